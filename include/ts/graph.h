@@ -1,0 +1,92 @@
+/* A graph is a frame's work, compiled once and run many times.
+ *
+ * Compiling orders the nodes by their explicit edges, declaration order breaking ties, and derives
+ * an edge wherever two of them conflict over an object. A run gives the same values as calling the
+ * bodies one by one in that order. Each node holds its objects only while it runs, so outside
+ * accesses and other graphs fit in the gaps.
+ *
+ * One caller at a time edits a graph, between runs; editing during a run is TS_INVALID. */
+#ifndef TS_GRAPH_H
+#define TS_GRAPH_H
+
+#include <stdio.h>
+#include <ts/guarded.h>
+
+TS_BEGIN_DECLS
+
+typedef struct ts_graph ts_graph;
+typedef struct ts_graph_node ts_graph_node; /* owned by its graph */
+
+typedef struct ts_graph_options {
+    const char *name;     /* copied */
+    ts_priority priority; /* for nodes that state none */
+    void *reserved[8];
+} ts_graph_options;
+
+typedef struct ts_graph_node_options {
+    const char *name; /* copied */
+    ts_priority priority;
+    bool pinned;
+    bool run_inline;           /* prefer the thread that made the node ready */
+    size_t arg_size;           /* non-zero: the node keeps its own copy of *arg */
+    ts_destroy_fn arg_destroy; /* on the body's arg, when the node is removed or its graph destroyed */
+    void *reserved[8];
+} ts_graph_node_options;
+
+typedef struct ts_compile_options {
+    void *reserved[8];
+} ts_compile_options;
+
+typedef struct ts_run_options {
+    ts_token *token; /* skips the nodes not yet started; TS_CANCELLED only if there were some */
+    bool detach;     /* started inside a body: borrow none of its grants, and outlive it */
+    void *reserved[8];
+} ts_run_options;
+
+/* Building and compiling need no scheduler. */
+#define ts_graph_create(...) ts_graph_create_at(TS_SITE, __VA_ARGS__)
+TS_API TS_MUST_USE ts_graph *ts_graph_create_at(ts_site site, const ts_graph_options *options);
+
+/* Fatal during a run. Destroy a graph before the objects that it uses. */
+TS_API void ts_graph_destroy(ts_graph *graph);
+
+/* `uses` is copied. A failed add or edge also fails every ts_graph_compile until ts_graph_clear, so
+ * checking that one call is enough. */
+#define ts_graph_add(...) ts_graph_add_at(TS_SITE, __VA_ARGS__)
+TS_API ts_graph_node *ts_graph_add_at(ts_site site, ts_graph *graph, const ts_use *uses, size_t count, ts_body_fn fn,
+                                      void *arg, const ts_graph_node_options *options);
+
+/* Explicit edges, for order that is intent. Nodes of different graphs are TS_INVALID. */
+TS_API ts_status ts_graph_node_after(ts_graph_node *node, ts_graph_node *predecessor);
+TS_API ts_status ts_graph_node_before(ts_graph_node *node, ts_graph_node *successor);
+
+/* Frees the node and its explicit edges. */
+TS_API ts_status ts_graph_node_remove(ts_graph_node *node);
+
+/* Frees every node, and forgets a failed add or edge. */
+TS_API ts_status ts_graph_clear(ts_graph *graph);
+
+/* Needed after any edit. TS_CYCLE, with the path in the message, if the explicit edges form one. */
+TS_API ts_status ts_graph_compile(ts_graph *graph, const ts_compile_options *options);
+
+/* Runs every node once; waits, and helps. A node that fails skips the nodes not yet started, and
+ * the run returns its status and names it in ts_error_message(). TS_INVALID if the graph is not
+ * compiled as it stands. Overlapping runs of one graph are fatal.
+ *
+ * Started inside a body, and not detached, a run follows that body's token, and each node borrows
+ * those of the body's grants that it declared. Lending a read grant to a writer is fatal. */
+#define ts_graph_run(...) ts_graph_run_at(TS_SITE, __VA_ARGS__)
+TS_API ts_status ts_graph_run_at(ts_site site, ts_graph *graph, const ts_run_options *options);
+
+/* The same run as a task. Unless it is detached, the body that started it does not end before it
+ * does, and must not touch what it lent until then. */
+#define ts_graph_run_async(...) ts_graph_run_async_at(TS_SITE, __VA_ARGS__)
+TS_API TS_MUST_USE ts_task *ts_graph_run_async_at(ts_site site, ts_graph *graph, const ts_run_options *options);
+
+/* Writes a compiled graph for Graphviz: explicit edges solid, derived ones dashed and labelled with
+ * their objects and modes. A failed write is TS_SYSTEM_ERROR. */
+TS_API ts_status ts_graph_write_dot(const ts_graph *graph, FILE *stream);
+
+TS_END_DECLS
+
+#endif

@@ -1,0 +1,76 @@
+/* The process's one pool of workers.
+ *
+ * Throughout these headers a call that "waits" suspends the calling task and frees its worker; on
+ * any other thread it blocks. An options pointer may be NULL, and zero in any field is the default.
+ * Scheduling work while no scheduler runs is fatal. */
+#ifndef TS_SCHEDULER_H
+#define TS_SCHEDULER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <ts/status.h>
+
+TS_BEGIN_DECLS
+
+#define TS_MAX_WORKERS 1024
+
+/* Ready work starts in this order, but a lower priority is never starved. */
+typedef enum ts_priority {
+    TS_PRIORITY_DEFAULT = 0, /* normal, unless the options struct says otherwise */
+    TS_PRIORITY_HIGH,
+    TS_PRIORITY_NORMAL,
+    TS_PRIORITY_LOW
+} ts_priority;
+
+typedef enum ts_idle_policy {
+    TS_IDLE_SPIN_THEN_BLOCK = 0, /* a few idle workers look for work briefly, then sleep */
+    TS_IDLE_SPIN,                /* idle workers keep looking: lowest latency, and busy cores */
+    TS_IDLE_HANDOFF              /* one looks; on finding work it wakes the next to look */
+} ts_idle_policy;
+
+/* Called from any thread, one call at a time. Neither function may call ts. */
+typedef struct ts_allocator {
+    void *(*allocate)(size_t size, size_t alignment, void *user); /* NULL refuses */
+    void (*deallocate)(void *memory, size_t size, void *user);
+    void *user;
+    void *reserved[8];
+} ts_allocator;
+
+typedef struct ts_scheduler_config {
+    unsigned workers;     /* threads running tasks at once; 0: the CPUs this process may use */
+    bool single_threaded; /* no threads: work runs on callers that wait, poll or pump */
+    bool no_migration;    /* every task is pinned */
+    ts_idle_policy idle_policy;
+    size_t stack_size;             /* every body starts with at least this much; 0: 256 KiB; 16 KiB to 1 GiB */
+    const ts_allocator *allocator; /* copied; must keep working until the last handle is gone */
+    size_t max_stacks;             /* each suspended task keeps one; 0: 131,072 */
+    void *reserved[8];
+} ts_scheduler_config;
+
+/* Starts the workers. Every task begins in the floating-point mode that the caller has now.
+ * TS_INVALID if a scheduler is running or the config is bad (single_threaded allows 0 or 1
+ * workers), TS_LIMIT above TS_MAX_WORKERS, TS_NO_MEMORY, or TS_SYSTEM_ERROR. */
+TS_API ts_status ts_scheduler_create(const ts_scheduler_config *config);
+
+/* Cancels timers and gates, waits for all other work, and stops the workers. Handles and objects
+ * may outlive it. Does nothing if no scheduler runs; fatal from inside a task. */
+TS_API void ts_scheduler_destroy(void);
+
+TS_API bool ts_scheduler_running(void);
+
+/* The running scheduler's config with its defaults filled in; all zero if none runs. */
+TS_API ts_scheduler_config ts_scheduler_current_config(void);
+
+/* Never 0 while a scheduler runs. */
+TS_API unsigned ts_worker_count(void);
+
+/* Below ts_worker_count() and exclusive until the caller next waits; -1 off the pool. */
+TS_API int ts_worker_index(void);
+
+/* With single_threaded, runs ready work and due timers on the caller until nothing is ready. It
+ * does nothing inside a task, while another thread runs the work, or when there are workers. */
+TS_API void ts_pump(void);
+
+TS_END_DECLS
+
+#endif

@@ -1,0 +1,69 @@
+/* What ts needs from the compiler beyond C11. */
+#ifndef TSI_COMPILER_H
+#define TSI_COMPILER_H
+
+#include <stddef.h>
+
+#define TSI_CACHE_LINE 64
+
+/* What malloc aligns to. MSVC's C library has no max_align_t. */
+#define TSI_MAX_ALIGN 16
+
+/* The struct of `type` whose `member` is at `pointer`. */
+#define TSI_CONTAINER(pointer, type, member) ((type *)(void *)((char *)(pointer) - offsetof(type, member)))
+
+#ifdef _MSC_VER
+#define TSI_NOINLINE __declspec(noinline)
+#define TSI_NORETURN __declspec(noreturn)
+#define TSI_THREAD_LOCAL __declspec(thread)
+#define TSI_COLD
+#define TSI_UNLIKELY(condition) (condition)
+#define TSI_PRINTF(format_index, first_index)
+#else
+#define TSI_NOINLINE __attribute__((noinline))
+#define TSI_NORETURN _Noreturn
+#define TSI_THREAD_LOCAL _Thread_local
+#define TSI_COLD __attribute__((cold))
+#define TSI_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#ifdef __MINGW32__
+#define TSI_PRINTF(format_index, first_index) __attribute__((format(gnu_printf, format_index, first_index)))
+#else
+#define TSI_PRINTF(format_index, first_index) __attribute__((format(printf, format_index, first_index)))
+#endif
+#endif
+
+/* Hides where a pointer came from. A TSI_NOINLINE function that passes the address of a thread-local
+ * through this cannot be proved pure, so even with LTO no caller reuses its result across a wait. */
+#ifdef _MSC_VER
+#define TSI_LAUNDER(pointer) ((pointer) = *(void *volatile *)&(pointer))
+#else
+#define TSI_LAUNDER(pointer) __asm__ volatile("" : "+r"(pointer))
+#endif
+
+#ifdef __has_feature
+#define TSI_HAS_FEATURE(feature) __has_feature(feature)
+#else
+#define TSI_HAS_FEATURE(feature) 0
+#endif
+
+#if defined(__SANITIZE_ADDRESS__) || TSI_HAS_FEATURE(address_sanitizer)
+#define TSI_ASAN 1
+#else
+#define TSI_ASAN 0
+#endif
+
+#if defined(__SANITIZE_THREAD__) || TSI_HAS_FEATURE(thread_sanitizer)
+#define TSI_TSAN 1
+#else
+#define TSI_TSAN 0
+#endif
+
+/* Near the top of the real stack, even when ASan keeps locals elsewhere. */
+#ifdef _MSC_VER
+void *_AddressOfReturnAddress(void);
+#define TSI_STACK_POINTER() ((const char *)_AddressOfReturnAddress())
+#else
+#define TSI_STACK_POINTER() ((const char *)__builtin_frame_address(0))
+#endif
+
+#endif

@@ -1,0 +1,43 @@
+/* Stacks, and switching between them. One back end is built: ucontext, asm or Windows fibers.
+ *
+ * A switch keeps the registers that a call keeps. errno, the floating-point mode and the
+ * sanitizers' bookkeeping are left to the caller. A context that has been left may be entered from
+ * any thread, once the switch that left it has finished. */
+#ifndef TSI_CONTEXT_H
+#define TSI_CONTEXT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef struct tsi_context tsi_context;
+
+/* Runs at the first switch to a context, and never returns. */
+typedef void (*tsi_context_fn)(tsi_context *context);
+
+/* Stays in place from create to destroy. */
+struct tsi_context {
+    struct tsi_machine_state *saved; /* the back end's: where the context was left */
+    tsi_context_fn entry;
+    char *stack_low;   /* the lowest usable byte, just above the guard; known once `entry` runs */
+    size_t stack_size; /* usable bytes from there */
+    unsigned tag;      /* the back end's */
+};
+
+/* Reserves a stack with at least `stack_size` usable bytes and a guard below it. Returns 0, or an
+ * errno value. */
+int tsi_context_create(tsi_context *context, size_t stack_size, tsi_context_fn entry);
+
+/* Frees the stack of a context that is not running. Its frames are not unwound. */
+void tsi_context_destroy(tsi_context *context);
+
+/* Makes the calling thread's own stack a context, so that it can switch away and be switched back
+ * to. Cheap enough to call once a frame. False if the system refuses. */
+bool tsi_context_adopt_thread(tsi_context *context);
+
+/* Undoes that, on the thread's own stack. */
+void tsi_context_release_thread(tsi_context *context);
+
+/* Leaves `from`, which is running, for `to`. Returns when something switches back to `from`. */
+void tsi_context_switch(tsi_context *from, tsi_context *to);
+
+#endif

@@ -1,0 +1,61 @@
+/* What ts needs from the operating system. Each system implements this in files of its own. */
+#ifndef TSI_OS_H
+#define TSI_OS_H
+
+#include "platform/atomic.h"
+#include "platform/compiler.h"
+
+#include <stdint.h>
+#include <stdio.h>
+
+/* ---- Time ---- */
+
+/* A deadline that never comes. */
+#define TSI_FOREVER UINT64_MAX
+
+/* Monotonic nanoseconds. */
+uint64_t tsi_os_now(void);
+
+/* ---- Parking ---- */
+
+/* Sleeps while *word is `expected`, until unparked or until tsi_os_now() reaches the deadline. May
+ * return early for no reason, and orders no memory. */
+void tsi_os_park(tsi_atomic32 *word, unsigned expected, uint64_t deadline);
+
+/* These use only the word's address, so its memory may already have been freed. */
+void tsi_os_unpark_one(tsi_atomic32 *word);
+void tsi_os_unpark_all(tsi_atomic32 *word);
+
+/* ---- Threads ---- */
+
+/* Stays in place from start to join. Embed it to give `main` its data. */
+typedef struct tsi_os_thread {
+    void (*main)(struct tsi_os_thread *thread);
+    uintptr_t handle;
+} tsi_os_thread;
+
+/* Returns 0, or an errno value. The name, which debuggers show, is copied and may be cut short. */
+int tsi_os_thread_start(tsi_os_thread *thread, void (*main)(tsi_os_thread *thread), const char *name);
+void tsi_os_thread_join(tsi_os_thread *thread);
+
+/* Offers the rest of the caller's time slice to another thread. */
+void tsi_os_yield(void);
+
+/* The CPUs that this process may use, given its affinity mask and its CPU quota; at least 1. */
+unsigned tsi_os_cpu_count(void);
+
+/* ---- Memory ---- */
+
+/* The C heap. The alignment is a power of two. NULL if there is no memory. */
+void *tsi_os_allocate(size_t size, size_t alignment);
+void tsi_os_deallocate(void *memory);
+
+/* ---- Reports ---- */
+
+/* Prints the caller's stack, with function, file and line where they can be found. */
+void tsi_os_print_stack(FILE *stream);
+
+/* abort(), with no dialog box. */
+TSI_NORETURN void tsi_os_abort(void);
+
+#endif
