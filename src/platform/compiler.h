@@ -58,6 +58,15 @@
 #define TSI_TSAN 0
 #endif
 
+/* For the code of a context switch, which runs when the sanitizers think it is over. */
+#if defined(__clang__) && (TSI_ASAN || TSI_TSAN)
+#define TSI_UNSANITIZED __attribute__((disable_sanitizer_instrumentation, no_sanitize("address")))
+#elif defined(__GNUC__) && (TSI_ASAN || TSI_TSAN)
+#define TSI_UNSANITIZED __attribute__((no_sanitize("address", "thread")))
+#else
+#define TSI_UNSANITIZED
+#endif
+
 /* Near the top of the real stack, even when ASan keeps locals elsewhere. */
 #ifdef _MSC_VER
 void *_AddressOfReturnAddress(void);

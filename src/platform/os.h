@@ -10,6 +10,8 @@
 
 /* ---- Time ---- */
 
+#define TSI_SECOND UINT64_C(1000000000)
+
 /* A deadline that never comes. */
 #define TSI_FOREVER UINT64_MAX
 

@@ -1,0 +1,57 @@
+cmake_minimum_required(VERSION 3.21...3.25)
+
+file(STRINGS include/ts/export.h version REGEX "^#define TS_VERSION_(MAJOR|MINOR|PATCH) ")
+string(REGEX MATCHALL "[0-9]+" version "${version}")
+list(JOIN version . version)
+project(ts VERSION ${version} LANGUAGES C
+    DESCRIPTION "A task system that derives its schedule from declared accesses")
+
+option(TS_SAFETY_CHECKS "Abort on undeclared accesses and broken rules; OFF builds the Shipping library" ON)
+option(TS_BUILD_TESTS "Build the tests, which need Check" OFF)
+option(TS_BUILD_SAMPLES "Build the samples" ${PROJECT_IS_TOP_LEVEL})
+option(TS_BUILD_BENCH "Build the benchmarks, which need Google Benchmark" OFF)
+option(TS_INSTALL "Add install rules" ${PROJECT_IS_TOP_LEVEL})
+option(TS_LIBBACKTRACE "Put file and line in stack traces, if libbacktrace is found" ON)
+set(TS_CONTEXT auto CACHE STRING "The context switch on POSIX: auto, ucontext or asm")
+set_property(CACHE TS_CONTEXT PROPERTY STRINGS auto ucontext asm)
+set(TS_PARKING auto CACHE STRING "How threads sleep on POSIX: auto, futex or pthread")
+set_property(CACHE TS_PARKING PROPERTY STRINGS auto futex pthread)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Debug, Release, RelWithDebInfo or MinSizeRel" FORCE)
+endif()
+if(TS_SAFETY_CHECKS)
+    set(TS_FLAVOUR checked)
+else()
+    set(TS_FLAVOUR shipping)
+endif()
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+include(cmake/warnings.cmake)
+
+# Windows looks for a DLL beside the program.
+if(PROJECT_IS_TOP_LEVEL AND WIN32 AND BUILD_SHARED_LIBS)
+    set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+endif()
+
+if(UNIX)
+    set(THREADS_PREFER_PTHREAD_FLAG ON)
+    find_package(Threads REQUIRED)
+endif()
+
+add_subdirectory(src)
+
+if(TS_BUILD_TESTS)
+    enable_testing()
+endif()
+if(TS_BUILD_SAMPLES AND EXISTS ${PROJECT_SOURCE_DIR}/samples/CMakeLists.txt)
+    add_subdirectory(samples)
+endif()
+if(TS_BUILD_TESTS AND EXISTS ${PROJECT_SOURCE_DIR}/tests/CMakeLists.txt)
+    add_subdirectory(tests)
+endif()
+if(TS_BUILD_BENCH AND EXISTS ${PROJECT_SOURCE_DIR}/bench/CMakeLists.txt)
+    add_subdirectory(bench)
+endif()

@@ -1,0 +1,49 @@
+# The archive may end up inside a shared object.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+add_compile_options(${TS_LIBRARY_WARNINGS})
+
+# What it takes to include a header from src/.
+add_library(ts_internal INTERFACE)
+target_include_directories(ts_internal INTERFACE "${CMAKE_CURRENT_SOURCE_DIR}")
+
+add_subdirectory(platform)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.c)
+list(FILTER sources EXCLUDE REGEX "^(platform|audit)/")
+if(NOT TS_SAFETY_CHECKS)
+    list(FILTER sources EXCLUDE REGEX "^harness/")
+    list(APPEND sources harness/api.c)
+endif()
+
+add_library(ts ${sources} ${TS_PLATFORM_OBJECTS})
+add_library(ts::ts ALIAS ts)
+add_library(ts::${TS_FLAVOUR} ALIAS ts)
+set_target_properties(ts PROPERTIES
+    EXPORT_NAME ${TS_FLAVOUR}
+    LINKER_LANGUAGE C
+    DEFINE_SYMBOL TS_BUILDING_SHARED
+    ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}"
+    LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+target_include_directories(ts PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
+target_compile_features(ts PUBLIC c_std_11)
+target_compile_definitions(ts PUBLIC TS_SAFETY_CHECKS=$<BOOL:${TS_SAFETY_CHECKS}>)
+target_link_libraries(ts PRIVATE ${TS_PLATFORM_LIBRARIES})
+
+# Not linked, which would make ts_internal a part of the archive's exported interface.
+foreach(property INCLUDE_DIRECTORIES COMPILE_OPTIONS)
+    set_property(TARGET ts APPEND PROPERTY ${property} "$<TARGET_PROPERTY:ts_internal,INTERFACE_${property}>")
+endforeach()
+target_include_directories(ts SYSTEM PRIVATE "$<TARGET_PROPERTY:ts_internal,INTERFACE_SYSTEM_INCLUDE_DIRECTORIES>")
+
+if(BUILD_SHARED_LIBS)
+    # libts.so.0 belongs to tslib. Before 1.0, each minor version may change the ABI.
+    set_target_properties(ts PROPERTIES
+        OUTPUT_NAME ts-${TS_FLAVOUR}
+        VERSION ${PROJECT_VERSION}
+        SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+    target_compile_definitions(ts INTERFACE TS_SHARED)
+    if(MINGW)
+        target_link_options(ts PRIVATE -static-libgcc)
+    endif()
+endif()
