@@ -14,6 +14,7 @@
 #include <ts/status.h>
 #include <ts/task.h>
 #include <ts/timers.h>
+#include <ts/typed.h>
 #include <ts/wait.h>
 
 #endif

@@ -1,0 +1,131 @@
+/* Typed declarations: a body's parameter list is its declaration, so the two cannot drift apart.
+ *
+ *     TS_DECLARE_GUARDED(Input);
+ *     TS_DECLARE_GUARDED(Bodies);
+ *     TS_BODY(move, TS_IN(Input, input), TS_OUT(Bodies, bodies)) { bodies->x += input->dx; }
+ *
+ *     TS_GUARDED(Input) input = TS_CREATE(Input, NULL);
+ *     TS_GUARDED(Bodies) bodies = TS_CREATE(Bodies, NULL);
+ *     ts_graph_add(graph, TS_CALL(move, input, bodies), NULL, NULL);
+ *
+ * A write through TS_IN, a handle of the wrong type and a wrong number of handles are compile
+ * errors. A `type` is one identifier, so typedef it first. MSVC needs its conforming preprocessor:
+ * /std:c11 and later turn it on in C, and C++ takes /Zc:preprocessor. */
+#ifndef TS_TYPED_H
+#define TS_TYPED_H
+
+#include <ts/guarded.h>
+
+/* The handle of an object whose value is a `type`, passed by value. Its one member, `object`, is the
+ * plain handle and serves every other call: ts_guarded_destroy(input.object), TS_READ(input.object). */
+#define TS_GUARDED(type) struct TS_PASTE_(ts_guarded_of_, type)
+
+/* Once for each type, at file scope. */
+#define TS_DECLARE_GUARDED(type) \
+    TS_GUARDED(type) { ts_guarded *object; }
+
+/* TS_CREATE(type, options) is ts_guarded_create, and TS_ADOPT(type, pointer, options) is
+ * ts_guarded_adopt. On failure the handle's `object` is NULL. */
+#define TS_CREATE(type, ...) TS_TYPED(type, ts_guarded_create(sizeof(type), __VA_ARGS__))
+#define TS_ADOPT(type, pointer, ...) \
+    TS_TYPED(type, ts_guarded_adopt(TS_EXACTLY_(type *, pointer), sizeof(type), __VA_ARGS__))
+
+/* Gives a type to a plain handle, on trust: for a struct with a flexible array member, say. */
+#define TS_TYPED(type, plain) TS_LITERAL_(TS_GUARDED(type), plain)
+
+/* ts_guard_read and ts_guard_write, returning a `const type *` and a `type *`. */
+#define TS_GUARD_READ(type, handle) TS_CAST_(const type *, ts_guard_read(TS_EXACTLY_(TS_GUARDED(type), handle).object))
+#define TS_GUARD_WRITE(type, handle) TS_CAST_(type *, ts_guard_write(TS_EXACTLY_(TS_GUARDED(type), handle).object))
+
+/* A body's parameters: `const type *name`, which it reads, and `type *name`, which it reads and writes. */
+#define TS_IN(type, name) (TS_MODE_READ, const, type, name)
+#define TS_OUT(type, name) (TS_MODE_WRITE, , type, name)
+
+/* Begins the definition of `static void body(parameters..., void *arg)`, with 1 to 16 TS_IN and
+ * TS_OUT parameters. It is an ordinary function, which a caller that holds the objects may call.
+ * Beside it go the three names that TS_CALL expands to, each starting with ts_body_. */
+#define TS_BODY(body, ...) \
+    enum { ts_body_count_##body = TS_COUNT_(__VA_ARGS__) }; \
+    TS_STATIC_ASSERT_(ts_body_count_##body <= 16, "TS_BODY takes at most 16 objects"); \
+    static void body(TS_EACH_(TS_PARAMETER_, __VA_ARGS__), void *arg); \
+    TS_UNUSED_ static inline void ts_body_fn_##body(void *const ts_objects_[], void *ts_arg_) \
+    { \
+        body(TS_EACH_(TS_ARGUMENT_, __VA_ARGS__), ts_arg_); \
+    } \
+    TS_UNUSED_ static inline const ts_use *ts_body_uses_##body(TS_EACH_(TS_HANDLE_, __VA_ARGS__), ts_use *ts_uses_) \
+    { \
+        TS_EACH_(TS_SET_USE_, __VA_ARGS__); \
+        return ts_uses_; \
+    } \
+    static void body(TS_EACH_(TS_PARAMETER_, __VA_ARGS__), TS_UNUSED_ARG_)
+
+/* Fills the `uses, count, fn` of ts_access, ts_access_async or ts_graph_add, given a typed handle for
+ * each of the body's parameters. Each handle is evaluated once. */
+#define TS_CALL(body, ...) \
+    ts_body_uses_##body(__VA_ARGS__, TS_SPARE_USES_(ts_body_count_##body)), ts_body_count_##body, ts_body_fn_##body
+
+/* The rest is private. First, what differs between languages and compilers. */
+#ifdef __cplusplus
+#include <array>
+#define TS_LITERAL_(type, value) (ts_same_<type>{value})
+#define TS_CAST_(type, value) static_cast<type>(value)
+#define TS_EXACTLY_(type, value) static_cast<type>(value)
+#define TS_SPARE_USES_(count) std::array<ts_use, count>().data()
+#define TS_STATIC_ASSERT_ static_assert
+template <typename type> using ts_same_ = type;
+#else
+#define TS_LITERAL_(type, value) ((type){value})
+#define TS_CAST_(type, value) ((type)(value))
+#define TS_EXACTLY_(type, value) _Generic((value), type: (value))
+#define TS_SPARE_USES_(count) ((ts_use[count]){{NULL, TS_MODE_READ}})
+#define TS_STATIC_ASSERT_ _Static_assert
+#endif
+
+#if defined(__GNUC__) || defined(__clang__)
+#define TS_UNUSED_ __attribute__((unused))
+#define TS_UNUSED_ARG_ void *arg TS_UNUSED_
+#elif defined(_MSC_VER)
+#define TS_UNUSED_
+#define TS_UNUSED_ARG_ __pragma(warning(suppress : 4100)) void *arg
+#else
+#define TS_UNUSED_
+#define TS_UNUSED_ARG_ void *arg
+#endif
+
+/* The four things that TS_BODY makes of each parameter. */
+#define TS_PARAMETER_(index, mode, qualifier, type, name) qualifier type *name
+#define TS_ARGUMENT_(index, mode, qualifier, type, name) TS_CAST_(qualifier type *, ts_objects_[index])
+#define TS_HANDLE_(index, mode, qualifier, type, name) TS_GUARDED(type) name
+#define TS_SET_USE_(index, how, qualifier, type, name) \
+    (void)(ts_uses_[index].object = name.object), (void)(ts_uses_[index].mode = how)
+
+/* TS_EACH_(f, (a...), (b...)) is f(0, a...), f(1, b...). */
+#define TS_EACH_(f, ...) TS_PASTE_(TS_EACH_, TS_COUNT_(__VA_ARGS__))(f, 0, __VA_ARGS__)
+#define TS_EACH_1(f, i, a) TS_APPLY_(f, i, TS_UNPACK_ a)
+#define TS_EACH_2(f, i, a, ...) TS_EACH_1(f, i, a), TS_EACH_1(f, i + 1, __VA_ARGS__)
+#define TS_EACH_3(f, i, a, ...) TS_EACH_1(f, i, a), TS_EACH_2(f, i + 1, __VA_ARGS__)
+#define TS_EACH_4(f, i, a, ...) TS_EACH_1(f, i, a), TS_EACH_3(f, i + 1, __VA_ARGS__)
+#define TS_EACH_5(f, i, a, ...) TS_EACH_1(f, i, a), TS_EACH_4(f, i + 1, __VA_ARGS__)
+#define TS_EACH_6(f, i, a, ...) TS_EACH_1(f, i, a), TS_EACH_5(f, i + 1, __VA_ARGS__)
+#define TS_EACH_7(f, i, a, ...) TS_EACH_1(f, i, a), TS_EACH_6(f, i + 1, __VA_ARGS__)
+#define TS_EACH_8(f, i, a, ...) TS_EACH_1(f, i, a), TS_EACH_7(f, i + 1, __VA_ARGS__)
+#define TS_EACH_9(f, i, a, ...) TS_EACH_1(f, i, a), TS_EACH_8(f, i + 1, __VA_ARGS__)
+#define TS_EACH_10(f, i, a, ...) TS_EACH_1(f, i, a), TS_EACH_9(f, i + 1, __VA_ARGS__)
+#define TS_EACH_11(f, i, a, ...) TS_EACH_1(f, i, a), TS_EACH_10(f, i + 1, __VA_ARGS__)
+#define TS_EACH_12(f, i, a, ...) TS_EACH_1(f, i, a), TS_EACH_11(f, i + 1, __VA_ARGS__)
+#define TS_EACH_13(f, i, a, ...) TS_EACH_1(f, i, a), TS_EACH_12(f, i + 1, __VA_ARGS__)
+#define TS_EACH_14(f, i, a, ...) TS_EACH_1(f, i, a), TS_EACH_13(f, i + 1, __VA_ARGS__)
+#define TS_EACH_15(f, i, a, ...) TS_EACH_1(f, i, a), TS_EACH_14(f, i + 1, __VA_ARGS__)
+#define TS_EACH_16(f, i, a, ...) TS_EACH_1(f, i, a), TS_EACH_15(f, i + 1, __VA_ARGS__)
+#define TS_APPLY_(f, ...) f(__VA_ARGS__)
+#define TS_UNPACK_(...) __VA_ARGS__
+
+/* Counts past 16, so that a few too many meet the static assertion. */
+#define TS_COUNT_(...) \
+    TS_PICK_(__VA_ARGS__, 24, 23, 22, 21, 20, 19, 18, 17, 16, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0)
+#define TS_PICK_(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, count, ...) count
+
+#define TS_PASTE_(a, b) TS_PASTE_NOW_(a, b)
+#define TS_PASTE_NOW_(a, b) a##b
+
+#endif

@@ -1,0 +1,71 @@
+/* Compiles cleanly as it stands, as C and as C++. Each MISTAKE_ macro swaps one line for its wrong
+ * twin, which must be an error with no warning flag at all. */
+#include <ts/typed.h>
+
+typedef struct Input {
+    int dx;
+} Input;
+
+typedef struct Bodies {
+    int x;
+} Bodies;
+
+TS_DECLARE_GUARDED(Input);
+TS_DECLARE_GUARDED(Bodies);
+
+TS_BODY(move, TS_IN(Input, input), TS_OUT(Bodies, bodies))
+{
+#ifdef MISTAKE_write_through_in
+    input->dx = bodies->x;
+#else
+    bodies->x = input->dx;
+#endif
+}
+
+#define IN4(p) TS_IN(Input, p##0), TS_IN(Input, p##1), TS_IN(Input, p##2), TS_IN(Input, p##3)
+#define SUM4(p) (p##0->dx + p##1->dx + p##2->dx + p##3->dx)
+
+#ifdef MISTAKE_seventeen_objects
+TS_BODY(widest, IN4(a), IN4(b), IN4(c), IN4(d), TS_IN(Input, e))
+#else
+TS_BODY(widest, IN4(a), IN4(b), IN4(c), IN4(d))
+#endif
+{
+    *(int *)arg = SUM4(a) + SUM4(b) + SUM4(c) + SUM4(d);
+}
+
+ts_status call(TS_GUARDED(Input) input, TS_GUARDED(Bodies) bodies);
+ts_status call(TS_GUARDED(Input) input, TS_GUARDED(Bodies) bodies)
+{
+#if defined(MISTAKE_swapped_handles)
+    return ts_access(TS_CALL(move, bodies, input), NULL, NULL);
+#elif defined(MISTAKE_too_few_handles)
+    return ts_access(TS_CALL(move, input), NULL, NULL);
+#elif defined(MISTAKE_too_many_handles)
+    return ts_access(TS_CALL(move, input, bodies, bodies), NULL, NULL);
+#elif defined(MISTAKE_plain_handle)
+    return ts_access(TS_CALL(move, input.object, bodies), NULL, NULL);
+#else
+    return ts_access(TS_CALL(move, input, bodies), NULL, NULL);
+#endif
+}
+
+void guard(Input *memory);
+void guard(Input *memory)
+{
+#ifdef MISTAKE_adopt_other_type
+    const TS_GUARDED(Input) input = TS_ADOPT(Input, &memory->dx, NULL);
+#else
+    const TS_GUARDED(Input) input = TS_ADOPT(Input, memory, NULL);
+#endif
+
+#if defined(MISTAKE_guard_other_type)
+    TS_GUARD_WRITE(Bodies, input)->x = 1;
+#elif defined(MISTAKE_write_through_read_guard)
+    TS_GUARD_READ(Input, input)->dx = 1;
+#else
+    TS_GUARD_WRITE(Input, input)->dx = 1;
+#endif
+    ts_guard_end();
+    ts_guarded_destroy(input.object);
+}
