@@ -22,8 +22,10 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
 endif()
 if(TS_SAFETY_CHECKS)
     set(TS_FLAVOUR checked)
+    set(TS_CHECKS_VALUE 1)
 else()
     set(TS_FLAVOUR shipping)
+    set(TS_CHECKS_VALUE 0)
 endif()
 
 set(CMAKE_C_STANDARD 11)
@@ -42,6 +44,9 @@ if(UNIX)
 endif()
 
 add_subdirectory(src)
+if(TS_INSTALL)
+    include(cmake/install.cmake)
+endif()
 
 if(TS_BUILD_TESTS)
     enable_testing()

@@ -8,6 +8,7 @@ add_library(ts_internal INTERFACE)
 target_include_directories(ts_internal INTERFACE "${CMAKE_CURRENT_SOURCE_DIR}")
 
 add_subdirectory(platform)
+set(TS_PLATFORM_LIBRARIES ${TS_PLATFORM_LIBRARIES} PARENT_SCOPE)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.c)
 list(FILTER sources EXCLUDE REGEX "^(platform|audit)/")
@@ -16,7 +17,7 @@ if(NOT TS_SAFETY_CHECKS)
     list(APPEND sources harness/api.c)
 endif()
 
-add_library(ts ${sources} ${TS_PLATFORM_OBJECTS})
+add_library(ts ${sources} platform/flavour.c ${TS_PLATFORM_OBJECTS})
 add_library(ts::ts ALIAS ts)
 add_library(ts::${TS_FLAVOUR} ALIAS ts)
 set_target_properties(ts PROPERTIES
@@ -26,9 +27,11 @@ set_target_properties(ts PROPERTIES
     ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}"
     LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 target_include_directories(ts PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
-target_compile_features(ts PUBLIC c_std_11)
-target_compile_definitions(ts PUBLIC TS_SAFETY_CHECKS=$<BOOL:${TS_SAFETY_CHECKS}>)
+target_compile_definitions(ts PUBLIC TS_SAFETY_CHECKS=${TS_CHECKS_VALUE})
 target_link_libraries(ts PRIVATE ${TS_PLATFORM_LIBRARIES})
+if(MSVC)
+    target_compile_features(ts PUBLIC c_std_11) # other compilers have _Generic by default
+endif()
 
 # Not linked, which would make ts_internal a part of the archive's exported interface.
 foreach(property INCLUDE_DIRECTORIES COMPILE_OPTIONS)

@@ -6,7 +6,8 @@
 #define TS_VERSION_MINOR 1
 #define TS_VERSION_PATCH 0
 
-/* 1 in a checked build, 0 in Shipping. The CMake target and the pkg-config file define it. */
+/* 1 in a checked build, 0 in Shipping. The CMake target and the pkg-config file define it; once
+ * installed, the default here is that of the libts.a beside it. */
 #ifndef TS_SAFETY_CHECKS
 #define TS_SAFETY_CHECKS 1
 #endif
@@ -33,6 +34,37 @@
 #else
 #define TS_BEGIN_DECLS
 #define TS_END_DECLS
+#endif
+
+/* Checked code would silently check nothing in the Shipping library, and the reverse would skip the
+ * TS_CHECK macros. So every file that includes this asks for a symbol that only its own kind has. */
+#if TS_SAFETY_CHECKS
+#define TS_FLAVOUR_SYMBOL_ ts_this_code_needs_the_library_built_with_TS_SAFETY_CHECKS_1
+#else
+#define TS_FLAVOUR_SYMBOL_ ts_this_code_needs_the_library_built_with_TS_SAFETY_CHECKS_0
+#endif
+
+TS_BEGIN_DECLS
+#ifdef TS_BUILDING_SHARED
+TS_API
+#endif
+void TS_FLAVOUR_SYMBOL_(void);
+TS_END_DECLS
+
+#ifdef _MSC_VER
+#define TS_REQUIRE_SYMBOL_(symbol) TS_REQUIRE_NAME_(symbol)
+#ifdef _M_IX86
+#define TS_REQUIRE_NAME_(name) __pragma(comment(linker, "/include:_" #name))
+#else
+#define TS_REQUIRE_NAME_(name) __pragma(comment(linker, "/include:" #name))
+#endif
+TS_REQUIRE_SYMBOL_(TS_FLAVOUR_SYMBOL_)
+#elif defined(__GNUC__)
+/* `retain` outlasts --gc-sections. A toolchain without it would warn. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wattributes"
+__attribute__((used, retain)) static void (*const ts_flavour_reference_)(void) = TS_FLAVOUR_SYMBOL_;
+#pragma GCC diagnostic pop
 #endif
 
 #endif

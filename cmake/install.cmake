@@ -1,0 +1,68 @@
+# Each flavour installs under names of its own, so the two can share a prefix. The plain names (libts.a,
+# ts.pc, ts::ts, the default in export.h) mean the checked one if it is there, whichever came first.
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+
+set(templates "${CMAKE_CURRENT_LIST_DIR}/package")
+set(generated "${PROJECT_BINARY_DIR}/package")
+set(config_dir "${CMAKE_INSTALL_LIBDIR}/cmake/ts")
+if(BUILD_SHARED_LIBS)
+    set(archive_subdir "")
+else()
+    set(archive_subdir "/ts/${TS_FLAVOUR}")
+endif()
+
+install(TARGETS ts EXPORT ts
+    ARCHIVE DESTINATION "${CMAKE_INSTALL_LIBDIR}${archive_subdir}"
+    INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
+install(DIRECTORY include/ts TYPE INCLUDE PATTERN export.h EXCLUDE)
+
+install(FILES LICENSE TYPE DOC)
+install(FILES cmake/notices/libatomic_ops.txt DESTINATION "${CMAKE_INSTALL_DOCDIR}/notices")
+get_property(embeds_libbacktrace GLOBAL PROPERTY TS_EMBEDS_LIBBACKTRACE)
+if(embeds_libbacktrace)
+    install(FILES cmake/notices/libbacktrace.txt DESTINATION "${CMAKE_INSTALL_DOCDIR}/notices")
+endif()
+
+# find_package
+install(EXPORT ts NAMESPACE ts:: FILE ts-${TS_FLAVOUR}-targets.cmake DESTINATION "${config_dir}")
+write_basic_package_version_file("${generated}/ts-config-version.cmake" COMPATIBILITY SameMinorVersion)
+install(FILES "${templates}/ts-config.cmake" "${generated}/ts-config-version.cmake" DESTINATION "${config_dir}")
+
+# pkg-config, with paths relative to the file so that the prefix can move
+file(RELATIVE_PATH pc_includedir "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
+if(BUILD_SHARED_LIBS)
+    set(pc_cflags " -DTS_SHARED")
+    set(pc_libs -lts-${TS_FLAVOUR})
+else()
+    set(pc_cflags "")
+    list(TRANSFORM TS_PLATFORM_LIBRARIES PREPEND -l OUTPUT_VARIABLE pc_libs)
+    list(TRANSFORM pc_libs REPLACE -lThreads::Threads -pthread)
+    list(JOIN pc_libs " " pc_libs)
+    set(pc_libs "-lts ${pc_libs}")
+endif()
+configure_file("${templates}/ts.pc.in" "${generated}/ts-${TS_FLAVOUR}.pc" @ONLY)
+install(FILES "${generated}/ts-${TS_FLAVOUR}.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
+
+# The plain names
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/ts/export.h)
+file(READ include/ts/export.h export_h)
+string(REPLACE "#define TS_SAFETY_CHECKS 1" "#define TS_SAFETY_CHECKS ${TS_CHECKS_VALUE}" export_h "${export_h}")
+file(WRITE "${generated}/export.h" "${export_h}")
+configure_file("${templates}/plain_names.cmake.in" "${generated}/plain_names.cmake" @ONLY)
+install(CODE "set(ts_library [[$<TARGET_FILE:ts>]])\ninclude([[${generated}/plain_names.cmake]])")
+
+if(PROJECT_IS_TOP_LEVEL)
+    if(WIN32)
+        set(CPACK_GENERATOR ZIP)
+    else()
+        set(CPACK_GENERATOR TGZ)
+    endif()
+    string(TOLOWER "ts-${PROJECT_VERSION}-${TS_FLAVOUR}-${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR}"
+        CPACK_PACKAGE_FILE_NAME)
+    set(CPACK_RESOURCE_FILE_LICENSE "${PROJECT_SOURCE_DIR}/LICENSE")
+    set(CPACK_SOURCE_GENERATOR TGZ)
+    set(CPACK_SOURCE_IGNORE_FILES "/[.]git/" "^${PROJECT_SOURCE_DIR}/build/")
+    set(CPACK_VERBATIM_VARIABLES ON)
+    include(CPack)
+endif()

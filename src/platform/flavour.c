@@ -1,0 +1,4 @@
+/* The symbol that export.h asks the linker for. */
+#include <ts/export.h>
+
+void TS_FLAVOUR_SYMBOL_(void) {}
