@@ -1,0 +1,45 @@
+#include "cliffs/cliffs.h"
+
+#include "workloads/settings.h"
+
+#include <string.h>
+
+static const struct {
+    const char *name;
+    void (*measure)(void);
+    const char *heading;
+} parts[] = {
+    {"oversubscription", cliffs_oversubscription, "Throughput, against that with one worker for each CPU"},
+    {"idle", cliffs_idle, "CPU use of the whole process, as a share of one core"},
+    {"pickup", cliffs_pickup, "Median time until ready work starts elsewhere, while its maker computes on"},
+};
+
+void cliffs_report(const char *what, unsigned workers, double value, cliffs_target target)
+{
+    bool at_least = target.bound == CLIFFS_AT_LEAST;
+    bool met = at_least ? value >= target.limit : value < target.limit;
+    printf("  %-24s %4u workers %10.2f %-2s  %-6s (%s %g %s)\n", what, workers, value, target.unit,
+           met ? "met" : "MISSED", at_least ? "at least" : "under", target.limit, target.unit);
+    fflush(stdout);
+}
+
+int main(int argc, char **argv)
+{
+    const char *only = argc > 1 && !strchr(argv[1], '=') ? argv[1] : NULL;
+    for (int i = only ? 2 : 1; i < argc; i++) {
+        wl_set(argv[i]);
+    }
+    bool found = false;
+    for (size_t i = 0; i < BENCH_COUNT(parts); i++) {
+        if (!only || strcmp(only, parts[i].name) == 0) {
+            puts(parts[i].heading);
+            parts[i].measure();
+            found = true;
+        }
+    }
+    if (!found) {
+        printf("Usage: %s [oversubscription | idle | pickup] [NAME=VALUE]...\n\n", argv[0]);
+        wl_describe_settings(stdout);
+    }
+    return found || strcmp(only, "--help") == 0 ? 0 : 1;
+}

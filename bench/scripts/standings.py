@@ -1,0 +1,125 @@
+"""The rows of the comparison, their targets, and how measurements are ranked."""
+
+import statistics
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+LIBRARY_NAMES = {
+    "ts": "ts",
+    "tbb": "oneTBB",
+    "openmp": "OpenMP",
+    "taskflow": "Taskflow",
+    "boost_fiber": "Boost.Fiber",
+    "pthread": "pthread",
+}
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    title: str
+    unit: str
+    """A time, or "%" for a share of the ideal speed."""
+    target: float | None = None
+    """For a time, the most that ts may take over the best peer; for "%", the least that it may score."""
+    unranked: Mapping[str, str] = field(default_factory=dict)
+    """Why a "library spelling" is shown but cannot be the best peer."""
+
+    @property
+    def is_score(self) -> bool:
+        return self.unit == "%"
+
+
+ONE_THREAD = "runs everything on one thread"
+NOT_THE_YARDSTICK = "the target is set against the pthread mutex"
+
+WORKLOADS = (
+    Workload("spawn", "Launch tasks, then join", "ns", 0.5),
+    Workload("spawn_bulk", "The same, in bulk", "ns", 0.2, {"openmp taskloop": ONE_THREAD}),
+    Workload("fib", "Fibonacci, a task per call", "ms", 0.55),
+    Workload("chain", "Launch a task and wait", "ns", 0.4),
+    Workload("suspend", "Hand off between two tasks", "ns", 0.15, {"boost_fiber round_robin": ONE_THREAD}),
+    Workload("graph_chain", "Chain of empty nodes", "ns", 0.8),
+    Workload("graph_wave", "Wavefront of empty nodes", "ns", 0.7, {"tbb lightweight": ONE_THREAD}),
+    Workload("frame1", "Frame of 1 µs nodes", "µs", 0.9),
+    Workload("frame10", "Frame of 10 µs nodes", "µs", 0.97),
+    Workload("frame10_gap", "The same, after idling", "µs", 0.99),
+    Workload("frame1_hammered", "Frame of 1 µs nodes, disturbed", "µs"),
+    Workload("frame10_hammered", "Frame of 10 µs nodes, disturbed", "µs"),
+    Workload("pfor_small", "Tiny parallel loop", "ns", 0.55),
+    Workload("pfor_big", "Large, uneven loop", "%", 98),
+    Workload(
+        "access", "Uncontended access", "ns", 1.2, {"tbb mutex": NOT_THE_YARDSTICK, "tbb spin_mutex": NOT_THE_YARDSTICK}
+    ),
+    Workload("hot", "One contended object", "%", 90),
+)
+
+
+@dataclass
+class Entry:
+    """One library's spelling of one workload, with a result from each round."""
+
+    workload: Workload
+    library: str
+    spelling: str
+    results: list[dict[str, float]] = field(default_factory=list)
+
+    @property
+    def label(self) -> str:
+        return f"{LIBRARY_NAMES[self.library]} {self.spelling}"
+
+    @property
+    def why_unranked(self) -> str | None:
+        return self.workload.unranked.get(f"{self.library} {self.spelling}")
+
+    def median(self, key: str = "value") -> float:
+        return statistics.median(result[key] for result in self.results)
+
+    @property
+    def spread(self) -> float | None:
+        """Half the distance between the quartiles, as a fraction of the median."""
+        if len(self.results) < 2:
+            return None
+        low, middle, high = statistics.quantiles((result["value"] for result in self.results), method="inclusive")
+        return (high - low) / 2 / middle
+
+    @property
+    def cost(self) -> float:
+        """Proportional to the time taken, whatever the unit."""
+        return 1 / self.median() if self.workload.is_score else self.median()
+
+
+@dataclass(frozen=True)
+class Standing:
+    workload: Workload
+    entries: list[Entry]
+    """Fastest first."""
+
+    @property
+    def ts(self) -> Entry:
+        return next(entry for entry in self.entries if entry.library == "ts")
+
+    @property
+    def peer(self) -> Entry | None:
+        return next((entry for entry in self.entries if entry.library != "ts" and not entry.why_unranked), None)
+
+    @property
+    def ratio(self) -> float | None:
+        """The time that ts takes over the best peer's."""
+        return self.ts.cost / self.peer.cost if self.peer else None
+
+    @property
+    def met(self) -> bool | None:
+        """None with no target, or no peer to hold it against."""
+        target = self.workload.target
+        if target is None:
+            return None
+        if self.workload.is_score:
+            return self.ts.median() >= target
+        return None if self.ratio is None else self.ratio <= target
+
+
+def rank(entries: list[Entry]) -> list[Standing]:
+    by_cost = sorted(entries, key=lambda entry: entry.cost)
+    standings = [Standing(workload, [e for e in by_cost if e.workload is workload]) for workload in WORKLOADS]
+    return [standing for standing in standings if standing.entries]
