@@ -9,8 +9,8 @@
  *     ts_graph_add(graph, TS_CALL(move, input, bodies), NULL, NULL);
  *
  * A write through TS_IN, a handle of the wrong type and a wrong number of handles are compile
- * errors. A `type` is one identifier, so typedef it first. MSVC needs its conforming preprocessor:
- * /std:c11 and later turn it on in C, and C++ takes /Zc:preprocessor. */
+ * errors. A `type` is one identifier, so typedef it first. MSVC needs its conforming preprocessor,
+ * /Zc:preprocessor. */
 #ifndef TS_TYPED_H
 #define TS_TYPED_H
 

@@ -1,0 +1,47 @@
+add_compile_options($<$<C_COMPILER_ID:MSVC>:/Zc:preprocessor>)
+
+# Every sample checks its own result, and exits with 0 only if it is right.
+function(add_sample_test name)
+    if(TS_BUILD_TESTS)
+        add_test(NAME sample.${name} COMMAND ${ARGN})
+        set_tests_properties(sample.${name} PROPERTIES TIMEOUT 120 LABELS sample)
+    endif()
+endfunction()
+
+foreach(sample hello bank streaming lazy_index nested_graphs)
+    add_executable(${sample} ${sample}.c)
+    target_link_libraries(${sample} PRIVATE ts::ts)
+    add_sample_test(${sample} ${sample})
+endforeach()
+
+file(GLOB game_frame_sources CONFIGURE_DEPENDS game_frame/*.c)
+add_executable(game_frame ${game_frame_sources})
+target_link_libraries(game_frame PRIVATE ts::ts $<$<BOOL:${UNIX}>:m>)
+if(NOT MSVC)
+    # A compiler may otherwise fuse a multiply and an add in one copy of a loop and not in another.
+    target_compile_options(game_frame PRIVATE -ffp-contract=off)
+endif()
+
+# Long enough for tile loads and route queries both to complete and to be cancelled.
+set(short_game game_frame --entities 200 --frames 60)
+add_sample_test(game_frame.workerless ${short_game} --workerless)
+foreach(workers 1 2 8)
+    add_sample_test(game_frame.${workers} ${short_game} --workers ${workers})
+endforeach()
+add_sample_test(game_frame.smallest game_frame --entities 1 --frames 1)
+
+function(add_usage_test name expected)
+    add_sample_test(game_frame.${name} game_frame ${ARGN})
+    set_tests_properties(sample.game_frame.${name} PROPERTIES PASS_REGULAR_EXPRESSION "${expected}")
+endfunction()
+
+if(TS_BUILD_TESTS)
+    set_tests_properties(sample.game_frame.workerless PROPERTIES FAIL_REGULAR_EXPRESSION " 0 (completed|cancelled)")
+    add_usage_test(help "Usage: game_frame" --help)
+    add_usage_test(unknown_flag "unknown flag \"--fast\"" --fast)
+    add_usage_test(missing_value "--frames needs a value" --frames)
+    add_usage_test(negative_value "--entities takes a whole number from 1 to 1000000, not \"-5\"" --entities -5)
+    add_usage_test(huge_value "--workers takes a whole number from 1 to 1024" --workers 99999999999999999999)
+    add_usage_test(both_modes "not both" --workers 2 --workerless)
+    add_usage_test(bad_path "cannot write \"no/such/folder.dot\"" --dot no/such/folder.dot)
+endif()

@@ -1,0 +1,97 @@
+#include "frame.h"
+
+#include "require.h"
+
+#include <assert.h>
+#include <string.h>
+
+System *frame_add(Frame *frame, const char *name, const ts_use *uses, size_t count, ts_body_fn body)
+{
+    assert(frame->count < MAX_SYSTEMS && count <= MAX_USES);
+    System *system = &frame->systems[frame->count++];
+    *system = (System){.name = name, .use_count = count, .body = body};
+    memcpy(system->uses, uses, count * sizeof *uses);
+    return system;
+}
+
+void run_after(System *system, const System *predecessor)
+{
+    assert(predecessor < system && system->after_count < MAX_EDGES);
+    system->after[system->after_count++] = predecessor;
+}
+
+void frame_prepare(Frame *frame)
+{
+    if (frame->driver != DRIVER_GRAPH) {
+        return;
+    }
+    frame->graph = ts_graph_create(&(ts_graph_options){.name = "frame"});
+    require(frame->graph != NULL);
+
+    ts_graph_node *nodes[MAX_SYSTEMS];
+    for (size_t i = 0; i < frame->count; i++) {
+        const System *system = &frame->systems[i];
+        nodes[i] = ts_graph_add(frame->graph, system->uses, system->use_count, system->body, frame,
+                                &(ts_graph_node_options){.name = system->name});
+        for (size_t edge = 0; edge < system->after_count; edge++) {
+            ts_graph_node_after(nodes[i], nodes[system->after[edge] - frame->systems]);
+        }
+    }
+    /* This also reports a failed add or edge. */
+    require(ts_graph_compile(frame->graph, NULL) == TS_OK);
+}
+
+/* Nothing else holds the objects, so each ts_access only hands the body its pointers and calls it. */
+static void run_serially(Frame *frame)
+{
+    for (size_t i = 0; i < frame->count; i++) {
+        const System *system = &frame->systems[i];
+        require(ts_access(system->uses, system->use_count, system->body, frame, NULL) == TS_OK);
+    }
+}
+
+/* Conflicting accesses run in the order submitted, which stands in for the graph's derived edges.
+ * An explicit edge becomes a wait. */
+static void run_as_tasks(Frame *frame)
+{
+    ts_task *tasks[MAX_SYSTEMS] = {NULL};
+    for (size_t i = 0; i < frame->count; i++) {
+        const System *system = &frame->systems[i];
+        for (size_t edge = 0; edge < system->after_count; edge++) {
+            require(ts_await(tasks[system->after[edge] - frame->systems]) == TS_OK);
+        }
+        tasks[i] = ts_access_async(system->uses, system->use_count, system->body, frame,
+                                   &(ts_task_options){.name = system->name});
+        require(tasks[i] != NULL);
+    }
+    require(ts_await_all(tasks, frame->count, NULL) == TS_OK);
+    for (size_t i = 0; i < frame->count; i++) {
+        ts_task_release(tasks[i]);
+    }
+}
+
+void frame_run(Frame *frame)
+{
+    switch (frame->driver) {
+    case DRIVER_SERIAL:
+        run_serially(frame);
+        break;
+    case DRIVER_GRAPH:
+        require(ts_graph_run(frame->graph, NULL) == TS_OK);
+        break;
+    case DRIVER_TASKS:
+        run_as_tasks(frame);
+        break;
+    }
+}
+
+void frame_destroy(Frame *frame) { ts_graph_destroy(frame->graph); }
+
+void frame_for(const Frame *frame, size_t count, ts_range_fn fn, void *arg)
+{
+    if (frame->driver == DRIVER_SERIAL) {
+        fn(0, count, 0, arg);
+    } else {
+        require(ts_parallel_for(count, fn, arg, &(ts_parallel_options){.grain = 32}) == TS_OK);
+    }
+}

@@ -1,0 +1,48 @@
+/* A frame is a list of systems, and a driver that runs them. The list is written once, so every
+ * driver runs the same bodies under the same declarations. */
+#ifndef FRAME_H
+#define FRAME_H
+
+#include <ts/ts.h>
+
+enum { MAX_SYSTEMS = 48, MAX_USES = 16, MAX_EDGES = 4 };
+
+typedef enum Driver {
+    DRIVER_SERIAL, /* one body after another on the calling thread, with plain loops */
+    DRIVER_GRAPH,  /* a graph, compiled once */
+    DRIVER_TASKS   /* no graph: a task for each system, launched anew every frame */
+} Driver;
+
+typedef struct System System;
+struct System {
+    const char *name;
+    ts_use uses[MAX_USES];
+    size_t use_count;
+    ts_body_fn body;
+    const System *after[MAX_EDGES];
+    size_t after_count;
+};
+
+/* Each body gets its Frame as `arg`, so a Frame stays where it is once it has been prepared. */
+typedef struct Frame {
+    Driver driver;
+    System systems[MAX_SYSTEMS];
+    size_t count;
+    ts_graph *graph;
+} Frame;
+
+/* ADD_SYSTEM(frame, body, handles...) appends a TS_BODY, named after itself. */
+#define ADD_SYSTEM(frame, body, ...) frame_add(frame, #body, TS_CALL(body, __VA_ARGS__))
+System *frame_add(Frame *frame, const char *name, const ts_use *uses, size_t count, ts_body_fn body);
+
+/* An explicit edge, from a system that was added earlier. */
+void run_after(System *system, const System *predecessor);
+
+void frame_prepare(Frame *frame);
+void frame_run(Frame *frame);
+void frame_destroy(Frame *frame);
+
+/* ts_parallel_for, or one plain call in a serial frame. */
+void frame_for(const Frame *frame, size_t count, ts_range_fn fn, void *arg);
+
+#endif

@@ -1,0 +1,155 @@
+/* A game's frame, run in parallel from nothing but what its systems declare.
+ *
+ * Three copies of the game are played: serially, as a graph, and as tasks. They must end up
+ * identical, bit for bit. Start reading at gameplay.c for the systems, and at frame.c for the ts calls. */
+#include "options.h"
+#include "require.h"
+#include "systems.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+
+/* The games take turns in blocks: short, so that a slow spell of the machine hits all of them, but
+ * long enough that most frames find their own world in the cache. */
+enum { BLOCK_FRAMES = 10 };
+
+typedef struct Game Game;
+struct Game {
+    const char *name;
+    const Game *baseline; /* whose hash it must reach, and whose time it is compared with */
+    World world;
+    Frame frame;
+    double *milliseconds; /* for each frame */
+    double median, p95;
+    uint64_t hash;
+};
+
+static void game_create(Game *game, const Options *options)
+{
+    game->milliseconds = calloc(options->frames, sizeof *game->milliseconds);
+    if (!game->milliseconds) {
+        fprintf(stderr, "game_frame: no memory for the times of %" PRIu32 " frames\n", options->frames);
+        _Exit(EXIT_FAILURE);
+    }
+    game->world = world_create(options->entities);
+    add_control_systems(&game->frame, &game->world);
+    add_navigation_systems(&game->frame, &game->world);
+    add_ai_systems(&game->frame, &game->world);
+    add_physics_systems(&game->frame, &game->world);
+    add_combat_systems(&game->frame, &game->world);
+    add_animation_systems(&game->frame, &game->world);
+    add_audio_systems(&game->frame, &game->world);
+    add_render_systems(&game->frame, &game->world);
+    frame_prepare(&game->frame);
+}
+
+static void game_destroy(Game *game)
+{
+    frame_destroy(&game->frame);
+    world_destroy(&game->world);
+    free(game->milliseconds);
+}
+
+static void play_block(Game *game, uint32_t first, uint32_t frames)
+{
+    for (uint32_t i = first; i < first + BLOCK_FRAMES && i < frames; i++) {
+        const uint64_t start = ts_now();
+        frame_run(&game->frame);
+        game->milliseconds[i] = (double)(ts_now() - start) / 1e6;
+    }
+}
+
+static int ascending(const void *a, const void *b)
+{
+    const double x = *(const double *)a, y = *(const double *)b;
+    return (x > y) - (x < y);
+}
+
+static void game_finish(Game *game, uint32_t frames)
+{
+    qsort(game->milliseconds, frames, sizeof *game->milliseconds, ascending);
+    game->median = game->milliseconds[frames / 2];
+    game->p95 = game->milliseconds[frames * 95 / 100];
+    game->hash = world_hash(&game->world);
+}
+
+TS_BODY(print_story, TS_IN(Score, score), TS_IN(Gpu, gpu), TS_IN(Terrain, terrain), TS_IN(Routes, routes))
+{
+    printf("%" PRIu32 " respawns, %" PRIu32 " draws in the last frame\n", score->deaths, gpu->draws);
+    printf("tile loads: %" PRIu32 " completed, %" PRIu32 " cancelled; route queries: %" PRIu32 " completed, %" PRIu32
+           " cancelled\n",
+           terrain->loads.completed, terrain->loads.cancelled, routes->queries.completed, routes->queries.cancelled);
+}
+
+/* Returns whether every game matches its baseline. */
+static bool report(const Game games[], size_t count)
+{
+    const World *world = &games[0].world;
+    require(ts_access(TS_CALL(print_story, world->score, world->gpu, world->terrain, world->routes), NULL, NULL) ==
+            TS_OK);
+
+    bool same = true;
+    printf("\n%-8s %10s %10s %9s   %s\n", "", "median ms", "p95 ms", "speed-up", "world hash");
+    for (const Game *game = games; game < games + count; game++) {
+        const bool matches = game->hash == game->baseline->hash;
+        printf("%-8s %10.3f %10.3f %8.2fx   %016" PRIx64 "%s\n", game->name, game->median, game->p95,
+               game->baseline->median / game->median, game->hash, matches ? "" : "  MISMATCH");
+        same = same && matches;
+    }
+    puts(same ? "\nEvery hash equals the serial one." : "\nFAILED: a hash differs from the serial one.");
+    return same;
+}
+
+static bool write_dot(const ts_graph *graph, const char *path)
+{
+    FILE *file = fopen(path, "w");
+    const bool written = file && ts_graph_write_dot(graph, file) == TS_OK;
+    if (!file || fclose(file) != 0 || !written) {
+        fprintf(stderr, "game_frame: cannot write \"%s\": %s\n", path, strerror(errno));
+        return false;
+    }
+    return true;
+}
+
+static bool compare(Game games[], size_t count, const Options *options)
+{
+    printf("%zu systems, %" PRIu32 " entities, %" PRIu32 " frames, workers: %u, safety checks %s\n",
+           games[0].frame.count, options->entities, options->frames, options->workerless ? 0 : ts_worker_count(),
+           TS_SAFETY_CHECKS ? "on" : "off");
+    for (uint32_t first = 0; first < options->frames; first += BLOCK_FRAMES) {
+        for (size_t i = 0; i < count; i++) {
+            play_block(&games[i], first, options->frames);
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        game_finish(&games[i], options->frames);
+    }
+    return report(games, count);
+}
+
+int main(int argc, char **argv)
+{
+    const Options options = options_parse(argc, argv);
+    const ts_scheduler_config config = {.workers = options.workers, .single_threaded = options.workerless};
+    require(ts_scheduler_create(&config) == TS_OK);
+
+    enum { SERIAL, GRAPH, TASKS, GAMES };
+    static Game games[GAMES] = {
+        [SERIAL] = {.name = "serial", .baseline = &games[SERIAL], .frame.driver = DRIVER_SERIAL},
+        [GRAPH] = {.name = "graph", .baseline = &games[SERIAL], .frame.driver = DRIVER_GRAPH},
+        [TASKS] = {.name = "tasks", .baseline = &games[SERIAL], .frame.driver = DRIVER_TASKS},
+    };
+    for (size_t i = 0; i < GAMES; i++) {
+        game_create(&games[i], &options);
+    }
+
+    const bool ready = !options.dot_path || write_dot(games[GRAPH].frame.graph, options.dot_path);
+    const bool passed = ready && compare(games, GAMES, &options);
+
+    for (size_t i = 0; i < GAMES; i++) {
+        game_destroy(&games[i]);
+    }
+    ts_scheduler_destroy();
+    return passed ? EXIT_SUCCESS : EXIT_FAILURE;
+}

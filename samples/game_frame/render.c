@@ -1,0 +1,125 @@
+/* Culls, records draws into one list, and submits it. The recorders take turns at that list, and
+ * everything here waits for this frame's transforms. */
+#include "systems.h"
+
+#include <assert.h>
+
+enum { MESH_NEAR, MESH_FAR, MESH_SHADOW, MESH_DUST };
+
+static void draw(DrawList *list, Draw command)
+{
+    TS_CHECK_WRITE(list);
+    assert(list->count < list->capacity);
+    list->draw[list->count++] = command;
+}
+
+/* 1 in the middle of the view, falling to 0 at its edge. */
+static float prominence(const Camera *camera, Vec2 at, float radius)
+{
+    return clamp(1.0f - length(sub(at, camera->centre)) / (camera->reach + radius), 0, 1);
+}
+
+/* How far the ground rises above a ray that leaves `from` and climbs by `rise` at each step. */
+static float occlusion(const Transform *from, Vec2 step, float rise)
+{
+    float worst = 0;
+    for (int i = 1; i <= 12; i++) {
+        const float ray = from->height + from->radius + rise * (float)i;
+        worst = clamp(ground_height(advance(from->position, step, (float)i)) - ray, worst, 1);
+    }
+    return worst;
+}
+
+typedef struct Culling {
+    const Camera *camera;
+    const Transforms *transforms;
+    Vec2 towards_eye; /* the camera's, or the sun's */
+    float rise;
+    struct Culled *result;
+} Culling;
+
+static void cull_range(size_t begin, size_t end, unsigned slot, void *arg)
+{
+    (void)slot;
+    const Culling *loop = arg;
+    TS_CHECK_WRITE(loop->result);
+    for (size_t i = begin; i < end; i++) {
+        const Transform *transform = &loop->transforms->of[i];
+        const float weight = prominence(loop->camera, transform->position, transform->radius);
+        loop->result->weight[i] = weight > 0 ? weight * (1 - occlusion(transform, loop->towards_eye, loop->rise)) : 0;
+    }
+}
+
+TS_BODY(cull_view, TS_IN(Camera, camera), TS_IN(Transforms, transforms), TS_OUT(Visible, visible))
+{
+    visible->count = transforms->count;
+    frame_for(arg, transforms->count, cull_range, &(Culling){camera, transforms, {0, -0.5f}, 0.1f, visible});
+}
+
+TS_BODY(cull_shadows, TS_IN(Camera, camera), TS_IN(Weather, weather), TS_IN(Transforms, transforms),
+        TS_OUT(Shadows, shadows))
+{
+    shadows->count = transforms->count;
+    frame_for(arg, transforms->count, cull_range, &(Culling){camera, transforms, weather->sun, 0.05f, shadows});
+}
+
+TS_BODY(record_dust, TS_IN(Camera, camera), TS_IN(Particles, particles), TS_OUT(DrawList, draws))
+{
+    for (uint32_t i = 0; i < particles->count; i++) {
+        const float weight = prominence(camera, particles->of[i].position, 0);
+        if (weight > 0) {
+            draw(draws, (Draw){MESH_DUST, particles->of[i].position, 0.1f * weight});
+        }
+    }
+}
+
+TS_BODY(record_walkers, TS_IN(Transforms, transforms), TS_IN(Visible, visible), TS_OUT(DrawList, draws))
+{
+    for (uint32_t i = 0; i < visible->count; i++) {
+        if (visible->weight[i] > 0) {
+            const uint32_t mesh = visible->weight[i] > 0.5f ? MESH_NEAR : MESH_FAR;
+            draw(draws, (Draw){mesh, transforms->of[i].position, transforms->of[i].radius});
+        }
+    }
+}
+
+TS_BODY(record_shadows, TS_IN(Weather, weather), TS_IN(Transforms, transforms), TS_IN(Shadows, shadows),
+        TS_OUT(DrawList, draws))
+{
+    for (uint32_t i = 0; i < shadows->count; i++) {
+        if (shadows->weight[i] > 0) {
+            draw(draws, (Draw){MESH_SHADOW, sub(transforms->of[i].position, weather->sun), shadows->weight[i]});
+        }
+    }
+}
+
+/* Stands in for a driver: every draw of every frame leaves its mark on the world's hash. */
+TS_BODY(submit, TS_OUT(DrawList, draws), TS_OUT(Gpu, gpu))
+{
+    uint32_t sum = 0;
+    for (uint32_t i = 0; i < draws->count; i++) {
+        const Draw *command = &draws->draw[i];
+        const uint32_t pixel =
+            scramble((uint32_t)round_down(command->at.x * 64), (uint32_t)round_down(command->at.y * 64));
+        sum += scramble(pixel + command->mesh, (uint32_t)(command->size * 1024));
+    }
+    gpu->checksum = scramble(gpu->checksum, sum);
+    gpu->draws = draws->count;
+    draws->count = 0;
+}
+
+void add_render_systems(Frame *frame, const World *world)
+{
+    ADD_SYSTEM(frame, cull_view, world->camera, world->transforms, world->visible);
+    ADD_SYSTEM(frame, cull_shadows, world->camera, world->weather, world->transforms, world->shadows);
+    const System *dust = ADD_SYSTEM(frame, record_dust, world->camera, world->particles, world->draws);
+    const System *walkers = ADD_SYSTEM(frame, record_walkers, world->transforms, world->visible, world->draws);
+    const System *shadows =
+        ADD_SYSTEM(frame, record_shadows, world->weather, world->transforms, world->shadows, world->draws);
+    System *submission = ADD_SYSTEM(frame, submit, world->draws, world->gpu);
+
+    /* The shared list implies these today, but they must hold however the draws are recorded. */
+    run_after(submission, dust);
+    run_after(submission, walkers);
+    run_after(submission, shadows);
+}

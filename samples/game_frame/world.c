@@ -1,0 +1,86 @@
+#include "world.h"
+
+#include "require.h"
+
+static Level level_for(uint32_t entities)
+{
+    /* Two entities to a cell, however many there are. */
+    const int32_t cells = 2 + (int32_t)sqrtf((float)entities / 2.0f);
+    return (Level){.entities = entities, .cells = cells, .size = (float)cells * CELL_SIZE};
+}
+
+Body spawn_point(const Level *level, uint32_t entity, uint32_t frame)
+{
+    const uint32_t seed = scramble(entity, frame);
+    return (Body){.position = scale((Vec2){chance(seed, 1), chance(seed, 2)}, level->size),
+                  .velocity = direction(chance(seed, 3))};
+}
+
+TS_BODY(populate, TS_OUT(Level, level), TS_OUT(Player, player), TS_OUT(Bodies, bodies), TS_OUT(Health, health),
+        TS_OUT(Particles, particles), TS_OUT(DrawList, draws))
+{
+    *level = *(const Level *)arg;
+    player->position = (Vec2){level->size / 2, level->size / 2};
+    bodies->count = health->count = particles->count = level->entities;
+    draws->capacity = 3 * level->entities;
+    for (uint32_t i = 0; i < level->entities; i++) {
+        bodies->of[i] = spawn_point(level, i, 0);
+        particles->of[i] = spawn_point(level, ~i, 0);
+        health->of[i] = 0.2f + 0.8f * chance(i, 0);
+    }
+}
+
+static ts_guarded *create_object(const char *name, size_t size, ts_destroy_fn destroy)
+{
+    ts_guarded *object = ts_guarded_create(size, &(ts_guarded_options){.name = name, .destroy = destroy});
+    require(object != NULL);
+    return object;
+}
+
+World world_create(uint32_t entities)
+{
+    Level level = level_for(entities);
+    World world;
+#define CREATE(type, name, extra) world.name = TS_TYPED(type, create_object(#name, sizeof(type) + (extra), NULL));
+    WORLD_OBJECTS(CREATE)
+    world.tile_load = TS_TYPED(Job, create_object("tile_load", sizeof(Job), job_destroy));
+    world.route_query = TS_TYPED(Job, create_object("route_query", sizeof(Job), job_destroy));
+
+    require(ts_access(
+                TS_CALL(populate, world.level, world.player, world.bodies, world.health, world.particles, world.draws),
+                &level, NULL) == TS_OK);
+    return world;
+}
+
+void world_destroy(const World *world)
+{
+#define DESTROY(type, name, extra) ts_guarded_destroy(world->name.object);
+    WORLD_OBJECTS(DESTROY)
+    ts_guarded_destroy(world->tile_load.object);
+    ts_guarded_destroy(world->route_query.object);
+}
+
+/* FNV-1a. */
+static uint64_t hash_object(uint64_t hash, ts_guarded *object, size_t size)
+{
+    const unsigned char *bytes = ts_guard_read(object);
+    require(bytes != NULL);
+    for (size_t i = 0; i < size; i++) {
+        hash = (hash ^ bytes[i]) * UINT64_C(0x100000001b3);
+    }
+    ts_guard_end();
+    return hash;
+}
+
+uint64_t world_hash(const World *world)
+{
+    const Level *held = TS_GUARD_READ(Level, world->level);
+    require(held != NULL);
+    const Level level = *held;
+    ts_guard_end();
+
+    uint64_t hash = UINT64_C(0xcbf29ce484222325);
+#define HASH(type, name, extra) hash = hash_object(hash, world->name.object, sizeof(type) + (extra));
+    WORLD_OBJECTS(HASH)
+    return hash;
+}

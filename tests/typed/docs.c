@@ -1,0 +1,89 @@
+/* Runs the code of docs/guide.md and docs/tasks.md, which extract_code.cmake puts in docs.inc. */
+#include "support/test.h"
+
+#include "docs.inc"
+
+static World create_world(void)
+{
+    return (World){TS_CREATE(Input, NULL), TS_CREATE(Bodies, NULL), TS_CREATE(Camera, NULL)};
+}
+
+static void finish_world(World world, float expected_distance)
+{
+    float distance = -1.0f;
+    EXPECT_OK(distance_from_camera(&world, &distance));
+    EXPECT(distance == expected_distance);
+    ts_guarded_destroy(world.input.object);
+    ts_guarded_destroy(world.bodies.object);
+    ts_guarded_destroy(world.camera.object);
+}
+
+TEST_IN(NO_SCHEDULER, the_first_frames_move_the_camera)
+{
+    float screen = 0;
+    ASSERT_OK(play(5, &screen));
+    EXPECT(screen == 5.0f);
+}
+
+TS_BODY(place, TS_OUT(Bodies, bodies)) { teleport(bodies, 0, 8.0f); }
+
+TEST(the_loop_halves_what_a_checked_function_wrote)
+{
+    const World world = create_world();
+    EXPECT_OK(ts_access(TS_CALL(place, world.bodies), NULL, NULL));
+    EXPECT_OK(ts_access(TS_CALL(slow_down, world.bodies), NULL, NULL));
+    finish_world(world, 4.0f);
+}
+
+TEST(only_the_playing_mode_moves_and_it_reads_input_first)
+{
+    const World world = create_world();
+    ts_graph *modes[MODE_COUNT];
+    ASSERT_OK(create_modes(&world, modes));
+    EXPECT_OK(run_frame(modes, PLAYING));
+    EXPECT_OK(run_frame(modes, PAUSED));
+    EXPECT_OK(ts_access(TS_CALL(substeps, world.input, world.bodies), modes[PLAYING], NULL));
+    ts_graph_destroy(modes[PLAYING]);
+    ts_graph_destroy(modes[PAUSED]);
+    finish_world(world, 1.0f + 4.0f);
+}
+
+DUAL_TEST(the_task_returns_its_square)
+{
+    int result = 0;
+    EXPECT_OK(square_elsewhere(7, &result));
+    EXPECT_EQ(result, 49);
+}
+
+DUAL_TEST(the_nudge_is_seen_without_a_join)
+{
+    const World world = create_world();
+    float seen = 0;
+    EXPECT_OK(nudge(&world, &seen));
+    EXPECT(seen == 2.0f);
+    finish_world(world, 0.0f);
+}
+
+DUAL_TEST(the_endless_search_is_cancelled) { EXPECT_STATUS(search_briefly(), TS_CANCELLED); }
+
+TEST(the_cutscene_pans_for_three_frames)
+{
+    const World world = create_world();
+    Cutscene scene = {ts_signal_create(NULL), ts_gate_create(NULL), world.camera};
+    ts_task *task = launch_until_suspended(pan_once_loaded, &scene, NULL);
+    ts_signal_trigger(scene.loaded);
+    while (ts_await_for(task, &(ts_wait_options){.timeout_ns = TS_MILLISECONDS(1)}) == TS_TIMED_OUT) {
+        ts_gate_open(scene.frames);
+    }
+    EXPECT_OK(ts_join(task));
+    ts_gate_destroy(scene.frames);
+    ts_signal_release(scene.loaded);
+    finish_world(world, -3.0f);
+}
+
+TEST_IN(NO_SCHEDULER, the_last_example_starts_no_worker)
+{
+    ASSERT_OK(start_without_threads());
+    EXPECT(ts_scheduler_current_config().single_threaded);
+    ts_scheduler_destroy();
+}

@@ -1,0 +1,21 @@
+# mistakes.c must compile under the STRICT flags, and each of its mistakes must fail without them.
+cmake_minimum_required(VERSION 3.21)
+
+set(source "${CMAKE_CURRENT_LIST_DIR}/mistakes.c")
+set(compile "${COMPILER}" ${COMMON} ${LANGUAGE} "-I${INCLUDE}")
+separate_arguments(STRICT)
+execute_process(COMMAND ${compile} ${STRICT} "${source}" COMMAND_ERROR_IS_FATAL ANY)
+
+file(READ "${source}" text)
+string(REGEX MATCHALL "MISTAKE_[a-z_]+" mistakes "${text}")
+if(NOT mistakes)
+    message(FATAL_ERROR "${source} holds no mistakes")
+endif()
+foreach(mistake IN LISTS mistakes)
+    execute_process(COMMAND ${compile} -D${mistake} "${source}" RESULT_VARIABLE result OUTPUT_QUIET ERROR_QUIET)
+    if(result EQUAL 0)
+        message(SEND_ERROR "${mistake} compiled")
+    else()
+        message(STATUS "${mistake} is refused")
+    endif()
+endforeach()
