@@ -6,12 +6,12 @@
 
 #include <taskflow/algorithm/for_each.hpp>
 
-#include <optional>
+#include <memory>
 #include <vector>
 
 namespace
 {
-std::optional<tf::Executor> executor;
+std::unique_ptr<tf::Executor> executor;
 tf::Taskflow *built;
 
 template <wl_fn body> void in_task()
@@ -99,7 +99,7 @@ const wl_spelling spellings[] = {
 
 int main(int argc, char **argv)
 {
-    const wl_driver driver = {spellings, BENCH_COUNT(spellings), [] { executor.emplace(wl.threads); },
-                              [] { executor.reset(); }};
+    const wl_driver driver = {spellings, BENCH_COUNT(spellings),
+                              [] { executor = std::make_unique<tf::Executor>(wl.threads); }, [] { executor.reset(); }};
     return wl_main(&driver, argc, argv);
 }

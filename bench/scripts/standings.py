@@ -31,11 +31,12 @@ class Workload:
 
 
 ONE_THREAD = "runs everything on one thread"
+PLAIN_LOOP = "past 64 tasks a thread, libgomp calls them in a plain loop"
 NOT_THE_YARDSTICK = "the target is set against the pthread mutex"
 
 WORKLOADS = (
     Workload("spawn", "Launch tasks, then join", "ns", 0.5),
-    Workload("spawn_bulk", "The same, in bulk", "ns", 0.2, {"openmp taskloop": ONE_THREAD}),
+    Workload("spawn_bulk", "The same, in bulk", "ns", 0.2, {"openmp taskloop": PLAIN_LOOP}),
     Workload("fib", "Fibonacci, a task per call", "ms", 0.55),
     Workload("chain", "Launch a task and wait", "ns", 0.4),
     Workload("suspend", "Hand off between two tasks", "ns", 0.15, {"boost_fiber round_robin": ONE_THREAD}),
