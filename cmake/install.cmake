@@ -19,8 +19,8 @@ install(DIRECTORY include/ts TYPE INCLUDE PATTERN export.h EXCLUDE)
 
 install(FILES LICENSE TYPE DOC)
 install(FILES cmake/notices/libatomic_ops.txt DESTINATION "${CMAKE_INSTALL_DOCDIR}/notices")
-get_property(embeds_libbacktrace GLOBAL PROPERTY TS_EMBEDS_LIBBACKTRACE)
-if(embeds_libbacktrace)
+get_property(traces GLOBAL PROPERTY TS_STACK_TRACES)
+if(traces STREQUAL "libbacktrace")
     install(FILES cmake/notices/libbacktrace.txt DESTINATION "${CMAKE_INSTALL_DOCDIR}/notices")
 endif()
 

@@ -2,11 +2,7 @@
 # FOLDER/FILE. A folder with a CMakeLists.txt builds itself, and may link ts_test_support, which
 # brings main, or just ts_check. support/test.h says how to write a test and run it alone.
 
-# The one place that finds Check. A cross build points PKG_CONFIG_LIBDIR at its own copy.
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(Check REQUIRED IMPORTED_TARGET check)
-add_library(ts_check INTERFACE)
-target_link_libraries(ts_check INTERFACE PkgConfig::Check)
+include("${PROJECT_SOURCE_DIR}/cmake/check.cmake")
 
 set(TS_TEST_TIMEOUT 120 CACHE STRING "Seconds after which ctest stops one test file")
 

@@ -82,7 +82,7 @@ void tsi_os_print_stack(FILE *stream)
     const unsigned count = CaptureStackBackTrace(1, MAX_FRAMES, return_addresses, NULL);
     AcquireSRWLockExclusive(&lock);
     const symbol_reader reader = open_symbols();
-    for (unsigned i = 0; i < count; i++) {
+    for (unsigned i = 0; i < count && return_addresses[i]; i++) {
         const char *call = (const char *)return_addresses[i] - 1;
         fprintf(stream, "  #%u", i);
         print_function(stream, &reader, call);

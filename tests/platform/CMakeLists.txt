@@ -1,0 +1,36 @@
+set(files os)
+
+# A sanitizer has to be told of every switch, which is the job of src/fiber; its tests cover that.
+if(NOT CMAKE_C_FLAGS MATCHES "sanitize=[a-z,]*(address|thread)")
+    list(APPEND files context)
+
+    add_executable(test_platform_crash crash.c)
+    target_link_libraries(test_platform_crash PRIVATE ts_test_support)
+    get_property(traces GLOBAL PROPERTY TS_STACK_TRACES)
+    if(traces STREQUAL "libbacktrace")
+        target_compile_options(test_platform_crash PRIVATE -g)
+        target_compile_definitions(test_platform_crash PRIVATE EXPECT_LINES)
+        set_target_properties(test_platform_crash PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF)
+    endif()
+    add_test(NAME platform/guard COMMAND test_platform_crash guard)
+    if(NOT traces STREQUAL "none")
+        add_test(NAME platform/trace COMMAND test_platform_crash trace)
+    endif()
+endif()
+
+if(TS_IS_LINUX)
+    list(APPEND files cgroup)
+    set(fixtures "${CMAKE_CURRENT_BINARY_DIR}/cgroups")
+    include(cgroup_fixtures.cmake)
+    set_property(SOURCE cgroup.c PROPERTY COMPILE_DEFINITIONS "CGROUP_FIXTURES=\"${fixtures}\"")
+endif()
+
+add_executable(test_platform)
+target_link_libraries(test_platform PRIVATE ts_test_support)
+foreach(file IN LISTS files)
+    target_sources(test_platform PRIVATE ${file}.c)
+    add_test(NAME platform/${file} COMMAND test_platform ${file}.c)
+endforeach()
+
+get_property(tests DIRECTORY PROPERTY TESTS)
+set_tests_properties(${tests} PROPERTIES TIMEOUT ${TS_TEST_TIMEOUT})

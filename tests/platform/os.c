@@ -1,0 +1,75 @@
+#include "platform/cpu.h"
+#include "support/test.h"
+
+#include <errno.h>
+#include <fenv.h>
+
+TEST_IN(NO_SCHEDULER, parking_on_a_changed_word_returns_and_keeps_errno)
+{
+    tsi_atomic32 word = {1};
+    errno = EDOM;
+    tsi_os_park(&word, 0, TSI_FOREVER);
+    ck_assert_int_eq(errno, EDOM);
+}
+
+/* A park may return early, but one that always did would be a busy loop. */
+TEST_IN(NO_SCHEDULER, parking_sleeps_until_its_deadline)
+{
+    tsi_atomic32 word = {0};
+    const uint64_t deadline = tsi_os_now() + TSI_SECOND / 50;
+    unsigned parks = 0;
+    for (; tsi_os_now() < deadline; parks++) {
+        tsi_os_park(&word, 0, deadline);
+    }
+    ck_assert_uint_le(parks, 20);
+    tsi_os_park(&word, 0, 0);
+}
+
+enum { PLAYERS = 4, TURNS = 2000 };
+
+static void take_turns(size_t player, void *arg)
+{
+    tsi_atomic32 *turn = arg;
+    for (unsigned now = tsi_load32(turn); now < TURNS; now = tsi_load32(turn)) {
+        if (now % PLAYERS == player) {
+            tsi_add32(turn, 1);
+            tsi_os_unpark_all(turn);
+        } else {
+            tsi_os_park(turn, now, TSI_FOREVER - player); /* a far deadline must not overflow */
+        }
+    }
+}
+
+TEST_IN(NO_SCHEDULER, no_wake_up_is_lost)
+{
+    tsi_atomic32 turn = {0};
+    threads_run(PLAYERS, take_turns, &turn);
+    ck_assert_uint_eq(tsi_load32(&turn), TURNS);
+}
+
+TEST_IN(NO_SCHEDULER, memory_has_the_alignment_asked_for)
+{
+    for (size_t alignment = 1; alignment <= 65536; alignment *= 2) {
+        void *memory = tsi_os_allocate(3, alignment);
+        ck_assert(memory && (uintptr_t)memory % alignment == 0);
+        tsi_os_deallocate(memory);
+    }
+}
+
+TEST_IN(NO_SCHEDULER, the_float_mode_has_the_rounding_but_not_the_status_flags)
+{
+    feclearexcept(FE_ALL_EXCEPT);
+    const tsi_float_mode nearest = tsi_float_mode_get();
+    volatile double third = 1;
+    third /= 3;
+    ck_assert(fetestexcept(FE_INEXACT));
+    ck_assert_uint_eq(tsi_float_mode_get(), nearest);
+
+    fesetround(FE_UPWARD);
+    const tsi_float_mode upward = tsi_float_mode_get();
+    tsi_float_mode_restore(nearest);
+    ck_assert_int_eq(fegetround(), FE_TONEAREST);
+    tsi_float_mode_restore(upward);
+    ck_assert_int_eq(fegetround(), FE_UPWARD);
+    tsi_float_mode_restore(nearest);
+}
