@@ -1,0 +1,13 @@
+cmake_minimum_required(VERSION 3.18)
+project(cxx CXX)
+
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_EXTENSIONS OFF)
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror)
+set(CMAKE_NO_SYSTEM_FROM_IMPORTED ON) # or warnings from the macros would be hidden
+
+find_package(ts REQUIRED)
+foreach(program every_call exceptions)
+    add_executable(${program} ${program}.cpp)
+    target_link_libraries(${program} PRIVATE ts::ts)
+endforeach()

@@ -1,0 +1,277 @@
+#!/bin/sh
+# Builds and runs a consumer in each way that ts can be consumed, on Linux.
+# usage: sh tests/package/run.sh [CASE...]     It works in build/package, or in $TS_PACKAGE_WORK.
+# shellcheck disable=SC2317 # the cases are called by name
+set -eu
+here=$(cd "$(dirname "$0")" && pwd)
+root=${here%/tests/package}
+work=${TS_PACKAGE_WORK:-$root/build/package}
+version=$(sed -n 's/^#define TS_VERSION_[A-Z]* //p' "$root/include/ts/export.h" | paste -s -d .)
+export CMAKE_GENERATOR=Ninja
+
+cases="headers moved_prefix wrong_version subdirectory fetch_content pkg_config plain_cc inside_shared_object
+shared_library side_by_side mixed_flavours cpack_archive notices cxx_calls cxx_exceptions no_back_end"
+
+fail() {
+    echo "$*" >&2
+    exit 1
+}
+
+# prints TEXT COMMAND...
+prints() {
+    expected=$1
+    shift
+    actual=$(timeout 60 "$@") || fail "$* failed"
+    [ "$actual" = "$expected" ] || fail "$* printed '$actual', not '$expected'"
+}
+
+# refuses PHRASE COMMAND...
+refuses() {
+    phrase=$1
+    shift
+    if "$@" >refusal.txt 2>&1; then
+        fail "$* should have failed"
+    fi
+    grep -q -F -e "$phrase" refusal.txt || fail "$* did not say '$phrase': $(cat refusal.txt)"
+}
+
+# build PROJECT FOLDER [CMAKE_FLAGS]
+build() {
+    project=$1
+    folder=$2
+    shift 2
+    cmake -S "$project" -B "$folder" "$@" && cmake --build "$folder"
+}
+
+compile() { cc "$here/main.c" "$here/consumer.c" "$@" -o consumer; }
+
+# Builds ts as checked, shipping or shared, once for all cases.
+library() {
+    case $1 in
+    checked) option=-DTS_SAFETY_CHECKS=ON ;;
+    shipping) option=-DTS_SAFETY_CHECKS=OFF ;;
+    shared) option=-DBUILD_SHARED_LIBS=ON ;;
+    esac
+    build "$root" "$work/ts-$1" "$option" -DTS_BUILD_SAMPLES=OFF -DCMAKE_INSTALL_LIBDIR=lib
+}
+
+# Installs those builds in that order, then moves the prefix to ./prefix.
+install_ts() {
+    for kind; do
+        library "$kind"
+        cmake --install "$work/ts-$kind" --prefix "$PWD/first-home"
+    done
+    rm -rf prefix
+    mv first-home prefix
+    export CMAKE_PREFIX_PATH="$PWD/prefix" PKG_CONFIG_LIBDIR="$PWD/prefix/lib/pkgconfig"
+}
+
+test_headers() {
+    for header in "$root"/include/ts/*.h; do
+        printf '#include <ts/%s>\n#include <ts/%s>\n' "${header##*/}" "${header##*/}" >"${header##*/}.c"
+    done
+    set -- -I"$root/include" -fsyntax-only -Wall -Wextra -Wpedantic -Wundef -Werror ./*.c
+    cc -std=c11 -Wstrict-prototypes "$@"
+    c++ -std=c++17 -Wold-style-cast -x c++ "$@"
+}
+
+test_moved_prefix() {
+    for flavour in checked shipping; do
+        install_ts "$flavour"
+        build "$here/installed" "$flavour" -DVERSION="${version%.*}"
+        prints "$flavour" "$flavour/consumer"
+        if grep -r -I -F -e "$root" -e first-home prefix; then
+            fail "the install names a folder of this machine"
+        fi
+    done
+}
+
+test_wrong_version() {
+    install_ts checked
+    refuses "version: $version" cmake -S "$here/installed" -B newer -DVERSION=99.0
+    refuses "version: $version" cmake -S "$here/installed" -B older -DVERSION=0.0.1
+    refuses "shipping library is not installed" cmake -S "$here/installed" -B absent -DCOMPONENTS=shipping
+}
+
+# embed FLAVOUR CMAKE_FLAGS...
+embed() {
+    flavour=$1
+    shift
+    CFLAGS='' build "$here/embedded" parent -DCMAKE_EXPORT_COMPILE_COMMANDS=ON "$@"
+    prints "$flavour" parent/consumer
+    flags=$(sed -n 's/^ *"command": "[^ ]* \(.*\) -o .*consumer\.c",$/\1/p' parent/compile_commands.json)
+    echo "$flags" | grep -E -x -e '-DTS_SAFETY_CHECKS=[01] -I[^ ]*/include *' || fail "the parent's flags are $flags"
+    ctest --test-dir parent -N | grep 'Total Tests: 0' || fail "ts added tests to its parent"
+    cmake --install parent --prefix "$PWD/parent-prefix"
+    [ ! -e parent-prefix ] || fail "ts added to its parent's install"
+}
+
+test_subdirectory() { embed checked -DSOURCE="$root"; }
+
+# From a repository of its own, so that it is the working tree that is tested.
+test_fetch_content() {
+    git init -q -b main origin
+    (cd "$root" && cp -R CMakeLists.txt cmake include src "$OLDPWD/origin")
+    git -C origin add .
+    git -C origin -c user.name=test -c user.email=test@example.invalid commit -q -m snapshot
+    embed shipping -DREPOSITORY="file://$PWD/origin" -DTS_SAFETY_CHECKS=OFF
+}
+
+# shellcheck disable=SC2046 # pkg-config prints several words
+test_pkg_config() {
+    install_ts shipping
+    prints "$version" pkg-config --modversion ts
+    compile $(pkg-config --cflags --libs ts)
+    prints shipping ./consumer
+    compile -static $(pkg-config --static --cflags --libs ts)
+    prints shipping ./consumer
+    install_ts shared
+    compile $(pkg-config --cflags --libs ts)
+    prints checked env LD_LIBRARY_PATH=prefix/lib ./consumer
+}
+
+test_plain_cc() {
+    for flavour in checked shipping; do
+        install_ts "$flavour"
+        compile -Iprefix/include -Wl,--whole-archive prefix/lib/libts.a -Wl,--no-whole-archive -pthread
+        prints "$flavour" ./consumer
+    done
+    compile -I"$root/include" "$work/ts-checked/libts.a" -pthread
+    prints checked ./consumer
+    if nm -g --defined-only "$work/ts-checked/libts.a" | grep -E '^[0-9a-f]+ . ' | grep -v -E ' tsi?_'; then
+        fail "libts.a defines names that could clash with the user's"
+    fi
+}
+
+test_inside_shared_object() {
+    install_ts checked
+    cc -shared -fPIC -Iprefix/include "$here/consumer.c" prefix/lib/libts.a -pthread -Wl,-z,defs,-z,text -o libgame.so
+    cc "$here/main.c" ./libgame.so -o consumer
+    prints checked ./consumer
+    if nm -D --defined-only libgame.so | grep -E ' tsi?_'; then
+        fail "the shared object exports parts of ts"
+    fi
+}
+
+test_shared_library() {
+    install_ts shared
+    build "$here/installed" app
+    prints checked app/consumer
+    readelf -d app/consumer | grep -F "[libts-checked.so.${version%.*}]" || fail "wrong SONAME"
+    [ -z "$(find prefix -name 'libts.so*')" ] || fail "libts.so belongs to tslib"
+    nm -D --defined-only prefix/lib/libts-checked.so >exports.txt
+    if grep -v ' T ts_' exports.txt; then
+        fail "it exports more than ts_ functions"
+    fi
+    for name in $(public_functions); do
+        grep -q " $name\$" exports.txt || fail "$name is not exported"
+    done
+}
+
+# shellcheck disable=SC2046,SC2086 # several words
+test_side_by_side() {
+    for order in "checked shipping" "shipping checked"; do
+        install_ts $order
+        rm -rf game
+        cmake -S "$here/side_by_side" -B game -G "Ninja Multi-Config"
+        cmake --build game --config Debug
+        cmake --build game --config Release
+        prints checked game/Debug/consumer
+        prints shipping game/Release/consumer
+        compile -Iprefix/include prefix/lib/libts.a -pthread
+        prints checked ./consumer
+        compile $(pkg-config --cflags --libs ts-shipping)
+        prints shipping ./consumer
+    done
+}
+
+test_mixed_flavours() {
+    install_ts checked shipping
+    symbol=ts_this_code_needs_the_library_built_with_TS_SAFETY_CHECKS
+    for flags in -O0 "-O2 -flto -ffunction-sections -fdata-sections -Wl,--gc-sections"; do
+        # shellcheck disable=SC2086 # several words
+        set -- $flags -Iprefix/include -pthread
+        refuses "${symbol}_1" compile "$@" prefix/lib/ts/shipping/libts.a
+        refuses "${symbol}_0" compile "$@" -DTS_SAFETY_CHECKS=0 prefix/lib/ts/checked/libts.a
+    done
+}
+
+test_cpack_archive() {
+    library shipping
+    cpack --config "$work/ts-shipping/CPackConfig.cmake" -B archive
+    mkdir elsewhere
+    tar -x -f archive/ts-"$version"-shipping-*.tar.gz -C elsewhere --strip-components=1
+    rm -r archive
+    build "$here/installed" app -DCMAKE_PREFIX_PATH="$PWD/elsewhere"
+    prints shipping app/consumer
+    compile -Ielsewhere/include elsewhere/lib/libts.a -pthread
+    prints shipping ./consumer
+}
+
+test_notices() {
+    install_ts checked
+    grep "The ts authors" prefix/share/doc/ts/LICENSE
+    grep Hewlett-Packard prefix/share/doc/ts/notices/libatomic_ops.txt
+    if nm prefix/lib/libts.a | grep -q ' T tsi_backtrace_'; then
+        grep "Free Software Foundation" prefix/share/doc/ts/notices/libbacktrace.txt
+    fi
+}
+
+public_functions() { sed -n 's/^TS_API [^(]*[ *]\(ts_[a-z0-9_]*\)(.*/\1/p' "$root"/include/ts/*.h; }
+
+# A name that ends in an underscore, or in that and a number, is private; export.h has only attributes.
+public_macros() {
+    for header in "$root"/include/ts/*.h; do
+        [ "${header##*/}" = export.h ] || sed -n 's/^#define \([A-Za-z0-9_]*[A-Za-z]\)[( ].*/\1/p' "$header"
+    done
+}
+
+build_cxx() {
+    install_ts checked
+    build "$here/cxx" app
+}
+
+test_cxx_calls() {
+    for name in $(public_functions | grep -v '_at$') $(public_macros); do
+        grep -q -w "$name" "$here/cxx/every_call.cpp" || fail "every_call.cpp does not use $name"
+    done
+    build_cxx
+    prints "" app/every_call
+}
+
+test_cxx_exceptions() {
+    build_cxx
+    prints caught app/exceptions wait_inside_try
+    prints caught app/exceptions carry_across_wait
+    prints terminated app/exceptions leave_task
+    prints "unwound through ts" app/exceptions leave_access
+    prints "seen by another task" app/exceptions wait_inside_catch
+    prints "seen by another task" app/exceptions wait_while_unwinding
+}
+
+test_no_back_end() {
+    set -- cmake -S "$root" -B unusable -DTS_HAVE_MAKECONTEXT=OFF
+    refuses "TS_CONTEXT=ucontext is not usable" "$@" -DTS_CONTEXT=ucontext
+    refuses "no usable back end for TS_CONTEXT" "$@" -DTS_CONTEXT=auto -DTS_IS_X86_64=OFF -DTS_IS_AARCH64=OFF
+}
+
+# Each case gets a shell of its own, because `set -e` is off inside a condition.
+if [ "${1:-}" = --inside ]; then
+    cd "$work/$2"
+    "test_$2"
+    exit
+fi
+failed=0
+[ $# -eq 0 ] || cases=$*
+for name in $cases; do
+    rm -rf "${work:?}/$name"
+    mkdir -p "$work/$name"
+    if sh "$here/run.sh" --inside "$name" >"$work/$name/log.txt" 2>&1; then
+        echo "$name: ok"
+    else
+        tail -n 40 "$work/$name/log.txt"
+        echo "$name: FAILED"
+        failed=1
+    fi
+done
+exit $failed
