@@ -35,7 +35,7 @@ static symbol_reader open_symbols(void)
     reader.cleanup = (cleanup_fn)find_function(library, "SymCleanup");
     reader.find_symbol = (find_symbol_fn)find_function(library, "SymFromAddr");
     reader.find_line = (find_line_fn)find_function(library, "SymGetLineFromAddr64");
-    const HANDLE self = GetCurrentProcess();
+    HANDLE self = GetCurrentProcess();
     HANDLE session = NULL;
     if (initialize && reader.cleanup && reader.find_symbol && reader.find_line &&
         DuplicateHandle(self, self, self, &session, 0, FALSE, DUPLICATE_SAME_ACCESS)) {
