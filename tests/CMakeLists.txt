@@ -31,7 +31,7 @@ function(ts_add_test_folder folder)
     foreach(source IN LISTS sources)
         cmake_path(GET source STEM stem)
         add_test(NAME ${folder}/${stem} COMMAND test_${folder} ${stem}.c)
-        set_tests_properties(${folder}/${stem} PROPERTIES TIMEOUT ${TS_TEST_TIMEOUT})
+        set_tests_properties(${folder}/${stem} PROPERTIES TIMEOUT ${TS_TEST_TIMEOUT} SKIP_RETURN_CODE 77)
     endforeach()
 endfunction()
 

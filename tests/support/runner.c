@@ -12,6 +12,7 @@ typedef struct mode {
     unsigned workers;
 } mode;
 
+#define SKIP_EXIT_CODE 77
 #define MODE_OPTION "--mode="
 #define DIE_OPTION "--die"
 #define PHRASE_MARK "the report must hold: "
@@ -51,6 +52,8 @@ void test_register(test_case *test)
     test->next = *link;
     *link = test;
 }
+
+const char *test_program(void) { return options.program; }
 
 ts_scheduler_config test_config(void)
 {
@@ -225,8 +228,10 @@ int main(int argc, char **argv)
             printf(" ok\n");
         }
     }
-    if (!found) {
-        fprintf(stderr, "no test matches %s\n", options.only ? options.only : "anything");
+    if (found) {
+        return EXIT_SUCCESS;
     }
-    return found ? EXIT_SUCCESS : EXIT_FAILURE;
+    fprintf(stderr, "no test matches %s\n", options.only ? options.only : "anything");
+    /* In Shipping, a file that tests only checks is empty. */
+    return TS_SAFETY_CHECKS ? EXIT_FAILURE : SKIP_EXIT_CODE;
 }

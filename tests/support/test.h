@@ -87,6 +87,9 @@ void test_register(test_case *test);
     } \
     static void name(void)
 
+/* The path of this executable: a file that is sure to exist. */
+const char *test_program(void);
+
 /* ---- The scheduler under test ---- */
 
 /* The current mode's config, with the counting allocator. */

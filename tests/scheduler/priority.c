@@ -1,0 +1,164 @@
+#include "support/test.h"
+
+static void detach_note(char letter, ts_priority priority)
+{
+    EXPECT_OK(ts_detach(ts_launch(note_task, LETTER(letter), &(ts_task_options){.priority = priority})));
+}
+
+static void launch_one_of_each(void *arg)
+{
+    (void)arg;
+    detach_note('l', TS_PRIORITY_LOW);
+    detach_note('n', TS_PRIORITY_DEFAULT);
+    detach_note('h', TS_PRIORITY_HIGH);
+    detach_note('n', TS_PRIORITY_NORMAL);
+}
+
+TEST_IN(SERIAL, outside_work_starts_in_priority_order)
+{
+    workers_hold();
+    launch_one_of_each(NULL);
+    workers_release();
+    ts_scheduler_destroy();
+    EXPECT_TEXT(notes(), "hnnl");
+}
+
+TEST_IN(SERIAL, a_launch_has_its_own_priority_and_not_its_launchers)
+{
+    ASSERT_OK(ts_detach(ts_launch(launch_one_of_each, NULL, &(ts_task_options){.priority = TS_PRIORITY_LOW})));
+    ts_scheduler_destroy();
+    EXPECT_TEXT(notes(), "hnnl");
+}
+
+TEST(an_unknown_priority_is_invalid)
+{
+    ck_assert_ptr_null(ts_launch(forbidden_task, NULL, &(ts_task_options){.priority = (ts_priority)4}));
+    EXPECT_ERROR(TS_INVALID, "priority");
+}
+
+/* Keeps every worker supplied with work of one priority until the victim has run. */
+typedef struct storm {
+    ts_priority priority;
+    counter victim_ran;
+    counter rounds;
+} storm;
+
+static void rage(void *arg)
+{
+    storm *self = arg;
+    counter_add(&self->rounds, 1);
+    if (counter_get(&self->victim_ran) == 0) {
+        EXPECT_OK(ts_detach(ts_launch(rage, self, &(ts_task_options){.priority = self->priority})));
+    }
+}
+
+static void expect_not_starved(ts_priority victim, ts_priority by)
+{
+    storm self = {.priority = by};
+    workers_hold();
+    for (unsigned i = 0; i < 4 * ts_worker_count(); i++) {
+        rage(&self);
+    }
+    workers_release();
+    if (!test_config().single_threaded) {
+        counter_wait(&self.rounds, 200);
+    }
+    EXPECT_OK(ts_detach(ts_launch(count_task, &self.victim_ran, &(ts_task_options){.priority = victim})));
+    counter_wait(&self.victim_ran, 1);
+    ts_scheduler_destroy();
+}
+
+TEST(high_priority_does_not_starve_normal) { expect_not_starved(TS_PRIORITY_NORMAL, TS_PRIORITY_HIGH); }
+TEST(high_priority_does_not_starve_low) { expect_not_starved(TS_PRIORITY_LOW, TS_PRIORITY_HIGH); }
+TEST(local_work_does_not_starve_low) { expect_not_starved(TS_PRIORITY_LOW, TS_PRIORITY_NORMAL); }
+TEST(local_work_does_not_starve_outside_work) { expect_not_starved(TS_PRIORITY_NORMAL, TS_PRIORITY_NORMAL); }
+
+static void bury_victim(void *arg)
+{
+    storm *self = arg;
+    EXPECT_OK(ts_detach(ts_launch(count_task, &self->victim_ran, NULL)));
+    rage(self);
+}
+
+TEST(high_priority_does_not_starve_local_work)
+{
+    storm self = {.priority = TS_PRIORITY_HIGH};
+    ASSERT_OK(ts_detach(ts_launch(bury_victim, &self, NULL)));
+    counter_wait(&self.victim_ran, 1);
+    ts_scheduler_destroy();
+}
+
+TEST(back_to_back_outside_runs_do_not_starve_other_work)
+{
+    counter victim_ran = {0};
+    ts_graph *graph = graph_of_one(TS_NO_USES, idle_body, NULL);
+    ASSERT_OK(ts_graph_run(graph, NULL));
+    ASSERT_OK(ts_detach(ts_launch(count_task, &victim_ran, &(ts_task_options){.priority = TS_PRIORITY_LOW})));
+    while (counter_get(&victim_ran) == 0) {
+        EXPECT_OK(ts_graph_run(graph, NULL));
+    }
+    ts_graph_destroy(graph);
+}
+
+TASK_TEST_IN(SERIAL, yield_lets_only_a_higher_priority_go_first)
+{
+    detach_note('l', TS_PRIORITY_LOW);
+    ts_yield();
+    note('1');
+    detach_note('h', TS_PRIORITY_HIGH);
+    ts_yield();
+    note('2');
+    EXPECT_TEXT(notes(), "1h2");
+}
+
+TASK_TEST_IN(SERIAL, yield_passes_over_an_equal_priority)
+{
+    detach_note('n', TS_PRIORITY_NORMAL);
+    ts_yield();
+    EXPECT_TEXT(notes(), "");
+}
+
+static void yield_to_normal(void *arg)
+{
+    (void)arg;
+    detach_note('n', TS_PRIORITY_NORMAL);
+    ts_yield();
+    note('l');
+}
+
+TEST_IN(SERIAL, a_low_task_yields_to_normal_work)
+{
+    ASSERT_OK(ts_join(ts_launch(yield_to_normal, NULL, &(ts_task_options){.priority = TS_PRIORITY_LOW})));
+    EXPECT_TEXT(notes(), "nl");
+}
+
+/* Were the urgent task stacked on the yielder, neither could finish. */
+TASK_TEST(the_task_yielded_to_may_wait_for_the_yielder)
+{
+    ts_signal *signal = ts_signal_create(NULL);
+    ts_task *urgent = ts_launch(wait_task, signal, &(ts_task_options){.priority = TS_PRIORITY_HIGH});
+    ts_yield();
+    ts_signal_trigger(signal);
+    EXPECT_OK(ts_join(urgent));
+    ts_signal_release(signal);
+}
+
+TASK_TEST_IN(SERIAL, yield_does_nothing_under_a_guard)
+{
+    ts_guarded *object = int_create("object", 0);
+    EXPECT(ts_guard_write(object) != NULL);
+    detach_note('h', TS_PRIORITY_HIGH);
+    ts_yield();
+    EXPECT_TEXT(notes(), "");
+    ts_guard_end();
+    ts_guarded_destroy(object);
+}
+
+TEST(yield_does_nothing_off_the_pool)
+{
+    workers_hold();
+    detach_note('h', TS_PRIORITY_HIGH);
+    ts_yield();
+    EXPECT_TEXT(notes(), "");
+    workers_release();
+}
