@@ -45,7 +45,7 @@ static void expect_covered(const coverage *self)
     if (self->options.balance == TS_BALANCE_EVEN) {
         unsigned width = width_of(&self->options);
         EXPECT(chunks <= width);
-        EXPECT(chunks == width || self->count / width < grain);
+        EXPECT(chunks == width || self->count / grain < width);
     }
 }
 

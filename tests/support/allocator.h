@@ -15,7 +15,7 @@ size_t allocator_live_blocks(void);
 size_t allocator_live_bytes(void);
 
 /* Grants this many more requests and refuses the rest. */
-void allocator_refuse_after(size_t requests);
+void allocator_refuse_after(size_t count);
 
 /* Whether the step comes to run hundreds of times in a row without one request. How soon depends on
  * when each worker first fills its pools. */
