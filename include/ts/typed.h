@@ -16,6 +16,8 @@
 
 #include <ts/guarded.h>
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): these arguments are types and declarators. */
+
 /* The handle of an object whose value is a `type`, passed by value. Its one member, `object`, is the
  * plain handle and serves every other call: ts_guarded_destroy(input.object), TS_READ(input.object). */
 #define TS_GUARDED(type) struct TS_PASTE_(ts_guarded_of_, type)
@@ -127,5 +129,7 @@ template <typename type> using ts_same_ = type;
 
 #define TS_PASTE_(a, b) TS_PASTE_NOW_(a, b)
 #define TS_PASTE_NOW_(a, b) a##b
+
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif

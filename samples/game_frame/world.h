@@ -244,7 +244,7 @@ typedef struct Mixer {
 WORLD_OBJECTS(DECLARE_TYPE)
 
 typedef struct World {
-#define DECLARE_HANDLE(type, name, extra) TS_GUARDED(type) name;
+#define DECLARE_HANDLE(type, name, extra) TS_GUARDED(type) name; /* NOLINT(bugprone-macro-parentheses) */
     WORLD_OBJECTS(DECLARE_HANDLE)
 
     /* Work in flight. These hold pointers, so they stay out of the hash. */

@@ -5,14 +5,16 @@ endif()
 add_compile_options(${preprocessor})
 
 # The code of the docs becomes part of test_typed, and the README's program must be the sample that is run.
+# It is extracted while configuring, so that clang-tidy finds it without a build.
 set(pages "${PROJECT_SOURCE_DIR}/docs/guide.md" "${PROJECT_SOURCE_DIR}/docs/tasks.md")
 set(extract "${CMAKE_CURRENT_SOURCE_DIR}/extract_code.cmake")
-add_custom_command(OUTPUT docs.inc DEPENDS ${pages} "${extract}" VERBATIM
-    COMMAND "${CMAKE_COMMAND}" "-DPAGES=${pages}" -DOUTPUT=docs.inc -P "${extract}")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages} "${extract}")
+execute_process(COMMAND "${CMAKE_COMMAND}" "-DPAGES=${pages}" "-DOUTPUT=${CMAKE_CURRENT_BINARY_DIR}/docs.inc"
+    -P "${extract}" COMMAND_ERROR_IS_FATAL ANY)
 add_test(NAME typed/readme COMMAND "${CMAKE_COMMAND}" "-DPAGES=${PROJECT_SOURCE_DIR}/README.md"
     "-DSAME_AS=${PROJECT_SOURCE_DIR}/samples/hello.c" -P "${extract}")
 
-add_executable(test_typed typed.c docs.c docs.inc)
+add_executable(test_typed typed.c docs.c)
 target_include_directories(test_typed PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(test_typed PRIVATE ts_test_support)
 foreach(file typed docs)
