@@ -61,10 +61,9 @@ static void answer_fib(void) { wl_fib_answer(fib(wl.fib)); }
 static void graph(void)
 {
     for (int i = 0; i < wl_graph.node_count; i++) {
-        const wl_node *node = &wl_graph.nodes[i];
         // clang-format off
-#pragma omp task depend(iterator(read = 0 : node->read_count), in : wl_objects[node->reads[read]]) \
-                 depend(inout : wl_objects[node->write])
+#pragma omp task depend(iterator(r = 0 : wl_graph.nodes[i].read_count), in : wl_objects[wl_graph.nodes[i].reads[r]]) \
+                 depend(inout : wl_objects[wl_graph.nodes[i].write])
         // clang-format on
         wl_run_node(i);
     }
