@@ -8,19 +8,29 @@ function(add_sample_test name)
     endif()
 endfunction()
 
-foreach(sample hello bank streaming lazy_index nested_graphs)
+if(NOT MSVC)
+    # A compiler may otherwise fuse a multiply and an add in one copy of a loop and not in another.
+    add_compile_options(-ffp-contract=off)
+endif()
+
+file(GLOB files CONFIGURE_DEPENDS *.c)
+foreach(file IN LISTS files)
+    cmake_path(GET file STEM sample)
     add_executable(${sample} ${sample}.c)
-    target_link_libraries(${sample} PRIVATE ts::ts)
+    target_link_libraries(${sample} PRIVATE ts::ts $<$<BOOL:${UNIX}>:m>)
     add_sample_test(${sample} ${sample})
+endforeach()
+
+# A sample that needs another library has a folder and a CMakeLists.txt of its own.
+file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(list IN LISTS lists)
+    cmake_path(GET list PARENT_PATH folder)
+    add_subdirectory("${folder}")
 endforeach()
 
 file(GLOB game_frame_sources CONFIGURE_DEPENDS game_frame/*.c)
 add_executable(game_frame ${game_frame_sources})
 target_link_libraries(game_frame PRIVATE ts::ts $<$<BOOL:${UNIX}>:m>)
-if(NOT MSVC)
-    # A compiler may otherwise fuse a multiply and an add in one copy of a loop and not in another.
-    target_compile_options(game_frame PRIVATE -ffp-contract=off)
-endif()
 
 # Long enough for tile loads and route queries both to complete and to be cancelled.
 set(short_game game_frame --entities 200 --frames 60)

@@ -50,3 +50,7 @@ if(BUILD_SHARED_LIBS)
         target_link_options(ts PRIVATE -static-libgcc)
     endif()
 endif()
+
+if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/audit/CMakeLists.txt")
+    add_subdirectory(audit)
+endif()

@@ -95,7 +95,7 @@ static void produce_for_workers(void *arg)
 }
 TEST(a_producer_and_its_consumers_stay_flat) { expect_steady(produce_for_workers); }
 
-TEST(an_uncontended_access_or_guard_never_allocates)
+TEST(an_uncontended_access_never_allocates_and_a_guard_reuses_its_block)
 {
     ts_guarded *objects[16];
     ts_use uses[16];
@@ -106,6 +106,10 @@ TEST(an_uncontended_access_or_guard_never_allocates)
     workers_hold();
     size_t before = allocator_requests();
     EXPECT_OK(ts_access(uses, COUNT_OF(uses), increment_body, NULL, NULL));
+    EXPECT_EQ(allocator_requests(), before);
+    EXPECT_OK(ts_guard_begin(uses, 2, NULL));
+    ts_guard_end();
+    before = allocator_requests();
     EXPECT_OK(ts_guard_begin(uses, 2, NULL));
     ts_guard_end();
     EXPECT_EQ(allocator_requests(), before);

@@ -95,15 +95,14 @@ DUAL_TEST(a_loop_and_a_lent_access_are_allowed_under_a_guard)
     ts_guarded_destroy(object);
 }
 
-DUAL_TEST(guards_nested_past_the_limit_are_refused_and_the_rest_still_end)
+DUAL_TEST(guards_nest_to_any_depth)
 {
     ts_guarded *object = int_create("object", 0);
     unsigned open = 0;
     while (open < 10000 && ts_guard_write(object)) {
         open++;
     }
-    EXPECT_ERROR(TS_LIMIT, "guard");
-    EXPECT(open >= 4);
+    EXPECT_EQ(open, 10000);
     for (; open > 0; open--) {
         EXPECT(ts_holds(object, TS_MODE_WRITE));
         ts_guard_end();

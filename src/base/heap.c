@@ -1,0 +1,347 @@
+/* Blocks move between a cache and its heap's depot a batch at a time, so a thread that only frees
+ * hands its surplus to one that only allocates. New blocks are cut from slabs, which go back to the
+ * allocator when the heap ends. One slab fills every cache with some to spare, so warming up does not
+ * depend on which worker happens to run what.
+ *
+ * A cache belongs to whoever holds its seat. Everything else, and every call of the user's
+ * allocator, is under `lock`, which is static because a heap may be gone when a thread arrives. */
+#include "base/heap.h"
+
+#include "base/lock.h"
+
+#if TSI_ASAN
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(address, size) ((void)(address), (void)(size))
+#define ASAN_UNPOISON_MEMORY_REGION(address, size) ((void)(address), (void)(size))
+#endif
+
+enum { UNPOOLED = TSI_BLOCK_CLASSES, SLAB_BYTES = 65536 };
+
+/* Precedes all memory that is handed out. */
+typedef struct header {
+    tsi_heap *heap; /* NULL: the C heap */
+    size_t size_class;
+} header;
+
+/* Precedes the header of unpooled memory. */
+typedef struct allocation {
+    void *start;
+    size_t size;
+} allocation;
+
+typedef struct slab {
+    size_t size;
+    struct slab *next;
+} slab;
+
+typedef struct tsi_free_block {
+    struct tsi_free_block *next;
+    size_t count;                      /* of the chain from here on */
+    struct tsi_free_block *next_chain; /* in a depot */
+} free_block;
+
+typedef struct depot {
+    free_block *chains; /* each at most a batch long */
+    char *uncut;        /* what is left of the latest slab */
+    size_t uncut_count;
+} depot;
+
+struct tsi_heap {
+    ts_allocator allocator;
+    unsigned cache_count;
+    size_t outstanding; /* blocks outside the depots, unpooled allocations, and one while open */
+    slab *slabs;
+    depot depots[TSI_BLOCK_CLASSES];
+};
+
+_Static_assert(sizeof(header) == TSI_BLOCK_HEADER, "ts needs a 64-bit target");
+
+static tsi_lock lock;
+static tsi_heap *open_heap;
+
+static size_t class_size(size_t size_class)
+{
+    return size_class < 4 ? (size_class + 1) * 64 : (size_t)256 << (size_class - 3);
+}
+
+static size_t class_of(size_t size)
+{
+    if (size <= 256 - sizeof(header)) {
+        return (size + sizeof(header) - 1) / 64;
+    }
+    size_t size_class = 4;
+    while (size_class < UNPOOLED && class_size(size_class) - sizeof(header) < size) {
+        size_class++;
+    }
+    return size_class;
+}
+
+static size_t batch_of(size_t size_class)
+{
+    static const unsigned char batches[TSI_BLOCK_CLASSES] = {64, 64, 64, 32, 16, 8, 4, 2, 1, 1, 1};
+    return batches[size_class];
+}
+
+static header *header_of(void *memory) { return (header *)memory - 1; }
+
+static free_block *chain_onto(free_block *chain, void *memory, size_t size_class)
+{
+    free_block *block = memory;
+    ASAN_UNPOISON_MEMORY_REGION(block, sizeof *block);
+    block->next = chain;
+    block->count = chain ? chain->count + 1 : 1;
+    ASAN_POISON_MEMORY_REGION(block + 1, class_size(size_class) - sizeof(header) - sizeof *block);
+    return block;
+}
+
+/* ---- The heap; `lock` is held ---- */
+
+static void *allocate_from_c_heap(size_t size, size_t alignment, void *user)
+{
+    (void)user;
+    return tsi_os_allocate(size, alignment);
+}
+
+static void deallocate_to_c_heap(void *memory, size_t size, void *user)
+{
+    (void)size;
+    (void)user;
+    tsi_os_deallocate(memory);
+}
+
+static const ts_allocator c_heap = {.allocate = allocate_from_c_heap, .deallocate = deallocate_to_c_heap};
+
+static const ts_allocator *allocator_of(const tsi_heap *heap) { return heap ? &heap->allocator : &c_heap; }
+
+static void settle_account(tsi_heap *heap, size_t returned)
+{
+    heap->outstanding -= returned;
+    if (heap->outstanding > 0) {
+        return;
+    }
+    const ts_allocator allocator = heap->allocator;
+    while (heap->slabs) {
+        slab *spent = heap->slabs;
+        heap->slabs = spent->next;
+        ASAN_UNPOISON_MEMORY_REGION(spent, spent->size);
+        allocator.deallocate(spent, spent->size, allocator.user);
+    }
+    allocator.deallocate(heap, sizeof *heap, allocator.user);
+}
+
+static bool add_slab(tsi_heap *heap, size_t size_class)
+{
+    const size_t block_size = class_size(size_class);
+    const size_t to_fill_caches = ((size_t)heap->cache_count + 2) * 2 * batch_of(size_class);
+    const size_t count = to_fill_caches > SLAB_BYTES / block_size ? to_fill_caches : SLAB_BYTES / block_size;
+    const size_t size = TSI_CACHE_LINE + count * block_size;
+    slab *fresh = heap->allocator.allocate(size, TSI_CACHE_LINE, heap->allocator.user);
+    if (!fresh) {
+        return false;
+    }
+    *fresh = (slab){.size = size, .next = heap->slabs};
+    heap->slabs = fresh;
+    heap->depots[size_class].uncut = (char *)fresh + TSI_CACHE_LINE;
+    heap->depots[size_class].uncut_count = count;
+    return true;
+}
+
+/* Removes a chain from the depot; NULL if there is no memory. */
+static free_block *take_chain(tsi_heap *heap, size_t size_class)
+{
+    depot *source = &heap->depots[size_class];
+    free_block *chain = source->chains;
+    if (chain) {
+        source->chains = chain->next_chain;
+        return chain;
+    }
+    if (source->uncut_count == 0 && !add_slab(heap, size_class)) {
+        return NULL;
+    }
+    const size_t count = batch_of(size_class) < source->uncut_count ? batch_of(size_class) : source->uncut_count;
+    for (size_t i = count; i-- > 0;) {
+        header *fresh = (header *)(void *)(source->uncut + i * class_size(size_class));
+        *fresh = (header){heap, size_class};
+        chain = chain_onto(chain, fresh + 1, size_class);
+    }
+    source->uncut += count * class_size(size_class);
+    source->uncut_count -= count;
+    return chain;
+}
+
+static void put_chain(tsi_heap *heap, size_t size_class, free_block *chain)
+{
+    if (chain) {
+        chain->next_chain = heap->depots[size_class].chains;
+        heap->depots[size_class].chains = chain;
+    }
+}
+
+static void return_chain(tsi_heap *heap, size_t size_class, free_block *chain)
+{
+    if (chain) {
+        put_chain(heap, size_class, chain);
+        settle_account(heap, chain->count);
+    }
+}
+
+/* ---- Opening and closing ---- */
+
+bool tsi_heap_open(const ts_allocator *allocator, unsigned cache_count)
+{
+    const ts_allocator *source = allocator ? allocator : &c_heap;
+    tsi_lock_acquire(&lock);
+    tsi_heap *heap = source->allocate(sizeof *heap, TSI_CACHE_LINE, source->user);
+    if (heap) {
+        *heap = (tsi_heap){.allocator = *source, .cache_count = cache_count, .outstanding = 1};
+        open_heap = heap;
+    }
+    tsi_lock_release(&lock);
+    return heap != NULL;
+}
+
+void tsi_heap_close(void)
+{
+    tsi_lock_acquire(&lock);
+    settle_account(open_heap, 1);
+    open_heap = NULL;
+    tsi_lock_release(&lock);
+}
+
+void tsi_cache_init(tsi_cache *cache) { *cache = (tsi_cache){.heap = open_heap}; }
+
+void tsi_cache_flush(tsi_cache *cache)
+{
+    tsi_lock_acquire(&lock);
+    for (size_t size_class = 0; size_class < TSI_BLOCK_CLASSES; size_class++) {
+        return_chain(cache->heap, size_class, cache->bins[size_class].current);
+        return_chain(cache->heap, size_class, cache->bins[size_class].spare);
+    }
+    tsi_lock_release(&lock);
+    *cache = (tsi_cache){0};
+}
+
+/* ---- Allocating ---- */
+
+void *tsi_allocate(size_t size, size_t alignment)
+{
+    if (size > PTRDIFF_MAX / 2 || alignment > PTRDIFF_MAX / 2) {
+        return NULL;
+    }
+    alignment = alignment > TSI_MAX_ALIGN ? alignment : TSI_MAX_ALIGN;
+    const size_t prefix = tsi_align_up(sizeof(allocation) + sizeof(header), alignment);
+    const size_t total = tsi_align_up(prefix + size, alignment);
+
+    tsi_lock_acquire(&lock);
+    tsi_heap *heap = open_heap;
+    char *start = allocator_of(heap)->allocate(total, alignment, allocator_of(heap)->user);
+    if (start && heap) {
+        heap->outstanding++;
+    }
+    tsi_lock_release(&lock);
+    if (!start) {
+        return NULL;
+    }
+    header *front = header_of(start + prefix);
+    *front = (header){heap, UNPOOLED};
+    ((allocation *)(void *)front)[-1] = (allocation){start, total};
+    return front + 1;
+}
+
+static TSI_NOINLINE void *allocate_uncached(size_t size, size_t size_class)
+{
+    tsi_lock_acquire(&lock);
+    tsi_heap *heap = open_heap;
+    const bool pooled = heap && size_class != UNPOOLED;
+    free_block *block = pooled ? take_chain(heap, size_class) : NULL;
+    if (block) {
+        put_chain(heap, size_class, block->next);
+        heap->outstanding++;
+        ASAN_UNPOISON_MEMORY_REGION(block, size);
+    }
+    tsi_lock_release(&lock);
+    return pooled ? block : tsi_allocate(size, TSI_MAX_ALIGN);
+}
+
+static TSI_NOINLINE free_block *refill(tsi_cache *cache, size_t size_class)
+{
+    free_block *chain = cache->bins[size_class].spare;
+    if (chain) {
+        cache->bins[size_class].spare = NULL;
+        return chain;
+    }
+    tsi_lock_acquire(&lock);
+    chain = take_chain(cache->heap, size_class);
+    cache->heap->outstanding += chain ? chain->count : 0;
+    tsi_lock_release(&lock);
+    return chain;
+}
+
+void *tsi_block_allocate(tsi_cache *cache, size_t size)
+{
+    const size_t size_class = class_of(size);
+    if (TSI_UNLIKELY(!cache || size_class == UNPOOLED)) {
+        return allocate_uncached(size, size_class);
+    }
+    free_block *block = cache->bins[size_class].current;
+    if (TSI_UNLIKELY(!block)) {
+        block = refill(cache, size_class);
+        if (!block) {
+            return NULL;
+        }
+    }
+    cache->bins[size_class].current = block->next;
+    ASAN_UNPOISON_MEMORY_REGION(block, size);
+    return block;
+}
+
+/* ---- Freeing ---- */
+
+static TSI_NOINLINE void free_uncached(void *memory)
+{
+    tsi_heap *heap = header_of(memory)->heap;
+    const size_t size_class = header_of(memory)->size_class;
+    tsi_lock_acquire(&lock);
+    if (size_class == UNPOOLED) {
+        const allocation whole = ((allocation *)(void *)header_of(memory))[-1];
+        allocator_of(heap)->deallocate(whole.start, whole.size, allocator_of(heap)->user);
+    } else {
+        free_block *chain = heap->depots[size_class].chains;
+        chain = chain && chain->count < batch_of(size_class) ? take_chain(heap, size_class) : NULL;
+        put_chain(heap, size_class, chain_onto(chain, memory, size_class));
+    }
+    if (heap) {
+        settle_account(heap, 1);
+    }
+    tsi_lock_release(&lock);
+}
+
+static TSI_NOINLINE void set_batch_aside(tsi_cache *cache, size_t size_class)
+{
+    struct tsi_bin *bin = &cache->bins[size_class];
+    if (bin->spare) {
+        tsi_lock_acquire(&lock);
+        return_chain(cache->heap, size_class, bin->spare);
+        tsi_lock_release(&lock);
+    }
+    bin->spare = bin->current;
+    bin->current = NULL;
+}
+
+void tsi_free(tsi_cache *cache, void *memory)
+{
+    if (!memory) {
+        return;
+    }
+    const size_t size_class = header_of(memory)->size_class;
+    if (TSI_UNLIKELY(!cache || size_class == UNPOOLED || header_of(memory)->heap != cache->heap)) {
+        free_uncached(memory);
+        return;
+    }
+    struct tsi_bin *bin = &cache->bins[size_class];
+    if (TSI_UNLIKELY(bin->current && bin->current->count == batch_of(size_class))) {
+        set_batch_aside(cache, size_class);
+    }
+    bin->current = chain_onto(bin->current, memory, size_class);
+}

@@ -1,0 +1,69 @@
+/* A compiled graph in Graphviz's language. */
+#include "graph/graph.h"
+
+#include <errno.h>
+#include <string.h>
+
+/* Writes the inside of a quoted label so that Graphviz shows the text as it is. */
+static void write_text(FILE *stream, const char *text)
+{
+    for (; *text; text++) {
+        if (*text == '"' || *text == '\\') {
+            (void)fprintf(stream, "\\%c", *text);
+        } else if (*text == '&') {
+            (void)fputs("&amp;", stream);
+        } else if (*text == '\n') {
+            (void)fputs("\\n", stream);
+        } else {
+            (void)fputc((unsigned char)*text < ' ' ? ' ' : *text, stream);
+        }
+    }
+}
+
+static void write_name(FILE *stream, const char *name, ts_site site)
+{
+    write_text(stream, *name || !site ? name : site);
+}
+
+static const char *mode_name(ts_mode mode) { return mode == TS_MODE_WRITE ? "write" : "read"; }
+
+static void write_edge(FILE *stream, const tsi_edge *edge)
+{
+    (void)fprintf(stream, "    n%zu -> n%zu [style=", edge->from->position, edge->to->position);
+    if (!edge->object) {
+        (void)fputs("solid];\n", stream);
+        return;
+    }
+    (void)fputs("dashed, label=\"", stream);
+    write_name(stream, edge->object->name, edge->object->site);
+    (void)fprintf(stream, ": %s, then %s\"];\n", mode_name(edge->from_mode), mode_name(edge->to_mode));
+}
+
+ts_status ts_graph_write_dot(const ts_graph *graph, FILE *stream)
+{
+    static const char call[] = "ts_graph_write_dot";
+    const ts_status status = tsi_graph_check_compiled(graph, call);
+    if (!graph || status != TS_OK) {
+        return status;
+    }
+    if (!stream) {
+        return TSI_ERROR(TS_INVALID, "%s: the stream is NULL", call);
+    }
+    (void)fputs("digraph {\n    label=\"", stream);
+    write_name(stream, graph->name, graph->site);
+    (void)fputs("\";\n    node [shape=box];\n", stream);
+    for (size_t i = 0; i < graph->node_count; i++) {
+        (void)fprintf(stream, "    n%zu [label=\"", i);
+        write_name(stream, graph->plan.order[i]->name, graph->plan.order[i]->site);
+        (void)fputs("\"];\n", stream);
+    }
+    for (size_t i = 0; i < graph->plan.edge_count; i++) {
+        write_edge(stream, &graph->plan.edges[i]);
+    }
+    (void)fputs("}\n", stream);
+    if (fflush(stream) != 0 || ferror(stream)) {
+        const char *cause = strerror(errno);
+        return TSI_ERROR(TS_SYSTEM_ERROR, "%s: could not write %s: %s", call, tsi_graph_label(graph).text, cause);
+    }
+    return TS_OK;
+}

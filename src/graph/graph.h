@@ -1,0 +1,121 @@
+/* What building, compiling and running a graph share. */
+#ifndef TSI_GRAPH_H
+#define TSI_GRAPH_H
+
+#include "pipe/grants.h"
+#include "task/task.h"
+
+#include <ts/graph.h>
+
+typedef struct tsi_explicit_edge {
+    tsi_node among_outgoing;
+    tsi_node among_incoming;
+    ts_graph_node *from;
+    ts_graph_node *to;
+} tsi_explicit_edge;
+
+/* Followed in its block by its argument, its links, values and uses, and its name. */
+struct ts_graph_node {
+    tsi_job job;
+    tsi_atomic unfinished; /* predecessors in this run; back at predecessor_count between runs */
+
+    /* Set by compiling. */
+    ts_graph_node **successors;
+    size_t successor_count;
+    size_t predecessor_count;
+
+    ts_graph *graph;
+    ts_body_fn fn;
+    void *arg;
+    void **values;
+    const ts_use *uses; /* as declared */
+    size_t use_count;
+    const char *name;
+    ts_site site;
+    ts_priority priority;
+    bool pinned;
+    bool run_inline;
+    bool values_move; /* one of its objects swaps */
+    bool queued;      /* its turn is, or has just been resolved */
+    tsi_turn turn;
+
+    /* The builder's and the compiler's. */
+    ts_destroy_fn arg_destroy;
+    tsi_node in_graph;
+    tsi_list outgoing;
+    tsi_list incoming;
+    size_t declared; /* its place among the graph's nodes */
+    size_t position; /* its place in the compiled order */
+    size_t scratch;
+};
+
+/* Why one node runs before another. A pair of nodes may have several reasons. */
+typedef struct tsi_edge {
+    ts_graph_node *from;
+    ts_graph_node *to;
+    const ts_guarded *object; /* NULL: explicit */
+    ts_mode from_mode;
+    ts_mode to_mode;
+} tsi_edge;
+
+/* What compiling makes. */
+typedef struct tsi_plan {
+    ts_graph_node **order; /* starts the one allocation */
+    ts_graph_node **roots;
+    size_t root_count;
+    size_t sink_count;
+    tsi_edge *edges; /* by the position of `to` */
+    size_t edge_count;
+} tsi_plan;
+
+struct ts_graph {
+    /* Fixed during a run, but for a failure. */
+    struct tsi_run *run;
+    ts_token *token;
+    const tsi_grants *starter_grants;
+    tsi_owner owner;
+    tsi_atomic failure; /* a ts_status */
+    tsi_atomic skipped;
+    tsi_atomic running;
+    bool has_lent_links;
+
+    _Alignas(TSI_CACHE_LINE) tsi_atomic unfinished_sinks;
+
+    _Alignas(TSI_CACHE_LINE) tsi_plan plan;
+    bool compiled;
+    tsi_list nodes;
+    size_t node_count;
+    size_t link_count;
+    size_t explicit_edge_count;
+    ts_priority priority;
+    const char *name;
+    ts_site site;
+    ts_status build_status; /* of the first add or edge that failed */
+    char build_message[TSI_MESSAGE_SIZE / 2];
+};
+
+static inline ts_graph_node *tsi_node_at(tsi_node *in_graph)
+{
+    return TSI_CONTAINER(in_graph, ts_graph_node, in_graph);
+}
+
+TSI_COLD tsi_label tsi_graph_label(const ts_graph *graph);
+TSI_COLD tsi_label tsi_node_label(const ts_graph_node *node);
+
+/* TS_OK if the graph exists and is not running. Otherwise records and returns the error. */
+ts_status tsi_graph_check_idle(const ts_graph *graph, const char *call);
+
+/* The same, for a graph that must be compiled as it stands; it may be running. */
+ts_status tsi_graph_check_compiled(const ts_graph *graph, const char *call);
+
+/* Drops the plan, before an edit. */
+void tsi_graph_outdate(ts_graph *graph);
+
+/* order.c: fills `order` and each node's `position`; `heap` is scratch of the same size. TS_CYCLE if
+ * there is no order. */
+ts_status tsi_graph_order(ts_graph *graph, ts_graph_node **order, ts_graph_node **heap);
+
+/* dispatch.c: the job of every node. */
+extern const tsi_job_type tsi_node_job;
+
+#endif

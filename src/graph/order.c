@@ -1,0 +1,112 @@
+/* The order of a graph's nodes: of those whose explicit predecessors are all placed, the one declared
+ * first comes next. A node's `scratch` counts its predecessors that are not yet placed. */
+#include "graph/graph.h"
+
+typedef struct ready_heap {
+    ts_graph_node **nodes;
+    size_t count;
+} ready_heap;
+
+static void push(ready_heap *heap, ts_graph_node *node)
+{
+    size_t at = heap->count++;
+    for (; at > 0 && heap->nodes[(at - 1) / 2]->declared > node->declared; at = (at - 1) / 2) {
+        heap->nodes[at] = heap->nodes[(at - 1) / 2];
+    }
+    heap->nodes[at] = node;
+}
+
+static ts_graph_node *pop(ready_heap *heap)
+{
+    ts_graph_node *first = heap->nodes[0];
+    ts_graph_node *moved = heap->nodes[--heap->count];
+    size_t at = 0;
+    for (size_t child = 1; child < heap->count; at = child, child = 2 * at + 1) {
+        child += child + 1 < heap->count && heap->nodes[child + 1]->declared < heap->nodes[child]->declared;
+        if (moved->declared < heap->nodes[child]->declared) {
+            break;
+        }
+        heap->nodes[at] = heap->nodes[child];
+    }
+    heap->nodes[at] = moved;
+    return first;
+}
+
+/* ---- Cycles ---- */
+
+/* Every node that could not be placed has one. */
+static ts_graph_node *unplaced_predecessor(const ts_graph_node *node)
+{
+    tsi_node *link = node->incoming.first;
+    while (TSI_CONTAINER(link, tsi_explicit_edge, among_incoming)->from->scratch == 0) {
+        link = link->next;
+    }
+    return TSI_CONTAINER(link, tsi_explicit_edge, among_incoming)->from;
+}
+
+static void append_name(char *text, size_t capacity, const ts_graph_node *node, const char *separator)
+{
+    if (*node->name) {
+        tsi_text_append(text, capacity, "\"%s\"%s", node->name, separator);
+    } else {
+        tsi_text_append(text, capacity, "%s%s", tsi_node_label(node).text, separator);
+    }
+}
+
+/* Walks back from an unplaced node until it meets its own trail. */
+static TSI_COLD ts_status report_cycle(const ts_graph *graph, ts_graph_node **trail)
+{
+    ts_graph_node *node = tsi_node_at(graph->nodes.first);
+    while (node->scratch == 0) {
+        node = tsi_node_at(node->in_graph.next);
+    }
+    size_t length = 0;
+    for (; node->position == SIZE_MAX; node = unplaced_predecessor(node)) {
+        node->position = length;
+        trail[length++] = node;
+    }
+    char path[TSI_MESSAGE_SIZE] = "";
+    append_name(path, sizeof path, node, " -> ");
+    for (size_t i = length; i-- > node->position;) {
+        append_name(path, sizeof path, trail[i], i > node->position ? " -> " : "");
+    }
+    return TSI_ERROR(TS_CYCLE, "the explicit edges of %s form a cycle: %s", tsi_graph_label(graph).text, path);
+}
+
+/* ---- Ordering ---- */
+
+ts_status tsi_graph_order(ts_graph *graph, ts_graph_node **order, ts_graph_node **heap)
+{
+    size_t declared = 0;
+    TSI_LIST_EACH(in_graph, &graph->nodes) {
+        ts_graph_node *node = tsi_node_at(in_graph);
+        node->declared = declared++;
+        node->position = SIZE_MAX;
+        node->scratch = 0;
+        TSI_LIST_EACH(edge, &node->incoming) {
+            node->scratch++;
+        }
+    }
+
+    /* One sweep in declaration order. Only nodes that the sweep has passed go through the heap. */
+    ready_heap overdue = {.nodes = heap};
+    size_t placed = 0;
+    TSI_LIST_EACH(in_graph, &graph->nodes) {
+        ts_graph_node *swept = tsi_node_at(in_graph);
+        if (swept->scratch == 0) {
+            push(&overdue, swept);
+        }
+        while (overdue.count > 0) {
+            ts_graph_node *node = pop(&overdue);
+            node->position = placed;
+            order[placed++] = node;
+            TSI_LIST_EACH(edge, &node->outgoing) {
+                ts_graph_node *successor = TSI_CONTAINER(edge, tsi_explicit_edge, among_outgoing)->to;
+                if (--successor->scratch == 0 && successor->declared < swept->declared) {
+                    push(&overdue, successor);
+                }
+            }
+        }
+    }
+    return placed == graph->node_count ? TS_OK : report_cycle(graph, heap);
+}

@@ -1,0 +1,157 @@
+/* Starting a run, and what it borrows when it is started inside a body.
+ *
+ * The run copies its starter's grants into its own block, since an async run may outlive a guard that
+ * it does not use. Each node's link to a held object is marked as lent, and takes no turn: the derived
+ * edges keep the nodes apart, and the starter keeps everyone else out. */
+#include "graph/run.h"
+
+static void explain(const ts_task *task, ts_status status)
+{
+    const tsi_run *run = (const tsi_run *)task;
+    if (status == TS_CANCELLED) {
+        tsi_error_record(status, "%s was cancelled", run->culprit);
+    } else {
+        tsi_error_record(status, "%s failed with %s", run->culprit, ts_status_name(status));
+    }
+}
+
+/* ---- Borrowing ---- */
+
+static size_t count_links(const tsi_grants *held)
+{
+    size_t count = 0;
+    for (; held; held = held->outer) {
+        count += held->count;
+    }
+    return count;
+}
+
+static tsi_grants seal(const tsi_grants *held, tsi_link *links)
+{
+    size_t count = 0;
+    for (; held; held = held->outer) {
+        for (const tsi_link *link = held->links; link < held->links + held->count; link++) {
+            links[count++] = (tsi_link){.object = link->object, .rank = link->rank, .mode = link->mode};
+        }
+    }
+    return (tsi_grants){.links = links, .count = tsi_links_normalise(links, count), .kind = TSI_GRANTS_SEALED};
+}
+
+/* Marks the links that the starter lends. `used` is parallel to run->held, and all zero. */
+static void mark_lent_links(const tsi_run *run, const tsi_body *starter, tsi_link *used, const char *call)
+{
+    TSI_LIST_EACH(in_graph, &run->graph->nodes) {
+        const tsi_turn *turn = &tsi_node_at(in_graph)->turn;
+        for (tsi_link *link = turn->links; link < turn->links + turn->link_count; link++) {
+            const tsi_link *held = tsi_grants_find(&run->held, link->object);
+            link->lent = held && tsi_can_lend(starter, link->object, link->mode, call, run->task.site);
+            if (link->lent && used[held - run->held.links].mode < link->mode) {
+                used[held - run->held.links] = (tsi_link){.object = link->object, .mode = link->mode};
+            }
+        }
+    }
+}
+
+/* `links` has room for twice `room`, which is at least what the starter holds. */
+static void borrow(tsi_run *run, const tsi_body *starter, tsi_link *links, size_t room, const char *call)
+{
+    ts_graph *graph = run->graph;
+    tsi_link *used = links + room;
+    run->held = seal(room > 0 ? starter->grants : NULL, links);
+    for (size_t i = 0; i < run->held.count; i++) {
+        used[i] = (tsi_link){0};
+    }
+    if (room > 0 || graph->has_lent_links) {
+        mark_lent_links(run, starter, used, call);
+    }
+    run->lent = (tsi_grants){.links = used};
+    for (size_t i = 0; i < run->held.count; i++) {
+        if (used[i].object) {
+            used[run->lent.count++] = used[i];
+        }
+    }
+    graph->has_lent_links = run->lent.count > 0;
+    graph->starter_grants = room > 0 ? &run->held : NULL;
+}
+
+/* ---- Starting ---- */
+
+/* A counted reference to a token that is cancelled with either. False if there is no memory. */
+static bool join_tokens(ts_token *own, ts_token *parent, ts_token **joint)
+{
+    const bool both = own && parent && own != parent;
+    *joint = both ? tsi_token_create_joint(own, parent) : ts_token_retain(own ? own : parent);
+    return !both || *joint;
+}
+
+static void claim_graph(ts_graph *graph, const char *call, ts_site site)
+{
+    if (!tsi_cas(&graph->running, false, true)) {
+        tsi_fatal("%s: %s is already running\n  fix: await one run before starting the next, or build a second graph",
+                  tsi_label_of(call, NULL, site).text, tsi_graph_label(graph).text);
+    }
+}
+
+static tsi_run *create(const char *call, ts_site site, ts_graph *graph, const ts_run_options *options,
+                       const tsi_body *starter)
+{
+    static const tsi_task_type type = {
+        .job.run = tsi_run_start, .kind = "run", .size = sizeof(tsi_run), .explain = explain, .guests_help = true};
+    const bool nested = !(options && options->detach);
+    ts_token *token = NULL;
+    tsi_scheduler_require(call, site);
+    if (tsi_graph_check_compiled(graph, call) != TS_OK ||
+        !join_tokens(options ? options->token : NULL, nested ? starter->token : NULL, &token)) {
+        return NULL;
+    }
+    const size_t held = nested ? count_links(starter->grants) : 0;
+    const ts_task_options as_task = {.name = graph->name, .priority = graph->priority, .token = token};
+    tsi_task_request request = {
+        .type = &type, .call = call, .site = site, .options = &as_task, .tail_size = 2 * held * sizeof(tsi_link)};
+    ts_task *task = tsi_task_create(tsi_thread_self(), &request);
+    ts_token_release(token);
+    if (!task) {
+        return NULL;
+    }
+    tsi_run *run = TSI_CONTAINER(task, tsi_run, task);
+    task->job.owner = nested && starter->owner ? starter->owner : (tsi_owner)run;
+    run->graph = graph;
+    run->culprit[0] = '\0';
+
+    claim_graph(graph, call, site);
+    graph->run = run;
+    graph->token = task->token;
+    graph->owner = task->job.owner;
+    tsi_store(&graph->failure, TS_OK);
+    tsi_store(&graph->skipped, false);
+    tsi_store(&graph->unfinished_sinks, graph->plan.sink_count);
+    borrow(run, starter, request.tail, held, call);
+    return run;
+}
+
+ts_status ts_graph_run_at(ts_site site, ts_graph *graph, const ts_run_options *options)
+{
+    static const char call[] = "ts_graph_run";
+    tsi_body *starter = tsi_body_current(tsi_thread_self());
+    tsi_body_may_wait(starter, call, site);
+    tsi_run *run = create(call, site, graph, options, starter);
+    return run ? tsi_task_start_and_join(&run->task, starter, call) : ts_error_status();
+}
+
+ts_task *ts_graph_run_async_at(ts_site site, ts_graph *graph, const ts_run_options *options)
+{
+    tsi_thread *thread = tsi_thread_self();
+    tsi_body *starter = tsi_body_current(thread);
+    tsi_run *run = create("ts_graph_run_async", site, graph, options, starter);
+    if (!run) {
+        return NULL;
+    }
+    /* A thread's own body never ends, so it needs a loan only to guard what it lent. */
+    if (!(options && options->detach) && (starter->kind != TSI_BODY_THREAD || run->lent.count > 0)) {
+        tsi_body_prune_loans(starter);
+        run->loan = (tsi_loan){.next = starter->loans, .borrower = ts_task_retain(&run->task), .lent = &run->lent};
+        starter->loans = &run->loan;
+    }
+    tsi_submit(thread, &run->task.job, run->task.priority);
+    return &run->task;
+}

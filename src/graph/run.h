@@ -1,0 +1,20 @@
+/* One run of a graph: a task that settles when the last node is done. */
+#ifndef TSI_RUN_H
+#define TSI_RUN_H
+
+#include "graph/graph.h"
+
+/* A nested run is followed in its block by the links of `held` and of `lent`. */
+typedef struct tsi_run {
+    ts_task task;
+    ts_graph *graph; /* good until it settles */
+    tsi_grants held; /* a sealed copy of its starter's grants */
+    tsi_grants lent; /* those that its nodes use, in the strongest mode that they do */
+    tsi_loan loan;
+    char culprit[256]; /* written before it settles with another status than TS_OK */
+} tsi_run;
+
+/* dispatch.c: the run's job, which starts the roots. */
+void tsi_run_start(tsi_job *job, tsi_thread *thread);
+
+#endif

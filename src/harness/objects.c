@@ -1,0 +1,50 @@
+/* What the harness knows of each object: where it lies, and whether a compiled graph uses it. */
+#include "graph/graph.h"
+#include "harness/regions.h"
+
+void tsi_on_object_created(ts_guarded *object)
+{
+    if (object->size > 0) {
+        const uintptr_t begin = (uintptr_t)object->value;
+        object->record.region = (tsi_region){.begin = begin, .end = begin + object->size, .object = object};
+        tsi_region_add(&object->record.region);
+    }
+}
+
+void tsi_on_object_destroying(ts_guarded *object)
+{
+    if (tsi_load(&object->record.compiled_uses) > 0) {
+        tsi_fatal("ts_guarded_destroy: %s is used by a compiled graph\n"
+                  "  fix: destroy the graph first, or remove the nodes that use the object",
+                  tsi_object_label(object).text);
+    }
+}
+
+void tsi_on_object_destroyed(ts_guarded *object)
+{
+    if (object->size > 0) {
+        tsi_region_remove(&object->record.region);
+    }
+}
+
+void tsi_on_values_swapped(ts_guarded *first, ts_guarded *second)
+{
+    tsi_on_object_destroyed(first);
+    tsi_on_object_destroyed(second);
+    tsi_on_object_created(first);
+    tsi_on_object_created(second);
+}
+
+static void count_uses(const ts_graph *graph, size_t change)
+{
+    TSI_LIST_EACH(in_graph, &graph->nodes) {
+        const tsi_turn *turn = &tsi_node_at(in_graph)->turn;
+        for (size_t i = 0; i < turn->link_count; i++) {
+            tsi_add(&turn->links[i].object->record.compiled_uses, change);
+        }
+    }
+}
+
+void tsi_on_graph_compiled(ts_graph *graph) { count_uses(graph, 1); }
+
+void tsi_on_graph_outdated(ts_graph *graph) { count_uses(graph, SIZE_MAX); }

@@ -1,0 +1,122 @@
+/* An interval tree under one lock: a treap ordered by `begin`, whose priorities are hashed addresses. */
+#include "harness/regions.h"
+
+#include "pipe/pipe.h"
+
+static tsi_lock lock;
+static tsi_region *root;
+
+static uint64_t priority_of(const tsi_region *region)
+{
+    const uint64_t mixed = (uintptr_t)region * UINT64_C(0x9e3779b97f4a7c15);
+    return (mixed ^ mixed >> 32) * UINT64_C(0xd6e8feb86659fd93);
+}
+
+/* Which child of `node` leads to `region`. */
+static size_t side_of(const tsi_region *region, const tsi_region *node)
+{
+    return region->begin != node->begin ? region->begin > node->begin : (uintptr_t)region > (uintptr_t)node;
+}
+
+static tsi_region *set_child(tsi_region *node, size_t side, tsi_region *child)
+{
+    node->children[side] = child;
+    node->subtree_end = node->end;
+    for (size_t i = 0; i < 2; i++) {
+        if (node->children[i] && node->children[i]->subtree_end > node->subtree_end) {
+            node->subtree_end = node->children[i]->subtree_end;
+        }
+    }
+    return node;
+}
+
+static tsi_region *insert(tsi_region *node, tsi_region *region)
+{
+    if (!node) {
+        region->children[0] = NULL;
+        return set_child(region, 1, NULL);
+    }
+    const size_t side = side_of(region, node);
+    tsi_region *child = insert(node->children[side], region);
+    if (priority_of(child) <= priority_of(node)) {
+        return set_child(node, side, child);
+    }
+    return set_child(child, !side, set_child(node, side, child->children[!side]));
+}
+
+static tsi_region *concatenate(tsi_region *left, tsi_region *right)
+{
+    if (!left || !right) {
+        return left ? left : right;
+    }
+    if (priority_of(left) > priority_of(right)) {
+        return set_child(left, 1, concatenate(left->children[1], right));
+    }
+    return set_child(right, 0, concatenate(left, right->children[0]));
+}
+
+static tsi_region *erase(tsi_region *node, const tsi_region *region)
+{
+    if (node == region) {
+        return concatenate(node->children[0], node->children[1]);
+    }
+    const size_t side = side_of(region, node);
+    return set_child(node, side, erase(node->children[side], region));
+}
+
+static void mark_overlaps(const tsi_region *node, const tsi_region *region)
+{
+    for (; node && node->subtree_end > region->begin; node = node->children[1]) {
+        mark_overlaps(node->children[0], region);
+        if (node->begin >= region->end) {
+            return;
+        }
+        if (node->end > region->begin) {
+            const bool inside = region->end - region->begin <= node->end - node->begin;
+            tsi_store(&(inside ? node : region)->object->record.overlapped, true);
+        }
+    }
+}
+
+static const tsi_region *smallest_around(const tsi_region *node, uintptr_t address, const tsi_region *best)
+{
+    for (; node && node->subtree_end > address; node = node->children[1]) {
+        best = smallest_around(node->children[0], address, best);
+        if (node->begin > address) {
+            break;
+        }
+        /* Of two with the same extent, the inner is the one that adopted the other's memory. */
+        const uintptr_t size = node->end - node->begin;
+        if (node->end > address && (!best || size < best->end - best->begin ||
+                                    (size == best->end - best->begin && node->serial > best->serial))) {
+            best = node;
+        }
+    }
+    return best;
+}
+
+void tsi_region_add(tsi_region *region)
+{
+    static uint64_t serial;
+    tsi_lock_acquire(&lock);
+    region->serial = serial++;
+    mark_overlaps(root, region);
+    root = insert(root, region);
+    tsi_lock_release(&lock);
+}
+
+void tsi_region_remove(tsi_region *region)
+{
+    tsi_lock_acquire(&lock);
+    root = erase(root, region);
+    tsi_lock_release(&lock);
+}
+
+ts_guarded *tsi_region_owner(uintptr_t address)
+{
+    tsi_lock_acquire(&lock);
+    const tsi_region *region = smallest_around(root, address, NULL);
+    ts_guarded *object = region ? region->object : NULL;
+    tsi_lock_release(&lock);
+    return object;
+}

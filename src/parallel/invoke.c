@@ -1,0 +1,32 @@
+/* Fork and join: a loop with one branch to a chunk. */
+#include "base/error.h"
+
+#include <stdint.h>
+#include <ts/parallel_for.h>
+
+static void call_branch(size_t begin, size_t end, unsigned slot, void *arg)
+{
+    (void)end;
+    (void)slot;
+    const ts_branch *branch = *(const ts_branch **)arg + begin;
+    branch->fn(branch->arg);
+}
+
+ts_status ts_parallel_invoke_at(ts_site site, const ts_branch *branches, size_t count, const ts_invoke_options *options)
+{
+    static const ts_invoke_options defaults;
+    options = options ? options : &defaults;
+    for (size_t i = 0; i < count && count <= PTRDIFF_MAX; i++) {
+        if (!branches || !branches[i].fn) {
+            return TSI_ERROR(TS_INVALID, "%s: the fn of branch %zu is NULL",
+                             tsi_label_of("ts_parallel_invoke", options->name, site).text, i);
+        }
+    }
+    const ts_parallel_options as_loop = {
+        .name = options->name,
+        .priority = options->priority,
+        .balance = TS_BALANCE_SINGLE,
+        .token = options->token,
+    };
+    return ts_parallel_for_at(site, count, call_branch, (void *)&branches, &as_loop);
+}

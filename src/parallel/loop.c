@@ -1,0 +1,313 @@
+/* Parallel loops.
+ *
+ * A loop is a task with a cursor. Its own job is runner 0, and runner n queues runners 2n + 1 and
+ * 2n + 2 as it starts, so the help spreads as a tree and only while there is work. Runners claim
+ * chunks by advancing the cursor, and any one of them can finish the loop alone.
+ *
+ * `runners` counts those that have started and not left. It begins at 1, for runner 0, and a helper
+ * joins only while it is not zero. The runner that takes it to zero settles the task; those updates
+ * also carry every chunk's writes to it. So a helper that comes late finds the block, which its hold
+ * keeps alive, but never touches the caller's grants or argument. */
+#include "pipe/grants.h"
+#include "task/task.h"
+
+#include <ts/parallel_for.h>
+
+typedef struct loop loop;
+
+typedef struct helper {
+    tsi_job job;
+    loop *loop;
+} helper;
+
+struct loop {
+    ts_task task;
+    ts_range_fn fn;
+    size_t count;
+    size_t grain;
+    size_t steps; /* where the cursor ends: items when guided, and otherwise chunks */
+    ts_balance balance;
+    unsigned width;  /* runners at most */
+    helper *helpers; /* runner n is helpers[n - 1] */
+    tsi_float_mode float_mode;
+    const char *name;
+
+    /* Only a blocking loop has a caller. */
+    const tsi_body *caller;
+    tsi_grants shared;
+
+    tsi_atomic cursor;
+    tsi_atomic runners;
+    tsi_atomic failure; /* a ts_status */
+};
+
+typedef struct chunk {
+    size_t begin;
+    size_t end;
+    unsigned slot;
+} chunk;
+
+static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
+static size_t larger(size_t a, size_t b) { return a > b ? a : b; }
+
+/* ---- Claiming ---- */
+
+/* Half a fair share of what is left. While no help has come, the loop is short or the pool is busy,
+ * and fewer, larger chunks serve both cases. */
+static size_t guided_size(const loop *self, size_t begin)
+{
+    enum { SMALLEST_SHARE_ALONE = 32 };
+    const size_t left = self->count - begin;
+    const bool alone = begin > 0 && tsi_load(&self->runners) == 1;
+    const size_t shares = 2 * (size_t)self->width;
+    const size_t size = alone && self->width <= 2
+                            ? smaller(self->count / shares, larger(left / 2, self->count / SMALLEST_SHARE_ALONE))
+                            : left / shares;
+    return smaller(larger(size, self->grain), left);
+}
+
+static bool claim_guided(loop *self, chunk *next)
+{
+    for (next->begin = tsi_load(&self->cursor); next->begin < self->count; next->begin = tsi_load(&self->cursor)) {
+        next->end = next->begin + guided_size(self, next->begin);
+        if (tsi_cas(&self->cursor, next->begin, next->end)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool has_work(const loop *self)
+{
+    return tsi_load(&self->cursor) < self->steps && tsi_load(&self->failure) == TS_OK &&
+           !tsi_token_cancelled(self->task.token);
+}
+
+static bool claim(loop *self, chunk *next)
+{
+    if (self->balance == TS_BALANCE_GUIDED) {
+        return claim_guided(self, next);
+    }
+    const size_t index = tsi_add(&self->cursor, 1);
+    if (index >= self->steps) {
+        return false;
+    }
+    if (self->balance == TS_BALANCE_SINGLE) {
+        next->begin = index * self->grain;
+        next->end = smaller(next->begin + self->grain, self->count);
+    } else {
+        const size_t longer = self->count % self->steps;
+        next->begin = index * (self->count / self->steps) + smaller(index, longer);
+        next->end = next->begin + self->count / self->steps + (index < longer);
+        next->slot = (unsigned)index;
+    }
+    return true;
+}
+
+/* ---- Running ---- */
+
+static void run_chunks(loop *self, unsigned runner, tsi_strand *strand)
+{
+    const ts_task *task = &self->task;
+    const tsi_body *caller = self->caller;
+    tsi_body body = {
+        .lender = caller,
+        .grants = self->shared.outer ? &self->shared : NULL,
+        .token = task->token || !caller ? task->token : caller->token,
+        .name = self->name,
+        .site = task->site,
+        .owner = task->job.owner,
+        .kind = TSI_BODY_CHUNK,
+        .priority = task->priority,
+        .under_guard = caller && tsi_body_is_guarded(caller),
+    };
+    tsi_body_enter(strand, &body);
+    tsi_float_mode_restore(self->float_mode);
+    for (chunk next = {.slot = runner}; has_work(self) && claim(self, &next);) {
+        self->fn(next.begin, next.end, next.slot, task->arg);
+        tsi_body_finish(&body);
+        if (TSI_UNLIKELY(body.failure != TS_OK)) {
+            tsi_cas(&self->failure, TS_OK, body.failure);
+        } else if (has_work(self)) {
+            tsi_body_yield(&body, tsi_thread_self());
+        }
+    }
+    tsi_body_leave(strand, &body);
+}
+
+static void finish(loop *self)
+{
+    ts_task *task = &self->task;
+    ts_status status = (ts_status)tsi_load(&self->failure);
+    if (status == TS_OK && tsi_load(&self->cursor) < self->steps) {
+        status = TS_CANCELLED;
+    }
+    if (task->arg_destroy) {
+        tsi_call_destructor(task->arg_destroy, task->arg, task->site);
+    }
+    tsi_task_settle(task, tsi_thread_self(), status);
+}
+
+static void run_helper(tsi_job *job, tsi_thread *thread);
+
+static bool discard_helper(tsi_job *job, tsi_thread *thread)
+{
+    loop *self = TSI_CONTAINER(job, helper, job)->loop;
+    const bool spent = !has_work(self);
+    if (spent) {
+        tsi_task_drop_hold(&self->task, thread);
+    }
+    return spent;
+}
+
+/* The caller is counted in `runners`, and has a hold, which this uses up. */
+static void run(loop *self, unsigned runner, tsi_thread *thread)
+{
+    static const tsi_job_type helper_type = {run_helper, discard_helper};
+    ts_task *task = &self->task;
+    const unsigned first = 2 * runner + 1;
+    const unsigned end = (unsigned)smaller(first + 2, self->width);
+    for (unsigned n = first; n < end; n++) {
+        self->helpers[n - 1] = (helper){{.type = &helper_type, .owner = task->job.owner}, self};
+        tsi_task_hold(task);
+        tsi_submit(thread, &self->helpers[n - 1].job, task->priority);
+    }
+
+    run_chunks(self, runner, thread->fiber);
+
+    thread = tsi_thread_self();
+    for (unsigned n = end; n > first; n--) {
+        if (tsi_retract(thread, &self->helpers[n - 2].job, task->priority)) {
+            tsi_task_drop_hold(task, thread);
+        } else {
+            tsi_note_spent(thread, task->priority);
+        }
+    }
+    if (tsi_subtract(&self->runners, 1) == 1) {
+        finish(self);
+    } else {
+        tsi_task_drop_hold(task, thread);
+    }
+}
+
+static void run_helper(tsi_job *job, tsi_thread *thread)
+{
+    const helper *me = TSI_CONTAINER(job, helper, job);
+    loop *self = me->loop;
+    for (size_t runners = tsi_load(&self->runners); runners > 0 && has_work(self); runners = tsi_load(&self->runners)) {
+        if (tsi_cas(&self->runners, runners, runners + 1)) {
+            run(self, (unsigned)(me - self->helpers) + 1, thread);
+            return;
+        }
+    }
+    tsi_task_drop_hold(&self->task, thread);
+}
+
+static void execute(ts_task *task, tsi_thread *thread) { run(TSI_CONTAINER(task, loop, task), 0, thread); }
+
+/* ---- Starting ---- */
+
+static size_t count_steps(ts_balance balance, size_t count, size_t grain, unsigned width)
+{
+    if (balance == TS_BALANCE_GUIDED || count == 0) {
+        return count;
+    }
+    return balance == TS_BALANCE_EVEN ? smaller(width, count / grain) : (count - 1) / grain + 1;
+}
+
+static const char *complaint_about(size_t count, ts_range_fn fn, const ts_parallel_options *options)
+{
+    if (!fn) {
+        return "fn is NULL";
+    }
+    if (count > PTRDIFF_MAX) {
+        return "the count is above PTRDIFF_MAX; was it negative?";
+    }
+    return (unsigned)options->balance > TS_BALANCE_SINGLE ? "the balance is not a ts_balance" : NULL;
+}
+
+static loop *create(const char *call, ts_site site, size_t count, ts_range_fn fn, void *arg,
+                    const ts_parallel_options *options)
+{
+    static const tsi_task_type type = {
+        .job = TSI_CLAIMABLE_JOB, .kind = "loop", .size = sizeof(loop), .execute = execute, .guests_help = true};
+    static const ts_parallel_options defaults;
+    options = options ? options : &defaults;
+    tsi_scheduler_require(call, site);
+    const char *complaint = complaint_about(count, fn, options);
+    if (complaint) {
+        tsi_error_record(TS_INVALID, "%s: %s", tsi_label_of(call, options->name, site).text, complaint);
+        return NULL;
+    }
+
+    const unsigned workers = tsi_scheduler_settings.config.workers;
+    const unsigned slots = options->max_workers ? options->max_workers : workers;
+    const size_t grain = larger(smaller(options->grain, count), 1);
+    const size_t steps = count_steps(options->balance, count, grain, slots);
+    const unsigned width =
+        (unsigned)larger(smaller(smaller(slots, workers), smaller(steps, (count + grain - 1) / grain)), 1);
+
+    tsi_thread *thread = tsi_thread_self();
+    const ts_task_options as_task = {
+        .name = options->name,
+        .priority = tsi_priority_or(options->priority, tsi_body_current(thread)->priority),
+        .token = options->token,
+        .arg_size = options->arg_size,
+        .arg_destroy = options->arg_destroy,
+    };
+    tsi_task_request request = {.type = &type,
+                                .call = call,
+                                .site = site,
+                                .arg = arg,
+                                .options = &as_task,
+                                .tail_size = (width - 1) * sizeof(helper)};
+    ts_task *task = tsi_task_create(thread, &request);
+    if (!task) {
+        return NULL;
+    }
+    loop *self = TSI_CONTAINER(task, loop, task);
+    task->job.owner = (tsi_owner)self;
+    self->fn = fn;
+    self->count = count;
+    self->grain = grain;
+    self->steps = steps;
+    self->balance = options->balance;
+    self->width = width;
+    self->helpers = request.tail;
+    self->float_mode = tsi_float_mode_get();
+    self->name = tsi_task_name(task);
+    self->caller = NULL;
+    self->shared = (tsi_grants){.kind = TSI_GRANTS_SHARED};
+    tsi_store(&self->cursor, 0);
+    tsi_store(&self->runners, 1);
+    tsi_store(&self->failure, TS_OK);
+    return self;
+}
+
+ts_task *ts_parallel_for_async_at(ts_site site, size_t count, ts_range_fn fn, void *arg,
+                                  const ts_parallel_options *options)
+{
+    loop *self = create("ts_parallel_for_async", site, count, fn, arg, options);
+    if (!self) {
+        return NULL;
+    }
+    tsi_task_make_ready(&self->task);
+    return &self->task;
+}
+
+ts_status ts_parallel_for_at(ts_site site, size_t count, ts_range_fn fn, void *arg, const ts_parallel_options *options)
+{
+    static const char call[] = "ts_parallel_for";
+    loop *self = create(call, site, count, fn, arg, options);
+    if (!self) {
+        return ts_error_status();
+    }
+    tsi_body *caller = tsi_body_current(tsi_thread_self());
+    self->name = options ? options->name : NULL;
+    self->caller = caller;
+    self->shared.outer = caller->grants;
+    if (caller->owner) {
+        self->task.job.owner = caller->owner;
+    }
+    return tsi_task_start_and_join(&self->task, caller, call);
+}

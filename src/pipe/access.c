@@ -1,0 +1,92 @@
+/* ts_access: the caller takes a turn and runs the body itself. */
+#include "pipe/grants.h"
+
+bool tsi_turn_borrow(tsi_turn *turn, const tsi_body *body, const char *call, ts_site site)
+{
+    bool remains = false;
+    for (size_t i = 0; i < turn->link_count; i++) {
+        tsi_link *link = &turn->links[i];
+        link->lent = tsi_can_lend(body, link->object, link->mode, call, site);
+        remains |= !link->lent;
+    }
+    return remains;
+}
+
+static void wake(tsi_turn *turn) { tsi_waiter_wake(turn->waiter, TS_PRIORITY_DEFAULT); }
+
+bool tsi_turn_wait(tsi_turn *turn, size_t level, tsi_body *body, ts_token *token, const char *call, ts_site site)
+{
+    tsi_waiter waiter;
+    tsi_waiter_init(&waiter, tsi_thread_self());
+    turn->waiter = &waiter;
+    tsi_turn_queue(turn, level, token, wake);
+    tsi_body_wait(body, &waiter, &(tsi_wait){.call = call, .site = site, .turn = turn});
+    turn->waiter = NULL;
+    return tsi_turn_was_admitted(turn);
+}
+
+static const char access_call[] = "ts_access";
+
+static TSI_COLD ts_status explain(ts_status status, const char *cause, const char *name, ts_site site)
+{
+    return TSI_ERROR(status, "%s: %s (%s)", tsi_label_of(access_call, name, site).text, cause, ts_status_name(status));
+}
+
+static inline ts_status access_with(tsi_turn *turn, const ts_use *uses, size_t count, void **values, ts_body_fn fn,
+                                    void *arg, const ts_access_options *options, ts_site site)
+{
+    tsi_thread *thread = tsi_thread_self();
+    tsi_strand *strand = tsi_strand_of(thread);
+    tsi_body *caller = tsi_body_current(thread);
+    ts_token *token = options->token;
+    if (tsi_token_cancelled(token) || !tsi_turn_take(turn, caller, token, access_call, site)) {
+        return explain(TS_CANCELLED, "it was cancelled", options->name, site);
+    }
+    if (tsi_token_cancelled(token)) {
+        tsi_turn_release(turn);
+        return explain(TS_CANCELLED, "it was cancelled", options->name, site);
+    }
+
+    const tsi_grants grants = tsi_grants_of(turn, caller->grants);
+    tsi_body body = tsi_body_for_access(caller, &grants, options->name, site);
+    body.token = token ? token : body.token;
+    strand->body = &body;
+    tsi_values_of(uses, count, values);
+    fn(values, arg);
+    tsi_body_finish(&body);
+    tsi_body_leave(strand, &body);
+    tsi_turn_release(turn);
+    return body.failure == TS_OK ? TS_OK : explain(body.failure, "its body failed", options->name, site);
+}
+
+ts_status ts_access_at(ts_site site, const ts_use *uses, size_t count, ts_body_fn fn, void *arg,
+                       const ts_access_options *options)
+{
+    enum { ON_STACK = 16 };
+    static const ts_access_options defaults;
+    options = options ? options : &defaults;
+    if (TSI_UNLIKELY(!tsi_uses_are_valid(uses, count))) {
+        return tsi_uses_explain(uses, count, access_call, options->name, site);
+    }
+    if (TSI_UNLIKELY(!fn)) {
+        return explain(TS_INVALID, "fn is NULL", options->name, site);
+    }
+    tsi_link few_links[ON_STACK];
+    void *few_values[ON_STACK];
+    tsi_link *links = few_links;
+    void **values = few_values;
+    if (TSI_UNLIKELY(count > ON_STACK)) {
+        links = tsi_block_allocate(tsi_thread_self()->cache, tsi_turn_room(count));
+        if (!links) {
+            return explain(TS_NO_MEMORY, "no memory for its uses", options->name, site);
+        }
+        values = tsi_values_after(links, count);
+    }
+    tsi_turn turn;
+    tsi_turn_init(&turn, uses, count, links);
+    const ts_status status = access_with(&turn, uses, count, values, fn, arg, options, site);
+    if (TSI_UNLIKELY(count > ON_STACK)) {
+        tsi_free(tsi_thread_self()->cache, links);
+    }
+    return status;
+}

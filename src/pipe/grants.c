@@ -1,0 +1,144 @@
+#include "pipe/grants.h"
+
+#include "task/task.h"
+
+#include <limits.h>
+
+const tsi_link *tsi_grants_find(const tsi_grants *frame, const ts_guarded *object)
+{
+    size_t low = 0;
+    size_t high = frame->count;
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        if (frame->links[middle].object == object) {
+            return &frame->links[middle];
+        }
+        if ((uintptr_t)frame->links[middle].object < (uintptr_t)object) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return NULL;
+}
+
+const tsi_loan *tsi_loan_of(const tsi_body *body, const ts_guarded *object, ts_mode mode)
+{
+    for (; body; body = body->lender) {
+        for (const tsi_loan *loan = body->loans; loan; loan = loan->next) {
+            const tsi_link *link = tsi_grants_find(loan->lent, object);
+            if (link && (link->mode == TS_MODE_WRITE || mode == TS_MODE_WRITE) &&
+                tsi_task_status(loan->borrower) == TS_PENDING) {
+                return loan;
+            }
+        }
+    }
+    return NULL;
+}
+
+tsi_standing tsi_standing_of(const tsi_body *body, const ts_guarded *object, ts_mode mode)
+{
+    tsi_standing best = TSI_NOT_HELD;
+    bool shared = false;
+    for (const tsi_grants *frame = body->grants; frame; frame = frame->outer) {
+        shared |= frame->kind == TSI_GRANTS_SHARED;
+        const tsi_link *link = tsi_grants_find(frame, object);
+        if (!link) {
+            continue;
+        }
+        if (frame->kind == TSI_GRANTS_SEALED) {
+            return best == TSI_NOT_HELD ? TSI_HELD_BY_STARTER : best;
+        }
+        if (link->mode >= mode) {
+            return tsi_loan_of(body, object, mode) ? TSI_ON_LOAN : shared ? TSI_HELD_SHARED : TSI_HELD;
+        }
+        best = TSI_HELD_READ_ONLY;
+    }
+    return best;
+}
+
+bool ts_holds(const ts_guarded *object, ts_mode mode)
+{
+    const tsi_standing standing = tsi_standing_of(tsi_body_current(tsi_thread_self()), object, mode);
+    return standing == TSI_HELD || standing == TSI_HELD_SHARED;
+}
+
+/* ---- Lending ---- */
+
+static TSI_NORETURN TSI_COLD void refuse_to_lend(const tsi_body *body, const ts_guarded *object, ts_mode mode,
+                                                 const char *call, ts_site site)
+{
+    const tsi_label asker = tsi_label_of(call, NULL, site);
+    const tsi_label what = tsi_object_label(object);
+    const tsi_label holder = tsi_body_label(body);
+    switch (tsi_standing_of(body, object, mode)) {
+    case TSI_HELD_READ_ONLY:
+        tsi_fatal("write under a read grant: %s asks to write %s, which %s holds only for reading\n"
+                  "  fix: declare TS_WRITE on it from the start; a grant cannot be upgraded",
+                  asker.text, what.text, holder.text);
+    case TSI_HELD_SHARED:
+        tsi_fatal("%s asks to write %s, whose grant is shared by the chunks of a loop, in %s\n"
+                  "  fix: write only the chunk's own elements, through the caller's pointer, or write after the loop",
+                  asker.text, what.text, holder.text);
+    case TSI_HELD_BY_STARTER:
+        tsi_fatal("%s in %s asks for %s, which the starter of its run holds, so it would wait for ever\n"
+                  "  fix: declare the object on the node, which then borrows it",
+                  asker.text, holder.text, what.text);
+    default:
+        tsi_fatal("%s in %s asks for %s, which is lent to an unfinished run\n  fix: await the run first", asker.text,
+                  holder.text, what.text);
+    }
+}
+
+bool tsi_can_lend(const tsi_body *body, const ts_guarded *object, ts_mode mode, const char *call, ts_site site)
+{
+    const tsi_standing standing = tsi_standing_of(body, object, mode);
+    const bool lends = standing == TSI_HELD || (standing == TSI_HELD_SHARED && mode == TS_MODE_READ);
+    if (!lends && standing != TSI_NOT_HELD) {
+        refuse_to_lend(body, object, mode, call, site);
+    }
+    return lends;
+}
+
+/* ---- Ranks ---- */
+
+/* 0 if nothing is held. An unranked object counts as the highest, since nothing may follow it. */
+static unsigned top_rank(const tsi_grants *held)
+{
+    unsigned top = 0;
+    for (; held; held = held->outer) {
+        for (size_t i = 0; i < held->count; i++) {
+            const unsigned rank = held->links[i].rank ? held->links[i].rank : UINT_MAX;
+            top = rank > top ? rank : top;
+        }
+    }
+    return top;
+}
+
+static bool ranks_above(const tsi_turn *turn, unsigned rank)
+{
+    for (size_t i = 0; i < turn->link_count; i++) {
+        if (!turn->links[i].lent && turn->links[i].rank <= rank) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool tsi_turn_outranks(const tsi_turn *turn, const tsi_grants *held)
+{
+    const unsigned top = top_rank(held);
+    return top == 0 || ranks_above(turn, top);
+}
+
+/* A turn that its submitter may wait for has a level one above the submitter's top rank. Any other
+ * keeps its place in line; but a holder that waits against the rule, as a relaxed scope allows, still
+ * passes those who hold nothing, which may be queued for what it holds. */
+size_t tsi_turn_level(const tsi_turn *turn, const tsi_grants *held, bool must_wait)
+{
+    const unsigned top = top_rank(held);
+    if (top == 0) {
+        return 0;
+    }
+    return ranks_above(turn, top) ? (size_t)top + 1 : must_wait;
+}

@@ -1,0 +1,152 @@
+/* What a body holds, and what it may borrow.
+ *
+ * The held set is a chain of frames, newest first. A frame lives with whatever took its objects, and
+ * never changes while a body can reach it, so borrowers on other threads read it freely. */
+#ifndef TSI_GRANTS_H
+#define TSI_GRANTS_H
+
+#include "pipe/pipe.h"
+#include "task/body.h"
+
+typedef enum tsi_grants_kind {
+    TSI_GRANTS_OWN,
+    TSI_GRANTS_SHARED, /* empty: the frames beyond it are shared with the other chunks of a loop */
+    TSI_GRANTS_SEALED  /* what a nested run's starter holds; a node may use only what it declared */
+} tsi_grants_kind;
+
+typedef struct tsi_grants {
+    const struct tsi_grants *outer;
+    const tsi_link *links; /* in address order */
+    size_t count;
+    tsi_grants_kind kind;
+} tsi_grants;
+
+static inline tsi_grants tsi_grants_of(const tsi_turn *turn, const tsi_grants *outer)
+{
+    return (tsi_grants){.outer = outer, .links = turn->links, .count = turn->link_count};
+}
+
+/* The frame's link to the object, or NULL. */
+const tsi_link *tsi_grants_find(const tsi_grants *frame, const ts_guarded *object);
+
+typedef enum tsi_standing {
+    TSI_NOT_HELD,
+    TSI_HELD,
+    TSI_HELD_SHARED,    /* by all the chunks of a loop */
+    TSI_HELD_READ_ONLY, /* and the question was about writing */
+    TSI_HELD_BY_STARTER,
+    TSI_ON_LOAN /* held, but an unfinished run is using it in a conflicting mode */
+} tsi_standing;
+
+tsi_standing tsi_standing_of(const tsi_body *body, const ts_guarded *object, ts_mode mode);
+
+/* The unfinished run to which the body, or a lender of its, has lent the object in a conflicting mode. */
+const tsi_loan *tsi_loan_of(const tsi_body *body, const ts_guarded *object, ts_mode mode);
+
+/* Whether the body can lend the object in that mode; if not, the borrower must take a turn. Fatal if
+ * it holds the object in a way that allows neither. */
+bool tsi_can_lend(const tsi_body *body, const ts_guarded *object, ts_mode mode, const char *call, ts_site site);
+
+/* Whether a holder of those grants may wait for the turn: all of its objects rank above all of them. */
+bool tsi_turn_outranks(const tsi_turn *turn, const tsi_grants *held);
+
+/* How far ahead a turn queues that comes from a holder of those grants. */
+size_t tsi_turn_level(const tsi_turn *turn, const tsi_grants *held, bool must_wait);
+
+/* ---- uses.c ---- */
+
+/* Records and returns the error for uses that are not valid. */
+TSI_COLD ts_status tsi_uses_explain(const ts_use *uses, size_t count, const char *call, const char *name, ts_site site);
+
+/* The most uses that one call may declare. */
+#define TSI_MAX_USES ((size_t)1 << 24)
+
+static inline bool tsi_use_is_valid(ts_use use)
+{
+    return use.object && (use.mode == TS_MODE_READ || use.mode == use.object->write_mode);
+}
+
+static inline bool tsi_uses_are_valid(const ts_use *uses, size_t count)
+{
+    if (count > TSI_MAX_USES || (count > 0 && !uses)) {
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (!tsi_use_is_valid(uses[i])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Puts links in address order and merges those to one object, keeping the stronger mode. */
+size_t tsi_links_normalise(tsi_link *links, size_t count);
+
+/* Makes a turn from valid uses. `links` has room for `count`. */
+static inline void tsi_turn_init(tsi_turn *turn, const ts_use *uses, size_t count, tsi_link *links)
+{
+    for (size_t i = 0; i < count; i++) {
+        links[i].object = uses[i].object;
+        links[i].rank = uses[i].object->rank;
+        links[i].mode = uses[i].mode == TS_MODE_READ ? TS_MODE_READ : TS_MODE_WRITE;
+        links[i].lent = false;
+        links[i].queued = false;
+    }
+    turn->links = links;
+    turn->link_count = count > 1 ? tsi_links_normalise(links, count) : count;
+}
+
+/* What a body is given. Only a holder may look, since a value can be swapped. */
+static inline void tsi_values_of(const ts_use *uses, size_t count, void **values)
+{
+    for (size_t i = 0; i < count; i++) {
+        values[i] = uses[i].object->value;
+    }
+}
+
+/* The room for a turn's links and, after them, its values. */
+static inline size_t tsi_turn_room(size_t count) { return count * (sizeof(tsi_link) + sizeof(void *)); }
+
+static inline void **tsi_values_after(tsi_link *links, size_t count) { return (void **)(void *)(links + count); }
+
+/* ---- access.c ---- */
+
+/* A body that carries on from its caller's, on the same strand, with more grants. */
+static inline tsi_body tsi_body_for_access(tsi_body *caller, const tsi_grants *grants, const char *name, ts_site site)
+{
+    return (tsi_body){
+        .outer = caller,
+        .lender = caller,
+        .grants = grants,
+        .token = caller->token,
+        .name = name,
+        .site = site,
+        .owner = caller->owner,
+        .kind = TSI_BODY_ACCESS,
+        .priority = caller->priority,
+        .under_guard = tsi_body_is_guarded(caller),
+        .pinned = caller->pinned,
+        .queued_in_order = caller->queued_in_order,
+    };
+}
+
+/* Marks the links that the body can lend. True if that leaves any to take. */
+bool tsi_turn_borrow(tsi_turn *turn, const tsi_body *body, const char *call, ts_site site);
+
+/* Queues and waits. False if the token withdrew the turn. */
+bool tsi_turn_wait(tsi_turn *turn, size_t level, tsi_body *body, ts_token *token, const char *call, ts_site site);
+
+/* The whole of a blocking access's start: borrows, checks the waiting rules, and takes the rest. */
+static inline bool tsi_turn_take(tsi_turn *turn, tsi_body *body, ts_token *token, const char *call, ts_site site)
+{
+    if (TSI_UNLIKELY(body->grants)) {
+        if (!tsi_turn_borrow(turn, body, call, site)) {
+            return true;
+        }
+        tsi_body_may_wait(body, call, site);
+    }
+    return tsi_turn_try(turn) ||
+           tsi_turn_wait(turn, tsi_turn_level(turn, body->grants, !body->queued_in_order), body, token, call, site);
+}
+
+#endif

@@ -1,0 +1,120 @@
+/* Creating and destroying guarded objects. The object, its value and its name are one allocation. */
+#include "pipe/grants.h"
+
+#include <string.h>
+
+static const ts_guarded_options defaults;
+
+tsi_label tsi_object_label(const ts_guarded *object) { return tsi_label_of("object", object->name, object->site); }
+
+static TSI_COLD ts_guarded *refuse(ts_status status, const char *cause, const ts_guarded_options *options, ts_site site)
+{
+    tsi_error_record(status, "%s: %s", tsi_label_of("object", options->name, site).text, cause);
+    return NULL;
+}
+
+/* With `adopted` NULL, the value is the object's own. */
+static ts_guarded *create(ts_site site, void *adopted, size_t size, const ts_guarded_options *options)
+{
+    const size_t alignment = options->alignment > TSI_CACHE_LINE ? options->alignment : TSI_CACHE_LINE;
+    if (size > PTRDIFF_MAX / 4 || alignment > PTRDIFF_MAX / 4) {
+        return refuse(TS_NO_MEMORY, "its size or alignment is more than any machine has", options, site);
+    }
+    const size_t value_at = tsi_align_up(sizeof(ts_guarded) + tsi_name_size(options->name), alignment);
+    ts_guarded *object = tsi_allocate(value_at + (adopted ? 0 : size), alignment);
+    if (!object) {
+        return refuse(TS_NO_MEMORY, "no memory for it", options, site);
+    }
+    *object = (ts_guarded){
+        .value = adopted,
+        .size = size,
+        .rank = options->rank,
+        .write_mode = TS_MODE_WRITE,
+        .destroy = options->destroy,
+        .name = tsi_name_store(object + 1, options->name),
+        .site = site,
+    };
+    if (!adopted && size > 0) {
+        char *value = (char *)object + value_at;
+        object->value = options->initial ? memcpy(value, options->initial, size) : memset(value, 0, size);
+    }
+    TSI_HOOK(tsi_on_object_created(object));
+    return object;
+}
+
+ts_guarded *ts_guarded_create_at(ts_site site, size_t size, const ts_guarded_options *options)
+{
+    options = options ? options : &defaults;
+    if (options->alignment & (options->alignment - 1)) {
+        return refuse(TS_INVALID, "the alignment is not a power of two", options, site);
+    }
+    return create(site, NULL, size, options);
+}
+
+ts_guarded *ts_guarded_adopt_at(ts_site site, void *value, size_t size, const ts_guarded_options *options)
+{
+    options = options ? options : &defaults;
+    if (!value) {
+        return refuse(TS_INVALID, "the memory to adopt is NULL", options, site);
+    }
+    if (options->initial || options->alignment) {
+        return refuse(TS_INVALID, "adopted memory takes neither `initial` nor `alignment`", options, site);
+    }
+    return create(site, value, size, options);
+}
+
+void tsi_guarded_swap(ts_guarded *first, ts_guarded *second)
+{
+    void *value = first->value;
+    first->value = second->value;
+    second->value = value;
+    TSI_HOOK(tsi_on_values_swapped(first, second));
+}
+
+/* An access ahead in the queue may queue another, so one turn is not always the last. */
+static void take_last_turn(tsi_turn *turn, tsi_body *caller)
+{
+    static const char call[] = "ts_guarded_destroy";
+    ts_guarded *object = turn->links[0].object;
+    for (;;) {
+        if (!tsi_turn_try(turn)) {
+            tsi_body_may_wait(caller, call, NULL);
+            tsi_turn_wait(turn, 0, caller, NULL, call, NULL);
+        }
+        if (tsi_pipe_is_deserted(object)) {
+            return;
+        }
+        tsi_turn_release(turn);
+    }
+}
+
+void ts_guarded_destroy(ts_guarded *object)
+{
+    if (!object) {
+        return;
+    }
+    tsi_thread *thread = tsi_thread_self();
+    tsi_strand *strand = tsi_strand_of(thread);
+    tsi_body *caller = tsi_body_current(thread);
+    if (tsi_standing_of(caller, object, TS_MODE_READ) != TSI_NOT_HELD) {
+        tsi_fatal(
+            "ts_guarded_destroy: %s is held by the caller, %s\n  fix: destroy it after the body or guard has ended",
+            tsi_object_label(object).text, tsi_body_label(caller).text);
+    }
+    TSI_HOOK(tsi_on_object_destroying(object));
+
+    tsi_link link;
+    tsi_turn turn;
+    tsi_turn_init(&turn, &TS_WRITE(object), 1, &link);
+    take_last_turn(&turn, caller);
+    if (object->destroy) {
+        const tsi_grants grants = tsi_grants_of(&turn, caller->grants);
+        tsi_body body = tsi_body_for_access(caller, &grants, object->name, object->site);
+        strand->body = &body;
+        object->destroy(object->value);
+        tsi_body_finish(&body);
+        tsi_body_leave(strand, &body);
+    }
+    TSI_HOOK(tsi_on_object_destroyed(object));
+    tsi_free(NULL, object);
+}

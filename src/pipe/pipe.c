@@ -1,0 +1,245 @@
+/* An object's queue of turns: adjacent readers together, writers alone.
+ *
+ * `holders` counts the readers, and has a WRITER bit and a QUEUED bit. While QUEUED is clear, taking
+ * and releasing are one compare-and-swap each. QUEUED is set, under the lock, exactly while the queue
+ * has links; then those fail, and the word changes only under the lock.
+ *
+ * A turn joins all of its queues while it holds all of their locks, taken in address order. So any
+ * two turns stand in the same order wherever they meet: the higher level first, then the earlier.
+ *
+ * A link is granted, and counted in `holders`, once those before it are and its mode fits. The turn's
+ * `missing` counts its links that are not granted, and whoever takes it to zero admits the turn.
+ * Until then the turn holds nothing, because its grants can be revoked: a turn of a higher level that
+ * joins the queue adds one back to `missing` unless that is zero already. Withdrawing competes in the
+ * same way, and keeps its count until all of the links have left their queues.
+ *
+ * This cannot deadlock. Take the first waiting turn in that common order. Nothing but admitted turns
+ * stands in its way. One of those holds an object whose rank is at least the waiter's level, so if
+ * it waited for a turn of its own, that would have a higher level still (see tsi_turn_level), and
+ * come earlier. So it is running, and will release.
+ *
+ * A link keeps its object alive until it leaves the queue, and a turn cannot end while another thread
+ * holds the lock of a queue that it is in. Admitted turns are told after the lock is released. */
+#include "pipe/pipe.h"
+
+static tsi_link *link_at(tsi_node *node) { return node ? TSI_CONTAINER(node, tsi_link, in_queue) : NULL; }
+
+/* Adds to `missing`, unless the turn has been admitted. */
+static bool hold_back(tsi_turn *turn, size_t amount)
+{
+    for (size_t missing = tsi_load(&turn->missing); missing > 0; missing = tsi_load(&turn->missing)) {
+        if (tsi_cas(&turn->missing, missing, missing + amount)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Turns to tell, in order, once no lock is held. */
+typedef struct admissions {
+    tsi_turn *first;
+    tsi_turn *last;
+} admissions;
+
+static void count_grant(tsi_turn *turn, admissions *admitted)
+{
+    if (tsi_subtract(&turn->missing, 1) == 1) {
+        turn->next_admitted = NULL;
+        *(admitted->last ? &admitted->last->next_admitted : &admitted->first) = turn;
+        admitted->last = turn;
+    }
+}
+
+static void announce(const admissions *admitted)
+{
+    for (tsi_turn *next = admitted->first; next;) {
+        tsi_turn *turn = next;
+        next = turn->next_admitted;
+        turn->resolved(turn);
+    }
+}
+
+/* ---- One queue; its lock is held and QUEUED is set ---- */
+
+static void change_holders(ts_guarded *object, size_t change)
+{
+    /* Release, for the compare-and-swap that takes the object once QUEUED is clear. */
+    tsi_store_release(&object->holders, tsi_load(&object->holders) + change);
+}
+
+static void set_granted(tsi_link *link, bool granted)
+{
+    link->granted = granted;
+    change_holders(link->object, granted ? tsi_pipe_share(link->mode) : 0 - tsi_pipe_share(link->mode));
+}
+
+static void unlink_from_queue(tsi_link *link)
+{
+    ts_guarded *object = link->object;
+    if (object->first_waiting == link) {
+        object->first_waiting = link_at(link->in_queue.next);
+    }
+    if (object->last_passer == link) {
+        object->last_passer = link_at(link->in_queue.previous);
+    }
+    tsi_list_remove(&object->queue, &link->in_queue);
+    link->queued = false;
+}
+
+static void advance(ts_guarded *object, admissions *admitted)
+{
+    for (tsi_link *link = object->first_waiting; link; link = object->first_waiting) {
+        const size_t holders = tsi_load(&object->holders) - TSI_PIPE_QUEUED;
+        if (link->mode == TS_MODE_WRITE ? holders != 0 : (holders & TSI_PIPE_WRITER) != 0) {
+            return;
+        }
+        set_granted(link, true);
+        object->first_waiting = link_at(link->in_queue.next);
+        count_grant(link->turn, admitted);
+    }
+    if (!object->queue.first) {
+        change_holders(object, 0 - (size_t)TSI_PIPE_QUEUED);
+    }
+}
+
+/* Clears the way for a turn of that level. A granted link of a lower one loses its grant; or, if its
+ * turn has been admitted, leaves the queue and stays counted, like a holder that never queued. */
+static void revoke_below(ts_guarded *object, size_t level)
+{
+    tsi_link *link = link_at(object->first_waiting ? object->first_waiting->in_queue.previous : object->queue.last);
+    while (link && link->turn->level < level) {
+        tsi_link *previous = link_at(link->in_queue.previous);
+        if (hold_back(link->turn, 1)) {
+            set_granted(link, false);
+            object->first_waiting = link;
+        } else {
+            unlink_from_queue(link);
+        }
+        link = previous;
+    }
+}
+
+static void insert(tsi_link *link)
+{
+    ts_guarded *object = link->object;
+    const size_t level = link->turn->level;
+    tsi_link *previous = link_at(object->queue.last);
+    if (level > 0) {
+        revoke_below(object, level);
+        previous = object->last_passer;
+        while (previous && previous->turn->level < level) {
+            previous = link_at(previous->in_queue.previous);
+        }
+        if (previous == object->last_passer) {
+            object->last_passer = link;
+        }
+    }
+    tsi_list_insert_after(&object->queue, previous ? &previous->in_queue : NULL, &link->in_queue);
+    if (object->first_waiting == link_at(link->in_queue.next)) {
+        object->first_waiting = link;
+    }
+    link->queued = true;
+    link->granted = false;
+}
+
+/* Takes the lock, and shuts out the fast paths. `advance` lets them in again if the queue is empty. */
+static void lock_queue(ts_guarded *object)
+{
+    tsi_lock_acquire(&object->lock);
+    for (size_t seen = tsi_load(&object->holders); !(seen & TSI_PIPE_QUEUED); seen = tsi_load(&object->holders)) {
+        tsi_cas(&object->holders, seen, seen | TSI_PIPE_QUEUED);
+    }
+}
+
+static void unlock_queue(ts_guarded *object, admissions *admitted)
+{
+    advance(object, admitted);
+    tsi_lock_release(&object->lock);
+}
+
+/* ---- Turns ---- */
+
+/* Returns whether the link was counted in `holders`. */
+static bool leave_queue(tsi_link *link)
+{
+    ts_guarded *object = link->object;
+    admissions admitted = {0};
+    lock_queue(object);
+    const bool counted = !link->queued || link->granted;
+    if (counted) {
+        set_granted(link, false);
+    }
+    if (link->queued) {
+        unlink_from_queue(link);
+    }
+    unlock_queue(object, &admitted);
+    announce(&admitted);
+    return counted;
+}
+
+void tsi_link_release_queued(tsi_link *link) { leave_queue(link); }
+
+static void withdraw(tsi_cancel_hook *hook)
+{
+    tsi_turn *turn = TSI_CONTAINER(hook, tsi_turn, hook);
+    if (!hold_back(turn, 1)) {
+        return;
+    }
+    size_t ungranted = 0;
+    for (size_t i = 0; i < turn->link_count; i++) {
+        if (!turn->links[i].lent) {
+            ungranted += !leave_queue(&turn->links[i]);
+        }
+    }
+    /* No link can be granted or revoked now. The turn is resolved, holding nothing:
+     * at once, or when its submitter gives up its own count. */
+    turn->withdrawn = true;
+    if (tsi_subtract(&turn->missing, ungranted + 1) == ungranted + 1) {
+        turn->resolved(turn);
+    }
+}
+
+void tsi_turn_queue(tsi_turn *turn, size_t level, ts_token *token, void (*resolved)(tsi_turn *turn))
+{
+    turn->level = level;
+    turn->token = token;
+    turn->resolved = resolved;
+    turn->withdrawn = false;
+
+    size_t missing = 1; /* the caller's, so that the turn is not admitted before its hook is in place */
+    for (size_t i = 0; i < turn->link_count; i++) {
+        if (!turn->links[i].lent) {
+            lock_queue(turn->links[i].object);
+            missing++;
+        }
+    }
+    tsi_store(&turn->missing, missing);
+    admissions admitted = {0};
+    for (size_t i = 0; i < turn->link_count; i++) {
+        tsi_link *link = &turn->links[i];
+        if (!link->lent) {
+            link->turn = turn;
+            insert(link);
+            unlock_queue(link->object, &admitted);
+        }
+    }
+    if (!tsi_token_hook(token, &turn->hook, withdraw)) {
+        withdraw(&turn->hook);
+    }
+    count_grant(turn, &admitted);
+    announce(&admitted);
+}
+
+bool tsi_turn_was_admitted(tsi_turn *turn)
+{
+    tsi_token_unhook(turn->token, &turn->hook);
+    return !turn->withdrawn;
+}
+
+bool tsi_pipe_is_deserted(ts_guarded *object)
+{
+    tsi_lock_acquire(&object->lock);
+    const bool deserted = !object->first_waiting;
+    tsi_lock_release(&object->lock);
+    return deserted;
+}

@@ -1,0 +1,139 @@
+/* Guarded objects, and the turns that work takes on them. The protocol is at the top of pipe.c. */
+#ifndef TSI_PIPE_H
+#define TSI_PIPE_H
+
+#include "base/hooks.h"
+#include "base/lock.h"
+#include "base/text.h"
+#include "task/token.h"
+
+#include <ts/guarded.h>
+
+typedef struct tsi_turn tsi_turn;
+
+/* One object of a turn. */
+typedef struct tsi_link {
+    ts_guarded *object;
+    unsigned rank; /* the object's */
+    ts_mode mode;
+    bool lent; /* the caller holds it already, so the turn passes it over */
+
+    /* Under the object's lock. */
+    bool queued;
+    bool granted;
+    tsi_turn *turn;
+    tsi_node in_queue;
+} tsi_link;
+
+enum { TSI_PIPE_WRITER = 1, TSI_PIPE_QUEUED = 2, TSI_PIPE_READER = 4 };
+
+struct ts_guarded {
+    _Alignas(TSI_CACHE_LINE) tsi_atomic holders;
+    tsi_lock lock;
+    tsi_list queue;
+    tsi_link *first_waiting; /* the links before it are granted */
+    tsi_link *last_passer;   /* the last link whose level is not 0 */
+
+    /* On a line that stays shared. Fixed, but for the value of an object that swaps. */
+    _Alignas(TSI_CACHE_LINE) void *value;
+    size_t size;
+    unsigned rank;
+    ts_mode write_mode; /* how a use spells a write: TS_MODE_WRITE, or TSI_MODE_SWAP */
+    ts_destroy_fn destroy;
+    const char *name;
+    ts_site site;
+
+    TSI_HARNESS_FIELD(tsi_object_record record)
+};
+
+TSI_COLD tsi_label tsi_object_label(const ts_guarded *object);
+
+/* A write that only ts can declare. An object that needs it may have another value at each turn. */
+#define TSI_MODE_SWAP ((ts_mode)0x5357)
+
+/* For a new object: users may only read it, and its value may be swapped. */
+static inline void tsi_guarded_make_swappable(ts_guarded *object) { object->write_mode = TSI_MODE_SWAP; }
+
+/* Exchanges the adopted values of two such objects of one size. The caller holds both for writing. */
+void tsi_guarded_swap(ts_guarded *first, ts_guarded *second);
+
+/* A claim on several objects at once. Its links are in address order, one for each object. */
+struct tsi_turn {
+    tsi_link *links;
+    size_t link_count;
+
+    /* While it is queued. */
+    tsi_atomic missing;
+    size_t level;
+    void (*resolved)(tsi_turn *turn);
+    struct tsi_waiter *waiter; /* for `resolved`, if somebody waits in person */
+    tsi_turn *next_admitted;
+    ts_token *token;
+    tsi_cancel_hook hook;
+    bool withdrawn;
+};
+
+static inline size_t tsi_pipe_share(ts_mode mode) { return mode == TS_MODE_WRITE ? TSI_PIPE_WRITER : TSI_PIPE_READER; }
+
+static inline bool tsi_link_try(const tsi_link *link)
+{
+    tsi_atomic *holders = &link->object->holders;
+    if (link->mode == TS_MODE_WRITE) {
+        return tsi_cas(holders, 0, TSI_PIPE_WRITER);
+    }
+    for (size_t seen = 0; seen % TSI_PIPE_READER == 0; seen = tsi_load(holders)) {
+        if (tsi_cas(holders, seen, seen + TSI_PIPE_READER)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void tsi_link_release_queued(tsi_link *link);
+
+static inline void tsi_link_release(tsi_link *link)
+{
+    tsi_atomic *holders = &link->object->holders;
+    const size_t share = tsi_pipe_share(link->mode);
+    for (size_t seen = share; !(seen & TSI_PIPE_QUEUED); seen = tsi_load(holders)) {
+        if (tsi_cas(holders, seen, seen - share)) {
+            return;
+        }
+    }
+    tsi_link_release_queued(link);
+}
+
+static inline void tsi_links_release(tsi_link *links, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (!links[i].lent) {
+            tsi_link_release(&links[i]);
+        }
+    }
+}
+
+/* Takes all of the turn's objects, or none if one is busy or has a queue. */
+static inline bool tsi_turn_try(const tsi_turn *turn)
+{
+    for (size_t i = 0; i < turn->link_count; i++) {
+        if (!turn->links[i].lent && TSI_UNLIKELY(!tsi_link_try(&turn->links[i]))) {
+            tsi_links_release(turn->links, i);
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Queues the turn, ahead of those of a lower level. `resolved` is called once, perhaps before this
+ * returns, when the turn is admitted or its token withdraws it. It may only wake or submit. */
+void tsi_turn_queue(tsi_turn *turn, size_t level, ts_token *token, void (*resolved)(tsi_turn *turn));
+
+/* Call it after `resolved`. True if the turn holds its objects; otherwise it holds nothing. */
+bool tsi_turn_was_admitted(tsi_turn *turn);
+
+static inline void tsi_turn_release(const tsi_turn *turn) { tsi_links_release(turn->links, turn->link_count); }
+
+/* For the holder of a write grant: whether nothing is queued behind it. */
+bool tsi_pipe_is_deserted(ts_guarded *object);
+
+#endif

@@ -1,0 +1,65 @@
+/* From a user's list of uses to a turn's links. */
+#include "pipe/grants.h"
+
+#include <stdlib.h>
+
+ts_status tsi_uses_explain(const ts_use *uses, size_t count, const char *call, const char *name, ts_site site)
+{
+    const tsi_label label = tsi_label_of(call, name, site);
+    if (count > TSI_MAX_USES) {
+        return TSI_ERROR(TS_LIMIT, "%s: %zu uses are more than the limit of %zu", label.text, count, TSI_MAX_USES);
+    }
+    if (!uses) {
+        return TSI_ERROR(TS_INVALID, "%s: uses is NULL but the count is %zu", label.text, count);
+    }
+    size_t bad = 0;
+    while (tsi_use_is_valid(uses[bad])) {
+        bad++;
+    }
+    if (!uses[bad].object) {
+        return TSI_ERROR(TS_INVALID, "%s: uses[%zu].object is NULL", label.text, bad);
+    }
+    if (uses[bad].mode == TS_MODE_WRITE) {
+        tsi_fatal("%s asks to write %s, which is the front of a Versioned\n  fix: stage the change, and publish it",
+                  label.text, tsi_object_label(uses[bad].object).text);
+    }
+    return TSI_ERROR(TS_INVALID, "%s: uses[%zu].mode, on %s, is neither read nor write", label.text, bad,
+                     tsi_object_label(uses[bad].object).text);
+}
+
+static int by_address(const void *left, const void *right)
+{
+    const uintptr_t a = (uintptr_t)((const tsi_link *)left)->object;
+    const uintptr_t b = (uintptr_t)((const tsi_link *)right)->object;
+    return (a > b) - (a < b);
+}
+
+static void sort(tsi_link *links, size_t count)
+{
+    enum { FEW = 16 }; /* qsort is slow for these, and may call malloc */
+    if (count > FEW) {
+        qsort(links, count, sizeof *links, by_address);
+        return;
+    }
+    for (size_t i = 1; i < count; i++) {
+        for (size_t j = i; j > 0 && by_address(&links[j - 1], &links[j]) > 0; j--) {
+            const tsi_link moved = links[j];
+            links[j] = links[j - 1];
+            links[j - 1] = moved;
+        }
+    }
+}
+
+size_t tsi_links_normalise(tsi_link *links, size_t count)
+{
+    sort(links, count);
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (kept == 0 || links[kept - 1].object != links[i].object) {
+            links[kept++] = links[i];
+        } else if (links[i].mode == TS_MODE_WRITE) {
+            links[kept - 1].mode = TS_MODE_WRITE;
+        }
+    }
+    return kept;
+}

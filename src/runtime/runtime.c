@@ -1,0 +1,119 @@
+/* Start-up and shut-down. `phase` lets one caller at a time do either, and refuses the others. */
+#include "task/body.h"
+#include "task/gate.h"
+#include "task/timer.h"
+
+enum {
+    MIN_STACK_SIZE = 16 << 10,
+    DEFAULT_STACK_SIZE = 256 << 10,
+    MAX_STACK_SIZE = 1 << 30,
+    DEFAULT_MAX_STACKS = 1 << 17,
+};
+
+enum phase { STOPPED, CHANGING, RUNNING };
+
+static tsi_atomic phase;
+static ts_allocator allocator;
+
+static ts_status check_config(const ts_scheduler_config *config)
+{
+    static const char call[] = "ts_scheduler_create";
+    if (config->workers > TS_MAX_WORKERS) {
+        return TSI_ERROR(TS_LIMIT, "%s: %u workers are more than TS_MAX_WORKERS, %d", call, config->workers,
+                         TS_MAX_WORKERS);
+    }
+    if (config->single_threaded && config->workers > 1) {
+        return TSI_ERROR(TS_INVALID, "%s: single_threaded cannot have %u workers", call, config->workers);
+    }
+    if ((unsigned)config->idle_policy > TS_IDLE_HANDOFF) {
+        return TSI_ERROR(TS_INVALID, "%s: idle_policy is not a ts_idle_policy", call);
+    }
+    if (config->stack_size != 0 && (config->stack_size < MIN_STACK_SIZE || config->stack_size > MAX_STACK_SIZE)) {
+        return TSI_ERROR(TS_INVALID, "%s: a stack_size of %zu is not between 16 KiB and 1 GiB", call,
+                         config->stack_size);
+    }
+    if (config->allocator && (!config->allocator->allocate || !config->allocator->deallocate)) {
+        return TSI_ERROR(TS_INVALID, "%s: the allocator lacks allocate or deallocate", call);
+    }
+    return TS_OK;
+}
+
+static ts_scheduler_config with_defaults(ts_scheduler_config config)
+{
+    if (config.workers == 0) {
+        const unsigned cpus = config.single_threaded ? 1 : tsi_os_cpu_count();
+        config.workers = cpus < TS_MAX_WORKERS ? cpus : TS_MAX_WORKERS;
+    }
+    config.stack_size = config.stack_size ? config.stack_size : DEFAULT_STACK_SIZE;
+    config.max_stacks = config.max_stacks ? config.max_stacks : DEFAULT_MAX_STACKS;
+    if (config.allocator) {
+        allocator = *config.allocator;
+        config.allocator = &allocator;
+    }
+    return config;
+}
+
+static ts_status start(const ts_scheduler_config *config)
+{
+    if (!tsi_heap_open(config->allocator, config->workers)) {
+        return TSI_ERROR(TS_NO_MEMORY, "ts_scheduler_create: no memory for the heap");
+    }
+    ts_status status = tsi_timers_start(!config->single_threaded);
+    if (status == TS_OK) {
+        status = tsi_scheduler_start();
+    }
+    if (status != TS_OK) {
+        tsi_timers_stop();
+        tsi_heap_close();
+    }
+    return status;
+}
+
+ts_status ts_scheduler_create(const ts_scheduler_config *config)
+{
+    static const ts_scheduler_config defaults;
+    config = config ? config : &defaults;
+    ts_status status = check_config(config);
+    if (status != TS_OK) {
+        return status;
+    }
+    if (!tsi_cas(&phase, STOPPED, CHANGING)) {
+        return TSI_ERROR(TS_INVALID, "ts_scheduler_create: a scheduler is already running");
+    }
+    tsi_settings *settings = &tsi_scheduler_settings;
+    settings->config = with_defaults(*config);
+    settings->float_mode = tsi_float_mode_get();
+    settings->poll_timers = tsi_timers_poll;
+    status = start(&settings->config);
+    tsi_store_release(&settings->running, status == TS_OK);
+    tsi_store_release(&phase, status == TS_OK ? RUNNING : STOPPED);
+    return status;
+}
+
+void ts_scheduler_destroy(void)
+{
+    tsi_thread *thread = tsi_thread_self();
+    if (thread->fiber) {
+        tsi_fatal("ts_scheduler_destroy was called from %s, which it would wait for\n"
+                  "  fix: destroy the scheduler from a thread outside the pool",
+                  tsi_body_label(tsi_body_current(thread)).text);
+    }
+    if (!tsi_cas(&phase, RUNNING, CHANGING)) {
+        return;
+    }
+    tsi_timers_stop();
+    tsi_gates_set_cancelled(true);
+    tsi_scheduler_stop();
+    tsi_gates_set_cancelled(false);
+    tsi_heap_close();
+    tsi_store_release(&phase, STOPPED);
+}
+
+bool ts_scheduler_running(void) { return tsi_load_acquire(&tsi_scheduler_settings.running); }
+
+ts_scheduler_config ts_scheduler_current_config(void)
+{
+    return ts_scheduler_running() ? tsi_scheduler_settings.config : (ts_scheduler_config){0};
+}
+
+unsigned ts_worker_count(void) { return ts_scheduler_running() ? tsi_scheduler_settings.config.workers : 0; }

@@ -1,0 +1,110 @@
+/* A seat's Chase-Lev deque, with the orderings of Le, Pop, Cohen and Zappa Nardelli.
+ *
+ * The entries are [top, bottom). The seat's holder pushes and pops at the bottom. Anyone steals at
+ * the top, by a compare-and-swap on `top`, which only grows. The two ends meet over the last entry:
+ * a pop lowers `bottom` and then reads `top`, a steal reads `top` and then `bottom`, and with a
+ * fence in each, at least one sees the other. The pop then competes by the same compare-and-swap.
+ *
+ * A thief reads its slot before it wins. The slot can only have been reused if `top` has moved on,
+ * and then the thief loses. The ring never grows, so there is no old one to reclaim. */
+#ifndef TSI_DEQUE_H
+#define TSI_DEQUE_H
+
+#include "platform/compiler.h"
+#include "scheduler/job.h"
+
+#ifndef TSI_DEQUE_CAPACITY
+#define TSI_DEQUE_CAPACITY 4096
+#endif
+
+/* All zero is empty. */
+typedef struct tsi_deque {
+    /* One line, so that a look by an idle worker costs the holder a single miss. */
+    _Alignas(TSI_CACHE_LINE) tsi_atomic top;
+    tsi_atomic bottom;
+    tsi_atomic offered; /* entries below this were offered to thieves, or lie under one that was */
+
+    _Alignas(TSI_CACHE_LINE) tsi_slot slots[TSI_DEQUE_CAPACITY];
+} tsi_deque;
+
+/* A snapshot, for anyone. Negative while a pop loses the last entry. */
+static inline ptrdiff_t tsi_deque_size(const tsi_deque *deque)
+{
+    const size_t top = tsi_load(&deque->top);
+    return (ptrdiff_t)(tsi_load(&deque->bottom) - top);
+}
+
+/* A snapshot, for anyone: whether there is an entry that the holder is not about to take. */
+static inline bool tsi_deque_has_surplus(const tsi_deque *deque)
+{
+    const ptrdiff_t size = tsi_deque_size(deque);
+    return size > 1 || (size == 1 && (ptrdiff_t)(tsi_load(&deque->offered) - tsi_load(&deque->top)) > 0);
+}
+
+/* For the holder. False if the deque is full. */
+static inline bool tsi_deque_push(tsi_deque *deque, tsi_job *job, bool offer)
+{
+    const size_t bottom = tsi_load(&deque->bottom);
+    /* Acquire, with the thief's compare-and-swap: it has read the slot before this reuses it. */
+    if (TSI_UNLIKELY(bottom - tsi_load_acquire(&deque->top) >= TSI_DEQUE_CAPACITY)) {
+        return false;
+    }
+    tsi_slot_fill(&deque->slots[bottom % TSI_DEQUE_CAPACITY], job);
+    if (offer || tsi_load(&deque->offered) > bottom) {
+        tsi_store(&deque->offered, bottom + offer);
+    }
+    /* Release, with the thief's load of `bottom`: publishes the slot and the job. */
+    tsi_store_release(&deque->bottom, bottom + 1);
+    return true;
+}
+
+/* For the holder: the newest entry, if there is one and the filter accepts it. */
+static inline tsi_job *tsi_deque_pop(tsi_deque *deque, tsi_filter filter)
+{
+    const size_t bottom = tsi_load(&deque->bottom);
+    const size_t seen_top = tsi_load(&deque->top);
+    const size_t last = bottom - 1;
+    tsi_job *job = bottom == seen_top ? NULL : tsi_slot_read(&deque->slots[last % TSI_DEQUE_CAPACITY], filter);
+    if (!job) {
+        return NULL;
+    }
+    if (seen_top == last) {
+        /* The only entry: steal it, which needs no fence. */
+        return tsi_cas(&deque->top, last, bottom) ? job : NULL;
+    }
+    /* Every store to `bottom` is a release, because a thief may take older entries on reading it. */
+    tsi_store_release(&deque->bottom, last);
+    tsi_fence(); /* with the fence in tsi_deque_steal */
+    const size_t top = tsi_load(&deque->top);
+    if ((ptrdiff_t)(last - top) > 0) {
+        return job;
+    }
+    const bool won = top == last && tsi_cas(&deque->top, last, bottom);
+    tsi_store_release(&deque->bottom, bottom);
+    return won ? job : NULL;
+}
+
+/* For the holder: a steal from itself. No pop can be under way, so it needs no fence. */
+static inline tsi_job *tsi_deque_take_oldest(tsi_deque *deque, tsi_filter filter)
+{
+    const size_t top = tsi_load(&deque->top);
+    if (top == tsi_load(&deque->bottom)) {
+        return NULL;
+    }
+    tsi_job *job = tsi_slot_read(&deque->slots[top % TSI_DEQUE_CAPACITY], filter);
+    return job && tsi_cas(&deque->top, top, top + 1) ? job : NULL;
+}
+
+/* For anyone: the oldest entry, if there is one, the filter accepts it and no rival gets it. */
+static inline tsi_job *tsi_deque_steal(tsi_deque *deque, tsi_filter filter)
+{
+    const size_t top = tsi_load_acquire(&deque->top);
+    tsi_fence(); /* with the fence in tsi_deque_pop */
+    if ((ptrdiff_t)(tsi_load_acquire(&deque->bottom) - top) <= 0) {
+        return NULL;
+    }
+    tsi_job *job = tsi_slot_read(&deque->slots[top % TSI_DEQUE_CAPACITY], filter);
+    return job && tsi_cas(&deque->top, top, top + 1) ? job : NULL;
+}
+
+#endif

@@ -1,0 +1,157 @@
+/* Starting and stopping the seats and their workers.
+ *
+ * Every seat starts ASLEEP. To stop, the caller waits as `drainer` until the last seat to rest finds
+ * no job ready and none pending. Outside threads find seats only through the pool's lock, so once
+ * they are detached under it, the workers can be joined and the seats freed. */
+#include "scheduler/internal.h"
+
+#include "base/error.h"
+
+#include <string.h>
+
+tsi_settings tsi_scheduler_settings;
+tsi_pool tsi_the_pool;
+
+static tsi_pool *const pool = &tsi_the_pool;
+static const ts_scheduler_config *const config = &tsi_scheduler_settings.config;
+
+void tsi_scheduler_missing(const char *call, ts_site site)
+{
+    tsi_fatal("%s: no scheduler is running\n  fix: call ts_scheduler_create first",
+              tsi_label_of(call, NULL, site).text);
+}
+
+int ts_worker_index(void)
+{
+    const tsi_seat *seat = tsi_thread_self()->seat;
+    return seat ? (int)seat->index : -1;
+}
+
+void ts_pump(void) { tsi_pump(tsi_thread_self()); }
+
+static unsigned spinner_cap(void)
+{
+    enum { CORES_PER_SPINNER = 4, MOST_SPINNERS = 4 };
+    if (config->idle_policy != TS_IDLE_SPIN_THEN_BLOCK) {
+        return config->idle_policy == TS_IDLE_SPIN ? config->workers : 1;
+    }
+    const unsigned cpus = tsi_os_cpu_count();
+    const unsigned cap =
+        ((cpus < config->workers ? cpus : config->workers) + CORES_PER_SPINNER - 1) / CORES_PER_SPINNER;
+    return cap < MOST_SPINNERS ? cap : MOST_SPINNERS;
+}
+
+static void worker_main(tsi_os_thread *worker)
+{
+    tsi_thread *thread = tsi_thread_self();
+    thread->own_seat = TSI_CONTAINER(worker, tsi_seat, worker);
+    tsi_strand_serve(thread, thread->own_seat->first_fiber);
+}
+
+static ts_status start_worker(tsi_seat *seat)
+{
+    seat->first_fiber = tsi_strand_take(NULL);
+    if (!seat->first_fiber) {
+        const ts_status status = ts_error_status();
+        return TSI_ERROR(status, "ts_scheduler_create: worker %u has no stack: %s", seat->index, ts_error_message());
+    }
+    char name[32] = "";
+    tsi_text_append(name, sizeof name, "ts worker %u", seat->index);
+    const int error = tsi_os_thread_start(&seat->worker, worker_main, name);
+    if (error) {
+        return TSI_ERROR(TS_SYSTEM_ERROR, "ts_scheduler_create: the system refused a thread for worker %u: %s",
+                         seat->index, strerror(error));
+    }
+    return TS_OK;
+}
+
+/* Ends the first `started` workers, which have no work, and frees what the seats own. */
+static void dismantle(tsi_seat *seats, unsigned started)
+{
+    for (unsigned i = 0; i < started; i++) {
+        tsi_store32_release(&seats[i].state, TSI_SEAT_STOPPED);
+        tsi_os_unpark_one(&seats[i].state);
+    }
+    for (unsigned i = 0; i < started; i++) {
+        tsi_os_thread_join(&seats[i].worker);
+    }
+    for (unsigned i = 0; i < config->workers; i++) {
+        tsi_cache_flush(&seats[i].cache);
+    }
+    tsi_fiber_pool_close();
+    tsi_free(NULL, seats);
+}
+
+static void open_for_work(tsi_seat *seats)
+{
+    const unsigned cap = spinner_cap();
+    tsi_lock_acquire(&pool->lock);
+    pool->seats = seats;
+    pool->seat_count = config->workers;
+    pool->spinner_cap = cap;
+    pool->guests_serve = config->single_threaded;
+    for (unsigned i = 0; i < config->workers; i++) {
+        tsi_list_append(&pool->sleepers, &seats[i].among_sleepers);
+    }
+    tsi_store(&pool->idle, (size_t)config->workers * TSI_SLEEPER);
+    tsi_store(&pool->outside_pending, 0);
+    tsi_store(&pool->draining, false);
+    tsi_lock_release(&pool->lock);
+}
+
+ts_status tsi_scheduler_start(void)
+{
+    tsi_seat *seats = tsi_allocate(config->workers * sizeof *seats, TSI_CACHE_LINE);
+    if (!seats) {
+        return TSI_ERROR(TS_NO_MEMORY, "ts_scheduler_create: no memory for %u workers", config->workers);
+    }
+    for (unsigned i = 0; i < config->workers; i++) {
+        memset(&seats[i], 0, sizeof seats[i]);
+        seats[i].index = i;
+        seats[i].victim = i;
+        tsi_store32(&seats[i].state, TSI_SEAT_ASLEEP);
+        tsi_cache_init(&seats[i].cache);
+    }
+    tsi_fiber_pool_open(&(tsi_fiber_pool_config){
+        .record_size = sizeof(tsi_strand),
+        .stack_size = 2 * config->stack_size + TSI_STACK_SLACK,
+        .limit = config->max_stacks,
+        .cache_count = config->workers,
+        .main = tsi_strand_main,
+    });
+    for (unsigned i = 0; i < config->workers && !config->single_threaded; i++) {
+        const ts_status status = start_worker(&seats[i]);
+        if (status != TS_OK) {
+            dismantle(seats, i);
+            return status;
+        }
+    }
+    open_for_work(seats);
+    return TS_OK;
+}
+
+/* Returns with the pool's lock held, every seat asleep and nothing left to run. */
+static void drain(void)
+{
+    tsi_store(&pool->draining, true);
+    tsi_lock_acquire(&pool->lock);
+    while (!tsi_pool_drained()) {
+        tsi_waiter waiter;
+        tsi_waiter_init(&waiter, tsi_thread_self());
+        pool->drainer = &waiter;
+        tsi_lock_release(&pool->lock);
+        tsi_waiter_wait(&waiter, &(tsi_wait_plan){.priority = TS_PRIORITY_NORMAL});
+        tsi_lock_acquire(&pool->lock);
+    }
+}
+
+void tsi_scheduler_stop(void)
+{
+    drain();
+    tsi_store_release(&tsi_scheduler_settings.running, false);
+    pool->sleepers = (tsi_list){0};
+    pool->guests_serve = false;
+    tsi_store(&pool->idle, 0);
+    tsi_lock_release(&pool->lock);
+    dismantle(pool->seats, config->single_threaded ? 0 : config->workers);
+}

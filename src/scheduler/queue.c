@@ -1,0 +1,89 @@
+/* A lock-free ring after Vyukov, and behind it a locked list for what the ring cannot hold.
+ *
+ * Position p uses cell p % CAPACITY in lap p / CAPACITY. The cell's phase is 2 * lap while it awaits
+ * that lap's job, and one more once it holds it. A producer wins a position by advancing `tail`,
+ * fills the cell and releases the odd phase. A consumer acquires that phase, reads the cell, wins it
+ * by advancing `head`, and releases the next lap's even phase. `head` only grows, so a consumer that
+ * read a reused cell loses.
+ *
+ * While the list has jobs every push goes there, and a consumer that finds the ring empty moves a
+ * batch across. So the ring's jobs are the older ones, and neither part starves. */
+#include "scheduler/queue.h"
+
+enum { REFILL_BATCH = 64 };
+
+static size_t empty_phase(size_t position) { return position / TSI_QUEUE_CAPACITY * 2; }
+
+static bool ring_push(tsi_queue *queue, tsi_job *job)
+{
+    for (;;) {
+        const size_t tail = tsi_load(&queue->tail);
+        struct tsi_cell *cell = &queue->cells[tail % TSI_QUEUE_CAPACITY];
+        const size_t phase = tsi_load_acquire(&cell->phase);
+        if (phase < empty_phase(tail)) {
+            return false;
+        }
+        if (phase == empty_phase(tail) && tsi_cas(&queue->tail, tail, tail + 1)) {
+            tsi_slot_fill(&cell->slot, job);
+            tsi_store_release(&cell->phase, phase + 1);
+            return true;
+        }
+    }
+}
+
+static tsi_job *ring_pop(tsi_queue *queue, tsi_filter filter)
+{
+    for (;;) {
+        const size_t head = tsi_load(&queue->head);
+        struct tsi_cell *cell = &queue->cells[head % TSI_QUEUE_CAPACITY];
+        const size_t phase = tsi_load_acquire(&cell->phase);
+        if (phase <= empty_phase(head)) {
+            return NULL;
+        }
+        if (phase == empty_phase(head) + 1) {
+            tsi_job *job = tsi_slot_read(&cell->slot, filter);
+            if (!job) {
+                return NULL;
+            }
+            if (tsi_cas(&queue->head, head, head + 1)) {
+                tsi_store_release(&cell->phase, phase + 1);
+                return job;
+            }
+        }
+    }
+}
+
+void tsi_queue_push(tsi_queue *queue, tsi_job *job)
+{
+    if (!tsi_load(&queue->overflowing) && ring_push(queue, job)) {
+        return;
+    }
+    tsi_lock_acquire(&queue->lock);
+    tsi_job_list_append(&queue->overflow, job);
+    tsi_store_release(&queue->overflowing, true);
+    tsi_lock_release(&queue->lock);
+}
+
+static void refill_ring(tsi_queue *queue)
+{
+    tsi_lock_acquire(&queue->lock);
+    tsi_job_list *overflow = &queue->overflow;
+    for (int moved = 0; moved < REFILL_BATCH && overflow->first; moved++) {
+        /* Read first: once in the ring the job may run and be gone. */
+        tsi_job *next = overflow->first->next;
+        if (!ring_push(queue, overflow->first)) {
+            break;
+        }
+        *overflow = (tsi_job_list){next, next ? overflow->last : NULL};
+    }
+    tsi_store_release(&queue->overflowing, overflow->first != NULL);
+    tsi_lock_release(&queue->lock);
+}
+
+tsi_job *tsi_queue_pop(tsi_queue *queue, tsi_filter filter)
+{
+    if (tsi_load(&queue->overflowing) && tsi_load(&queue->head) == tsi_load(&queue->tail)) {
+        refill_ring(queue);
+    }
+    return ring_pop(queue, filter);
+}

@@ -1,0 +1,169 @@
+/* What the layers above see of the scheduler: submit a job, wait, wake. It knows nothing of tasks.
+ *
+ *   seat    The right to run jobs, with a deque, caches and an index. There are `workers` of them.
+ *   worker  A thread of the pool. It has a seat of its own, which others may borrow while it is idle.
+ *   guest   An outside thread that waits in ts. It may borrow a seat to help with what it waits for.
+ *   strand  A stack that code runs on: a pooled fiber, or a thread's own. */
+#ifndef TSI_SCHEDULER_H
+#define TSI_SCHEDULER_H
+
+#include "base/heap.h"
+#include "fiber/fiber.h"
+#include "platform/cpu.h"
+#include "scheduler/job.h"
+
+#include <ts/scheduler.h>
+
+typedef struct tsi_seat tsi_seat;
+typedef struct tsi_waiter tsi_waiter;
+
+typedef struct tsi_strand {
+    tsi_fiber fiber;
+    struct tsi_body *body; /* the layer above's: the innermost body that runs here */
+
+    /* While it is suspended. */
+    tsi_job resume;
+    ts_priority priority;
+    const tsi_thread *pinned_to; /* NULL if it may migrate; only compared, as the thread may be gone */
+    tsi_seat *pinned_seat;       /* that thread's own seat, if it is a worker */
+} tsi_strand;
+
+/* Private to its thread. All zero on a thread that has never been in ts. */
+struct tsi_thread {
+    tsi_strand *fiber;  /* the running one; NULL on the thread's own stack */
+    tsi_seat *seat;     /* the one it holds now; code on the thread's own stack never has one */
+    tsi_cache *cache;   /* that seat's */
+    tsi_seat *own_seat; /* a worker's */
+    struct tsi_guest *guest;
+    size_t pinned; /* suspended strands that only this thread may resume */
+
+    /* Left for the strand that a switch arrives on. */
+    tsi_strand *retired;
+    tsi_waiter *suspended;
+    tsi_job *handed;
+
+    tsi_strand own_stack;
+};
+
+/* The calling thread. A wait may move the caller, so ask again afterwards. */
+tsi_thread *tsi_thread_self(void);
+
+/* The caller's strand, which stays the same across waits. */
+static inline tsi_strand *tsi_strand_of(tsi_thread *thread)
+{
+    return thread->fiber ? thread->fiber : &thread->own_stack;
+}
+
+/* What belongs to the running code although the thread keeps it. */
+typedef struct tsi_ambient {
+    int error_number;
+    tsi_float_mode float_mode;
+} tsi_ambient;
+
+tsi_ambient tsi_ambient_save(void);
+void tsi_ambient_restore(tsi_ambient saved);
+
+/* ---- Settings: fixed while a scheduler runs ---- */
+
+typedef struct tsi_settings {
+    tsi_atomic running;
+    ts_scheduler_config config; /* with the defaults filled in */
+    tsi_float_mode float_mode;  /* every task starts in it */
+    /* With single_threaded: fires the timers that are due, and returns when the next one is. */
+    uint64_t (*poll_timers)(void);
+} tsi_settings;
+
+extern tsi_settings tsi_scheduler_settings;
+
+/* The heap must be open and the settings filled in. */
+ts_status tsi_scheduler_start(void);
+
+/* Waits until no work is ready, running or pending, then stops the workers. */
+void tsi_scheduler_stop(void);
+
+TSI_NORETURN TSI_COLD void tsi_scheduler_missing(const char *call, ts_site site);
+
+static inline void tsi_scheduler_require(const char *call, ts_site site)
+{
+    if (TSI_UNLIKELY(!tsi_load_acquire(&tsi_scheduler_settings.running))) {
+        tsi_scheduler_missing(call, site);
+    }
+}
+
+/* For ts's own frames between a check of the stack and the body, and for a fatal report. */
+enum { TSI_STACK_SLACK = 32 * 1024 };
+
+/* Whether a body could start right here, with the stack that it was promised. */
+static inline bool tsi_can_run_inline(const tsi_thread *thread)
+{
+    return thread->fiber &&
+           tsi_fiber_stack_left(&thread->fiber->fiber) >= tsi_scheduler_settings.config.stack_size + TSI_STACK_SLACK;
+}
+
+/* ---- Jobs. A priority here is never TS_PRIORITY_DEFAULT ---- */
+
+/* Makes a job ready, from any thread. Never runs user code and never allocates. While it is the only
+ * job on its seat, thieves leave it a moment, in case the submitter is about to run it. */
+void tsi_submit(tsi_thread *thread, tsi_job *job, ts_priority priority);
+
+/* The same, from a submitter that has other work to do: thieves take the job at once. */
+void tsi_offer(tsi_thread *thread, tsi_job *job, ts_priority priority);
+
+/* Takes a submitted job back, if it is at the end of a queue. The caller holds a seat. */
+bool tsi_retract(tsi_thread *thread, tsi_job *job, ts_priority priority);
+
+/* Says that the caller did a job's work but could not retract it, so that such jobs do not pile up. */
+void tsi_note_spent(tsi_thread *thread, ts_priority priority);
+
+/* Takes back the newest job of that owner, if it is the next that this seat would run. */
+tsi_job *tsi_retract_any(tsi_thread *thread, tsi_owner owner);
+
+/* Whether a job may go straight on to more work of that priority, without starving any other. */
+bool tsi_may_continue(tsi_thread *thread, ts_priority priority);
+
+/* Whether work of a higher priority is ready for the caller's seat. */
+bool tsi_outranked(const tsi_thread *thread, ts_priority priority);
+
+/* Counts work that is not in a queue yet but must run before the scheduler stops. */
+void tsi_pending_add(tsi_thread *thread, ptrdiff_t change);
+
+/* With single_threaded: runs what is ready, if the seat is free. */
+void tsi_pump(tsi_thread *thread);
+
+/* With single_threaded: makes waiting callers ask poll_timers again. */
+void tsi_timers_changed(void);
+
+/* ---- Waiting ---- */
+
+/* One wait, on the waiter's stack. Initialise it, publish it, wait; someone wakes it exactly once. */
+struct tsi_waiter {
+    tsi_atomic32 state;
+    tsi_strand *strand;
+};
+
+typedef struct tsi_wait_plan {
+    ts_priority priority; /* at which to resume */
+    bool pinned;
+    tsi_owner owner; /* of the waiting code */
+    tsi_owner helps; /* a guest may borrow a seat for this owner's jobs */
+    tsi_job *first;  /* optional: a job not yet submitted, which the waiter's thread starts on */
+    ts_priority first_priority;
+} tsi_wait_plan;
+
+static inline void tsi_waiter_init(tsi_waiter *waiter, tsi_thread *thread)
+{
+    *waiter = (tsi_waiter){.strand = thread->fiber};
+}
+
+/* Returns once woken, with what the waker wrote visible, and with errno and the floating-point mode
+ * as they were. Needs no scheduler on a thread's own stack. */
+void tsi_waiter_wait(tsi_waiter *waiter, const tsi_wait_plan *plan);
+
+/* From any thread; the waiter may be gone as soon as this begins. A priority other than
+ * TS_PRIORITY_DEFAULT replaces the plan's. Never runs user code and never allocates. */
+void tsi_waiter_wake(tsi_waiter *waiter, ts_priority priority);
+
+/* Suspends the calling fiber and queues it again at once. */
+void tsi_requeue(tsi_thread *thread, const tsi_wait_plan *plan);
+
+#endif

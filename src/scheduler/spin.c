@@ -1,0 +1,66 @@
+/* How an idle thread watches for work. Nothing here affects correctness, only who runs what and when.
+ *
+ * A job that is alone on its deque is probably about to be run by its maker: a launch before its
+ * join, or one task waking another. Stealing it would cost more than it saves, so a spinner takes
+ * it only if it is still there at the next look. Taking a deque's last job advances `top`, which is
+ * how a spinner tells one job from the next. Each look costs the busy seat a cache miss, so looks
+ * grow rarer while they find only such jobs. */
+#include "scheduler/internal.h"
+
+enum {
+    SPIN_NS = 100000,       /* about two wake-ups */
+    YIELD_AFTER_NS = 20000, /* in case the thread with the work has no core */
+    MIN_PATIENCE_NS = 1000,
+    MAX_PATIENCE_NS = 8000,
+};
+
+typedef enum activity { QUIET, MOVED, FRESH_JOB, RIPE_JOB } activity;
+
+static activity look_at(tsi_seat *seat)
+{
+    if (tsi_deque_has_surplus(&seat->deque)) {
+        return RIPE_JOB;
+    }
+    const bool occupied = tsi_deque_size(&seat->deque) > 0;
+    const size_t seen = tsi_load(&seat->deque.top) * 2 + occupied;
+    if (tsi_load(&seat->last_seen) == seen) {
+        return occupied ? RIPE_JOB : QUIET;
+    }
+    tsi_store(&seat->last_seen, seen);
+    return occupied ? FRESH_JOB : MOVED;
+}
+
+static activity look_around(void)
+{
+    activity most = tsi_shared_work_visible() ? RIPE_JOB : QUIET;
+    for (unsigned i = 0; i < tsi_the_pool.seat_count && most != RIPE_JOB; i++) {
+        const activity here = look_at(&tsi_the_pool.seats[i]);
+        most = here > most ? here : most;
+    }
+    return most;
+}
+
+tsi_spin tsi_spin_begin(void) { return (tsi_spin){.since = 0, .patience = MIN_PATIENCE_NS}; }
+
+tsi_sighting tsi_spin_step(tsi_spin *spin)
+{
+    const activity seen = look_around();
+    if (seen == RIPE_JOB) {
+        return TSI_SAW_WORK;
+    }
+    const uint64_t now = tsi_os_now();
+    if (seen != QUIET || spin->since == 0) {
+        spin->since = now;
+    }
+    if (seen == FRESH_JOB) {
+        while (tsi_os_now() - now < spin->patience) {
+            tsi_cpu_relax();
+        }
+        spin->patience = spin->patience < MAX_PATIENCE_NS ? spin->patience * 2 : MAX_PATIENCE_NS;
+    } else if (now - spin->since > YIELD_AFTER_NS) {
+        tsi_os_yield();
+    } else {
+        tsi_cpu_relax();
+    }
+    return now - spin->since > SPIN_NS ? TSI_SAW_ENOUGH : TSI_SAW_NOTHING;
+}

@@ -1,0 +1,207 @@
+/* The loop that runs jobs, and how code leaves it to wait.
+ *
+ * A thread's loop runs on a pooled fiber and calls jobs directly. When a job waits, that fiber stays
+ * with it and the thread carries on with another. When the loop takes a strand's `resume` job, it
+ * retires its own fiber and switches to that strand, which in time returns from its job into its
+ * own copy of the loop, now serving this thread.
+ *
+ * Nobody may enter a fiber before it has been left. So a fiber never publishes itself: it leaves a
+ * note in its tsi_thread, and the strand that the switch arrives on acts on the note.
+ *
+ * A waiter's state has WOKEN, added by the waker, and SUSPENDED, added once its fiber has been left.
+ * Whichever of the two comes second queues the strand. Both are read-modify-writes of one word,
+ * which also carries the waker's writes to the waiter. A thread on its own stack adds PARKED instead,
+ * and the waker unparks it. */
+#include "scheduler/internal.h"
+
+#include "base/error.h"
+
+#include <errno.h>
+
+TSI_NOINLINE tsi_thread *tsi_thread_self(void)
+{
+    static TSI_THREAD_LOCAL tsi_thread self;
+    tsi_thread *address = &self;
+    TSI_LAUNDER(address);
+    return address;
+}
+
+/* errno's address is per thread too, and compilers assume that it never changes. */
+static TSI_NOINLINE int *errno_address(void)
+{
+    int *address = &errno;
+    TSI_LAUNDER(address);
+    return address;
+}
+
+tsi_ambient tsi_ambient_save(void) { return (tsi_ambient){*errno_address(), tsi_float_mode_get()}; }
+
+void tsi_ambient_restore(tsi_ambient saved)
+{
+    tsi_float_mode_restore(saved.float_mode);
+    *errno_address() = saved.error_number;
+}
+
+/* The loop recognises these jobs and switches to them. */
+static const tsi_job_type resume_type = {NULL, NULL};
+
+static tsi_strand *resumed_by(tsi_job *job)
+{
+    return job && job->type == &resume_type ? TSI_CONTAINER(job, tsi_strand, resume) : NULL;
+}
+
+static void make_ready(tsi_thread *thread, tsi_strand *strand, ts_priority priority)
+{
+    if (strand->pinned_to) {
+        tsi_mail_post(strand, priority);
+    } else {
+        tsi_submit(thread, &strand->resume, priority);
+    }
+}
+
+/* ---- Switching ---- */
+
+static tsi_thread *arrive(void)
+{
+    tsi_thread *thread = tsi_thread_self();
+    if (thread->retired) {
+        tsi_fiber_give(thread->seat ? &thread->seat->fibers : NULL, &thread->retired->fiber);
+        thread->retired = NULL;
+    } else if (thread->suspended) {
+        tsi_waiter *waiter = thread->suspended;
+        tsi_strand *strand = waiter->strand;
+        thread->suspended = NULL;
+        if (tsi_add32(&waiter->state, TSI_SUSPENDED) & TSI_WOKEN) {
+            make_ready(thread, strand, strand->priority);
+        }
+    }
+    return thread;
+}
+
+/* NULL goes to the thread's own stack. Returns the thread on which the caller then finds itself. */
+static tsi_thread *switch_to(tsi_thread *thread, tsi_strand *fiber)
+{
+    tsi_strand *from = tsi_strand_of(thread);
+    thread->fiber = fiber;
+    tsi_fiber_switch(&from->fiber, &tsi_strand_of(thread)->fiber);
+    return arrive();
+}
+
+/* ---- The loop ---- */
+
+void tsi_strand_main(tsi_fiber *fiber)
+{
+    tsi_strand *self = TSI_CONTAINER(fiber, tsi_strand, fiber);
+    self->resume.type = &resume_type;
+    for (tsi_thread *thread = arrive();;) {
+        tsi_job *job = thread->handed;
+        thread->handed = NULL;
+        if (!job) {
+            job = thread->guest ? tsi_guest_next(thread) : tsi_worker_next(thread);
+        }
+        if (job && !resumed_by(job)) {
+            job->type->run(job, thread);
+            thread = tsi_thread_self();
+        } else {
+            thread->retired = self;
+            thread = switch_to(thread, resumed_by(job));
+        }
+    }
+}
+
+void tsi_strand_serve(tsi_thread *thread, tsi_strand *fiber)
+{
+    if (!tsi_fiber_adopt_thread(&thread->own_stack.fiber)) {
+        tsi_fatal("the system refused to let a thread run fibers\n  fix: free some memory");
+    }
+    switch_to(thread, fiber);
+    tsi_fiber_release_thread(&thread->own_stack.fiber);
+}
+
+/* ---- Waiting ---- */
+
+void tsi_strand_missing(void)
+{
+    tsi_fatal("a wait needs another stack, but %s\n"
+              "  fix: let fewer tasks wait at once, or raise ts_scheduler_config.max_stacks (now %zu)",
+              ts_error_message(), tsi_scheduler_settings.config.max_stacks);
+}
+
+static void suspend(tsi_thread *thread, tsi_waiter *waiter, const tsi_wait_plan *plan)
+{
+    tsi_strand *self = thread->fiber;
+    self->resume.owner = plan->owner;
+    self->priority = plan->priority;
+    self->pinned_to = plan->pinned ? thread : NULL;
+    self->pinned_seat = thread->own_seat;
+
+    /* If the next job is to resume a strand, go straight there: one switch, and no third stack. */
+    tsi_job *job = plan->first;
+    if (!job) {
+        job = thread->guest ? tsi_guest_find(thread) : tsi_find_job(thread, false);
+    }
+    tsi_strand *next = resumed_by(job);
+    if (!next) {
+        thread->handed = job;
+        next = tsi_strand_take(thread->seat);
+        if (!next) {
+            tsi_strand_missing();
+        }
+    }
+
+    thread->pinned += plan->pinned;
+    thread->suspended = waiter;
+    tsi_pending_add(thread, 1);
+    thread = switch_to(thread, next);
+    tsi_pending_add(thread, -1);
+    thread->pinned -= plan->pinned;
+}
+
+static void wait_until_woken(tsi_waiter *waiter, const tsi_wait_plan *plan)
+{
+    const tsi_ambient ambient = tsi_ambient_save();
+    tsi_thread *thread = tsi_thread_self();
+    if (thread->fiber) {
+        suspend(thread, waiter, plan);
+    } else {
+        tsi_guest_wait(thread, waiter, plan);
+    }
+    tsi_ambient_restore(ambient);
+}
+
+void tsi_waiter_wait(tsi_waiter *waiter, const tsi_wait_plan *plan)
+{
+    if (plan->first || !tsi_waiter_woken(waiter)) {
+        wait_until_woken(waiter, plan);
+    }
+}
+
+void tsi_waiter_wake(tsi_waiter *waiter, ts_priority priority)
+{
+    tsi_strand *strand = waiter->strand;
+    const unsigned before = tsi_add32(&waiter->state, TSI_WOKEN);
+    if (before & TSI_SUSPENDED) {
+        make_ready(tsi_thread_self(), strand, priority ? priority : strand->priority);
+    } else if (before & TSI_PARKED) {
+        tsi_os_unpark_one(&waiter->state);
+    }
+}
+
+void tsi_requeue(tsi_thread *thread, const tsi_wait_plan *plan)
+{
+    tsi_waiter waiter = {.state = {TSI_WOKEN}, .strand = thread->fiber};
+    if (thread->guest) {
+        thread->guest->yielded = true;
+    }
+    wait_until_woken(&waiter, plan);
+}
+
+void tsi_pump(tsi_thread *thread)
+{
+    if (!thread->fiber && tsi_load_acquire(&tsi_scheduler_settings.running) &&
+        tsi_scheduler_settings.config.single_threaded) {
+        const tsi_ambient ambient = tsi_ambient_save();
+        tsi_guest_pump(thread);
+        tsi_ambient_restore(ambient);
+    }
+}

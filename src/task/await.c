@@ -1,0 +1,130 @@
+/* Waiting for one task. A waiter runs only the work that it waits for: if the task has not started,
+ * and the waiter has a seat and stack enough, it claims the task and calls it. */
+#include "task/task.h"
+
+typedef struct single_wait {
+    tsi_watcher watcher;
+    tsi_waiter waiter;
+} single_wait;
+
+static void wake(tsi_watcher *watcher, ts_priority priority)
+{
+    tsi_waiter_wake(&TSI_CONTAINER(watcher, single_wait, watcher)->waiter, priority);
+}
+
+static TSI_NOINLINE void block(ts_task *task, tsi_body *body, const char *call, ts_site site, tsi_job *first)
+{
+    const tsi_task_type *type = tsi_task_type_of(task);
+    single_wait single = {.watcher.settled = wake};
+    tsi_waiter_init(&single.waiter, tsi_thread_self());
+    if (tsi_task_watch(task, &single.watcher)) {
+        const tsi_wait wait = {
+            .call = call,
+            .site = site,
+            .tasks = &task,
+            .task_count = 1,
+            .helps = type->guests_help ? task->job.owner : TSI_NO_OWNER,
+            .first = first,
+            .first_priority = task->priority,
+            .resume_priority = type->paces_waiters ? task->priority : TS_PRIORITY_DEFAULT,
+        };
+        tsi_body_wait(body, &single.waiter, &wait);
+    }
+}
+
+static bool is_claimable(size_t state) { return (state & (TSI_TASK_READY | TSI_TASK_CLAIMED)) == TSI_TASK_READY; }
+
+/* On success the caller has a hold to run the task with: its job's, or else a new one. */
+static bool claim(ts_task *task, tsi_thread *thread)
+{
+    const bool retracted = tsi_retract(thread, &task->job, task->priority);
+    for (size_t state = tsi_load(&task->state); is_claimable(state); state = tsi_load(&task->state)) {
+        if (tsi_cas(&task->state, state, state + TSI_TASK_CLAIMED + (retracted ? 0 : TSI_TASK_HOLD))) {
+            if (!retracted) {
+                tsi_note_spent(thread, task->priority);
+            }
+            return true;
+        }
+    }
+    if (retracted) {
+        tsi_task_drop_hold(task, thread);
+    }
+    return false;
+}
+
+static void execute_here(ts_task *task, tsi_thread *thread)
+{
+    const tsi_ambient ambient = tsi_ambient_save();
+    tsi_task_type_of(task)->execute(task, thread);
+    tsi_ambient_restore(ambient);
+}
+
+static inline ts_status wait_on(tsi_thread *thread, ts_task *task, tsi_body *body, const char *call, ts_site site)
+{
+    if (is_claimable(tsi_load_acquire(&task->state)) && tsi_can_run_inline(thread) && claim(task, thread)) {
+        execute_here(task, thread);
+    }
+    if (tsi_task_status(task) == TS_PENDING) {
+        block(task, body, call, site, NULL);
+    }
+    return tsi_task_status(task);
+}
+
+ts_status tsi_task_wait(ts_task *task, tsi_body *body, const char *call, ts_site site)
+{
+    return wait_on(tsi_thread_self(), task, body, call, site);
+}
+
+static ts_status reported(const ts_task *task, ts_status status)
+{
+    return TSI_UNLIKELY(status != TS_OK && status != TS_PENDING) ? tsi_task_explain(task, status) : status;
+}
+
+ts_status tsi_task_start_and_join(ts_task *task, tsi_body *body, const char *call)
+{
+    tsi_thread *thread = tsi_thread_self();
+    tsi_job *first = &task->job;
+    if (tsi_task_type_of(task)->execute && tsi_can_run_inline(thread)) {
+        execute_here(task, thread);
+        first = NULL;
+    }
+    if (tsi_task_status(task) == TS_PENDING) {
+        block(task, body, call, task->site, first);
+    }
+    const ts_status status = reported(task, tsi_task_status(task));
+    ts_task_release(task);
+    return status;
+}
+
+ts_status tsi_task_await(ts_task *task, const char *call, ts_site site)
+{
+    if (!task) {
+        return tsi_error_of_null(call);
+    }
+    tsi_thread *thread = tsi_thread_self();
+    tsi_body *body = tsi_body_current(thread);
+    tsi_body_may_wait(body, call, site);
+    return reported(task, wait_on(thread, task, body, call, site));
+}
+
+ts_status ts_await_at(ts_site site, ts_task *task) { return tsi_task_await(task, "ts_await", site); }
+
+ts_status ts_sync_at(ts_site site, ts_task *task) { return tsi_task_await(task, "ts_sync", site); }
+
+ts_status ts_join_at(ts_site site, ts_task *task)
+{
+    const ts_status status = tsi_task_await(task, "ts_join", site);
+    ts_task_release(task);
+    return status;
+}
+
+ts_status ts_poll(const ts_task *task)
+{
+    if (!task) {
+        return tsi_error_of_null("ts_poll");
+    }
+    if (tsi_task_status(task) == TS_PENDING) {
+        tsi_pump(tsi_thread_self());
+    }
+    return reported(task, tsi_task_status(task));
+}

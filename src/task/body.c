@@ -1,0 +1,142 @@
+#include "task/body.h"
+
+#include "task/task.h"
+
+TSI_NOINLINE tsi_body *tsi_body_of_thread(tsi_thread *thread)
+{
+    static TSI_THREAD_LOCAL tsi_body outside;
+    outside.priority = TS_PRIORITY_NORMAL;
+    thread->own_stack.body = &outside;
+    TSI_LAUNDER(thread);
+    return thread->own_stack.body;
+}
+
+tsi_label tsi_body_label(const tsi_body *body)
+{
+    static const char *const kinds[] = {
+        [TSI_BODY_THREAD] = "a thread outside any task",
+        [TSI_BODY_TASK] = "task",
+        [TSI_BODY_ACCESS] = "access",
+        [TSI_BODY_NODE] = "node",
+        [TSI_BODY_CHUNK] = "a chunk of loop",
+    };
+    tsi_label label = tsi_label_of(kinds[body->kind], body->name, body->site);
+    const tsi_body *caller = body;
+    while (caller->lender) {
+        caller = caller->lender;
+    }
+    if (caller != body && caller->kind != TSI_BODY_THREAD) {
+        tsi_text_append(label.text, sizeof label.text, " in %s",
+                        tsi_label_of(kinds[caller->kind], caller->name, caller->site).text);
+    }
+    return label;
+}
+
+/* ---- Ending ---- */
+
+void tsi_body_prune_loans(tsi_body *body)
+{
+    for (tsi_loan **link = &body->loans; *link;) {
+        const tsi_loan *loan = *link;
+        if (tsi_task_status(loan->borrower) == TS_PENDING) {
+            link = &(*link)->next;
+        } else {
+            *link = loan->next;
+            ts_task_release(loan->borrower);
+        }
+    }
+}
+
+void tsi_body_settle_debts(tsi_body *body)
+{
+    if (body->guards > 0) {
+        tsi_fatal("a guard is still open at the end of %s\n  fix: call ts_guard_end on every path out of the body",
+                  tsi_body_label(body).text);
+    }
+    while (body->loans) {
+        ts_task *borrower = body->loans->borrower;
+        tsi_task_wait(borrower, body, "the end of a body", body->site);
+        body->loans = body->loans->next;
+        ts_task_release(borrower);
+    }
+}
+
+void tsi_call_destructor(ts_destroy_fn destroy, void *value, ts_site site)
+{
+    tsi_strand *strand = tsi_thread_self()->fiber;
+    if (!strand || strand->body) {
+        destroy(value);
+        return;
+    }
+    tsi_body body = {.kind = TSI_BODY_TASK, .site = site, .priority = TS_PRIORITY_NORMAL};
+    tsi_body_enter(strand, &body);
+    destroy(value);
+    tsi_body_finish(&body);
+    tsi_body_leave(strand, &body);
+}
+
+void ts_fail(ts_status status)
+{
+    if (status == TS_OK) {
+        return;
+    }
+    tsi_body *body = tsi_body_current(tsi_thread_self());
+    if (body->kind == TSI_BODY_THREAD) {
+        tsi_fatal("ts_fail(%s) was called outside any task, node, loop or access\n"
+                  "  fix: call it from a body; elsewhere, return the status yourself",
+                  ts_status_name(status));
+    }
+    const bool settles = status != TS_PENDING && (unsigned)status <= TS_SYSTEM_ERROR;
+    for (; body->kind != TSI_BODY_THREAD; body = body->outer) {
+        if (body->failure == TS_OK) {
+            body->failure = settles ? status : TS_FAILED;
+        }
+        if (body->kind != TSI_BODY_ACCESS) {
+            break;
+        }
+    }
+}
+
+ts_token *ts_current_token(void) { return tsi_body_current(tsi_thread_self())->token; }
+
+bool ts_cancelled(void) { return ts_token_cancelled(ts_current_token()); }
+
+/* ---- Waiting ---- */
+
+void tsi_wait_under_guard(const tsi_body *body, const char *call, ts_site site)
+{
+    tsi_fatal("await_under_guard: %s may wait, and %s has a guard open\n"
+              "  fix: call ts_guard_end first, take all the objects in one ts_guard_begin, or use ts_access",
+              tsi_label_of(call, NULL, site).text, tsi_body_label(body).text);
+}
+
+void tsi_body_wait(tsi_body *body, tsi_waiter *waiter, const tsi_wait *wait)
+{
+    const tsi_wait_plan plan = {
+        .priority = tsi_priority_or(wait->resume_priority, body->priority),
+        .pinned = body->pinned,
+        .owner = body->owner,
+        .helps = wait->helps,
+        .first = wait->first,
+        .first_priority = wait->first_priority,
+    };
+    tsi_waiter_wait(waiter, &plan);
+}
+
+bool tsi_body_yield(const tsi_body *body, tsi_thread *thread)
+{
+    if (!thread->fiber || !tsi_outranked(thread, body->priority) || tsi_body_is_guarded(body)) {
+        return false;
+    }
+    tsi_requeue(thread, &(tsi_wait_plan){.priority = body->priority, .pinned = body->pinned, .owner = body->owner});
+    return true;
+}
+
+void ts_yield(void)
+{
+    tsi_thread *thread = tsi_thread_self();
+    if (thread->fiber && tsi_scheduler_settings.config.single_threaded) {
+        tsi_scheduler_settings.poll_timers();
+    }
+    tsi_body_yield(tsi_body_current(thread), thread);
+}

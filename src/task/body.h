@@ -1,0 +1,132 @@
+/* The context of the running body: what it holds, how it waits, how it has failed.
+ *
+ * A body lives on the stack of the code that calls the user's function, and only that strand changes
+ * it. Code outside any task has a body too, one for each thread, so that it can open guards. */
+#ifndef TSI_BODY_H
+#define TSI_BODY_H
+
+#include "base/error.h"
+#include "base/hooks.h"
+#include "scheduler/scheduler.h"
+
+#include <ts/task.h>
+
+typedef enum tsi_body_kind {
+    TSI_BODY_THREAD,
+    TSI_BODY_TASK,
+    TSI_BODY_ACCESS,
+    TSI_BODY_NODE,
+    TSI_BODY_CHUNK
+} tsi_body_kind;
+
+/* Work that a body started and must outlast. The body holds a handle to `borrower`. */
+typedef struct tsi_loan {
+    struct tsi_loan *next;
+    ts_task *borrower;
+    const struct tsi_grants *lent;
+} tsi_loan;
+
+typedef struct tsi_body {
+    struct tsi_body *outer;        /* the body under it on the same strand */
+    const struct tsi_body *lender; /* the body that waits for it and whose grants it shares */
+    const struct tsi_grants *grants;
+    tsi_loan *loans;
+    ts_token *token;
+    ts_task *task; /* whose result it may write */
+    const char *name;
+    ts_site site;
+    tsi_owner owner;
+    tsi_body_kind kind;
+    ts_priority priority;
+    ts_status failure;
+    unsigned guards;  /* its own open ones */
+    bool under_guard; /* one of a lender's is open */
+    bool pinned;
+    bool queued_in_order; /* has queued an access that its later ones must not pass */
+} tsi_body;
+
+tsi_body *tsi_body_of_thread(tsi_thread *thread);
+
+/* Never NULL in code that a user called. */
+static inline tsi_body *tsi_body_current(tsi_thread *thread)
+{
+    tsi_body *body = tsi_strand_of(thread)->body;
+    return body ? body : tsi_body_of_thread(thread);
+}
+
+/* Makes a filled-in body the running one. A body that runs on top of a pinned one is pinned too. */
+static inline void tsi_body_enter(tsi_strand *strand, tsi_body *body)
+{
+    tsi_body *outer = strand->body;
+    body->outer = outer;
+    body->pinned |= tsi_scheduler_settings.config.no_migration;
+    if (outer) {
+        body->pinned |= outer->pinned;
+        body->owner = outer->owner ? outer->owner : body->owner;
+    }
+    strand->body = body;
+}
+
+void tsi_body_settle_debts(tsi_body *body);
+
+/* After the user's function returns: checks its guards and waits for its borrowers. */
+static inline void tsi_body_finish(tsi_body *body)
+{
+    if (TSI_UNLIKELY(body->guards > 0 || body->loans)) {
+        tsi_body_settle_debts(body);
+    }
+}
+
+static inline void tsi_body_leave(tsi_strand *strand, const tsi_body *body) { strand->body = body->outer; }
+
+/* Forgets the loans whose borrowers have settled. */
+void tsi_body_prune_loans(tsi_body *body);
+
+/* Calls a user's destructor, giving it a body if the strand has none. */
+void tsi_call_destructor(ts_destroy_fn destroy, void *value, ts_site site);
+
+TSI_COLD tsi_label tsi_body_label(const tsi_body *body);
+
+/* ---- Waiting ---- */
+
+/* What a body waits for. */
+typedef struct tsi_wait {
+    const char *call;
+    ts_site site;
+    ts_task *const *tasks;
+    size_t task_count;
+    const struct tsi_turn *turn;
+    tsi_owner helps; /* see tsi_wait_plan for these three */
+    tsi_job *first;
+    ts_priority first_priority;
+    ts_priority resume_priority; /* default: the body's */
+} tsi_wait;
+
+TSI_NORETURN TSI_COLD void tsi_wait_under_guard(const tsi_body *body, const char *call, ts_site site);
+
+static inline bool tsi_body_is_guarded(const tsi_body *body) { return body->guards > 0 || body->under_guard; }
+
+/* Every call that may wait starts with this, whether or not it will have to. */
+static inline void tsi_body_may_wait(const tsi_body *body, const char *call, ts_site site)
+{
+    if (TSI_UNLIKELY(tsi_body_is_guarded(body))) {
+        tsi_wait_under_guard(body, call, site);
+    }
+}
+
+/* Every wait goes through here. */
+void tsi_body_wait(tsi_body *body, tsi_waiter *waiter, const tsi_wait *wait);
+
+/* Lets ready work of a higher priority run first. True if it did, and so may have changed threads. */
+bool tsi_body_yield(const tsi_body *body, tsi_thread *thread);
+
+/* ---- Options that many calls share ---- */
+
+static inline ts_priority tsi_priority_or(ts_priority priority, ts_priority fallback)
+{
+    return priority ? priority : fallback;
+}
+
+static inline bool tsi_priority_is_valid(ts_priority priority) { return (unsigned)priority <= TS_PRIORITY_LOW; }
+
+#endif

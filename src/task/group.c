@@ -1,0 +1,280 @@
+/* Task groups.
+ *
+ * `members` counts the unfinished launches, and has a WAITING bit, which a waiter sets under the lock
+ * as it joins the list. The member that takes the count to zero with WAITING set does so under the
+ * lock too, and takes the list in the same section. Any other member's last touch of the group is
+ * its decrement. Destroying takes the lock, so nobody is still inside when the group is freed.
+ *
+ * A member is a task block with no handle, and its job's owner is its group. A bulk launch is one
+ * block and one job. Whoever takes that job offers it again before claiming indices, so while any
+ * index is unclaimed the job is queued, and a member that waits holds up no sibling. */
+#include "base/lock.h"
+#include "task/task.h"
+
+#include <ts/group.h>
+
+enum { WAITING = 1, MEMBER = 2 };
+
+struct ts_group {
+    tsi_atomic members;
+    tsi_atomic failure; /* a ts_status: the first since the last wait */
+    tsi_lock lock;
+    tsi_list waiters;
+    ts_token *token;
+    const char *name;
+    ts_site site;
+};
+
+typedef struct group_waiter {
+    tsi_node in_group;
+    tsi_waiter waiter;
+    ts_status status;
+} group_waiter;
+
+typedef struct bulk {
+    ts_task task;
+    ts_index_fn fn;
+    size_t count;
+    tsi_atomic next_index;
+    tsi_atomic runners; /* the queued job counts as one */
+} bulk;
+
+/* ---- Members ---- */
+
+static ts_group *group_of(const ts_task *member) { return (ts_group *)member->job.owner; }
+
+static void record(ts_group *group, ts_status status)
+{
+    if (TSI_UNLIKELY(status != TS_OK)) {
+        tsi_cas(&group->failure, TS_OK, status);
+    }
+}
+
+static ts_status take_failure(ts_group *group)
+{
+    const size_t failure = tsi_load_acquire(&group->failure);
+    if (failure != TS_OK) {
+        tsi_cas(&group->failure, failure, TS_OK);
+    }
+    return (ts_status)failure;
+}
+
+/* False if another member was launched meanwhile. */
+static TSI_NOINLINE bool leave_last(ts_group *group)
+{
+    tsi_lock_acquire(&group->lock);
+    const bool last = tsi_cas(&group->members, MEMBER + WAITING, 0);
+    const ts_status status = last ? take_failure(group) : TS_OK;
+    tsi_node *node = last ? group->waiters.first : NULL;
+    if (last) {
+        group->waiters = (tsi_list){0};
+    }
+    tsi_lock_release(&group->lock);
+    while (node) {
+        group_waiter *waiting = TSI_CONTAINER(node, group_waiter, in_group);
+        node = node->next;
+        waiting->status = status;
+        tsi_waiter_wake(&waiting->waiter, TS_PRIORITY_DEFAULT);
+    }
+    return last;
+}
+
+static void leave(ts_task *member)
+{
+    ts_group *group = group_of(member);
+    tsi_task_free(member, tsi_thread_self());
+    for (bool left = false; !left;) {
+        const size_t members = tsi_load(&group->members);
+        left = members == MEMBER + WAITING ? leave_last(group) : tsi_cas(&group->members, members, members - MEMBER);
+    }
+}
+
+static void run_single(tsi_job *job, tsi_thread *thread)
+{
+    ts_task *member = tsi_task_of_job(job);
+    record(group_of(member), tsi_task_call(member, thread, false));
+    leave(member);
+}
+
+static void run_indices(bulk *self, tsi_strand *strand)
+{
+    ts_task *task = &self->task;
+    for (size_t index = tsi_add(&self->next_index, 1); index < self->count; index = tsi_add(&self->next_index, 1)) {
+        if (tsi_token_cancelled(task->token)) {
+            tsi_store(&self->next_index, self->count);
+            record(group_of(task), TS_CANCELLED);
+            return;
+        }
+        tsi_body body;
+        tsi_task_enter(task, strand, &body);
+        self->fn(index, task->arg);
+        tsi_body_finish(&body);
+        tsi_body_yield(&body, tsi_thread_self());
+        tsi_body_leave(strand, &body);
+        record(group_of(task), body.failure);
+    }
+}
+
+static void run_bulk(tsi_job *job, tsi_thread *thread)
+{
+    ts_task *task = tsi_task_of_job(job);
+    bulk *self = TSI_CONTAINER(task, bulk, task);
+    if (tsi_load(&self->next_index) < self->count) {
+        tsi_add(&self->runners, 1);
+        tsi_submit(thread, job, task->priority);
+        run_indices(self, thread->fiber);
+    }
+    if (tsi_subtract(&self->runners, 1) == 1) {
+        if (task->arg_destroy) {
+            tsi_call_destructor(task->arg_destroy, task->arg, task->site);
+        }
+        leave(task);
+    }
+}
+
+/* ---- Launching ---- */
+
+static ts_task *create_member(ts_group *group, tsi_task_request *request, bool has_fn)
+{
+    tsi_scheduler_require(request->call, request->site);
+    if (!group) {
+        tsi_error_of_null(request->call);
+        return NULL;
+    }
+    if (!has_fn) {
+        return tsi_task_without_fn(request->call, request->site);
+    }
+    if (request->options && request->options->result_size > 0) {
+        tsi_error_record(TS_INVALID, "%s: a group's member has no handle, so it cannot have a result_size",
+                         tsi_label_of(request->call, request->options->name, request->site).text);
+        return NULL;
+    }
+    ts_task *member = tsi_task_create(tsi_thread_self(), request);
+    if (member) {
+        member->job.owner = (tsi_owner)group;
+        if (!member->token && group->token) {
+            member->token = ts_token_retain(group->token);
+        }
+        tsi_add(&group->members, MEMBER);
+    }
+    return member;
+}
+
+ts_status ts_group_launch_at(ts_site site, ts_group *group, ts_task_fn fn, void *arg, const ts_task_options *options)
+{
+    static const tsi_task_type type = {.job.run = run_single, .kind = "task", .size = sizeof(ts_task)};
+    tsi_task_request request = {.type = &type, .call = "ts_group_launch", .site = site, .arg = arg, .options = options};
+    ts_task *member = create_member(group, &request, fn != NULL);
+    if (!member) {
+        return ts_error_status();
+    }
+    member->fn = fn;
+    tsi_submit(tsi_thread_self(), &member->job, member->priority);
+    return TS_OK;
+}
+
+ts_status ts_group_launch_bulk_at(ts_site site, ts_group *group, size_t count, ts_index_fn fn, void *arg,
+                                  const ts_task_options *options)
+{
+    static const tsi_task_type type = {.job.run = run_bulk, .kind = "task", .size = sizeof(bulk)};
+    tsi_task_request request = {
+        .type = &type, .call = "ts_group_launch_bulk", .site = site, .arg = arg, .options = options};
+    if (count > PTRDIFF_MAX) {
+        return TSI_ERROR(TS_INVALID, "%s: the count is above PTRDIFF_MAX; was it negative?",
+                         tsi_label_of(request.call, NULL, site).text);
+    }
+    ts_task *member = create_member(group, &request, fn != NULL);
+    if (!member) {
+        return ts_error_status();
+    }
+    bulk *self = TSI_CONTAINER(member, bulk, task);
+    self->fn = fn;
+    self->count = count;
+    tsi_store(&self->next_index, 0);
+    tsi_store(&self->runners, 1);
+    tsi_submit(tsi_thread_self(), &member->job, member->priority);
+    return TS_OK;
+}
+
+/* ---- Waiting ---- */
+
+static void run_members_here(ts_group *group)
+{
+    const tsi_ambient ambient = tsi_ambient_save();
+    for (tsi_thread *thread = tsi_thread_self(); tsi_can_run_inline(thread); thread = tsi_thread_self()) {
+        tsi_job *job = tsi_retract_any(thread, (tsi_owner)group);
+        if (!job) {
+            break;
+        }
+        job->type->run(job, thread);
+    }
+    tsi_ambient_restore(ambient);
+}
+
+static ts_status wait_until_empty(ts_group *group, const char *call, ts_site site)
+{
+    tsi_body *body = tsi_body_current(tsi_thread_self());
+    tsi_body_may_wait(body, call, site);
+    run_members_here(group);
+    if (tsi_load_acquire(&group->members) == 0) {
+        return take_failure(group);
+    }
+    group_waiter self;
+    tsi_waiter_init(&self.waiter, tsi_thread_self());
+    tsi_lock_acquire(&group->lock);
+    size_t members = tsi_load_acquire(&group->members);
+    while (members != 0 && !tsi_cas(&group->members, members, members | WAITING)) {
+        members = tsi_load_acquire(&group->members);
+    }
+    if (members != 0) {
+        tsi_list_append(&group->waiters, &self.in_group);
+    }
+    tsi_lock_release(&group->lock);
+    if (members == 0) {
+        return take_failure(group);
+    }
+    tsi_body_wait(body, &self.waiter, &(tsi_wait){.call = call, .site = site});
+    return self.status;
+}
+
+ts_status ts_group_wait_at(ts_site site, ts_group *group)
+{
+    if (!group) {
+        return tsi_error_of_null("ts_group_wait");
+    }
+    const ts_status status = wait_until_empty(group, "ts_group_wait", site);
+    if (status == TS_OK) {
+        return TS_OK;
+    }
+    return TSI_ERROR(status, "a task of %s settled with %s", tsi_label_of("group", group->name, group->site).text,
+                     ts_status_name(status));
+}
+
+ts_group *ts_group_create_at(ts_site site, const ts_group_options *options)
+{
+    const char *name = options ? options->name : NULL;
+    ts_group *group = tsi_block_allocate(tsi_thread_self()->cache, sizeof *group + tsi_name_size(name));
+    if (!group) {
+        tsi_error_record(TS_NO_MEMORY, "no memory for %s", tsi_label_of("group", name, site).text);
+        return NULL;
+    }
+    *group = (ts_group){
+        .token = ts_token_retain(options ? options->token : NULL),
+        .name = tsi_name_store(group + 1, name),
+        .site = site,
+    };
+    return group;
+}
+
+void ts_group_destroy(ts_group *group)
+{
+    if (!group) {
+        return;
+    }
+    if (tsi_load_acquire(&group->members) != 0) {
+        wait_until_empty(group, "ts_group_destroy", group->site);
+    }
+    tsi_lock_acquire(&group->lock);
+    ts_token_release(group->token);
+    tsi_free(tsi_thread_self()->cache, group);
+}

@@ -1,0 +1,112 @@
+/* A waiter joins the list under the lock, unless the verdict lets it through. A release detaches the
+ * list under the lock and wakes it outside, touching the latch no more. Each waiter
+ * is told its own status, so a reset or a destroy that follows cannot change it.
+ *
+ * A waiter that sees the verdict may destroy the latch while the releaser still holds the lock. That
+ * is safe because destroying takes the lock first. */
+#include "task/latch.h"
+
+typedef struct latch_waiter {
+    tsi_node in_latch;
+    tsi_waiter waiter;
+    ts_status status;
+} latch_waiter;
+
+static ts_status verdict_of(const tsi_latch *latch) { return (ts_status)tsi_load_acquire(&latch->verdict); }
+
+tsi_latch *tsi_latch_create(size_t size, const tsi_task_type *type, const char *name, ts_site site)
+{
+    tsi_latch *latch = tsi_block_allocate(tsi_thread_self()->cache, size + tsi_name_size(name));
+    if (!latch) {
+        tsi_error_record(TS_NO_MEMORY, "no memory for %s", tsi_label_of(type->kind, name, site).text);
+        return NULL;
+    }
+    *latch = (tsi_latch){
+        .verdict = {TS_PENDING},
+        .type = type,
+        .name = tsi_name_store((char *)latch + size, name),
+        .site = site,
+    };
+    return latch;
+}
+
+void tsi_latch_destroy(tsi_latch *latch)
+{
+    tsi_latch_release(latch, TS_CANCELLED, false);
+    tsi_free(tsi_thread_self()->cache, latch);
+}
+
+ts_status tsi_latch_wait(tsi_latch *latch, const char *call, ts_site site)
+{
+    tsi_thread *thread = tsi_thread_self();
+    tsi_body *body = tsi_body_current(thread);
+    tsi_body_may_wait(body, call, site);
+
+    latch_waiter self = {.status = verdict_of(latch)};
+    if (self.status == TS_PENDING) {
+        const tsi_wait wait = {.call = call, .site = site, .resume_priority = latch->priority};
+        tsi_waiter_init(&self.waiter, thread);
+        tsi_lock_acquire(&latch->lock);
+        self.status = verdict_of(latch);
+        const bool shut = self.status == TS_PENDING;
+        if (shut) {
+            tsi_list_append(&latch->waiters, &self.in_latch);
+        }
+        tsi_lock_release(&latch->lock);
+        if (shut) {
+            tsi_body_wait(body, &self.waiter, &wait);
+        }
+    }
+    return self.status == TS_OK ? TS_OK
+                                : TSI_ERROR(self.status, "%s was cancelled", tsi_label_of(call, NULL, site).text);
+}
+
+ts_task *tsi_latch_task(tsi_latch *latch, const char *call)
+{
+    tsi_thread *thread = tsi_thread_self();
+    const ts_task_options options = {.name = latch->name, .priority = latch->priority};
+    tsi_task_request request = {.type = latch->type, .call = call, .site = latch->site, .options = &options};
+
+    tsi_lock_acquire(&latch->lock);
+    const ts_status verdict = verdict_of(latch);
+    ts_task *task = latch->task ? ts_task_retain(latch->task) : tsi_task_create(thread, &request);
+    if (verdict == TS_PENDING) {
+        latch->task = task;
+    }
+    tsi_lock_release(&latch->lock);
+    if (task && verdict != TS_PENDING) {
+        tsi_task_settle(task, thread, verdict);
+    }
+    return task;
+}
+
+void tsi_latch_release(tsi_latch *latch, ts_status status, bool lasting)
+{
+    tsi_lock_acquire(&latch->lock);
+    tsi_node *node = latch->waiters.first;
+    ts_task *task = latch->task;
+    latch->waiters = (tsi_list){0};
+    latch->task = NULL;
+    if (task) {
+        /* Under the lock, so that a handle has settled before anyone can see the verdict. */
+        tsi_task_settle(task, tsi_thread_self(), status);
+    }
+    if (lasting) {
+        tsi_store_release(&latch->verdict, status);
+    }
+    tsi_lock_release(&latch->lock);
+
+    while (node) {
+        latch_waiter *waiting = TSI_CONTAINER(node, latch_waiter, in_latch);
+        node = node->next;
+        waiting->status = status;
+        tsi_waiter_wake(&waiting->waiter, TS_PRIORITY_DEFAULT);
+    }
+}
+
+void tsi_latch_reset(tsi_latch *latch)
+{
+    tsi_lock_acquire(&latch->lock);
+    tsi_store_release(&latch->verdict, TS_PENDING);
+    tsi_lock_release(&latch->lock);
+}

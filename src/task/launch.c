@@ -1,0 +1,49 @@
+/* The plain task: a function and its argument. */
+#include "task/task.h"
+
+ts_status tsi_task_call(ts_task *task, tsi_thread *thread, bool cancelled)
+{
+    tsi_strand *strand = thread->fiber;
+    tsi_body body;
+    tsi_task_enter(task, strand, &body);
+    if (TSI_UNLIKELY(cancelled || tsi_token_cancelled(task->token))) {
+        body.failure = TS_CANCELLED;
+    } else {
+        task->fn(task->arg);
+    }
+    return tsi_task_leave(task, strand, &body);
+}
+
+static void execute(ts_task *task, tsi_thread *thread)
+{
+    const ts_status status = tsi_task_call(task, thread, false);
+    tsi_task_settle(task, tsi_thread_self(), status);
+}
+
+ts_task *ts_launch_at(ts_site site, ts_task_fn fn, void *arg, const ts_task_options *options)
+{
+    static const tsi_task_type type = {
+        .job = TSI_CLAIMABLE_JOB, .kind = "task", .size = sizeof(ts_task), .execute = execute};
+    tsi_scheduler_require("ts_launch", site);
+    if (!fn) {
+        return tsi_task_without_fn("ts_launch", site);
+    }
+    tsi_thread *thread = tsi_thread_self();
+    tsi_task_request request = {.type = &type, .call = "ts_launch", .site = site, .arg = arg, .options = options};
+    ts_task *task = tsi_task_create(thread, &request);
+    if (task) {
+        task->fn = fn;
+        tsi_store(&task->state, TSI_TASK_HANDLE + TSI_TASK_HOLD + TSI_TASK_READY);
+        tsi_submit(thread, &task->job, task->priority);
+    }
+    return task;
+}
+
+ts_status ts_detach(ts_task *task)
+{
+    if (!task) {
+        return tsi_error_of_null("ts_detach");
+    }
+    ts_task_release(task);
+    return TS_OK;
+}

@@ -1,0 +1,252 @@
+/* The life of a task block. The protocol is at the top of task.h. */
+#include "task/task.h"
+
+#include "base/lock.h"
+
+#include <string.h>
+
+_Static_assert(TSI_TASK_NAMES || sizeof(ts_task) + TSI_BLOCK_HEADER <= 128, "a plain task must fit two cache lines");
+_Static_assert(TS_MAX_WORKERS < TSI_TASK_HANDLE / TSI_TASK_HOLD, "every helper of a loop needs a hold");
+
+tsi_label tsi_task_label(const ts_task *task)
+{
+    return tsi_label_of(tsi_task_type_of(task)->kind, tsi_task_name(task), task->site);
+}
+
+/* ---- Creating ---- */
+
+static TSI_COLD ts_task *refuse(const tsi_task_request *request, ts_status status, const char *cause)
+{
+    const char *name = request->options ? request->options->name : NULL;
+    tsi_error_record(status, "%s: %s", tsi_label_of(request->call, name, request->site).text, cause);
+    return NULL;
+}
+
+ts_task *tsi_task_without_fn(const char *call, ts_site site)
+{
+    return refuse(&(tsi_task_request){.call = call, .site = site}, TS_INVALID, "fn is NULL");
+}
+
+ts_task *tsi_task_create(tsi_thread *thread, tsi_task_request *request)
+{
+    static const ts_task_options defaults;
+    const ts_task_options *options = request->options ? request->options : &defaults;
+    if (TSI_UNLIKELY(!tsi_priority_is_valid(options->priority))) {
+        return refuse(request, TS_INVALID, "the priority is not a ts_priority");
+    }
+    if (TSI_UNLIKELY(options->arg_size > TS_MAX_VALUE_SIZE || options->result_size > TS_MAX_VALUE_SIZE)) {
+        return refuse(request, TS_LIMIT, "arg_size or result_size is above TS_MAX_VALUE_SIZE");
+    }
+    if (TSI_UNLIKELY(options->arg_size > 0 && !request->arg)) {
+        return refuse(request, TS_INVALID, "arg_size is set but arg is NULL");
+    }
+    const size_t result_at = tsi_align_up(request->type->size, TSI_MAX_ALIGN);
+    const size_t arg_at = tsi_align_up(result_at + options->result_size, TSI_MAX_ALIGN);
+    const size_t tail_at = tsi_align_up(arg_at + options->arg_size, TSI_MAX_ALIGN);
+    ts_task *task = tsi_block_allocate(thread->cache, tail_at + request->tail_size);
+    if (TSI_UNLIKELY(!task)) {
+        return refuse(request, TS_NO_MEMORY, "no memory for the task");
+    }
+    char *block = (char *)task;
+    request->tail = block + tail_at;
+    task->job = (tsi_job){.type = &request->type->job};
+    tsi_store(&task->state, TSI_TASK_HANDLE + TSI_TASK_HOLD);
+    task->watchers = (tsi_list){0};
+    task->fn = NULL;
+    task->arg = options->arg_size > 0 ? memcpy(block + arg_at, request->arg, options->arg_size) : request->arg;
+    task->token = options->token ? ts_token_retain(options->token) : NULL;
+    task->arg_destroy = options->arg_destroy;
+    task->result_destroy = options->result_size > 0 ? options->result_destroy : NULL;
+    task->site = request->site;
+    task->result_size = (uint32_t)options->result_size;
+    task->priority = tsi_priority_or(options->priority, TS_PRIORITY_NORMAL);
+    task->pinned = options->pinned;
+    if (options->result_size > 0) {
+        memset(block + result_at, 0, options->result_size);
+    }
+#if TSI_TASK_NAMES
+    tsi_text_copy(task->name, sizeof task->name, options->name);
+#endif
+    return task;
+}
+
+/* ---- References ---- */
+
+void tsi_task_free(ts_task *task, tsi_thread *thread)
+{
+    if (task->token) {
+        ts_token_release(task->token);
+    }
+    tsi_free(thread->cache, task);
+}
+
+static bool unreferenced(size_t state) { return state < TSI_TASK_HOLD; }
+
+static void drop(ts_task *task, tsi_thread *thread, size_t amount)
+{
+    if (unreferenced(tsi_subtract(&task->state, amount) - amount)) {
+        tsi_task_free(task, thread);
+    }
+}
+
+void tsi_task_drop_hold(ts_task *task, tsi_thread *thread) { drop(task, thread, TSI_TASK_HOLD); }
+
+ts_task *ts_task_retain(ts_task *task)
+{
+    if (task) {
+        tsi_add(&task->state, TSI_TASK_HANDLE);
+    }
+    return task;
+}
+
+/* The last handle destroys the result if the task has completed, and otherwise the settler does.
+ * Each decides on the word that it replaces, so exactly one of them sees both conditions. */
+static TSI_NOINLINE void release_with_result(ts_task *task)
+{
+    for (;;) {
+        const size_t state = tsi_load_acquire(&task->state);
+        if (state / TSI_TASK_HANDLE == 1 && tsi_status_in(state) == TS_OK && !(state & TSI_TASK_TAKEN)) {
+            tsi_call_destructor(task->result_destroy, tsi_task_result(task), task->site);
+            drop(task, tsi_thread_self(), TSI_TASK_HANDLE);
+            return;
+        }
+        if (tsi_cas(&task->state, state, state - TSI_TASK_HANDLE)) {
+            if (unreferenced(state - TSI_TASK_HANDLE)) {
+                tsi_task_free(task, tsi_thread_self());
+            }
+            return;
+        }
+    }
+}
+
+void ts_task_release(ts_task *task)
+{
+    if (!task) {
+        return;
+    }
+    if (TSI_UNLIKELY(task->result_destroy)) {
+        release_with_result(task);
+    } else if (tsi_load_acquire(&task->state) / TSI_TASK_HOLD == TSI_TASK_HANDLE / TSI_TASK_HOLD) {
+        tsi_task_free(task, tsi_thread_self()); /* the only reference, so nobody can add one */
+    } else {
+        drop(task, tsi_thread_self(), TSI_TASK_HANDLE);
+    }
+}
+
+/* ---- Starting ---- */
+
+void tsi_task_make_ready(ts_task *task)
+{
+    tsi_add(&task->state, TSI_TASK_READY);
+    tsi_submit(tsi_thread_self(), &task->job, task->priority);
+}
+
+void tsi_task_run_job(tsi_job *job, tsi_thread *thread)
+{
+    ts_task *task = tsi_task_of_job(job);
+    for (size_t state = tsi_load(&task->state); !(state & TSI_TASK_CLAIMED); state = tsi_load(&task->state)) {
+        if (tsi_cas(&task->state, state, state | TSI_TASK_CLAIMED)) {
+            tsi_task_type_of(task)->execute(task, thread);
+            return;
+        }
+    }
+    tsi_task_drop_hold(task, thread);
+}
+
+bool tsi_task_discard_if_spent(tsi_job *job, tsi_thread *thread)
+{
+    ts_task *task = tsi_task_of_job(job);
+    const bool spent = tsi_load(&task->state) & TSI_TASK_CLAIMED;
+    if (spent) {
+        tsi_task_drop_hold(task, thread);
+    }
+    return spent;
+}
+
+/* ---- Settling ---- */
+
+static TSI_NOINLINE void notify_and_unlock(ts_task *task, tsi_thread *thread)
+{
+    const ts_priority priority = tsi_task_type_of(task)->paces_waiters ? task->priority : TS_PRIORITY_DEFAULT;
+    for (tsi_node *node = task->watchers.first; node;) {
+        tsi_watcher *watcher = TSI_CONTAINER(node, tsi_watcher, in_task);
+        node = node->next;
+        watcher->settled(watcher, priority);
+    }
+    drop(task, thread, TSI_TASK_LOCKED + TSI_TASK_HOLD);
+}
+
+void tsi_task_settle(ts_task *task, tsi_thread *thread, ts_status status)
+{
+    const size_t outcome = TSI_TASK_SETTLED + ((size_t)status << TSI_TASK_STATUS_SHIFT);
+    bool has_result = task->result_destroy && status == TS_OK;
+    for (unsigned steps = 0;;) {
+        const size_t state = tsi_load_acquire(&task->state);
+        if (TSI_UNLIKELY(has_result && state < TSI_TASK_HANDLE)) {
+            has_result = false;
+            tsi_call_destructor(task->result_destroy, tsi_task_result(task), task->site);
+            thread = tsi_thread_self();
+        } else if (TSI_UNLIKELY(state & TSI_TASK_LOCKED)) {
+            tsi_back_off(&steps);
+        } else if (state & TSI_TASK_WATCHED) {
+            if (tsi_cas(&task->state, state, state + outcome + TSI_TASK_LOCKED)) {
+                notify_and_unlock(task, thread);
+                return;
+            }
+        } else if (tsi_cas(&task->state, state, state + outcome - TSI_TASK_HOLD)) {
+            if (unreferenced(state - TSI_TASK_HOLD)) {
+                tsi_task_free(task, thread);
+            }
+            return;
+        }
+    }
+}
+
+ts_status tsi_task_explain(const ts_task *task, ts_status status)
+{
+    if (tsi_task_type_of(task)->explain) {
+        tsi_task_type_of(task)->explain(task, status);
+        return status;
+    }
+    if (status == TS_CANCELLED) {
+        return TSI_ERROR(status, "%s was cancelled", tsi_task_label(task).text);
+    }
+    return TSI_ERROR(status, "%s failed with %s", tsi_task_label(task).text, ts_status_name(status));
+}
+
+/* ---- Watching ---- */
+
+/* False if the task has settled and its watchers have all been notified. */
+static bool lock_unless_settled(ts_task *task)
+{
+    for (unsigned steps = 0;; tsi_back_off(&steps)) {
+        const size_t state = tsi_load_acquire(&task->state);
+        if (state & TSI_TASK_LOCKED) {
+            continue;
+        }
+        if (state & TSI_TASK_SETTLED) {
+            return false;
+        }
+        if (tsi_cas(&task->state, state, state | TSI_TASK_LOCKED | TSI_TASK_WATCHED)) {
+            return true;
+        }
+    }
+}
+
+bool tsi_task_watch(ts_task *task, tsi_watcher *watcher)
+{
+    if (!lock_unless_settled(task)) {
+        return false;
+    }
+    tsi_list_append(&task->watchers, &watcher->in_task);
+    tsi_subtract(&task->state, TSI_TASK_LOCKED);
+    return true;
+}
+
+void tsi_task_unwatch(ts_task *task, tsi_watcher *watcher)
+{
+    if (lock_unless_settled(task)) {
+        tsi_list_remove(&task->watchers, &watcher->in_task);
+        tsi_subtract(&task->state, TSI_TASK_LOCKED);
+    }
+}

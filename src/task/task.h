@@ -1,0 +1,189 @@
+/* The task block, which every kind of awaitable work starts with.
+ *
+ * `state` is one word: some flags, how the task settled, and two counts. Handles are the user's
+ * references; the last one to go destroys a result that nobody took. Holds are the engine's: a queue
+ * entry has one, and passes it to whoever runs the task. Dropping a hold never runs user code. The
+ * block is freed when both counts are zero.
+ *
+ * A READY task may start. Its job and any waiter compete to set CLAIMED, and the winner runs it; a
+ * job that loses is spent, and only drops its hold.
+ *
+ * Settling publishes the status, with release, so a reader that acquires it sees all that the task
+ * did. LOCKED guards `watchers`, and WATCHED says that there may be some. With neither set, settling
+ * is one compare-and-swap. Otherwise the settler takes LOCKED in the step that publishes the status,
+ * and notifies the watchers before it unlocks. So a watcher that joins is notified exactly once, and
+ * one that has left is never touched again. */
+#ifndef TSI_TASK_H
+#define TSI_TASK_H
+
+#include "task/body.h"
+#include "task/token.h"
+
+enum {
+    TSI_TASK_LOCKED = 1 << 0,
+    TSI_TASK_WATCHED = 1 << 1,
+    TSI_TASK_READY = 1 << 2,
+    TSI_TASK_CLAIMED = 1 << 3,
+    TSI_TASK_TAKEN = 1 << 4, /* the result has been moved out or destroyed */
+    TSI_TASK_SETTLED = 1 << 5,
+    TSI_TASK_STATUS_SHIFT = 8,
+    TSI_TASK_HOLD = 1 << 12,
+    TSI_TASK_HANDLE = 1 << 24,
+};
+
+typedef struct tsi_task_type {
+    tsi_job_type job;
+    const char *kind;
+    size_t size; /* of the struct that starts with the ts_task */
+    /* Runs a claimed task, and uses up one hold. */
+    void (*execute)(ts_task *task, tsi_thread *thread);
+    /* Optional: records why it did not complete. */
+    void (*explain)(const ts_task *task, ts_status status);
+    bool guests_help;   /* an outside waiter may borrow a seat for the jobs of its owner */
+    bool paces_waiters; /* waiters resume at its priority */
+} tsi_task_type;
+
+/* The `job` of a type whose tasks a waiter may claim. */
+#define TSI_CLAIMABLE_JOB {tsi_task_run_job, tsi_task_discard_if_spent}
+void tsi_task_run_job(tsi_job *job, tsi_thread *thread);
+bool tsi_task_discard_if_spent(tsi_job *job, tsi_thread *thread);
+
+/* Followed in its block by the rest of its type, its result, its argument, and its type's arrays. */
+struct ts_task {
+    tsi_job job;
+    tsi_atomic state;
+    tsi_list watchers;
+    ts_task_fn fn;
+    void *arg;
+    ts_token *token;
+    ts_destroy_fn arg_destroy;
+    ts_destroy_fn result_destroy;
+    ts_site site;
+    uint32_t result_size;
+    ts_priority priority;
+    bool pinned;
+#if TSI_TASK_NAMES
+    char name[47];
+#endif
+};
+
+static inline const tsi_task_type *tsi_task_type_of(const ts_task *task)
+{
+    return (const tsi_task_type *)task->job.type;
+}
+
+static inline ts_task *tsi_task_of_job(tsi_job *job) { return TSI_CONTAINER(job, ts_task, job); }
+
+static inline const char *tsi_task_name(const ts_task *task)
+{
+#if TSI_TASK_NAMES
+    return task->name;
+#else
+    (void)task;
+    return NULL;
+#endif
+}
+
+TSI_COLD tsi_label tsi_task_label(const ts_task *task);
+
+static inline ts_status tsi_status_in(size_t state)
+{
+    return state & TSI_TASK_SETTLED ? (ts_status)(state % TSI_TASK_HOLD >> TSI_TASK_STATUS_SHIFT) : TS_PENDING;
+}
+
+static inline ts_status tsi_task_status(const ts_task *task) { return tsi_status_in(tsi_load_acquire(&task->state)); }
+
+/* ---- task.c ---- */
+
+typedef struct tsi_task_request {
+    const tsi_task_type *type;
+    const char *call;
+    ts_site site;
+    void *arg;
+    const ts_task_options *options;
+    size_t tail_size; /* for the type's arrays */
+    void *tail;       /* set to them, aligned as by malloc */
+} tsi_task_request;
+
+/* Checks the options and returns a task with one handle and one hold; the rest of its type is not
+ * initialised. NULL, with the error recorded, on failure. */
+ts_task *tsi_task_create(tsi_thread *thread, tsi_task_request *request);
+
+/* Records that a call lacks its function, and returns NULL. */
+TSI_COLD ts_task *tsi_task_without_fn(const char *call, ts_site site);
+
+/* Sets READY, and submits the job with the hold that the task was created with. */
+void tsi_task_make_ready(ts_task *task);
+
+static inline void tsi_task_hold(ts_task *task) { tsi_add(&task->state, TSI_TASK_HOLD); }
+void tsi_task_drop_hold(ts_task *task, tsi_thread *thread);
+
+/* For a task that nobody else can refer to. */
+void tsi_task_free(ts_task *task, tsi_thread *thread);
+
+/* Wakes the waiters, and uses up one hold. It runs user code only for a task with a result. */
+void tsi_task_settle(ts_task *task, tsi_thread *thread, ts_status status);
+
+/* Records the error for a task that settled with another status than TS_OK, and returns it. */
+TSI_COLD ts_status tsi_task_explain(const ts_task *task, ts_status status);
+
+static inline void *tsi_task_result(const ts_task *task)
+{
+    return (char *)(uintptr_t)task + tsi_align_up(tsi_task_type_of(task)->size, TSI_MAX_ALIGN);
+}
+
+typedef struct tsi_watcher {
+    tsi_node in_task;
+    /* Called under the task's lock, so it may only wake. The priority is for tsi_waiter_wake. */
+    void (*settled)(struct tsi_watcher *watcher, ts_priority priority);
+} tsi_watcher;
+
+/* False, with nothing to undo, if the task has settled. */
+bool tsi_task_watch(ts_task *task, tsi_watcher *watcher);
+void tsi_task_unwatch(ts_task *task, tsi_watcher *watcher);
+
+/* ---- Running a task's body ---- */
+
+/* Starts a body for the task on the calling fiber. */
+static inline void tsi_task_enter(ts_task *task, tsi_strand *strand, tsi_body *body)
+{
+    *body = (tsi_body){
+        .kind = TSI_BODY_TASK,
+        .token = task->token,
+        .task = task,
+        .name = tsi_task_name(task),
+        .site = task->site,
+        .priority = task->priority,
+        .pinned = task->pinned,
+    };
+    tsi_body_enter(strand, body);
+    tsi_float_mode_restore(tsi_scheduler_settings.float_mode);
+}
+
+/* Ends it, whether or not the function was called, and destroys the argument. Returns its outcome. */
+static inline ts_status tsi_task_leave(const ts_task *task, tsi_strand *strand, tsi_body *body)
+{
+    tsi_body_finish(body);
+    if (task->arg_destroy) {
+        task->arg_destroy(task->arg);
+        tsi_body_finish(body);
+    }
+    tsi_body_leave(strand, body);
+    return body->failure;
+}
+
+/* Both of those around task->fn, which is skipped if the token, or `cancelled`, says so. */
+ts_status tsi_task_call(ts_task *task, tsi_thread *thread, bool cancelled);
+
+/* ---- await.c ---- */
+
+/* Waits for the task, or runs it, with no check of the waiting rules and no error recorded. */
+ts_status tsi_task_wait(ts_task *task, tsi_body *body, const char *call, ts_site site);
+
+/* ts_await, under another name. */
+ts_status tsi_task_await(ts_task *task, const char *call, ts_site site);
+
+/* Starts a new task that has not been submitted, waits for it, and releases it. */
+ts_status tsi_task_start_and_join(ts_task *task, tsi_body *body, const char *call);
+
+#endif

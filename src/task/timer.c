@@ -1,0 +1,191 @@
+/* Armed timers form a pairing heap, under one lock. A thread sleeps until the earliest deadline.
+ *
+ * Arming an earlier timer changes `epoch`. The thread reads `epoch` before it looks at the heap and
+ * parks only on the value that it read, so it never oversleeps. With single_threaded there is no
+ * thread: the callers poll between jobs, and are poked in the same way. */
+#include "task/timer.h"
+
+#include "base/error.h"
+#include "base/lock.h"
+#include "scheduler/scheduler.h"
+
+#include <string.h>
+
+static struct {
+    tsi_lock lock;
+    tsi_timer *root;
+    uint64_t serial;
+    bool has_thread;
+    tsi_atomic running;  /* written under the lock */
+    tsi_atomic occupied; /* likewise: whether `root` is set */
+    tsi_atomic32 epoch;
+    tsi_os_thread thread;
+} timers;
+
+/* ---- The heap ---- */
+
+/* Joins two heaps, whose roots have no siblings. */
+static tsi_timer *meld(tsi_timer *a, tsi_timer *b)
+{
+    if (!a || !b) {
+        return a ? a : b;
+    }
+    const bool a_first = a->deadline != b->deadline ? a->deadline < b->deadline : a->serial < b->serial;
+    tsi_timer *parent = a_first ? a : b;
+    tsi_timer *child = a_first ? b : a;
+    child->previous = parent;
+    child->next = parent->child;
+    if (child->next) {
+        child->next->previous = child;
+    }
+    parent->child = child;
+    return parent;
+}
+
+static tsi_timer *pop_sibling(tsi_timer **siblings)
+{
+    tsi_timer *first = *siblings;
+    if (first) {
+        *siblings = first->next;
+        first->next = NULL;
+        first->previous = NULL;
+    }
+    return first;
+}
+
+/* Melds in pairs from the left and then all from the right, which is what keeps the heap shallow. */
+static tsi_timer *meld_siblings(tsi_timer *siblings)
+{
+    tsi_timer *pairs = NULL;
+    while (siblings) {
+        tsi_timer *first = pop_sibling(&siblings);
+        tsi_timer *pair = meld(first, pop_sibling(&siblings));
+        pair->next = pairs;
+        pairs = pair;
+    }
+    tsi_timer *root = NULL;
+    while (pairs) {
+        root = meld(root, pop_sibling(&pairs));
+    }
+    return root;
+}
+
+static void set_root(tsi_timer *root)
+{
+    timers.root = root;
+    tsi_store(&timers.occupied, root != NULL);
+}
+
+static void unlink_timer(tsi_timer *timer)
+{
+    tsi_timer *rest = timer == timers.root ? NULL : timers.root;
+    if (rest) {
+        *(timer->previous->child == timer ? &timer->previous->child : &timer->previous->next) = timer->next;
+        if (timer->next) {
+            timer->next->previous = timer->previous;
+        }
+    }
+    set_root(meld(rest, meld_siblings(timer->child)));
+    timer->fire = NULL;
+}
+
+static void fire_until(uint64_t time, bool cancelled)
+{
+    while (timers.root && timers.root->deadline <= time) {
+        tsi_timer *due = timers.root;
+        const tsi_timer_fn fire = due->fire;
+        unlink_timer(due);
+        fire(due, cancelled);
+    }
+}
+
+/* ---- Arming ---- */
+
+static void wake_thread(void)
+{
+    tsi_add32(&timers.epoch, 1);
+    tsi_os_unpark_one(&timers.epoch);
+}
+
+void tsi_timer_arm(tsi_timer *timer, uint64_t deadline, tsi_timer_fn fire)
+{
+    tsi_lock_acquire(&timers.lock);
+    *timer = (tsi_timer){.fire = fire, .deadline = deadline, .serial = timers.serial++};
+    set_root(meld(timers.root, timer));
+    const bool earliest = timers.root == timer;
+    const bool has_thread = timers.has_thread;
+    if (!tsi_load(&timers.running)) {
+        fire_until(TSI_FOREVER, true);
+    }
+    tsi_lock_release(&timers.lock);
+    if (earliest && has_thread) {
+        wake_thread();
+    } else if (earliest) {
+        tsi_timers_changed();
+    }
+}
+
+bool tsi_timer_disarm(tsi_timer *timer)
+{
+    tsi_lock_acquire(&timers.lock);
+    const bool armed = timer->fire != NULL;
+    if (armed) {
+        unlink_timer(timer);
+    }
+    tsi_lock_release(&timers.lock);
+    return armed;
+}
+
+/* ---- Firing ---- */
+
+uint64_t tsi_timers_poll(void)
+{
+    /* A stale "empty" is harmless: the arming that it misses has yet to wake this caller. */
+    if (!tsi_load(&timers.occupied)) {
+        return TSI_FOREVER;
+    }
+    tsi_lock_acquire(&timers.lock);
+    fire_until(tsi_os_now(), false);
+    const uint64_t next = timers.root ? timers.root->deadline : TSI_FOREVER;
+    tsi_lock_release(&timers.lock);
+    return next;
+}
+
+static void timer_main(tsi_os_thread *thread)
+{
+    (void)thread;
+    for (unsigned epoch = tsi_load32_acquire(&timers.epoch); tsi_load(&timers.running);
+         epoch = tsi_load32_acquire(&timers.epoch)) {
+        tsi_os_park(&timers.epoch, epoch, tsi_timers_poll());
+    }
+}
+
+ts_status tsi_timers_start(bool with_thread)
+{
+    tsi_lock_acquire(&timers.lock);
+    tsi_store(&timers.running, true);
+    const int error = with_thread ? tsi_os_thread_start(&timers.thread, timer_main, "ts timers") : 0;
+    timers.has_thread = with_thread && !error;
+    tsi_store(&timers.running, !error);
+    tsi_lock_release(&timers.lock);
+    if (error) {
+        return TSI_ERROR(TS_SYSTEM_ERROR, "ts_scheduler_create: the system refused a thread for the timers: %s",
+                         strerror(error));
+    }
+    return TS_OK;
+}
+
+void tsi_timers_stop(void)
+{
+    tsi_lock_acquire(&timers.lock);
+    const bool had_thread = timers.has_thread;
+    timers.has_thread = false;
+    tsi_store(&timers.running, false);
+    fire_until(tsi_os_now(), false);
+    fire_until(TSI_FOREVER, true);
+    tsi_lock_release(&timers.lock);
+    if (had_thread) {
+        wake_thread();
+        tsi_os_thread_join(&timers.thread);
+    }
+}

@@ -1,0 +1,45 @@
+/* Deadlines. A timer lives in whatever waits for it, so arming one allocates nothing. */
+#ifndef TSI_TIMER_H
+#define TSI_TIMER_H
+
+#include "platform/os.h"
+
+#include <ts/status.h>
+
+typedef struct tsi_timer tsi_timer;
+
+/* Called under the timers' lock, so it may only wake or submit. `cancelled`: the scheduler is ending. */
+typedef void (*tsi_timer_fn)(tsi_timer *timer, bool cancelled);
+
+/* All zero is disarmed. */
+struct tsi_timer {
+    tsi_timer_fn fire; /* NULL while disarmed */
+    uint64_t deadline;
+    uint64_t serial; /* equal deadlines fire in the order of arming */
+    tsi_timer *child;
+    tsi_timer *next;
+    tsi_timer *previous; /* its sibling, or the parent of a first child */
+};
+
+void tsi_timer_arm(tsi_timer *timer, uint64_t deadline, tsi_timer_fn fire);
+
+/* True if it was armed, and so will never fire. Otherwise its call, if any, has returned. */
+bool tsi_timer_disarm(tsi_timer *timer);
+
+static inline uint64_t tsi_time_add(uint64_t time, uint64_t delay)
+{
+    return delay < TSI_FOREVER - time ? time + delay : TSI_FOREVER;
+}
+
+static inline uint64_t tsi_deadline_after(uint64_t delay) { return tsi_time_add(tsi_os_now(), delay); }
+
+/* Without a thread, timers fire only in tsi_timers_poll. */
+ts_status tsi_timers_start(bool with_thread);
+
+/* Cancels every timer, and those armed from now until the next start. */
+void tsi_timers_stop(void);
+
+/* Fires the timers that are due, and returns the next deadline. */
+uint64_t tsi_timers_poll(void);
+
+#endif
