@@ -20,7 +20,7 @@ typedef struct ts_parallel_options {
     ts_priority priority; /* default: the caller's */
     ts_balance balance;
     size_t grain;         /* smallest chunk, but for the last; 0: 1 */
-    unsigned max_workers; /* the width; 0: ts_worker_count() */
+    unsigned max_workers; /* the width, if that is below ts_worker_count(); 0: no limit */
     ts_token *token;      /* stops the claiming of chunks; TS_CANCELLED only if some were skipped */
     size_t arg_size;      /* non-zero: the chunks share one copy of *arg */
     ts_destroy_fn arg_destroy;

@@ -241,11 +241,10 @@ static loop *create(const char *call, ts_site site, size_t count, ts_range_fn fn
     }
 
     const unsigned workers = tsi_scheduler_settings.config.workers;
-    const unsigned slots = options->max_workers ? options->max_workers : workers;
+    const unsigned slots = options->max_workers && options->max_workers < workers ? options->max_workers : workers;
     const size_t grain = larger(smaller(options->grain, count), 1);
     const size_t steps = count_steps(options->balance, count, grain, slots);
-    const unsigned width =
-        (unsigned)larger(smaller(smaller(slots, workers), smaller(steps, (count + grain - 1) / grain)), 1);
+    const unsigned width = (unsigned)larger(smaller(slots, smaller(steps, (count + grain - 1) / grain)), 1);
 
     tsi_thread *thread = tsi_thread_self();
     const ts_task_options as_task = {

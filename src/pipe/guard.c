@@ -5,7 +5,7 @@
 typedef struct guard {
     tsi_grants grants;
     tsi_turn turn;
-    ts_site site;
+    tsi_open_guard open;
     tsi_link links[];
 } guard;
 
@@ -27,10 +27,11 @@ static ts_status begin(const char *call, ts_site site, const ts_use *uses, size_
         tsi_free(thread->cache, self);
         return TS_PENDING;
     }
-    self->site = site;
+    self->open = (tsi_open_guard){body->guards, site, count > 0 ? uses->object->name : NULL,
+                                  count > 0 ? uses->object->site : NULL};
     self->grants = tsi_grants_of(&self->turn, body->grants);
     body->grants = &self->grants;
-    body->guards++;
+    body->guards = &self->open;
     if (objects) {
         tsi_values_of(uses, count, objects);
     }
@@ -77,7 +78,7 @@ static void check_not_lent(const guard *self, tsi_body *body)
         if (loan) {
             tsi_fatal("ts_guard_end: the guard (%s) on %s is lent to an unfinished run, %s\n"
                       "  fix: start the run from a ts_access body, which waits for it, or with `detach`",
-                      self->site, tsi_object_label(link->object).text, tsi_task_label(loan->borrower).text);
+                      self->open.site, tsi_object_label(link->object).text, tsi_task_label(loan->borrower).text);
         }
     }
     tsi_body_prune_loans(body);
@@ -87,7 +88,7 @@ void ts_guard_end(void)
 {
     tsi_thread *thread = tsi_thread_self();
     tsi_body *body = tsi_body_current(thread);
-    if (body->guards == 0) {
+    if (!body->guards) {
         tsi_fatal("ts_guard_end: no guard is open in %s\n  fix: end a guard once, in the body that began it, and only "
                   "if beginning it succeeded",
                   tsi_body_label(body).text);
@@ -97,7 +98,7 @@ void ts_guard_end(void)
         check_not_lent(self, body);
     }
     body->grants = self->grants.outer;
-    body->guards--;
+    body->guards = self->open.earlier;
     tsi_turn_release(&self->turn);
     tsi_free(thread->cache, self);
 }

@@ -49,9 +49,11 @@ void tsi_body_prune_loans(tsi_body *body)
 
 void tsi_body_settle_debts(tsi_body *body)
 {
-    if (body->guards > 0) {
-        tsi_fatal("a guard is still open at the end of %s\n  fix: call ts_guard_end on every path out of the body",
-                  tsi_body_label(body).text);
+    if (body->guards) {
+        tsi_fatal("a guard is still open at the end of %s: the one at %s, on %s\n"
+                  "  fix: call ts_guard_end on every path out of the body",
+                  tsi_body_label(body).text, body->guards->site,
+                  tsi_label_of("object", body->guards->object_name, body->guards->object_site).text);
     }
     while (body->loans) {
         ts_task *borrower = body->loans->borrower;

@@ -26,11 +26,20 @@ typedef struct tsi_loan {
     const struct tsi_grants *lent;
 } tsi_loan;
 
+/* A guard, as far as the body that has it open needs to know. */
+typedef struct tsi_open_guard {
+    const struct tsi_open_guard *earlier;
+    ts_site site;
+    const char *object_name; /* of its first object, if it has any */
+    ts_site object_site;
+} tsi_open_guard;
+
 typedef struct tsi_body {
     struct tsi_body *outer;        /* the body under it on the same strand */
     const struct tsi_body *lender; /* the body that waits for it and whose grants it shares */
     const struct tsi_grants *grants;
     tsi_loan *loans;
+    const tsi_open_guard *guards; /* its own, the latest first */
     ts_token *token;
     ts_task *task; /* whose result it may write */
     const char *name;
@@ -39,7 +48,6 @@ typedef struct tsi_body {
     tsi_body_kind kind;
     ts_priority priority;
     ts_status failure;
-    unsigned guards;  /* its own open ones */
     bool under_guard; /* one of a lender's is open */
     bool pinned;
     bool queued_in_order; /* has queued an access that its later ones must not pass */
@@ -72,7 +80,7 @@ void tsi_body_settle_debts(tsi_body *body);
 /* After the user's function returns: checks its guards and waits for its borrowers. */
 static inline void tsi_body_finish(tsi_body *body)
 {
-    if (TSI_UNLIKELY(body->guards > 0 || body->loans)) {
+    if (TSI_UNLIKELY(body->guards || body->loans)) {
         tsi_body_settle_debts(body);
     }
 }
@@ -104,7 +112,7 @@ typedef struct tsi_wait {
 
 TSI_NORETURN TSI_COLD void tsi_wait_under_guard(const tsi_body *body, const char *call, ts_site site);
 
-static inline bool tsi_body_is_guarded(const tsi_body *body) { return body->guards > 0 || body->under_guard; }
+static inline bool tsi_body_is_guarded(const tsi_body *body) { return body->guards || body->under_guard; }
 
 /* Every call that may wait starts with this, whether or not it will have to. */
 static inline void tsi_body_may_wait(const tsi_body *body, const char *call, ts_site site)
