@@ -3,7 +3,8 @@
 add_library(ts_check INTERFACE)
 find_package(check CONFIG QUIET)
 if(TARGET Check::check)
-    target_link_libraries(ts_check INTERFACE Check::check)
+    # Its package file leaves out the threads that it was built with.
+    target_link_libraries(ts_check INTERFACE Check::check $<$<BOOL:${MINGW}>:winpthread>)
 elseif(TARGET Check::checkShared)
     target_link_libraries(ts_check INTERFACE Check::checkShared)
 else()

@@ -232,11 +232,15 @@ build_cxx() {
 }
 
 test_cxx_calls() {
-    for name in $(public_functions | grep -v '_at$') $(public_macros); do
-        grep -q -w "$name" "$here/cxx/every_call.cpp" || fail "every_call.cpp does not use $name"
-    done
     build_cxx
-    prints "" app/every_call
+    for source in "$here"/cxx/calls/*.cpp; do
+        timeout 60 "app/$(basename "$source" .cpp)"
+    done
+    unused=
+    for name in $(public_functions | grep -v '_at$') $(public_macros); do
+        grep -q -w "$name" "$here"/cxx/calls/* || unused="$unused $name"
+    done
+    [ -z "$unused" ] || fail "no program in cxx/calls uses:$unused"
 }
 
 test_cxx_exceptions() {

@@ -1,12 +1,10 @@
-// Every public call and macro, used from C++17. run.sh fails if the headers have one that is not here.
+// Tasks, waits, objects, loops and graphs.
+#include "check.hpp"
+
 #include <atomic>
 #include <cstdio>
-#include <cstdlib>
 #include <cstring>
 #include <ts/ts.h>
-
-#define CHECK(condition) check((condition), #condition, TS_SITE)
-#define CHECK_OK(call) check((call) == TS_OK, #call, TS_SITE)
 
 struct Score {
     int points;
@@ -26,14 +24,6 @@ TS_BODY(add_step, TS_IN(Rules, rules), TS_OUT(Score, score))
 
 namespace
 {
-
-void check(bool holds, const char *text, ts_site site)
-{
-    if (!holds) {
-        std::fprintf(stderr, "%s: %s (last error: %s)\n", site, text, ts_error_message());
-        std::_Exit(EXIT_FAILURE);
-    }
-}
 
 using Counter = std::atomic<size_t>;
 
