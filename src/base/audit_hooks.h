@@ -1,0 +1,47 @@
+/* How the engine tells the audit library what happens. In a program without that library a hook is
+ * one test of a pointer, and without TS_SAFETY_CHECKS it is nothing at all. */
+#ifndef TSI_AUDIT_HOOKS_H
+#define TSI_AUDIT_HOOKS_H
+
+#include "base/hooks.h"
+
+struct ts_graph_node;
+struct tsi_body;
+struct tsi_grants;
+
+/* What audit keeps in each body. A new body's is all zero. */
+typedef struct tsi_audit_mark {
+    size_t stamp;                /* names the body's present rights; 0: they have no name yet */
+    struct tsi_audit_loop *loop; /* the loop that the body is waiting for, if that borrows a write grant */
+    unsigned slot;               /* a chunk's */
+    bool dealt;                  /* the slot is on loan from the loop's record */
+} tsi_audit_mark;
+
+typedef struct tsi_auditor {
+    /* After a region joins or leaves the tree, and outside the tree's lock. */
+    void (*region_changed)(const tsi_region *region);
+
+    void (*guard_ended)(struct tsi_body *body);
+    void (*run_borrows)(struct tsi_body *starter, const struct tsi_grants *lent);
+    void (*node_begins)(struct ts_graph_node *node);
+
+    /* Around a blocking loop, whose slots are below `slots`. */
+    void (*loop_begins)(struct tsi_body *caller, unsigned slots);
+    void (*loop_ended)(struct tsi_body *caller);
+
+    /* Before each call of a loop's function. With `deal`, *slot may become another, which is the
+     * runner's alone until its next call. A round begins only when those before it have ended. */
+    void (*chunk_begins)(struct tsi_body *chunk, unsigned *slot, bool deal, size_t round);
+} tsi_auditor;
+
+#if TS_SAFETY_CHECKS
+/* Set before main, or never. */
+extern const tsi_auditor *tsi_audit;
+#define TSI_AUDIT_IS_ON (tsi_audit != NULL)
+#define TSI_AUDIT(call) (tsi_audit ? tsi_audit->call : (void)0)
+#else
+#define TSI_AUDIT_IS_ON false
+#define TSI_AUDIT(call) ((void)0)
+#endif
+
+#endif
