@@ -34,6 +34,9 @@ void tsi_graph_outdate(ts_graph *graph)
 {
     if (graph->compiled) {
         TSI_HOOK(tsi_on_graph_outdated(graph));
+        if (graph->trace) {
+            tsi_probe_graph_outdated(graph);
+        }
         tsi_free(tsi_thread_self()->cache, (void *)graph->plan.order);
         graph->plan = (tsi_plan){0};
         graph->compiled = false;
@@ -250,6 +253,9 @@ void ts_graph_destroy(ts_graph *graph)
     if (graph && ts_graph_clear(graph) != TS_OK) {
         tsi_fatal("ts_graph_destroy: %s is in the middle of a run\n  fix: await the run first",
                   tsi_graph_label(graph).text);
+    }
+    if (graph && graph->trace) {
+        tsi_probe_graph_destroyed(graph);
     }
     tsi_free(NULL, graph);
 }

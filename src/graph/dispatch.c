@@ -29,6 +29,20 @@ static TSI_COLD void record_failure(const ts_graph_node *node, ts_status status)
     }
 }
 
+static inline void call_function(const ts_graph_node *node, tsi_body *body)
+{
+    node->fn(node->values, node->arg);
+    tsi_body_finish(body);
+}
+
+static TSI_NOINLINE void call_probed(const ts_graph_node *node, tsi_body *body, tsi_strand *strand)
+{
+    tsi_span span;
+    tsi_probe_node_begin(&span, strand, node);
+    call_function(node, body);
+    tsi_probe_end(&span, strand);
+}
+
 static void call_body(ts_graph_node *node, tsi_strand *strand)
 {
     const ts_graph *graph = node->graph;
@@ -48,8 +62,11 @@ static void call_body(ts_graph_node *node, tsi_strand *strand)
     if (node->values_move) {
         tsi_values_of(node->uses, node->use_count, node->values);
     }
-    node->fn(node->values, node->arg);
-    tsi_body_finish(&body);
+    if (TSI_UNLIKELY(graph->probed)) {
+        call_probed(node, &body, strand);
+    } else {
+        call_function(node, &body);
+    }
     tsi_body_leave(strand, &body);
     if (TSI_UNLIKELY(body.failure != TS_OK)) {
         record_failure(node, body.failure);
@@ -59,6 +76,9 @@ static void call_body(ts_graph_node *node, tsi_strand *strand)
 static void submit_again(tsi_turn *turn)
 {
     ts_graph_node *node = TSI_CONTAINER(turn, ts_graph_node, turn);
+    if (node->graph->probed) {
+        tsi_probe_node_admitted(node);
+    }
     tsi_submit(tsi_thread_self(), &node->job, node->priority);
 }
 
@@ -68,6 +88,9 @@ static TSI_NOINLINE void queue_turn(ts_graph_node *node, tsi_thread *thread)
     node->queued = true;
     node->job.owner = graph->owner;
     tsi_pending_add(thread, 1);
+    if (graph->probed) {
+        tsi_probe_node_queued(node);
+    }
     tsi_turn_queue(&node->turn, tsi_turn_level(&node->turn, graph->starter_grants, true), graph->token, submit_again);
 }
 
@@ -109,6 +132,9 @@ static void end_run(ts_graph *graph, tsi_thread *thread)
     if (status == TS_OK && tsi_load(&graph->skipped)) {
         status = TS_CANCELLED;
         tsi_text_append(run->culprit, sizeof run->culprit, "the run of %s", tsi_graph_label(graph).text);
+    }
+    if (TSI_UNLIKELY(graph->probed)) {
+        tsi_probe_run_end(graph, status);
     }
     tsi_store_release(&graph->running, false);
     tsi_task_settle(&run->task, thread, status);

@@ -2,6 +2,7 @@
 #ifndef TSI_GRAPH_H
 #define TSI_GRAPH_H
 
+#include "base/probes.h"
 #include "pipe/grants.h"
 #include "task/task.h"
 
@@ -74,6 +75,7 @@ struct ts_graph {
     ts_token *token;
     const tsi_grants *starter_grants;
     tsi_owner owner;
+    const tsi_probed_run *probed;
     tsi_atomic failure; /* a ts_status */
     tsi_atomic skipped;
     tsi_atomic running;
@@ -90,6 +92,8 @@ struct ts_graph {
     ts_priority priority;
     const char *name;
     ts_site site;
+    struct ts_trace *trace;
+    tsi_probed_run probed_run;
     ts_status build_status; /* of the first add or edge that failed */
     char build_message[TSI_MESSAGE_SIZE / 2];
 };

@@ -1,0 +1,58 @@
+/* How the engine tells a trace what happens. Probes are in every build, so each call stands behind
+ * one pointer test: of the graph's `trace`, or of a span. */
+#ifndef TSI_PROBES_H
+#define TSI_PROBES_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <ts/status.h>
+
+struct ts_graph;
+struct ts_graph_node;
+struct ts_trace;
+struct tsi_strand;
+struct tsi_wait;
+
+/* The time that a node's body, or one runner of a loop, spends on a worker. It lives on that body's
+ * stack, and only the trace looks inside. */
+typedef struct tsi_span {
+    const struct tsi_span *parent; /* waits for this one, and is credited with its time */
+    struct tsi_span *under;        /* paused beneath it on the same strand */
+    struct ts_trace *trace;        /* NULL unless it is a node of a traced graph */
+    size_t node;
+    double width; /* how many like it could run at once for the parent */
+    uint64_t since;
+    int worker;
+} tsi_span;
+
+/* A graph's `probed` is set for a run that has a trace, or is nested in a span. */
+typedef struct tsi_probed_run {
+    struct ts_trace *trace;
+    const tsi_span *parent;
+    double width;
+} tsi_probed_run;
+
+/* Once the graph is claimed, if it has a trace or a parent. Sets `probed`, unless memory is short. */
+void tsi_probe_run_begin(struct ts_graph *graph, const tsi_span *parent);
+
+/* These need `probed`. The first clears it, and comes before the graph stops running. */
+void tsi_probe_run_end(struct ts_graph *graph, ts_status status);
+void tsi_probe_node_queued(const struct ts_graph_node *node);   /* before its turn queues */
+void tsi_probe_node_admitted(const struct ts_graph_node *node); /* before it is submitted again */
+void tsi_probe_node_begin(tsi_span *span, struct tsi_strand *strand, const struct ts_graph_node *node);
+
+/* A runner of a loop that `parent` waits for, and that could use `width` workers. */
+void tsi_probe_runner_begin(tsi_span *span, struct tsi_strand *strand, const tsi_span *parent, size_t width);
+
+/* After the body's debts are settled, and before anybody can learn that it is done. */
+void tsi_probe_end(tsi_span *span, struct tsi_strand *strand);
+
+/* Around anything that suspends a strand that has a span. `wait` is NULL for a yield. */
+void tsi_probe_suspend(struct tsi_strand *strand);
+void tsi_probe_resume(struct tsi_strand *strand, const struct tsi_wait *wait);
+
+/* These need the graph's `trace`. */
+void tsi_probe_graph_outdated(struct ts_graph *graph);
+void tsi_probe_graph_destroyed(struct ts_graph *graph);
+
+#endif

@@ -1,0 +1,225 @@
+/* Stamping a run as it happens.
+ *
+ * A strand has a stack of spans, and only the top one is ever on a worker. It stops when another
+ * starts on top of it, when the strand suspends and when it ends, and each stop closes one slice. A
+ * slice therefore lies on one worker, and no moment of a worker is in two.
+ *
+ * A slice is credited to every traced node among its span and that span's parents. A parent waits for
+ * its children, so it and its frame outlive them, and they read only fields that it never changes.
+ *
+ * A node's stamps are written by its own strand, but for the sums that its children add to, which are
+ * atomic. The engine's own ordering carries them all to the end of the run, and from there to whoever
+ * reads the trace between runs. A plain node costs two readings of the clock and no shared write. */
+#include "trace/recording.h"
+
+#include "base/probes.h"
+#include "graph/graph.h"
+
+#include <string.h>
+
+/* ---- Room ---- */
+
+static size_t frames_to_keep(const struct ts_trace *trace)
+{
+    enum { MOST = 256, FEWEST = 8, BUDGET = 32 << 20 };
+    const size_t fit = BUDGET / (trace->shape.node_count * sizeof(tsi_stamps) + trace->slice_room * sizeof(tsi_slice));
+    return trace->frames_wanted ? trace->frames_wanted : fit > MOST ? MOST : fit < FEWEST ? FEWEST : fit;
+}
+
+bool tsi_trace_prepare(struct ts_trace *trace, const ts_graph *graph, unsigned workers)
+{
+    enum { SLICES_PER_NODE = 4, SLICES_PER_LANE = 64 };
+    tsi_arena *arena = &trace->arena;
+    tsi_arena_free(arena);
+    tsi_shape_capture(&trace->shape, graph, arena);
+    trace->workers = workers;
+    trace->completed = trace->left_out = 0;
+    trace->slice_room = SLICES_PER_NODE * graph->node_count + SLICES_PER_LANE * ((size_t)workers + 1);
+    trace->frame_room = frames_to_keep(trace) + 1;
+    trace->lanes = TSI_TAKE(arena, tsi_lane, workers + 1);
+    trace->turn_waits = TSI_TAKE(arena, uint64_t, graph->node_count);
+    trace->frames = TSI_TAKE(arena, tsi_frame, trace->frame_room);
+    tsi_stamps *stamps = TSI_TAKE(arena, tsi_stamps, trace->frame_room * graph->node_count);
+    tsi_slice *slices = TSI_TAKE(arena, tsi_slice, trace->frame_room * trace->slice_room);
+    trace->outdated = trace->short_of_memory = arena->failed;
+    if (arena->failed) {
+        tsi_arena_free(arena);
+        return false;
+    }
+    for (size_t i = 0; i < trace->frame_room; i++) {
+        trace->frames[i].stamps = stamps + i * graph->node_count;
+        trace->frames[i].slices = slices + i * trace->slice_room;
+    }
+    return true;
+}
+
+void tsi_probe_graph_outdated(ts_graph *graph) { graph->trace->outdated = true; }
+
+void tsi_probe_graph_destroyed(ts_graph *graph) { graph->trace->graph = NULL; }
+
+/* ---- Runs ---- */
+
+/* The nodes of the graph over those of its longest chain. */
+static double width_of(const ts_graph *graph)
+{
+    size_t depth = 1;
+    for (size_t i = 0; i < graph->node_count; i++) {
+        graph->plan.order[i]->scratch = 1;
+    }
+    for (const tsi_edge *edge = graph->plan.edges; edge < graph->plan.edges + graph->plan.edge_count; edge++) {
+        if (edge->to->scratch <= edge->from->scratch) {
+            edge->to->scratch = edge->from->scratch + 1;
+            depth = edge->to->scratch > depth ? edge->to->scratch : depth;
+        }
+    }
+    return (double)graph->node_count / (double)depth;
+}
+
+static bool begin_frame(struct ts_trace *trace, const ts_graph *graph)
+{
+    const unsigned workers = tsi_scheduler_settings.config.workers;
+    if ((trace->outdated || trace->workers != workers) && !tsi_trace_prepare(trace, graph, workers)) {
+        return false;
+    }
+    tsi_frame *frame = trace->current = &trace->frames[trace->completed % trace->frame_room];
+    frame->number = trace->completed + trace->left_out;
+    tsi_store(&frame->slice_count, 0);
+    frame->begin = tsi_os_now();
+    return true;
+}
+
+void tsi_probe_run_begin(ts_graph *graph, const tsi_span *parent)
+{
+    const double width = parent ? width_of(graph) : 1;
+    struct ts_trace *trace = graph->trace && begin_frame(graph->trace, graph) ? graph->trace : NULL;
+    graph->probed_run = (tsi_probed_run){trace, parent, width};
+    graph->probed = trace || parent ? &graph->probed_run : NULL;
+}
+
+void tsi_probe_run_end(ts_graph *graph, ts_status status)
+{
+    struct ts_trace *trace = graph->probed->trace;
+    graph->probed = NULL;
+    if (trace && status == TS_OK) {
+        trace->current->end = tsi_os_now();
+        trace->completed++;
+    } else if (trace) {
+        memset(trace->turn_waits, 0, graph->node_count * sizeof *trace->turn_waits);
+        trace->left_out++;
+    }
+}
+
+/* ---- Slices ---- */
+
+static tsi_stamps *stamps_of(const tsi_span *span) { return &span->trace->current->stamps[span->node]; }
+
+/* A nested trace and its parent's have the same workers, since both run now. */
+static uint16_t lane_of(const tsi_span *span)
+{
+    return (uint16_t)(span->worker < 0 ? tsi_scheduler_settings.config.workers : (unsigned)span->worker);
+}
+
+static void start(tsi_span *span, uint64_t now)
+{
+    span->since = now;
+    span->worker = ts_worker_index();
+}
+
+static void list_slice(const struct ts_trace *trace, tsi_slice slice)
+{
+    const size_t index = tsi_add(&trace->current->slice_count, 1);
+    if (index < trace->slice_room) {
+        trace->current->slices[index] = slice;
+    }
+}
+
+static void credit(const tsi_span *node, const tsi_span *span, uint64_t now, double width)
+{
+    tsi_stamps *stamps = stamps_of(node);
+    const uint64_t time = now - span->since;
+    if (node == span) {
+        stamps->serial += time;
+    } else {
+        tsi_add(&stamps->spread, (size_t)time);
+        tsi_add(&stamps->spread_path, (size_t)((double)time / width));
+    }
+    if (node != span || !stamps->whole) {
+        list_slice(node->trace, (tsi_slice){span->since, now, (uint32_t)node->node, lane_of(span), node != span});
+    }
+    tsi_store(&node->trace->lanes[lane_of(span)].last_end, (size_t)now);
+}
+
+static void stop(tsi_span *span, uint64_t now)
+{
+    double width = 1;
+    for (const tsi_span *above = span; above; above = above->parent) {
+        if (above->trace) {
+            credit(above, span, now, width);
+        }
+        width *= above->width;
+    }
+    span->since = now;
+}
+
+static void push(tsi_span *span, tsi_strand *strand)
+{
+    (void)strand;
+    start(span, tsi_os_now());
+}
+
+/* ---- Bodies ---- */
+
+void tsi_probe_node_queued(const ts_graph_node *node)
+{
+    const struct ts_trace *trace = node->graph->probed->trace;
+    if (trace) {
+        trace->turn_waits[node->position] -= tsi_os_now();
+    }
+}
+
+void tsi_probe_node_admitted(const ts_graph_node *node)
+{
+    const struct ts_trace *trace = node->graph->probed->trace;
+    if (trace) {
+        trace->turn_waits[node->position] += tsi_os_now();
+    }
+}
+
+void tsi_probe_node_begin(tsi_span *span, tsi_strand *strand, const ts_graph_node *node)
+{
+    const tsi_probed_run *run = node->graph->probed;
+    const struct ts_trace *trace = run->trace;
+    *span = (tsi_span){.parent = run->parent, .trace = run->trace, .node = node->position, .width = run->width};
+    push(span, strand);
+    if (!trace) {
+        return;
+    }
+    const size_t gap = (size_t)span->since - tsi_load(&trace->lanes[lane_of(span)].last_end);
+    const uint64_t turn_wait = trace->turn_waits[span->node];
+    if (turn_wait) {
+        trace->turn_waits[span->node] = 0;
+    }
+    *stamps_of(span) = (tsi_stamps){
+        .begin = span->since,
+        .object_wait = {(size_t)turn_wait},
+        .gap = gap < UINT32_MAX ? (uint32_t)gap : UINT32_MAX,
+        .worker = lane_of(span),
+        .whole = true,
+    };
+}
+
+void tsi_probe_runner_begin(tsi_span *span, tsi_strand *strand, const tsi_span *parent, size_t width)
+{
+    *span = (tsi_span){.parent = parent, .width = (double)width};
+    push(span, strand);
+}
+
+void tsi_probe_end(tsi_span *span, tsi_strand *strand)
+{
+    const uint64_t now = tsi_os_now();
+    if (span->trace) {
+        stamps_of(span)->end = now;
+    }
+    stop(span, now);
+    (void)strand;
+}
