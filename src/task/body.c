@@ -32,6 +32,14 @@ tsi_label tsi_body_label(const tsi_body *body)
     return label;
 }
 
+static TSI_COLD tsi_label guard_label(const tsi_open_guard *guard)
+{
+    tsi_label label = {""};
+    tsi_text_append(label.text, sizeof label.text, "the one at %s, on %s", guard->site,
+                    tsi_label_of("object", guard->object_name, guard->object_site).text);
+    return label;
+}
+
 /* ---- Ending ---- */
 
 void tsi_body_prune_loans(tsi_body *body)
@@ -50,10 +58,9 @@ void tsi_body_prune_loans(tsi_body *body)
 void tsi_body_settle_debts(tsi_body *body)
 {
     if (body->guards) {
-        tsi_fatal("a guard is still open at the end of %s: the one at %s, on %s\n"
+        tsi_fatal("a guard is still open at the end of %s: %s\n"
                   "  fix: call ts_guard_end on every path out of the body",
-                  tsi_body_label(body).text, body->guards->site,
-                  tsi_label_of("object", body->guards->object_name, body->guards->object_site).text);
+                  tsi_body_label(body).text, guard_label(body->guards).text);
     }
     while (body->loans) {
         ts_task *borrower = body->loans->borrower;
@@ -107,9 +114,13 @@ bool ts_cancelled(void) { return ts_token_cancelled(ts_current_token()); }
 
 void tsi_wait_under_guard(const tsi_body *body, const char *call, ts_site site)
 {
-    tsi_fatal("await_under_guard: %s may wait, and %s has a guard open\n"
+    const tsi_body *opener = body;
+    while (!opener->guards) {
+        opener = opener->lender;
+    }
+    tsi_fatal("await_under_guard: %s may wait, and %s has a guard open: %s\n"
               "  fix: call ts_guard_end first, take all the objects in one ts_guard_begin, or use ts_access",
-              tsi_label_of(call, NULL, site).text, tsi_body_label(body).text);
+              tsi_label_of(call, NULL, site).text, tsi_body_label(body).text, guard_label(opener->guards).text);
 }
 
 void tsi_body_wait(tsi_body *body, tsi_waiter *waiter, const tsi_wait *wait)
