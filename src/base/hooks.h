@@ -2,6 +2,7 @@
 #ifndef TSI_HOOKS_H
 #define TSI_HOOKS_H
 
+#include "base/list.h"
 #include "platform/atomic.h"
 
 #include <stdint.h>
@@ -14,6 +15,8 @@
 #define TSI_HOOK(call) ((void)0)
 #define TSI_HARNESS_FIELD(declaration)
 #endif
+
+#define TSI_NET_HOOK(call) TSI_HOOK(call)
 
 /* Whether a task keeps a copy of its name. */
 #define TSI_TASK_NAMES TS_SAFETY_CHECKS
@@ -29,6 +32,7 @@ typedef struct tsi_region {
     uint64_t serial;
     struct tsi_region *children[2];
     struct ts_guarded *object;
+    bool is_block; /* a registered heap block, and not the object's value */
 } tsi_region;
 
 /* What the harness keeps in each object. */
@@ -36,6 +40,7 @@ typedef struct tsi_object_record {
     tsi_atomic overlapped; /* another object has lain inside it */
     tsi_atomic compiled_uses;
     tsi_region region;
+    tsi_list blocks;
 } tsi_object_record;
 
 void tsi_on_object_created(struct ts_guarded *object);
@@ -45,5 +50,9 @@ void tsi_on_values_swapped(struct ts_guarded *first, struct ts_guarded *second);
 
 void tsi_on_graph_compiled(struct ts_graph *graph);
 void tsi_on_graph_outdated(struct ts_graph *graph); /* before a compiled graph changes or goes */
+
+/* Between these the deadlock net keeps quiet. Each is one atomic add, from any thread. */
+void tsi_on_external_wait_begun(void);
+void tsi_on_external_wait_ended(void);
 
 #endif

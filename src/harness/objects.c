@@ -1,5 +1,6 @@
 /* What the harness knows of each object: where it lies, and whether a compiled graph uses it. */
 #include "graph/graph.h"
+#include "harness/blocks.h"
 #include "harness/regions.h"
 
 void tsi_on_object_created(ts_guarded *object)
@@ -20,17 +21,24 @@ void tsi_on_object_destroying(ts_guarded *object)
     }
 }
 
-void tsi_on_object_destroyed(ts_guarded *object)
+static void forget_value(ts_guarded *object)
 {
     if (object->size > 0) {
         tsi_region_remove(&object->record.region);
     }
 }
 
+void tsi_on_object_destroyed(ts_guarded *object)
+{
+    forget_value(object);
+    tsi_blocks_clear(object);
+}
+
 void tsi_on_values_swapped(ts_guarded *first, ts_guarded *second)
 {
-    tsi_on_object_destroyed(first);
-    tsi_on_object_destroyed(second);
+    forget_value(first);
+    forget_value(second);
+    tsi_blocks_swap(first, second);
     tsi_on_object_created(first);
     tsi_on_object_created(second);
 }

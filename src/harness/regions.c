@@ -71,7 +71,7 @@ static void mark_overlaps(const tsi_region *node, const tsi_region *region)
         if (node->begin >= region->end) {
             return;
         }
-        if (node->end > region->begin) {
+        if (node->end > region->begin && node->object != region->object) {
             const bool inside = region->end - region->begin <= node->end - node->begin;
             tsi_store(&(inside ? node : region)->object->record.overlapped, true);
         }
@@ -119,4 +119,26 @@ ts_guarded *tsi_region_owner(uintptr_t address)
     ts_guarded *object = region ? region->object : NULL;
     tsi_lock_release(&lock);
     return object;
+}
+
+static tsi_region *block_within(tsi_region *node, uintptr_t begin, uintptr_t end, const tsi_region *except)
+{
+    for (; node && node->subtree_end > begin; node = node->children[1]) {
+        tsi_region *found = block_within(node->children[0], begin, end, except);
+        if (found || node->begin >= end) {
+            return found;
+        }
+        if (node->end > begin && node->is_block && node != except) {
+            return node;
+        }
+    }
+    return NULL;
+}
+
+tsi_region *tsi_region_find_block(uintptr_t begin, uintptr_t end, const tsi_region *except)
+{
+    tsi_lock_acquire(&lock);
+    tsi_region *region = block_within(root, begin, end, except);
+    tsi_lock_release(&lock);
+    return region;
 }

@@ -12,4 +12,7 @@ void tsi_region_remove(tsi_region *region);
  * object, it may be gone by the time this returns. */
 struct ts_guarded *tsi_region_owner(uintptr_t address);
 
+/* A registered block, other than `except`, that overlaps the range; or NULL. */
+tsi_region *tsi_region_find_block(uintptr_t begin, uintptr_t end, const tsi_region *except);
+
 #endif
