@@ -1,31 +1,14 @@
 /* TS_CHECK_*: whether the running body may touch an address. */
+#include "harness/check.h"
+
 #include "harness/regions.h"
-#include "pipe/grants.h"
 
 #include <ts/harness.h>
 
-/* The common case, with no lock: the address is in a held object that has no other inside it. */
-static bool plainly_held(const tsi_body *body, uintptr_t address, ts_mode mode)
+void tsi_report_access(const tsi_body *body, const ts_guarded *object, ts_mode mode, const char *where)
 {
-    for (const tsi_grants *frame = body->grants; frame && frame->kind != TSI_GRANTS_SEALED; frame = frame->outer) {
-        for (const tsi_link *link = frame->links; link < frame->links + frame->count; link++) {
-            const ts_guarded *object = link->object;
-            if (address - (uintptr_t)object->value < object->size) {
-                return link->mode >= mode && !tsi_load(&object->record.overlapped) && !tsi_loan_of(body, object, mode);
-            }
-        }
-    }
-    return false;
-}
-
-static TSI_NOINLINE void check_thoroughly(const tsi_body *body, ts_site site, uintptr_t address, ts_mode mode)
-{
-    const ts_guarded *object = tsi_region_owner(address);
-    const tsi_standing standing = object ? tsi_standing_of(body, object, mode) : TSI_HELD;
-    if (standing == TSI_HELD || standing == TSI_HELD_SHARED) {
-        return;
-    }
     const bool writes = mode == TS_MODE_WRITE;
+    const tsi_standing standing = tsi_standing_of(body, object, mode);
     const char *problem = writes ? "undeclared write" : "undeclared read";
     const char *fix = writes ? "declare TS_WRITE on the object in the uses of this work"
                              : "declare TS_READ on the object in the uses of this work";
@@ -35,15 +18,68 @@ static TSI_NOINLINE void check_thoroughly(const tsi_body *body, ts_site site, ui
     } else if (standing == TSI_ON_LOAN) {
         problem = "use of an object that is lent to an unfinished run";
         fix = "await the run first";
+    } else if (body->kind == TSI_BODY_TASK && !body->grants) {
+        fix = "a launched task holds nothing of its launcher's; start it with ts_access_async and declare the object";
     }
     tsi_fatal("%s: %s %s %s at %s\n  fix: %s", problem, tsi_body_label(body).text, writes ? "writes" : "reads",
-              tsi_object_label(object).text, site, fix);
+              tsi_object_label(object).text, where, fix);
+}
+
+/* The span that this thread last looked up there, if no region has come or gone since. It keeps the
+ * regions' lock away from checks of blocks, of nested objects and of memory outside every object. */
+static TSI_NOINLINE const ts_guarded *owner_of(uintptr_t address)
+{
+    enum { KEPT = 4 };
+    static TSI_THREAD_LOCAL struct {
+        tsi_span spans[KEPT];
+        size_t version;
+        size_t misses;
+    } recent;
+
+    const size_t version = tsi_load_acquire(&tsi_regions_version);
+    for (tsi_span *span = recent.spans; span < recent.spans + KEPT; span++) {
+        if (TSI_UNLIKELY(recent.version != version)) {
+            *span = (tsi_span){0};
+        } else if (address - span->begin < span->end - span->begin) {
+            return span->object;
+        }
+    }
+    recent.version = version;
+    return (recent.spans[recent.misses++ % KEPT] = tsi_region_span(address)).object;
+}
+
+static TSI_NOINLINE void check_thoroughly(ts_site site, uintptr_t address, ts_mode mode)
+{
+    const ts_guarded *object = owner_of(address);
+    if (object && !ts_holds(object, mode)) {
+        tsi_report_access(tsi_body_current(tsi_thread_self()), object, mode, site);
+    }
+}
+
+/* The common case: the address is in the value of a held object that has no other inside it, and
+ * that is not lent to any run. */
+static inline bool plainly_held(const tsi_body *body, uintptr_t address, ts_mode mode)
+{
+    for (const tsi_body *user = body; user; user = user->lender) {
+        if (TSI_UNLIKELY(user->loans)) {
+            return false;
+        }
+    }
+    for (const tsi_grants *frame = body->grants; frame && frame->kind != TSI_GRANTS_SEALED; frame = frame->outer) {
+        for (const tsi_link *link = frame->links; link < frame->links + frame->count; link++) {
+            const ts_guarded *object = link->object;
+            if (address - (uintptr_t)object->value < object->size) {
+                return link->mode >= mode && !tsi_load(&object->record.overlapped);
+            }
+        }
+    }
+    return false;
 }
 
 void ts_check_at(ts_site site, const void *pointer, ts_mode mode)
 {
-    const tsi_body *body = tsi_body_current(tsi_thread_self());
-    if (!plainly_held(body, (uintptr_t)pointer, mode)) {
-        check_thoroughly(body, site, (uintptr_t)pointer, mode);
+    const tsi_body *body = tsi_strand_of(tsi_thread_self())->body;
+    if (TSI_UNLIKELY(!body || !plainly_held(body, (uintptr_t)pointer, mode))) {
+        check_thoroughly(site, (uintptr_t)pointer, mode);
     }
 }

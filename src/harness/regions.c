@@ -1,7 +1,10 @@
 /* An interval tree under one lock: a treap ordered by `begin`, whose priorities are hashed addresses. */
 #include "harness/regions.h"
 
+#include "base/audit_hooks.h"
 #include "pipe/pipe.h"
+
+tsi_atomic tsi_regions_version;
 
 static tsi_lock lock;
 static tsi_region *root;
@@ -102,23 +105,18 @@ void tsi_region_add(tsi_region *region)
     region->serial = serial++;
     mark_overlaps(root, region);
     root = insert(root, region);
+    tsi_add(&tsi_regions_version, 1);
     tsi_lock_release(&lock);
+    TSI_AUDIT(region_changed(region));
 }
 
 void tsi_region_remove(tsi_region *region)
 {
     tsi_lock_acquire(&lock);
     root = erase(root, region);
+    tsi_add(&tsi_regions_version, 1);
     tsi_lock_release(&lock);
-}
-
-ts_guarded *tsi_region_owner(uintptr_t address)
-{
-    tsi_lock_acquire(&lock);
-    const tsi_region *region = smallest_around(root, address, NULL);
-    ts_guarded *object = region ? region->object : NULL;
-    tsi_lock_release(&lock);
-    return object;
+    TSI_AUDIT(region_changed(region));
 }
 
 static tsi_region *block_within(tsi_region *node, uintptr_t begin, uintptr_t end, const tsi_region *except)
@@ -141,4 +139,37 @@ tsi_region *tsi_region_find_block(uintptr_t begin, uintptr_t end, const tsi_regi
     tsi_region *region = block_within(root, begin, end, except);
     tsi_lock_release(&lock);
     return region;
+}
+
+/* Shrinks the span until no region begins or ends inside it. */
+static void narrow(const tsi_region *node, uintptr_t address, tsi_span *span)
+{
+    for (; node && node->subtree_end > span->begin; node = node->children[1]) {
+        if (node->subtree_end <= address) {
+            span->begin = node->subtree_end;
+            return;
+        }
+        narrow(node->children[0], address, span);
+        if (node->begin > address) {
+            span->end = node->begin < span->end ? node->begin : span->end;
+            return;
+        }
+        const uintptr_t below = node->end <= address ? node->end : node->begin;
+        span->begin = below > span->begin ? below : span->begin;
+        span->end = node->end > address && node->end < span->end ? node->end : span->end;
+    }
+}
+
+tsi_span tsi_region_span(uintptr_t address)
+{
+    tsi_span span = {.end = UINTPTR_MAX};
+    tsi_lock_acquire(&lock);
+    narrow(root, address, &span);
+    const tsi_region *region = smallest_around(root, address, NULL);
+    if (region) {
+        span.object = region->object;
+        span.origin = region->begin;
+    }
+    tsi_lock_release(&lock);
+    return span;
 }

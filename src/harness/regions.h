@@ -8,11 +8,22 @@
 void tsi_region_add(tsi_region *region);
 void tsi_region_remove(tsi_region *region);
 
-/* The object of the smallest region around the address, or NULL. Unless the caller holds that
- * object, it may be gone by the time this returns. */
-struct ts_guarded *tsi_region_owner(uintptr_t address);
+/* Changes with each of those. */
+extern tsi_atomic tsi_regions_version;
 
 /* A registered block, other than `except`, that overlaps the range; or NULL. */
 tsi_region *tsi_region_find_block(uintptr_t begin, uintptr_t end, const tsi_region *except);
+
+/* Addresses that all have the same owner, which is NULL outside every object. */
+typedef struct tsi_span {
+    uintptr_t begin;
+    uintptr_t end;
+    uintptr_t origin; /* where the owner's region begins */
+    struct ts_guarded *object;
+} tsi_span;
+
+/* The widest span around the address in which no region begins or ends. Its owner is the object of the
+ * smallest region around it, and unless the caller holds that, may be gone by the time this returns. */
+tsi_span tsi_region_span(uintptr_t address);
 
 #endif

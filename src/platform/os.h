@@ -57,6 +57,9 @@ void tsi_os_deallocate(void *memory);
 /* Prints the caller's stack, with function, file and line where they can be found. */
 void tsi_os_print_stack(FILE *stream);
 
+/* For audit, and so not on Windows: writes the "file:line" of an address in the code, if it is known. */
+bool tsi_os_locate(uintptr_t address, char *text, size_t capacity);
+
 /* abort(), with no dialog box. */
 TSI_NORETURN void tsi_os_abort(void);
 

@@ -69,15 +69,39 @@ static int print_frame(void *data, uintptr_t address)
     return printer->frames >= MAX_FRAMES;
 }
 
+/* A state cannot be freed, and holds all the debug information, so there is only ever one. */
+static struct backtrace_state *shared_state(void)
+{
+    static tsi_atomic state;
+    if (tsi_load_acquire(&state) == 0) {
+        tsi_cas(&state, 0, (size_t)backtrace_create_state(NULL, 1, ignore_error, NULL));
+    }
+    return (struct backtrace_state *)tsi_load_acquire(&state);
+}
+
 void tsi_os_print_stack(FILE *stream)
 {
-    /* A state cannot be freed, and holds all the debug information, so there is only ever one. */
-    static tsi_atomic shared_state;
-    if (tsi_load_acquire(&shared_state) == 0) {
-        tsi_cas(&shared_state, 0, (size_t)backtrace_create_state(NULL, 1, ignore_error, NULL));
-    }
-    stack_printer printer = {(struct backtrace_state *)tsi_load_acquire(&shared_state), stream, 0};
+    stack_printer printer = {shared_state(), stream, 0};
     if (printer.state) {
         backtrace_simple(printer.state, 1, print_frame, ignore_error, &printer);
     }
+}
+
+typedef struct place {
+    char *text;
+    size_t capacity;
+} place;
+
+static int note_line(void *data, uintptr_t address, const char *file, int line, const char *function)
+{
+    const place *found = data;
+    (void)address;
+    (void)function;
+    return file && snprintf(found->text, found->capacity, "%s:%d", file, line) > 0;
+}
+
+bool tsi_os_locate(uintptr_t address, char *text, size_t capacity)
+{
+    struct backtrace_state *state = shared_state();
+    return state && backtrace_pcinfo(state, address, note_line, ignore_error, &(place){text, capacity}) != 0;
 }

@@ -36,3 +36,11 @@ void tsi_os_print_stack(FILE *stream)
     stack_printer printer = {stream, 0};
     _Unwind_Backtrace(print_frame, &printer);
 }
+
+bool tsi_os_locate(uintptr_t address, char *text, size_t capacity)
+{
+    (void)address;
+    (void)text;
+    (void)capacity;
+    return false;
+}
