@@ -31,15 +31,15 @@ static TSI_NOINLINE const ts_guarded *owner_of(uintptr_t address)
 {
     enum { KEPT = 4 };
     static TSI_THREAD_LOCAL struct {
-        tsi_span spans[KEPT];
+        tsi_extent spans[KEPT];
         size_t version;
         size_t misses;
     } recent;
 
     const size_t version = tsi_load_acquire(&tsi_regions_version);
-    for (tsi_span *span = recent.spans; span < recent.spans + KEPT; span++) {
+    for (tsi_extent *span = recent.spans; span < recent.spans + KEPT; span++) {
         if (TSI_UNLIKELY(recent.version != version)) {
-            *span = (tsi_span){0};
+            *span = (tsi_extent){0};
         } else if (address - span->begin < span->end - span->begin) {
             return span->object;
         }

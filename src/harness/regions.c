@@ -142,7 +142,7 @@ tsi_region *tsi_region_find_block(uintptr_t begin, uintptr_t end, const tsi_regi
 }
 
 /* Shrinks the span until no region begins or ends inside it. */
-static void narrow(const tsi_region *node, uintptr_t address, tsi_span *span)
+static void narrow(const tsi_region *node, uintptr_t address, tsi_extent *span)
 {
     for (; node && node->subtree_end > span->begin; node = node->children[1]) {
         if (node->subtree_end <= address) {
@@ -160,9 +160,9 @@ static void narrow(const tsi_region *node, uintptr_t address, tsi_span *span)
     }
 }
 
-tsi_span tsi_region_span(uintptr_t address)
+tsi_extent tsi_region_span(uintptr_t address)
 {
-    tsi_span span = {.end = UINTPTR_MAX};
+    tsi_extent span = {.end = UINTPTR_MAX};
     tsi_lock_acquire(&lock);
     narrow(root, address, &span);
     const tsi_region *region = smallest_around(root, address, NULL);

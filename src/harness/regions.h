@@ -15,15 +15,15 @@ extern tsi_atomic tsi_regions_version;
 tsi_region *tsi_region_find_block(uintptr_t begin, uintptr_t end, const tsi_region *except);
 
 /* Addresses that all have the same owner, which is NULL outside every object. */
-typedef struct tsi_span {
+typedef struct tsi_extent {
     uintptr_t begin;
     uintptr_t end;
     uintptr_t origin; /* where the owner's region begins */
     struct ts_guarded *object;
-} tsi_span;
+} tsi_extent;
 
 /* The widest span around the address in which no region begins or ends. Its owner is the object of the
  * smallest region around it, and unless the caller holds that, may be gone by the time this returns. */
-tsi_span tsi_region_span(uintptr_t address);
+tsi_extent tsi_region_span(uintptr_t address);
 
 #endif
