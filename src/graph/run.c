@@ -126,8 +126,9 @@ static tsi_run *create(const char *call, ts_site site, ts_graph *graph, const ts
     tsi_store(&graph->skipped, false);
     tsi_store(&graph->unfinished_sinks, graph->plan.sink_count);
     borrow(run, starter, request.tail, held, call);
-    if (TSI_UNLIKELY(graph->trace)) {
-        tsi_probe_run_begin(graph, NULL);
+    const tsi_span *parent = nested ? tsi_strand_of(tsi_thread_self())->span : NULL;
+    if (TSI_UNLIKELY(graph->trace || parent)) {
+        tsi_probe_run_begin(graph, parent);
     }
     return run;
 }

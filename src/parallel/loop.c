@@ -8,6 +8,7 @@
  * joins only while it is not zero. The runner that takes it to zero settles the task; those updates
  * also carry every chunk's writes to it. So a helper that comes late finds the block, which its hold
  * keeps alive, but never touches the caller's grants or argument. */
+#include "base/probes.h"
 #include "pipe/grants.h"
 #include "task/task.h"
 
@@ -31,6 +32,8 @@ struct loop {
     helper *helpers; /* runner n is helpers[n - 1] */
     tsi_float_mode float_mode;
     const char *name;
+    const tsi_span *span; /* of traced code that waits for the loop */
+    size_t most_runners;  /* its width if there were workers to spare */
 
     /* Only a blocking loop has a caller. */
     const tsi_body *caller;
@@ -122,6 +125,10 @@ static void run_chunks(loop *self, unsigned runner, tsi_strand *strand)
         .under_guard = caller && tsi_body_is_guarded(caller),
     };
     tsi_body_enter(strand, &body);
+    tsi_span span;
+    if (TSI_UNLIKELY(self->span)) {
+        tsi_probe_runner_begin(&span, strand, self->span, self->most_runners);
+    }
     tsi_float_mode_restore(self->float_mode);
     for (chunk next = {.slot = runner}; has_work(self) && claim(self, &next);) {
         self->fn(next.begin, next.end, next.slot, task->arg);
@@ -131,6 +138,9 @@ static void run_chunks(loop *self, unsigned runner, tsi_strand *strand)
         } else if (has_work(self)) {
             tsi_body_yield(&body, tsi_thread_self());
         }
+    }
+    if (TSI_UNLIKELY(self->span)) {
+        tsi_probe_end(&span, strand);
     }
     tsi_body_leave(strand, &body);
 }
@@ -203,7 +213,14 @@ static void run_helper(tsi_job *job, tsi_thread *thread)
     tsi_task_drop_hold(&self->task, thread);
 }
 
-static void execute(ts_task *task, tsi_thread *thread) { run(TSI_CONTAINER(task, loop, task), 0, thread); }
+static void execute(ts_task *task, tsi_thread *thread)
+{
+    loop *self = TSI_CONTAINER(task, loop, task);
+    if (TSI_UNLIKELY(thread->fiber->span)) {
+        self->span = thread->fiber->span; /* only a waiter runs a loop on top of a body */
+    }
+    run(self, 0, thread);
+}
 
 /* ---- Starting ---- */
 
@@ -244,7 +261,8 @@ static loop *create(const char *call, ts_site site, size_t count, ts_range_fn fn
     const unsigned slots = options->max_workers && options->max_workers < workers ? options->max_workers : workers;
     const size_t grain = larger(smaller(options->grain, count), 1);
     const size_t steps = count_steps(options->balance, count, grain, slots);
-    const unsigned width = (unsigned)larger(smaller(slots, smaller(steps, (count + grain - 1) / grain)), 1);
+    const size_t chunks = (count + grain - 1) / grain;
+    const unsigned width = (unsigned)larger(smaller(slots, smaller(steps, chunks)), 1);
 
     tsi_thread *thread = tsi_thread_self();
     const ts_task_options as_task = {
@@ -275,6 +293,8 @@ static loop *create(const char *call, ts_site site, size_t count, ts_range_fn fn
     self->helpers = request.tail;
     self->float_mode = tsi_float_mode_get();
     self->name = tsi_task_name(task);
+    self->span = NULL;
+    self->most_runners = options->max_workers ? smaller(options->max_workers, chunks) : chunks;
     self->caller = NULL;
     self->shared = (tsi_grants){.kind = TSI_GRANTS_SHARED};
     tsi_store(&self->cursor, 0);
@@ -301,7 +321,9 @@ ts_status ts_parallel_for_at(ts_site site, size_t count, ts_range_fn fn, void *a
     if (!self) {
         return ts_error_status();
     }
-    tsi_body *caller = tsi_body_current(tsi_thread_self());
+    tsi_thread *thread = tsi_thread_self();
+    tsi_body *caller = tsi_body_current(thread);
+    self->span = tsi_strand_of(thread)->span;
     self->name = options ? options->name : NULL;
     self->caller = caller;
     self->shared.outer = caller->grants;

@@ -20,6 +20,7 @@ typedef struct tsi_waiter tsi_waiter;
 typedef struct tsi_strand {
     tsi_fiber fiber;
     struct tsi_body *body; /* the layer above's: the innermost body that runs here */
+    struct tsi_span *span; /* a trace's: what the time here is credited to */
 
     /* While it is suspended. */
     tsi_job resume;

@@ -1,5 +1,6 @@
 #include "task/body.h"
 
+#include "base/probes.h"
 #include "task/task.h"
 
 TSI_NOINLINE tsi_body *tsi_body_of_thread(tsi_thread *thread)
@@ -133,7 +134,15 @@ void tsi_body_wait(tsi_body *body, tsi_waiter *waiter, const tsi_wait *wait)
         .first = wait->first,
         .first_priority = wait->first_priority,
     };
+    tsi_strand *strand = waiter->strand;
+    const bool probed = strand && strand->span;
+    if (TSI_UNLIKELY(probed)) {
+        tsi_probe_suspend(strand);
+    }
     tsi_waiter_wait(waiter, &plan);
+    if (TSI_UNLIKELY(probed)) {
+        tsi_probe_resume(strand, wait);
+    }
 }
 
 bool tsi_body_yield(const tsi_body *body, tsi_thread *thread)
@@ -141,7 +150,14 @@ bool tsi_body_yield(const tsi_body *body, tsi_thread *thread)
     if (!thread->fiber || !tsi_outranked(thread, body->priority) || tsi_body_is_guarded(body)) {
         return false;
     }
+    tsi_strand *strand = thread->fiber;
+    if (strand->span) {
+        tsi_probe_suspend(strand);
+    }
     tsi_requeue(thread, &(tsi_wait_plan){.priority = body->priority, .pinned = body->pinned, .owner = body->owner});
+    if (strand->span) {
+        tsi_probe_resume(strand, NULL);
+    }
     return true;
 }
 

@@ -161,10 +161,23 @@ static void stop(tsi_span *span, uint64_t now)
     span->since = now;
 }
 
+static void pause_span(tsi_span *span, uint64_t now)
+{
+    if (span->trace) {
+        stamps_of(span)->whole = false;
+    }
+    stop(span, now);
+}
+
 static void push(tsi_span *span, tsi_strand *strand)
 {
-    (void)strand;
-    start(span, tsi_os_now());
+    const uint64_t now = tsi_os_now();
+    span->under = strand->span;
+    strand->span = span;
+    if (span->under) {
+        pause_span(span->under, now);
+    }
+    start(span, now);
 }
 
 /* ---- Bodies ---- */
@@ -221,5 +234,27 @@ void tsi_probe_end(tsi_span *span, tsi_strand *strand)
         stamps_of(span)->end = now;
     }
     stop(span, now);
-    (void)strand;
+    strand->span = span->under;
+    if (span->under) {
+        start(span->under, now);
+    }
+}
+
+void tsi_probe_suspend(tsi_strand *strand) { pause_span(strand->span, tsi_os_now()); }
+
+void tsi_probe_resume(tsi_strand *strand, const tsi_wait *wait)
+{
+    tsi_span *span = strand->span;
+    const uint64_t now = tsi_os_now();
+    const uint64_t waited = now - span->since;
+    /* A yield is the schedule's doing, and work of the same owner is measured where it runs. */
+    if (span->trace && wait && !(wait->helps && wait->helps == strand->body->owner)) {
+        stamps_of(span)->blocked += waited;
+    }
+    for (const tsi_span *above = span; above && wait && wait->turn; above = above->parent) {
+        if (above->trace) {
+            tsi_add(&stamps_of(above)->object_wait, (size_t)waited);
+        }
+    }
+    start(span, now);
 }
