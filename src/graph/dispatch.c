@@ -62,6 +62,7 @@ static void call_body(ts_graph_node *node, tsi_strand *strand)
     if (node->values_move) {
         tsi_values_of(node->uses, node->use_count, node->values);
     }
+    TSI_AUDIT(node_begins(node));
     if (TSI_UNLIKELY(graph->probed)) {
         call_probed(node, &body, strand);
     } else {

@@ -48,6 +48,8 @@ struct ts_graph_node {
     size_t declared; /* its place among the graph's nodes */
     size_t position; /* its place in the compiled order */
     size_t scratch;
+
+    TSI_HARNESS_FIELD(size_t audited_runs)
 };
 
 /* Why one node runs before another. A pair of nodes may have several reasons. */

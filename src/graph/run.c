@@ -93,7 +93,7 @@ static void claim_graph(ts_graph *graph, const char *call, ts_site site)
 }
 
 static tsi_run *create(const char *call, ts_site site, ts_graph *graph, const ts_run_options *options,
-                       const tsi_body *starter)
+                       tsi_body *starter)
 {
     static const tsi_task_type type = {
         .job.run = tsi_run_start, .kind = "run", .size = sizeof(tsi_run), .explain = explain, .guests_help = true};
@@ -130,6 +130,7 @@ static tsi_run *create(const char *call, ts_site site, ts_graph *graph, const ts
     if (TSI_UNLIKELY(graph->trace || parent)) {
         tsi_probe_run_begin(graph, parent);
     }
+    TSI_AUDIT(run_borrows(starter, &run->lent));
     return run;
 }
 

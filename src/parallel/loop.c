@@ -28,6 +28,7 @@ struct loop {
     size_t grain;
     size_t steps; /* where the cursor ends: items when guided, and otherwise chunks */
     ts_balance balance;
+    unsigned slots;
     unsigned width;  /* runners at most */
     helper *helpers; /* runner n is helpers[n - 1] */
     tsi_float_mode float_mode;
@@ -131,6 +132,7 @@ static void run_chunks(loop *self, unsigned runner, tsi_strand *strand)
     }
     tsi_float_mode_restore(self->float_mode);
     for (chunk next = {.slot = runner}; has_work(self) && claim(self, &next);) {
+        TSI_AUDIT(chunk_begins(&body, &next.slot, self->balance != TS_BALANCE_EVEN, 0));
         self->fn(next.begin, next.end, next.slot, task->arg);
         tsi_body_finish(&body);
         if (TSI_UNLIKELY(body.failure != TS_OK)) {
@@ -258,11 +260,12 @@ static loop *create(const char *call, ts_site site, size_t count, ts_range_fn fn
     }
 
     const unsigned workers = tsi_scheduler_settings.config.workers;
-    const unsigned slots = options->max_workers && options->max_workers < workers ? options->max_workers : workers;
+    const unsigned most = tsi_slot_count();
+    const unsigned slots = options->max_workers && options->max_workers < most ? options->max_workers : most;
     const size_t grain = larger(smaller(options->grain, count), 1);
     const size_t steps = count_steps(options->balance, count, grain, slots);
     const size_t chunks = (count + grain - 1) / grain;
-    const unsigned width = (unsigned)larger(smaller(slots, smaller(steps, chunks)), 1);
+    const unsigned width = (unsigned)larger(smaller(smaller(slots, workers), smaller(steps, chunks)), 1);
 
     tsi_thread *thread = tsi_thread_self();
     const ts_task_options as_task = {
@@ -289,6 +292,7 @@ static loop *create(const char *call, ts_site site, size_t count, ts_range_fn fn
     self->grain = grain;
     self->steps = steps;
     self->balance = options->balance;
+    self->slots = slots;
     self->width = width;
     self->helpers = request.tail;
     self->float_mode = tsi_float_mode_get();
@@ -330,5 +334,8 @@ ts_status ts_parallel_for_at(ts_site site, size_t count, ts_range_fn fn, void *a
     if (caller->owner) {
         self->task.job.owner = caller->owner;
     }
-    return tsi_task_start_and_join(&self->task, caller, call);
+    TSI_AUDIT(loop_begins(caller, self->slots));
+    const ts_status status = tsi_task_start_and_join(&self->task, caller, call);
+    TSI_AUDIT(loop_ended(caller));
+    return status;
 }

@@ -99,6 +99,7 @@ void ts_guard_end(void)
     }
     body->grants = self->grants.outer;
     body->guards = self->open.earlier;
+    TSI_AUDIT(guard_ended(body));
     tsi_turn_release(&self->turn);
     tsi_free(thread->cache, self);
 }

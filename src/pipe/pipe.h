@@ -21,6 +21,7 @@ typedef struct tsi_link {
     /* Under the object's lock. */
     bool queued;
     bool granted;
+    TSI_HARNESS_FIELD(tsi_atomic32 touched) /* audit's, and not under the lock: the modes that a node has used */
     tsi_turn *turn;
     tsi_node in_queue;
 } tsi_link;

@@ -116,4 +116,4 @@ ts_scheduler_config ts_scheduler_current_config(void)
     return ts_scheduler_running() ? tsi_scheduler_settings.config : (ts_scheduler_config){0};
 }
 
-unsigned ts_worker_count(void) { return ts_scheduler_running() ? tsi_scheduler_settings.config.workers : 0; }
+unsigned ts_worker_count(void) { return ts_scheduler_running() ? tsi_slot_count() : 0; }

@@ -7,6 +7,7 @@
 #ifndef TSI_SCHEDULER_H
 #define TSI_SCHEDULER_H
 
+#include "base/audit_hooks.h"
 #include "base/heap.h"
 #include "fiber/fiber.h"
 #include "platform/cpu.h"
@@ -75,6 +76,14 @@ typedef struct tsi_settings {
 } tsi_settings;
 
 extern tsi_settings tsi_scheduler_settings;
+
+/* What ts_worker_count says, and so what users size their scratch by. Audit needs several slots to
+ * find chunks that overlap, even with one worker. */
+static inline unsigned tsi_slot_count(void)
+{
+    const unsigned workers = tsi_scheduler_settings.config.workers;
+    return workers == 1 && TSI_AUDIT_IS_ON ? 4 : workers;
+}
 
 /* The heap must be open and the settings filled in. */
 ts_status tsi_scheduler_start(void);

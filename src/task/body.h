@@ -5,8 +5,8 @@
 #ifndef TSI_BODY_H
 #define TSI_BODY_H
 
+#include "base/audit_hooks.h"
 #include "base/error.h"
-#include "base/hooks.h"
 #include "scheduler/scheduler.h"
 
 #include <ts/task.h>
@@ -51,6 +51,7 @@ typedef struct tsi_body {
     bool under_guard; /* one of a lender's is open */
     bool pinned;
     bool queued_in_order; /* has queued an access that its later ones must not pass */
+    TSI_HARNESS_FIELD(tsi_audit_mark audit)
 } tsi_body;
 
 tsi_body *tsi_body_of_thread(tsi_thread *thread);
