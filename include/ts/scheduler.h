@@ -22,6 +22,14 @@ typedef enum ts_priority {
     TS_PRIORITY_LOW
 } ts_priority;
 
+/* Where a task or node runs, from its start to its end. */
+typedef enum ts_affinity {
+    TS_AFFINITY_ANY = 0,
+    TS_AFFINITY_MAIN,       /* the thread that created the scheduler, while it waits in ts or pumps */
+    TS_AFFINITY_BACKGROUND, /* the background pool, which the config must ask for */
+    TS_AFFINITY_WORKER      /* the thread of the worker that the options name */
+} ts_affinity;
+
 typedef enum ts_idle_policy {
     TS_IDLE_SPIN_THEN_BLOCK = 0, /* a few idle workers look for work briefly, then sleep */
     TS_IDLE_SPIN,                /* idle workers keep looking: lowest latency, and busy cores */
@@ -36,6 +44,10 @@ typedef struct ts_allocator {
     void *reserved[8];
 } ts_allocator;
 
+/* Called on a thread that ts made, before its first body or after its last. `worker` is -1 on a
+ * background or standby thread. A hook must not schedule work or wait in ts. */
+typedef void (*ts_thread_fn)(int worker, void *arg);
+
 typedef struct ts_scheduler_config {
     unsigned workers;     /* threads running tasks at once; 0: the CPUs this process may use */
     bool single_threaded; /* no threads: work runs on callers that wait, poll or pump */
@@ -44,6 +56,13 @@ typedef struct ts_scheduler_config {
     size_t stack_size;             /* every body starts with at least this much; 0: 256 KiB; 16 KiB to 1 GiB */
     const ts_allocator *allocator; /* copied; must keep working until the last handle is gone */
     size_t max_stacks;             /* each suspended task keeps one; 0: 131,072 */
+    unsigned background_workers;   /* threads at the lowest OS priority, for TS_AFFINITY_BACKGROUND */
+    bool pin_workers;              /* worker n stays on the process's nth CPU, wrapping round; Linux and Windows */
+    const char *thread_name;       /* threads are "NAME worker 0" and so on; copied, up to 31 bytes; NULL: "ts" */
+    ts_thread_fn on_thread_start;
+    ts_thread_fn on_thread_stop;
+    void *thread_arg;
+    const struct ts_profiler *profiler; /* copied; see ts/profiler.h */
     void *reserved[8];
 } ts_scheduler_config;
 
@@ -64,11 +83,13 @@ TS_API ts_scheduler_config ts_scheduler_current_config(void);
 /* Never 0 while a scheduler runs. */
 TS_API unsigned ts_worker_count(void);
 
-/* Below ts_worker_count() and exclusive until the caller next waits; -1 off the pool. */
+/* Below ts_worker_count() and exclusive until the caller next waits. -1 off the pool: outside any
+ * task, in main-thread and background work, and in a blocking scope. */
 TS_API int ts_worker_index(void);
 
-/* With single_threaded, runs ready work and due timers on the caller until nothing is ready. It
- * does nothing inside a task, while another thread runs the work, or when there are workers. */
+/* Runs, until none is ready, the work that needs the caller: TS_AFFINITY_MAIN work on the thread that
+ * created the scheduler, and with single_threaded all other work and due timers too, unless another
+ * thread is running them. Never waits, and does nothing inside a task. */
 TS_API void ts_pump(void);
 
 TS_END_DECLS

@@ -27,6 +27,9 @@ typedef struct ts_task_options {
     ts_destroy_fn arg_destroy; /* on the body's arg, before the task settles, even if cancelled */
     size_t result_size;
     ts_destroy_fn result_destroy; /* for a completed result that nobody took */
+    ts_affinity affinity;
+    unsigned worker;   /* with TS_AFFINITY_WORKER: below ts_worker_count() */
+    size_t stack_size; /* if above the config's, up to 1 GiB; the task fails with TS_LIMIT if none can be had */
     void *reserved[8];
 } ts_task_options;
 

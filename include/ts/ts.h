@@ -9,10 +9,12 @@
 #include <ts/guarded.h>
 #include <ts/harness.h>
 #include <ts/parallel_for.h>
+#include <ts/profiler.h>
 #include <ts/scheduler.h>
 #include <ts/signals.h>
 #include <ts/status.h>
 #include <ts/task.h>
+#include <ts/threads.h>
 #include <ts/timers.h>
 #include <ts/typed.h>
 #include <ts/wait.h>

@@ -12,6 +12,7 @@ typedef struct tsi_fiber {
     void (*main)(struct tsi_fiber *fiber);
     tsi_node in_pool; /* among all fibers, in use or not */
     struct tsi_fiber *next_idle;
+    size_t large_size; /* what was asked of tsi_fiber_take_large, or 0 */
 #if TSI_ASAN
     void *fake_stack;
     struct tsi_fiber *came_from;
@@ -63,6 +64,9 @@ void tsi_fiber_pool_close(void);
 /* A recycled fiber carries on from where it was left, and a new one starts at `main`. NULL, with the
  * error recorded, if there is no stack. The cache may be NULL. */
 tsi_fiber *tsi_fiber_take(tsi_fiber_cache *cache);
+
+/* The same, with at least that much stack. */
+tsi_fiber *tsi_fiber_take_large(size_t stack_size);
 
 /* The fiber must have been left. */
 void tsi_fiber_give(tsi_fiber_cache *cache, tsi_fiber *fiber);

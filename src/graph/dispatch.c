@@ -179,7 +179,7 @@ static ts_graph_node *release_nodes(ts_graph_node *const *nodes, size_t count, t
             tsi_offer(thread, &offered->job, offered->priority);
         }
     }
-    if (kept && !kept->run_inline && !tsi_may_continue(thread, kept->priority)) {
+    if (kept && !(kept->run_inline && thread->seat) && !tsi_may_continue(thread, kept->priority)) {
         kept->job.owner = owner;
         tsi_submit(thread, &kept->job, kept->priority);
         return NULL;

@@ -188,7 +188,7 @@ static void run(loop *self, unsigned runner, tsi_thread *thread)
     run_chunks(self, runner, thread->fiber);
 
     thread = tsi_thread_self();
-    for (unsigned n = end; n > first; n--) {
+    for (unsigned n = end; n > first && thread->seat; n--) {
         if (tsi_retract(thread, &self->helpers[n - 2].job, task->priority)) {
             tsi_task_drop_hold(task, thread);
         } else {
@@ -259,7 +259,9 @@ static loop *create(const char *call, ts_site site, size_t count, ts_range_fn fn
         return NULL;
     }
 
-    const unsigned workers = tsi_scheduler_settings.config.workers;
+    /* Background work stays off the workers, where a long chunk would hold up a frame. */
+    tsi_thread *thread = tsi_thread_self();
+    const unsigned workers = thread->post && tsi_in_background(thread) ? 1 : tsi_scheduler_settings.config.workers;
     const unsigned most = tsi_slot_count();
     const unsigned slots = options->max_workers && options->max_workers < most ? options->max_workers : most;
     const size_t grain = larger(smaller(options->grain, count), 1);
@@ -267,7 +269,6 @@ static loop *create(const char *call, ts_site site, size_t count, ts_range_fn fn
     const size_t chunks = (count + grain - 1) / grain;
     const unsigned width = (unsigned)larger(smaller(smaller(slots, workers), smaller(steps, chunks)), 1);
 
-    tsi_thread *thread = tsi_thread_self();
     const ts_task_options as_task = {
         .name = options->name,
         .priority = tsi_priority_or(options->priority, tsi_body_current(thread)->priority),

@@ -24,9 +24,8 @@ static void execute(ts_task *task, tsi_thread *thread)
     tsi_body body;
     tsi_task_enter(task, strand, &body);
     body.grants = admitted ? &grants : NULL;
-    if (!admitted || tsi_token_cancelled(task->token)) {
-        body.failure = TS_CANCELLED;
-    } else {
+    body.failure = admitted ? tsi_task_obstacle(task, strand) : TS_CANCELLED;
+    if (body.failure == TS_OK) {
         for (size_t i = 0; i < self->value_count; i++) {
             self->values[i] = ((const ts_guarded *)self->values[i])->value;
         }

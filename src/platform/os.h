@@ -46,6 +46,14 @@ void tsi_os_yield(void);
 /* The CPUs that this process may use, given its affinity mask and its CPU quota; at least 1. */
 unsigned tsi_os_cpu_count(void);
 
+/* Keeps the caller on the nth of the process's CPUs, wrapping round; TSI_ANY_CPU allows them all.
+ * This and the next are hints, which a system may ignore. */
+enum { TSI_ANY_CPU = -1 };
+void tsi_os_pin_thread(int nth);
+
+/* From now on the caller runs only when no ordinary thread wants its core. */
+void tsi_os_lower_thread_priority(void);
+
 /* ---- Memory ---- */
 
 /* The C heap. The alignment is a power of two. NULL if there is no memory. */

@@ -120,6 +120,23 @@ unsigned tsi_os_cpu_count(void)
     return count > 0 ? count : 1;
 }
 
+void tsi_os_pin_thread(int nth)
+{
+    DWORD_PTR mask = 0;
+    DWORD_PTR system_mask = 0;
+    if (!GetProcessAffinityMask(GetCurrentProcess(), &mask, &system_mask) || mask == 0) {
+        return;
+    }
+    DWORD_PTR rest = mask;
+    for (int skipped = 0; skipped < nth; skipped++) {
+        rest &= rest - 1;
+        rest = rest != 0 ? rest : mask;
+    }
+    SetThreadAffinityMask(GetCurrentThread(), nth == TSI_ANY_CPU ? mask : rest & ~(rest - 1));
+}
+
+void tsi_os_lower_thread_priority(void) { SetThreadPriority(GetCurrentThread(), THREAD_PRIORITY_IDLE); }
+
 void *tsi_os_allocate(size_t size, size_t alignment) { return _aligned_malloc(size, alignment); }
 
 void tsi_os_deallocate(void *memory) { _aligned_free(memory); }

@@ -6,14 +6,17 @@
 enum {
     MIN_STACK_SIZE = 16 << 10,
     DEFAULT_STACK_SIZE = 256 << 10,
-    MAX_STACK_SIZE = 1 << 30,
     DEFAULT_MAX_STACKS = 1 << 17,
 };
 
 enum phase { STOPPED, CHANGING, RUNNING };
 
 static tsi_atomic phase;
+
+/* What the running config points to. */
 static ts_allocator allocator;
+static ts_profiler profiler;
+static char thread_name[32];
 
 static ts_status check_config(const ts_scheduler_config *config)
 {
@@ -22,13 +25,17 @@ static ts_status check_config(const ts_scheduler_config *config)
         return TSI_ERROR(TS_LIMIT, "%s: %u workers are more than TS_MAX_WORKERS, %d", call, config->workers,
                          TS_MAX_WORKERS);
     }
+    if (config->background_workers > TS_MAX_WORKERS) {
+        return TSI_ERROR(TS_LIMIT, "%s: %u background_workers are more than TS_MAX_WORKERS, %d", call,
+                         config->background_workers, TS_MAX_WORKERS);
+    }
     if (config->single_threaded && config->workers > 1) {
         return TSI_ERROR(TS_INVALID, "%s: single_threaded cannot have %u workers", call, config->workers);
     }
     if ((unsigned)config->idle_policy > TS_IDLE_HANDOFF) {
         return TSI_ERROR(TS_INVALID, "%s: idle_policy is not a ts_idle_policy", call);
     }
-    if (config->stack_size != 0 && (config->stack_size < MIN_STACK_SIZE || config->stack_size > MAX_STACK_SIZE)) {
+    if (config->stack_size != 0 && (config->stack_size < MIN_STACK_SIZE || config->stack_size > TSI_MAX_STACK_SIZE)) {
         return TSI_ERROR(TS_INVALID, "%s: a stack_size of %zu is not between 16 KiB and 1 GiB", call,
                          config->stack_size);
     }
@@ -49,6 +56,14 @@ static ts_scheduler_config with_defaults(ts_scheduler_config config)
     if (config.allocator) {
         allocator = *config.allocator;
         config.allocator = &allocator;
+    }
+    if (config.profiler) {
+        profiler = *config.profiler;
+        config.profiler = &profiler;
+    }
+    if (config.thread_name != thread_name) {
+        tsi_text_copy(thread_name, sizeof thread_name, config.thread_name ? config.thread_name : "ts");
+        config.thread_name = thread_name;
     }
     return config;
 }

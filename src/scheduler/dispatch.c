@@ -15,13 +15,14 @@ bool tsi_discard_if_spent(tsi_job *job, tsi_thread *thread)
     return job->type->discard_if_spent && job->type->discard_if_spent(job, thread);
 }
 
-/* Makes room in a full deque by moving its older half to the shared queue. */
+/* Makes room in a full deque by moving its older half to the shared queue. It discards no spent job,
+ * because freeing one takes locks that the submitter may hold. */
 static TSI_NOINLINE void spill(tsi_thread *thread)
 {
     tsi_deque *deque = &thread->seat->deque;
     while (tsi_deque_size(deque) > TSI_DEQUE_CAPACITY / 2) {
         tsi_job *job = tsi_deque_take_oldest(deque, TSI_ANY_JOB);
-        if (job && !tsi_discard_if_spent(job, thread)) {
+        if (job) {
             tsi_queue_push(tsi_queue_for(TS_PRIORITY_NORMAL), job);
         }
     }
@@ -110,15 +111,24 @@ static bool local_work_visible(void)
 
 bool tsi_work_visible(void) { return local_work_visible() || tsi_shared_work_visible(); }
 
+/* For a seat's holder. A guest has mail only if it has pinned strands. */
+static inline bool may_have_mail(const tsi_thread *thread)
+{
+    return TSI_UNLIKELY(thread->pinned | tsi_load(&thread->seat->mailbox.occupied));
+}
+
 static inline bool has_mail(const tsi_thread *thread, size_t priorities)
 {
-    return TSI_UNLIKELY(thread->pinned > 0) && tsi_mail_waiting(thread, priorities);
+    return may_have_mail(thread) && tsi_mail_waiting(thread, priorities);
 }
 
 bool tsi_outranked(const tsi_thread *thread, ts_priority priority)
 {
     if (priority == TS_PRIORITY_HIGH) {
         return false;
+    }
+    if (TSI_UNLIKELY(!thread->seat)) {
+        return thread->post && tsi_mail_waiting(thread, tsi_priority_bit(priority) - 1);
     }
     if (tsi_queue_has_work(tsi_queue_for(TS_PRIORITY_HIGH)) || has_mail(thread, tsi_priority_bit(priority) - 1)) {
         return true;
@@ -130,11 +140,14 @@ bool tsi_outranked(const tsi_thread *thread, ts_priority priority)
 bool tsi_may_continue(tsi_thread *thread, ts_priority priority)
 {
     tsi_seat *seat = thread->seat;
+    if (TSI_UNLIKELY(!seat || tsi_load(&seat->mailbox.occupied) & TSI_RECALL)) {
+        return false;
+    }
     if (TSI_UNLIKELY(++seat->streak >= TSI_VALVE_PERIOD)) {
         /* Going through a queue can cost a wake-up, so do it only if the valve has something to do. */
         if (tsi_scheduler_settings.config.single_threaded || tsi_shared_work_visible() ||
             tsi_deque_size(&seat->deque) > 0 || tsi_load(&seat->mailbox.occupied) ||
-            has_mail(thread, TSI_ALL_PRIORITIES)) {
+            has_mail(thread, TSI_ALL_PRIORITIES) || (thread->guest && tsi_load(&tsi_the_pool.main_mail.occupied))) {
             return false;
         }
         seat->streak = 0;
@@ -169,7 +182,7 @@ static inline tsi_job *take_shared(ts_priority priority)
 
 static inline tsi_job *take_mail(tsi_thread *thread, ts_priority priority)
 {
-    return TSI_UNLIKELY(thread->pinned > 0) ? tsi_mail_take(thread, tsi_priority_bit(priority)) : NULL;
+    return may_have_mail(thread) ? tsi_mail_take(thread, tsi_priority_bit(priority)) : NULL;
 }
 
 static TSI_NOINLINE tsi_job *open_valve(tsi_thread *thread)
@@ -207,7 +220,7 @@ tsi_job *tsi_find_job(tsi_thread *thread, bool greedy)
     job = job ? job : tsi_deque_pop(&seat->deque, TSI_ANY_JOB);
     job = job ? job : take_shared(TS_PRIORITY_NORMAL);
     job = job ? job : tsi_steal(seat, TSI_ANY_JOB, greedy);
-    if (!job && (tsi_queue_has_work(tsi_queue_for(TS_PRIORITY_LOW)) || thread->pinned > 0)) {
+    if (!job && (tsi_queue_has_work(tsi_queue_for(TS_PRIORITY_LOW)) || may_have_mail(thread))) {
         /* No patience for a lone job's maker now: it outranks what would run instead. */
         job = tsi_steal(seat, TSI_ANY_JOB, true);
         job = job ? job : take_mail(thread, TS_PRIORITY_LOW);

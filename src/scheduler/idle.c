@@ -21,7 +21,7 @@
  * there is neither spinner nor sleeper, every seat is held, and each holder looks when it is done.
  *
  * With single_threaded the one seat has no worker. It is ASLEEP or LENT, and to rouse it is to poke
- * the guests. */
+ * the guests. To rouse a seat whose worker is in a blocking scope is to lend it to its standby. */
 #include "scheduler/internal.h"
 
 static tsi_pool *const pool = &tsi_the_pool;
@@ -51,6 +51,12 @@ tsi_seat *tsi_seat_rouse(tsi_seat *seat)
         return NULL;
     }
     tsi_list_remove(&pool->sleepers, &seat->among_sleepers);
+    if (tsi_standby_of(seat)) {
+        change_idle(-TSI_SLEEPER);
+        tsi_store32_release(&seat->state, TSI_SEAT_LENT);
+        tsi_guest_grant(tsi_standby_of(seat), seat);
+        return NULL;
+    }
     change_idle(TSI_SPINNER - TSI_SLEEPER);
     tsi_store32_release(&seat->state, TSI_SEAT_SPINNING);
     return seat;
@@ -64,7 +70,8 @@ static tsi_seat *rouse_unless_spinning(void)
 
 bool tsi_pool_drained(void)
 {
-    if (tsi_load(&pool->idle) != (size_t)pool->seat_count * TSI_SLEEPER) {
+    if (tsi_load(&pool->idle) != (size_t)pool->seat_count * TSI_SLEEPER || pool->seatless > 0 ||
+        tsi_load(&pool->main_mail.occupied) || tsi_load(&pool->background_mail.occupied)) {
         return false;
     }
     size_t pending = tsi_load(&pool->outside_pending);
@@ -74,6 +81,24 @@ bool tsi_pool_drained(void)
     return pending == 0 && !tsi_work_visible();
 }
 
+void tsi_pool_wake_drainer(void)
+{
+    if (pool->drainer && tsi_pool_drained()) {
+        tsi_waiter_wake(pool->drainer, TS_PRIORITY_DEFAULT);
+        pool->drainer = NULL;
+    }
+}
+
+static bool must_stay_awake(const tsi_seat *seat)
+{
+    const ts_scheduler_config *config = &tsi_scheduler_settings.config;
+    if (tsi_standby_of(seat)) {
+        return tsi_standby_of(seat)->wants_seat;
+    }
+    return tsi_load(&seat->mailbox.occupied) ||
+           (config->idle_policy == TS_IDLE_SPIN && !config->single_threaded && !tsi_load(&pool->draining));
+}
+
 tsi_seat *tsi_seat_rest(tsi_seat *seat, tsi_seat_state from)
 {
     if (!tsi_cas32(&seat->state, from, TSI_SEAT_ASLEEP)) {
@@ -81,16 +106,10 @@ tsi_seat *tsi_seat_rest(tsi_seat *seat, tsi_seat_state from)
     }
     tsi_list_insert_after(&pool->sleepers, NULL, &seat->among_sleepers);
     change_idle(TSI_SLEEPER - (from == TSI_SEAT_SPINNING ? TSI_SPINNER : 0));
-    if (tsi_load(&seat->mailbox.occupied)) {
+    if (must_stay_awake(seat) || (spinners() == 0 && tsi_work_visible())) {
         return tsi_seat_rouse(seat);
     }
-    if (spinners() == 0 && tsi_work_visible()) {
-        return tsi_seat_rouse(seat);
-    }
-    if (pool->drainer && tsi_pool_drained()) {
-        tsi_waiter_wake(pool->drainer, TS_PRIORITY_DEFAULT);
-        pool->drainer = NULL;
-    }
+    tsi_pool_wake_drainer();
     return NULL;
 }
 
@@ -179,8 +198,19 @@ static bool spin_for_seat(tsi_seat *seat)
     return false;
 }
 
-/* False when the scheduler stops. */
-static bool regain_seat(tsi_thread *thread)
+static void sleep_while(tsi_seat *seat, tsi_seat_state state)
+{
+    const ts_profiler *profiler = tsi_scheduler_settings.config.profiler;
+    if (profiler && profiler->worker_sleep) {
+        profiler->worker_sleep(seat->index, profiler->user);
+    }
+    tsi_os_park(&seat->state, state, TSI_FOREVER);
+    if (profiler && profiler->worker_wake) {
+        profiler->worker_wake(seat->index, profiler->user);
+    }
+}
+
+bool tsi_seat_regain(tsi_thread *thread)
 {
     tsi_seat *seat = thread->own_seat;
     for (;;) {
@@ -189,7 +219,7 @@ static bool regain_seat(tsi_thread *thread)
             return false;
         }
         if (state != TSI_SEAT_SPINNING) {
-            tsi_os_park(&seat->state, state, TSI_FOREVER);
+            sleep_while(seat, (tsi_seat_state)state);
         } else if (spin_for_seat(seat)) {
             tsi_thread_sit(thread, seat);
             return true;
@@ -203,7 +233,7 @@ static TSI_NOINLINE tsi_job *wait_for_job(tsi_thread *thread)
         if (thread->seat) {
             leave_seat(thread);
         }
-        if (!regain_seat(thread)) {
+        if (!tsi_seat_regain(thread)) {
             return NULL;
         }
         tsi_job *job = tsi_find_job(thread, true);

@@ -10,11 +10,22 @@ enum { TSI_PRIORITIES = 3 };
 
 static inline size_t tsi_priority_index(ts_priority priority) { return (size_t)priority - TS_PRIORITY_HIGH; }
 
-/* Jobs that only one thread may run. Under the pool's lock, but for reading `occupied`. */
-typedef struct tsi_mailbox {
-    tsi_atomic occupied; /* a bit for each list that has jobs */
+enum { TSI_ALL_PRIORITIES = (1 << TSI_PRIORITIES) - 1, TSI_RECALL = 1 << TSI_PRIORITIES };
+
+/* Jobs that only certain threads may run. Under the pool's lock, but for reading `occupied`. */
+struct tsi_mailbox {
+    tsi_atomic occupied; /* a bit for each list that has jobs, and TSI_RECALL: see standby.c */
     tsi_job_list lists[TSI_PRIORITIES];
-} tsi_mailbox;
+    unsigned streak; /* jobs taken while one of a lower priority waited */
+};
+
+/* A thread that ts makes. */
+typedef struct tsi_crew {
+    tsi_os_thread os;
+    void (*main)(struct tsi_crew *crew, tsi_thread *thread);
+    int worker; /* -1 if it is not one */
+    tsi_strand *first_fiber;
+} tsi_crew;
 
 static inline size_t tsi_priority_bit(ts_priority priority) { return (size_t)1 << tsi_priority_index(priority); }
 
@@ -45,28 +56,54 @@ struct tsi_seat {
     /* How the seat changes hands: see idle.c. */
     _Alignas(TSI_CACHE_LINE) tsi_atomic32 state;
     tsi_atomic has_pinned; /* written by its worker before going idle */
+    tsi_atomic standby;    /* the tsi_guest that works for its blocked worker; written under the pool's lock */
     tsi_node among_sleepers;
-    tsi_os_thread worker;
-    tsi_strand *first_fiber;
+    tsi_crew worker;
 
     /* Idle workers': how they last saw the deque. */
     _Alignas(TSI_CACHE_LINE) tsi_atomic last_seen;
 };
 
-/* An outside thread for the length of one wait. It lives on that thread's stack. */
+typedef enum tsi_guest_role {
+    TSI_GUEST_HELPS,    /* runs the jobs of one owner, if it has one */
+    TSI_GUEST_SERVES,   /* runs any job, which is how single_threaded works */
+    TSI_GUEST_STANDS_BY /* runs any job, on the seat that it covers */
+} tsi_guest_role;
+
+/* A thread with no seat of its own: an outside one for the length of one wait, on whose stack this
+ * lives, or a background or standby thread, which waits for the scheduler's end. */
 typedef struct tsi_guest {
     tsi_thread *thread;
     tsi_waiter *waiter;
-    tsi_owner helps; /* TSI_NO_OWNER: any job, which is how single_threaded works */
-    bool leaving;    /* has decided to give its seat back */
+    tsi_guest_role role;
+    tsi_owner helps;
+    tsi_mailbox *post; /* that it serves, if any */
+    unsigned budget;   /* jobs left in this bout at the post */
+    bool leaving;      /* has decided to give its seat back */
     bool yielded;
 
     /* Under the pool's lock. */
     tsi_node among_guests;
     bool wants_seat;
+    bool called;  /* to its post, and it has not found that empty since */
+    bool engaged; /* a standby: it may have a seat, or strands that need one */
+    tsi_seat *covers;
     tsi_seat *granted;
     tsi_job seat_request;
 } tsi_guest;
+
+static inline tsi_guest *tsi_guest_at(tsi_node *node) { return TSI_CONTAINER(node, tsi_guest, among_guests); }
+
+static inline tsi_guest *tsi_standby_of(const tsi_seat *seat) { return (tsi_guest *)tsi_load(&seat->standby); }
+
+/* A background or standby thread. */
+typedef struct tsi_resident {
+    tsi_crew crew;
+    tsi_waiter until_stopped;
+    tsi_guest guest;
+    tsi_node among_residents;
+    bool reserved; /* a standby that is about to cover a seat; under the pool's lock */
+} tsi_resident;
 
 /* Static, because a thread that has submitted a job may still be waking a worker for it after the
  * job has run and the scheduler has been destroyed. */
@@ -82,11 +119,17 @@ typedef struct tsi_pool {
     _Alignas(TSI_CACHE_LINE) tsi_lock lock;
     tsi_list sleepers; /* the latest first */
     tsi_list guests;   /* those that may have to be called back to work */
+    tsi_list residents;
+    const tsi_thread *main_thread; /* only compared */
+    unsigned standby_count;
+    unsigned seatless; /* threads at a post or in a blocking scope */
     tsi_waiter *drainer;
     bool guests_serve; /* single_threaded, for those who may race with its start or stop */
     tsi_atomic outside_pending;
 
     _Alignas(TSI_CACHE_LINE) tsi_mailbox guest_mail; /* pinned strands of all outside threads */
+    tsi_mailbox main_mail;
+    _Alignas(TSI_CACHE_LINE) tsi_mailbox background_mail;
 
     tsi_queue queues[TSI_PRIORITIES];
 } tsi_pool;
@@ -112,8 +155,12 @@ static inline bool tsi_waiter_woken(const tsi_waiter *waiter) { return tsi_load3
 
 void tsi_strand_main(tsi_fiber *fiber);
 
-/* Runs the thread's loop, starting on that fiber, until it ends. Call it on the thread's own stack. */
-void tsi_strand_serve(tsi_thread *thread, tsi_strand *fiber);
+/* Runs the thread's loop until it ends. Call it on the thread's own stack. False, with nothing run and
+ * the error recorded, if there is no stack to run it on. */
+bool tsi_strand_serve(tsi_thread *thread);
+
+/* The strand that a job resumes; NULL for any other job. */
+tsi_strand *tsi_strand_resumed_by(tsi_job *job);
 
 static inline tsi_strand *tsi_strand_take(tsi_seat *seat)
 {
@@ -139,19 +186,31 @@ bool tsi_work_visible(void);
 
 /* ---- mailbox.c ---- */
 
-/* Queues a pinned strand for its thread. */
-void tsi_mail_post(tsi_strand *strand, ts_priority priority);
+void tsi_mail_post(tsi_mailbox *mailbox, tsi_job *job, ts_priority priority);
 
 static inline tsi_mailbox *tsi_mailbox_of(const tsi_thread *thread)
 {
-    return thread->own_seat ? &thread->own_seat->mailbox : &tsi_the_pool.guest_mail;
+    return thread->post ? thread->post : thread->own_seat ? &thread->own_seat->mailbox : &tsi_the_pool.guest_mail;
 }
 
 /* The thread's oldest mail of the highest of those priorities, which are bits. */
 tsi_job *tsi_mail_take(tsi_thread *thread, size_t priorities);
 bool tsi_mail_waiting(const tsi_thread *thread, size_t priorities);
 
-enum { TSI_ALL_PRIORITIES = (1 << TSI_PRIORITIES) - 1 };
+/* Serves the guest's post for one bout. False if it has no post, or nothing is ready there. */
+bool tsi_post_serve(tsi_guest *guest);
+tsi_job *tsi_post_next(tsi_thread *thread);
+
+/* ---- crew.c ---- */
+
+/* Records the error if it fails. */
+ts_status tsi_crew_start(tsi_crew *crew, const char *kind, unsigned number);
+
+/* NULL, with the error recorded, on failure. A standby starts `reserved`. */
+tsi_resident *tsi_resident_start(tsi_guest_role role, unsigned number);
+
+/* Ends them all. None has work. */
+void tsi_residents_stop(void);
 
 /* ---- spin.c ---- */
 
@@ -186,6 +245,9 @@ static inline void tsi_notify(void)
 /* A worker's next job, however long that takes; NULL when the scheduler stops. */
 tsi_job *tsi_worker_next(tsi_thread *thread);
 
+/* Blocks until the worker holds its own seat. False when the scheduler stops. */
+bool tsi_seat_regain(tsi_thread *thread);
+
 /* These need the pool's lock. One that returns a seat has roused it: unpark its worker afterwards. */
 tsi_seat *tsi_seat_rouse(tsi_seat *seat);
 tsi_seat *tsi_seat_rest(tsi_seat *seat, tsi_seat_state from);
@@ -193,6 +255,7 @@ tsi_seat *tsi_seat_rest(tsi_seat *seat, tsi_seat_state from);
 /* So do these. A borrowed seat is LENT; NULL if none is idle. */
 tsi_seat *tsi_seat_borrow(void);
 bool tsi_pool_drained(void);
+void tsi_pool_wake_drainer(void); /* if it is drained */
 
 /* Releases the pool's lock, and unparks the worker of a seat that was roused, if one was. */
 void tsi_pool_unlock(tsi_seat *roused);
@@ -202,13 +265,28 @@ void tsi_pool_unlock(tsi_seat *roused);
 void tsi_guest_wait(tsi_thread *thread, tsi_waiter *waiter, const tsi_wait_plan *plan);
 void tsi_guest_pump(tsi_thread *thread);
 
+/* Parks until the guest's waiter is woken, and works whenever there is something that needs it. */
+void tsi_guest_stay_on_call(tsi_guest *guest);
+
+/* Blocks until the guest has a seat, and returns that. */
+tsi_seat *tsi_guest_await_seat(tsi_guest *guest);
+
+/* These need the pool's lock. */
+void tsi_guest_poke(tsi_guest *guest);
+void tsi_guest_grant(tsi_guest *guest, tsi_seat *seat);
+
+/* Makes one thread look again, if it is a guest, or all guests for NULL. */
+void tsi_guests_poke(const tsi_thread *thread);
+
+/* ---- guest_jobs.c ---- */
+
 /* A seated guest's next job; NULL if none is ready, or if it should leave. */
 tsi_job *tsi_guest_find(tsi_thread *thread);
 
 /* The same after a brief spin; NULL ends its loop. */
 tsi_job *tsi_guest_next(tsi_thread *thread);
 
-/* Makes one thread look again, if it is a guest, or all guests for NULL. Needs the pool's lock. */
-void tsi_guests_poke(const tsi_thread *thread);
+/* With single_threaded. Needs the pool's lock. */
+tsi_guest *tsi_guest_wanting_seat(void);
 
 #endif

@@ -27,8 +27,6 @@ int ts_worker_index(void)
     return seat ? (int)seat->index : -1;
 }
 
-void ts_pump(void) { tsi_pump(tsi_thread_self()); }
-
 static unsigned spinner_cap(void)
 {
     enum { CORES_PER_SPINNER = 4, MOST_SPINNERS = 4 };
@@ -41,28 +39,10 @@ static unsigned spinner_cap(void)
     return cap < MOST_SPINNERS ? cap : MOST_SPINNERS;
 }
 
-static void worker_main(tsi_os_thread *worker)
+static void worker_main(tsi_crew *worker, tsi_thread *thread)
 {
-    tsi_thread *thread = tsi_thread_self();
     thread->own_seat = TSI_CONTAINER(worker, tsi_seat, worker);
-    tsi_strand_serve(thread, thread->own_seat->first_fiber);
-}
-
-static ts_status start_worker(tsi_seat *seat)
-{
-    seat->first_fiber = tsi_strand_take(NULL);
-    if (!seat->first_fiber) {
-        const ts_status status = ts_error_status();
-        return TSI_ERROR(status, "ts_scheduler_create: worker %u has no stack: %s", seat->index, ts_error_message());
-    }
-    char name[32] = "";
-    tsi_text_append(name, sizeof name, "ts worker %u", seat->index);
-    const int error = tsi_os_thread_start(&seat->worker, worker_main, name);
-    if (error) {
-        return TSI_ERROR(TS_SYSTEM_ERROR, "ts_scheduler_create: the system refused a thread for worker %u: %s",
-                         seat->index, strerror(error));
-    }
-    return TS_OK;
+    tsi_strand_serve(thread);
 }
 
 /* Ends the first `started` workers, which have no work, and frees what the seats own. */
@@ -73,13 +53,33 @@ static void dismantle(tsi_seat *seats, unsigned started)
         tsi_os_unpark_one(&seats[i].state);
     }
     for (unsigned i = 0; i < started; i++) {
-        tsi_os_thread_join(&seats[i].worker);
+        tsi_os_thread_join(&seats[i].worker.os);
     }
+    tsi_residents_stop();
     for (unsigned i = 0; i < config->workers; i++) {
         tsi_cache_flush(&seats[i].cache);
     }
     tsi_fiber_pool_close();
     tsi_free(NULL, seats);
+}
+
+/* False, with the error recorded and everything dismantled, on failure. */
+static bool start_threads(tsi_seat *seats)
+{
+    for (unsigned i = 0; i < config->workers; i++) {
+        seats[i].worker = (tsi_crew){.main = worker_main, .worker = (int)i};
+        if (tsi_crew_start(&seats[i].worker, "worker", i) != TS_OK) {
+            dismantle(seats, i);
+            return false;
+        }
+    }
+    for (unsigned i = 0; i < config->background_workers; i++) {
+        if (!tsi_resident_start(TSI_GUEST_HELPS, i)) {
+            dismantle(seats, config->workers);
+            return false;
+        }
+    }
+    return true;
 }
 
 static void open_for_work(tsi_seat *seats)
@@ -89,6 +89,7 @@ static void open_for_work(tsi_seat *seats)
     pool->seats = seats;
     pool->seat_count = config->workers;
     pool->spinner_cap = cap;
+    pool->main_thread = tsi_thread_self();
     pool->guests_serve = config->single_threaded;
     for (unsigned i = 0; i < config->workers; i++) {
         tsi_list_append(&pool->sleepers, &seats[i].among_sleepers);
@@ -119,12 +120,9 @@ ts_status tsi_scheduler_start(void)
         .cache_count = config->workers,
         .main = tsi_strand_main,
     });
-    for (unsigned i = 0; i < config->workers && !config->single_threaded; i++) {
-        const ts_status status = start_worker(&seats[i]);
-        if (status != TS_OK) {
-            dismantle(seats, i);
-            return status;
-        }
+    if (!config->single_threaded && !start_threads(seats)) {
+        const ts_status status = ts_error_status();
+        return TSI_ERROR(status, "ts_scheduler_create: %s", ts_error_message());
     }
     open_for_work(seats);
     return TS_OK;
@@ -151,6 +149,7 @@ void tsi_scheduler_stop(void)
     tsi_store_release(&tsi_scheduler_settings.running, false);
     pool->sleepers = (tsi_list){0};
     pool->guests_serve = false;
+    pool->main_thread = NULL;
     tsi_store(&pool->idle, 0);
     tsi_lock_release(&pool->lock);
     dismantle(pool->seats, config->single_threaded ? 0 : config->workers);

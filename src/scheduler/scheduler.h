@@ -3,6 +3,7 @@
  *   seat    The right to run jobs, with a deque, caches and an index. There are `workers` of them.
  *   worker  A thread of the pool. It has a seat of its own, which others may borrow while it is idle.
  *   guest   An outside thread that waits in ts. It may borrow a seat to help with what it waits for.
+ *   post    A mailbox whose jobs run with no seat: the main thread's, and the background pool's.
  *   strand  A stack that code runs on: a pooled fiber, or a thread's own. */
 #ifndef TSI_SCHEDULER_H
 #define TSI_SCHEDULER_H
@@ -13,21 +14,23 @@
 #include "platform/cpu.h"
 #include "scheduler/job.h"
 
-#include <ts/scheduler.h>
+#include <ts/profiler.h>
 
+typedef struct tsi_mailbox tsi_mailbox;
 typedef struct tsi_seat tsi_seat;
 typedef struct tsi_waiter tsi_waiter;
 
 typedef struct tsi_strand {
     tsi_fiber fiber;
     struct tsi_body *body; /* the layer above's: the innermost body that runs here */
+    unsigned blocking;     /* the layer above's too: open blocking scopes */
     struct tsi_span *span; /* a trace's: what the time here is credited to */
 
     /* While it is suspended. */
     tsi_job resume;
     ts_priority priority;
+    tsi_mailbox *home;           /* where it goes when woken; NULL: to any seat */
     const tsi_thread *pinned_to; /* NULL if it may migrate; only compared, as the thread may be gone */
-    tsi_seat *pinned_seat;       /* that thread's own seat, if it is a worker */
 } tsi_strand;
 
 /* Private to its thread. All zero on a thread that has never been in ts. */
@@ -37,7 +40,11 @@ struct tsi_thread {
     tsi_cache *cache;   /* that seat's */
     tsi_seat *own_seat; /* a worker's */
     struct tsi_guest *guest;
-    size_t pinned; /* suspended strands that only this thread may resume */
+    tsi_mailbox *post; /* the one that it is serving */
+    size_t pinned;     /* suspended strands that only this thread may resume, and that need a seat */
+    bool vacated;      /* it has given up its seat for a blocking scope */
+    bool keeps_fiber;  /* between bouts of work, in `spare`, so that it can never lack one */
+    tsi_strand *spare;
 
     /* Left for the strand that a switch arrives on. */
     tsi_strand *retired;
@@ -119,6 +126,33 @@ void tsi_submit(tsi_thread *thread, tsi_job *job, ts_priority priority);
 /* The same, from a submitter that has other work to do: thieves take the job at once. */
 void tsi_offer(tsi_thread *thread, tsi_job *job, ts_priority priority);
 
+/* A ts_affinity, plus the worker's index for TS_AFFINITY_WORKER. */
+typedef uint16_t tsi_place;
+
+/* tsi_submit for a job that must run in that place, which the running scheduler has. */
+void tsi_submit_to(tsi_thread *thread, tsi_job *job, ts_priority priority, tsi_place place);
+
+/* NULL if the running scheduler has that place, and otherwise why not. */
+const char *tsi_place_complaint(tsi_place place);
+
+bool tsi_in_background(const tsi_thread *thread);
+
+/* For a job that has just been started. If this stack is too small, runs the job again on a larger
+ * one and returns true. False also if there is none, which tsi_has_stack then tells. */
+bool tsi_rerun_with_stack(tsi_thread *thread, tsi_job *job, size_t stack_size);
+
+static inline bool tsi_has_stack(const tsi_strand *strand, size_t stack_size)
+{
+    return tsi_fiber_stack_left(&strand->fiber) >= stack_size + TSI_STACK_SLACK / 2;
+}
+
+/* Hands the caller's seat to a standby thread, and sets thread->vacated. Does nothing without a
+ * seat or with single_threaded. On failure it records the error, and the caller keeps its seat. */
+ts_status tsi_seat_vacate(tsi_thread *thread);
+
+/* Undoes that. It blocks the thread until it has a seat. */
+void tsi_seat_reclaim(tsi_thread *thread);
+
 /* Takes a submitted job back, if it is at the end of a queue. The caller holds a seat. */
 bool tsi_retract(tsi_thread *thread, tsi_job *job, ts_priority priority);
 
@@ -137,8 +171,8 @@ bool tsi_outranked(const tsi_thread *thread, ts_priority priority);
 /* Counts work that is not in a queue yet but must run before the scheduler stops. */
 void tsi_pending_add(tsi_thread *thread, ptrdiff_t change);
 
-/* With single_threaded: runs what is ready, if the seat is free. */
-void tsi_pump(tsi_thread *thread);
+/* With single_threaded: ts_pump. */
+void tsi_pump_if_single_threaded(void);
 
 /* With single_threaded: makes waiting callers ask poll_timers again. */
 void tsi_timers_changed(void);

@@ -45,15 +45,15 @@ void tsi_ambient_restore(tsi_ambient saved)
 /* The loop recognises these jobs and switches to them. */
 static const tsi_job_type resume_type = {NULL, NULL};
 
-static tsi_strand *resumed_by(tsi_job *job)
+tsi_strand *tsi_strand_resumed_by(tsi_job *job)
 {
     return job && job->type == &resume_type ? TSI_CONTAINER(job, tsi_strand, resume) : NULL;
 }
 
 static void make_ready(tsi_thread *thread, tsi_strand *strand, ts_priority priority)
 {
-    if (strand->pinned_to) {
-        tsi_mail_post(strand, priority);
+    if (strand->home) {
+        tsi_mail_post(strand->home, &strand->resume, priority);
     } else {
         tsi_submit(thread, &strand->resume, priority);
     }
@@ -64,7 +64,10 @@ static void make_ready(tsi_thread *thread, tsi_strand *strand, ts_priority prior
 static tsi_thread *arrive(void)
 {
     tsi_thread *thread = tsi_thread_self();
-    if (thread->retired) {
+    if (thread->retired && !thread->fiber && thread->keeps_fiber) {
+        thread->spare = thread->retired;
+        thread->retired = NULL;
+    } else if (thread->retired) {
         tsi_fiber_give(thread->seat ? &thread->seat->fibers : NULL, &thread->retired->fiber);
         thread->retired = NULL;
     } else if (thread->suspended) {
@@ -97,25 +100,64 @@ void tsi_strand_main(tsi_fiber *fiber)
         tsi_job *job = thread->handed;
         thread->handed = NULL;
         if (!job) {
-            job = thread->guest ? tsi_guest_next(thread) : tsi_worker_next(thread);
+            job = !thread->guest ? tsi_worker_next(thread)
+                  : thread->post ? tsi_post_next(thread)
+                                 : tsi_guest_next(thread);
         }
-        if (job && !resumed_by(job)) {
+        if (job && !tsi_strand_resumed_by(job)) {
             job->type->run(job, thread);
             thread = tsi_thread_self();
         } else {
             thread->retired = self;
-            thread = switch_to(thread, resumed_by(job));
+            thread = switch_to(thread, tsi_strand_resumed_by(job));
         }
     }
 }
 
-void tsi_strand_serve(tsi_thread *thread, tsi_strand *fiber)
+bool tsi_strand_serve(tsi_thread *thread)
 {
+    tsi_strand *fiber = thread->keeps_fiber ? thread->spare : tsi_strand_take(thread->seat);
+    if (!fiber) {
+        return false;
+    }
     if (!tsi_fiber_adopt_thread(&thread->own_stack.fiber)) {
         tsi_fatal("the system refused to let a thread run fibers\n  fix: free some memory");
     }
     switch_to(thread, fiber);
     tsi_fiber_release_thread(&thread->own_stack.fiber);
+    return true;
+}
+
+/* ---- Larger stacks ---- */
+
+typedef struct detour {
+    tsi_job job;
+    tsi_job *inner;
+    tsi_strand *origin; /* in no queue: only the detour's end enters it */
+} detour;
+
+static void run_detour(tsi_job *job, tsi_thread *thread)
+{
+    const detour *self = TSI_CONTAINER(job, detour, job);
+    self->inner->type->run(self->inner, thread);
+    thread = tsi_thread_self();
+    thread->retired = thread->fiber;
+    switch_to(thread, self->origin);
+}
+
+bool tsi_rerun_with_stack(tsi_thread *thread, tsi_job *job, size_t stack_size)
+{
+    static const tsi_job_type detour_type = {.run = run_detour};
+    if (tsi_fiber_stack_left(&thread->fiber->fiber) >= stack_size + TSI_STACK_SLACK) {
+        return false;
+    }
+    tsi_fiber *large = tsi_fiber_take_large(stack_size + (size_t)2 * TSI_STACK_SLACK);
+    if (large) {
+        detour self = {{.type = &detour_type}, job, thread->fiber};
+        thread->handed = &self.job;
+        switch_to(thread, TSI_CONTAINER(large, tsi_strand, fiber));
+    }
+    return large != NULL;
 }
 
 /* ---- Waiting ---- */
@@ -133,14 +175,17 @@ static void suspend(tsi_thread *thread, tsi_waiter *waiter, const tsi_wait_plan 
     self->resume.owner = plan->owner;
     self->priority = plan->priority;
     self->pinned_to = plan->pinned ? thread : NULL;
-    self->pinned_seat = thread->own_seat;
+    self->home = plan->pinned || thread->post ? tsi_mailbox_of(thread) : NULL;
+    const bool needs_seat_here = plan->pinned && !thread->post;
 
     /* If the next job is to resume a strand, go straight there: one switch, and no third stack. */
     tsi_job *job = plan->first;
     if (!job) {
-        job = thread->guest ? tsi_guest_find(thread) : tsi_find_job(thread, false);
+        job = !thread->guest ? tsi_find_job(thread, false)
+              : thread->post ? tsi_post_next(thread)
+                             : tsi_guest_find(thread);
     }
-    tsi_strand *next = resumed_by(job);
+    tsi_strand *next = tsi_strand_resumed_by(job);
     if (!next) {
         thread->handed = job;
         next = tsi_strand_take(thread->seat);
@@ -149,19 +194,23 @@ static void suspend(tsi_thread *thread, tsi_waiter *waiter, const tsi_wait_plan 
         }
     }
 
-    thread->pinned += plan->pinned;
+    thread->pinned += needs_seat_here;
     thread->suspended = waiter;
     tsi_pending_add(thread, 1);
     thread = switch_to(thread, next);
     tsi_pending_add(thread, -1);
-    thread->pinned -= plan->pinned;
+    thread->pinned -= needs_seat_here;
 }
 
 static void wait_until_woken(tsi_waiter *waiter, const tsi_wait_plan *plan)
 {
     const tsi_ambient ambient = tsi_ambient_save();
     tsi_thread *thread = tsi_thread_self();
-    if (thread->fiber) {
+    if (TSI_UNLIKELY(thread->vacated)) {
+        tsi_seat_reclaim(thread);
+        suspend(thread, waiter, plan);
+        tsi_seat_vacate(tsi_thread_self());
+    } else if (thread->fiber) {
         suspend(thread, waiter, plan);
     } else {
         tsi_guest_wait(thread, waiter, plan);
@@ -196,12 +245,19 @@ void tsi_requeue(tsi_thread *thread, const tsi_wait_plan *plan)
     wait_until_woken(&waiter, plan);
 }
 
-void tsi_pump(tsi_thread *thread)
+void ts_pump(void)
 {
-    if (!thread->fiber && tsi_load_acquire(&tsi_scheduler_settings.running) &&
-        tsi_scheduler_settings.config.single_threaded) {
+    tsi_thread *thread = tsi_thread_self();
+    if (!thread->fiber) {
         const tsi_ambient ambient = tsi_ambient_save();
         tsi_guest_pump(thread);
         tsi_ambient_restore(ambient);
+    }
+}
+
+void tsi_pump_if_single_threaded(void)
+{
+    if (tsi_load_acquire(&tsi_scheduler_settings.running) && tsi_scheduler_settings.config.single_threaded) {
+        ts_pump();
     }
 }

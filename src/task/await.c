@@ -23,7 +23,7 @@ static TSI_NOINLINE void block(ts_task *task, tsi_body *body, const char *call, 
             .site = site,
             .tasks = &task,
             .task_count = 1,
-            .helps = type->guests_help ? task->job.owner : TSI_NO_OWNER,
+            .helps = type->guests_help && task->job.owner == (tsi_owner)task ? task->job.owner : TSI_NO_OWNER,
             .first = first,
             .first_priority = task->priority,
             .resume_priority = type->paces_waiters ? task->priority : TS_PRIORITY_DEFAULT,
@@ -33,6 +33,11 @@ static TSI_NOINLINE void block(ts_task *task, tsi_body *body, const char *call, 
 }
 
 static bool is_claimable(size_t state) { return (state & (TSI_TASK_READY | TSI_TASK_CLAIMED)) == TSI_TASK_READY; }
+
+static bool may_claim(const ts_task *task, const tsi_thread *thread)
+{
+    return thread->seat && !tsi_placement_matters(task->placement) && tsi_can_run_inline(thread);
+}
 
 /* On success the caller has a hold to run the task with: its job's, or else a new one. */
 static bool claim(ts_task *task, tsi_thread *thread)
@@ -61,7 +66,7 @@ static void execute_here(ts_task *task, tsi_thread *thread)
 
 static inline ts_status wait_on(tsi_thread *thread, ts_task *task, tsi_body *body, const char *call, ts_site site)
 {
-    if (is_claimable(tsi_load_acquire(&task->state)) && tsi_can_run_inline(thread) && claim(task, thread)) {
+    if (is_claimable(tsi_load_acquire(&task->state)) && may_claim(task, thread) && claim(task, thread)) {
         execute_here(task, thread);
     }
     if (tsi_task_status(task) == TS_PENDING) {
@@ -124,7 +129,7 @@ ts_status ts_poll(const ts_task *task)
         return tsi_error_of_null("ts_poll");
     }
     if (tsi_task_status(task) == TS_PENDING) {
-        tsi_pump(tsi_thread_self());
+        tsi_pump_if_single_threaded();
     }
     return reported(task, tsi_task_status(task));
 }

@@ -63,6 +63,11 @@ void tsi_body_settle_debts(tsi_body *body)
                   "  fix: call ts_guard_end on every path out of the body",
                   tsi_body_label(body).text, guard_label(body->guards).text);
     }
+    if (body->blocking > 0) {
+        tsi_fatal("a blocking scope is still open at the end of %s\n"
+                  "  fix: call ts_blocking_end on every path out of the body",
+                  tsi_body_label(body).text);
+    }
     while (body->loans) {
         ts_task *borrower = body->loans->borrower;
         tsi_task_wait(borrower, body, "the end of a body", body->site);
@@ -124,6 +129,26 @@ void tsi_wait_under_guard(const tsi_body *body, const char *call, ts_site site)
               tsi_label_of(call, NULL, site).text, tsi_body_label(body).text, guard_label(opener->guards).text);
 }
 
+static inline void before_suspending(tsi_strand *strand)
+{
+    if (TSI_UNLIKELY(strand->span)) {
+        tsi_probe_suspend(strand);
+    }
+    if (TSI_UNLIKELY(tsi_scheduler_settings.config.profiler)) {
+        tsi_profile_suspend(strand->body);
+    }
+}
+
+static inline void after_resuming(tsi_strand *strand, const tsi_wait *wait)
+{
+    if (TSI_UNLIKELY(tsi_scheduler_settings.config.profiler)) {
+        tsi_profile_resume(strand->body);
+    }
+    if (TSI_UNLIKELY(strand->span)) {
+        tsi_probe_resume(strand, wait);
+    }
+}
+
 void tsi_body_wait(tsi_body *body, tsi_waiter *waiter, const tsi_wait *wait)
 {
     const tsi_wait_plan plan = {
@@ -135,13 +160,12 @@ void tsi_body_wait(tsi_body *body, tsi_waiter *waiter, const tsi_wait *wait)
         .first_priority = wait->first_priority,
     };
     tsi_strand *strand = waiter->strand;
-    const bool probed = strand && strand->span;
-    if (TSI_UNLIKELY(probed)) {
-        tsi_probe_suspend(strand);
+    if (strand) {
+        before_suspending(strand);
     }
     tsi_waiter_wait(waiter, &plan);
-    if (TSI_UNLIKELY(probed)) {
-        tsi_probe_resume(strand, wait);
+    if (strand) {
+        after_resuming(strand, wait);
     }
 }
 
@@ -151,13 +175,9 @@ bool tsi_body_yield(const tsi_body *body, tsi_thread *thread)
         return false;
     }
     tsi_strand *strand = thread->fiber;
-    if (strand->span) {
-        tsi_probe_suspend(strand);
-    }
+    before_suspending(strand);
     tsi_requeue(thread, &(tsi_wait_plan){.priority = body->priority, .pinned = body->pinned, .owner = body->owner});
-    if (strand->span) {
-        tsi_probe_resume(strand, NULL);
-    }
+    after_resuming(strand, NULL);
     return true;
 }
 
@@ -168,4 +188,25 @@ void ts_yield(void)
         tsi_scheduler_settings.poll_timers();
     }
     tsi_body_yield(tsi_body_current(thread), thread);
+}
+
+/* ---- Options that many calls share ---- */
+
+const char *tsi_placement_parse(ts_affinity affinity, unsigned worker, size_t stack_size, tsi_placement *placement)
+{
+    if ((unsigned)affinity > TS_AFFINITY_WORKER) {
+        return "the affinity is not a ts_affinity";
+    }
+    if (worker > 0 && affinity != TS_AFFINITY_WORKER) {
+        return "a worker is named, but the affinity is not TS_AFFINITY_WORKER";
+    }
+    if (worker >= TS_MAX_WORKERS) {
+        return "the worker is not below ts_worker_count()";
+    }
+    if (stack_size > TSI_MAX_STACK_SIZE) {
+        return "the stack_size is above 1 GiB";
+    }
+    placement->place = (tsi_place)(affinity + worker);
+    placement->stack_units = (uint16_t)((stack_size + TSI_STACK_UNIT - 1) / TSI_STACK_UNIT);
+    return NULL;
 }

@@ -48,7 +48,8 @@ typedef struct tsi_body {
     tsi_body_kind kind;
     ts_priority priority;
     ts_status failure;
-    bool under_guard; /* one of a lender's is open */
+    unsigned blocking; /* its own open blocking scopes */
+    bool under_guard;  /* one of a lender's is open */
     bool pinned;
     bool queued_in_order; /* has queued an access that its later ones must not pass */
     TSI_HARNESS_FIELD(tsi_audit_mark audit)
@@ -63,6 +64,12 @@ static inline tsi_body *tsi_body_current(tsi_thread *thread)
     return body ? body : tsi_body_of_thread(thread);
 }
 
+/* profile.c. These need a profiler. The last two are for every body on the strand. */
+void tsi_profile_begin(const tsi_body *body);
+void tsi_profile_end(const tsi_body *body);
+void tsi_profile_suspend(const tsi_body *body);
+void tsi_profile_resume(const tsi_body *body);
+
 /* Makes a filled-in body the running one. A body that runs on top of a pinned one is pinned too. */
 static inline void tsi_body_enter(tsi_strand *strand, tsi_body *body)
 {
@@ -71,9 +78,12 @@ static inline void tsi_body_enter(tsi_strand *strand, tsi_body *body)
     body->pinned |= tsi_scheduler_settings.config.no_migration;
     if (outer) {
         body->pinned |= outer->pinned;
-        body->owner = outer->owner ? outer->owner : body->owner;
+        body->owner = outer->owner;
     }
     strand->body = body;
+    if (TSI_UNLIKELY(tsi_scheduler_settings.config.profiler)) {
+        tsi_profile_begin(body);
+    }
 }
 
 void tsi_body_settle_debts(tsi_body *body);
@@ -81,12 +91,18 @@ void tsi_body_settle_debts(tsi_body *body);
 /* After the user's function returns: checks its guards and waits for its borrowers. */
 static inline void tsi_body_finish(tsi_body *body)
 {
-    if (TSI_UNLIKELY(body->guards || body->loans)) {
+    if (TSI_UNLIKELY(body->guards || body->loans || body->blocking)) {
         tsi_body_settle_debts(body);
     }
 }
 
-static inline void tsi_body_leave(tsi_strand *strand, const tsi_body *body) { strand->body = body->outer; }
+static inline void tsi_body_leave(tsi_strand *strand, const tsi_body *body)
+{
+    if (body->kind != TSI_BODY_ACCESS && TSI_UNLIKELY(tsi_scheduler_settings.config.profiler)) {
+        tsi_profile_end(body);
+    }
+    strand->body = body->outer;
+}
 
 /* Forgets the loans whose borrowers have settled. */
 void tsi_body_prune_loans(tsi_body *body);
@@ -134,6 +150,44 @@ bool tsi_body_yield(const tsi_body *body, tsi_thread *thread);
 static inline ts_priority tsi_priority_or(ts_priority priority, ts_priority fallback)
 {
     return priority ? priority : fallback;
+}
+
+/* Where a body must run, and on how much stack. All zero for most. */
+typedef struct tsi_placement {
+    tsi_place place;
+    uint16_t stack_units;
+} tsi_placement;
+
+enum { TSI_STACK_UNIT = 32 * 1024, TSI_MAX_STACK_SIZE = 1 << 30 };
+
+static inline bool tsi_placement_matters(tsi_placement placement) { return placement.place | placement.stack_units; }
+
+static inline size_t tsi_placement_stack(tsi_placement placement)
+{
+    return (size_t)placement.stack_units * TSI_STACK_UNIT;
+}
+
+/* Fills in *placement, or says what is wrong. It does not ask whether the scheduler has that place. */
+const char *tsi_placement_parse(ts_affinity affinity, unsigned worker, size_t stack_size, tsi_placement *placement);
+
+/* For the start of a job: true if that has now run, on a larger stack. */
+static inline bool tsi_placement_reruns(tsi_placement placement, tsi_job *job, tsi_thread *thread)
+{
+    return TSI_UNLIKELY(placement.stack_units) && tsi_rerun_with_stack(thread, job, tsi_placement_stack(placement));
+}
+
+static inline bool tsi_placement_lacks_stack(tsi_placement placement, const tsi_strand *strand)
+{
+    return TSI_UNLIKELY(placement.stack_units) && !tsi_has_stack(strand, tsi_placement_stack(placement));
+}
+
+static inline void tsi_placement_submit(tsi_placement placement, tsi_job *job, ts_priority priority, tsi_thread *thread)
+{
+    if (TSI_UNLIKELY(placement.place)) {
+        tsi_submit_to(thread, job, priority, placement.place);
+    } else {
+        tsi_submit(thread, job, priority);
+    }
 }
 
 static inline bool tsi_priority_is_valid(ts_priority priority) { return (unsigned)priority <= TS_PRIORITY_LOW; }

@@ -92,17 +92,20 @@ static void leave(ts_task *member)
 static void run_single(tsi_job *job, tsi_thread *thread)
 {
     ts_task *member = tsi_task_of_job(job);
-    record(group_of(member), tsi_task_call(member, thread, false));
-    leave(member);
+    if (!tsi_placement_reruns(member->placement, job, thread)) {
+        record(group_of(member), tsi_task_call(member, thread, false));
+        leave(member);
+    }
 }
 
 static void run_indices(bulk *self, tsi_strand *strand)
 {
     ts_task *task = &self->task;
     for (size_t index = tsi_add(&self->next_index, 1); index < self->count; index = tsi_add(&self->next_index, 1)) {
-        if (tsi_token_cancelled(task->token)) {
+        const ts_status obstacle = tsi_task_obstacle(task, strand);
+        if (obstacle != TS_OK) {
             tsi_store(&self->next_index, self->count);
-            record(group_of(task), TS_CANCELLED);
+            record(group_of(task), obstacle);
             return;
         }
         tsi_body body;
@@ -120,8 +123,11 @@ static void run_bulk(tsi_job *job, tsi_thread *thread)
     ts_task *task = tsi_task_of_job(job);
     bulk *self = TSI_CONTAINER(task, bulk, task);
     if (tsi_load(&self->next_index) < self->count) {
+        if (tsi_placement_reruns(task->placement, job, thread)) {
+            return;
+        }
         tsi_add(&self->runners, 1);
-        tsi_submit(thread, job, task->priority);
+        tsi_task_submit(task, thread);
         run_indices(self, thread->fiber);
     }
     if (tsi_subtract(&self->runners, 1) == 1) {
@@ -169,7 +175,7 @@ ts_status ts_group_launch_at(ts_site site, ts_group *group, ts_task_fn fn, void 
         return ts_error_status();
     }
     member->fn = fn;
-    tsi_submit(tsi_thread_self(), &member->job, member->priority);
+    tsi_task_submit(member, tsi_thread_self());
     return TS_OK;
 }
 
@@ -192,7 +198,7 @@ ts_status ts_group_launch_bulk_at(ts_site site, ts_group *group, size_t count, t
     self->count = count;
     tsi_store(&self->next_index, 0);
     tsi_store(&self->runners, 1);
-    tsi_submit(tsi_thread_self(), &member->job, member->priority);
+    tsi_task_submit(member, tsi_thread_self());
     return TS_OK;
 }
 
@@ -201,9 +207,14 @@ ts_status ts_group_launch_bulk_at(ts_site site, ts_group *group, size_t count, t
 static void run_members_here(ts_group *group)
 {
     const tsi_ambient ambient = tsi_ambient_save();
-    for (tsi_thread *thread = tsi_thread_self(); tsi_can_run_inline(thread); thread = tsi_thread_self()) {
+    for (tsi_thread *thread = tsi_thread_self(); thread->seat && tsi_can_run_inline(thread);
+         thread = tsi_thread_self()) {
         tsi_job *job = tsi_retract_any(thread, (tsi_owner)group);
         if (!job) {
+            break;
+        }
+        if (tsi_placement_matters(tsi_task_of_job(job)->placement)) {
+            tsi_task_submit(tsi_task_of_job(job), thread);
             break;
         }
         job->type->run(job, thread);

@@ -6,9 +6,8 @@ ts_status tsi_task_call(ts_task *task, tsi_thread *thread, bool cancelled)
     tsi_strand *strand = thread->fiber;
     tsi_body body;
     tsi_task_enter(task, strand, &body);
-    if (TSI_UNLIKELY(cancelled || tsi_token_cancelled(task->token))) {
-        body.failure = TS_CANCELLED;
-    } else {
+    body.failure = cancelled ? TS_CANCELLED : tsi_task_obstacle(task, strand);
+    if (body.failure == TS_OK) {
         task->fn(task->arg);
     }
     return tsi_task_leave(task, strand, &body);
@@ -20,21 +19,23 @@ static void execute(ts_task *task, tsi_thread *thread)
     tsi_task_settle(task, tsi_thread_self(), status);
 }
 
+const tsi_task_type tsi_plain_task = {
+    .job = TSI_CLAIMABLE_JOB, .kind = "task", .size = sizeof(ts_task), .execute = execute};
+
 ts_task *ts_launch_at(ts_site site, ts_task_fn fn, void *arg, const ts_task_options *options)
 {
-    static const tsi_task_type type = {
-        .job = TSI_CLAIMABLE_JOB, .kind = "task", .size = sizeof(ts_task), .execute = execute};
     tsi_scheduler_require("ts_launch", site);
     if (!fn) {
         return tsi_task_without_fn("ts_launch", site);
     }
     tsi_thread *thread = tsi_thread_self();
-    tsi_task_request request = {.type = &type, .call = "ts_launch", .site = site, .arg = arg, .options = options};
+    tsi_task_request request = {
+        .type = &tsi_plain_task, .call = "ts_launch", .site = site, .arg = arg, .options = options};
     ts_task *task = tsi_task_create(thread, &request);
     if (task) {
         task->fn = fn;
         tsi_store(&task->state, TSI_TASK_HANDLE + TSI_TASK_HOLD + TSI_TASK_READY);
-        tsi_submit(thread, &task->job, task->priority);
+        tsi_task_submit(task, thread);
     }
     return task;
 }

@@ -40,6 +40,14 @@ ts_task *tsi_task_create(tsi_thread *thread, tsi_task_request *request)
     if (TSI_UNLIKELY(options->arg_size > 0 && !request->arg)) {
         return refuse(request, TS_INVALID, "arg_size is set but arg is NULL");
     }
+    tsi_placement placement = {0};
+    if (TSI_UNLIKELY(options->affinity || options->worker || options->stack_size)) {
+        const char *complaint =
+            tsi_placement_parse(options->affinity, options->worker, options->stack_size, &placement);
+        if (complaint || (complaint = tsi_place_complaint(placement.place))) {
+            return refuse(request, TS_INVALID, complaint);
+        }
+    }
     const size_t result_at = tsi_align_up(request->type->size, TSI_MAX_ALIGN);
     const size_t arg_at = tsi_align_up(result_at + options->result_size, TSI_MAX_ALIGN);
     const size_t tail_at = tsi_align_up(arg_at + options->arg_size, TSI_MAX_ALIGN);
@@ -60,6 +68,7 @@ ts_task *tsi_task_create(tsi_thread *thread, tsi_task_request *request)
     task->site = request->site;
     task->result_size = (uint32_t)options->result_size;
     task->priority = tsi_priority_or(options->priority, TS_PRIORITY_NORMAL);
+    task->placement = placement;
     task->pinned = options->pinned;
     if (options->result_size > 0) {
         memset(block + result_at, 0, options->result_size);
@@ -138,12 +147,15 @@ void ts_task_release(ts_task *task)
 void tsi_task_make_ready(ts_task *task)
 {
     tsi_add(&task->state, TSI_TASK_READY);
-    tsi_submit(tsi_thread_self(), &task->job, task->priority);
+    tsi_task_submit(task, tsi_thread_self());
 }
 
 void tsi_task_run_job(tsi_job *job, tsi_thread *thread)
 {
     ts_task *task = tsi_task_of_job(job);
+    if (tsi_placement_reruns(task->placement, job, thread)) {
+        return;
+    }
     for (size_t state = tsi_load(&task->state); !(state & TSI_TASK_CLAIMED); state = tsi_load(&task->state)) {
         if (tsi_cas(&task->state, state, state | TSI_TASK_CLAIMED)) {
             tsi_task_type_of(task)->execute(task, thread);
@@ -211,7 +223,9 @@ ts_status tsi_task_explain(const ts_task *task, ts_status status)
     if (status == TS_CANCELLED) {
         return TSI_ERROR(status, "%s was cancelled", tsi_task_label(task).text);
     }
-    return TSI_ERROR(status, "%s failed with %s", tsi_task_label(task).text, ts_status_name(status));
+    return TSI_ERROR(
+        status, "%s failed with %s%s", tsi_task_label(task).text, ts_status_name(status),
+        status == TS_LIMIT && task->placement.stack_units ? ", as it does if there is no stack of its stack_size" : "");
 }
 
 /* ---- Watching ---- */

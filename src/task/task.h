@@ -61,9 +61,10 @@ struct ts_task {
     ts_site site;
     uint32_t result_size;
     ts_priority priority;
+    tsi_placement placement;
     bool pinned;
 #if TSI_TASK_NAMES
-    char name[47];
+    char name[51];
 #endif
 };
 
@@ -111,6 +112,11 @@ ts_task *tsi_task_create(tsi_thread *thread, tsi_task_request *request);
 
 /* Records that a call lacks its function, and returns NULL. */
 TSI_COLD ts_task *tsi_task_without_fn(const char *call, ts_site site);
+
+static inline void tsi_task_submit(ts_task *task, tsi_thread *thread)
+{
+    tsi_placement_submit(task->placement, &task->job, task->priority, thread);
+}
 
 /* Sets READY, and submits the job with the hold that the task was created with. */
 void tsi_task_make_ready(ts_task *task);
@@ -160,6 +166,15 @@ static inline void tsi_task_enter(ts_task *task, tsi_strand *strand, tsi_body *b
     tsi_float_mode_restore(tsi_scheduler_settings.float_mode);
 }
 
+/* TS_OK if the task's function should be called, and otherwise how the task settles. */
+static inline ts_status tsi_task_obstacle(const ts_task *task, const tsi_strand *strand)
+{
+    if (TSI_UNLIKELY(tsi_token_cancelled(task->token))) {
+        return TS_CANCELLED;
+    }
+    return tsi_placement_lacks_stack(task->placement, strand) ? TS_LIMIT : TS_OK;
+}
+
 /* Ends it, whether or not the function was called, and destroys the argument. Returns its outcome. */
 static inline ts_status tsi_task_leave(const ts_task *task, tsi_strand *strand, tsi_body *body)
 {
@@ -172,8 +187,10 @@ static inline ts_status tsi_task_leave(const ts_task *task, tsi_strand *strand, 
     return body->failure;
 }
 
-/* Both of those around task->fn, which is skipped if the token, or `cancelled`, says so. */
+/* Both of those around task->fn, which is skipped if there is an obstacle or it is `cancelled`. */
 ts_status tsi_task_call(ts_task *task, tsi_thread *thread, bool cancelled);
+
+extern const tsi_task_type tsi_plain_task;
 
 /* ---- await.c ---- */
 

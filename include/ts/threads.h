@@ -1,0 +1,38 @@
+/* Working with the threads under the pool: once on each worker, and blocking in foreign code. */
+#ifndef TS_THREADS_H
+#define TS_THREADS_H
+
+#include <ts/task.h>
+
+TS_BEGIN_DECLS
+
+typedef void (*ts_worker_fn)(unsigned worker, void *arg);
+
+typedef struct ts_every_worker_options {
+    const char *name;
+    ts_priority priority; /* default: high */
+    void *reserved[8];
+} ts_every_worker_options;
+
+/* Calls fn once on each worker's own thread, as a task with no grants, and waits for all. Returns
+ * the first failure in worker order. If it cannot start them all it starts none. */
+#define ts_on_every_worker(...) ts_on_every_worker_at(TS_SITE, __VA_ARGS__)
+TS_API ts_status ts_on_every_worker_at(ts_site site, ts_worker_fn fn, void *arg,
+                                       const ts_every_worker_options *options);
+
+#define TS_MAX_STANDBY_THREADS 256
+
+/* Put a blocking scope around a file read or a foreign lock. The caller stays on its thread, and a
+ * standby thread works in its place, so the pool loses no worker. Scopes nest, and end in the body
+ * that began them. Off the pool and with single_threaded they change nothing.
+ *
+ * The scope is open whatever this returns. TS_LIMIT, TS_NO_MEMORY or TS_SYSTEM_ERROR says that there
+ * was no standby thread to be had, so the caller blocks its worker. */
+TS_API ts_status ts_blocking_begin(void);
+
+/* Blocks until the standby thread is between bodies. Fatal if the body has no scope open. */
+TS_API void ts_blocking_end(void);
+
+TS_END_DECLS
+
+#endif

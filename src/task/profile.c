@@ -1,0 +1,40 @@
+/* Calling the hooks of an outside profiler. An access is part of its caller, and is passed over. */
+#include "task/body.h"
+
+static void tell(ts_profile_body_fn hook, const tsi_body *body)
+{
+    if (!hook || body->kind == TSI_BODY_ACCESS) {
+        return;
+    }
+    const ts_profiled_body profiled = {
+        .kind = body->kind == TSI_BODY_NODE    ? TS_PROFILED_NODE
+                : body->kind == TSI_BODY_CHUNK ? TS_PROFILED_LOOP
+                                               : TS_PROFILED_TASK,
+        .name = body->name && *body->name ? body->name : NULL,
+        .site = body->site,
+        .id = (uintptr_t)body,
+    };
+    const tsi_ambient ambient = tsi_ambient_save();
+    hook(&profiled, tsi_scheduler_settings.config.profiler->user);
+    tsi_ambient_restore(ambient);
+}
+
+void tsi_profile_begin(const tsi_body *body) { tell(tsi_scheduler_settings.config.profiler->body_begin, body); }
+
+void tsi_profile_end(const tsi_body *body) { tell(tsi_scheduler_settings.config.profiler->body_end, body); }
+
+void tsi_profile_suspend(const tsi_body *body)
+{
+    for (; body; body = body->outer) {
+        tell(tsi_scheduler_settings.config.profiler->body_suspend, body);
+    }
+}
+
+/* Outermost first. Each level takes far less stack here than its body does. */
+void tsi_profile_resume(const tsi_body *body)
+{
+    if (body) {
+        tsi_profile_resume(body->outer);
+        tell(tsi_scheduler_settings.config.profiler->body_resume, body);
+    }
+}
