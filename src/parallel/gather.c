@@ -1,0 +1,240 @@
+/* Gather and apply.
+ *
+ * The targets are cut into bins of consecutive indices. Each chunk of the first loop has an outbox,
+ * with a list of pages for each bin, and files it under the first block that it covers. Each chunk of
+ * the second loop takes whole bins, and reads a bin's lists in the order of the blocks. That is the
+ * order of a serial loop, wherever the chunks and the bins happen to be cut.
+ *
+ * Nothing is shared within a loop, and the end of the first orders it before the second. Pages and
+ * outboxes are pooled blocks. */
+#include "parallel/pattern.h"
+
+enum { PAGE_BYTES = 4096 - TSI_BLOCK_HEADER, BINS_PER_WORKER = 8, MAX_BINS = 256 };
+
+/* Its messages follow its targets, at `messages_at`. */
+typedef struct page {
+    struct page *next;
+    size_t count;
+    uint32_t targets[];
+} page;
+
+typedef struct page_list {
+    page *first;
+    page *last;
+} page_list;
+
+typedef struct layout {
+    size_t target_count;
+    size_t message_size;
+    size_t page_capacity;
+    size_t messages_at;
+    size_t bin_count;
+    unsigned bin_shift;
+} layout;
+
+struct ts_outbox {
+    layout layout; /* a copy, to save every post a load */
+    ts_status failure;
+    size_t failed_target;
+    _Alignas(TSI_MAX_ALIGN) page_list bins[]; /* then room for one message, which failed posts are given */
+};
+
+typedef struct exchange {
+    layout layout;
+    tsi_blocks blocks;
+    ts_gather_fn gather;
+    ts_apply_fn apply;
+    void *arg;
+    ts_outbox *outboxes[TSI_MAX_BLOCKS]; /* NULL where no chunk began */
+} exchange;
+
+static layout layout_of(size_t target_count, size_t message_size, unsigned width)
+{
+    const size_t most_bins = width < MAX_BINS / BINS_PER_WORKER ? width * BINS_PER_WORKER : MAX_BINS;
+    const size_t last = target_count > 0 ? target_count - 1 : 0;
+    unsigned shift = 0;
+    while (last >> shift >= most_bins) {
+        shift++;
+    }
+    const size_t capacity = (PAGE_BYTES - sizeof(page) - TSI_MAX_ALIGN) / (sizeof(uint32_t) + message_size);
+    return (layout){
+        .target_count = target_count,
+        .message_size = message_size,
+        .page_capacity = capacity,
+        .messages_at = tsi_align_up(sizeof(page) + capacity * sizeof(uint32_t), TSI_MAX_ALIGN),
+        .bin_count = (last >> shift) + 1,
+        .bin_shift = shift,
+    };
+}
+
+static void *message_at(const layout *shape, page *sheet, size_t index)
+{
+    return (char *)sheet + shape->messages_at + index * shape->message_size;
+}
+
+/* ---- Gathering ---- */
+
+static TSI_NOINLINE void *fail_post(ts_outbox *outbox, size_t target, ts_status status)
+{
+    if (outbox->failure == TS_OK) {
+        outbox->failure = status;
+        outbox->failed_target = target;
+    }
+    return outbox->bins + outbox->layout.bin_count;
+}
+
+static inline void *append(const layout *shape, page *sheet, size_t target)
+{
+    const size_t index = sheet->count++;
+    sheet->targets[index] = (uint32_t)target;
+    return message_at(shape, sheet, index);
+}
+
+static TSI_NOINLINE void *post_on_new_page(ts_outbox *outbox, page_list *bin, size_t target)
+{
+    page *fresh = outbox->failure == TS_OK ? tsi_block_allocate(tsi_thread_self()->cache, PAGE_BYTES) : NULL;
+    if (!fresh) {
+        return fail_post(outbox, target, TS_NO_MEMORY);
+    }
+    *fresh = (page){0};
+    *(bin->last ? &bin->last->next : &bin->first) = fresh;
+    bin->last = fresh;
+    return append(&outbox->layout, fresh, target);
+}
+
+void *ts_post(ts_outbox *outbox, size_t target)
+{
+    if (TSI_UNLIKELY(target >= outbox->layout.target_count)) {
+        return fail_post(outbox, target, TS_INVALID);
+    }
+    page_list *bin = &outbox->bins[target >> outbox->layout.bin_shift];
+    if (TSI_UNLIKELY(!bin->last || bin->last->count == outbox->layout.page_capacity)) {
+        return post_on_new_page(outbox, bin, target);
+    }
+    return append(&outbox->layout, bin->last, target);
+}
+
+static ts_outbox *create_outbox(const layout *shape)
+{
+    const size_t size = sizeof(ts_outbox) + shape->bin_count * sizeof(page_list) + shape->message_size;
+    ts_outbox *outbox = tsi_block_allocate(tsi_thread_self()->cache, size);
+    if (outbox) {
+        *outbox = (ts_outbox){.layout = *shape};
+        for (size_t bin = 0; bin < shape->bin_count; bin++) {
+            outbox->bins[bin] = (page_list){0};
+        }
+    }
+    return outbox;
+}
+
+static void gather_blocks(size_t begin, size_t end, unsigned slot, void *arg)
+{
+    (void)slot;
+    exchange *self = arg;
+    ts_outbox *outbox = create_outbox(&self->layout);
+    if (!outbox) {
+        ts_fail(TS_NO_MEMORY);
+        return;
+    }
+    self->outboxes[begin] = outbox;
+    for (size_t i = begin; i < end && !tsi_chunk_failed(); i++) {
+        self->gather(tsi_block_begin(&self->blocks, i), tsi_block_begin(&self->blocks, i + 1), outbox, self->arg);
+        ts_fail(outbox->failure);
+    }
+}
+
+/* Replaces the loop's own message, if it was a post that failed. */
+static ts_status explain(const exchange *self, const tsi_pattern *pattern, ts_status status)
+{
+    for (size_t i = 0; i < self->blocks.count; i++) {
+        const ts_outbox *outbox = self->outboxes[i];
+        if (outbox && outbox->failure == status) {
+            return status == TS_NO_MEMORY
+                       ? tsi_pattern_refuse(pattern, status, "no memory for the messages")
+                       : tsi_pattern_refuse(pattern, status, "a message was posted to target %zu, and there are %zu",
+                                            outbox->failed_target, self->layout.target_count);
+        }
+    }
+    return status;
+}
+
+/* ---- Applying ---- */
+
+static void free_first_page(page_list *bin)
+{
+    page *spent = bin->first;
+    bin->first = spent->next;
+    tsi_free(tsi_thread_self()->cache, spent);
+}
+
+static void apply_page(const exchange *self, page *sheet)
+{
+    const ts_apply_fn apply = self->apply;
+    void *arg = self->arg;
+    const size_t count = sheet->count, size = self->layout.message_size;
+    const char *messages = message_at(&self->layout, sheet, 0);
+    for (size_t i = 0; i < count; i++) {
+        apply(sheet->targets[i], messages + i * size, arg);
+    }
+}
+
+static void apply_bin(size_t bin, size_t end, unsigned slot, void *arg)
+{
+    (void)end;
+    (void)slot;
+    const exchange *self = arg;
+    for (size_t i = 0; i < self->blocks.count; i++) {
+        for (ts_outbox *outbox = self->outboxes[i]; outbox && outbox->bins[bin].first;) {
+            apply_page(self, outbox->bins[bin].first);
+            free_first_page(&outbox->bins[bin]);
+        }
+    }
+}
+
+static void destroy_outbox(ts_outbox *outbox)
+{
+    for (size_t bin = 0; bin < outbox->layout.bin_count; bin++) {
+        while (outbox->bins[bin].first) {
+            free_first_page(&outbox->bins[bin]);
+        }
+    }
+    tsi_free(tsi_thread_self()->cache, outbox);
+}
+
+ts_status ts_parallel_gather_apply_at(ts_site site, size_t source_count, ts_gather_fn gather, size_t target_count,
+                                      ts_apply_fn apply, size_t message_size, void *arg,
+                                      const ts_pattern_options *options)
+{
+    tsi_pattern pattern = tsi_pattern_begin("ts_parallel_gather_apply", site, options);
+    if (!gather || !apply) {
+        return tsi_pattern_refuse(&pattern, TS_INVALID, "%s is NULL", gather ? "apply" : "gather");
+    }
+    if (target_count > UINT32_MAX) {
+        return tsi_pattern_refuse(&pattern, TS_LIMIT, "%zu targets are more than UINT32_MAX", target_count);
+    }
+    ts_status status = tsi_pattern_check(&pattern, source_count, message_size);
+    if (status != TS_OK) {
+        return status;
+    }
+
+    exchange self = {
+        .layout = layout_of(target_count, message_size, tsi_pattern_width(&pattern)),
+        .blocks = tsi_blocks_of(source_count, pattern.options.grain, TSI_MAX_BLOCKS),
+        .gather = gather,
+        .apply = apply,
+        .arg = arg,
+    };
+    status = tsi_pattern_loop(&pattern, self.blocks.count, TS_BALANCE_GUIDED, gather_blocks, &self);
+    if (status == TS_OK) {
+        pattern.options.token = NULL; /* every message is applied, or none */
+        status = tsi_pattern_loop(&pattern, self.layout.bin_count, TS_BALANCE_SINGLE, apply_bin, &self);
+    } else {
+        status = explain(&self, &pattern, status);
+    }
+    for (size_t i = 0; i < self.blocks.count; i++) {
+        if (self.outboxes[i]) {
+            destroy_outbox(self.outboxes[i]);
+        }
+    }
+    return status;
+}
