@@ -6,7 +6,7 @@
 enum { DEFAULT_COLOURS = 32, DEFAULT_ENTITIES_PER_ITEM = 4, MAX_ENTITIES_PER_ITEM = 256, SMALLEST_BAND = 16 };
 
 /* All zero for an item that is not there. */
-typedef struct tsi_placement {
+typedef struct tsi_band_place {
     uint32_t position; /* in its band */
     uint16_t entity_count;
     uint8_t band;

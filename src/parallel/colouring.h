@@ -21,7 +21,7 @@ struct ts_colouring {
 
     /* One allocation. */
     uint64_t *taken;              /* for each entity, a bit for each colour that one of its items has */
-    struct tsi_placement *places; /* for each item */
+    struct tsi_band_place *places; /* for each item */
     uint32_t *entities;           /* entities_per_item for each item */
 
     tsi_band bands[TS_MAX_COLOURS + 1];
