@@ -24,7 +24,8 @@ function(ts_embed_libbacktrace object include_dir)
 
     foreach(name backtrace_create_state backtrace_pcinfo backtrace_simple backtrace_syminfo)
         list(APPEND wanted -u ${name})
-        list(APPEND renames --redefine-sym ${name}=tsi_${name} --keep-global-symbol tsi_${name})
+        # GNU's objcopy looks for the new name, and LLVM's for the old one.
+        list(APPEND renames --redefine-sym ${name}=tsi_${name} -G tsi_${name} -G ${name})
     endforeach()
     set(folder "${CMAKE_CURRENT_BINARY_DIR}/libbacktrace")
     file(MAKE_DIRECTORY "${folder}")

@@ -4,7 +4,12 @@
 
 include("${PROJECT_SOURCE_DIR}/cmake/check.cmake")
 
-set(TS_TEST_TIMEOUT 120 CACHE STRING "Seconds after which ctest stops one test file")
+# Under an emulator, each child of a death test is slow to start.
+set(timeout 120)
+if(CMAKE_CROSSCOMPILING)
+    set(timeout 300)
+endif()
+set(TS_TEST_TIMEOUT ${timeout} CACHE STRING "Seconds after which ctest stops one test file")
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(ts_test_support STATIC ${support_sources})

@@ -3,6 +3,7 @@
 set(CMAKE_SYSTEM_NAME Windows)
 set(CMAKE_SYSTEM_PROCESSOR AMD64)
 set(CMAKE_C_COMPILER clang-cl-19)
+set(CMAKE_C_COMPILER_LAUNCHER "") # ccache 4.7 loses the object file of this command line
 set(CMAKE_RC_COMPILER llvm-rc-19)
 set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
 set(CMAKE_MSVC_RUNTIME_LIBRARY MultiThreaded)

@@ -10,7 +10,8 @@ version=$(sed -n 's/^#define TS_VERSION_[A-Z]* //p' "$root/include/ts/export.h" 
 export CMAKE_GENERATOR=Ninja
 
 cases="headers moved_prefix wrong_version subdirectory fetch_content pkg_config plain_cc inside_shared_object
-shared_library side_by_side mixed_flavours cpack_archive notices cxx_calls cxx_exceptions no_back_end"
+shared_library side_by_side mixed_flavours cpack_archive notices cxx_calls cxx_exceptions no_back_end
+no_apt"
 
 fail() {
     echo "$*" >&2
@@ -257,6 +258,15 @@ test_no_back_end() {
     set -- cmake -S "$root" -B unusable -DTS_HAVE_MAKECONTEXT=OFF
     refuses "TS_CONTEXT=ucontext is not usable" "$@" -DTS_CONTEXT=ucontext
     refuses "no usable back end for TS_CONTEXT" "$@" -DTS_CONTEXT=auto -DTS_IS_X86_64=OFF -DTS_IS_AARCH64=OFF
+}
+
+# A system with no apt-get and no tools at all.
+test_no_apt() {
+    mkdir bin
+    ln -s "$(command -v dirname)" "$(command -v sh)" bin
+    set -- env PATH="$PWD/bin" CC=cc sh "$root/cmake/dev.sh"
+    refuses "try again: gcc libc6-dev cmake ninja-build libatomic-ops-dev" "$@" demo
+    refuses "libatomic-ops-dev pkg-config check" "$@" test
 }
 
 # Each case gets a shell of its own, because `set -e` is off inside a condition.

@@ -1,7 +1,21 @@
 set(files os)
 
 # A sanitizer has to be told of every switch, which is the job of src/fiber; its tests cover that.
-if(NOT CMAKE_C_FLAGS MATCHES "sanitize=[a-z,]*(address|thread)")
+if(CMAKE_C_FLAGS MATCHES "sanitize=[a-z,]*(address|thread)")
+    set(sanitizer ${CMAKE_MATCH_1})
+    add_executable(test_platform_planted planted.c)
+    target_link_libraries(test_platform_planted PRIVATE ts ts_platform)
+    function(add_planted_bug bug report)
+        add_test(NAME platform/planted_${bug} COMMAND test_platform_planted ${bug})
+        set_tests_properties(platform/planted_${bug} PROPERTIES PASS_REGULAR_EXPRESSION "${report}")
+    endfunction()
+    if(sanitizer STREQUAL "address")
+        add_planted_bug(overflow "stack-buffer-overflow.* in overflow_after_a_wait")
+        add_planted_bug(leak "detected memory leaks.* in leak_after_a_wait")
+    else()
+        add_planted_bug(race "data race.*#0 race_after_a_wait")
+    endif()
+else()
     list(APPEND files context)
 
     add_executable(test_platform_crash crash.c)

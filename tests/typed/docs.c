@@ -8,14 +8,19 @@ static World create_world(void)
     return (World){TS_CREATE(Input, NULL), TS_CREATE(Bodies, NULL), TS_CREATE(Camera, NULL)};
 }
 
+static void destroy_world(World world)
+{
+    ts_guarded_destroy(world.input.object);
+    ts_guarded_destroy(world.bodies.object);
+    ts_guarded_destroy(world.camera.object);
+}
+
 static void finish_world(World world, float expected_distance)
 {
     float distance = -1.0f;
     EXPECT_OK(distance_from_camera(&world, &distance));
     EXPECT(distance == expected_distance);
-    ts_guarded_destroy(world.input.object);
-    ts_guarded_destroy(world.bodies.object);
-    ts_guarded_destroy(world.camera.object);
+    destroy_world(world);
 }
 
 TEST_IN(NO_SCHEDULER, the_first_frames_move_the_camera)
@@ -62,6 +67,30 @@ DUAL_TEST(the_nudge_is_seen_without_a_join)
     EXPECT_OK(nudge(&world, &seen));
     EXPECT(seen == 2.0f);
     finish_world(world, 0.0f);
+}
+
+typedef struct reachable {
+    World world;
+    ts_graph *graph;
+} reachable;
+
+static void reach_in_every_way(void *arg)
+{
+    const reachable *self = arg;
+    float seen = 0;
+    EXPECT_OK(ts_graph_run(self->graph, NULL));
+    EXPECT_OK(nudge(&self->world, &seen));
+    EXPECT_OK(ts_access(TS_CALL(slow_down, self->world.bodies), NULL, NULL));
+}
+
+DUAL_TEST(no_way_to_reach_an_object_allocates_once_the_pools_are_warm)
+{
+    reachable self = {.world = create_world()};
+    self.graph = create_playing_graph(&self.world);
+    EXPECT_OK(ts_graph_compile(self.graph, NULL));
+    EXPECT(allocator_goes_quiet(reach_in_every_way, &self));
+    ts_graph_destroy(self.graph);
+    destroy_world(self.world);
 }
 
 DUAL_TEST(the_endless_search_is_cancelled) { EXPECT_STATUS(search_briefly(), TS_CANCELLED); }
