@@ -1,0 +1,154 @@
+/* The sample's adapter, under an engine that uses tasks as Box2D 3.1 does: ranges with scratch memory for
+ * each worker, handles that stay open across other waits, and solver tasks that spin until the first ends. */
+#include "../../samples/middleware/adapter.h"
+#include "support/test.h"
+
+enum { BODIES = 500, MIN_RANGE = 16, MAX_WORKERS = 8, STAGES = 4, BLOCKS = 10, STEPS = 20, WORLDS = 2 };
+
+typedef struct world world;
+
+typedef struct solver_task {
+    world *world;
+    bool leads;
+} solver_task;
+
+struct world {
+    Adapter adapter;
+    bool split_waits; /* so that the stepper suspends with the whole solver queued */
+    unsigned values[BODIES];
+    counter scratch_users[MAX_WORKERS];
+    unsigned scratch[MAX_WORKERS];
+    unsigned trees, splits;
+
+    tsi_atomic offered, claimed, solved; /* blocks, over all stages of a step */
+    tsi_atomic over;
+};
+
+static void collide(int begin, int end, uint32_t worker, void *context)
+{
+    world *self = context;
+    EXPECT(worker < self->adapter.workers);
+    EXPECT(end - begin >= MIN_RANGE || end == BODIES);
+    EXPECT_EQ(counter_add(&self->scratch_users[worker], 1), 1);
+    for (int i = begin; i < end; i++) {
+        self->values[i]++;
+        self->scratch[worker]++;
+    }
+    counter_add(&self->scratch_users[worker], (unsigned)-1);
+}
+
+static void rebuild_tree(int begin, int end, uint32_t worker, void *context)
+{
+    (void)worker;
+    ((world *)context)->trees += (unsigned)(end - begin);
+}
+
+static void split_island(int begin, int end, uint32_t worker, void *context)
+{
+    (void)worker;
+    world *self = context;
+    if (self->split_waits) {
+        EXPECT_OK(ts_join(ts_launch_after(1, idle_task, NULL, NULL)));
+    }
+    self->splits += (unsigned)(end - begin);
+}
+
+static void solve_a_block_or_spin(world *self)
+{
+    const size_t block = tsi_load(&self->claimed);
+    if (block >= tsi_load_acquire(&self->offered) || !tsi_cas(&self->claimed, block, block + 1)) {
+        tsi_os_yield();
+        return;
+    }
+    for (size_t i = block % BLOCKS; i < BODIES; i += BLOCKS) {
+        self->values[i] = self->values[i] * 3 + (unsigned)(block / BLOCKS);
+    }
+    tsi_add(&self->solved, 1);
+}
+
+static void solve(int begin, int end, uint32_t worker, void *context)
+{
+    (void)begin, (void)end, (void)worker;
+    const solver_task *task = context;
+    world *self = task->world;
+    if (!task->leads) {
+        while (!tsi_load(&self->over)) {
+            solve_a_block_or_spin(self);
+        }
+        return;
+    }
+    for (size_t stage = 1; stage <= STAGES; stage++) {
+        tsi_store_release(&self->offered, stage * BLOCKS);
+        while (tsi_load_acquire(&self->solved) < stage * BLOCKS) {
+            solve_a_block_or_spin(self);
+        }
+    }
+    tsi_store(&self->over, true);
+}
+
+static void step(world *self)
+{
+    Adapter *adapter = &self->adapter;
+    void *tree = adapter_enqueue(rebuild_tree, 1, 1, self, adapter);
+    adapter_finish(adapter_enqueue(collide, BODIES, MIN_RANGE, self, adapter), adapter);
+
+    self->offered = self->claimed = self->solved = self->over = (tsi_atomic){0};
+    void *split = adapter_enqueue(split_island, 1, 1, self, adapter);
+    const unsigned workers = adapter->workers;
+    solver_task tasks[MAX_WORKERS];
+    void *solvers[MAX_WORKERS];
+    for (unsigned i = 0; i < workers; i++) {
+        tasks[i] = (solver_task){self, i == 0};
+        solvers[i] = adapter_enqueue(solve, 1, 1, &tasks[i], adapter);
+    }
+    adapter_finish(split, adapter);
+    for (unsigned i = 0; i < workers; i++) {
+        adapter_finish(solvers[i], adapter);
+    }
+    adapter_finish(tree, adapter);
+}
+
+static void simulate(size_t index, void *worlds)
+{
+    world *self = (world *)worlds + index;
+    unsigned expected = 0, collided = 0;
+    for (int i = 0; i < STEPS; i++) {
+        step(self);
+        expected++;
+        for (unsigned stage = 0; stage < STAGES; stage++) {
+            expected = expected * 3 + stage;
+        }
+    }
+    ts_signal_release(self->adapter.latest);
+
+    for (size_t i = 0; i < BODIES; i++) {
+        EXPECT_EQ(self->values[i], expected);
+    }
+    for (size_t i = 0; i < MAX_WORKERS; i++) {
+        collided += self->scratch[i];
+    }
+    EXPECT_EQ(collided, STEPS * BODIES);
+    EXPECT_EQ(self->trees, STEPS);
+    EXPECT_EQ(self->splits, STEPS);
+}
+
+static void step_as_tasks(unsigned engine_workers, bool split_waits)
+{
+    const world empty = {.adapter.workers = engine_workers, .split_waits = split_waits};
+    world worlds[WORLDS] = {empty, empty};
+    ts_group *group = ts_group_create(NULL);
+    EXPECT_OK(ts_group_launch_bulk(group, WORLDS, simulate, worlds, NULL));
+    EXPECT_OK(ts_group_wait(group));
+    ts_group_destroy(group);
+}
+
+TEST(two_worlds_step_at_once_as_tasks) { step_as_tasks(ts_worker_count(), false); }
+
+TEST(two_worlds_step_at_once_from_threads_of_their_own)
+{
+    const world empty = {.adapter.workers = ts_worker_count()};
+    world worlds[WORLDS] = {empty, empty};
+    threads_run(WORLDS, simulate, worlds);
+}
+
+TEST(spinners_never_take_every_worker_before_their_leader_has_one) { step_as_tasks(MAX_WORKERS, true); }
