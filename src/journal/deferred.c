@@ -1,0 +1,147 @@
+/* A Deferred is a journal whose consumer is whoever holds the target's write grant. */
+#include "journal/journal.h"
+#include "task/task.h"
+
+#include <ts/deferred.h>
+
+struct ts_deferred {
+    tsi_journal journal;
+    ts_guarded *target;
+    bool in_batch; /* under the target's write grant */
+};
+
+static const ts_commit_options commit_defaults;
+
+ts_deferred *ts_deferred_create_at(ts_site site, ts_guarded *target, const ts_deferred_options *options)
+{
+    static const ts_deferred_options defaults;
+    options = options ? options : &defaults;
+    if (!target) {
+        tsi_error_of_null("ts_deferred_create");
+        return NULL;
+    }
+    if (target->write_mode != TS_MODE_WRITE) {
+        tsi_error_record(TS_INVALID, "%s: %s belongs to a Versioned, which has recorders of its own",
+                         tsi_label_of("Deferred", options->name, site).text, tsi_object_label(target).text);
+        return NULL;
+    }
+    const char *name = options->name ? options->name : target->name;
+    ts_deferred *self = (ts_deferred *)tsi_journal_create(sizeof *self, "Deferred", name, site, options->byte_limit);
+    if (self) {
+        self->target = target;
+    }
+    return self;
+}
+
+void ts_deferred_destroy(ts_deferred *deferred)
+{
+    if (!deferred) {
+        return;
+    }
+    const tsi_body *caller = tsi_body_current(tsi_thread_self());
+    if (tsi_journal_has_users(&deferred->journal) &&
+        tsi_standing_of(caller, deferred->target, TS_MODE_READ) != TSI_NOT_HELD) {
+        tsi_fatal("ts_deferred_destroy: %s has an unfinished commit, and its target is held by the caller, %s\n"
+                  "  fix: destroy it after the body or guard has ended",
+                  tsi_journal_label(&deferred->journal).text, tsi_body_label(caller).text);
+    }
+    tsi_journal_drain(&deferred->journal, "ts_deferred_destroy");
+    tsi_journal_free(&deferred->journal);
+}
+
+ts_recorder *ts_deferred_create_recorder_at(ts_site site, ts_deferred *deferred, const ts_recorder_options *options)
+{
+    if (!deferred) {
+        tsi_error_of_null("ts_deferred_create_recorder");
+        return NULL;
+    }
+    return tsi_recorder_create(&deferred->journal, options, site);
+}
+
+/* ---- Committing ---- */
+
+static void consume(ts_deferred *self, bool applies)
+{
+    if (self->in_batch) {
+        tsi_fatal("a command of %s commits or discards it, in the middle of a batch\n"
+                  "  fix: only stage from a command, and commit again afterwards",
+                  tsi_journal_label(&self->journal).text);
+    }
+    self->in_batch = true;
+    if (tsi_batch_cut(&self->journal, 0) && applies) {
+        tsi_batch_apply(&self->journal, 0, self->target->value);
+    }
+    tsi_batch_retire(&self->journal, 0);
+    self->in_batch = false;
+}
+
+static void commit_body(void *const objects[], void *arg)
+{
+    (void)objects;
+    consume(arg, true);
+}
+
+static void discard_body(void *const objects[], void *arg)
+{
+    (void)objects;
+    consume(arg, false);
+}
+
+static ts_status write_target(const char *call, ts_site site, ts_deferred *self, ts_body_fn body, ts_token *token)
+{
+    if (!self) {
+        return tsi_error_of_null(call);
+    }
+    /* The access would refuse the same, but not by the name of the user's call. */
+    tsi_can_lend(tsi_body_current(tsi_thread_self()), self->target, TS_MODE_WRITE, call, site);
+    tsi_journal_add_user(&self->journal);
+    const ts_status status = ts_access_at(site, &TS_WRITE(self->target), 1, body, self,
+                                          &(ts_access_options){.name = self->journal.name, .token = token});
+    tsi_journal_drop_user(self);
+    return status;
+}
+
+ts_status ts_deferred_commit_at(ts_site site, ts_deferred *deferred, const ts_commit_options *options)
+{
+    return write_target("ts_deferred_commit", site, deferred, commit_body, options ? options->token : NULL);
+}
+
+ts_status ts_deferred_discard_at(ts_site site, ts_deferred *deferred)
+{
+    return write_target("ts_deferred_discard", site, deferred, discard_body, NULL);
+}
+
+static ts_task *commit_here(const char *call, ts_site site, ts_deferred *self, const ts_task_options *options)
+{
+    static const tsi_task_type type = {.kind = "commit", .size = sizeof(ts_task)};
+    tsi_task_request request = {.type = &type, .call = call, .site = site, .options = options};
+    ts_task *task = tsi_task_create(tsi_thread_self(), &request);
+    if (task) {
+        const ts_status status = write_target(call, site, self, commit_body, options->token);
+        tsi_task_settle(task, tsi_thread_self(), status);
+    }
+    return task;
+}
+
+ts_task *ts_deferred_commit_async_at(ts_site site, ts_deferred *deferred, const ts_commit_options *options)
+{
+    static const char call[] = "ts_deferred_commit_async";
+    options = options ? options : &commit_defaults;
+    tsi_scheduler_require(call, site);
+    if (!deferred) {
+        tsi_error_of_null(call);
+        return NULL;
+    }
+    ts_task_options as_task = {.name = deferred->journal.name, .priority = options->priority, .token = options->token};
+    const tsi_standing standing = tsi_standing_of(tsi_body_current(tsi_thread_self()), deferred->target, TS_MODE_WRITE);
+    if (standing == TSI_HELD || standing == TSI_HELD_SHARED) {
+        return commit_here(call, site, deferred, &as_task);
+    }
+    as_task.arg_destroy = tsi_journal_drop_user;
+    tsi_journal_add_user(&deferred->journal);
+    ts_task *task = ts_access_async_at(site, &TS_WRITE(deferred->target), 1, commit_body, deferred, &as_task);
+    if (!task) {
+        tsi_journal_drop_user(deferred);
+    }
+    return task;
+}

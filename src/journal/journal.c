@@ -1,0 +1,208 @@
+/* The lives of a journal and its recorders. A recorder is freed by whoever finds it released, in no
+ * batch and with nothing staged; each looks under the lock, so exactly one does. */
+#include "journal/journal.h"
+
+#include <string.h>
+
+tsi_label tsi_journal_label(const tsi_journal *journal)
+{
+    return tsi_label_of(journal->kind, journal->name, journal->site);
+}
+
+tsi_label tsi_recorder_label(const ts_recorder *recorder)
+{
+    return tsi_label_of("recorder", recorder->name, recorder->site);
+}
+
+/* ---- Recorders ---- */
+
+tsi_lane *tsi_recorder_add_lane(ts_recorder *recorder, bool common)
+{
+    tsi_lane *lane = tsi_block_allocate(tsi_thread_self()->cache, sizeof *lane);
+    if (!lane) {
+        return NULL;
+    }
+    *lane = (tsi_lane){.busy = {true}, .recorder = recorder, .common = common};
+    do {
+        lane->next = tsi_first_lane(recorder);
+    } while (!tsi_cas(&recorder->lanes, (size_t)lane->next, (size_t)lane));
+    return lane;
+}
+
+ts_recorder *tsi_recorder_create(tsi_journal *journal, const ts_recorder_options *options, ts_site site)
+{
+    static const ts_recorder_options defaults;
+    options = options ? options : &defaults;
+    const size_t seats = ts_scheduler_running() ? ts_worker_count() : TS_MAX_WORKERS;
+    const size_t seat_count = options->parallel ? seats : 0;
+    const size_t name_at = sizeof(ts_recorder) + seat_count * sizeof(tsi_lane *);
+    ts_recorder *recorder = tsi_block_allocate(tsi_thread_self()->cache, name_at + tsi_name_size(options->name));
+    if (recorder) {
+        memset(recorder, 0, name_at);
+    }
+    if (!recorder || !tsi_recorder_add_lane(recorder, true)) {
+        tsi_free(tsi_thread_self()->cache, recorder);
+        tsi_error_record(TS_NO_MEMORY, "no memory for %s", tsi_label_of("recorder", options->name, site).text);
+        return NULL;
+    }
+    tsi_store(&tsi_first_lane(recorder)->busy, false);
+    recorder->journal = journal;
+    recorder->parallel = options->parallel;
+    recorder->sorted = options->sorted;
+    recorder->name = tsi_name_store((char *)recorder + name_at, options->name);
+    recorder->site = site;
+    recorder->seat_count = seat_count;
+
+    tsi_lock_acquire(&journal->lock);
+    tsi_list_append(&journal->recorders, &recorder->in_journal);
+    tsi_lock_release(&journal->lock);
+    return recorder;
+}
+
+static bool has_staged(const ts_recorder *recorder)
+{
+    for (const tsi_lane *lane = tsi_first_lane(recorder); lane; lane = lane->next) {
+        if (tsi_load(&lane->published) != (size_t)lane->cut.at) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void check_unused(const ts_recorder *recorder, const char *call)
+{
+    for (const tsi_lane *lane = tsi_first_lane(recorder); lane; lane = lane->next) {
+        if (tsi_load(&lane->busy)) {
+            tsi_fatal("%s: a command is being staged on %s\n"
+                      "  fix: wait for its producers first, and end every ts_stage_begin",
+                      call, tsi_recorder_label(recorder).text);
+        }
+    }
+}
+
+/* For a recorder that has left the journal's list. */
+static void close_recorder(ts_recorder *recorder)
+{
+    tsi_block_store *blocks = &recorder->journal->blocks;
+    for (tsi_lane *next = tsi_first_lane(recorder); next;) {
+        tsi_lane *lane = next;
+        next = lane->next;
+        while (lane->oldest) {
+            tsi_journal_block *block = lane->oldest;
+            lane->oldest = block->next;
+            tsi_blocks_put(blocks, block);
+        }
+        tsi_blocks_refund(blocks, tsi_load(&lane->charged) - lane->refunded);
+        tsi_free(tsi_thread_self()->cache, lane);
+    }
+    recorder->journal = NULL;
+}
+
+/* The caller has the journal's lock, which this releases. */
+static void free_if_spent(ts_recorder *recorder)
+{
+    tsi_journal *journal = recorder->journal;
+    const bool spent = recorder->released && recorder->live_batches == 0 && !has_staged(recorder);
+    if (spent) {
+        tsi_list_remove(&journal->recorders, &recorder->in_journal);
+    }
+    tsi_lock_release(&journal->lock);
+    if (spent) {
+        close_recorder(recorder);
+        tsi_free(tsi_thread_self()->cache, recorder);
+    }
+}
+
+void tsi_recorder_leave_batch(ts_recorder *recorder)
+{
+    tsi_lock_acquire(&recorder->journal->lock);
+    recorder->live_batches--;
+    free_if_spent(recorder);
+}
+
+void ts_recorder_release(ts_recorder *recorder)
+{
+    if (!recorder || !recorder->journal) {
+        tsi_free(tsi_thread_self()->cache, recorder);
+        return;
+    }
+    check_unused(recorder, "ts_recorder_release");
+    tsi_lock_acquire(&recorder->journal->lock);
+    recorder->released = true;
+    free_if_spent(recorder);
+}
+
+/* ---- The journal ---- */
+
+tsi_journal *tsi_journal_create(size_t size, const char *kind, const char *name, ts_site site, size_t byte_limit)
+{
+    const size_t limit = byte_limit ? byte_limit : TS_JOURNAL_DEFAULT_LIMIT;
+    if (limit < TS_JOURNAL_BLOCK_SIZE) {
+        tsi_error_record(TS_INVALID, "%s: a byte_limit of %zu is less than one block, %zu",
+                         tsi_label_of(kind, name, site).text, limit, TS_JOURNAL_BLOCK_SIZE);
+        return NULL;
+    }
+    tsi_journal *journal = tsi_allocate(size + tsi_name_size(name), TSI_CACHE_LINE);
+    if (!journal) {
+        tsi_error_record(TS_NO_MEMORY, "no memory for %s", tsi_label_of(kind, name, site).text);
+        return NULL;
+    }
+    memset(journal, 0, size);
+    journal->blocks.limit = limit < TSI_MAX_JOURNAL_LIMIT ? limit : TSI_MAX_JOURNAL_LIMIT;
+    journal->kind = kind;
+    journal->name = tsi_name_store((char *)journal + size, name);
+    journal->site = site;
+    tsi_store(&journal->users, 1);
+    return journal;
+}
+
+void tsi_journal_drop_user(void *journal)
+{
+    tsi_journal *self = journal;
+    if (tsi_subtract(&self->users, 1) == 1) {
+        tsi_waiter_wake(self->drainer, TS_PRIORITY_DEFAULT);
+    }
+}
+
+static void wait_for_users(tsi_journal *journal, const char *call)
+{
+    tsi_thread *thread = tsi_thread_self();
+    tsi_body *body = tsi_body_current(thread);
+    tsi_waiter waiter;
+    tsi_waiter_init(&waiter, thread);
+    journal->drainer = &waiter;
+    if (tsi_subtract(&journal->users, 1) > 1) {
+        tsi_body_may_wait(body, call, NULL);
+        tsi_body_wait(body, &waiter, &(tsi_wait){.call = call});
+    }
+    journal->drainer = NULL;
+}
+
+void tsi_journal_drain(tsi_journal *journal, const char *call)
+{
+    wait_for_users(journal, call);
+    for (unsigned slot = 0; slot < TSI_BATCH_SLOTS; slot++) {
+        tsi_batch_retire(journal, slot);
+    }
+    TSI_LIST_EACH(node, &journal->recorders) {
+        const ts_recorder *recorder = TSI_CONTAINER(node, ts_recorder, in_journal);
+        check_unused(recorder, call);
+        if (TS_SAFETY_CHECKS && has_staged(recorder)) {
+            tsi_fatal("%s: %s still has commands staged on %s, which would be lost\n"
+                      "  fix: apply them first, or discard them on purpose",
+                      call, tsi_journal_label(journal).text, tsi_recorder_label(recorder).text);
+        }
+    }
+    while (tsi_batch_cut(journal, 0)) {
+        tsi_batch_retire(journal, 0);
+    }
+}
+
+void tsi_journal_free(tsi_journal *journal)
+{
+    for (tsi_node *node; (node = tsi_list_pop(&journal->recorders)) != NULL;) {
+        close_recorder(TSI_CONTAINER(node, ts_recorder, in_journal));
+    }
+    tsi_blocks_free_spares(&journal->blocks);
+    tsi_free(NULL, journal);
+}

@@ -1,0 +1,158 @@
+/* The journal that Deferred and Versioned share.
+ *
+ * A lane is a queue of commands with one producer at a time, laid out in a chain of blocks. The producer
+ * writes a command, linking a new block first if need be, and then stores its end in `published`, with
+ * release. The consumer acquires that word, and may read everything before it. So a cut is one load for
+ * each lane, takes a prefix of it, and never sees part of a command. The consumer never touches the
+ * block after the one that its cut lies in, and never recycles that one, so the producer's is safe.
+ *
+ * A plain recorder is one lane. A parallel one has a lane for each seat, which only the seat's holder
+ * may enter, and common lanes that anybody else competes for, adding one if all are busy. A producer
+ * stays in its lane, marked `busy`, until the command is whole, even if it changes threads meanwhile.
+ *
+ * There is one consumer at a time, by a write grant that the owner chooses. It cuts a batch, applies it
+ * any number of times, and retires it. Two batches may be live at once, each in a slot of its own.
+ *
+ * The limit is on what has not been cut: producers are charged for each block, and a cut refunds them.
+ * So after a commit the whole limit is free again, however many lanes have a block half full. */
+#ifndef TSI_JOURNAL_H
+#define TSI_JOURNAL_H
+
+#include "journal/blocks.h"
+#include "pipe/grants.h"
+
+#include <ts/journal.h>
+
+enum { TSI_BATCH_SLOTS = 2 };
+
+/* Followed by its payload, unless it starts a tsi_long_command. */
+typedef struct tsi_command {
+    ts_command_fn fn;
+    uint32_t length; /* up to the next command */
+    bool is_long;
+} tsi_command;
+
+/* A command that needs more than a function and a small payload. The word before its payload points to
+ * its lane while it is being built. */
+typedef struct tsi_long_command {
+    tsi_command head;
+    void *payload;
+    ts_destroy_fn destroy;
+    tsi_journal_block *annex; /* holds a large payload */
+    uint64_t key;
+    struct tsi_long_command *next_by_key;
+} tsi_long_command;
+
+typedef struct tsi_lane_place {
+    tsi_journal_block *block;
+    char *at;
+} tsi_lane_place;
+
+/* A lane's part of a batch. All zero is empty. */
+typedef struct tsi_span {
+    tsi_lane_place from;
+    tsi_lane_place to;
+} tsi_span;
+
+typedef struct tsi_lane {
+    /* Written by the producer. */
+    tsi_atomic busy;
+    tsi_atomic published;
+    char *cursor;
+    size_t room;
+    tsi_journal_block *newest;
+    tsi_atomic charged; /* in all its life */
+    tsi_atomic has_long_commands;
+
+    /* Fixed. */
+    struct tsi_lane *next;
+    ts_recorder *recorder;
+    bool common;
+
+    /* The consumer's, though the producer sets `oldest` before its first command. The last two change
+     * only under the journal's lock. */
+    tsi_journal_block *oldest;
+    tsi_span spans[TSI_BATCH_SLOTS];
+    tsi_lane_place cut;
+    size_t refunded;
+} tsi_lane;
+
+/* Followed in its block by its name. */
+struct ts_recorder {
+    struct tsi_journal *journal; /* NULL once that is closed */
+    tsi_atomic lanes;            /* a stack that only grows */
+    bool parallel;
+    bool sorted;
+    const char *name;
+    ts_site site;
+
+    /* Under the journal's lock. */
+    tsi_node in_journal;
+    unsigned live_batches;
+    bool released;
+
+    /* The consumer's. */
+    ts_recorder *next_in_batch[TSI_BATCH_SLOTS];
+    tsi_long_command *first_by_key[TSI_BATCH_SLOTS];
+
+    size_t seat_count;
+    tsi_lane *seat_lanes[]; /* each is its seat's to fill in */
+};
+
+typedef struct tsi_journal {
+    tsi_block_store blocks;
+    const char *kind;
+    const char *name;
+    ts_site site;
+
+    tsi_lock lock;
+    tsi_list recorders;
+    ts_recorder *batches[TSI_BATCH_SLOTS];
+
+    tsi_atomic users; /* work that will touch it, and one until it is drained */
+    tsi_waiter *drainer;
+} tsi_journal;
+
+static inline tsi_lane *tsi_first_lane(const ts_recorder *recorder)
+{
+    return (tsi_lane *)tsi_load_acquire(&recorder->lanes);
+}
+
+/* ---- journal.c ---- */
+
+/* Allocates a zeroed struct of `size` bytes that starts with a journal. NULL, with the error recorded. */
+tsi_journal *tsi_journal_create(size_t size, const char *kind, const char *name, ts_site site, size_t byte_limit);
+
+/* Work that will touch the journal is counted from before it queues until it has run or been skipped. */
+static inline void tsi_journal_add_user(tsi_journal *journal) { tsi_add(&journal->users, 1); }
+void tsi_journal_drop_user(void *journal);
+static inline bool tsi_journal_has_users(const tsi_journal *journal) { return tsi_load(&journal->users) > 1; }
+
+/* Waits for that work, retires every batch, and deals with what is still staged. Once, before freeing. */
+void tsi_journal_drain(tsi_journal *journal, const char *call);
+
+/* Recorders that have not been released stay, closed. */
+void tsi_journal_free(tsi_journal *journal);
+
+ts_recorder *tsi_recorder_create(tsi_journal *journal, const ts_recorder_options *options, ts_site site);
+
+/* A new lane, which the caller has entered; NULL if there is no memory. */
+tsi_lane *tsi_recorder_add_lane(ts_recorder *recorder, bool common);
+
+/* Says that a batch is done with the recorder, which may free it. */
+void tsi_recorder_leave_batch(ts_recorder *recorder);
+
+TSI_COLD tsi_label tsi_journal_label(const tsi_journal *journal);
+TSI_COLD tsi_label tsi_recorder_label(const ts_recorder *recorder);
+
+/* ---- batch.c: for the consumer ---- */
+
+/* Makes what is staged the batch of an empty slot. False if there is nothing. */
+bool tsi_batch_cut(tsi_journal *journal, unsigned slot);
+
+void tsi_batch_apply(tsi_journal *journal, unsigned slot, void *value);
+
+/* Destroys the payloads, recycles the blocks and empties the slot. */
+void tsi_batch_retire(tsi_journal *journal, unsigned slot);
+
+#endif

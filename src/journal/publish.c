@@ -1,0 +1,327 @@
+/* Publishing.
+ *
+ * The hidden object's write grant makes its holder the journal's consumer, and its queue orders the
+ * publishes. A publish holds it while it applies the batch, takes the visible objects, and swaps. Only a
+ * swap changes what is visible, so the holder may also read the front without a turn.
+ *
+ * A swap leaves the hidden replica `stale`, and whoever holds it next resyncs it before anything else.
+ * So the next publish follows the resync however the wake-ups fall. Usually that holder is a task queued
+ * for the purpose, but nothing depends on it.
+ *
+ * All the objects have the front's rank, so a user's wait for a publish is judged as one for the front.
+ * Two waits here go sideways, between objects of that one rank:
+ *
+ * - A publish holds the hidden object and waits for the front. Its turn has the front's rank as its
+ *   level, which no user who may wait for the publish exceeds, so it passes whatever that user's would.
+ * - The node holds the front and waits for the hidden object. Under `lock` it sees that no other publish
+ *   is unfinished and goes to the head of the queue, so only a resync, which needs no other turn, can be
+ *   in its way. Publishes count themselves under `lock` before they queue, so later ones fall behind. */
+#include "journal/versioned.h"
+
+#include <string.h>
+#include <ts/timers.h>
+
+/* The argument of every body here. */
+typedef struct publication {
+    ts_versioned *versioned;
+    ts_site site;
+    uint64_t time_ns;
+    bool holds_front;
+} publication;
+
+static const ts_publish_options publish_defaults;
+
+/* Fills `uses` with writes on the objects of `count` roles in a row, and returns it. */
+static const ts_use *writes_on(const ts_versioned *self, tsi_role first, size_t count, ts_use *uses)
+{
+    for (size_t i = 0; i < count; i++) {
+        uses[i] = (ts_use){self->objects[first + i], TSI_MODE_SWAP};
+    }
+    return uses;
+}
+
+static ts_use hidden_use(const ts_versioned *self) { return (ts_use){self->objects[TSI_HIDDEN], TSI_MODE_SWAP}; }
+
+/* An access to one object that is the caller's already, though not among its grants. */
+static void access_without_turn(ts_use use, ts_body_fn fn, publication *publish)
+{
+    tsi_link link;
+    tsi_turn turn;
+    tsi_turn_init(&turn, &use, 1, &link);
+    tsi_body *body = tsi_body_current(tsi_thread_self());
+    const tsi_grants grants = tsi_grants_of(&turn, body->grants);
+    body->grants = &grants;
+    ts_access_at(publish->site, &use, 1, fn, publish, &(ts_access_options){.name = publish->versioned->journal.name});
+    body->grants = grants.outer;
+}
+
+/* ---- Resyncing ---- */
+
+static void replay(ts_versioned *self, unsigned slot)
+{
+    if (self->journal.batches[slot]) {
+        const tsi_float_mode own = tsi_float_mode_get();
+        tsi_float_mode_restore(self->applied_in[slot]);
+        tsi_batch_apply(&self->journal, slot, self->objects[TSI_HIDDEN]->value);
+        tsi_float_mode_restore(own);
+    }
+}
+
+/* With a previous version the hidden replica is two batches behind, so each stays for one more round. */
+static void replay_batches(ts_versioned *self)
+{
+    const unsigned older = self->options.keep_previous ? !self->slot : self->slot;
+    replay(self, older);
+    tsi_batch_retire(&self->journal, older);
+    replay(self, self->slot);
+    self->slot = older;
+}
+
+static void copy_and_compare(void *const objects[], void *arg)
+{
+    const ts_versioned *self = ((const publication *)arg)->versioned;
+    const ts_versioned_options *options = &self->options;
+    const ts_guarded *hidden = self->objects[TSI_HIDDEN];
+    const void *front = objects[0];
+    if (options->copy) {
+        options->copy(hidden->value, front, options->user);
+    } else if (options->resync == TS_RESYNC_COPY) {
+        memcpy(hidden->value, front, hidden->size);
+    }
+    if (options->hash && options->hash(hidden->value, options->user) != options->hash(front, options->user)) {
+        tsi_fatal("the replicas of %s have diverged: their hashes differ after the resync of version %llu\n  fix: %s",
+                  tsi_journal_label(&self->journal).text, (unsigned long long)self->info.serial,
+                  options->resync == TS_RESYNC_COPY
+                      ? "make `copy` copy all that `hash` reads"
+                      : "make each command depend only on its value and its payload, or use TS_RESYNC_COPY");
+    }
+}
+
+static void resync_body(void *const objects[], void *arg)
+{
+    (void)objects;
+    publication *publish = arg;
+    ts_versioned *self = publish->versioned;
+    if (!self->stale) {
+        return;
+    }
+    self->stale = false;
+    if (self->options.resync == TS_RESYNC_REPLAY) {
+        replay_batches(self);
+    }
+    access_without_turn(TS_READ(self->objects[TSI_FRONT]), copy_and_compare, publish);
+}
+
+static void end_resync(void *arg) { tsi_journal_drop_user(((publication *)arg)->versioned); }
+
+/* `end` is called once, even on failure. */
+static ts_task *queue_on_hidden(publication *publish, ts_body_fn body, ts_destroy_fn end, ts_priority priority,
+                                ts_token *token)
+{
+    ts_versioned *self = publish->versioned;
+    const ts_use use = hidden_use(self);
+    const ts_task_options options = {
+        .name = self->journal.name,
+        .priority = priority,
+        .token = token,
+        .arg_size = sizeof *publish,
+        .arg_destroy = end,
+    };
+    ts_task *task = ts_access_async_at(publish->site, &use, 1, body, publish, &options);
+    if (!task) {
+        end(publish);
+    }
+    return task;
+}
+
+static void start_resync(publication *publish)
+{
+    publish->versioned->stale = true;
+    if (ts_scheduler_running()) {
+        const ts_priority priority = tsi_body_current(tsi_thread_self())->priority;
+        tsi_journal_add_user(&publish->versioned->journal);
+        ts_task_release(queue_on_hidden(publish, resync_body, end_resync, priority, NULL));
+    } else {
+        resync_body(NULL, publish);
+    }
+}
+
+/* ---- Applying and swapping ---- */
+
+static void swap(ts_versioned *self, uint64_t time_ns)
+{
+    for (size_t role = TSI_FRONT; role < self->object_count; role++) {
+        tsi_guarded_swap(self->objects[role], self->objects[TSI_HIDDEN]);
+    }
+    self->info.serial++;
+    self->info.previous_time_ns = self->info.time_ns;
+    self->info.time_ns = time_ns ? time_ns : ts_now();
+}
+
+static void swap_in_turn(const publication *publish)
+{
+    ts_versioned *self = publish->versioned;
+    const size_t count = self->object_count - TSI_FRONT;
+    ts_use uses[TSI_ROLES];
+    tsi_link links[TSI_ROLES];
+    tsi_turn turn;
+    tsi_turn_init(&turn, writes_on(self, TSI_FRONT, count, uses), count, links);
+    if (!tsi_turn_try(&turn)) {
+        tsi_body *body = tsi_body_current(tsi_thread_self());
+        tsi_turn_wait(&turn, self->options.rank, body, NULL, "ts_versioned_publish", publish->site);
+    }
+    swap(self, publish->time_ns);
+    tsi_turn_release(&turn);
+}
+
+static void publish_body(void *const objects[], void *arg)
+{
+    publication *publish = arg;
+    ts_versioned *self = publish->versioned;
+    resync_body(objects, publish);
+    if (!tsi_batch_cut(&self->journal, self->slot)) {
+        return;
+    }
+    self->applied_in[self->slot] = tsi_float_mode_get();
+    tsi_batch_apply(&self->journal, self->slot, objects[0]);
+    if (self->options.resync != TS_RESYNC_REPLAY) {
+        tsi_batch_retire(&self->journal, self->slot);
+    }
+    if (publish->holds_front) {
+        swap(self, publish->time_ns);
+    } else {
+        swap_in_turn(publish);
+    }
+    if (self->options.resync != TS_RESYNC_OVERWRITE) {
+        start_resync(publish);
+    }
+}
+
+static void discard_body(void *const objects[], void *arg)
+{
+    ts_versioned *self = ((publication *)arg)->versioned;
+    resync_body(objects, arg);
+    tsi_batch_cut(&self->journal, self->slot);
+    tsi_batch_retire(&self->journal, self->slot);
+}
+
+/* ---- Dynamic publishes ---- */
+
+static void count_unfinished(ts_versioned *self, size_t change)
+{
+    tsi_lock_acquire(&self->lock);
+    self->unfinished += change;
+    tsi_lock_release(&self->lock);
+}
+
+static publication begin_publish(ts_versioned *self, ts_site site, const ts_publish_options *options)
+{
+    tsi_journal_add_user(&self->journal);
+    count_unfinished(self, 1);
+    return (publication){.versioned = self, .site = site, .time_ns = options->time_ns};
+}
+
+static void end_publish(void *arg)
+{
+    ts_versioned *self = ((publication *)arg)->versioned;
+    count_unfinished(self, SIZE_MAX);
+    tsi_journal_drop_user(self);
+}
+
+static ts_status write_hidden(const char *call, ts_site site, ts_versioned *self, ts_body_fn body,
+                              const ts_publish_options *options)
+{
+    if (!self) {
+        return tsi_error_of_null(call);
+    }
+    tsi_versioned_check_not_held(self, call, site);
+    tsi_body_may_wait(tsi_body_current(tsi_thread_self()), call, site);
+    const ts_use use = hidden_use(self);
+    publication publish = begin_publish(self, site, options);
+    const ts_status status = ts_access_at(site, &use, 1, body, &publish,
+                                          &(ts_access_options){.name = self->journal.name, .token = options->token});
+    end_publish(&publish);
+    return status;
+}
+
+ts_status ts_versioned_publish_at(ts_site site, ts_versioned *versioned, const ts_publish_options *options)
+{
+    return write_hidden("ts_versioned_publish", site, versioned, publish_body, options ? options : &publish_defaults);
+}
+
+ts_status ts_versioned_discard_at(ts_site site, ts_versioned *versioned)
+{
+    return write_hidden("ts_versioned_discard", site, versioned, discard_body, &publish_defaults);
+}
+
+ts_task *ts_versioned_publish_async_at(ts_site site, ts_versioned *versioned, const ts_publish_options *options)
+{
+    static const char call[] = "ts_versioned_publish_async";
+    options = options ? options : &publish_defaults;
+    tsi_scheduler_require(call, site);
+    if (!versioned) {
+        tsi_error_of_null(call);
+        return NULL;
+    }
+    publication publish = begin_publish(versioned, site, options);
+    return queue_on_hidden(&publish, publish_body, end_publish, options->priority, options->token);
+}
+
+/* ---- The node ---- */
+
+static void wake_node(tsi_turn *turn) { tsi_waiter_wake(turn->waiter, TS_PRIORITY_DEFAULT); }
+
+static void take_hidden_first(const publication *publish, tsi_turn *turn)
+{
+    ts_versioned *self = publish->versioned;
+    tsi_thread *thread = tsi_thread_self();
+    tsi_body *node = tsi_body_current(thread);
+    tsi_waiter waiter;
+    tsi_waiter_init(&waiter, thread);
+    turn->waiter = &waiter;
+
+    tsi_lock_acquire(&self->lock);
+    if (self->unfinished > 0) {
+        tsi_fatal("%s publishes %s while a dynamic publish of it is unfinished, so there are two publishers\n"
+                  "  fix: await that publish before the run, or leave the publishing to the node",
+                  tsi_body_label(node).text, tsi_journal_label(&self->journal).text);
+    }
+    const bool queues = !tsi_turn_try(turn);
+    if (queues) {
+        tsi_turn_queue(turn, SIZE_MAX, NULL, wake_node);
+    }
+    tsi_lock_release(&self->lock);
+    if (queues) {
+        tsi_body_wait(node, &waiter, &(tsi_wait){.call = "a publish node", .site = publish->site, .turn = turn});
+    }
+    turn->waiter = NULL;
+}
+
+static void node_body(void *const objects[], void *arg)
+{
+    (void)objects;
+    publication *publish = arg;
+    const ts_use use = hidden_use(publish->versioned);
+    tsi_link link;
+    tsi_turn turn;
+    tsi_turn_init(&turn, &use, 1, &link);
+    take_hidden_first(publish, &turn);
+    access_without_turn(use, publish_body, publish);
+    tsi_turn_release(&turn);
+}
+
+ts_graph_node *ts_graph_add_publish_at(ts_site site, ts_graph *graph, ts_versioned *versioned,
+                                       const ts_graph_node_options *options)
+{
+    ts_graph_node_options as_node = options ? *options : (ts_graph_node_options){0};
+    as_node.name = as_node.name ? as_node.name : "publish";
+    as_node.arg_size = sizeof(publication);
+    as_node.arg_destroy = NULL;
+
+    /* Without a Versioned the use is of no object, which fails the graph as any bad add does. */
+    ts_use uses[TSI_ROLES] = {{NULL, TS_MODE_READ}};
+    const size_t count = versioned ? versioned->object_count - TSI_FRONT : 1;
+    publication publish = {.versioned = versioned, .site = site, .holds_front = true};
+    return ts_graph_add_at(site, graph, versioned ? writes_on(versioned, TSI_FRONT, count, uses) : uses, count,
+                           node_body, &publish, &as_node);
+}

@@ -1,0 +1,264 @@
+/* The producer's side of a lane. The protocol is at the top of journal.h. */
+#include "journal/journal.h"
+
+#include <string.h>
+
+enum {
+    MOST_IN_LINE = TS_JOURNAL_BLOCK_SIZE / 4,
+    LONG_HEAD = sizeof(tsi_long_command) + sizeof(tsi_lane *),
+};
+
+_Static_assert(sizeof(tsi_command) % TSI_MAX_ALIGN == 0 && LONG_HEAD % TSI_MAX_ALIGN == 0,
+               "a payload that follows its command must be aligned");
+
+static TSI_COLD ts_status refuse(const ts_recorder *recorder, ts_status status, const char *cause)
+{
+    return TSI_ERROR(status, "cannot stage on %s: %s", tsi_recorder_label(recorder).text, cause);
+}
+
+static TSI_COLD ts_status refuse_block(const ts_recorder *recorder, ts_status status, size_t size)
+{
+    if (status == TS_NO_MEMORY) {
+        return refuse(recorder, status, "no memory for the command");
+    }
+    return TSI_ERROR(status,
+                     "cannot stage on %s: a block for %zu more bytes would take %s past its byte_limit of %zu; "
+                     "apply or discard what is staged, or raise the limit",
+                     tsi_recorder_label(recorder).text, size, tsi_journal_label(recorder->journal).text,
+                     recorder->journal->blocks.limit);
+}
+
+/* ---- Entering a lane. `busy` is acquired here and released on leaving, which hands the lane on ---- */
+
+static TSI_NOINLINE tsi_lane *enter_common_lane(ts_recorder *recorder)
+{
+    for (tsi_lane *lane = tsi_first_lane(recorder); lane; lane = lane->next) {
+        if (lane->common && !tsi_load(&lane->busy) && tsi_cas(&lane->busy, false, true)) {
+            return lane;
+        }
+    }
+    return tsi_recorder_add_lane(recorder, true);
+}
+
+static inline bool enter_own_lane(tsi_lane *lane)
+{
+    if (TSI_UNLIKELY(tsi_load_acquire(&lane->busy))) {
+        return false;
+    }
+    tsi_store(&lane->busy, true);
+    return true;
+}
+
+static TSI_NORETURN TSI_COLD void report_second_producer(const ts_recorder *recorder)
+{
+    tsi_fatal("%s stages on %s while another command is being staged on it\n"
+              "  fix: give each producer a recorder of its own or make this one parallel, and end every ts_stage_begin",
+              tsi_body_label(tsi_body_current(tsi_thread_self())).text, tsi_recorder_label(recorder).text);
+}
+
+/* NULL if there is no memory for a new one. */
+static inline tsi_lane *enter_lane(ts_recorder *recorder)
+{
+    if (!recorder->parallel) {
+        tsi_lane *lane = tsi_first_lane(recorder);
+        if (!enter_own_lane(lane)) {
+            report_second_producer(recorder);
+        }
+        return lane;
+    }
+    const size_t seat = (size_t)ts_worker_index();
+    if (seat >= recorder->seat_count) {
+        return enter_common_lane(recorder);
+    }
+    tsi_lane **own = &recorder->seat_lanes[seat];
+    if (TSI_UNLIKELY(!*own)) {
+        return *own = tsi_recorder_add_lane(recorder, false);
+    }
+    return enter_own_lane(*own) ? *own : enter_common_lane(recorder);
+}
+
+static inline void leave_lane(tsi_lane *lane) { tsi_store_release(&lane->busy, false); }
+
+/* ---- Writing a command ---- */
+
+static void note_charge(tsi_lane *lane, const tsi_journal_block *block)
+{
+    /* Release, so that the cut's refund follows the charge. */
+    tsi_store_release(&lane->charged, tsi_load(&lane->charged) + tsi_journal_block_size(block));
+}
+
+static TSI_NOINLINE ts_status extend(tsi_lane *lane, size_t length)
+{
+    tsi_journal_block *block = NULL;
+    const ts_status status = tsi_blocks_take(&lane->recorder->journal->blocks, TS_JOURNAL_BLOCK_SIZE, &block);
+    if (status != TS_OK) {
+        leave_lane(lane);
+        return refuse_block(lane->recorder, status, length);
+    }
+    note_charge(lane, block);
+    if (lane->newest) {
+        lane->newest->end = lane->cursor;
+        lane->newest->next = block;
+    } else {
+        lane->oldest = block;
+    }
+    lane->newest = block;
+    lane->cursor = block->data;
+    lane->room = TS_JOURNAL_BLOCK_SIZE;
+    return TS_OK;
+}
+
+/* Enters a lane that has room for `length` bytes at its cursor. NULL, with the error recorded. */
+static inline tsi_lane *reserve(ts_recorder *recorder, size_t length)
+{
+    tsi_lane *lane = enter_lane(recorder);
+    if (TSI_UNLIKELY(!lane)) {
+        refuse_block(recorder, TS_NO_MEMORY, length);
+        return NULL;
+    }
+    return TSI_UNLIKELY(lane->room < length) && extend(lane, length) != TS_OK ? NULL : lane;
+}
+
+static inline void publish_and_leave(tsi_lane *lane, size_t length)
+{
+    lane->cursor += length;
+    lane->room -= length;
+    tsi_store_release(&lane->published, (size_t)lane->cursor);
+    leave_lane(lane);
+}
+
+static ts_status check(const ts_recorder *recorder, ts_command_fn fn, const ts_stage_options *options)
+{
+    if (!recorder) {
+        return tsi_error_of_null("ts_stage");
+    }
+    const char *complaint = NULL;
+    if (!recorder->journal) {
+        complaint = "its Deferred or Versioned has been destroyed";
+    } else if (!fn) {
+        complaint = "fn is NULL";
+    } else if (options->alignment & (options->alignment - 1)) {
+        complaint = "the alignment is not a power of two";
+    } else if (options->key != 0 && !recorder->sorted) {
+        complaint = "the command has a key, but the recorder is not sorted";
+    }
+    return complaint ? refuse(recorder, TS_INVALID, complaint) : TS_OK;
+}
+
+static tsi_lane **lane_word(void *payload) { return (tsi_lane **)payload - 1; }
+
+static char *align_pointer(char *pointer, size_t alignment)
+{
+    return pointer + (tsi_align_up((size_t)pointer, alignment) - (size_t)pointer);
+}
+
+void *ts_stage_begin(ts_recorder *recorder, ts_command_fn fn, size_t size, const ts_stage_options *options)
+{
+    static const ts_stage_options defaults;
+    options = options ? options : &defaults;
+    if (check(recorder, fn, options) != TS_OK) {
+        return NULL;
+    }
+    const size_t alignment = options->alignment > TSI_MAX_ALIGN ? options->alignment : TSI_MAX_ALIGN;
+    if (size > TSI_MAX_JOURNAL_LIMIT || alignment > TSI_MAX_JOURNAL_LIMIT) {
+        refuse_block(recorder, TS_LIMIT, size > alignment ? size : alignment);
+        return NULL;
+    }
+    const size_t padded = alignment - TSI_MAX_ALIGN + tsi_align_up(size, TSI_MAX_ALIGN);
+    const size_t length = LONG_HEAD + (padded <= MOST_IN_LINE ? padded : 0);
+    tsi_lane *lane = reserve(recorder, length);
+    if (!lane) {
+        return NULL;
+    }
+    tsi_journal_block *annex = NULL;
+    if (padded > MOST_IN_LINE) {
+        const ts_status status = tsi_blocks_take(&recorder->journal->blocks, TSI_MAX_ALIGN + padded, &annex);
+        if (status != TS_OK) {
+            leave_lane(lane);
+            refuse_block(recorder, status, size);
+            return NULL;
+        }
+    }
+    void *payload = align_pointer(annex ? annex->data + TSI_MAX_ALIGN : lane->cursor + LONG_HEAD, alignment);
+    *(tsi_long_command *)(void *)lane->cursor = (tsi_long_command){
+        .head = {.fn = fn, .length = (uint32_t)length, .is_long = true},
+        .payload = payload,
+        .destroy = options->destroy,
+        .annex = annex,
+        .key = options->key,
+    };
+    *lane_word(payload) = lane;
+    return payload;
+}
+
+static const tsi_long_command *draft_of(const tsi_lane *lane, const void *payload, const char *call)
+{
+    const tsi_long_command *draft = (const void *)lane->cursor;
+    if (!tsi_load(&lane->busy) || draft->payload != payload) {
+        tsi_fatal("%s: that command on %s has been ended already\n  fix: end or abandon each ts_stage_begin once", call,
+                  tsi_recorder_label(lane->recorder).text);
+    }
+    return draft;
+}
+
+void ts_stage_end(void *payload)
+{
+    if (!payload) {
+        return;
+    }
+    tsi_lane *lane = *lane_word(payload);
+    const tsi_long_command *draft = draft_of(lane, payload, "ts_stage_end");
+    if (draft->annex) {
+        note_charge(lane, draft->annex);
+    }
+    tsi_store(&lane->has_long_commands, true);
+    publish_and_leave(lane, draft->head.length);
+}
+
+void ts_stage_abandon(void *payload)
+{
+    if (!payload) {
+        return;
+    }
+    tsi_lane *lane = *lane_word(payload);
+    tsi_journal_block *annex = draft_of(lane, payload, "ts_stage_abandon")->annex;
+    if (annex) {
+        tsi_block_store *blocks = &lane->recorder->journal->blocks;
+        tsi_blocks_refund(blocks, tsi_journal_block_size(annex));
+        tsi_blocks_put(blocks, annex);
+    }
+    leave_lane(lane);
+}
+
+static TSI_NOINLINE ts_status stage_long(ts_recorder *recorder, ts_command_fn fn, const void *payload, size_t size,
+                                         const ts_stage_options *options)
+{
+    if (recorder && !payload && size > 0) {
+        return refuse(recorder, TS_INVALID, "the payload is NULL but its size is not 0");
+    }
+    void *copy = ts_stage_begin(recorder, fn, size, options);
+    if (!copy) {
+        return ts_error_status();
+    }
+    ts_stage_end(payload ? memcpy(copy, payload, size) : copy);
+    return TS_OK;
+}
+
+ts_status ts_stage(ts_recorder *recorder, ts_command_fn fn, const void *payload, size_t size,
+                   const ts_stage_options *options)
+{
+    if (TSI_UNLIKELY(options || !recorder || !recorder->journal || recorder->sorted || !fn || !payload ||
+                     size > MOST_IN_LINE)) {
+        return stage_long(recorder, fn, payload, size, options);
+    }
+    const size_t length = sizeof(tsi_command) + tsi_align_up(size, TSI_MAX_ALIGN);
+    tsi_lane *lane = reserve(recorder, length);
+    if (!lane) {
+        return ts_error_status();
+    }
+    tsi_command *command = (void *)lane->cursor;
+    *command = (tsi_command){.fn = fn, .length = (uint32_t)length};
+    memcpy(command + 1, payload, size);
+    publish_and_leave(lane, length);
+    return TS_OK;
+}

@@ -1,0 +1,188 @@
+/* Creating, destroying and describing a Versioned. */
+#include "journal/versioned.h"
+
+#include <string.h>
+#include <ts/timers.h>
+
+static const char *complaint_about(size_t size, const ts_versioned_options *options)
+{
+    if (size == 0) {
+        return "its size is 0";
+    }
+    if (options->alignment & (options->alignment - 1)) {
+        return "the alignment is not a power of two";
+    }
+    if ((unsigned)options->resync > TS_RESYNC_OVERWRITE) {
+        return "resync is not a ts_resync";
+    }
+    if (options->copy && options->resync != TS_RESYNC_COPY) {
+        return "`copy` is used only by TS_RESYNC_COPY";
+    }
+    if (options->resync == TS_RESYNC_COPY && options->destroy && !options->copy) {
+        return "a value with `destroy` needs `copy`, since a copy of its bytes would be destroyed twice";
+    }
+    if (options->resync == TS_RESYNC_OVERWRITE && options->hash) {
+        return "TS_RESYNC_OVERWRITE leaves the replicas different, so `hash` has nothing to check";
+    }
+    return NULL;
+}
+
+static ts_status add_replica(ts_versioned *self, size_t size, const void *initial)
+{
+    const ts_versioned_options *options = &self->options;
+    void *value = tsi_allocate(size, options->alignment > TSI_CACHE_LINE ? options->alignment : TSI_CACHE_LINE);
+    if (!value) {
+        return TSI_ERROR(TS_NO_MEMORY, "no memory for a replica of %s", tsi_journal_label(&self->journal).text);
+    }
+    value = initial ? memcpy(value, initial, size) : memset(value, 0, size);
+    const ts_status status = options->init ? options->init(value, options->user) : TS_OK;
+    if (status != TS_OK) {
+        tsi_free(NULL, value);
+        return TSI_ERROR(status, "%s: init failed with %s", tsi_journal_label(&self->journal).text,
+                         ts_status_name(status));
+    }
+    const ts_guarded_options as_object = {
+        .name = self->journal.name, .rank = options->rank, .destroy = options->destroy};
+    ts_guarded *object = ts_guarded_adopt_at(self->journal.site, value, size, &as_object);
+    if (!object) {
+        if (options->destroy) {
+            options->destroy(value);
+        }
+        tsi_free(NULL, value);
+        return TSI_ERROR(TS_NO_MEMORY, "no memory for %s", tsi_journal_label(&self->journal).text);
+    }
+    tsi_guarded_make_swappable(object);
+    self->objects[self->object_count++] = object;
+    return TS_OK;
+}
+
+/* Nothing can swap any more. */
+static void free_versioned(ts_versioned *self)
+{
+    for (size_t i = 0; i < self->object_count; i++) {
+        void *value = self->objects[i]->value;
+        ts_guarded_destroy(self->objects[i]);
+        tsi_free(NULL, value);
+    }
+    tsi_journal_free(&self->journal);
+}
+
+ts_versioned *ts_versioned_create_at(ts_site site, size_t size, const ts_versioned_options *options)
+{
+    static const ts_versioned_options defaults;
+    options = options ? options : &defaults;
+    const char *complaint = complaint_about(size, options);
+    if (complaint) {
+        tsi_error_record(TS_INVALID, "%s: %s", tsi_label_of("Versioned", options->name, site).text, complaint);
+        return NULL;
+    }
+    ts_versioned *self =
+        (ts_versioned *)tsi_journal_create(sizeof *self, "Versioned", options->name, site, options->byte_limit);
+    if (!self) {
+        return NULL;
+    }
+    self->options = *options;
+    self->info.time_ns = self->info.previous_time_ns = ts_now();
+    while (self->object_count < (options->keep_previous ? TSI_ROLES : TSI_PREVIOUS)) {
+        if (add_replica(self, size, options->initial) != TS_OK) {
+            free_versioned(self);
+            return NULL;
+        }
+    }
+    return self;
+}
+
+void tsi_versioned_check_not_held(const ts_versioned *versioned, const char *call, ts_site site)
+{
+    const tsi_body *caller = tsi_body_current(tsi_thread_self());
+    for (size_t i = 0; i < versioned->object_count; i++) {
+        if (tsi_standing_of(caller, versioned->objects[i], TS_MODE_READ) != TSI_NOT_HELD) {
+            tsi_fatal("%s would wait for ever: %s is held by the caller, %s\n  fix: %s",
+                      tsi_label_of(call, NULL, site).text, tsi_journal_label(&versioned->journal).text,
+                      tsi_body_label(caller).text,
+                      i == TSI_HIDDEN ? "only stage from a command, and make this call afterwards"
+                                      : "make this call after the read has ended; a reader may publish asynchronously");
+        }
+    }
+}
+
+/* A reader that is queued may still stage or publish. */
+static void outlast_readers(ts_versioned *self, const char *call)
+{
+    tsi_body *caller = tsi_body_current(tsi_thread_self());
+    tsi_body_may_wait(caller, call, NULL);
+    for (size_t i = TSI_FRONT; i < self->object_count; i++) {
+        tsi_link link;
+        tsi_turn turn;
+        tsi_turn_init(&turn, &TS_WRITE(self->objects[i]), 1, &link);
+        if (!tsi_turn_try(&turn)) {
+            tsi_turn_wait(&turn, 0, caller, NULL, call, NULL);
+        }
+        tsi_turn_release(&turn);
+    }
+}
+
+void ts_versioned_destroy(ts_versioned *versioned)
+{
+    static const char call[] = "ts_versioned_destroy";
+    if (versioned) {
+        tsi_versioned_check_not_held(versioned, call, NULL);
+        outlast_readers(versioned, call);
+        tsi_journal_drain(&versioned->journal, call);
+        free_versioned(versioned);
+    }
+}
+
+ts_guarded *ts_versioned_front(const ts_versioned *versioned)
+{
+    if (!versioned) {
+        tsi_error_of_null("ts_versioned_front");
+        return NULL;
+    }
+    return versioned->objects[TSI_FRONT];
+}
+
+ts_guarded *ts_versioned_previous(const ts_versioned *versioned)
+{
+    if (!versioned) {
+        tsi_error_of_null("ts_versioned_previous");
+        return NULL;
+    }
+    if (!versioned->options.keep_previous) {
+        tsi_error_record(TS_INVALID, "ts_versioned_previous: %s was created without keep_previous",
+                         tsi_journal_label(&versioned->journal).text);
+    }
+    return versioned->objects[TSI_PREVIOUS];
+}
+
+typedef struct inquiry {
+    const ts_versioned *about;
+    ts_version_info *answer;
+} inquiry;
+
+static void read_info(void *const objects[], void *arg)
+{
+    (void)objects;
+    const inquiry *question = arg;
+    *question->answer = question->about->info;
+}
+
+ts_status ts_versioned_info_at(ts_site site, ts_versioned *versioned, ts_version_info *info)
+{
+    if (!versioned) {
+        return tsi_error_of_null("ts_versioned_info");
+    }
+    if (!info) {
+        return TSI_ERROR(TS_INVALID, "%s: info is NULL", tsi_label_of("ts_versioned_info", NULL, site).text);
+    }
+    return ts_access_at(site, &TS_READ(versioned->objects[TSI_FRONT]), 1, read_info, &(inquiry){versioned, info}, NULL);
+}
+
+ts_recorder *ts_versioned_create_recorder_at(ts_site site, ts_versioned *versioned, const ts_recorder_options *options)
+{
+    if (!versioned) {
+        tsi_error_of_null("ts_versioned_create_recorder");
+        return NULL;
+    }
+    return tsi_recorder_create(&versioned->journal, options, site);
+}

@@ -1,0 +1,32 @@
+/* A Versioned: a journal, and a guarded object for each role that a replica can have. */
+#ifndef TSI_VERSIONED_H
+#define TSI_VERSIONED_H
+
+#include "journal/journal.h"
+
+#include <ts/versioned.h>
+
+typedef enum tsi_role { TSI_HIDDEN, TSI_FRONT, TSI_PREVIOUS, TSI_ROLES } tsi_role;
+
+struct ts_versioned {
+    tsi_journal journal;
+    ts_versioned_options options; /* but for its pointers to `name` and `initial` */
+    ts_guarded *objects[TSI_ROLES];
+    size_t object_count;
+
+    tsi_lock lock;
+    size_t unfinished; /* publishes other than the node's; under `lock` */
+
+    /* Under the hidden object's grant. */
+    bool stale;                                 /* the hidden replica awaits its resync */
+    unsigned slot;                              /* of the batch that is, or will be, the latest */
+    tsi_float_mode applied_in[TSI_BATCH_SLOTS]; /* a replay must round alike */
+
+    /* Under the front's grant. */
+    ts_version_info info;
+};
+
+/* Fatal if the caller holds one of its objects. */
+void tsi_versioned_check_not_held(const ts_versioned *versioned, const char *call, ts_site site);
+
+#endif
