@@ -1,5 +1,8 @@
 /* Two-legged walkers, whose feet follow the ground, and the dust that blows around them. */
+#include "require.h"
 #include "systems.h"
+
+#include <string.h>
 
 #define BONE_LENGTH 0.3f
 
@@ -85,10 +88,20 @@ TS_BODY(plant_feet, TS_IN(Bodies, bodies), TS_OUT(Poses, poses))
     frame_for(arg, poses->count, plant_range, &(Planting){bodies, poses});
 }
 
+static Transform place(const Body *body, const Pose *pose)
+{
+    Transform transform = {body->position, unit(body->velocity), ground_height(body->position), 0};
+    for (int limb = 0; limb < LIMBS; limb++) {
+        transform.radius += length(pose->joint[limb][LIMB_BONES]) / (float)LIMBS;
+    }
+    return transform;
+}
+
 typedef struct Placing {
     const Bodies *bodies;
     const Poses *poses;
-    Transforms *transforms;
+    Transforms *transforms; /* one of these two */
+    TS_RECORDER(Transforms) recorder;
 } Placing;
 
 static void place_range(size_t begin, size_t end, unsigned slot, void *arg)
@@ -97,19 +110,53 @@ static void place_range(size_t begin, size_t end, unsigned slot, void *arg)
     const Placing *loop = arg;
     TS_CHECK_WRITE(loop->transforms);
     for (size_t i = begin; i < end; i++) {
-        const Body *body = &loop->bodies->of[i];
-        Transform transform = {body->position, unit(body->velocity), ground_height(body->position), 0};
-        for (int limb = 0; limb < LIMBS; limb++) {
-            transform.radius += length(loop->poses->of[i].joint[limb][LIMB_BONES]) / (float)LIMBS;
-        }
-        loop->transforms->of[i] = transform;
+        loop->transforms->of[i] = place(&loop->bodies->of[i], &loop->poses->of[i]);
     }
 }
 
 TS_BODY(update_transforms, TS_IN(Bodies, bodies), TS_IN(Poses, poses), TS_OUT(Transforms, transforms))
 {
     transforms->count = bodies->count;
-    frame_for(arg, bodies->count, place_range, &(Placing){bodies, poses, transforms});
+    frame_for(arg, bodies->count, place_range, &(Placing){.bodies = bodies, .poses = poses, .transforms = transforms});
+}
+
+/* The optimised game stages the transforms a slice at a time. Slices do not overlap, so any order of
+ * them gives the same result. */
+enum { SLICE = 32 };
+
+typedef struct Slice {
+    uint32_t first, count, total;
+    Transform of[SLICE];
+} Slice;
+
+TS_COMMAND(set_slice, TS_OUT(Transforms, transforms), TS_IN(Slice, slice))
+{
+    TS_CHECK_WRITE(transforms);
+    transforms->count = slice->total;
+    memcpy(&transforms->of[slice->first], slice->of, slice->count * sizeof *slice->of);
+}
+
+static void stage_range(size_t begin, size_t end, unsigned slot, void *arg)
+{
+    (void)slot;
+    const Placing *loop = arg;
+    for (size_t i = begin; i < end;) {
+        Slice *slice = TS_STAGE_BEGIN(set_slice, loop->recorder, NULL);
+        require(slice != NULL);
+        slice->first = (uint32_t)i;
+        slice->total = loop->bodies->count;
+        for (slice->count = 0; slice->count < SLICE && i < end; i++) {
+            slice->of[slice->count++] = place(&loop->bodies->of[i], &loop->poses->of[i]);
+        }
+        ts_stage_end(slice);
+    }
+}
+
+TS_BODY(stage_transforms, TS_IN(Bodies, bodies), TS_IN(Poses, poses))
+{
+    const Frame *frame = arg;
+    frame_for(frame, bodies->count, stage_range,
+              &(Placing){.bodies = bodies, .poses = poses, .recorder = frame->staging->placed});
 }
 
 typedef struct Blowing {
@@ -145,6 +192,10 @@ void add_animation_systems(Frame *frame, const World *world)
     ADD_SYSTEM(frame, advance_gaits, world->bodies, world->gaits);
     ADD_SYSTEM(frame, sample_poses, world->gaits, world->poses);
     ADD_SYSTEM(frame, plant_feet, world->bodies, world->poses);
-    ADD_SYSTEM(frame, update_transforms, world->bodies, world->poses, world->transforms);
+    if (world->staged) {
+        ADD_SYSTEM(frame, stage_transforms, world->bodies, world->poses);
+    } else {
+        ADD_SYSTEM(frame, update_transforms, world->bodies, world->poses, world->transforms);
+    }
     ADD_SYSTEM(frame, move_particles, world->level, world->weather, world->particles);
 }

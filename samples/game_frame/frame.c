@@ -14,6 +14,24 @@ System *frame_add(Frame *frame, const char *name, const ts_use *uses, size_t cou
     return system;
 }
 
+System *frame_add_publish(Frame *frame, const char *name, ts_versioned *versioned)
+{
+    assert(frame->count < MAX_SYSTEMS && frame->driver != DRIVER_TASKS);
+    System *system = &frame->systems[frame->count++];
+    *system = (System){.name = name, .publishes = versioned};
+    return system;
+}
+
+const System *frame_find(const Frame *frame, const char *name)
+{
+    const System *system = frame->systems;
+    while (strcmp(system->name, name) != 0) {
+        system++;
+        assert(system < frame->systems + frame->count);
+    }
+    return system;
+}
+
 void run_after(System *system, const System *predecessor)
 {
     assert(predecessor < system && system->after_count < MAX_EDGES);
@@ -31,8 +49,10 @@ void frame_prepare(Frame *frame)
     ts_graph_node *nodes[MAX_SYSTEMS];
     for (size_t i = 0; i < frame->count; i++) {
         const System *system = &frame->systems[i];
-        nodes[i] = ts_graph_add(frame->graph, system->uses, system->use_count, system->body, frame,
-                                &(ts_graph_node_options){.name = system->name});
+        const ts_graph_node_options options = {.name = system->name};
+        nodes[i] = system->publishes
+                       ? ts_graph_add_publish(frame->graph, system->publishes, &options)
+                       : ts_graph_add(frame->graph, system->uses, system->use_count, system->body, frame, &options);
         for (size_t edge = 0; edge < system->after_count; edge++) {
             ts_graph_node_after(nodes[i], nodes[system->after[edge] - frame->systems]);
         }
@@ -46,7 +66,10 @@ static void run_serially(Frame *frame)
 {
     for (size_t i = 0; i < frame->count; i++) {
         const System *system = &frame->systems[i];
-        require(ts_access(system->uses, system->use_count, system->body, frame, NULL) == TS_OK);
+        const ts_status status = system->publishes
+                                     ? ts_versioned_publish(system->publishes, NULL)
+                                     : ts_access(system->uses, system->use_count, system->body, frame, NULL);
+        require(status == TS_OK);
     }
 }
 

@@ -1,7 +1,8 @@
 /* A game's frame, run in parallel from nothing but what its systems declare.
  *
  * Three copies of the game are played: serially, as a graph, and as tasks. They must end up
- * identical, bit for bit. Start reading at gameplay.c for the systems, and at frame.c for the ts calls. */
+ * identical, bit for bit. So must two copies of an optimised game, which stages its transforms and draws.
+ * Start reading at gameplay.c for the systems, and at frame.c for the ts calls. */
 #include "options.h"
 #include "require.h"
 #include "systems.h"
@@ -17,10 +18,12 @@ enum { BLOCK_FRAMES = 10 };
 typedef struct Game Game;
 struct Game {
     const char *name;
-    const Game *baseline; /* whose hash it must reach, and whose time it is compared with */
+    const Game *baseline; /* whose hash and draws it must match, and whose time it is compared with */
+    bool staged;
     World world;
     Frame frame;
     double *milliseconds; /* for each frame */
+    uint32_t *draws;      /* likewise */
     double median, p95;
     uint64_t hash;
 };
@@ -28,11 +31,13 @@ struct Game {
 static void game_create(Game *game, const Options *options)
 {
     game->milliseconds = calloc(options->frames, sizeof *game->milliseconds);
-    if (!game->milliseconds) {
-        fprintf(stderr, "game_frame: no memory for the times of %" PRIu32 " frames\n", options->frames);
+    game->draws = calloc(options->frames, sizeof *game->draws);
+    if (!game->milliseconds || !game->draws) {
+        fprintf(stderr, "game_frame: no memory for the records of %" PRIu32 " frames\n", options->frames);
         _Exit(EXIT_FAILURE);
     }
-    game->world = world_create(options->entities);
+    game->world = world_create(options->entities, game->staged);
+    game->frame.staging = game->staged ? &game->world.staging : NULL;
     add_control_systems(&game->frame, &game->world);
     add_navigation_systems(&game->frame, &game->world);
     add_ai_systems(&game->frame, &game->world);
@@ -49,7 +54,10 @@ static void game_destroy(Game *game)
     frame_destroy(&game->frame);
     world_destroy(&game->world);
     free(game->milliseconds);
+    free(game->draws);
 }
+
+TS_BODY(count_draws, TS_IN(Gpu, gpu)) { *(uint32_t *)arg = gpu->draws; }
 
 static void play_block(Game *game, uint32_t first, uint32_t frames)
 {
@@ -57,6 +65,7 @@ static void play_block(Game *game, uint32_t first, uint32_t frames)
         const uint64_t start = ts_now();
         frame_run(&game->frame);
         game->milliseconds[i] = (double)(ts_now() - start) / 1e6;
+        require(ts_access(TS_CALL(count_draws, game->world.gpu), &game->draws[i], NULL) == TS_OK);
     }
 }
 
@@ -82,22 +91,35 @@ TS_BODY(print_story, TS_IN(Score, score), TS_IN(Gpu, gpu), TS_IN(Terrain, terrai
            terrain->loads.completed, terrain->loads.cancelled, routes->queries.completed, routes->queries.cancelled);
 }
 
+static bool draws_match(const Game *game, uint32_t frames)
+{
+    for (uint32_t i = 0; i < frames; i++) {
+        if (game->draws[i] != game->baseline->draws[i]) {
+            printf("MISMATCH: %" PRIu32 " draws in frame %" PRIu32 ", not %" PRIu32 "\n", game->draws[i], i,
+                   game->baseline->draws[i]);
+            return false;
+        }
+    }
+    return true;
+}
+
 /* Returns whether every game matches its baseline. */
-static bool report(const Game games[], size_t count)
+static bool report(const Game games[], size_t count, uint32_t frames)
 {
     const World *world = &games[0].world;
     require(ts_access(TS_CALL(print_story, world->score, world->gpu, world->terrain, world->routes), NULL, NULL) ==
             TS_OK);
 
     bool same = true;
-    printf("\n%-8s %10s %10s %9s   %s\n", "", "median ms", "p95 ms", "speed-up", "world hash");
+    printf("\n%-14s %10s %10s %9s   %s\n", "", "median ms", "p95 ms", "speed-up", "world hash");
     for (const Game *game = games; game < games + count; game++) {
         const bool matches = game->hash == game->baseline->hash;
-        printf("%-8s %10.3f %10.3f %8.2fx   %016" PRIx64 "%s\n", game->name, game->median, game->p95,
+        printf("%-14s %10.3f %10.3f %8.2fx   %016" PRIx64 "%s\n", game->name, game->median, game->p95,
                game->baseline->median / game->median, game->hash, matches ? "" : "  MISMATCH");
-        same = same && matches;
+        same = draws_match(game, frames) && matches && same;
     }
-    puts(same ? "\nEvery hash equals the serial one." : "\nFAILED: a hash differs from the serial one.");
+    puts(same ? "\nEvery hash equals the serial one, and so does every frame's number of draws."
+              : "\nFAILED: a game differs from its serial run.");
     return same;
 }
 
@@ -125,7 +147,7 @@ static bool compare(Game games[], size_t count, const Options *options)
     for (size_t i = 0; i < count; i++) {
         game_finish(&games[i], options->frames);
     }
-    return report(games, count);
+    return report(games, count, options->frames);
 }
 
 int main(int argc, char **argv)
@@ -134,11 +156,19 @@ int main(int argc, char **argv)
     const ts_scheduler_config config = {.workers = options.workers, .single_threaded = options.workerless};
     require(ts_scheduler_create(&config) == TS_OK);
 
-    enum { SERIAL, GRAPH, TASKS, GAMES };
+    enum { SERIAL, GRAPH, TASKS, STAGED_SERIAL, STAGED_GRAPH, GAMES };
     static Game games[GAMES] = {
         [SERIAL] = {.name = "serial", .baseline = &games[SERIAL], .frame.driver = DRIVER_SERIAL},
         [GRAPH] = {.name = "graph", .baseline = &games[SERIAL], .frame.driver = DRIVER_GRAPH},
         [TASKS] = {.name = "tasks", .baseline = &games[SERIAL], .frame.driver = DRIVER_TASKS},
+        [STAGED_SERIAL] = {.name = "staged serial",
+                           .baseline = &games[STAGED_SERIAL],
+                           .staged = true,
+                           .frame.driver = DRIVER_SERIAL},
+        [STAGED_GRAPH] = {.name = "staged graph",
+                          .baseline = &games[STAGED_SERIAL],
+                          .staged = true,
+                          .frame.driver = DRIVER_GRAPH},
     };
     for (size_t i = 0; i < GAMES; i++) {
         game_create(&games[i], &options);

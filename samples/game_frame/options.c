@@ -10,7 +10,8 @@ enum { DEFAULT_ENTITIES = 4000, DEFAULT_FRAMES = 300, MAX_COUNT = 1000000, EXIT_
 static void print_help(void)
 {
     printf("Usage: game_frame [flags]\n"
-           "Plays one game three ways (serially, as a graph, as tasks) and compares time and outcome.\n\n"
+           "Plays one game serially, as a graph and as tasks, and a variant with staged writes serially\n"
+           "and as a graph. Compares time and outcome.\n\n"
            "  --entities N   1 to %d (default %d)\n"
            "  --frames N     1 to %d (default %d)\n"
            "  --workers N    1 to %d (default: one for each CPU)\n"

@@ -1,16 +1,35 @@
-/* Culls, records draws into one list, and submits it. The recorders take turns at that list, and
- * everything here waits for this frame's transforms. */
+/* Culls, records draws into one list, and submits it.
+ *
+ * In the plain game the recording systems take turns at that list, and everything here waits for this
+ * frame's transforms. The optimised game has neither wait: it reads last frame's transforms, so it renders
+ * beside the physics, and it stages its draws. */
+#include "require.h"
 #include "systems.h"
 
 #include <assert.h>
 
 enum { MESH_NEAR, MESH_FAR, MESH_SHADOW, MESH_DUST };
 
-static void draw(DrawList *list, Draw command)
+TS_COMMAND(append, TS_OUT(DrawList, list), TS_IN(Draw, command))
 {
     TS_CHECK_WRITE(list);
     assert(list->count < list->capacity);
-    list->draw[list->count++] = command;
+    list->draw[list->count++] = *command;
+}
+
+/* Where a system's draws go: one of these two. */
+typedef struct Canvas {
+    DrawList *list;
+    TS_RECORDER(DrawList) recorder;
+} Canvas;
+
+static void draw(Canvas canvas, Draw command)
+{
+    if (canvas.list) {
+        append(canvas.list, &command);
+    } else {
+        require(TS_STAGE(append, canvas.recorder, &command, NULL) == TS_OK);
+    }
 }
 
 /* 1 in the middle of the view, falling to 0 at its edge. */
@@ -63,34 +82,51 @@ TS_BODY(cull_shadows, TS_IN(Camera, camera), TS_IN(Weather, weather), TS_IN(Tran
     frame_for(arg, transforms->count, cull_range, &(Culling){camera, transforms, weather->sun, 0.05f, shadows});
 }
 
-TS_BODY(record_dust, TS_IN(Camera, camera), TS_IN(Particles, particles), TS_OUT(DrawList, draws))
+static void draw_dust(const Camera *camera, const Particles *particles, Canvas canvas)
 {
     for (uint32_t i = 0; i < particles->count; i++) {
         const float weight = prominence(camera, particles->of[i].position, 0);
         if (weight > 0) {
-            draw(draws, (Draw){MESH_DUST, particles->of[i].position, 0.1f * weight});
+            draw(canvas, (Draw){MESH_DUST, particles->of[i].position, 0.1f * weight});
         }
     }
 }
 
-TS_BODY(record_walkers, TS_IN(Transforms, transforms), TS_IN(Visible, visible), TS_OUT(DrawList, draws))
+static void draw_walkers(const Transforms *transforms, const Visible *visible, Canvas canvas)
 {
     for (uint32_t i = 0; i < visible->count; i++) {
         if (visible->weight[i] > 0) {
             const uint32_t mesh = visible->weight[i] > 0.5f ? MESH_NEAR : MESH_FAR;
-            draw(draws, (Draw){mesh, transforms->of[i].position, transforms->of[i].radius});
+            draw(canvas, (Draw){mesh, transforms->of[i].position, transforms->of[i].radius});
         }
     }
+}
+
+static void draw_shadows(const Weather *weather, const Transforms *transforms, const Shadows *shadows, Canvas canvas)
+{
+    for (uint32_t i = 0; i < shadows->count; i++) {
+        if (shadows->weight[i] > 0) {
+            draw(canvas, (Draw){MESH_SHADOW, sub(transforms->of[i].position, weather->sun), shadows->weight[i]});
+        }
+    }
+}
+
+/* ---- The plain game ---- */
+
+TS_BODY(record_dust, TS_IN(Camera, camera), TS_IN(Particles, particles), TS_OUT(DrawList, draws))
+{
+    draw_dust(camera, particles, (Canvas){.list = draws});
+}
+
+TS_BODY(record_walkers, TS_IN(Transforms, transforms), TS_IN(Visible, visible), TS_OUT(DrawList, draws))
+{
+    draw_walkers(transforms, visible, (Canvas){.list = draws});
 }
 
 TS_BODY(record_shadows, TS_IN(Weather, weather), TS_IN(Transforms, transforms), TS_IN(Shadows, shadows),
         TS_OUT(DrawList, draws))
 {
-    for (uint32_t i = 0; i < shadows->count; i++) {
-        if (shadows->weight[i] > 0) {
-            draw(draws, (Draw){MESH_SHADOW, sub(transforms->of[i].position, weather->sun), shadows->weight[i]});
-        }
-    }
+    draw_shadows(weather, transforms, shadows, (Canvas){.list = draws});
 }
 
 /* Stands in for a driver: every draw of every frame leaves its mark on the world's hash. */
@@ -108,10 +144,8 @@ TS_BODY(submit, TS_OUT(DrawList, draws), TS_OUT(Gpu, gpu))
     draws->count = 0;
 }
 
-void add_render_systems(Frame *frame, const World *world)
+static void add_recording(Frame *frame, const World *world)
 {
-    ADD_SYSTEM(frame, cull_view, world->camera, world->transforms, world->visible);
-    ADD_SYSTEM(frame, cull_shadows, world->camera, world->weather, world->transforms, world->shadows);
     const System *dust = ADD_SYSTEM(frame, record_dust, world->camera, world->particles, world->draws);
     const System *walkers = ADD_SYSTEM(frame, record_walkers, world->transforms, world->visible, world->draws);
     const System *shadows =
@@ -122,4 +156,58 @@ void add_render_systems(Frame *frame, const World *world)
     run_after(submission, dust);
     run_after(submission, walkers);
     run_after(submission, shadows);
+}
+
+/* ---- The optimised game ---- */
+
+static const Staging *staging_of(const Frame *frame) { return frame->staging; }
+
+TS_BODY(stage_dust, TS_IN(Camera, camera), TS_IN(Particles, particles))
+{
+    draw_dust(camera, particles, (Canvas){.recorder = staging_of(arg)->dust});
+}
+
+TS_BODY(stage_walkers, TS_IN(Transforms, transforms), TS_IN(Visible, visible))
+{
+    draw_walkers(transforms, visible, (Canvas){.recorder = staging_of(arg)->walkers});
+}
+
+TS_BODY(stage_shadows, TS_IN(Weather, weather), TS_IN(Transforms, transforms), TS_IN(Shadows, shadows))
+{
+    draw_shadows(weather, transforms, shadows, (Canvas){.recorder = staging_of(arg)->shadows});
+}
+
+/* This holds the list's write grant, so the commit happens right here. */
+TS_BODY(commit_and_submit, TS_OUT(DrawList, draws), TS_OUT(Gpu, gpu))
+{
+    require(ts_deferred_commit(staging_of(arg)->draws.deferred, NULL) == TS_OK);
+    submit(draws, gpu, arg);
+}
+
+static void add_staged_recording(Frame *frame, const World *world)
+{
+    const System *dust = ADD_SYSTEM(frame, stage_dust, world->camera, world->particles);
+    const System *walkers = ADD_SYSTEM(frame, stage_walkers, world->transforms, world->visible);
+    const System *shadows = ADD_SYSTEM(frame, stage_shadows, world->weather, world->transforms, world->shadows);
+
+    /* Staging declares nothing, so only an explicit edge puts a commit or a publish after its producers. */
+    System *submission = ADD_SYSTEM(frame, commit_and_submit, world->draws, world->gpu);
+    run_after(submission, dust);
+    run_after(submission, walkers);
+    run_after(submission, shadows);
+
+    /* The readers above come before it, and so see last frame's transforms. */
+    System *publish = frame_add_publish(frame, "publish_transforms", world->staging.transforms.versioned);
+    run_after(publish, frame_find(frame, "stage_transforms"));
+}
+
+void add_render_systems(Frame *frame, const World *world)
+{
+    ADD_SYSTEM(frame, cull_view, world->camera, world->transforms, world->visible);
+    ADD_SYSTEM(frame, cull_shadows, world->camera, world->weather, world->transforms, world->shadows);
+    if (world->staged) {
+        add_staged_recording(frame, world);
+    } else {
+        add_recording(frame, world);
+    }
 }

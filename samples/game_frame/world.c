@@ -37,10 +37,50 @@ static ts_guarded *create_object(const char *name, size_t size, ts_destroy_fn de
     return object;
 }
 
-World world_create(uint32_t entities)
+static TS_RECORDER(DrawList) create_draw_recorder(const Staging *staging, const char *name)
+{
+    const TS_RECORDER(DrawList) draws =
+        TS_DEFERRED_RECORDER(DrawList, staging->draws, &(ts_recorder_options){.name = name});
+    require(draws.recorder != NULL);
+    return draws;
+}
+
+static void add_staging(World *world, Level level)
+{
+    Staging *staging = &world->staging;
+    /* Every transform is rewritten in every frame, so the hidden replica needs no resync. */
+    staging->transforms.versioned =
+        ts_versioned_create(sizeof(Transforms) + EACH_ENTITY(Transform),
+                            &(ts_versioned_options){.name = "transforms", .resync = TS_RESYNC_OVERWRITE});
+    staging->placed = TS_VERSIONED_RECORDER(Transforms, staging->transforms,
+                                            &(ts_recorder_options){.name = "placed", .parallel = true});
+    require(staging->placed.recorder != NULL);
+    ts_guarded_destroy(world->transforms.object);
+    world->transforms = TS_FRONT(Transforms, staging->transforms);
+
+    /* The draws reach the list in this order, whichever system runs first. */
+    staging->draws = TS_DEFERRED_CREATE(DrawList, world->draws, NULL);
+    staging->dust = create_draw_recorder(staging, "dust");
+    staging->walkers = create_draw_recorder(staging, "walkers");
+    staging->shadows = create_draw_recorder(staging, "shadows");
+}
+
+static void remove_staging(World *world)
+{
+    const Staging *staging = &world->staging;
+    ts_recorder_release(staging->placed.recorder);
+    ts_recorder_release(staging->dust.recorder);
+    ts_recorder_release(staging->walkers.recorder);
+    ts_recorder_release(staging->shadows.recorder);
+    ts_deferred_destroy(staging->draws.deferred);
+    ts_versioned_destroy(staging->transforms.versioned);
+    world->transforms.object = NULL;
+}
+
+World world_create(uint32_t entities, bool staged)
 {
     Level level = level_for(entities);
-    World world;
+    World world = {.staged = staged};
 #define CREATE(type, name, extra) world.name = TS_TYPED(type, create_object(#name, sizeof(type) + (extra), NULL));
     WORLD_OBJECTS(CREATE)
     world.tile_load = TS_TYPED(Job, create_object("tile_load", sizeof(Job), job_destroy));
@@ -49,11 +89,17 @@ World world_create(uint32_t entities)
     require(ts_access(
                 TS_CALL(populate, world.level, world.player, world.bodies, world.health, world.particles, world.draws),
                 &level, NULL) == TS_OK);
+    if (staged) {
+        add_staging(&world, level);
+    }
     return world;
 }
 
-void world_destroy(const World *world)
+void world_destroy(World *world)
 {
+    if (world->staged) {
+        remove_staging(world);
+    }
 #define DESTROY(type, name, extra) ts_guarded_destroy(world->name.object);
     WORLD_OBJECTS(DESTROY)
     ts_guarded_destroy(world->tile_load.object);

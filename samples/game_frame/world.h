@@ -8,6 +8,8 @@
 #include "job.h"
 #include "maths.h"
 
+#include <ts/deferred.h>
+
 #define TIME_STEP (1.0f / 60.0f)
 #define CELL_SIZE 2.0f /* of the collision grid, and as far as an entity sees */
 
@@ -243,16 +245,30 @@ typedef struct Mixer {
 #define DECLARE_TYPE(type, name, extra) TS_DECLARE_GUARDED(type);
 WORLD_OBJECTS(DECLARE_TYPE)
 
+TS_DECLARE_STAGED(Transforms);
+TS_DECLARE_STAGED(DrawList);
+
+/* What the optimised game has besides. Its `transforms` are the front of a Versioned. */
+typedef struct Staging {
+    TS_VERSIONED(Transforms) transforms;
+    TS_RECORDER(Transforms) placed;
+    TS_DEFERRED(DrawList) draws;
+    TS_RECORDER(DrawList) dust, walkers, shadows;
+} Staging;
+
 typedef struct World {
 #define DECLARE_HANDLE(type, name, extra) TS_GUARDED(type) name; /* NOLINT(bugprone-macro-parentheses) */
     WORLD_OBJECTS(DECLARE_HANDLE)
 
     /* Work in flight. These hold pointers, so they stay out of the hash. */
     TS_GUARDED(Job) tile_load, route_query;
+
+    bool staged;
+    Staging staging;
 } World;
 
-World world_create(uint32_t entities);
-void world_destroy(const World *world);
+World world_create(uint32_t entities, bool staged);
+void world_destroy(World *world);
 uint64_t world_hash(const World *world);
 
 /* Where an entity starts its life that begins at `frame`. */
