@@ -48,7 +48,7 @@ jobs:
   debian:
     runs-on: ubuntu-24.04
     container: debian:12
-    timeout-minutes: 20
+    timeout-minutes: 30
     strategy:
       fail-fast: false
       matrix:

@@ -69,6 +69,7 @@ void wait_while_unwinding(void *)
         const Waiter waiter;
         throw 1;
     } catch (int) {
+        finish("the other task never ran");
     }
 }
 
