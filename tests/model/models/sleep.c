@@ -1,0 +1,125 @@
+/* Sleep and wake: work that is submitted as workers spin, park or lend their seats always runs. A lost
+ * wake-up leaves every thread parked, which is a deadlock to the checker. */
+#include "models/models.h"
+#include "platform/os.h"
+
+/* A thread that joins a plain task does not help, so only a worker can end its wait. */
+static void *launch_and_join(void *arg)
+{
+    int runs = 0;
+    for (int round = 1; round <= 2; round++) {
+        CHECK(ts_join(ts_launch(increment, &runs, &(ts_task_options){.priority = any_priority()})) == TS_OK);
+        CHECK(runs == round);
+    }
+    return arg;
+}
+
+static void submissions_meet_workers_going_to_sleep(void)
+{
+    start_scheduler(1 + model_choose(2));
+    launch_and_join(NULL);
+    launch_and_join(NULL);
+}
+
+static void raise_flag(void *arg)
+{
+    tsi_atomic32 *flag = arg;
+    tsi_store32(flag, 1);
+    tsi_os_unpark_all(flag);
+}
+
+/* Blocks its worker, and so needs the other one. */
+static void block_until_raised(void *arg)
+{
+    tsi_atomic32 *flag = arg;
+    while (!tsi_load32(flag)) {
+        tsi_os_park(flag, 0, TSI_FOREVER);
+    }
+}
+
+static void launch_and_block(void *flag)
+{
+    CHECK(ts_detach(ts_launch(raise_flag, flag, NULL)) == TS_OK);
+    block_until_raised(flag);
+}
+
+static void a_job_is_not_stranded_behind_a_busy_worker(void)
+{
+    static tsi_atomic32 flags[2];
+    start_scheduler(2);
+    CHECK(ts_join(ts_launch(launch_and_block, &flags[0], NULL)) == TS_OK);
+    ts_task *blocker = ts_launch(block_until_raised, &flags[1], NULL);
+    CHECK(ts_detach(ts_launch(raise_flag, &flags[1], NULL)) == TS_OK);
+    CHECK(ts_join(blocker) == TS_OK);
+}
+
+static void count_chunk(size_t begin, size_t end, unsigned slot, void *arg)
+{
+    (void)slot;
+    for (size_t i = begin; i < end; i++) {
+        increment((int *)arg + i);
+    }
+}
+
+static void a_seat_is_lent_while_another_thread_submits(void)
+{
+    start_scheduler(model_choose(3));
+    model_thread *other = model_start(launch_and_join, NULL);
+    int counts[2] = {0};
+    for (int round = 1; round <= 2; round++) {
+        CHECK(ts_parallel_for(COUNT_OF(counts), count_chunk, counts, NULL) == TS_OK);
+        CHECK(counts[0] == round && counts[1] == round);
+    }
+    model_join(other);
+}
+
+static void wait_pinned(void *const objects[], void *signal)
+{
+    (void)objects;
+    const unsigned thread = model_thread_index();
+    CHECK(ts_signal_wait(signal) == TS_OK);
+    CHECK(model_thread_index() == thread);
+}
+
+static void *trigger(void *signal)
+{
+    launch_and_join(NULL);
+    ts_signal_trigger(signal);
+    return NULL;
+}
+
+static void a_pinned_node_calls_its_thread_back(void)
+{
+    start_scheduler(1 + model_choose(2));
+    ts_signal *signal = ts_signal_create(NULL);
+    ts_graph *graph = ts_graph_create(NULL);
+    for (int i = 0; i < 2; i++) {
+        ts_graph_add(graph, TS_NO_USES, wait_pinned, signal, &(ts_graph_node_options){.pinned = true});
+    }
+    CHECK(ts_graph_compile(graph, NULL) == TS_OK);
+    model_thread *other = model_start(trigger, signal);
+    CHECK(ts_graph_run(graph, NULL) == TS_OK);
+    model_join(other);
+    ts_graph_destroy(graph);
+    ts_signal_release(signal);
+}
+
+static void execute(void)
+{
+    static void (*const scenes[])(void) = {
+        submissions_meet_workers_going_to_sleep,
+        a_job_is_not_stranded_behind_a_busy_worker,
+        a_seat_is_lent_while_another_thread_submits,
+        a_pinned_node_calls_its_thread_back,
+    };
+    RUN_ONE_OF(scenes);
+    ts_scheduler_destroy();
+}
+
+const model sleep_model = {
+    .name = "sleep",
+    .execute = execute,
+    .executions = 30000,
+    .weakenings = {WITHOUT(FENCE, "scheduler/dispatch"), WITHOUT(FENCE, "scheduler/idle"),
+                   WITHOUT(ACQUIRE, "scheduler/guest")},
+};
