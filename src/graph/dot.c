@@ -1,28 +1,11 @@
 /* A compiled graph in Graphviz's language. */
 #include "graph/graph.h"
 
-#include <errno.h>
-#include <string.h>
-
-/* Writes the inside of a quoted label so that Graphviz shows the text as it is. */
-static void write_text(FILE *stream, const char *text)
-{
-    for (; *text; text++) {
-        if (*text == '"' || *text == '\\') {
-            (void)fprintf(stream, "\\%c", *text);
-        } else if (*text == '&') {
-            (void)fputs("&amp;", stream);
-        } else if (*text == '\n') {
-            (void)fputs("\\n", stream);
-        } else {
-            (void)fputc((unsigned char)*text < ' ' ? ' ' : *text, stream);
-        }
-    }
-}
+#include "base/output.h"
 
 static void write_name(FILE *stream, const char *name, ts_site site)
 {
-    write_text(stream, *name || !site ? name : site);
+    tsi_write_escaped(stream, TSI_DOT, *name || !site ? name : site);
 }
 
 static const char *mode_name(ts_mode mode) { return mode == TS_MODE_WRITE ? "write" : "read"; }
@@ -61,9 +44,5 @@ ts_status ts_graph_write_dot(const ts_graph *graph, FILE *stream)
         write_edge(stream, &graph->plan.edges[i]);
     }
     (void)fputs("}\n", stream);
-    if (fflush(stream) != 0 || ferror(stream)) {
-        const char *cause = strerror(errno);
-        return TSI_ERROR(TS_SYSTEM_ERROR, "%s: could not write %s: %s", call, tsi_graph_label(graph).text, cause);
-    }
-    return TS_OK;
+    return tsi_write_finish(stream, call, tsi_graph_label(graph).text);
 }

@@ -115,4 +115,9 @@ struct ts_trace {
 /* Empties the trace and makes room for frames of that graph. False if there is no memory. */
 bool tsi_trace_prepare(struct ts_trace *trace, const ts_graph *graph, unsigned workers);
 
+/* ---- trace.c ---- */
+
+/* TS_OK if the trace exists and is not recording a run. Otherwise records and returns the error. */
+ts_status tsi_trace_check_idle(const struct ts_trace *trace, const char *call);
+
 #endif

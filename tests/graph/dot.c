@@ -117,3 +117,12 @@ TEST_IN(NO_SCHEDULER, a_failed_write_is_a_system_error)
     fclose(read_only);
     ts_graph_destroy(graph);
 }
+
+/* One bad byte would make Graphviz read the whole file as Latin-1. */
+TEST_IN(NO_SCHEDULER, what_is_not_utf8_is_replaced_and_control_characters_are_spaces)
+{
+    ts_graph *graph = ts_graph_create(NULL);
+    add_note(graph, TS_NO_USES, "a\xFF-\xE2\x82-\xED\xA0\x80-\x7f\x1b\xC2\x85-\xF0\x9F\x8E\xAE");
+    dump_and_destroy(graph);
+    EXPECT(strstr(text, "\"a\xEF\xBF\xBD-\xEF\xBF\xBD-\xEF\xBF\xBD-   -\xF0\x9F\x8E\xAE\""));
+}

@@ -1,0 +1,202 @@
+/* Shows what bounds a graph's frame, and what to change.
+ *
+ * A trace records the latest runs of one graph, in every build. A report is a snapshot of a trace,
+ * with the figures worked out; programs read its fields, and people read what the writers make of it.
+ * Times are in nanoseconds. Nothing here waits or needs a scheduler.
+ *
+ * A trace is used as its graph is edited: by one caller at a time, between runs. During a run these
+ * calls are TS_INVALID. A report never changes, so any thread may read or write it out at any time. */
+#ifndef TS_TRACE_H
+#define TS_TRACE_H
+
+#include <stdint.h>
+#include <ts/graph.h>
+
+TS_BEGIN_DECLS
+
+#define TS_TRACE_MAX_FRAMES 65536
+#define TS_TRACE_PLOTTED_WORKERS 64
+#define TS_TRACE_NO_NODE SIZE_MAX
+
+/* ---- Recording ---- */
+
+typedef struct ts_trace ts_trace;
+
+typedef struct ts_trace_options {
+    size_t frames; /* how many of the latest it keeps; 0: 256, or as few as 8 to stay near 32 MiB */
+    void *reserved[8];
+} ts_trace_options;
+
+/* NULL with TS_LIMIT above TS_TRACE_MAX_FRAMES, or with TS_NO_MEMORY. */
+TS_API TS_MUST_USE ts_trace *ts_trace_create(const ts_trace_options *options);
+
+/* Before or after its graph. Fatal during a run that it records. */
+TS_API void ts_trace_destroy(ts_trace *trace);
+
+/* Records the graph's runs from now on; NULL stops, and the trace keeps what it has. TS_INVALID if the
+ * trace is set on another graph. Any number of graphs may each have a trace.
+ *
+ * The trace starts afresh at the first run after this call, after an edit, or on another number of
+ * workers. Only that run allocates; if it is refused, the run goes ahead unrecorded. */
+TS_API ts_status ts_graph_set_trace(ts_graph *graph, ts_trace *trace);
+
+/* Forgets the frames so far, such as those of a warm-up. */
+TS_API ts_status ts_trace_clear(ts_trace *trace);
+
+/* ---- Figures ---- */
+
+/* Over the frames that were kept. */
+typedef struct ts_trace_statistic {
+    double median, p95, mean, variance;
+} ts_trace_statistic;
+
+typedef struct ts_trace_node {
+    const char *name;               /* or else its site */
+    size_t frames;                  /* in which it ran */
+    ts_trace_statistic duration;    /* from the start of its body to the end */
+    ts_trace_statistic busy;        /* on workers, with its loops and nested runs; never while suspended */
+    ts_trace_statistic ready_wait;  /* from the end of its last predecessor to its start */
+    ts_trace_statistic object_wait; /* for objects that others held, before its start or after */
+    ts_trace_statistic slack;       /* how much longer it could take before it lengthens the longest chain */
+    double critical;                /* the share of frames with it on the critical path, 0 to 1 */
+    double width;                   /* how many workers its loops and nested runs could use; 1 without any */
+    double slowdown;                /* its median busy time over that in `one_worker`; 0 without one */
+    bool slower_in_parallel;        /* by half and by 2 microseconds, at least */
+    void *reserved[8];
+} ts_trace_node;
+
+/* One reason why a node follows another. Here and below, a node is an index into the report's. */
+typedef struct ts_trace_edge {
+    size_t from, to;
+    const char *object; /* NULL: explicit, and without modes */
+    ts_mode from_mode, to_mode;
+    double critical; /* the share of frames whose critical path went from one to the other */
+    void *reserved[8];
+} ts_trace_edge;
+
+/* An unbroken stretch of a node's busy time on one worker, timed from the start of its frame. */
+typedef struct ts_trace_slice {
+    size_t node;
+    double begin, end;
+    unsigned worker; /* the report's `workers` for a thread outside the pool */
+    bool spread;     /* in a loop or a nested run, and not in the body itself */
+    bool critical;   /* the node is on this frame's critical path */
+} ts_trace_slice;
+
+/* A node on a frame's critical path, and when its body began and ended. */
+typedef struct ts_trace_step {
+    size_t node;
+    double begin, end;
+} ts_trace_step;
+
+typedef enum ts_trace_verdict { TS_BOUND_BY_CORES, TS_BOUND_BY_DEPENDENCIES, TS_BOUND_BY_DISPATCH } ts_trace_verdict;
+
+typedef struct ts_trace_frame {
+    uint64_t number;      /* among the trace's runs, from 0 */
+    double start;         /* after that of the report's first frame */
+    double makespan;      /* from the call that starts the run to its end */
+    double work;          /* the nodes' busy time */
+    double critical_path; /* the time for which the nodes of `path` were working */
+    double dead_time;     /* the makespan less that */
+    double overhead;      /* workers' time between bodies: dispatch, turns and completion */
+    double utilisation;   /* work over workers times makespan, 0 to 1 */
+    ts_trace_verdict verdict;
+    const ts_trace_step *path; /* ends with the last node to finish; each follows its latest predecessor */
+    size_t path_length;
+    const ts_trace_slice *slices; /* in no order */
+    size_t slice_count;
+    size_t slices_dropped; /* for lack of room; the figures still count them */
+    void *reserved[8];
+} ts_trace_frame;
+
+typedef enum ts_trace_remedy {
+    TS_REMEDY_VERSION = 1, /* a reader takes the last frame's value of an object */
+    TS_REMEDY_STAGE,       /* a writer stages its write, which is applied in its place in the order */
+    TS_REMEDY_SPLIT,       /* a node's body becomes a parallel loop */
+    TS_REMEDY_MERGE        /* a node joins another, and so needs no dispatch */
+} ts_trace_remedy;
+
+/* A proposal. Whether the program would still be right is for its author to say. */
+typedef struct ts_trace_advice {
+    ts_trace_remedy remedy;
+    double gain;        /* simulated, at `advice_workers`, for this change alone */
+    size_t node;        /* the one to change; TS_TRACE_NO_NODE for several */
+    size_t predecessor; /* which it would no longer wait for, or TS_TRACE_NO_NODE */
+    const char *object; /* or NULL */
+    const char *text;
+    void *reserved[8];
+} ts_trace_advice;
+
+/* It owns all that it points to, and may outlive the trace and the graph. */
+typedef struct ts_trace_report {
+    const char *name; /* the graph's */
+    unsigned workers;
+    uint64_t runs;     /* that completed; the latest are in `frames` */
+    uint64_t left_out; /* runs that were cancelled or failed */
+    ts_trace_statistic makespan;
+    ts_trace_verdict verdict;     /* that of most frames */
+    const ts_trace_frame *frames; /* at least one; the oldest first */
+    size_t frame_count;
+    const ts_trace_frame *median_frame, *slowest_frame;
+    const ts_trace_node *nodes; /* in the compiled order */
+    size_t node_count;
+    const ts_trace_edge *edges;
+    size_t edge_count;
+    const ts_trace_advice *advice; /* the greatest gain first */
+    size_t advice_count;
+    unsigned advice_workers;
+    double advice_makespan;                         /* simulated on that many, with no change */
+    double predicted[TS_TRACE_PLOTTED_WORKERS + 1]; /* the simulated makespan, by number of workers */
+    double predicted_from_one_worker;               /* for `workers`, from `one_worker`; 0 without one */
+    void *reserved[8];
+} ts_trace_report;
+
+typedef struct ts_trace_report_options {
+    const ts_trace_report *one_worker; /* of the same nodes on one worker, to compare with; not kept */
+    unsigned advice_workers;           /* 0: as many as were traced, or 8 if that was one */
+    void *reserved[8];
+} ts_trace_report_options;
+
+/* NULL with TS_INVALID if no run has completed or `one_worker` does not match, with TS_LIMIT above
+ * TS_MAX_WORKERS, or with TS_NO_MEMORY. */
+TS_API TS_MUST_USE ts_trace_report *ts_trace_report_create(const ts_trace *trace,
+                                                           const ts_trace_report_options *options);
+TS_API void ts_trace_report_destroy(ts_trace_report *report);
+
+/* ---- What if ---- */
+
+typedef struct ts_trace_change {
+    ts_trace_remedy remedy;
+    const char *node;   /* a name; NULL: every node */
+    const char *object; /* a name, to version or stage; otherwise ignored */
+} ts_trace_change;
+
+typedef struct ts_trace_predict_options {
+    const ts_trace_change *changes;
+    size_t change_count;
+    void *reserved[8];
+} ts_trace_predict_options;
+
+/* Simulates the makespan on 1 to TS_MAX_WORKERS workers, with all of the changes made. TS_INVALID if a
+ * change matches nothing; TS_LIMIT; TS_NO_MEMORY. */
+TS_API ts_status ts_trace_predict(const ts_trace_report *report, unsigned workers, double *makespan,
+                                  const ts_trace_predict_options *options);
+
+/* ---- Writing ---- */
+
+typedef enum ts_trace_format {
+    TS_TRACE_TEXT = 1,   /* a summary */
+    TS_TRACE_SVG,        /* the median frame's timeline */
+    TS_TRACE_HTML,       /* everything, on one page that needs no other file */
+    TS_TRACE_CHROME_JSON /* every kept frame, for Perfetto */
+} ts_trace_format;
+
+/* Writes UTF-8, and flushes. A failed write is TS_SYSTEM_ERROR. */
+TS_API ts_status ts_trace_write(const ts_trace_report *report, ts_trace_format format, FILE *stream);
+
+/* The same, to a file that it creates or replaces. */
+TS_API ts_status ts_trace_save(const ts_trace_report *report, ts_trace_format format, const char *path);
+
+TS_END_DECLS
+
+#endif

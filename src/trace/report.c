@@ -1,0 +1,348 @@
+/* From a trace's frames to a report: the statistics, and the model that the simulator replays. */
+#include "trace/analysis.h"
+
+#include "base/error.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const char call[] = "ts_trace_report_create";
+
+typedef struct builder {
+    const ts_trace *trace;
+    tsi_report *report;
+    size_t node_count, frame_count;
+    ts_trace_frame *frames;
+    ts_trace_node *nodes;
+    ts_trace_edge *edges;
+
+    tsi_arena scratch;
+    tsi_timing *timings;            /* by frame, then by node */
+    const ts_trace_frame **by_time; /* the shortest first */
+    double *samples;                /* room for one of each frame and node */
+} builder;
+
+static const tsi_frame *recorded(const builder *self, size_t frame)
+{
+    return &self->trace->frames[(self->trace->completed - self->frame_count + frame) % self->trace->frame_room];
+}
+
+static tsi_timing *timings_of(const builder *self, size_t frame) { return self->timings + frame * self->node_count; }
+
+/* ---- Statistics ---- */
+
+static int ascending(const void *left, const void *right)
+{
+    const double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+/* Percentiles are by nearest rank, so each is a value that occurred. */
+static ts_trace_statistic summarise(double *samples, size_t count)
+{
+    if (count == 0) {
+        return (ts_trace_statistic){0};
+    }
+    qsort(samples, count, sizeof *samples, ascending);
+    ts_trace_statistic statistic = {.median = samples[(count - 1) / 2], .p95 = samples[(count * 95 - 1) / 100]};
+    for (size_t i = 0; i < count; i++) {
+        statistic.mean += samples[i];
+    }
+    statistic.mean /= (double)count;
+    for (size_t i = 0; i < count; i++) {
+        statistic.variance += (samples[i] - statistic.mean) * (samples[i] - statistic.mean);
+    }
+    statistic.variance /= (double)count;
+    return statistic;
+}
+
+static int by_makespan(const void *left, const void *right)
+{
+    return ascending(&(*(const ts_trace_frame *const *)left)->makespan,
+                     &(*(const ts_trace_frame *const *)right)->makespan);
+}
+
+static void summarise_frames(builder *self)
+{
+    ts_trace_report *shown = &self->report->shown;
+    size_t votes[TS_BOUND_BY_DISPATCH + 1] = {0};
+    for (size_t i = 0; i < self->frame_count; i++) {
+        ts_trace_frame *frame = &self->frames[i];
+        tsi_measure_frame(self->trace, recorded(self, i), timings_of(self, i), frame, &self->report->arena);
+        frame->start = (double)(recorded(self, i)->begin - recorded(self, 0)->begin);
+        self->by_time[i] = frame;
+        self->samples[i] = frame->makespan;
+        if (++votes[frame->verdict] >= votes[shown->verdict]) {
+            shown->verdict = frame->verdict;
+        }
+    }
+    shown->makespan = summarise(self->samples, self->frame_count);
+    qsort((void *)self->by_time, self->frame_count, sizeof(const ts_trace_frame *), by_makespan);
+    shown->median_frame = self->by_time[(self->frame_count - 1) / 2];
+    shown->slowest_frame = self->by_time[self->frame_count - 1];
+}
+
+enum { DURATION, BUSY, READY_WAIT, OBJECT_WAIT, SLACK, NODE_FIGURES };
+
+static void summarise_node(const builder *self, size_t index)
+{
+    ts_trace_node *node = &self->nodes[index];
+    ts_trace_statistic *const statistics[NODE_FIGURES] = {&node->duration, &node->busy, &node->ready_wait,
+                                                          &node->object_wait, &node->slack};
+    for (size_t frame = 0; frame < self->frame_count; frame++) {
+        const tsi_timing *timing = &timings_of(self, frame)[index];
+        const tsi_stamps *stamps = &recorded(self, frame)->stamps[index];
+        const double values[NODE_FIGURES] = {timing->end - timing->begin, tsi_busy_time(stamps),
+                                             timing->begin - timing->ready, (double)tsi_load(&stamps->object_wait),
+                                             timing->slack};
+        for (size_t figure = 0; figure < NODE_FIGURES; figure++) {
+            self->samples[figure * self->frame_count + node->frames] = values[figure];
+        }
+        node->frames += timing->ran;
+    }
+    for (size_t figure = 0; figure < NODE_FIGURES; figure++) {
+        *statistics[figure] = summarise(self->samples + figure * self->frame_count, node->frames);
+    }
+    const tsi_model *model = &self->report->model;
+    node->name = model->shape.text + model->shape.nodes[index].name;
+    node->width = model->costs[index].width;
+    node->critical /= (double)self->frame_count;
+}
+
+static void count_critical(const builder *self)
+{
+    const tsi_shape *shape = &self->trace->shape;
+    for (const ts_trace_frame *frame = self->frames; frame < self->frames + self->frame_count; frame++) {
+        for (size_t step = 0; step < frame->path_length; step++) {
+            const size_t node = frame->path[step].node;
+            self->nodes[node].critical += timings_of(self, (size_t)(frame - self->frames))[node].ran;
+            for (size_t i = shape->nodes[node].first_edge; step > 0 && i < shape->nodes[node + 1].first_edge; i++) {
+                self->edges[i].critical += shape->edges[i].from == frame->path[step - 1].node;
+            }
+        }
+    }
+}
+
+static void describe_edges(const builder *self)
+{
+    const tsi_shape *shape = &self->report->model.shape;
+    for (size_t i = 0; i < shape->edge_count; i++) {
+        const tsi_shape_edge *source = &shape->edges[i];
+        ts_trace_edge *edge = &self->edges[i];
+        edge->from = source->from;
+        edge->to = source->to;
+        edge->critical /= (double)self->frame_count;
+        if (source->to_use != TSI_NONE) {
+            edge->object = shape->text + shape->uses[source->to_use].object;
+            edge->from_mode = shape->uses[source->from_use].mode;
+            edge->to_mode = shape->uses[source->to_use].mode;
+        }
+    }
+}
+
+/* ---- The model ---- */
+
+/* Until the caller divides, `width` sums what the spread work would take with workers to spare. */
+static void add_costs(const builder *self, size_t frame, double weight)
+{
+    tsi_model *model = &self->report->model;
+    double first = self->frames[frame].makespan, last = 0;
+    for (size_t i = 0; i < self->node_count; i++) {
+        const tsi_timing *timing = &timings_of(self, frame)[i];
+        const tsi_stamps *stamps = &recorded(self, frame)->stamps[i];
+        if (timing->ran) {
+            model->costs[i].serial += weight * (double)stamps->serial;
+            model->costs[i].spread += weight * (double)tsi_load(&stamps->spread);
+            model->costs[i].width += weight * (double)tsi_load(&stamps->spread_path);
+            model->costs[i].blocked += weight * (double)stamps->blocked;
+            first = tsi_least(first, timing->begin);
+            last = tsi_most(last, timing->end);
+        }
+    }
+    model->fixed += weight * (self->frames[frame].makespan - tsi_most(last - first, 0));
+}
+
+/* The median time that a worker took to start a node: when it was idle, or else when it was not. */
+static double typical_delay(const builder *self, bool idle, double unmeasured)
+{
+    size_t count = 0;
+    for (size_t frame = 0; frame < self->frame_count; frame++) {
+        for (size_t i = 0; i < self->node_count; i++) {
+            const tsi_timing *timing = &timings_of(self, frame)[i];
+            if (idle ? timing->picked_up : timing->dispatched) {
+                self->samples[count++] = idle ? timing->begin - timing->ready : recorded(self, frame)->stamps[i].gap;
+            }
+        }
+    }
+    return count > 0 ? summarise(self->samples, count).median : unmeasured;
+}
+
+/* Costs are means over the middle half of the frames, by makespan. Unlike each node's own median,
+ * those add up to a typical frame even when the nodes take turns at being slow. */
+static void build_model(const builder *self)
+{
+    enum { POLLING_PERIOD = 1000 };
+    tsi_model *model = &self->report->model;
+    const size_t trimmed = (self->frame_count + 1) / 4, kept = self->frame_count - 2 * trimmed;
+    for (size_t i = trimmed; i < trimmed + kept; i++) {
+        add_costs(self, (size_t)(self->by_time[i] - self->frames), 1 / (double)kept);
+    }
+    const double dispatch = typical_delay(self, false, 0);
+    for (tsi_cost *cost = model->costs; cost < model->costs + self->node_count; cost++) {
+        cost->dispatch = dispatch;
+        cost->width = tsi_most(cost->spread / tsi_most(cost->width, 1), 1);
+    }
+    model->pick_up = self->trace->workers > 1 ? typical_delay(self, true, POLLING_PERIOD) : POLLING_PERIOD;
+}
+
+static void simulate(builder *self)
+{
+    tsi_report *report = self->report;
+    tsi_simulator *simulator = tsi_simulator_create(&report->model, &self->scratch);
+    if (simulator) {
+        for (unsigned workers = 1; workers <= TS_TRACE_PLOTTED_WORKERS; workers++) {
+            report->shown.predicted[workers] = tsi_simulate(simulator, workers);
+        }
+        tsi_advise(report, simulator);
+    }
+}
+
+/* ---- Beside one worker ---- */
+
+static ts_status check_one_worker(const ts_trace_report *alone, const tsi_shape *shape)
+{
+    if (alone->workers != 1) {
+        return TSI_ERROR(TS_INVALID, "%s: one_worker was traced on %u workers", call, alone->workers);
+    }
+    if (alone->node_count != shape->node_count) {
+        return TSI_ERROR(TS_INVALID, "%s: one_worker has %zu nodes, but the trace has %zu", call, alone->node_count,
+                         shape->node_count);
+    }
+    for (size_t i = 0; i < shape->node_count; i++) {
+        const char *name = shape->text + shape->nodes[i].name;
+        if (strcmp(alone->nodes[i].name, name) != 0) {
+            return TSI_ERROR(TS_INVALID, "%s: one_worker has %s where the trace has %s", call,
+                             tsi_label_of("node", alone->nodes[i].name, NULL).text,
+                             tsi_label_of("node", name, NULL).text);
+        }
+    }
+    return TS_OK;
+}
+
+static void compare(const builder *self, const ts_trace_report *alone)
+{
+    for (size_t i = 0; i < self->node_count; i++) {
+        ts_trace_node *node = &self->nodes[i];
+        const double before = alone->nodes[i].busy.median;
+        node->slowdown = before > 0 ? node->busy.median / before : 0;
+        node->slower_in_parallel = node->slowdown >= 1.5 && node->busy.median - before >= 2000;
+    }
+    ts_trace_report *shown = &self->report->shown;
+    self->report->arena.failed |=
+        ts_trace_predict(alone, shown->workers, &shown->predicted_from_one_worker, NULL) != TS_OK;
+}
+
+/* ---- Creating ---- */
+
+static ts_status check(const ts_trace *trace, const ts_trace_report_options *options)
+{
+    if (trace->short_of_memory) {
+        return TSI_ERROR(TS_NO_MEMORY, "%s: there was no memory to record the latest run", call);
+    }
+    if (trace->completed == 0) {
+        return TSI_ERROR(TS_INVALID, "%s: the trace has no completed run; %s", call,
+                         trace->left_out ? "all were cancelled or failed" : "call ts_graph_set_trace, then run");
+    }
+    if (options->advice_workers > TS_MAX_WORKERS) {
+        return TSI_ERROR(TS_LIMIT, "%s: advice_workers is above TS_MAX_WORKERS", call);
+    }
+    return options->one_worker ? check_one_worker(options->one_worker, &trace->shape) : TS_OK;
+}
+
+static bool take_memory(builder *self)
+{
+    tsi_report *report = self->report;
+    const size_t cells = self->frame_count * (self->node_count + NODE_FIGURES);
+    tsi_shape_copy(&report->model.shape, &self->trace->shape, &report->arena);
+    report->model.costs = TSI_TAKE(&report->arena, tsi_cost, self->node_count);
+    self->frames = TSI_TAKE(&report->arena, ts_trace_frame, self->frame_count);
+    self->nodes = TSI_TAKE(&report->arena, ts_trace_node, self->node_count);
+    self->edges = TSI_TAKE(&report->arena, ts_trace_edge, self->trace->shape.edge_count);
+    self->timings = TSI_TAKE(&self->scratch, tsi_timing, cells);
+    self->by_time = TSI_TAKE(&self->scratch, const ts_trace_frame *, self->frame_count);
+    self->samples = TSI_TAKE(&self->scratch, double, cells);
+    return !report->arena.failed && !self->scratch.failed;
+}
+
+static void build(builder *self, const ts_trace_report_options *options)
+{
+    const ts_trace *trace = self->trace;
+    const unsigned usual_workers = trace->workers > 1 ? trace->workers : 8;
+    self->report->shown = (ts_trace_report){
+        .name = self->report->model.shape.text,
+        .workers = trace->workers,
+        .runs = trace->completed,
+        .left_out = trace->left_out,
+        .frames = self->frames,
+        .frame_count = self->frame_count,
+        .nodes = self->nodes,
+        .node_count = self->node_count,
+        .edges = self->edges,
+        .edge_count = trace->shape.edge_count,
+        .advice_workers = options->advice_workers ? options->advice_workers : usual_workers,
+    };
+    summarise_frames(self);
+    if (self->report->arena.failed) {
+        return;
+    }
+    build_model(self);
+    count_critical(self);
+    describe_edges(self);
+    for (size_t i = 0; i < self->node_count; i++) {
+        summarise_node(self, i);
+    }
+    simulate(self);
+    if (options->one_worker) {
+        compare(self, options->one_worker);
+    }
+}
+
+ts_trace_report *ts_trace_report_create(const ts_trace *trace, const ts_trace_report_options *options)
+{
+    static const ts_trace_report_options defaults;
+    options = options ? options : &defaults;
+    if (tsi_trace_check_idle(trace, call) != TS_OK || !trace || check(trace, options) != TS_OK) {
+        return NULL;
+    }
+    tsi_arena arena = {0};
+    builder self = {
+        .trace = trace,
+        .report = TSI_TAKE(&arena, tsi_report, 1),
+        .node_count = trace->shape.node_count,
+        .frame_count = trace->completed < trace->frame_room ? (size_t)trace->completed : trace->frame_room - 1,
+    };
+    if (self.report) {
+        self.report->arena = arena;
+        if (take_memory(&self)) {
+            build(&self, options);
+        }
+        arena = self.report->arena;
+    }
+    const bool failed = !self.report || arena.failed || self.scratch.failed;
+    tsi_arena_free(&self.scratch);
+    if (failed) {
+        tsi_arena_free(&arena);
+        tsi_error_record(TS_NO_MEMORY, "no memory for a report on %s",
+                         tsi_label_of("graph", trace->shape.text, NULL).text);
+        return NULL;
+    }
+    return &self.report->shown;
+}
+
+void ts_trace_report_destroy(ts_trace_report *report)
+{
+    if (report) {
+        tsi_arena arena = TSI_CONTAINER(report, tsi_report, shown)->arena;
+        tsi_arena_free(&arena);
+    }
+}
