@@ -23,6 +23,7 @@ typedef struct tsi_span {
     double width; /* how many like it could run at once for the parent */
     uint64_t since;
     int worker;
+    unsigned pauses;
 } tsi_span;
 
 /* A graph's `probed` is set for a run that has a trace, or is nested in a span. */
@@ -47,7 +48,7 @@ void tsi_probe_runner_begin(tsi_span *span, struct tsi_strand *strand, const tsi
 /* After the body's debts are settled, and before anybody can learn that it is done. */
 void tsi_probe_end(tsi_span *span, struct tsi_strand *strand);
 
-/* Around anything that suspends a strand that has a span. `wait` is NULL for a yield. */
+/* Around anything that takes a strand with a span off its worker. Pairs nest. `wait` is NULL for a yield. */
 void tsi_probe_suspend(struct tsi_strand *strand);
 void tsi_probe_resume(struct tsi_strand *strand, const struct tsi_wait *wait);
 

@@ -36,6 +36,7 @@ void tsi_write_chrome_json(const ts_trace_report *report, FILE *stream)
     for (unsigned worker = 0; worker < report->workers; worker++) {
         tsi_print(stream, "%s%u,\"args\":{\"name\":\"worker %u\"}}", track, worker + 2, worker);
     }
+    tsi_print(stream, "%s%u,\"args\":{\"name\":\"outside the pool\"}}", track, report->workers + 2);
     for (size_t i = 0; i < report->frame_count; i++) {
         write_frame(report, &report->frames[i], stream);
     }

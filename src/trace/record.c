@@ -163,6 +163,9 @@ static void stop(tsi_span *span, uint64_t now)
 
 static void pause_span(tsi_span *span, uint64_t now)
 {
+    if (span->pauses++ > 0) {
+        return;
+    }
     if (span->trace) {
         stamps_of(span)->whole = false;
     }
@@ -235,7 +238,7 @@ void tsi_probe_end(tsi_span *span, tsi_strand *strand)
     }
     stop(span, now);
     strand->span = span->under;
-    if (span->under) {
+    if (span->under && --span->under->pauses == 0) {
         start(span->under, now);
     }
 }
@@ -245,6 +248,9 @@ void tsi_probe_suspend(tsi_strand *strand) { pause_span(strand->span, tsi_os_now
 void tsi_probe_resume(tsi_strand *strand, const tsi_wait *wait)
 {
     tsi_span *span = strand->span;
+    if (--span->pauses > 0) {
+        return;
+    }
     const uint64_t now = tsi_os_now();
     const uint64_t waited = now - span->since;
     /* A yield is the schedule's doing, and work of the same owner is measured where it runs. */
