@@ -5,6 +5,9 @@
  * bodies one by one in that order. Each node holds its objects only while it runs, so outside
  * accesses and other graphs fit in the gaps.
  *
+ * Of the ready nodes of one priority, a worker prefers the one with the longest path still to run, by
+ * times sampled in earlier runs. That changes no value.
+ *
  * One caller at a time edits a graph, between runs; editing during a run is TS_INVALID. */
 #ifndef TS_GRAPH_H
 #define TS_GRAPH_H
@@ -16,6 +19,10 @@ TS_BEGIN_DECLS
 
 typedef struct ts_graph ts_graph;
 typedef struct ts_graph_node ts_graph_node; /* owned by its graph */
+
+/* Asked once a run, on the thread that starts it and before any node does, with the run's `arg` and
+ * the node's. A disabled node takes no turn, keeps its last result, and releases its successors. */
+typedef bool (*ts_enabled_fn)(void *run_arg, void *arg);
 
 typedef struct ts_graph_options {
     const char *name;     /* copied */
@@ -30,16 +37,40 @@ typedef struct ts_graph_node_options {
     bool run_inline;           /* prefer the thread that made the node ready */
     size_t arg_size;           /* non-zero: the node keeps its own copy of *arg */
     ts_destroy_fn arg_destroy; /* on the body's arg, when the node is removed or its graph destroyed */
+    ts_affinity affinity;      /* checked against the scheduler when a run starts */
+    unsigned worker;           /* with TS_AFFINITY_WORKER */
+    size_t stack_size;         /* as for a task */
+    ts_enabled_fn enabled;     /* NULL: always */
+    size_t result_size;        /* the body writes ts_result(result_size), zeroed each time: see ts_graph_node_result */
+    ts_destroy_fn result_destroy; /* on what the body left, before it runs again and when the node goes */
     void *reserved[8];
 } ts_graph_node_options;
 
+/* Two nodes that conflict, with no path of explicit edges to say which goes first. */
+typedef struct ts_implicit_order {
+    ts_graph_node *first;
+    ts_graph_node *second;
+    const ts_guarded *object;
+    ts_mode first_mode;
+    ts_mode second_mode;
+    const char *message; /* all of that in words; good for the length of the call */
+    void *reserved[8];
+} ts_implicit_order;
+
+typedef void (*ts_implicit_order_fn)(const ts_implicit_order *pair, void *arg);
+
 typedef struct ts_compile_options {
+    ts_implicit_order_fn on_implicit_order; /* once for each such pair and object; it must not edit the graph */
+    void *arg;                              /* for that */
+    bool refuse_implicit_order;             /* any such pair is TS_INVALID, and the message names the first */
+    bool first_come;                        /* measure nothing, and give no preference to the critical path */
     void *reserved[8];
 } ts_compile_options;
 
 typedef struct ts_run_options {
     ts_token *token; /* skips the nodes not yet started; TS_CANCELLED only if there were some */
     bool detach;     /* started inside a body: borrow none of its grants, and outlive it */
+    void *arg;       /* see ts_run_arg */
     void *reserved[8];
 } ts_run_options;
 
@@ -60,7 +91,12 @@ TS_API ts_graph_node *ts_graph_add_at(ts_site site, ts_graph *graph, const ts_us
 TS_API ts_status ts_graph_node_after(ts_graph_node *node, ts_graph_node *predecessor);
 TS_API ts_status ts_graph_node_before(ts_graph_node *node, ts_graph_node *successor);
 
-/* Frees the node and its explicit edges. */
+/* The object that holds a node's result, owned by the node. A node that reads it gains an explicit
+ * edge from this one, and must be in the same graph; no other node may write it. Between runs it can
+ * be read like any object. NULL and TS_INVALID unless size is the node's result_size. */
+TS_API ts_guarded *ts_graph_node_result(ts_graph_node *node, size_t size);
+
+/* Frees the node and its explicit edges. TS_INVALID while another node reads its result. */
 TS_API ts_status ts_graph_node_remove(ts_graph_node *node);
 
 /* Frees every node, and forgets a failed add or edge. */
@@ -82,6 +118,10 @@ TS_API ts_status ts_graph_run_at(ts_site site, ts_graph *graph, const ts_run_opt
  * does, and must not touch what it lent until then. */
 #define ts_graph_run_async(...) ts_graph_run_async_at(TS_SITE, __VA_ARGS__)
 TS_API TS_MUST_USE ts_task *ts_graph_run_async_at(ts_site site, ts_graph *graph, const ts_run_options *options);
+
+/* The `arg` of the run whose node is running, also in that node's accesses and blocking loops. NULL
+ * elsewhere. */
+TS_API void *ts_run_arg(void);
 
 /* Writes a compiled graph for Graphviz: explicit edges solid, derived ones dashed and labelled with
  * their objects and modes. A failed write is TS_SYSTEM_ERROR. */

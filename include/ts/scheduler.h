@@ -8,6 +8,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <ts/status.h>
 
 TS_BEGIN_DECLS
@@ -63,6 +64,7 @@ typedef struct ts_scheduler_config {
     ts_thread_fn on_thread_stop;
     void *thread_arg;
     const struct ts_profiler *profiler; /* copied; see ts/profiler.h */
+    uint64_t shuffle_seed;              /* checked builds: single_threaded, in a random order; 0: $TS_SHUFFLE, or off */
     void *reserved[8];
 } ts_scheduler_config;
 

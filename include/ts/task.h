@@ -69,7 +69,7 @@ TS_API void ts_task_release(ts_task *task);
  * returns the status too. TS_OK does nothing; TS_PENDING counts as TS_FAILED. Fatal outside a body. */
 TS_API void ts_fail(ts_status status);
 
-/* The running task's zeroed result storage; NULL and TS_INVALID unless size is its result_size. */
+/* The running task's or node's zeroed result storage; NULL and TS_INVALID unless size is its result_size. */
 TS_API void *ts_result(size_t size);
 
 /* The result in place, good while the handle is held. NULL unless completed and not yet taken. */

@@ -35,6 +35,10 @@
 /* Gives a type to a plain handle, on trust: for a struct with a flexible array member, say. */
 #define TS_TYPED(type, plain) TS_LITERAL_(TS_GUARDED(type), plain)
 
+/* ts_result as a `type *`, and ts_graph_node_result as a handle for TS_IN. */
+#define TS_RESULT(type) TS_CAST_(type *, ts_result(sizeof(type)))
+#define TS_NODE_RESULT(type, node) TS_TYPED(type, ts_graph_node_result((node), sizeof(type)))
+
 /* ts_guard_read and ts_guard_write, returning a `const type *` and a `type *`. */
 #define TS_GUARD_READ(type, handle) TS_CAST_(const type *, ts_guard_read(TS_EXACTLY_(TS_GUARDED(type), handle).object))
 #define TS_GUARD_WRITE(type, handle) TS_CAST_(type *, ts_guard_write(TS_EXACTLY_(TS_GUARDED(type), handle).object))

@@ -17,6 +17,7 @@ typedef struct tsi_list {
 } tsi_list;
 
 /* The loop's body must leave `node` in the list. */
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): `node` is a declarator. */
 #define TSI_LIST_EACH(node, list) for (tsi_node *node = (list)->first; (node) != NULL; (node) = (node)->next)
 
 /* A NULL `previous` inserts at the front. */

@@ -130,6 +130,10 @@ static void connect_nodes(tsi_plan *plan, size_t node_count, ts_graph_node **sto
         if (node->predecessor_count == 0) {
             plan->roots[plan->root_count++] = node;
         }
+        const tsi_place place = node->placement.place;
+        plan->highest_place = place > plan->highest_place ? place : plan->highest_place;
+        plan->has_background |= place == TS_AFFINITY_BACKGROUND;
+        plan->has_predicates |= node->enabled != NULL;
     }
 }
 
@@ -138,7 +142,7 @@ static TSI_COLD ts_status out_of_memory(const ts_graph *graph)
     return TSI_ERROR(TS_NO_MEMORY, "no memory to compile %s", tsi_graph_label(graph).text);
 }
 
-static ts_status make_plan(ts_graph *graph)
+static ts_status make_plan(ts_graph *graph, const ts_compile_options *options)
 {
     const size_t most_edges = graph->explicit_edge_count + 2 * graph->link_count;
     const size_t pointers = 2 * graph->node_count + most_edges;
@@ -154,8 +158,11 @@ static ts_status make_plan(ts_graph *graph)
     if (status == TS_OK && !collect_edges(graph, &plan)) {
         status = out_of_memory(graph);
     }
+    if (status == TS_OK) {
+        status = tsi_graph_check_implicit(graph, &plan, options);
+    }
     if (status != TS_OK) {
-        tsi_free(cache, (void *)memory);
+        tsi_free(tsi_thread_self()->cache, (void *)memory);
         return status;
     }
     connect_nodes(&plan, graph->node_count, memory + 2 * graph->node_count);
@@ -167,7 +174,8 @@ static ts_status make_plan(ts_graph *graph)
 
 ts_status ts_graph_compile(ts_graph *graph, const ts_compile_options *options)
 {
-    (void)options;
+    static const ts_compile_options defaults;
+    options = options ? options : &defaults;
     const ts_status status = tsi_graph_check_idle(graph, "ts_graph_compile");
     if (!graph || status != TS_OK) {
         return status;
@@ -176,5 +184,10 @@ ts_status ts_graph_compile(ts_graph *graph, const ts_compile_options *options)
         return TSI_ERROR(graph->build_status, "%s is incomplete, because of an earlier failure: %s",
                          tsi_graph_label(graph).text, graph->build_message);
     }
-    return graph->compiled ? TS_OK : make_plan(graph);
+    const ts_status outcome =
+        graph->compiled ? tsi_graph_check_implicit(graph, &graph->plan, options) : make_plan(graph, options);
+    if (outcome == TS_OK) {
+        graph->plan.first_come = options->first_come;
+    }
+    return outcome;
 }

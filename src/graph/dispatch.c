@@ -2,7 +2,8 @@
  *
  * Each node counts its unfinished predecessors. The one that takes the count to zero puts it back for
  * the next run and makes the node ready; those updates also carry the predecessors' writes. Of the
- * nodes that it readies, a worker keeps one to run straight away and offers the rest.
+ * nodes that it readies, a worker keeps one to run straight away and offers the rest: as they are, or
+ * through its lane if the run is steered (see urgency.c).
  *
  * A ready node takes its turn when a worker comes to it. If an outsider holds one of its objects the
  * turn queues and the worker moves on; admission submits the node again. After a failure or a
@@ -12,6 +13,17 @@
  * be destroyed or run again. A worker therefore touches it only while it has a node that has not
  * finished, or a successor that it has not counted down. */
 #include "graph/run.h"
+#include "graph/urgency.h"
+
+#include <string.h>
+
+static void run_node(tsi_job *job, tsi_thread *thread);
+static void run_ticket(tsi_job *job, tsi_thread *thread);
+static void run_admitted(tsi_job *job, tsi_thread *thread);
+
+static const tsi_job_type node_job = {.run = run_node};
+static const tsi_job_type ticket_job = {.run = run_ticket};
+static const tsi_job_type admitted_job = {.run = run_admitted};
 
 /* ---- One node ---- */
 
@@ -29,18 +41,41 @@ static TSI_COLD void record_failure(const ts_graph_node *node, ts_status status)
     }
 }
 
-static inline void call_function(const ts_graph_node *node, tsi_body *body)
+static void renew_result(ts_graph_node *node)
 {
-    node->fn(node->values, node->arg);
-    tsi_body_finish(body);
+    if (node->has_result && node->result_destroy) {
+        node->result_destroy(node->result.value);
+    }
+    memset(node->result.value, 0, node->result.size);
+    node->has_result = true;
 }
 
-static TSI_NOINLINE void call_probed(const ts_graph_node *node, tsi_body *body, tsi_strand *strand)
+static TSI_NOINLINE void call_with_extras(ts_graph_node *node, tsi_body *body, tsi_strand *strand)
 {
+    const ts_graph *graph = node->graph;
+    if (tsi_placement_lacks_stack(node->placement, strand)) {
+        body->failure = TS_LIMIT;
+        return;
+    }
+    if (node->values_move) {
+        tsi_values_of(node->uses, node->use_count, node->values);
+    }
+    if (node->result_object) {
+        renew_result(node);
+    }
     tsi_span span;
-    tsi_probe_node_begin(&span, strand, node);
-    call_function(node, body);
-    tsi_probe_end(&span, strand);
+    if (graph->probed) {
+        tsi_probe_node_begin(&span, strand, node);
+    }
+    const uint64_t start = graph->weights ? tsi_os_now() : 0;
+    node->fn(node->values, node->arg);
+    tsi_body_finish(body);
+    if (graph->weights) {
+        tsi_urgency_record(&graph->weights[node->position], tsi_os_now() - start);
+    }
+    if (graph->probed) {
+        tsi_probe_end(&span, strand);
+    }
 }
 
 static void call_body(ts_graph_node *node, tsi_strand *strand)
@@ -50,6 +85,7 @@ static void call_body(ts_graph_node *node, tsi_strand *strand)
     tsi_body body = {
         .grants = &grants,
         .token = graph->token,
+        .node_result = &node->result,
         .name = node->name,
         .site = node->site,
         .owner = graph->owner,
@@ -59,14 +95,12 @@ static void call_body(ts_graph_node *node, tsi_strand *strand)
     };
     tsi_body_enter(strand, &body);
     tsi_float_mode_restore(tsi_scheduler_settings.float_mode);
-    if (node->values_move) {
-        tsi_values_of(node->uses, node->use_count, node->values);
-    }
     TSI_AUDIT(node_begins(node));
-    if (TSI_UNLIKELY(graph->probed)) {
-        call_probed(node, &body, strand);
+    if (TSI_UNLIKELY(node->unusual || graph->probed || graph->weights)) {
+        call_with_extras(node, &body, strand);
     } else {
-        call_function(node, &body);
+        node->fn(node->values, node->arg);
+        tsi_body_finish(&body);
     }
     tsi_body_leave(strand, &body);
     if (TSI_UNLIKELY(body.failure != TS_OK)) {
@@ -80,14 +114,14 @@ static void submit_again(tsi_turn *turn)
     if (node->graph->probed) {
         tsi_probe_node_admitted(node);
     }
-    tsi_submit(tsi_thread_self(), &node->job, node->priority);
+    tsi_placement_submit(node->placement, &node->admitted, node->priority, tsi_thread_self());
 }
 
 static TSI_NOINLINE void queue_turn(ts_graph_node *node, tsi_thread *thread)
 {
     const ts_graph *graph = node->graph;
     node->queued = true;
-    node->job.owner = graph->owner;
+    node->admitted = (tsi_job){.type = &admitted_job, .owner = graph->owner};
     tsi_pending_add(thread, 1);
     if (graph->probed) {
         tsi_probe_node_queued(node);
@@ -100,6 +134,9 @@ static bool visit(ts_graph_node *node, tsi_thread *thread)
 {
     ts_graph *graph = node->graph;
     bool holds = false;
+    if (TSI_UNLIKELY(node->disabled)) {
+        return true;
+    }
     if (TSI_UNLIKELY(node->queued)) {
         node->queued = false;
         tsi_pending_add(thread, -1);
@@ -154,14 +191,35 @@ static bool count_down(ts_graph_node *node)
     return true;
 }
 
-static bool is_preferred(const ts_graph_node *node, const ts_graph_node *kept)
+static bool is_preferred(const ts_graph_node *node, const ts_graph_node *kept, const tsi_urgency *steering)
 {
-    return node->run_inline != kept->run_inline ? node->run_inline : node->priority <= kept->priority;
+    if (node->run_inline != kept->run_inline) {
+        return node->run_inline;
+    }
+    if (node->priority != kept->priority || !steering) {
+        return node->priority <= kept->priority;
+    }
+    return steering->paths[node->position] >= steering->paths[kept->position];
+}
+
+static bool has_lanes(const ts_graph *graph) { return graph->steering && graph->steering->lane_count > 0; }
+
+/* The graph may be gone once the node's job has been submitted. */
+static tsi_job *job_for(ts_graph_node *node, const tsi_thread *thread)
+{
+    const ts_graph *graph = node->graph;
+    node->job = (tsi_job){.type = &node_job, .owner = graph->owner};
+    if (has_lanes(graph) && thread->seat && !tsi_placement_matters(node->placement)) {
+        node->job.type = &ticket_job;
+        node->lane = tsi_lane_of(graph->steering, tsi_seat_index(thread->seat));
+        tsi_lane_put(graph->steering, node->lane, node);
+    }
+    return &node->job;
 }
 
 /* Counts the nodes down, offers those that become ready but one, and returns that one. They go last
  * to first, so that this seat takes them in the compiled order. */
-static ts_graph_node *release_nodes(ts_graph_node *const *nodes, size_t count, tsi_owner owner, tsi_thread *thread)
+static ts_graph_node *release_nodes(ts_graph_node *const *nodes, size_t count, tsi_thread *thread)
 {
     ts_graph_node *kept = NULL;
     while (count > 0) {
@@ -169,22 +227,29 @@ static ts_graph_node *release_nodes(ts_graph_node *const *nodes, size_t count, t
         if (!count_down(node)) {
             continue;
         }
-        ts_graph_node *offered = node;
-        if (!kept || is_preferred(node, kept)) {
-            offered = kept;
+        if (TSI_UNLIKELY(tsi_placement_matters(node->placement)) && !node->disabled) {
+            tsi_placement_submit(node->placement, job_for(node, thread), node->priority, thread);
+        } else if (!kept) {
             kept = node;
-        }
-        if (offered) {
-            offered->job.owner = owner;
-            tsi_offer(thread, &offered->job, offered->priority);
+        } else {
+            ts_graph_node *offered = node;
+            if (is_preferred(node, kept, node->graph->steering)) {
+                offered = kept;
+                kept = node;
+            }
+            tsi_offer(thread, job_for(offered, thread), offered->priority);
         }
     }
-    if (kept && !(kept->run_inline && thread->seat) && !tsi_may_continue(thread, kept->priority)) {
-        kept->job.owner = owner;
-        tsi_submit(thread, &kept->job, kept->priority);
+    if (!kept || (kept->run_inline && thread->seat && !tsi_shuffling())) {
+        return kept;
+    }
+    if (!tsi_may_continue(thread, kept->priority)) {
+        tsi_submit(thread, job_for(kept, thread), kept->priority);
         return NULL;
     }
-    return kept;
+    return has_lanes(kept->graph) && !kept->disabled
+               ? tsi_lanes_exchange(kept->graph, tsi_seat_index(thread->seat), kept)
+               : kept;
 }
 
 static void run_from(ts_graph_node *node, tsi_thread *thread)
@@ -198,13 +263,35 @@ static void run_from(ts_graph_node *node, tsi_thread *thread)
             }
             return;
         }
-        node = release_nodes(node->successors, node->successor_count, graph->owner, thread);
+        node = release_nodes(node->successors, node->successor_count, thread);
     }
 }
 
-static void run_node(tsi_job *job, tsi_thread *thread) { run_from(TSI_CONTAINER(job, ts_graph_node, job), thread); }
+static void run_placed(ts_graph_node *node, tsi_job *job, tsi_thread *thread)
+{
+    if (node->disabled || !tsi_placement_reruns(node->placement, job, thread)) {
+        run_from(node, thread);
+    }
+}
 
-const tsi_job_type tsi_node_job = {.run = run_node};
+static void run_node(tsi_job *job, tsi_thread *thread)
+{
+    run_placed(TSI_CONTAINER(job, ts_graph_node, job), job, thread);
+}
+
+static void run_admitted(tsi_job *job, tsi_thread *thread)
+{
+    run_placed(TSI_CONTAINER(job, ts_graph_node, admitted), job, thread);
+}
+
+static void run_ticket(tsi_job *job, tsi_thread *thread)
+{
+    const ts_graph_node *issuer = TSI_CONTAINER(job, ts_graph_node, job);
+    const ts_graph *graph = issuer->graph;
+    ts_graph_node *node = tsi_lane_take(graph, issuer->lane, issuer->priority);
+    run_from(graph->steering->worth_peeking ? tsi_lanes_exchange(graph, tsi_seat_index(thread->seat), node) : node,
+             thread);
+}
 
 void tsi_run_start(tsi_job *job, tsi_thread *thread)
 {
@@ -212,6 +299,6 @@ void tsi_run_start(tsi_job *job, tsi_thread *thread)
     if (graph->node_count == 0) {
         end_run(graph, thread);
     } else {
-        run_from(release_nodes(graph->plan.roots, graph->plan.root_count, graph->owner, thread), thread);
+        run_from(release_nodes(graph->plan.roots, graph->plan.root_count, thread), thread);
     }
 }

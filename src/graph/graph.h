@@ -13,32 +13,46 @@ typedef struct tsi_explicit_edge {
     tsi_node among_incoming;
     ts_graph_node *from;
     ts_graph_node *to;
+    bool carries_result;
 } tsi_explicit_edge;
 
 /* Followed in its block by its argument, its links, values and uses, and its name. */
 struct ts_graph_node {
-    tsi_job job;
+    /* Written in every run, and on a line of their own. */
+    tsi_job job;           /* runs this node; or, as a ticket, the most urgent in `lane` */
     tsi_atomic unfinished; /* predecessors in this run; back at predecessor_count between runs */
+    tsi_atomic *lane;
+    bool queued; /* its turn is, or has just been resolved */
+    bool disabled;
+    bool has_result;
 
     /* Set by compiling. */
     ts_graph_node **successors;
     size_t successor_count;
     size_t predecessor_count;
+    size_t position; /* its place in the compiled order */
 
     ts_graph *graph;
     ts_body_fn fn;
     void *arg;
     void **values;
-    const ts_use *uses; /* as declared */
-    size_t use_count;
     const char *name;
     ts_site site;
     ts_priority priority;
+    tsi_placement placement;
     bool pinned;
     bool run_inline;
     bool values_move; /* one of its objects swaps */
-    bool queued;      /* its turn is, or has just been resolved */
+    bool unusual;     /* it has that, a placement, a predicate or a result */
     tsi_turn turn;
+
+    tsi_job admitted;   /* runs it after its turn has queued */
+    const ts_use *uses; /* as declared */
+    size_t use_count;
+    ts_enabled_fn enabled;
+    tsi_storage result;
+    ts_destroy_fn result_destroy;
+    ts_guarded *result_object;
 
     /* The builder's and the compiler's. */
     ts_destroy_fn arg_destroy;
@@ -46,7 +60,6 @@ struct ts_graph_node {
     tsi_list outgoing;
     tsi_list incoming;
     size_t declared; /* its place among the graph's nodes */
-    size_t position; /* its place in the compiled order */
     size_t scratch;
 
     TSI_HARNESS_FIELD(size_t audited_runs)
@@ -69,6 +82,11 @@ typedef struct tsi_plan {
     size_t sink_count;
     tsi_edge *edges; /* by the position of `to` */
     size_t edge_count;
+    bool has_predicates;
+    bool has_background;
+    tsi_place highest_place;
+    bool first_come;
+    struct tsi_urgency *urgency; /* made by a run */
 } tsi_plan;
 
 struct ts_graph {
@@ -77,6 +95,9 @@ struct ts_graph {
     ts_token *token;
     const tsi_grants *starter_grants;
     tsi_owner owner;
+    void *run_arg;
+    const struct tsi_urgency *steering; /* NULL: nodes go in the compiled order */
+    uint64_t *weights;                  /* by position, if this run is timed */
     const tsi_probed_run *probed;
     tsi_atomic failure; /* a ts_status */
     tsi_atomic skipped;
@@ -117,11 +138,17 @@ ts_status tsi_graph_check_compiled(const ts_graph *graph, const char *call);
 /* Drops the plan, before an edit. */
 void tsi_graph_outdate(ts_graph *graph);
 
+/* Keeps the error that was just recorded for ts_graph_compile, and returns its status. */
+TSI_COLD ts_status tsi_graph_remember_error(ts_graph *graph);
+
+/* nodes.c. The graph is idle, and no other node reads this one's result. */
+void tsi_node_remove(ts_graph_node *node);
+
 /* order.c: fills `order` and each node's `position`; `heap` is scratch of the same size. TS_CYCLE if
  * there is no order. */
 ts_status tsi_graph_order(ts_graph *graph, ts_graph_node **order, ts_graph_node **heap);
 
-/* dispatch.c: the job of every node. */
-extern const tsi_job_type tsi_node_job;
+/* implicit.c: reports or refuses the derived edges that no explicit path backs, as the options ask. */
+ts_status tsi_graph_check_implicit(const ts_graph *graph, const tsi_plan *plan, const ts_compile_options *options);
 
 #endif

@@ -5,6 +5,8 @@
  * edges keep the nodes apart, and the starter keeps everyone else out. */
 #include "graph/run.h"
 
+#include "graph/urgency.h"
+
 static void explain(const ts_task *task, ts_status status)
 {
     const tsi_run *run = (const tsi_run *)task;
@@ -92,6 +94,27 @@ static void claim_graph(ts_graph *graph, const char *call, ts_site site)
     }
 }
 
+static ts_status check_places(const ts_graph *graph, const char *call)
+{
+    const char *complaint = graph->plan.has_background ? tsi_place_complaint(TS_AFFINITY_BACKGROUND) : NULL;
+    if (!complaint && graph->plan.highest_place) {
+        complaint = tsi_place_complaint(graph->plan.highest_place);
+    }
+    return complaint
+               ? TSI_ERROR(TS_INVALID, "%s: a node of %s cannot run: %s", call, tsi_graph_label(graph).text, complaint)
+               : TS_OK;
+}
+
+static void ask_predicates(const ts_graph *graph)
+{
+    for (size_t i = 0; i < graph->node_count; i++) {
+        ts_graph_node *node = graph->plan.order[i];
+        if (node->enabled) {
+            node->disabled = !node->enabled(graph->run_arg, node->arg);
+        }
+    }
+}
+
 static tsi_run *create(const char *call, ts_site site, ts_graph *graph, const ts_run_options *options,
                        tsi_body *starter)
 {
@@ -100,7 +123,7 @@ static tsi_run *create(const char *call, ts_site site, ts_graph *graph, const ts
     const bool nested = !(options && options->detach);
     ts_token *token = NULL;
     tsi_scheduler_require(call, site);
-    if (tsi_graph_check_compiled(graph, call) != TS_OK ||
+    if (tsi_graph_check_compiled(graph, call) != TS_OK || check_places(graph, call) != TS_OK ||
         !join_tokens(options ? options->token : NULL, nested ? starter->token : NULL, &token)) {
         return NULL;
     }
@@ -125,6 +148,11 @@ static tsi_run *create(const char *call, ts_site site, ts_graph *graph, const ts
     tsi_store(&graph->failure, TS_OK);
     tsi_store(&graph->skipped, false);
     tsi_store(&graph->unfinished_sinks, graph->plan.sink_count);
+    graph->run_arg = options ? options->arg : NULL;
+    if (graph->plan.has_predicates) {
+        ask_predicates(graph);
+    }
+    tsi_urgency_prepare(graph);
     borrow(run, starter, request.tail, held, call);
     const tsi_span *parent = nested ? tsi_strand_of(tsi_thread_self())->span : NULL;
     if (TSI_UNLIKELY(graph->trace || parent)) {
@@ -145,8 +173,7 @@ ts_status ts_graph_run_at(ts_site site, ts_graph *graph, const ts_run_options *o
 
 ts_task *ts_graph_run_async_at(ts_site site, ts_graph *graph, const ts_run_options *options)
 {
-    tsi_thread *thread = tsi_thread_self();
-    tsi_body *starter = tsi_body_current(thread);
+    tsi_body *starter = tsi_body_current(tsi_thread_self());
     tsi_run *run = create("ts_graph_run_async", site, graph, options, starter);
     if (!run) {
         return NULL;
@@ -157,6 +184,17 @@ ts_task *ts_graph_run_async_at(ts_site site, ts_graph *graph, const ts_run_optio
         run->loan = (tsi_loan){.next = starter->loans, .borrower = ts_task_retain(&run->task), .lent = &run->lent};
         starter->loans = &run->loan;
     }
-    tsi_submit(thread, &run->task.job, run->task.priority);
+    tsi_submit(tsi_thread_self(), &run->task.job, run->task.priority);
     return &run->task;
+}
+
+void *ts_run_arg(void)
+{
+    const tsi_body *body = tsi_body_current(tsi_thread_self());
+    while (body->lender) {
+        body = body->lender;
+    }
+    return body->kind == TSI_BODY_NODE
+               ? TSI_CONTAINER((uintptr_t)body->node_result, ts_graph_node, result)->graph->run_arg
+               : NULL;
 }

@@ -101,6 +101,10 @@ void ts_guarded_destroy(ts_guarded *object)
             "ts_guarded_destroy: %s is held by the caller, %s\n  fix: destroy it after the body or guard has ended",
             tsi_object_label(object).text, tsi_body_label(caller).text);
     }
+    if (object->producer) {
+        tsi_fatal("ts_guarded_destroy: %s is a node's result\n  fix: leave it to the graph, which owns it",
+                  tsi_object_label(object).text);
+    }
     TSI_HOOK(tsi_on_object_destroying(object));
 
     tsi_link link;

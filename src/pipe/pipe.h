@@ -41,6 +41,7 @@ struct ts_guarded {
     unsigned rank;
     ts_mode write_mode; /* how a use spells a write: TS_MODE_WRITE, or TSI_MODE_SWAP */
     ts_destroy_fn destroy;
+    struct ts_graph_node *producer; /* whose result it is */
     const char *name;
     ts_site site;
 

@@ -40,6 +40,19 @@
 #define TSI_LAUNDER(pointer) __asm__ volatile("" : "+r"(pointer))
 #endif
 
+/* The index of the lowest bit that is set. There must be one. */
+#if defined(_MSC_VER) && !defined(__clang__)
+#include <intrin.h>
+static inline size_t tsi_lowest_bit(size_t bits)
+{
+    unsigned long index;
+    _BitScanForward64(&index, bits);
+    return index;
+}
+#else
+static inline size_t tsi_lowest_bit(size_t bits) { return (size_t)__builtin_ctzll(bits); }
+#endif
+
 #ifdef __has_feature
 #define TSI_HAS_FEATURE(feature) __has_feature(feature)
 #else

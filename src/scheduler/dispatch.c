@@ -140,14 +140,14 @@ bool tsi_outranked(const tsi_thread *thread, ts_priority priority)
 bool tsi_may_continue(tsi_thread *thread, ts_priority priority)
 {
     tsi_seat *seat = thread->seat;
-    if (TSI_UNLIKELY(!seat || tsi_load(&seat->mailbox.occupied) & TSI_RECALL)) {
+    if (TSI_UNLIKELY(!seat || tsi_load(&seat->mailbox.occupied) || tsi_shuffling() ||
+                     (thread->guest && tsi_guest_is_called(thread->guest)))) {
         return false;
     }
     if (TSI_UNLIKELY(++seat->streak >= TSI_VALVE_PERIOD)) {
         /* Going through a queue can cost a wake-up, so do it only if the valve has something to do. */
         if (tsi_scheduler_settings.config.single_threaded || tsi_shared_work_visible() ||
-            tsi_deque_size(&seat->deque) > 0 || tsi_load(&seat->mailbox.occupied) ||
-            has_mail(thread, TSI_ALL_PRIORITIES) || (thread->guest && tsi_load(&tsi_the_pool.main_mail.occupied))) {
+            tsi_deque_size(&seat->deque) > 0 || has_mail(thread, TSI_ALL_PRIORITIES)) {
             return false;
         }
         seat->streak = 0;

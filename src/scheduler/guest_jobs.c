@@ -16,8 +16,6 @@ tsi_guest *tsi_guest_wanting_seat(void)
     return NULL;
 }
 
-static bool post_needs(const tsi_guest *guest) { return guest->post && tsi_load(&guest->post->occupied); }
-
 static tsi_job *find_any_job(tsi_thread *thread)
 {
     tsi_scheduler_settings.poll_timers();
@@ -26,7 +24,7 @@ static tsi_job *find_any_job(tsi_thread *thread)
         thread->guest->leaving = tsi_guest_wanting_seat() != NULL;
         tsi_lock_release(&pool->lock);
     }
-    thread->guest->leaving |= post_needs(thread->guest);
+    thread->guest->leaving |= tsi_guest_is_called(thread->guest);
     return tsi_find_job(thread, true);
 }
 
@@ -103,7 +101,7 @@ static tsi_job *find_own_job(tsi_thread *thread, bool greedy)
     if (job || guest->leaving) {
         return job;
     }
-    guest->leaving = post_needs(guest);
+    guest->leaving = tsi_guest_is_called(guest);
     job = take_local(thread);
     job = job ? job : take_shared(TS_PRIORITY_NORMAL, own);
     job = job ? job : tsi_steal(thread->seat, own, greedy);
@@ -136,7 +134,7 @@ tsi_job *tsi_guest_next(tsi_thread *thread)
     for (unsigned misses = 0; !job && guest->helps && !is_done(guest);) {
         const tsi_sighting sighting = tsi_spin_step(&spin);
         if (sighting == TSI_SAW_NOTHING && thread->pinned == 0 && !tsi_load(&thread->seat->mailbox.occupied) &&
-            !post_needs(guest)) {
+            !tsi_guest_is_called(guest)) {
             misses = 0;
             continue;
         }

@@ -94,6 +94,11 @@ typedef struct tsi_guest {
 
 static inline tsi_guest *tsi_guest_at(tsi_node *node) { return TSI_CONTAINER(node, tsi_guest, among_guests); }
 
+static inline bool tsi_guest_is_called(const tsi_guest *guest)
+{
+    return guest->post && tsi_load(&guest->post->occupied);
+}
+
 static inline tsi_guest *tsi_standby_of(const tsi_seat *seat) { return (tsi_guest *)tsi_load(&seat->standby); }
 
 /* A background or standby thread. */

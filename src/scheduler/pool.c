@@ -21,6 +21,8 @@ void tsi_scheduler_missing(const char *call, ts_site site)
               tsi_label_of(call, NULL, site).text);
 }
 
+unsigned tsi_seat_index(const tsi_seat *seat) { return seat->index; }
+
 int ts_worker_index(void)
 {
     const tsi_seat *seat = tsi_thread_self()->seat;

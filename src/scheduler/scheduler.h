@@ -57,6 +57,8 @@ struct tsi_thread {
 /* The calling thread. A wait may move the caller, so ask again afterwards. */
 tsi_thread *tsi_thread_self(void);
 
+unsigned tsi_seat_index(const tsi_seat *seat);
+
 /* The caller's strand, which stays the same across waits. */
 static inline tsi_strand *tsi_strand_of(tsi_thread *thread)
 {
@@ -84,12 +86,17 @@ typedef struct tsi_settings {
 
 extern tsi_settings tsi_scheduler_settings;
 
-/* What ts_worker_count says, and so what users size their scratch by. Audit needs several slots to
- * find chunks that overlap, even with one worker. */
+static inline bool tsi_shuffling(void)
+{
+    return TS_SAFETY_CHECKS && TSI_UNLIKELY(tsi_scheduler_settings.config.shuffle_seed);
+}
+
+/* What ts_worker_count says, and so what users size their scratch by. Audit and shuffle need several
+ * slots to find chunks that overlap, even with one worker. */
 static inline unsigned tsi_slot_count(void)
 {
     const unsigned workers = tsi_scheduler_settings.config.workers;
-    return workers == 1 && TSI_AUDIT_IS_ON ? 4 : workers;
+    return workers == 1 && (TSI_AUDIT_IS_ON || tsi_shuffling()) ? 4 : workers;
 }
 
 /* The heap must be open and the settings filled in. */

@@ -26,6 +26,11 @@ typedef struct tsi_loan {
     const struct tsi_grants *lent;
 } tsi_loan;
 
+typedef struct tsi_storage {
+    void *value;
+    size_t size;
+} tsi_storage;
+
 /* A guard, as far as the body that has it open needs to know. */
 typedef struct tsi_open_guard {
     const struct tsi_open_guard *earlier;
@@ -41,7 +46,10 @@ typedef struct tsi_body {
     tsi_loan *loans;
     const tsi_open_guard *guards; /* its own, the latest first */
     ts_token *token;
-    ts_task *task; /* whose result it may write */
+    union { /* the result that it may write */
+        ts_task *task;
+        const tsi_storage *node_result;
+    };
     const char *name;
     ts_site site;
     tsi_owner owner;

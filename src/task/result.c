@@ -15,15 +15,18 @@ void *ts_result(size_t size)
     while (body->kind == TSI_BODY_ACCESS) {
         body = body->outer;
     }
-    if (!body->task || body->task->result_size == 0) {
-        tsi_error_record(TS_INVALID, "ts_result: %s has no result_size", tsi_body_label(body).text);
+    tsi_storage result = {0};
+    if (body->kind == TSI_BODY_NODE) {
+        result = *body->node_result;
+    } else if (body->task) {
+        result = (tsi_storage){tsi_task_result(body->task), body->task->result_size};
+    }
+    if (result.size == 0 || result.size != size) {
+        tsi_error_record(TS_INVALID, "ts_result: the size is %zu, but the result_size of %s is %zu", size,
+                         tsi_body_label(body).text, result.size);
         return NULL;
     }
-    if (size != body->task->result_size) {
-        wrong_size("ts_result", body->task, size);
-        return NULL;
-    }
-    return tsi_task_result(body->task);
+    return result.value;
 }
 
 const void *ts_task_result(const ts_task *task)

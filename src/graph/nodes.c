@@ -1,0 +1,271 @@
+/* Adding and removing nodes and explicit edges. */
+#include "graph/graph.h"
+
+#include <string.h>
+
+/* ---- Explicit edges ---- */
+
+static ts_status try_add_edge(ts_graph_node *from, ts_graph_node *to, const char *call)
+{
+    if (!from || !to) {
+        return TSI_ERROR(TS_INVALID, "%s: a node is NULL", call);
+    }
+    if (from->graph != to->graph) {
+        return TSI_ERROR(TS_INVALID, "%s: %s is in %s, but %s is in %s", call, tsi_node_label(from).text,
+                         tsi_graph_label(from->graph).text, tsi_node_label(to).text, tsi_graph_label(to->graph).text);
+    }
+    const ts_status status = tsi_graph_check_idle(from->graph, call);
+    if (status != TS_OK) {
+        return status;
+    }
+    tsi_explicit_edge *edge = tsi_block_allocate(tsi_thread_self()->cache, sizeof *edge);
+    if (!edge) {
+        return TSI_ERROR(TS_NO_MEMORY, "%s: no memory for an edge to %s", call, tsi_node_label(to).text);
+    }
+    tsi_graph_outdate(from->graph);
+    *edge = (tsi_explicit_edge){.from = from, .to = to};
+    tsi_list_append(&from->outgoing, &edge->among_outgoing);
+    tsi_list_append(&to->incoming, &edge->among_incoming);
+    from->graph->explicit_edge_count++;
+    return TS_OK;
+}
+
+static ts_status add_edge(ts_graph_node *from, ts_graph_node *to, const char *call)
+{
+    if (try_add_edge(from, to, call) == TS_OK) {
+        return TS_OK;
+    }
+    tsi_graph_remember_error(from ? from->graph : NULL);
+    return tsi_graph_remember_error(to ? to->graph : NULL);
+}
+
+ts_status ts_graph_node_after(ts_graph_node *node, ts_graph_node *predecessor)
+{
+    return add_edge(predecessor, node, "ts_graph_node_after");
+}
+
+ts_status ts_graph_node_before(ts_graph_node *node, ts_graph_node *successor)
+{
+    return add_edge(node, successor, "ts_graph_node_before");
+}
+
+static void remove_edge(tsi_explicit_edge *edge)
+{
+    tsi_list_remove(&edge->from->outgoing, &edge->among_outgoing);
+    tsi_list_remove(&edge->to->incoming, &edge->among_incoming);
+    edge->from->graph->explicit_edge_count--;
+    tsi_free(tsi_thread_self()->cache, edge);
+}
+
+/* ---- Results ---- */
+
+static const char *complaint_about_results(const ts_graph *graph, const ts_use *uses, size_t count)
+{
+    for (const ts_use *use = uses; use < uses + count; use++) {
+        if (use->object->producer && use->object->producer->graph != graph) {
+            return "it uses the result of a node in another graph";
+        }
+        if (use->object->producer && use->mode != TS_MODE_READ) {
+            return "it writes another node's result";
+        }
+    }
+    return NULL;
+}
+
+static bool create_result(ts_graph_node *node, const ts_graph_node_options *options)
+{
+    node->result_object =
+        ts_guarded_create_at(node->site, options->result_size, &(ts_guarded_options){.name = node->name});
+    if (node->result_object) {
+        node->result_object->producer = node;
+        node->result = (tsi_storage){node->result_object->value, options->result_size};
+        node->result_destroy = options->result_destroy;
+    }
+    return node->result_object != NULL;
+}
+
+static void destroy_result(ts_graph_node *node)
+{
+    node->result_object->producer = NULL;
+    node->result_object->destroy = node->has_result ? node->result_destroy : NULL;
+    ts_guarded_destroy(node->result_object);
+}
+
+static bool follow_producers(ts_graph_node *node)
+{
+    for (const ts_use *use = node->uses; use < node->uses + node->use_count; use++) {
+        if (use->object->producer) {
+            if (try_add_edge(use->object->producer, node, "ts_graph_add") != TS_OK) {
+                return false;
+            }
+            TSI_CONTAINER(node->incoming.last, tsi_explicit_edge, among_incoming)->carries_result = true;
+        }
+    }
+    return true;
+}
+
+ts_guarded *ts_graph_node_result(ts_graph_node *node, size_t size)
+{
+    static const char call[] = "ts_graph_node_result";
+    if (!node) {
+        tsi_error_of_null(call);
+        return NULL;
+    }
+    if (size == 0 || size != node->result.size) {
+        tsi_error_record(TS_INVALID, "%s: the size is %zu, but the result_size of %s is %zu", call, size,
+                         tsi_node_label(node).text, node->result.size);
+        return NULL;
+    }
+    return node->result_object;
+}
+
+/* ---- Nodes ---- */
+
+static ts_status check_node(const ts_graph *graph, const ts_use *uses, size_t count, ts_body_fn fn, const void *arg,
+                            const ts_graph_node_options *options, ts_site site)
+{
+    static const char call[] = "ts_graph_add";
+    if (!tsi_uses_are_valid(uses, count)) {
+        return tsi_uses_explain(uses, count, call, options->name, site);
+    }
+    if (options->arg_size > TS_MAX_VALUE_SIZE || options->result_size > TS_MAX_VALUE_SIZE) {
+        return TSI_ERROR(TS_LIMIT, "%s: arg_size or result_size is above TS_MAX_VALUE_SIZE",
+                         tsi_label_of(call, options->name, site).text);
+    }
+    tsi_placement placement;
+    const char *complaint = tsi_placement_parse(options->affinity, options->worker, options->stack_size, &placement);
+    if (!fn) {
+        complaint = "fn is NULL";
+    } else if (!tsi_priority_is_valid(options->priority)) {
+        complaint = "the priority is not a ts_priority";
+    } else if (options->arg_size > 0 && !arg) {
+        complaint = "arg_size is set but arg is NULL";
+    } else if (!complaint && count > 0) {
+        complaint = complaint_about_results(graph, uses, count);
+    }
+    return complaint ? TSI_ERROR(TS_INVALID, "%s: %s", tsi_label_of(call, options->name, site).text, complaint) : TS_OK;
+}
+
+/* A node that is in no graph yet, and does not own its argument. Its result is one more use. */
+static ts_graph_node *create_node(ts_site site, const ts_use *uses, size_t count, void *arg,
+                                  const ts_graph_node_options *options)
+{
+    const size_t all_uses = count + (options->result_size > 0);
+    const size_t arg_at = tsi_align_up(sizeof(ts_graph_node), TSI_MAX_ALIGN);
+    const size_t links_at = tsi_align_up(arg_at + options->arg_size, TSI_MAX_ALIGN);
+    const size_t uses_at = links_at + tsi_turn_room(all_uses);
+    const size_t name_at = uses_at + all_uses * sizeof *uses;
+    ts_graph_node *node = tsi_block_allocate(tsi_thread_self()->cache, name_at + tsi_name_size(options->name));
+    if (!node) {
+        tsi_error_record(TS_NO_MEMORY, "no memory for %s", tsi_label_of("node", options->name, site).text);
+        return NULL;
+    }
+    char *block = (char *)node;
+    tsi_link *links = (tsi_link *)(void *)(block + links_at);
+    ts_use *own_uses = (ts_use *)(void *)(block + uses_at);
+    *node = (ts_graph_node){
+        .arg = options->arg_size > 0 ? memcpy(block + arg_at, arg, options->arg_size) : arg,
+        .values = tsi_values_after(links, all_uses),
+        .uses = own_uses,
+        .use_count = count,
+        .name = tsi_name_store(block + name_at, options->name),
+        .site = site,
+        .pinned = options->pinned,
+        .run_inline = options->run_inline,
+        .enabled = options->enabled,
+    };
+    tsi_placement_parse(options->affinity, options->worker, options->stack_size, &node->placement);
+    for (size_t i = 0; i < count; i++) {
+        own_uses[i] = uses[i];
+        node->values_move |= uses[i].object->write_mode == TSI_MODE_SWAP;
+    }
+    if (options->result_size > 0) {
+        if (!create_result(node, options)) {
+            tsi_free(tsi_thread_self()->cache, node);
+            return NULL;
+        }
+        own_uses[count] = TS_WRITE(node->result_object);
+    }
+    tsi_turn_init(&node->turn, own_uses, all_uses, links);
+    if (!node->values_move) {
+        tsi_values_of(uses, count, node->values);
+    }
+    node->unusual = node->values_move || node->enabled || node->result_object || tsi_placement_matters(node->placement);
+    return node;
+}
+
+ts_graph_node *ts_graph_add_at(ts_site site, ts_graph *graph, const ts_use *uses, size_t count, ts_body_fn fn,
+                               void *arg, const ts_graph_node_options *options)
+{
+    static const ts_graph_node_options defaults;
+    options = options ? options : &defaults;
+    ts_graph_node *node = NULL;
+    if (tsi_graph_check_idle(graph, "ts_graph_add") != TS_OK ||
+        check_node(graph, uses, count, fn, arg, options, site) != TS_OK ||
+        !(node = create_node(site, uses, count, arg, options))) {
+        tsi_graph_remember_error(graph);
+        return NULL;
+    }
+    tsi_graph_outdate(graph);
+    node->graph = graph;
+    node->fn = fn;
+    node->priority = tsi_priority_or(options->priority, graph->priority);
+    tsi_list_append(&graph->nodes, &node->in_graph);
+    graph->node_count++;
+    graph->link_count += node->turn.link_count;
+    if (!follow_producers(node)) {
+        tsi_graph_remember_error(graph);
+        tsi_node_remove(node);
+        return NULL;
+    }
+    node->arg_destroy = options->arg_destroy;
+    return node;
+}
+
+void tsi_node_remove(ts_graph_node *node)
+{
+    ts_graph *graph = node->graph;
+    tsi_graph_outdate(graph);
+    while (node->outgoing.first) {
+        remove_edge(TSI_CONTAINER(node->outgoing.first, tsi_explicit_edge, among_outgoing));
+    }
+    while (node->incoming.first) {
+        remove_edge(TSI_CONTAINER(node->incoming.first, tsi_explicit_edge, among_incoming));
+    }
+    tsi_list_remove(&graph->nodes, &node->in_graph);
+    graph->node_count--;
+    graph->link_count -= node->turn.link_count;
+    if (node->result_object) {
+        destroy_result(node);
+    }
+    if (node->arg_destroy) {
+        node->arg_destroy(node->arg);
+    }
+    tsi_free(tsi_thread_self()->cache, node);
+}
+
+static const ts_graph_node *reader_of_result(const ts_graph_node *node)
+{
+    TSI_LIST_EACH(link, &node->outgoing) {
+        const tsi_explicit_edge *edge = TSI_CONTAINER(link, tsi_explicit_edge, among_outgoing);
+        if (edge->carries_result) {
+            return edge->to;
+        }
+    }
+    return NULL;
+}
+
+ts_status ts_graph_node_remove(ts_graph_node *node)
+{
+    static const char call[] = "ts_graph_node_remove";
+    const ts_status status = tsi_graph_check_idle(node ? node->graph : NULL, call);
+    if (!node || status != TS_OK) {
+        return status;
+    }
+    if (reader_of_result(node)) {
+        return TSI_ERROR(TS_INVALID, "%s: %s reads the result of %s", call, tsi_node_label(reader_of_result(node)).text,
+                         tsi_node_label(node).text);
+    }
+    tsi_node_remove(node);
+    return TS_OK;
+}
