@@ -95,6 +95,7 @@ static void call_body(ts_graph_node *node, tsi_strand *strand)
     };
     tsi_body_enter(strand, &body);
     tsi_float_mode_restore(tsi_scheduler_settings.float_mode);
+    TSI_SHUFFLE_POINT();
     TSI_AUDIT(node_begins(node));
     if (TSI_UNLIKELY(node->unusual || graph->probed || graph->weights)) {
         call_with_extras(node, &body, strand);

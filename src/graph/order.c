@@ -75,6 +75,37 @@ static TSI_COLD ts_status report_cycle(const ts_graph *graph, ts_graph_node **tr
 
 /* ---- Ordering ---- */
 
+/* Places the ready nodes, and those declared before `limit` that become ready. Returns the new count. */
+static size_t place_ready(ready_heap *ready, ts_graph_node **order, size_t placed, size_t limit)
+{
+    while (ready->count > 0) {
+        ts_graph_node *node = pop(ready);
+        node->position = placed;
+        order[placed++] = node;
+        TSI_LIST_EACH(edge, &node->outgoing) {
+            ts_graph_node *successor = TSI_CONTAINER(edge, tsi_explicit_edge, among_outgoing)->to;
+            if (--successor->scratch == 0 && successor->declared < limit) {
+                push(ready, successor);
+            }
+        }
+    }
+    return placed;
+}
+
+#if TS_SAFETY_CHECKS
+static size_t place_at_random(const ts_graph *graph, ready_heap *ready, ts_graph_node **order)
+{
+    TSI_LIST_EACH(in_graph, &graph->nodes) {
+        ts_graph_node *node = tsi_node_at(in_graph);
+        node->declared = tsi_shuffle_draw() / 2;
+        if (node->scratch == 0) {
+            push(ready, node);
+        }
+    }
+    return place_ready(ready, order, 0, SIZE_MAX);
+}
+#endif
+
 ts_status tsi_graph_order(ts_graph *graph, ts_graph_node **order, ts_graph_node **heap)
 {
     size_t declared = 0;
@@ -88,24 +119,16 @@ ts_status tsi_graph_order(ts_graph *graph, ts_graph_node **order, ts_graph_node 
         }
     }
 
-    /* One sweep in declaration order. Only nodes that the sweep has passed go through the heap. */
-    ready_heap overdue = {.nodes = heap};
+    ready_heap ready = {.nodes = heap};
     size_t placed = 0;
+    TSI_HOOK(if (tsi_shuffle_compiles()) { placed = place_at_random(graph, &ready, order); });
+
+    /* One sweep in declaration order. Only nodes that the sweep has passed go through the heap. */
     TSI_LIST_EACH(in_graph, &graph->nodes) {
         ts_graph_node *swept = tsi_node_at(in_graph);
-        if (swept->scratch == 0) {
-            push(&overdue, swept);
-        }
-        while (overdue.count > 0) {
-            ts_graph_node *node = pop(&overdue);
-            node->position = placed;
-            order[placed++] = node;
-            TSI_LIST_EACH(edge, &node->outgoing) {
-                ts_graph_node *successor = TSI_CONTAINER(edge, tsi_explicit_edge, among_outgoing)->to;
-                if (--successor->scratch == 0 && successor->declared < swept->declared) {
-                    push(&overdue, successor);
-                }
-            }
+        if (swept->scratch == 0 && swept->position == SIZE_MAX) {
+            push(&ready, swept);
+            placed = place_ready(&ready, order, placed, swept->declared);
         }
     }
     return placed == graph->node_count ? TS_OK : report_cycle(graph, heap);

@@ -185,6 +185,7 @@ ts_task *ts_graph_run_async_at(ts_site site, ts_graph *graph, const ts_run_optio
         starter->loans = &run->loan;
     }
     tsi_submit(tsi_thread_self(), &run->task.job, run->task.priority);
+    TSI_SHUFFLE_POINT();
     return &run->task;
 }
 

@@ -132,6 +132,7 @@ static void run_chunks(loop *self, unsigned runner, tsi_strand *strand)
     }
     tsi_float_mode_restore(self->float_mode);
     for (chunk next = {.slot = runner}; has_work(self) && claim(self, &next);) {
+        TSI_SHUFFLE_POINT();
         TSI_AUDIT(chunk_begins(&body, &next.slot, self->balance != TS_BALANCE_EVEN, 0));
         self->fn(next.begin, next.end, next.slot, task->arg);
         tsi_body_finish(&body);
@@ -261,7 +262,9 @@ static loop *create(const char *call, ts_site site, size_t count, ts_range_fn fn
 
     /* Background work stays off the workers, where a long chunk would hold up a frame. */
     tsi_thread *thread = tsi_thread_self();
-    const unsigned workers = thread->post && tsi_in_background(thread) ? 1 : tsi_scheduler_settings.config.workers;
+    const unsigned workers = thread->post && tsi_in_background(thread) ? 1
+                             : tsi_shuffling()                         ? tsi_slot_count()
+                                                                       : tsi_scheduler_settings.config.workers;
     const unsigned most = tsi_slot_count();
     const unsigned slots = options->max_workers && options->max_workers < most ? options->max_workers : most;
     const size_t grain = larger(smaller(options->grain, count), 1);
@@ -316,6 +319,7 @@ ts_task *ts_parallel_for_async_at(ts_site site, size_t count, ts_range_fn fn, vo
         return NULL;
     }
     tsi_task_make_ready(&self->task);
+    TSI_SHUFFLE_POINT();
     return &self->task;
 }
 

@@ -35,6 +35,7 @@ static TSI_COLD ts_status explain(ts_status status, const char *cause, const cha
 static inline ts_status access_with(tsi_turn *turn, const ts_use *uses, size_t count, void **values, ts_body_fn fn,
                                     void *arg, const ts_access_options *options, ts_site site)
 {
+    TSI_SHUFFLE_POINT();
     tsi_thread *thread = tsi_thread_self();
     tsi_strand *strand = tsi_strand_of(thread);
     tsi_body *caller = tsi_body_current(thread);
@@ -52,10 +53,12 @@ static inline ts_status access_with(tsi_turn *turn, const ts_use *uses, size_t c
     body.token = token ? token : body.token;
     strand->body = &body;
     tsi_values_of(uses, count, values);
+    TSI_SHUFFLE_POINT();
     fn(values, arg);
     tsi_body_finish(&body);
     tsi_body_leave(strand, &body);
     tsi_turn_release(turn);
+    TSI_SHUFFLE_POINT();
     return body.failure == TS_OK ? TS_OK : explain(body.failure, "its body failed", options->name, site);
 }
 

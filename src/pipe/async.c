@@ -82,6 +82,7 @@ ts_task *ts_access_async_at(ts_site site, const ts_use *uses, size_t count, ts_b
         }
         tsi_turn_init(&self->turn, uses, count, request.tail);
         take_turn(self, thread);
+        TSI_SHUFFLE_POINT();
     }
     return task;
 }

@@ -14,6 +14,7 @@ static ts_status begin(const char *call, ts_site site, const ts_use *uses, size_
     if (!tsi_uses_are_valid(uses, count)) {
         return tsi_uses_explain(uses, count, call, NULL, site);
     }
+    TSI_SHUFFLE_POINT();
     tsi_thread *thread = tsi_thread_self();
     tsi_body *body = tsi_body_current(thread);
     guard *self = tsi_block_allocate(thread->cache, sizeof *self + count * sizeof *self->links);
@@ -102,4 +103,5 @@ void ts_guard_end(void)
     TSI_AUDIT(guard_ended(body));
     tsi_turn_release(&self->turn);
     tsi_free(thread->cache, self);
+    TSI_SHUFFLE_POINT();
 }

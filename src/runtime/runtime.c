@@ -39,6 +39,9 @@ static ts_status check_config(const ts_scheduler_config *config)
         return TSI_ERROR(TS_INVALID, "%s: a stack_size of %zu is not between 16 KiB and 1 GiB", call,
                          config->stack_size);
     }
+    if (config->shuffle_seed != 0 && !TS_SAFETY_CHECKS) {
+        return TSI_ERROR(TS_INVALID, "%s: shuffle_seed needs the library built with TS_SAFETY_CHECKS", call);
+    }
     if (config->allocator && (!config->allocator->allocate || !config->allocator->deallocate)) {
         return TSI_ERROR(TS_INVALID, "%s: the allocator lacks allocate or deallocate", call);
     }
@@ -96,10 +99,13 @@ ts_status ts_scheduler_create(const ts_scheduler_config *config)
         return TSI_ERROR(TS_INVALID, "ts_scheduler_create: a scheduler is already running");
     }
     tsi_settings *settings = &tsi_scheduler_settings;
-    settings->config = with_defaults(*config);
+    ts_scheduler_config chosen = *config;
+    TSI_HOOK(status = tsi_shuffle_configure(&chosen));
+    settings->config = with_defaults(chosen);
     settings->float_mode = tsi_float_mode_get();
     settings->poll_timers = tsi_timers_poll;
-    status = start(&settings->config);
+    status = status == TS_OK ? start(&settings->config) : status;
+    TSI_HOOK(if (status != TS_OK) { tsi_store(&settings->shuffled_slots, 0); });
     tsi_store_release(&settings->running, status == TS_OK);
     tsi_store_release(&phase, status == TS_OK ? RUNNING : STOPPED);
     return status;
@@ -119,6 +125,7 @@ void ts_scheduler_destroy(void)
     tsi_timers_stop();
     tsi_gates_set_cancelled(true);
     tsi_scheduler_stop();
+    TSI_HOOK(tsi_store(&tsi_scheduler_settings.shuffled_slots, 0));
     tsi_gates_set_cancelled(false);
     tsi_heap_close();
     tsi_store_release(&phase, STOPPED);

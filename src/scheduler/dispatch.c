@@ -95,6 +95,7 @@ tsi_job *tsi_retract_any(tsi_thread *thread, tsi_owner owner)
 
 bool tsi_shared_work_visible(void)
 {
+    TSI_HOOK(if (tsi_load(&tsi_the_pool.shuffled) > 0) { return true; });
     return tsi_queue_has_work(tsi_queue_for(TS_PRIORITY_HIGH)) ||
            tsi_queue_has_work(tsi_queue_for(TS_PRIORITY_NORMAL)) || tsi_queue_has_work(tsi_queue_for(TS_PRIORITY_LOW));
 }

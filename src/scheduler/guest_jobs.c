@@ -19,12 +19,13 @@ tsi_guest *tsi_guest_wanting_seat(void)
 static tsi_job *find_any_job(tsi_thread *thread)
 {
     tsi_scheduler_settings.poll_timers();
-    if (thread->seat->streak + 1 >= TSI_VALVE_PERIOD) {
+    if (thread->seat->streak + 1 >= TSI_VALVE_PERIOD || tsi_shuffling()) {
         tsi_lock_acquire(&pool->lock);
         thread->guest->leaving = tsi_guest_wanting_seat() != NULL;
         tsi_lock_release(&pool->lock);
     }
     thread->guest->leaving |= tsi_guest_is_called(thread->guest);
+    TSI_HOOK(if (tsi_shuffling()) { return tsi_shuffle_pick(thread); });
     return tsi_find_job(thread, true);
 }
 

@@ -118,6 +118,7 @@ typedef struct tsi_pool {
     unsigned seat_count;
     unsigned spinner_cap;
     tsi_atomic draining;
+    TSI_HARNESS_FIELD(tsi_atomic shuffled) /* ready jobs that shuffle keeps */
 
     _Alignas(TSI_CACHE_LINE) tsi_atomic idle; /* spinners and sleepers: see idle.c */
 

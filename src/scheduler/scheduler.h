@@ -13,6 +13,7 @@
 #include "fiber/fiber.h"
 #include "platform/cpu.h"
 #include "scheduler/job.h"
+#include "scheduler/shuffle.h"
 
 #include <ts/profiler.h>
 
@@ -78,25 +79,32 @@ void tsi_ambient_restore(tsi_ambient saved);
 
 typedef struct tsi_settings {
     tsi_atomic running;
-    ts_scheduler_config config; /* with the defaults filled in */
-    tsi_float_mode float_mode;  /* every task starts in it */
+    TSI_HARNESS_FIELD(tsi_atomic shuffled_slots) /* 0 unless shuffling */
+    ts_scheduler_config config;                  /* with the defaults filled in */
+    tsi_float_mode float_mode;                   /* every task starts in it */
     /* With single_threaded: fires the timers that are due, and returns when the next one is. */
     uint64_t (*poll_timers)(void);
 } tsi_settings;
 
 extern tsi_settings tsi_scheduler_settings;
 
-static inline bool tsi_shuffling(void)
+/* Audit and shuffle need several slots to find chunks that overlap. */
+enum { TSI_SLOTS_FOR_ONE_WORKER = 4 };
+
+static inline unsigned tsi_shuffled_slots(void)
 {
-    return TS_SAFETY_CHECKS && TSI_UNLIKELY(tsi_scheduler_settings.config.shuffle_seed);
+    unsigned slots = 0;
+    TSI_HOOK(slots = (unsigned)tsi_load(&tsi_scheduler_settings.shuffled_slots));
+    return slots;
 }
 
-/* What ts_worker_count says, and so what users size their scratch by. Audit and shuffle need several
- * slots to find chunks that overlap, even with one worker. */
+static inline bool tsi_shuffling(void) { return TSI_UNLIKELY(tsi_shuffled_slots() > 0); }
+
+/* What ts_worker_count says, and so what users size their scratch by. */
 static inline unsigned tsi_slot_count(void)
 {
-    const unsigned workers = tsi_scheduler_settings.config.workers;
-    return workers == 1 && (TSI_AUDIT_IS_ON || tsi_shuffling()) ? 4 : workers;
+    const unsigned workers = tsi_shuffling() ? tsi_shuffled_slots() : tsi_scheduler_settings.config.workers;
+    return workers == 1 && TSI_AUDIT_IS_ON ? TSI_SLOTS_FOR_ONE_WORKER : workers;
 }
 
 /* The heap must be open and the settings filled in. */
@@ -120,7 +128,7 @@ enum { TSI_STACK_SLACK = 32 * 1024 };
 /* Whether a body could start right here, with the stack that it was promised. */
 static inline bool tsi_can_run_inline(const tsi_thread *thread)
 {
-    return thread->fiber &&
+    return thread->fiber && !tsi_shuffling() &&
            tsi_fiber_stack_left(&thread->fiber->fiber) >= tsi_scheduler_settings.config.stack_size + TSI_STACK_SLACK;
 }
 

@@ -106,6 +106,7 @@ ts_status tsi_task_await(ts_task *task, const char *call, ts_site site)
     if (!task) {
         return tsi_error_of_null(call);
     }
+    TSI_SHUFFLE_POINT();
     tsi_thread *thread = tsi_thread_self();
     tsi_body *body = tsi_body_current(thread);
     tsi_body_may_wait(body, call, site);

@@ -169,20 +169,24 @@ void tsi_body_wait(tsi_body *body, tsi_waiter *waiter, const tsi_wait *wait)
     }
 }
 
-bool tsi_body_yield(const tsi_body *body, tsi_thread *thread)
+void tsi_body_requeue(const tsi_body *body, tsi_thread *thread)
 {
-    if (!thread->fiber || !tsi_outranked(thread, body->priority) || tsi_body_is_guarded(body)) {
-        return false;
-    }
     tsi_strand *strand = thread->fiber;
     before_suspending(strand);
     tsi_requeue(thread, &(tsi_wait_plan){.priority = body->priority, .pinned = body->pinned, .owner = body->owner});
     after_resuming(strand, NULL);
-    return true;
+}
+
+void tsi_body_yield(const tsi_body *body, tsi_thread *thread)
+{
+    if (thread->fiber && tsi_outranked(thread, body->priority) && !tsi_body_is_guarded(body)) {
+        tsi_body_requeue(body, thread);
+    }
 }
 
 void ts_yield(void)
 {
+    TSI_SHUFFLE_POINT();
     tsi_thread *thread = tsi_thread_self();
     if (thread->fiber && tsi_scheduler_settings.config.single_threaded) {
         tsi_scheduler_settings.poll_timers();

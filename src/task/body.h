@@ -150,8 +150,11 @@ static inline void tsi_body_may_wait(const tsi_body *body, const char *call, ts_
 /* Every wait goes through here. */
 void tsi_body_wait(tsi_body *body, tsi_waiter *waiter, const tsi_wait *wait);
 
-/* Lets ready work of a higher priority run first. True if it did, and so may have changed threads. */
-bool tsi_body_yield(const tsi_body *body, tsi_thread *thread);
+/* Lets ready work of a higher priority run first, and so may change threads. */
+void tsi_body_yield(const tsi_body *body, tsi_thread *thread);
+
+/* Suspends the body, which is on a fiber, and makes it ready again at once. */
+void tsi_body_requeue(const tsi_body *body, tsi_thread *thread);
 
 /* ---- Options that many calls share ---- */
 

@@ -110,6 +110,7 @@ static void run_indices(bulk *self, tsi_strand *strand)
         }
         tsi_body body;
         tsi_task_enter(task, strand, &body);
+        TSI_SHUFFLE_POINT();
         self->fn(index, task->arg);
         tsi_body_finish(&body);
         tsi_body_yield(&body, tsi_thread_self());
@@ -176,6 +177,7 @@ ts_status ts_group_launch_at(ts_site site, ts_group *group, ts_task_fn fn, void 
     }
     member->fn = fn;
     tsi_task_submit(member, tsi_thread_self());
+    TSI_SHUFFLE_POINT();
     return TS_OK;
 }
 
@@ -199,6 +201,7 @@ ts_status ts_group_launch_bulk_at(ts_site site, ts_group *group, size_t count, t
     tsi_store(&self->next_index, 0);
     tsi_store(&self->runners, 1);
     tsi_task_submit(member, tsi_thread_self());
+    TSI_SHUFFLE_POINT();
     return TS_OK;
 }
 

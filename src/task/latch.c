@@ -38,6 +38,7 @@ void tsi_latch_destroy(tsi_latch *latch)
 
 ts_status tsi_latch_wait(tsi_latch *latch, const char *call, ts_site site)
 {
+    TSI_SHUFFLE_POINT();
     tsi_thread *thread = tsi_thread_self();
     tsi_body *body = tsi_body_current(thread);
     tsi_body_may_wait(body, call, site);

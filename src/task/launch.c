@@ -36,6 +36,7 @@ ts_task *ts_launch_at(ts_site site, ts_task_fn fn, void *arg, const ts_task_opti
         task->fn = fn;
         tsi_store(&task->state, TSI_TASK_HANDLE + TSI_TASK_HOLD + TSI_TASK_READY);
         tsi_task_submit(task, thread);
+        TSI_SHUFFLE_POINT();
     }
     return task;
 }

@@ -124,6 +124,7 @@ static size_t count_present(ts_task *const tasks[], size_t count)
 static ts_status await_some(const tsi_wait *wait, size_t needed, const ts_wait_options *options)
 {
     enum { ON_STACK = 16 };
+    TSI_SHUFFLE_POINT();
     tsi_body_may_wait(tsi_body_current(tsi_thread_self()), wait->call, wait->site);
     if (count_settled_tasks(wait) >= needed) {
         return TS_OK;
