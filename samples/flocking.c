@@ -52,10 +52,13 @@ static void look_around(size_t begin, size_t end, ts_outbox *outbox, void *arg)
     }
 }
 
-static void turn(size_t target, const void *message, void *arg)
+static void turn(ts_indices targets, const void *messages, void *arg)
 {
-    Bird *bird = &((Flock *)arg)->birds[target];
-    bird->velocity = plus(bird->velocity, *(const Vec *)message, 1);
+    const Vec *steers = messages;
+    for (size_t i = 0; i < targets.count; i++) {
+        Bird *bird = &((Flock *)arg)->birds[targets.at[i]];
+        bird->velocity = plus(bird->velocity, steers[i], 1);
+    }
 }
 
 static void fly(size_t begin, size_t end, unsigned slot, void *arg)
@@ -81,8 +84,8 @@ static void step_serially(Flock *flock)
     for (size_t i = 0; i < BIRDS; i++) {
         for (size_t other = i + 1; other < BIRDS; other++) {
             if (steering(&before.birds[i], &before.birds[other], &steer)) {
-                turn(i, &steer, flock);
-                turn(other, &(Vec){-steer.x, -steer.y}, flock);
+                flock->birds[i].velocity = plus(flock->birds[i].velocity, steer, 1);
+                flock->birds[other].velocity = plus(flock->birds[other].velocity, steer, -1);
             }
         }
     }

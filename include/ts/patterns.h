@@ -11,7 +11,7 @@
 
 TS_BEGIN_DECLS
 
-/* A loop cuts its items into blocks, one to a callback. Where it cuts never depends on the workers. */
+/* A loop cuts its items or sources into blocks, one to a callback, at places that no worker count affects. */
 typedef struct ts_pattern_options {
     const char *name;
     ts_priority priority; /* default: the caller's */
@@ -20,6 +20,11 @@ typedef struct ts_pattern_options {
     ts_token *token;      /* stops the claiming of blocks; TS_CANCELLED only if some were skipped */
     void *reserved[8];
 } ts_pattern_options;
+
+typedef struct ts_indices {
+    const uint32_t *at;
+    size_t count;
+} ts_indices;
 
 /* ---- Reduce: many items, one value ---- */
 
@@ -77,12 +82,13 @@ typedef struct ts_outbox ts_outbox; /* good until the callback that got it retur
 /* Looks at the sources [begin, end), and posts what should happen. */
 typedef void (*ts_gather_fn)(size_t begin, size_t end, ts_outbox *outbox, void *arg);
 
-/* May write that target, and no other. */
-typedef void (*ts_apply_fn)(size_t target, const void *message, void *arg);
+/* Applies messages[i] to targets.at[i], from first to last. It may write those targets, and no other. */
+typedef void (*ts_apply_fn)(ts_indices targets, const void *messages, void *arg);
 
-/* Gathers from every source, and then applies every message. A target gets its messages one at a time,
- * in the order in which a serial loop over the sources would have posted them. If gathering fails or is
- * cancelled nothing is applied; after that the token is ignored. Above UINT32_MAX targets is TS_LIMIT. */
+/* Gathers from every source, and then applies every message. A target gets its messages one after
+ * another, in the order in which a serial loop over the sources would have posted them. If gathering
+ * fails or is cancelled nothing is applied; after that the token is ignored. More than UINT32_MAX
+ * targets is TS_LIMIT. */
 #define ts_parallel_gather_apply(...) ts_parallel_gather_apply_at(TS_SITE, __VA_ARGS__)
 TS_API ts_status ts_parallel_gather_apply_at(ts_site site, size_t source_count, ts_gather_fn gather,
                                              size_t target_count, ts_apply_fn apply, size_t message_size, void *arg,
@@ -125,11 +131,6 @@ TS_API ts_status ts_colouring_remove(ts_colouring *colouring, size_t item);
 
 /* Removes every item, and keeps the memory. */
 TS_API ts_status ts_colouring_clear(ts_colouring *colouring);
-
-typedef struct ts_indices {
-    const uint32_t *at;
-    size_t count;
-} ts_indices;
 
 /* The number of colours, and one more for the overflow band, which is the last. 0 for NULL. */
 TS_API unsigned ts_colouring_band_count(const ts_colouring *colouring);

@@ -11,14 +11,16 @@
 
 enum { PAGE_BYTES = 4096 - TSI_BLOCK_HEADER, BINS_PER_WORKER = 8, MAX_BINS = 256 };
 
-/* Its messages follow its targets, at `messages_at`. */
+/* Its messages follow its targets, at `messages_at`. Every page but a list's last is full. */
 typedef struct page {
     struct page *next;
-    size_t count;
     uint32_t targets[];
 } page;
 
 typedef struct page_list {
+    uint32_t *next_target; /* these three point into the last page */
+    uint32_t *targets_end;
+    char *next_message;
     page *first;
     page *last;
 } page_list;
@@ -28,6 +30,7 @@ typedef struct layout {
     size_t message_size;
     size_t page_capacity;
     size_t messages_at;
+    size_t spare_at; /* an outbox's room for the one message that failed posts are given */
     size_t bin_count;
     unsigned bin_shift;
 } layout;
@@ -36,7 +39,7 @@ struct ts_outbox {
     layout layout; /* a copy, to save every post a load */
     ts_status failure;
     size_t failed_target;
-    _Alignas(TSI_MAX_ALIGN) page_list bins[]; /* then room for one message, which failed posts are given */
+    page_list bins[];
 };
 
 typedef struct exchange {
@@ -56,20 +59,17 @@ static layout layout_of(size_t target_count, size_t message_size, unsigned width
     while (last >> shift >= most_bins) {
         shift++;
     }
+    const size_t bin_count = (last >> shift) + 1;
     const size_t capacity = (PAGE_BYTES - sizeof(page) - TSI_MAX_ALIGN) / (sizeof(uint32_t) + message_size);
     return (layout){
         .target_count = target_count,
         .message_size = message_size,
         .page_capacity = capacity,
         .messages_at = tsi_align_up(sizeof(page) + capacity * sizeof(uint32_t), TSI_MAX_ALIGN),
-        .bin_count = (last >> shift) + 1,
+        .spare_at = tsi_align_up(sizeof(ts_outbox) + bin_count * sizeof(page_list), TSI_MAX_ALIGN),
+        .bin_count = bin_count,
         .bin_shift = shift,
     };
-}
-
-static void *message_at(const layout *shape, page *sheet, size_t index)
-{
-    return (char *)sheet + shape->messages_at + index * shape->message_size;
 }
 
 /* ---- Gathering ---- */
@@ -80,14 +80,15 @@ static TSI_NOINLINE void *fail_post(ts_outbox *outbox, size_t target, ts_status 
         outbox->failure = status;
         outbox->failed_target = target;
     }
-    return outbox->bins + outbox->layout.bin_count;
+    return (char *)outbox + outbox->layout.spare_at;
 }
 
-static inline void *append(const layout *shape, page *sheet, size_t target)
+static inline void *append(const ts_outbox *outbox, page_list *bin, size_t target)
 {
-    const size_t index = sheet->count++;
-    sheet->targets[index] = (uint32_t)target;
-    return message_at(shape, sheet, index);
+    char *message = bin->next_message;
+    bin->next_message += outbox->layout.message_size;
+    *bin->next_target++ = (uint32_t)target;
+    return message;
 }
 
 static TSI_NOINLINE void *post_on_new_page(ts_outbox *outbox, page_list *bin, size_t target)
@@ -99,7 +100,10 @@ static TSI_NOINLINE void *post_on_new_page(ts_outbox *outbox, page_list *bin, si
     *fresh = (page){0};
     *(bin->last ? &bin->last->next : &bin->first) = fresh;
     bin->last = fresh;
-    return append(&outbox->layout, fresh, target);
+    bin->next_target = fresh->targets;
+    bin->targets_end = fresh->targets + outbox->layout.page_capacity;
+    bin->next_message = (char *)fresh + outbox->layout.messages_at;
+    return append(outbox, bin, target);
 }
 
 void *ts_post(ts_outbox *outbox, size_t target)
@@ -108,16 +112,15 @@ void *ts_post(ts_outbox *outbox, size_t target)
         return fail_post(outbox, target, TS_INVALID);
     }
     page_list *bin = &outbox->bins[target >> outbox->layout.bin_shift];
-    if (TSI_UNLIKELY(!bin->last || bin->last->count == outbox->layout.page_capacity)) {
+    if (TSI_UNLIKELY(bin->next_target == bin->targets_end)) {
         return post_on_new_page(outbox, bin, target);
     }
-    return append(&outbox->layout, bin->last, target);
+    return append(outbox, bin, target);
 }
 
 static ts_outbox *create_outbox(const layout *shape)
 {
-    const size_t size = sizeof(ts_outbox) + shape->bin_count * sizeof(page_list) + shape->message_size;
-    ts_outbox *outbox = tsi_block_allocate(tsi_thread_self()->cache, size);
+    ts_outbox *outbox = tsi_block_allocate(tsi_thread_self()->cache, shape->spare_at + shape->message_size);
     if (outbox) {
         *outbox = (ts_outbox){.layout = *shape};
         for (size_t bin = 0; bin < shape->bin_count; bin++) {
@@ -167,14 +170,12 @@ static void free_first_page(page_list *bin)
     tsi_free(tsi_thread_self()->cache, spent);
 }
 
-static void apply_page(const exchange *self, page *sheet)
+static void apply_list(const exchange *self, page_list *bin)
 {
-    const ts_apply_fn apply = self->apply;
-    void *arg = self->arg;
-    const size_t count = sheet->count, size = self->layout.message_size;
-    const char *messages = message_at(&self->layout, sheet, 0);
-    for (size_t i = 0; i < count; i++) {
-        apply(sheet->targets[i], messages + i * size, arg);
+    for (; bin->first && !tsi_chunk_failed(); free_first_page(bin)) {
+        const page *sheet = bin->first;
+        const size_t count = sheet->next ? self->layout.page_capacity : (size_t)(bin->next_target - sheet->targets);
+        self->apply((ts_indices){sheet->targets, count}, (const char *)sheet + self->layout.messages_at, self->arg);
     }
 }
 
@@ -184,9 +185,8 @@ static void apply_bin(size_t bin, size_t end, unsigned slot, void *arg)
     (void)slot;
     const exchange *self = arg;
     for (size_t i = 0; i < self->blocks.count; i++) {
-        for (ts_outbox *outbox = self->outboxes[i]; outbox && outbox->bins[bin].first;) {
-            apply_page(self, outbox->bins[bin].first);
-            free_first_page(&outbox->bins[bin]);
+        if (self->outboxes[i]) {
+            apply_list(self, &self->outboxes[i]->bins[bin]);
         }
     }
 }

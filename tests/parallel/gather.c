@@ -19,9 +19,11 @@ static void post_floats(size_t begin, size_t end, ts_outbox *outbox, void *arg)
     }
 }
 
-static void add_to_target(size_t target, const void *message, void *totals)
+static void add_to_target(ts_indices targets, const void *messages, void *totals)
 {
-    ((float *)totals)[target] += *(const float *)message;
+    for (size_t i = 0; i < targets.count; i++) {
+        ((float *)totals)[targets.at[i]] += ((const float *)messages)[i];
+    }
 }
 
 static void exchange_floats(void *totals)
@@ -58,21 +60,23 @@ static void post_parcels(size_t begin, size_t end, ts_outbox *outbox, void *arg)
     counter_add(&self->gathered, (unsigned)(end - begin));
 }
 
-static void open_parcel(size_t target, const void *message, void *arg)
+static void open_parcels(ts_indices targets, const void *messages, void *arg)
 {
     parcels *self = arg;
-    const size_t parity = self->target_count - 1 - target;
-    unsigned char expected[TS_MAX_PATTERN_VALUE_SIZE];
-    memset(expected, (int)(2 * self->received[parity]++ + parity), self->size);
-    EXPECT(same_bytes(message, expected, self->size));
-    EXPECT(self->size % 16 != 0 || (uintptr_t)message % 16 == 0);
+    for (size_t i = 0; i < targets.count; i++) {
+        const size_t parity = self->target_count - 1 - targets.at[i];
+        unsigned char expected[TS_MAX_PATTERN_VALUE_SIZE];
+        memset(expected, (int)(2 * self->received[parity]++ + parity), self->size);
+        EXPECT(same_bytes((const char *)messages + i * self->size, expected, self->size));
+    }
+    EXPECT_EQ((uintptr_t)messages % 16, 0);
     EXPECT_EQ(counter_get(&self->gathered), self->source_count);
 }
 
 static ts_status send_parcels(parcels *self, const ts_pattern_options *options)
 {
-    return ts_parallel_gather_apply(self->source_count, post_parcels, self->target_count, open_parcel, self->size, self,
-                                    options);
+    return ts_parallel_gather_apply(self->source_count, post_parcels, self->target_count, open_parcels, self->size,
+                                    self, options);
 }
 
 DUAL_TEST(messages_of_any_size_arrive_whole_and_in_order_after_all_are_gathered)
@@ -113,11 +117,11 @@ typedef struct interrupted {
     counter applied;
 } interrupted;
 
-static void count_and_cancel(size_t target, const void *message, void *arg)
+static void count_and_cancel(ts_indices targets, const void *messages, void *arg)
 {
-    (void)target, (void)message;
+    (void)messages;
     interrupted *self = arg;
-    counter_add(&self->applied, 1);
+    counter_add(&self->applied, (unsigned)targets.count);
     ts_token_cancel(self->token);
 }
 
@@ -133,9 +137,9 @@ DUAL_TEST(a_token_stops_all_the_messages_or_none)
     ts_token_release(self.token);
 }
 
-static void fail_to_apply(size_t target, const void *message, void *arg)
+static void fail_to_apply(ts_indices targets, const void *messages, void *arg)
 {
-    (void)target, (void)message, (void)arg;
+    (void)targets, (void)messages, (void)arg;
     ts_fail(TS_FAILED);
 }
 

@@ -27,7 +27,11 @@ static void add_up()
     const auto gather = [](size_t begin, size_t end, ts_outbox *outbox, void *) {
         *static_cast<size_t *>(ts_post(outbox, 0)) = end - begin;
     };
-    const auto apply = [](size_t, const void *message, void *arg) { add(arg, message, nullptr); };
+    const auto apply = [](ts_indices targets, const void *messages, void *arg) {
+        for (size_t i = 0; i < targets.count; i++) {
+            add(arg, static_cast<const size_t *>(messages) + i, nullptr);
+        }
+    };
     CHECK_OK(ts_parallel_gather_apply(10, gather, 1, apply, sizeof total, &total, nullptr));
     CHECK(total == 30);
 }
