@@ -154,7 +154,7 @@ static ts_status make_plan(ts_graph *graph, const ts_compile_options *options)
     }
     tsi_plan plan = {
         .order = memory, .roots = memory + graph->node_count, .edges = (tsi_edge *)(void *)(memory + pointers)};
-    ts_status status = tsi_graph_order(graph, plan.order, plan.roots);
+    ts_status status = tsi_graph_order(graph, !options->declared_order_is_intent, plan.order, plan.roots);
     if (status == TS_OK && !collect_edges(graph, &plan)) {
         status = out_of_memory(graph);
     }

@@ -146,7 +146,7 @@ void tsi_node_remove(ts_graph_node *node);
 
 /* order.c: fills `order` and each node's `position`; `heap` is scratch of the same size. TS_CYCLE if
  * there is no order. */
-ts_status tsi_graph_order(ts_graph *graph, ts_graph_node **order, ts_graph_node **heap);
+ts_status tsi_graph_order(ts_graph *graph, bool may_shuffle, ts_graph_node **order, ts_graph_node **heap);
 
 /* implicit.c: reports or refuses the derived edges that no explicit path backs, as the options ask. */
 ts_status tsi_graph_check_implicit(const ts_graph *graph, const tsi_plan *plan, const ts_compile_options *options);

@@ -106,7 +106,7 @@ static size_t place_at_random(const ts_graph *graph, ready_heap *ready, ts_graph
 }
 #endif
 
-ts_status tsi_graph_order(ts_graph *graph, ts_graph_node **order, ts_graph_node **heap)
+ts_status tsi_graph_order(ts_graph *graph, bool may_shuffle, ts_graph_node **order, ts_graph_node **heap)
 {
     size_t declared = 0;
     TSI_LIST_EACH(in_graph, &graph->nodes) {
@@ -121,7 +121,8 @@ ts_status tsi_graph_order(ts_graph *graph, ts_graph_node **order, ts_graph_node 
 
     ready_heap ready = {.nodes = heap};
     size_t placed = 0;
-    TSI_HOOK(if (tsi_shuffle_compiles()) { placed = place_at_random(graph, &ready, order); });
+    (void)may_shuffle;
+    TSI_HOOK(if (may_shuffle && tsi_shuffle_compiles()) { placed = place_at_random(graph, &ready, order); });
 
     /* One sweep in declaration order. Only nodes that the sweep has passed go through the heap. */
     TSI_LIST_EACH(in_graph, &graph->nodes) {
