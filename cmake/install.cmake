@@ -16,6 +16,11 @@ install(TARGETS ts EXPORT ts
     ARCHIVE DESTINATION "${CMAKE_INSTALL_LIBDIR}${archive_subdir}"
     RUNTIME DESTINATION "${CMAKE_INSTALL_BINDIR}"
     INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
+if(TARGET ts_audit)
+    install(TARGETS ts_audit EXPORT ts ARCHIVE DESTINATION "${CMAKE_INSTALL_LIBDIR}${archive_subdir}")
+    install(FILES src/audit/prelude.h DESTINATION "${config_dir}" RENAME ts-audit-prelude.h)
+endif()
+install(FILES cmake/audit.cmake DESTINATION "${config_dir}" RENAME ts-audit.cmake)
 install(DIRECTORY include/ts TYPE INCLUDE PATTERN export.h EXCLUDE)
 
 install(FILES LICENSE TYPE DOC)

@@ -5,6 +5,8 @@
 
 #include "base/hooks.h"
 
+#include <stdio.h>
+
 struct ts_graph_node;
 struct tsi_body;
 struct tsi_grants;
@@ -30,8 +32,11 @@ typedef struct tsi_auditor {
     void (*loop_ended)(struct tsi_body *caller);
 
     /* Before each call of a loop's function. With `deal`, *slot may become another, which is the
-     * runner's alone until its next call. A round begins only when those before it have ended. */
-    void (*chunk_begins)(struct tsi_body *chunk, unsigned *slot, bool deal, size_t round);
+     * runner's alone until its next call. */
+    void (*chunk_begins)(struct tsi_body *chunk, unsigned *slot, bool deal);
+
+    /* Writes a line for each use that the node has not needed, and adds their number to *count. */
+    void (*write_unused)(const struct ts_graph_node *node, FILE *stream, size_t *count);
 } tsi_auditor;
 
 #if TS_SAFETY_CHECKS

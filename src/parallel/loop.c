@@ -133,7 +133,7 @@ static void run_chunks(loop *self, unsigned runner, tsi_strand *strand)
     tsi_float_mode_restore(self->float_mode);
     for (chunk next = {.slot = runner}; has_work(self) && claim(self, &next);) {
         TSI_SHUFFLE_POINT();
-        TSI_AUDIT(chunk_begins(&body, &next.slot, self->balance != TS_BALANCE_EVEN, 0));
+        TSI_AUDIT(chunk_begins(&body, &next.slot, self->balance != TS_BALANCE_EVEN));
         self->fn(next.begin, next.end, next.slot, task->arg);
         tsi_body_finish(&body);
         if (TSI_UNLIKELY(body.failure != TS_OK)) {

@@ -1,0 +1,30 @@
+/* Audit checks every load and store of a target that links ts::audit, and needs nothing from this
+ * header to do so. That target is compiled with TS_AUDIT defined. */
+#ifndef TS_AUDIT_H
+#define TS_AUDIT_H
+
+#include <stdio.h>
+#include <ts/graph.h>
+
+TS_BEGIN_DECLS
+
+/* Writes a line for each use that a node declared and has touched in none of its runs, and for each
+ * write that it has only read. Stores their number in *count, unless that is NULL. Only audited code
+ * counts as touching; nodes that have not run, and objects of size 0, are left out.
+ *
+ * Call it between runs; it never waits. TS_INVALID during a run and in a program that is not
+ * audited, and TS_SYSTEM_ERROR if the write fails. */
+TS_API ts_status ts_audit_write_unused(const ts_graph *graph, FILE *stream, size_t *count);
+
+TS_END_DECLS
+
+/* Before a function: audit passes over its own loads and stores, but not those of what it calls. */
+#if !defined(TS_AUDIT)
+#define TS_NO_AUDIT
+#elif defined(__clang__)
+#define TS_NO_AUDIT __attribute__((disable_sanitizer_instrumentation, noinline))
+#else
+#define TS_NO_AUDIT __attribute__((no_sanitize("thread"), noipa))
+#endif
+
+#endif

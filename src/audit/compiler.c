@@ -1,0 +1,85 @@
+/* The functions that -fsanitize=thread makes a compiler call, and those that prelude.h redirects.
+ *
+ * Audit takes the place of ThreadSanitizer's runtime. The hooks of -fsanitize=kernel-address would not
+ * do: they announce only the load of `*p += 1`, skip globals, and show an atomic as a plain store. */
+#include "audit/entry.h"
+#include "audit/permits.h"
+
+#include <string.h>
+
+/* Every instrumented file calls this from a constructor that runs before the program's own. */
+TSI_ENTRY(void, __tsan_init, void) { tsi_audit_start(); }
+
+#define ACCESS(name, size, mode) \
+    TSI_ENTRY(void, __tsan_##name, void *address) { tsi_audit_access(address, size, mode, TSI_PLAIN, TSI_CALLER); }
+
+#define ACCESSES(size) \
+    ACCESS(read##size, size, TS_MODE_READ) \
+    ACCESS(write##size, size, TS_MODE_WRITE) \
+    ACCESS(unaligned_read##size, size, TS_MODE_READ) \
+    ACCESS(unaligned_write##size, size, TS_MODE_WRITE)
+
+ACCESSES(1)
+ACCESSES(2)
+ACCESSES(4)
+ACCESSES(8)
+ACCESSES(16)
+ACCESS(vptr_read, sizeof(void *), TS_MODE_READ)
+
+TSI_ENTRY(void, __tsan_vptr_update, void *address, void *table)
+{
+    (void)table;
+    tsi_audit_access(address, sizeof(void *), TS_MODE_WRITE, TSI_PLAIN, TSI_CALLER);
+}
+
+/* ---- Ranges ---- */
+
+static void check_range(const void *address, size_t size, ts_mode mode, tsi_code code)
+{
+    if (size > 0) {
+        tsi_audit_access(address, size, mode, TSI_PLAIN, code);
+    }
+}
+
+TSI_ENTRY(void, __tsan_read_range, void *address, size_t size) { check_range(address, size, TS_MODE_READ, TSI_CALLER); }
+
+TSI_ENTRY(void, __tsan_write_range, void *address, size_t size)
+{
+    check_range(address, size, TS_MODE_WRITE, TSI_CALLER);
+}
+
+/* memmove is a correct memcpy, and compilers use memcpy for `*a = *a`. */
+TSI_ENTRY(void *, __tsan_memmove, void *to, const void *from, size_t size)
+{
+    check_range(from, size, TS_MODE_READ, TSI_CALLER);
+    check_range(to, size, TS_MODE_WRITE, TSI_CALLER);
+    return memmove(to, from, size);
+}
+
+__attribute__((visibility("default"), alias("__tsan_memmove"))) void *__tsan_memcpy(void *, const void *, size_t);
+
+TSI_ENTRY(void *, __tsan_memset, void *to, int byte, size_t size)
+{
+    check_range(to, size, TS_MODE_WRITE, TSI_CALLER);
+    return memset(to, byte, size);
+}
+
+/* ---- The rest ---- */
+
+/* Scratch memory that is indexed by worker is rightly shared by the slots that one worker runs. */
+TSI_ENTRY(int, ts_audit_worker_index_, void)
+{
+    tsi_loops_excuse(tsi_audited_body());
+    return ts_worker_index();
+}
+
+/* A build that leaves these on needs them. So does code that takes the flag for ThreadSanitizer. */
+#define IGNORED(name) \
+    TSI_ENTRY(void, __tsan_##name, void *address) { (void)address; }
+
+IGNORED(func_entry)
+IGNORED(acquire)
+IGNORED(release)
+TSI_ENTRY(void, __tsan_func_exit, void) {}
+TSI_ENTRY(void, __tsan_ignore_thread_begin, void) {}
+TSI_ENTRY(void, __tsan_ignore_thread_end, void) {}

@@ -1,0 +1,288 @@
+/* Finds two slots of one loop that touch the same borrowed bytes, where either writes.
+ *
+ * A blocking loop that borrows a write grant has a record, which hangs from its caller's body while
+ * that waits. A chunk enters its accesses in the ledger of its own loop alone. When a nested loop ends,
+ * its ledger is posted to the loop around it as the work of one slot, so an access costs the same at
+ * any depth. Under audit, each band of a coloured loop is a loop of its own.
+ *
+ * One runner could do a whole loop as slot 0, and hide every overlap. So before each chunk a runner
+ * returns its slot and takes the next free one. A loop has no more runners than slots. */
+#include "audit/ledger.h"
+
+#include <stdlib.h>
+
+typedef struct tsi_audit_loop {
+    tsi_ledger ledger;
+    tsi_atomic excused;
+
+    tsi_lock lock; /* guards the rest */
+    unsigned next_slot;
+    unsigned slots;
+    bool taken[];
+} loop;
+
+/* The chunk that the body is part of, or NULL. A chunk of an async loop borrows nothing. */
+static const tsi_body *chunk_of(const tsi_body *body)
+{
+    while (body && body->kind != TSI_BODY_CHUNK) {
+        body = body->lender;
+    }
+    return body && body->lender ? body : NULL;
+}
+
+static loop *loop_of(const tsi_body *chunk) { return chunk->lender->audit.loop; }
+
+bool tsi_loop_shares(const tsi_body *body, const ts_guarded *object)
+{
+    const tsi_body *chunk = chunk_of(body);
+    if (!chunk || !loop_of(chunk)) {
+        return false;
+    }
+    const tsi_standing standing = tsi_engine->standing_of(chunk->lender, object, TS_MODE_WRITE);
+    return standing == TSI_HELD || standing == TSI_HELD_SHARED;
+}
+
+/* ---- Cells: a place in the code, above a slot, above how the byte was used ---- */
+
+typedef unsigned cell;
+typedef enum usage { UNTOUCHED, READ, WRITTEN, READ_BY_MANY } usage;
+enum { USAGE_BITS = 2, SLOT_BITS = 32 - USAGE_BITS - TSI_CODE_BITS };
+_Static_assert(TS_MAX_WORKERS <= 1 << SLOT_BITS, "a cell holds any slot");
+
+static cell make_cell(unsigned code_number, unsigned slot, usage how)
+{
+    return (code_number << SLOT_BITS | slot) << USAGE_BITS | how;
+}
+
+static usage usage_in(cell entry) { return (usage)(entry % (1 << USAGE_BITS)); }
+static unsigned slot_in(cell entry) { return (entry >> USAGE_BITS) % (1 << SLOT_BITS); }
+static unsigned code_number_in(cell entry) { return entry >> (USAGE_BITS + SLOT_BITS); }
+
+static tsi_label describe(cell entry)
+{
+    const tsi_code code = tsi_code_of(code_number_in(entry));
+    tsi_label label;
+    (void)snprintf(label.text, sizeof label.text, "slot %u %s it at %.280s", slot_in(entry),
+                   usage_in(entry) == WRITTEN ? "writes" : "reads", code ? tsi_code_label(code).text : "some place");
+    return label;
+}
+
+static TSI_COLD TSI_NOINLINE void report(const tsi_body *chunk, const ts_guarded *object, uintptr_t address, cell old,
+                                         cell new)
+{
+    tsi_engine->fatal("overlapping chunks: %s shares %s with another, at %s\n  %s\n  %s\n"
+                      "  fix: let each chunk write only its own elements, or scratch memory of its slot; "
+                      "read the others' elements from a copy, or in a later loop",
+                      tsi_engine->body_label(chunk).text, tsi_engine->object_label(object).text,
+                      tsi_offset_label(address).text,
+                      slot_in(old) == slot_in(new) ? "several slots read it" : describe(old).text, describe(new).text);
+}
+
+/* What a byte's cell becomes when `new`, a read or a write, follows `old`; UNTOUCHED if they conflict. */
+static inline cell follow(cell old, cell new)
+{
+    const bool same_slot = slot_in(old) == slot_in(new);
+    switch (usage_in(old)) {
+    case UNTOUCHED:
+        return new;
+    case WRITTEN:
+        return same_slot ? old : UNTOUCHED;
+    case READ:
+        if (usage_in(new) == READ) {
+            return same_slot ? old : new | READ_BY_MANY;
+        }
+        return same_slot ? new : UNTOUCHED;
+    default:
+        return usage_in(new) == READ ? old : UNTOUCHED;
+    }
+}
+
+/* Enters one access to the page's bytes from `first` to `end`. */
+static void enter(const tsi_body *chunk, tsi_page *page, size_t first, size_t end, cell new)
+{
+    const tsi_cells cells = tsi_page_cells(&loop_of(chunk)->ledger, page, first, end);
+    for (tsi_atomic32 *at = cells.begin; at < cells.end; at++) {
+        const cell old = tsi_load32(at);
+        const cell next = follow(old, new);
+        if (next == UNTOUCHED) {
+            report(chunk, page->object, page->begin + first + (size_t)(at - cells.begin) * cells.bytes_each, old, new);
+        } else if (next != old) {
+            tsi_store32(at, next);
+        }
+    }
+}
+
+/* Where the range ends in the page around `address`, as an index. */
+static size_t end_in_page(uintptr_t address, uintptr_t end)
+{
+    const uintptr_t begin = address - address % TSI_PAGE_BYTES;
+    return end - begin < TSI_PAGE_BYTES ? end - begin : TSI_PAGE_BYTES;
+}
+
+static uintptr_t next_page(uintptr_t address) { return (address | (TSI_PAGE_BYTES - 1)) + 1; }
+
+static usage usage_for(ts_mode mode) { return mode == TS_MODE_WRITE ? WRITTEN : READ; }
+
+static TSI_NOINLINE void record_thoroughly(const tsi_body *body, const ts_guarded *object, uintptr_t address,
+                                           size_t size, ts_mode mode, tsi_code code)
+{
+    const tsi_body *chunk = chunk_of(body);
+    loop *self = loop_of(chunk);
+    if (tsi_load(&self->excused)) {
+        return;
+    }
+    const cell new = make_cell(tsi_code_number(code), chunk->audit.slot, usage_for(mode));
+    for (const uintptr_t end = address + size; address < end; address = next_page(address)) {
+        tsi_page *page = tsi_ledger_page(&self->ledger, object, address);
+        enter(chunk, page, address % TSI_PAGE_BYTES, end_in_page(address, end), new);
+    }
+}
+
+/* The common case: a chunk touches whole words of a recent page, and nothing conflicts. */
+static inline bool record_plainly(const tsi_body *body, const ts_guarded *object, uintptr_t address, size_t size,
+                                  ts_mode mode, tsi_code code)
+{
+    const unsigned number = tsi_usual_code_number(code);
+    const size_t first = address % TSI_PAGE_BYTES;
+    if (body->kind != TSI_BODY_CHUNK || (first | size) % TSI_WORD_BYTES || size > TSI_PAGE_BYTES - first ||
+        tsi_code_of(number) != code) {
+        return false;
+    }
+    tsi_page *page = tsi_ledger_recent(&loop_of(body)->ledger, object, address);
+    if (!page || tsi_load(&page->split)) {
+        return false;
+    }
+    const cell new = make_cell(number, body->audit.slot, usage_for(mode));
+    for (size_t i = first / TSI_WORD_BYTES; i < (first + size) / TSI_WORD_BYTES; i++) {
+        const cell old = tsi_load32(&page->words[i]);
+        const cell next = follow(old, new);
+        if (next == UNTOUCHED) {
+            return false;
+        }
+        if (next != old) {
+            tsi_store32(&page->words[i], next);
+        }
+    }
+    return true;
+}
+
+void tsi_loop_record(const tsi_body *body, const ts_guarded *object, uintptr_t address, size_t size, ts_mode mode,
+                     tsi_code code)
+{
+    if (TSI_UNLIKELY(!record_plainly(body, object, address, size, mode, code))) {
+        record_thoroughly(body, object, address, size, mode, code);
+    }
+}
+
+static void erase(tsi_ledger *ledger, const tsi_region *region)
+{
+    for (uintptr_t address = region->begin; address < region->end; address = next_page(address)) {
+        tsi_page *page = tsi_ledger_find(ledger, region->object, address);
+        if (page) {
+            const tsi_cells cells =
+                tsi_page_cells(ledger, page, address % TSI_PAGE_BYTES, end_in_page(address, region->end));
+            for (tsi_atomic32 *at = cells.begin; at < cells.end; at++) {
+                tsi_store32(at, UNTOUCHED);
+            }
+        }
+    }
+}
+
+void tsi_loops_forget(const tsi_body *body, const tsi_region *region)
+{
+    for (const tsi_body *chunk = chunk_of(body); chunk && loop_of(chunk); chunk = chunk_of(chunk->lender)) {
+        erase(&loop_of(chunk)->ledger, region);
+    }
+}
+
+void tsi_loops_excuse(const tsi_body *body)
+{
+    for (const tsi_body *chunk = chunk_of(body); chunk && loop_of(chunk); chunk = chunk_of(chunk->lender)) {
+        tsi_store(&loop_of(chunk)->excused, true);
+    }
+}
+
+/* ---- Beginning and ending ---- */
+
+static void post(tsi_ledger *ledger, tsi_page *page, const tsi_body *outer)
+{
+    tsi_page *outer_page = tsi_ledger_page(&loop_of(outer)->ledger, page->object, page->begin);
+    const tsi_cells cells = tsi_page_cells(ledger, page, 0, TSI_PAGE_BYTES);
+    for (size_t first = 0; first < TSI_PAGE_BYTES; first += cells.bytes_each) {
+        const cell entry = tsi_load32(&cells.begin[first / cells.bytes_each]);
+        if (entry != UNTOUCHED) {
+            const usage how = usage_in(entry) == WRITTEN ? WRITTEN : READ;
+            const cell new = make_cell(code_number_in(entry), outer->audit.slot, how);
+            enter(outer, outer_page, first, first + cells.bytes_each, new);
+        }
+    }
+}
+
+static bool holds_a_write(const tsi_body *body)
+{
+    for (const tsi_grants *frame = body->grants; frame && frame->kind != TSI_GRANTS_SEALED; frame = frame->outer) {
+        for (size_t i = 0; i < frame->count; i++) {
+            if (frame->links[i].mode == TS_MODE_WRITE) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+void tsi_loop_begins(tsi_body *caller, unsigned slots)
+{
+    if (holds_a_write(caller)) {
+        loop *self = tsi_audit_allocate(1, sizeof *self + slots * sizeof *self->taken);
+        tsi_ledger_init(&self->ledger);
+        self->slots = slots;
+        caller->audit.loop = self;
+    }
+}
+
+void tsi_loop_ended(tsi_body *caller)
+{
+    loop *self = caller->audit.loop;
+    if (!self) {
+        return;
+    }
+    const tsi_body *outer = chunk_of(caller);
+    for (tsi_page *page = self->ledger.newest; page; page = page->older) {
+        if (tsi_loop_shares(caller, page->object) && !tsi_load(&loop_of(outer)->excused)) {
+            post(&self->ledger, page, outer);
+        }
+    }
+    tsi_ledger_free(&self->ledger);
+    free(self);
+    caller->audit.loop = NULL;
+}
+
+/* ---- Dealing ---- */
+
+static unsigned take_next_slot(loop *self, tsi_audit_mark *mark)
+{
+    if (mark->dealt) {
+        self->taken[mark->slot] = false;
+    }
+    unsigned slot = self->next_slot;
+    while (self->taken[slot]) {
+        slot = (slot + 1) % self->slots;
+    }
+    self->next_slot = (slot + 1) % self->slots;
+    self->taken[slot] = mark->dealt = true;
+    return slot;
+}
+
+void tsi_chunk_begins(tsi_body *chunk, unsigned *slot, bool deal)
+{
+    loop *self = chunk->lender ? loop_of(chunk) : NULL;
+    if (!self) {
+        return;
+    }
+    if (deal) {
+        tsi_engine->lock_acquire(&self->lock);
+        *slot = take_next_slot(self, &chunk->audit);
+        tsi_engine->lock_release(&self->lock);
+    }
+    chunk->audit.slot = *slot;
+}
