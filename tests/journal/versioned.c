@@ -1,0 +1,594 @@
+#include "journal/journals.h"
+
+#include <fenv.h>
+#include <stdlib.h>
+
+/* A Versioned Text called "book", and a recorder. */
+typedef struct book {
+    ts_versioned *versioned;
+    ts_guarded *front;
+    ts_recorder *recorder;
+} book;
+
+static book book_create(ts_versioned_options options)
+{
+    options.name = "book";
+    const TS_VERSIONED(Text) text = TS_VERSIONED_CREATE(Text, &options);
+    return (book){text.versioned, TS_FRONT(Text, text).object, TS_VERSIONED_RECORDER(Text, text, NULL).recorder};
+}
+
+static book plain_book(void) { return book_create((ts_versioned_options){0}); }
+
+static void book_destroy(book self)
+{
+    ts_recorder_release(self.recorder);
+    ts_versioned_destroy(self.versioned);
+}
+
+static void publish_letters(book self, const char *letters)
+{
+    stage_letters(self.recorder, letters);
+    EXPECT_OK(ts_versioned_publish(self.versioned, NULL));
+}
+
+static ts_version_info info_of(book self)
+{
+    ts_version_info info = {0};
+    EXPECT_OK(ts_versioned_info(self.versioned, &info));
+    return info;
+}
+
+static ts_graph *publishing_graph(book self)
+{
+    ts_graph *graph = ts_graph_create(NULL);
+    ts_graph_add_publish(graph, self.versioned, NULL);
+    EXPECT_OK(ts_graph_compile(graph, NULL));
+    return graph;
+}
+
+/* A command that stops each time it runs, until it is let through. */
+typedef struct turnstile {
+    ts_signal *reached;
+    ts_signal *open;
+} turnstile;
+
+static void pass_turnstile(void *arg)
+{
+    const turnstile *self = arg;
+    ts_signal_trigger(self->reached);
+    EXPECT_OK(ts_signal_wait(self->open));
+}
+
+static turnstile turnstile_create(void) { return (turnstile){ts_signal_create(NULL), ts_signal_create(NULL)}; }
+
+static void turnstile_destroy(turnstile self)
+{
+    ts_signal_release(self.reached);
+    ts_signal_release(self.open);
+}
+
+/* ---- The three phases ---- */
+
+DUAL_TEST(readers_see_the_last_published_version)
+{
+    for (ts_resync resync = TS_RESYNC_REPLAY; resync <= TS_RESYNC_COPY; resync++) {
+        const book b = book_create((ts_versioned_options){.resync = resync, .initial = &(Text){">"}});
+        stage_letters(b.recorder, "a");
+        EXPECT_LETTERS(b.front, ">");
+        publish_letters(b, "b");
+        EXPECT_LETTERS(b.front, ">ab");
+        publish_letters(b, "c");
+        stage_letters(b.recorder, "d");
+        EXPECT_OK(ts_join(ts_versioned_publish_async(b.versioned, NULL)));
+        EXPECT_LETTERS(b.front, ">abcd");
+        book_destroy(b);
+    }
+}
+
+TEST_IN(NO_SCHEDULER, publishing_needs_no_scheduler)
+{
+    const book b = plain_book();
+    publish_letters(b, "a");
+    publish_letters(b, "b");
+    EXPECT_LETTERS(b.front, "ab");
+    book_destroy(b);
+}
+
+TEST(readers_carry_on_during_the_apply_and_the_resync)
+{
+    const book b = plain_book();
+    turnstile stop = turnstile_create();
+    stage_letters(b.recorder, "a");
+    stage_call(b.recorder, pass_turnstile, &stop);
+    ts_task *first = ts_versioned_publish_async(b.versioned, NULL);
+    ASSERT_OK(ts_signal_wait(stop.reached));
+    EXPECT_LETTERS(b.front, "");
+
+    holder reader;
+    holder_start(&reader, TS_READ(b.front));
+    workers_flush();
+    ts_signal_reset(stop.reached);
+    ts_signal_trigger(stop.open);
+    ts_signal_reset(stop.open);
+    ASSERT_STATUS(ts_poll(first), TS_PENDING);
+    holder_finish(&reader);
+    ASSERT_OK(ts_join(first));
+
+    ASSERT_OK(ts_signal_wait(stop.reached));
+    EXPECT_LETTERS(b.front, "a");
+    stage_letters(b.recorder, "b");
+    ts_task *second = ts_versioned_publish_async(b.versioned, NULL);
+    ASSERT_STATUS(ts_poll(second), TS_PENDING);
+    ts_signal_trigger(stop.open);
+    ASSERT_OK(ts_join(second));
+    EXPECT_LETTERS(b.front, "ab");
+    book_destroy(b);
+    turnstile_destroy(stop);
+}
+
+TEST(a_publish_that_queued_before_the_resync_still_follows_it)
+{
+    const book b = plain_book();
+    turnstile stop = turnstile_create();
+    stage_call(b.recorder, pass_turnstile, &stop);
+    stage_letters(b.recorder, "a");
+    ts_task *first = ts_versioned_publish_async(b.versioned, NULL);
+    ASSERT_OK(ts_signal_wait(stop.reached));
+    stage_letters(b.recorder, "b");
+    ts_task *second = ts_versioned_publish_async(b.versioned, NULL);
+    ts_signal_trigger(stop.open);
+    ASSERT_OK(ts_join(second));
+    ASSERT_OK(ts_join(first));
+    EXPECT_LETTERS(b.front, "ab");
+    book_destroy(b);
+    turnstile_destroy(stop);
+}
+
+TEST(an_empty_publish_swaps_nothing_and_waits_for_no_reader)
+{
+    const book b = plain_book();
+    publish_letters(b, "a");
+    const void *address = ts_guard_read(b.front);
+    ts_guard_end();
+    holder reader;
+    holder_start(&reader, TS_READ(b.front));
+    publish_letters(b, "");
+    holder_finish(&reader);
+    EXPECT(ts_guard_read(b.front) == address);
+    ts_guard_end();
+    ck_assert_uint_eq(info_of(b).serial, 1);
+    book_destroy(b);
+}
+
+TEST(a_cancelled_publish_leaves_the_commands_staged_and_a_discard_does_not)
+{
+    const book b = plain_book();
+    const ts_publish_options options = {.token = cancelled_token()};
+    publish_letters(b, "a");
+    stage_letters(b.recorder, "b");
+    ASSERT_STATUS(ts_versioned_publish(b.versioned, &options), TS_CANCELLED);
+    ASSERT_STATUS(ts_join(ts_versioned_publish_async(b.versioned, &options)), TS_CANCELLED);
+    EXPECT_LETTERS(b.front, "a");
+    publish_letters(b, "");
+    stage_letters(b.recorder, "x");
+    ASSERT_OK(ts_versioned_discard(b.versioned));
+    publish_letters(b, "c");
+    EXPECT_LETTERS(b.front, "abc");
+    ts_token_release(options.token);
+    book_destroy(b);
+}
+
+typedef struct ranked {
+    book book;
+    ts_guarded *lower;
+    ts_task *reader;
+} ranked;
+
+static void queue_a_reader(void *arg)
+{
+    ranked *self = arg;
+    self->reader = ts_access_async(TS_USES(TS_READ(self->lower), TS_READ(self->book.front)), idle_body, NULL, NULL);
+}
+
+static void publish_past_a_reader(void *const objects[], void *arg)
+{
+    (void)objects;
+    ranked *self = arg;
+    EXPECT_OK(ts_join(ts_launch(queue_a_reader, self, NULL)));
+    publish_letters(self->book, "a");
+    stage_letters(self->book.recorder, "b");
+    EXPECT_OK(ts_join(ts_versioned_publish_async(self->book.versioned, NULL)));
+}
+
+DUAL_TEST(a_holder_of_a_lower_rank_may_wait_for_a_publish)
+{
+    ranked self = {.book = book_create((ts_versioned_options){.rank = 2}), .lower = int_create("lower", 1)};
+    EXPECT_OK(ts_access(TS_USES(TS_WRITE(self.lower)), publish_past_a_reader, &self, NULL));
+    EXPECT_OK(ts_join(self.reader));
+    EXPECT_LETTERS(self.book.front, "ab");
+    book_destroy(self.book);
+    ts_guarded_destroy(self.lower);
+}
+
+static void publish_from_a_reader(void *const objects[], void *arg)
+{
+    (void)objects;
+    const book *b = arg;
+    stage_letters(b->recorder, "a");
+    EXPECT_OK(ts_detach(ts_versioned_publish_async(b->versioned, NULL)));
+}
+
+TEST(destroying_waits_for_readers_and_the_publishes_that_they_start)
+{
+    book b = plain_book();
+    tally counts = {0};
+    ASSERT_OK(stage_tally(b.recorder, &counts));
+    ASSERT_OK(ts_detach(ts_access_async(TS_USES(TS_READ(b.front)), publish_from_a_reader, &b, NULL)));
+    ts_versioned_destroy(b.versioned);
+    ck_assert_uint_eq(counter_get(&counts.applied), 2);
+    ts_recorder_release(b.recorder);
+}
+
+/* ---- Resyncing ---- */
+
+TEST(each_resync_applies_a_command_as_often_as_it_says_and_destroys_it_once)
+{
+    static const unsigned applications[][2] = {
+        [TS_RESYNC_REPLAY] = {2, 3}, [TS_RESYNC_COPY] = {1, 1}, [TS_RESYNC_OVERWRITE] = {1, 1}};
+    for (unsigned i = 0; i < 2 * COUNT_OF(applications); i++) {
+        const book b = book_create((ts_versioned_options){.resync = (ts_resync)(i / 2), .keep_previous = i % 2});
+        tally first = {0};
+        tally last = {0};
+        ASSERT_OK(stage_tally(b.recorder, &first));
+        publish_letters(b, "");
+        ASSERT_OK(stage_tally(b.recorder, &last));
+        publish_letters(b, "");
+        book_destroy(b);
+        ck_assert_uint_eq(counter_get(&first.applied), applications[i / 2][i % 2]);
+        ck_assert_uint_eq(counter_get(&first.destroyed), 1);
+        ck_assert_uint_eq(counter_get(&last.destroyed), 1);
+    }
+}
+
+TEST(overwrite_starts_each_batch_from_the_version_before_the_front)
+{
+    const book b = book_create((ts_versioned_options){.resync = TS_RESYNC_OVERWRITE});
+    publish_letters(b, "a");
+    publish_letters(b, "b");
+    EXPECT_LETTERS(b.front, "b");
+    publish_letters(b, "c");
+    EXPECT_LETTERS(b.front, "ac");
+    book_destroy(b);
+}
+
+typedef struct Owner {
+    Text *text;
+    counter *live;
+} Owner;
+
+static ts_status owner_init(void *value, void *live)
+{
+    if (counter_get(live) == 100) {
+        return TS_SYSTEM_ERROR;
+    }
+    counter_add(live, 1);
+    *(Owner *)value = (Owner){calloc(1, sizeof(Text)), live};
+    return TS_OK;
+}
+
+static void owner_destroy(void *value)
+{
+    const Owner *self = value;
+    counter_add(self->live, (unsigned)-1);
+    free(self->text);
+}
+
+static void owner_copy(void *to, const void *from, void *user)
+{
+    (void)user;
+    TS_CHECK_WRITE(to);
+    TS_CHECK_READ(from);
+    *((Owner *)to)->text = *((const Owner *)from)->text;
+}
+
+static uint64_t hash_text(const void *value, void *user)
+{
+    (void)user;
+    uint64_t hash = 0;
+    for (const char *letter = ((const Text *)value)->letters; *letter; letter++) {
+        hash = hash * 131 + (unsigned char)*letter;
+    }
+    return hash;
+}
+
+static uint64_t owner_hash(const void *value, void *user)
+{
+    TS_CHECK_READ(value);
+    return hash_text(((const Owner *)value)->text, user);
+}
+
+static void owner_append(void *value, void *payload) { append(((Owner *)value)->text, payload); }
+
+TEST(a_value_may_own_memory)
+{
+    for (unsigned i = 0; i < 4; i++) {
+        counter live = {0};
+        const bool copies = i / 2;
+        const ts_versioned_options options = {
+            .alignment = 4096,
+            .resync = copies ? TS_RESYNC_COPY : TS_RESYNC_REPLAY,
+            .keep_previous = i % 2,
+            .init = owner_init,
+            .destroy = owner_destroy,
+            .copy = copies ? owner_copy : NULL,
+            .hash = owner_hash,
+            .user = &live,
+        };
+        ts_versioned *versioned = ts_versioned_create(sizeof(Owner), &options);
+        const book b = {versioned, ts_versioned_front(versioned), ts_versioned_create_recorder(versioned, NULL)};
+        ck_assert_uint_eq(counter_get(&live), 2 + i % 2);
+        for (const char *letter = "abcde"; *letter; letter++) {
+            ASSERT_OK(ts_stage(b.recorder, owner_append, letter, 1, NULL));
+            ASSERT_OK(ts_versioned_publish(versioned, NULL));
+        }
+        const Owner *owner = ts_guard_read(b.front);
+        EXPECT_TEXT(owner->text->letters, "abcde");
+        EXPECT_EQ((uintptr_t)owner % 4096, 0);
+        ts_guard_end();
+        book_destroy(b);
+        ck_assert_uint_eq(counter_get(&live), 0);
+    }
+}
+
+TEST_IN(ONE_WORKER, a_failed_creation_undoes_its_replicas)
+{
+    counter live = {0};
+    const ts_versioned_options options = {.init = owner_init, .destroy = owner_destroy, .user = &live};
+    ts_versioned *versioned = NULL;
+    for (size_t granted = 0; !versioned; granted++) {
+        ck_assert_uint_eq(counter_get(&live), 0);
+        allocator_refuse_after(granted);
+        versioned = ts_versioned_create(sizeof(Owner), &options);
+        allocator_refuse_after(ALLOCATOR_NEVER);
+        EXPECT_ERROR(TS_NO_MEMORY, "Versioned");
+    }
+    ts_versioned_destroy(versioned);
+
+    counter_add(&live, 99);
+    ck_assert_ptr_null(ts_versioned_create(sizeof(Owner), &options));
+    EXPECT_ERROR(TS_SYSTEM_ERROR, "init failed");
+    ck_assert_uint_eq(counter_get(&live), 99);
+}
+
+static void note_rounding(void *value, void *payload)
+{
+    (void)payload;
+    append(value, fegetround() == FE_UPWARD ? "u" : "n");
+}
+
+TEST(a_replay_has_the_floating_point_mode_of_its_publish)
+{
+    const book b = plain_book();
+    ASSERT_OK(ts_stage(b.recorder, note_rounding, NULL, 0, NULL));
+    fesetround(FE_UPWARD);
+    publish_letters(b, "");
+    fesetround(FE_TONEAREST);
+    publish_letters(b, "a");
+    EXPECT_LETTERS(b.front, "ua");
+    book_destroy(b);
+}
+
+static void append_and_change(void *value, void *payload)
+{
+    append(value, payload);
+    ++*(char *)payload;
+}
+
+DEATH_TEST(a_replay_that_diverges_is_fatal, "Versioned \"book\"", "diverged", "version 2")
+{
+    const book b = book_create((ts_versioned_options){.hash = hash_text});
+    publish_letters(b, "a");
+    ts_stage(b.recorder, append_and_change, "b", 1, NULL);
+    publish_letters(b, "");
+    book_destroy(b);
+}
+
+/* ---- The previous version ---- */
+
+TEST(the_previous_version_comes_with_times_and_a_serial)
+{
+    for (ts_resync resync = TS_RESYNC_REPLAY; resync <= TS_RESYNC_COPY; resync++) {
+        const book b = book_create((ts_versioned_options){.resync = resync, .keep_previous = true, .hash = hash_text});
+        const uint64_t before = ts_now();
+        publish_letters(b, "a");
+        ts_version_info last = info_of(b);
+        ck_assert(last.previous_time_ns <= before && before <= last.time_ns && last.time_ns <= ts_now());
+        for (const char *letter = "bcdef"; *letter; letter++) {
+            Text text = text_of(b.front);
+            stage_letters(b.recorder, "x");
+            ASSERT_OK(ts_versioned_discard(b.versioned));
+            ASSERT_OK(TS_STAGE(append, (TS_RECORDER(Text)){b.recorder}, letter, NULL));
+            ASSERT_OK(ts_versioned_publish(b.versioned, &(ts_publish_options){.time_ns = last.time_ns + 10}));
+            publish_letters(b, "");
+            EXPECT_LETTERS(ts_versioned_previous(b.versioned), text.letters);
+            const ts_version_info info = info_of(b);
+            ck_assert(info.serial == last.serial + 1 && info.previous_time_ns == last.time_ns);
+            ck_assert(info.time_ns == last.time_ns + 10);
+            last = info;
+        }
+        EXPECT_LETTERS(b.front, "abcdef");
+        book_destroy(b);
+    }
+}
+
+static void stage_a_few_blocks(const book *b)
+{
+    static const char payload[2000];
+    for (int i = 0; i < 10; i++) {
+        EXPECT_OK(ts_stage(b->recorder, idle_command, payload, sizeof payload, NULL));
+    }
+}
+
+static void stage_and_discard(void *arg)
+{
+    stage_a_few_blocks(arg);
+    EXPECT_OK(ts_versioned_discard(((book *)arg)->versioned));
+}
+
+static void stage_and_publish(void *arg)
+{
+    stage_a_few_blocks(arg);
+    publish_letters(*(book *)arg, "");
+}
+
+TEST(publishing_and_discarding_allocate_nothing_in_the_steady_state)
+{
+    book b = book_create((ts_versioned_options){.keep_previous = true});
+    ck_assert(allocator_goes_quiet(stage_and_publish, &b));
+    ck_assert(allocator_goes_quiet(stage_and_discard, &b));
+    book_destroy(b);
+}
+
+/* ---- The node ---- */
+
+static void stage_x(void *const objects[], void *recorder)
+{
+    (void)objects;
+    stage_letters(recorder, "x");
+}
+
+TEST(nodes_before_the_publish_read_the_old_version_and_nodes_after_it_the_new)
+{
+    const book b = book_create((ts_versioned_options){.keep_previous = true});
+    const TS_GUARDED(Text) front = TS_TYPED(Text, b.front);
+    Text before, after, previous;
+    ts_graph *graph = ts_graph_create(NULL);
+    ts_graph_node *producer = ts_graph_add(graph, TS_NO_USES, stage_x, b.recorder, NULL);
+    ts_graph_add(graph, TS_CALL(copy_text, front), &before, NULL);
+    ts_graph_node_after(ts_graph_add_publish(graph, b.versioned, NULL), producer);
+    ts_graph_add(graph, TS_CALL(copy_text, front), &after, NULL);
+    ts_graph_add(graph, TS_CALL(copy_text, TS_TYPED(Text, ts_versioned_previous(b.versioned))), &previous, NULL);
+    ASSERT_OK(ts_graph_compile(graph, NULL));
+    for (size_t frame = 0; frame < 50; frame++) {
+        ASSERT_OK(ts_graph_run(graph, NULL));
+        ck_assert_uint_eq(strlen(before.letters), frame);
+        ck_assert_uint_eq(strlen(after.letters), frame + 1);
+        ck_assert_uint_eq(strlen(previous.letters), frame);
+    }
+    ts_graph_destroy(graph);
+    book_destroy(b);
+}
+
+TEST(a_dynamic_publish_queues_behind_the_node)
+{
+    const book b = plain_book();
+    turnstile stop = turnstile_create();
+    ts_graph *graph = publishing_graph(b);
+    stage_letters(b.recorder, "a");
+    stage_call(b.recorder, pass_turnstile, &stop);
+    ts_task *run = ts_graph_run_async(graph, NULL);
+    ASSERT_OK(ts_signal_wait(stop.reached));
+    stage_letters(b.recorder, "b");
+    ts_task *publish = ts_versioned_publish_async(b.versioned, NULL);
+    ASSERT_STATUS(ts_poll(publish), TS_PENDING);
+    ts_signal_trigger(stop.open);
+    ASSERT_OK(ts_join(run));
+    ASSERT_OK(ts_join(publish));
+    EXPECT_LETTERS(b.front, "ab");
+
+    stage_letters(b.recorder, "c");
+    ASSERT_OK(ts_graph_run(graph, NULL));
+    EXPECT_LETTERS(b.front, "abc");
+    ts_graph_destroy(graph);
+    book_destroy(b);
+    turnstile_destroy(stop);
+}
+
+DEATH_TEST(a_node_that_meets_a_dynamic_publish_is_fatal, "node \"publish\"", "Versioned \"book\"", "two publishers")
+{
+    const book b = plain_book();
+    turnstile stop = turnstile_create();
+    stage_call(b.recorder, pass_turnstile, &stop);
+    ts_detach(ts_versioned_publish_async(b.versioned, NULL));
+    ts_graph_run(publishing_graph(b), NULL);
+}
+
+/* ---- Mistakes ---- */
+
+TEST_IN(ONE_WORKER, bad_options_are_named)
+{
+    static const struct {
+        ts_versioned_options options;
+        const char *phrase;
+    } cases[] = {
+        {{.alignment = 3}, "power of two"},
+        {{.resync = TS_RESYNC_OVERWRITE + 1}, "not a ts_resync"},
+        {{.copy = owner_copy}, "only by TS_RESYNC_COPY"},
+        {{.resync = TS_RESYNC_COPY, .destroy = owner_destroy}, "needs `copy`"},
+        {{.resync = TS_RESYNC_OVERWRITE, .hash = hash_text}, "nothing to check"},
+        {{.byte_limit = 1}, "less than one block"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        ck_assert_ptr_null(ts_versioned_create(1, &cases[i].options));
+        EXPECT_ERROR(TS_INVALID, cases[i].phrase);
+    }
+    ck_assert_ptr_null(ts_versioned_create(SIZE_MAX, NULL));
+    EXPECT_ERROR(TS_NO_MEMORY, "replica");
+    ts_versioned *missing = ts_versioned_create(0, NULL);
+    ASSERT_STATUS(ts_versioned_publish(missing, NULL), TS_INVALID);
+    ASSERT_STATUS(ts_join(ts_versioned_publish_async(missing, NULL)), TS_INVALID);
+    EXPECT_ERROR(TS_INVALID, "size is 0");
+    ts_graph *graph = ts_graph_create(NULL);
+    ck_assert_ptr_null(ts_graph_add_publish(graph, missing, NULL));
+    ASSERT_STATUS(ts_graph_compile(graph, NULL), TS_INVALID);
+    ts_graph_destroy(graph);
+
+    const book b = plain_book();
+    ck_assert_ptr_null(ts_versioned_previous(b.versioned));
+    EXPECT_ERROR(TS_INVALID, "without keep_previous");
+    ck_assert_ptr_null(ts_deferred_create(b.front, NULL));
+    EXPECT_ERROR(TS_INVALID, "belongs to a Versioned");
+    ck_assert_ptr_null(ts_versioned_publish_async(b.versioned, &(ts_publish_options){.priority = TS_PRIORITY_LOW + 1}));
+    EXPECT_ERROR(TS_INVALID, "priority");
+    book_destroy(b);
+}
+
+DEATH_TEST_IN(ONE_WORKER, writing_the_front_is_fatal, "\"book\"", "front of a Versioned")
+{
+    ts_access(TS_USES(TS_WRITE(plain_book().front)), idle_body, NULL, NULL);
+}
+
+static void publish_now(void *versioned) { ts_versioned_publish(versioned, NULL); }
+
+DEATH_TEST_IN(ONE_WORKER, waiting_for_a_publish_while_reading_is_fatal, "ts_versioned_publish", "held by the caller")
+{
+    const book b = plain_book();
+    ts_guard_read(b.front);
+    publish_now(b.versioned);
+}
+
+DEATH_TEST_IN(ONE_WORKER, a_publish_from_a_command_is_fatal, "ts_versioned_publish", "only stage from a command")
+{
+    const book b = plain_book();
+    stage_call(b.recorder, publish_now, b.versioned);
+    publish_now(b.versioned);
+}
+
+#if TS_SAFETY_CHECKS
+DEATH_TEST_IN(ONE_WORKER, a_pointer_kept_across_a_publish_is_caught, "undeclared read", "\"book\"")
+{
+    const book b = plain_book();
+    const void *stale = ts_guard_read(b.front);
+    ts_guard_end();
+    publish_letters(b, "a");
+    ts_guard_read(b.front);
+    TS_CHECK_READ(stale);
+}
+
+DEATH_TEST_IN(ONE_WORKER, destroying_with_commands_unpublished_is_fatal, "ts_versioned_destroy", "commands staged")
+{
+    const book b = plain_book();
+    stage_letters(b.recorder, "a");
+    book_destroy(b);
+}
+#endif
