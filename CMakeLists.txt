@@ -7,6 +7,7 @@ project(ts VERSION ${version} LANGUAGES C
     DESCRIPTION "A task system that derives its schedule from declared accesses")
 
 option(TS_SAFETY_CHECKS "Abort on undeclared accesses and broken rules; OFF builds the Shipping library" ON)
+set(TS_ENABLED_RULES default CACHE STRING "The waiting rules to compile in: default, all, none, or a list of names")
 option(TS_BUILD_TESTS "Build the tests, which need Check" OFF)
 option(TS_BUILD_SAMPLES "Build the samples" ${PROJECT_IS_TOP_LEVEL})
 option(TS_BUILD_BENCH "Build the benchmarks, which need Google Benchmark" OFF)
@@ -27,6 +28,8 @@ else()
     set(TS_FLAVOUR shipping)
     set(TS_CHECKS_VALUE 0)
 endif()
+
+include(cmake/rules.cmake)
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)

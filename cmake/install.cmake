@@ -47,6 +47,9 @@ else()
     list(JOIN pc_libs " " pc_libs)
     set(pc_libs "-lts ${pc_libs}")
 endif()
+if(TS_RULES_DEFINITION)
+    string(APPEND pc_cflags " -D${TS_RULES_DEFINITION}")
+endif()
 configure_file("${templates}/ts.pc.in" "${generated}/ts-${TS_FLAVOUR}.pc" @ONLY)
 install(FILES "${generated}/ts-${TS_FLAVOUR}.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
 
@@ -54,6 +57,11 @@ install(FILES "${generated}/ts-${TS_FLAVOUR}.pc" DESTINATION "${CMAKE_INSTALL_LI
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/ts/export.h)
 file(READ include/ts/export.h export_h)
 string(REPLACE "#define TS_SAFETY_CHECKS 1" "#define TS_SAFETY_CHECKS ${TS_CHECKS_VALUE}" export_h "${export_h}")
+if(TS_RULES_DEFINITION)
+    # Only for this flavour, since the other may share the header.
+    string(REPLACE "#define TS_ENABLED_RULES TS_DEFAULT_RULES_" "#define TS_ENABLED_RULES \
+(!TS_SAFETY_CHECKS == !${TS_CHECKS_VALUE} ? ${TS_RULES_VALUE}U : TS_DEFAULT_RULES_)" export_h "${export_h}")
+endif()
 file(WRITE "${generated}/export.h" "${export_h}")
 configure_file("${templates}/plain_names.cmake.in" "${generated}/plain_names.cmake" @ONLY)
 install(CODE "set(ts_library [[$<TARGET_FILE:ts>]])\ninclude([[${generated}/plain_names.cmake]])")

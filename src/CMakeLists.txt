@@ -15,6 +15,11 @@ list(FILTER sources EXCLUDE REGEX "^(platform|audit)/")
 if(NOT TS_SAFETY_CHECKS)
     list(FILTER sources EXCLUDE REGEX "^harness/")
     list(APPEND sources harness/api.c)
+    if(TS_RULES_NEED_HARNESS)
+        foreach(file census cycles dump net rules visit waits)
+            list(APPEND sources harness/${file}.c)
+        endforeach()
+    endif()
 endif()
 
 add_library(ts ${sources} platform/flavour.c ${TS_PLATFORM_OBJECTS})
@@ -27,7 +32,7 @@ set_target_properties(ts PROPERTIES
     ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}"
     LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 target_include_directories(ts PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
-target_compile_definitions(ts PUBLIC TS_SAFETY_CHECKS=${TS_CHECKS_VALUE})
+target_compile_definitions(ts PUBLIC TS_SAFETY_CHECKS=${TS_CHECKS_VALUE} ${TS_RULES_DEFINITION})
 target_link_libraries(ts PRIVATE ${TS_PLATFORM_LIBRARIES})
 if(MSVC)
     target_compile_features(ts PUBLIC c_std_11) # other compilers have _Generic by default

@@ -12,6 +12,24 @@
 #define TS_SAFETY_CHECKS 1
 #endif
 
+/* The waiting rules, as bits. */
+#define TS_RULE_IN_TASK_SYNC 1U
+#define TS_RULE_AWAIT_UNDER_GUARD 2U
+#define TS_RULE_ACCESS_RANK 4U
+#define TS_RULE_CIRCULAR_WAIT 8U
+#define TS_RULE_DEADLOCK_NET 16U
+#define TS_RULES_ALL 31U
+
+/* The rules that the library was built with. */
+#ifndef TS_ENABLED_RULES
+#define TS_ENABLED_RULES TS_DEFAULT_RULES_
+#endif
+#if TS_SAFETY_CHECKS
+#define TS_DEFAULT_RULES_ TS_RULES_ALL
+#else
+#define TS_DEFAULT_RULES_ TS_RULE_AWAIT_UNDER_GUARD
+#endif
+
 #if defined(_WIN32) && defined(TS_BUILDING_SHARED)
 #define TS_API __declspec(dllexport)
 #elif defined(_WIN32) && defined(TS_SHARED)
@@ -44,11 +62,44 @@
 #define TS_FLAVOUR_SYMBOL_ ts_this_code_needs_the_library_built_with_TS_SAFETY_CHECKS_0
 #endif
 
+/* Likewise for the rules: the symbol's name lists them. */
+#if (TS_ENABLED_RULES) & TS_RULE_IN_TASK_SYNC
+#define TS_RULE_1_ _in_task_sync
+#else
+#define TS_RULE_1_
+#endif
+#if (TS_ENABLED_RULES) & TS_RULE_AWAIT_UNDER_GUARD
+#define TS_RULE_2_ _await_under_guard
+#else
+#define TS_RULE_2_
+#endif
+#if (TS_ENABLED_RULES) & TS_RULE_ACCESS_RANK
+#define TS_RULE_3_ _access_rank
+#else
+#define TS_RULE_3_
+#endif
+#if (TS_ENABLED_RULES) & TS_RULE_CIRCULAR_WAIT
+#define TS_RULE_4_ _circular_wait
+#else
+#define TS_RULE_4_
+#endif
+#if (TS_ENABLED_RULES) & TS_RULE_DEADLOCK_NET
+#define TS_RULE_5_ _deadlock_net
+#else
+#define TS_RULE_5_
+#endif
+#define TS_RULES_NAME_(a, b, c, d, e) ts_this_code_needs_the_library_built_with_TS_ENABLED_RULES##a##b##c##d##e
+#define TS_RULES_SPELT_(a, b, c, d, e) TS_RULES_NAME_(a, b, c, d, e)
+#define TS_RULES_SYMBOL_ TS_RULES_SPELT_(TS_RULE_1_, TS_RULE_2_, TS_RULE_3_, TS_RULE_4_, TS_RULE_5_)
+
 TS_BEGIN_DECLS
 #ifdef TS_BUILDING_SHARED
-TS_API
-#endif
+TS_API void TS_FLAVOUR_SYMBOL_(void);
+TS_API void TS_RULES_SYMBOL_(void);
+#else
 void TS_FLAVOUR_SYMBOL_(void);
+void TS_RULES_SYMBOL_(void);
+#endif
 TS_END_DECLS
 
 #ifdef _MSC_VER
@@ -59,11 +110,13 @@ TS_END_DECLS
 #define TS_REQUIRE_NAME_(name) __pragma(comment(linker, "/include:" #name))
 #endif
 TS_REQUIRE_SYMBOL_(TS_FLAVOUR_SYMBOL_)
+TS_REQUIRE_SYMBOL_(TS_RULES_SYMBOL_)
 #elif defined(__GNUC__)
 /* `retain` outlasts --gc-sections. A toolchain without it would warn. */
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wattributes"
-__attribute__((used, retain)) static void (*const ts_flavour_reference_)(void) = TS_FLAVOUR_SYMBOL_;
+__attribute__((used, retain)) static void (*const ts_flavour_references_[])(void) = {TS_FLAVOUR_SYMBOL_,
+                                                                                     TS_RULES_SYMBOL_};
 #pragma GCC diagnostic pop
 #endif
 

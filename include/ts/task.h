@@ -49,7 +49,7 @@ TS_API ts_status ts_await_at(ts_site site, ts_task *task);
 #define ts_join(...) ts_join_at(TS_SITE, __VA_ARGS__)
 TS_API ts_status ts_join_at(ts_site site, ts_task *task);
 
-/* ts_await that asserts the caller is not a task. */
+/* ts_await for code outside any task. In one it is fatal, under the rule in_task_sync. */
 #define ts_sync(...) ts_sync_at(TS_SITE, __VA_ARGS__)
 TS_API ts_status ts_sync_at(ts_site site, ts_task *task);
 

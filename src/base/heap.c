@@ -21,18 +21,21 @@ enum { UNPOOLED = TSI_BLOCK_CLASSES, SLAB_BYTES = 65536 };
 /* Precedes all memory that is handed out. */
 typedef struct header {
     tsi_heap *heap; /* NULL: the C heap */
-    size_t size_class;
+    uint16_t size_class;
+    TSI_HARNESS_FIELD(tsi_tag tag)
 } header;
 
 /* Precedes the header of unpooled memory. */
 typedef struct allocation {
     void *start;
     size_t size;
+    TSI_HARNESS_FIELD(tsi_node among_unpooled)
 } allocation;
 
 typedef struct slab {
     size_t size;
     struct slab *next;
+    TSI_HARNESS_FIELD(size_t size_class)
 } slab;
 
 typedef struct tsi_free_block {
@@ -53,12 +56,18 @@ struct tsi_heap {
     size_t outstanding; /* blocks outside the depots, unpooled allocations, and one while open */
     slab *slabs;
     depot depots[TSI_BLOCK_CLASSES];
+    TSI_HARNESS_FIELD(tsi_node among_heaps)
 };
 
 _Static_assert(sizeof(header) == TSI_BLOCK_HEADER, "ts needs a 64-bit target");
 
 static tsi_lock lock;
 static tsi_heap *open_heap;
+
+#if TS_SAFETY_CHECKS
+static tsi_list heaps;
+static tsi_list unpooled;
+#endif
 
 static size_t class_size(size_t size_class)
 {
@@ -84,6 +93,8 @@ static size_t batch_of(size_t size_class)
 }
 
 static header *header_of(void *memory) { return (header *)memory - 1; }
+
+static allocation *allocation_of(void *memory) { return (allocation *)(void *)header_of(memory) - 1; }
 
 static free_block *chain_onto(free_block *chain, void *memory, size_t size_class)
 {
@@ -120,6 +131,7 @@ static void settle_account(tsi_heap *heap, size_t returned)
     if (heap->outstanding > 0) {
         return;
     }
+    TSI_HOOK(tsi_list_remove(&heaps, &heap->among_heaps));
     const ts_allocator allocator = heap->allocator;
     while (heap->slabs) {
         slab *spent = heap->slabs;
@@ -141,6 +153,7 @@ static bool add_slab(tsi_heap *heap, size_t size_class)
         return false;
     }
     *fresh = (slab){.size = size, .next = heap->slabs};
+    TSI_HOOK(fresh->size_class = size_class);
     heap->slabs = fresh;
     heap->depots[size_class].uncut = (char *)fresh + TSI_CACHE_LINE;
     heap->depots[size_class].uncut_count = count;
@@ -162,7 +175,7 @@ static free_block *take_chain(tsi_heap *heap, size_t size_class)
     const size_t count = batch_of(size_class) < source->uncut_count ? batch_of(size_class) : source->uncut_count;
     for (size_t i = count; i-- > 0;) {
         header *fresh = (header *)(void *)(source->uncut + i * class_size(size_class));
-        *fresh = (header){heap, size_class};
+        *fresh = (header){.heap = heap, .size_class = (uint16_t)size_class};
         chain = chain_onto(chain, fresh + 1, size_class);
     }
     source->uncut += count * class_size(size_class);
@@ -196,6 +209,7 @@ bool tsi_heap_open(const ts_allocator *allocator, unsigned cache_count)
     if (heap) {
         *heap = (tsi_heap){.allocator = *source, .cache_count = cache_count, .outstanding = 1};
         open_heap = heap;
+        TSI_HOOK(tsi_list_append(&heaps, &heap->among_heaps));
     }
     tsi_lock_release(&lock);
     return heap != NULL;
@@ -239,14 +253,14 @@ void *tsi_allocate(size_t size, size_t alignment)
     if (start && heap) {
         heap->outstanding++;
     }
-    tsi_lock_release(&lock);
-    if (!start) {
-        return NULL;
+    void *memory = start ? start + prefix : NULL;
+    if (memory) {
+        *header_of(memory) = (header){.heap = heap, .size_class = UNPOOLED};
+        *allocation_of(memory) = (allocation){.start = start, .size = total};
+        TSI_HOOK(tsi_list_append(&unpooled, &allocation_of(memory)->among_unpooled));
     }
-    header *front = header_of(start + prefix);
-    *front = (header){heap, UNPOOLED};
-    ((allocation *)(void *)front)[-1] = (allocation){start, total};
-    return front + 1;
+    tsi_lock_release(&lock);
+    return memory;
 }
 
 static TSI_NOINLINE void *allocate_uncached(size_t size, size_t size_class)
@@ -258,6 +272,7 @@ static TSI_NOINLINE void *allocate_uncached(size_t size, size_t size_class)
     if (block) {
         put_chain(heap, size_class, block->next);
         heap->outstanding++;
+        TSI_HOOK(header_of(block)->tag.kind = 0);
         ASAN_UNPOISON_MEMORY_REGION(block, size);
     }
     tsi_lock_release(&lock);
@@ -292,6 +307,7 @@ void *tsi_block_allocate(tsi_cache *cache, size_t size)
         }
     }
     cache->bins[size_class].current = block->next;
+    TSI_HOOK(header_of(block)->tag.kind = 0);
     ASAN_UNPOISON_MEMORY_REGION(block, size);
     return block;
 }
@@ -304,7 +320,9 @@ static TSI_NOINLINE void free_uncached(void *memory)
     const size_t size_class = header_of(memory)->size_class;
     tsi_lock_acquire(&lock);
     if (size_class == UNPOOLED) {
-        const allocation whole = ((allocation *)(void *)header_of(memory))[-1];
+        const allocation whole = *allocation_of(memory);
+        TSI_HOOK(header_of(memory)->tag.kind = 0);
+        TSI_HOOK(tsi_list_remove(&unpooled, &allocation_of(memory)->among_unpooled));
         allocator_of(heap)->deallocate(whole.start, whole.size, allocator_of(heap)->user);
     } else {
         free_block *chain = heap->depots[size_class].chains;
@@ -335,6 +353,7 @@ void tsi_free(tsi_cache *cache, void *memory)
         return;
     }
     const size_t size_class = header_of(memory)->size_class;
+    TSI_HOOK(header_of(memory)->tag.kind |= TSI_TAG_FREED);
     if (TSI_UNLIKELY(!cache || size_class == UNPOOLED || header_of(memory)->heap != cache->heap)) {
         free_uncached(memory);
         return;
@@ -345,3 +364,42 @@ void tsi_free(tsi_cache *cache, void *memory)
     }
     bin->current = chain_onto(bin->current, memory, size_class);
 }
+
+/* ---- For the harness ---- */
+
+#if TS_SAFETY_CHECKS
+
+_Static_assert(offsetof(header, tag) + sizeof(tsi_tag) == sizeof(header), "a tag lies just before its memory");
+
+size_t tsi_block_size(const void *memory)
+{
+    const size_t size_class = ((const header *)memory)[-1].size_class;
+    return size_class < UNPOOLED ? class_size(size_class) - sizeof(header) : 0;
+}
+
+static void walk_slab(const tsi_heap *heap, const slab *each, tsi_heap_walker *walker)
+{
+    const char *end = (const char *)each + each->size;
+    const char *uncut = heap->depots[each->size_class].uncut;
+    for (const char *block = (const char *)each + TSI_CACHE_LINE; block != end && block != uncut;
+         block += class_size(each->size_class)) {
+        walker->visit(walker, block + sizeof(header));
+    }
+}
+
+void tsi_heap_walk(tsi_heap_walker *walker)
+{
+    tsi_lock_acquire(&lock);
+    TSI_LIST_EACH(node, &heaps) {
+        const tsi_heap *heap = TSI_CONTAINER(node, tsi_heap, among_heaps);
+        for (const slab *each = heap->slabs; each; each = each->next) {
+            walk_slab(heap, each, walker);
+        }
+    }
+    TSI_LIST_EACH(node, &unpooled) {
+        walker->visit(walker, (const char *)(TSI_CONTAINER(node, allocation, among_unpooled) + 1) + sizeof(header));
+    }
+    tsi_lock_release(&lock);
+}
+
+#endif

@@ -6,6 +6,7 @@
 #ifndef TSI_HEAP_H
 #define TSI_HEAP_H
 
+#include "base/tags.h"
 #include "platform/compiler.h"
 
 #include <ts/scheduler.h>

@@ -1,9 +1,10 @@
-/* How the engine tells the harness what happens. Without TS_SAFETY_CHECKS a hook is nothing at all. */
+/* How the engine tells the harness what happens. Where its check is compiled out, a hook is nothing
+ * at all. */
 #ifndef TSI_HOOKS_H
 #define TSI_HOOKS_H
 
 #include "base/list.h"
-#include "platform/atomic.h"
+#include "base/lock.h"
 
 #include <stdint.h>
 #include <ts/status.h>
@@ -16,13 +17,54 @@
 #define TSI_HARNESS_FIELD(declaration)
 #endif
 
-#define TSI_NET_HOOK(call) TSI_HOOK(call)
+/* Whether the harness knows the objects and the waits, which all its reports draw on. */
+#define TSI_WATCHING (TS_SAFETY_CHECKS || ((TS_ENABLED_RULES) & ~TS_RULE_AWAIT_UNDER_GUARD))
 
 /* Whether a task keeps a copy of its name. */
-#define TSI_TASK_NAMES TS_SAFETY_CHECKS
+#define TSI_TASK_NAMES TSI_WATCHING
+
+#if TSI_WATCHING
+#define TSI_WATCH_HOOK(...) __VA_ARGS__
+#define TSI_WATCH_FIELD(declaration) declaration;
+#else
+#define TSI_WATCH_HOOK(...) ((void)0)
+#define TSI_WATCH_FIELD(declaration)
+#endif
+
+#if TS_ENABLED_RULES & TS_RULE_IN_TASK_SYNC
+#define TSI_SYNC_HOOK(...) __VA_ARGS__
+#else
+#define TSI_SYNC_HOOK(...) ((void)0)
+#endif
+
+#if TS_ENABLED_RULES & TS_RULE_ACCESS_RANK
+#define TSI_RANK_HOOK(...) __VA_ARGS__
+#else
+#define TSI_RANK_HOOK(...) ((void)0)
+#endif
+
+#if TS_ENABLED_RULES & TS_RULE_CIRCULAR_WAIT
+#define TSI_CYCLE_HOOK(...) __VA_ARGS__
+#else
+#define TSI_CYCLE_HOOK(...) ((void)0)
+#endif
+
+#if TS_ENABLED_RULES & TS_RULE_DEADLOCK_NET
+#define TSI_NET_HOOK(...) __VA_ARGS__
+#else
+#define TSI_NET_HOOK(...) ((void)0)
+#endif
 
 struct ts_graph;
 struct ts_guarded;
+struct ts_task;
+struct tsi_body;
+struct tsi_fiber;
+struct tsi_turn;
+struct tsi_wait;
+struct tsi_waiter;
+
+/* ---- Objects: TSI_HOOK ---- */
 
 /* Memory that belongs to an object: a node in the harness's tree of address ranges. */
 typedef struct tsi_region {
@@ -50,6 +92,72 @@ void tsi_on_values_swapped(struct ts_guarded *first, struct ts_guarded *second);
 
 void tsi_on_graph_compiled(struct ts_graph *graph);
 void tsi_on_graph_outdated(struct ts_graph *graph); /* before a compiled graph changes or goes */
+
+/* ---- Stack overflows: TSI_HOOK ---- */
+
+void tsi_on_scheduler_starting(void);
+void tsi_on_scheduler_stopped(void);
+void tsi_on_thread_serves(void); /* before it switches to a fiber */
+
+/* ---- Who waits for what: TSI_WATCH_HOOK ---- */
+
+void tsi_census_add(struct ts_guarded *object);
+void tsi_census_remove(struct ts_guarded *object);
+
+/* What a wait is for, when that is neither tasks nor a turn. */
+typedef struct tsi_subject {
+    const char *kind;
+    const char *name;
+    ts_site site;
+    bool is_gate;
+
+    /* For a group: the waiter has its `place` among `waiters` until it is let go. */
+    const void *group;
+    tsi_lock *lock;
+    const tsi_list *waiters;
+    const tsi_node *place;
+} tsi_subject;
+
+/* What the harness keeps in each strand: see harness/waits.c. */
+typedef struct tsi_wait_record {
+    tsi_atomic state;
+    const struct tsi_body *body;
+    struct tsi_waiter *waiter;
+    const struct tsi_wait *wait;
+    bool has_lasted;     /* a search for cycles has seen this wait */
+    tsi_subject subject; /* its `kind` is NULL if there is none */
+    char name[48];       /* the subject's, which may be gone before the waiter resumes */
+    tsi_node among_threads;
+    struct tsi_wait_record *next_frozen;
+} tsi_wait_record;
+
+void tsi_on_wait_subject(const struct tsi_waiter *waiter, const tsi_subject *subject); /* optional, and first */
+void tsi_on_wait_begun(const struct tsi_body *body, struct tsi_waiter *waiter, const struct tsi_wait *wait);
+void tsi_on_drain_begun(struct tsi_waiter *waiter);
+void tsi_on_wait_ended(const struct tsi_waiter *waiter);
+
+/* On a fiber that was entered only to show its stack. Returns the one to switch back to. */
+struct tsi_fiber *tsi_on_fiber_visited(struct tsi_fiber *fiber);
+
+/* ---- The rules: each under its own hook ---- */
+
+void tsi_on_sync(const struct ts_task *task, ts_site site);
+
+/* For a body that holds something, whether or not it will have to wait. */
+void tsi_on_holder_takes(const struct tsi_body *body, const struct tsi_turn *turn, const char *call, ts_site site);
+void tsi_on_holder_awaits(const struct tsi_body *body, struct ts_task *const tasks[], size_t count, const char *call,
+                          ts_site site);
+void tsi_on_holder_runs(const struct tsi_body *body, const struct ts_graph *graph, const char *call, ts_site site);
+
+/* Given when the next timer is due, returns when to poll again. */
+uint64_t tsi_on_timers_polled(uint64_t deadline);
+
+/* tsi_os_park, for an outside thread that waits. */
+#if TS_ENABLED_RULES & TS_RULE_DEADLOCK_NET
+void tsi_park_under_net(tsi_atomic32 *word, unsigned expected, uint64_t deadline);
+#else
+#define tsi_park_under_net tsi_os_park
+#endif
 
 /* Between these the deadlock net keeps quiet. Each is one atomic add, from any thread. */
 void tsi_on_external_wait_begun(void);

@@ -67,7 +67,7 @@ bool tsi_fiber_adopt_thread(tsi_fiber *fiber)
 
 void tsi_fiber_release_thread(tsi_fiber *fiber) { tsi_context_release_thread(&fiber->context); }
 
-void tsi_fiber_switch(tsi_fiber *from, tsi_fiber *to)
+static inline void switch_once(tsi_fiber *from, tsi_fiber *to)
 {
 #if TSI_ASAN
     to->came_from = from;
@@ -78,4 +78,10 @@ void tsi_fiber_switch(tsi_fiber *from, tsi_fiber *to)
 #endif
     tsi_context_switch(&from->context, &to->context);
     arrive(from);
+}
+
+void tsi_fiber_switch(tsi_fiber *from, tsi_fiber *to)
+{
+    switch_once(from, to);
+    TSI_WATCH_HOOK(while (TSI_UNLIKELY(from->visit)) { switch_once(from, tsi_on_fiber_visited(from)); });
 }

@@ -2,6 +2,7 @@
 #ifndef TSI_FIBER_H
 #define TSI_FIBER_H
 
+#include "base/hooks.h"
 #include "base/list.h"
 #include "platform/context.h"
 
@@ -12,7 +13,8 @@ typedef struct tsi_fiber {
     void (*main)(struct tsi_fiber *fiber);
     tsi_node in_pool; /* among all fibers, in use or not */
     struct tsi_fiber *next_idle;
-    size_t large_size; /* what was asked of tsi_fiber_take_large, or 0 */
+    TSI_WATCH_FIELD(struct tsi_visit *visit) /* set while the harness enters it for a stack trace */
+    size_t large_size;                       /* what was asked of tsi_fiber_take_large, or 0 */
 #if TSI_ASAN
     void *fake_stack;
     struct tsi_fiber *came_from;
@@ -70,5 +72,9 @@ tsi_fiber *tsi_fiber_take_large(size_t stack_size);
 
 /* The fiber must have been left. */
 void tsi_fiber_give(tsi_fiber_cache *cache, tsi_fiber *fiber);
+
+/* For the harness: the list of all fibers, by `in_pool`, which stays as it is until the unlock. */
+const tsi_list *tsi_fiber_pool_lock(void);
+void tsi_fiber_pool_unlock(void);
 
 #endif

@@ -149,3 +149,15 @@ void tsi_fiber_give(tsi_fiber_cache *cache, tsi_fiber *fiber)
         give_shared(fiber);
     }
 }
+
+#if TSI_WATCHING
+
+const tsi_list *tsi_fiber_pool_lock(void)
+{
+    tsi_lock_acquire(&pool.lock);
+    return &pool.all;
+}
+
+void tsi_fiber_pool_unlock(void) { tsi_lock_release(&pool.lock); }
+
+#endif

@@ -7,6 +7,7 @@ tsi_label tsi_node_label(const ts_graph_node *node) { return tsi_label_of("node"
 
 ts_status tsi_graph_check_idle(const ts_graph *graph, const char *call)
 {
+    TSI_HOOK(tsi_tag_check(graph, TSI_GRAPH_TAG, call, NULL));
     if (!graph) {
         return tsi_error_of_null(call);
     }
@@ -18,6 +19,7 @@ ts_status tsi_graph_check_idle(const ts_graph *graph, const char *call)
 
 ts_status tsi_graph_check_compiled(const ts_graph *graph, const char *call)
 {
+    TSI_HOOK(tsi_tag_check(graph, TSI_GRAPH_TAG, call, NULL));
     if (!graph) {
         return tsi_error_of_null(call);
     }
@@ -70,6 +72,7 @@ ts_graph *ts_graph_create_at(ts_site site, const ts_graph_options *options)
         .name = tsi_name_store(graph + 1, options->name),
         .site = site,
     };
+    TSI_HOOK(tsi_tag_set(graph, TSI_GRAPH_TAG, &graph->site, graph->name));
     return graph;
 }
 

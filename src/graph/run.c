@@ -154,6 +154,7 @@ static tsi_run *create(const char *call, ts_site site, ts_graph *graph, const ts
     }
     tsi_urgency_prepare(graph);
     borrow(run, starter, request.tail, held, call);
+    TSI_RANK_HOOK(if (held > 0) { tsi_on_holder_runs(starter, graph, call, site); });
     const tsi_span *parent = nested ? tsi_strand_of(tsi_thread_self())->span : NULL;
     if (TSI_UNLIKELY(graph->trace || parent)) {
         tsi_probe_run_begin(graph, parent);

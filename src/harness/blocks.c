@@ -57,7 +57,7 @@ static ts_status add(ts_guarded *object, uintptr_t begin, uintptr_t end)
     return TS_OK;
 }
 
-ts_status tsi_blocks_add(ts_guarded *object, uintptr_t begin, uintptr_t end)
+ts_status tsi_owned_blocks_add(ts_guarded *object, uintptr_t begin, uintptr_t end)
 {
     tsi_lock_acquire(&lock);
     const ts_status status = add(object, begin, end);
@@ -65,7 +65,7 @@ ts_status tsi_blocks_add(ts_guarded *object, uintptr_t begin, uintptr_t end)
     return status;
 }
 
-void tsi_blocks_remove(const ts_guarded *object, uintptr_t begin)
+void tsi_owned_blocks_remove(const ts_guarded *object, uintptr_t begin)
 {
     tsi_lock_acquire(&lock);
     block *entry = find_own(object, begin);
@@ -75,7 +75,7 @@ void tsi_blocks_remove(const ts_guarded *object, uintptr_t begin)
     tsi_lock_release(&lock);
 }
 
-void tsi_blocks_clear(ts_guarded *object)
+void tsi_owned_blocks_clear(ts_guarded *object)
 {
     tsi_lock_acquire(&lock);
     while (object->record.blocks.first) {
@@ -95,7 +95,7 @@ static void hand_over(tsi_list blocks, ts_guarded *heir)
     }
 }
 
-void tsi_blocks_swap(ts_guarded *first, ts_guarded *second)
+void tsi_owned_blocks_swap(ts_guarded *first, ts_guarded *second)
 {
     tsi_lock_acquire(&lock);
     const tsi_list of_first = first->record.blocks;

@@ -1,17 +1,17 @@
 /* The heap blocks that an object has registered as its own. */
-#ifndef TSI_BLOCKS_H
-#define TSI_BLOCKS_H
+#ifndef TSI_OWNED_BLOCKS_H
+#define TSI_OWNED_BLOCKS_H
 
 #include <stdint.h>
 #include <ts/guarded.h>
 
 /* The range is not empty. On failure the error is recorded. */
-ts_status tsi_blocks_add(ts_guarded *object, uintptr_t begin, uintptr_t end);
+ts_status tsi_owned_blocks_add(ts_guarded *object, uintptr_t begin, uintptr_t end);
 
-void tsi_blocks_remove(const ts_guarded *object, uintptr_t begin);
-void tsi_blocks_clear(ts_guarded *object);
+void tsi_owned_blocks_remove(const ts_guarded *object, uintptr_t begin);
+void tsi_owned_blocks_clear(ts_guarded *object);
 
 /* Blocks follow the value that points to them. */
-void tsi_blocks_swap(ts_guarded *first, ts_guarded *second);
+void tsi_owned_blocks_swap(ts_guarded *first, ts_guarded *second);
 
 #endif

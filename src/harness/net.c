@@ -1,15 +1,168 @@
-/* The deadlock net. */
-#include "base/error.h"
-#include "base/hooks.h"
+/* deadlock_net: a thread waits, and nothing is left that could wake it.
+ *
+ * A parked outside thread wakes several times a window and takes a sample. A sample is quiet if nothing
+ * is running, ready or expected, and if a count that every job and every outside wait advances is
+ * where it was. A whole window of quiet samples is the deadlock.
+ *
+ * No sample depends on how fast anything runs: a worker without a core still holds its seat or has a
+ * job in sight, and a woken thread without one shows as woken. The gap between two samples counts for
+ * only so much, so stopping the whole process in a debugger does not use the window up. */
+#include "harness/census.h"
+#include "harness/waits.h"
+#include "scheduler/internal.h"
+#include "task/task.h"
+#include "task/timer.h"
 
-static tsi_atomic external_waits;
+#if TS_ENABLED_RULES & TS_RULE_DEADLOCK_NET
 
-void tsi_on_external_wait_begun(void) { tsi_add(&external_waits, 1); }
+#define SHORTEST_TICK (TSI_SECOND / 1000)
+#define LONGEST_TICK (TSI_SECOND / 4)
+
+static tsi_atomic window = {2 * TSI_SECOND};
+static tsi_atomic external_waits_begun;
+static tsi_atomic external_waits_ended;
+
+static struct {
+    tsi_lock lock;
+    size_t progress;
+    uint64_t time;
+    uint64_t quiet_for;
+    bool was_quiet;
+} samples;
+
+void tsi_net_set_window(uint64_t window_ns) { tsi_store(&window, window_ns); }
+
+void tsi_on_external_wait_begun(void) { tsi_add(&external_waits_begun, 1); }
 
 void tsi_on_external_wait_ended(void)
 {
-    if (tsi_subtract(&external_waits, 1) == 0) {
-        tsi_fatal("ts_external_wait_end: no external wait is open\n"
-                  "  fix: call it once for each ts_external_wait_begin");
+    const size_t ended = tsi_add(&external_waits_ended, 1);
+    if (ended >= tsi_load(&external_waits_begun)) {
+        tsi_fatal("ts_external_wait_end: no external wait is open, in %s\n"
+                  "  fix: call it once for each ts_external_wait_begin",
+                  tsi_body_label(tsi_body_current(tsi_thread_self())).text);
     }
 }
+
+/* ---- One sample ---- */
+
+/* Adds the jobs that have been started to `progress`. */
+static bool pool_is_idle(size_t *progress)
+{
+    tsi_pool *pool = &tsi_the_pool;
+    tsi_lock_acquire(&pool->lock);
+    bool idle = tsi_load_acquire(&tsi_scheduler_settings.running) && !tsi_work_visible() && pool->seatless == 0 &&
+                !tsi_load(&pool->guest_mail.occupied) && !tsi_load(&pool->main_mail.occupied) &&
+                !tsi_load(&pool->background_mail.occupied);
+    *progress += tsi_load(&pool->seatless_jobs_started);
+    for (unsigned i = 0; idle && i < pool->seat_count; i++) {
+        const tsi_seat *seat = &pool->seats[i];
+        const unsigned state = tsi_load32_acquire(&seat->state);
+        idle = (state == TSI_SEAT_SPINNING || state == TSI_SEAT_ASLEEP) && !tsi_load(&seat->mailbox.occupied);
+        *progress += tsi_load(&seat->jobs_started);
+    }
+    tsi_lock_release(&pool->lock);
+    return idle;
+}
+
+static bool nothing_is_under_way(size_t *progress)
+{
+    const size_t ended = tsi_load_acquire(&external_waits_ended);
+    *progress = ended + tsi_waits_outside_count();
+    return ended == tsi_load(&external_waits_begun) && !tsi_timers_pending() && pool_is_idle(progress);
+}
+
+static bool awaits_gate(const tsi_wait_record *record)
+{
+    const tsi_wait *wait = record->wait;
+    for (size_t i = 0; i < wait->task_count; i++) {
+        const ts_task *task = wait->tasks[i];
+        if (task && tsi_task_type_of(task)->paces_waiters && tsi_task_status(task) == TS_PENDING) {
+            return true;
+        }
+    }
+    return record->subject.kind && record->subject.is_gate;
+}
+
+/* With the pool idle, a grant that no waiting strand accounts for is an outside thread's, at work. */
+static bool all_are_stuck(const tsi_wait_record *frozen)
+{
+    size_t grants = 0;
+    for (; frozen; frozen = frozen->next_frozen) {
+        if (tsi_waiter_woken(frozen->waiter) || awaits_gate(frozen)) {
+            return false;
+        }
+        for (tsi_holding held = tsi_holdings_of(frozen); tsi_holding_next(&held);) {
+            grants++;
+        }
+    }
+    return tsi_census_count_grants() <= grants;
+}
+
+static void describe(tsi_report *report, tsi_wait_record *frozen, uint64_t quiet_for)
+{
+    bool is_cycle = false;
+    TSI_CYCLE_HOOK(is_cycle = tsi_cycles_find(report, frozen));
+    if (is_cycle) {
+        return;
+    }
+    tsi_report_add(report,
+                   "deadlock_net: a thread waits, and for %llu ms no task has run and nothing has been pending\n",
+                   (unsigned long long)(quiet_for / (TSI_SECOND / 1000)));
+    tsi_dump_frozen(report, frozen);
+    tsi_report_add(report, "  fix: make sure that something ends each of these waits. If that is I/O or a thread of "
+                           "your own, put ts_external_wait_begin and ts_external_wait_end around it");
+}
+
+static void take_sample(uint64_t limit, uint64_t tick)
+{
+    char buffer[TSI_MESSAGE_SIZE];
+    tsi_report report = tsi_report_in(buffer, sizeof buffer);
+    size_t progress = 0;
+    tsi_lock_acquire(&samples.lock);
+    const uint64_t now = tsi_os_now();
+    const uint64_t gap = now - samples.time < 2 * tick ? now - samples.time : 2 * tick;
+    bool quiet = nothing_is_under_way(&progress);
+    if (quiet) {
+        tsi_wait_record *frozen = tsi_waits_freeze();
+        quiet = all_are_stuck(frozen);
+        samples.quiet_for = quiet && samples.was_quiet && progress == samples.progress ? samples.quiet_for + gap : 0;
+        if (samples.quiet_for >= limit) {
+            describe(&report, frozen, samples.quiet_for);
+        }
+        tsi_waits_thaw(frozen);
+    }
+    samples.was_quiet = quiet;
+    samples.progress = progress;
+    samples.time = now;
+    tsi_lock_release(&samples.lock);
+    if (report.length > 0) {
+        tsi_fatal("%s", report.text);
+    }
+}
+
+void tsi_park_under_net(tsi_atomic32 *word, unsigned expected, uint64_t deadline)
+{
+    enum { TICKS_PER_WINDOW = 8 };
+    /* Background and standby threads park here too, but wait for nothing. */
+    const bool waits = tsi_thread_self()->own_stack.record.waiter != NULL;
+    for (uint64_t limit = waits ? tsi_load(&window) : 0; limit != 0;) {
+        const uint64_t share = limit / TICKS_PER_WINDOW;
+        const uint64_t tick = share < SHORTEST_TICK ? SHORTEST_TICK : share < LONGEST_TICK ? share : LONGEST_TICK;
+        const uint64_t next = tsi_deadline_after(tick);
+        tsi_os_park(word, expected, next < deadline ? next : deadline);
+        if (tsi_load32(word) != expected) {
+            return;
+        }
+        limit = tsi_load(&window);
+        if (limit != 0) {
+            take_sample(limit, tick);
+        }
+        if (tsi_os_now() >= deadline) {
+            return;
+        }
+    }
+    tsi_os_park(word, expected, deadline);
+}
+
+#endif

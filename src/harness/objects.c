@@ -31,14 +31,14 @@ static void forget_value(ts_guarded *object)
 void tsi_on_object_destroyed(ts_guarded *object)
 {
     forget_value(object);
-    tsi_blocks_clear(object);
+    tsi_owned_blocks_clear(object);
 }
 
 void tsi_on_values_swapped(ts_guarded *first, ts_guarded *second)
 {
     forget_value(first);
     forget_value(second);
-    tsi_blocks_swap(first, second);
+    tsi_owned_blocks_swap(first, second);
     tsi_on_object_created(first);
     tsi_on_object_created(second);
 }

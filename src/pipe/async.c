@@ -38,10 +38,18 @@ static void execute(ts_task *task, tsi_thread *thread)
     tsi_task_settle(task, tsi_thread_self(), status);
 }
 
+#if TSI_WATCHING
+const tsi_turn *tsi_turn_of_async(const ts_task *task)
+{
+    return tsi_task_type_of(task)->execute == execute ? &((const async_access *)task)->turn : NULL;
+}
+#endif
+
 static void make_ready(tsi_turn *turn) { tsi_task_make_ready(&TSI_CONTAINER(turn, async_access, turn)->task); }
 
 static void take_turn(async_access *self, tsi_thread *thread)
 {
+    TSI_RANK_HOOK(self->turn.level = tsi_turn_level(&self->turn, tsi_body_current(thread)->grants, false));
     self->queued = !tsi_turn_try(&self->turn);
     if (!self->queued) {
         tsi_task_make_ready(&self->task);

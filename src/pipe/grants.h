@@ -109,6 +109,11 @@ static inline size_t tsi_turn_room(size_t count) { return count * (sizeof(tsi_li
 
 static inline void **tsi_values_after(tsi_link *links, size_t count) { return (void **)(void *)(links + count); }
 
+/* ---- async.c ---- */
+
+/* For the harness: the turn of a ts_access_async; NULL for any other task. */
+const tsi_turn *tsi_turn_of_async(const ts_task *task);
+
 /* ---- access.c ---- */
 
 /* A body that carries on from its caller's, on the same strand, with more grants. */
@@ -144,6 +149,7 @@ static inline bool tsi_turn_take(tsi_turn *turn, tsi_body *body, ts_token *token
             return true;
         }
         tsi_body_may_wait(body, call, site);
+        TSI_RANK_HOOK(tsi_on_holder_takes(body, turn, call, site));
     }
     return tsi_turn_try(turn) ||
            tsi_turn_wait(turn, tsi_turn_level(turn, body->grants, !body->queued_in_order), body, token, call, site);

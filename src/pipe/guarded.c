@@ -38,7 +38,9 @@ static ts_guarded *create(ts_site site, void *adopted, size_t size, const ts_gua
         char *value = (char *)object + value_at;
         object->value = options->initial ? memcpy(value, options->initial, size) : memset(value, 0, size);
     }
+    TSI_HOOK(tsi_tag_set(object, TSI_OBJECT_TAG, &object->site, object->name));
     TSI_HOOK(tsi_on_object_created(object));
+    TSI_WATCH_HOOK(tsi_census_add(object));
     return object;
 }
 
@@ -90,6 +92,7 @@ static void take_last_turn(tsi_turn *turn, tsi_body *caller)
 
 void ts_guarded_destroy(ts_guarded *object)
 {
+    TSI_HOOK(tsi_tag_check(object, TSI_OBJECT_TAG, "ts_guarded_destroy", NULL));
     if (!object) {
         return;
     }
@@ -120,5 +123,6 @@ void ts_guarded_destroy(ts_guarded *object)
         tsi_body_leave(strand, &body);
     }
     TSI_HOOK(tsi_on_object_destroyed(object));
+    TSI_WATCH_HOOK(tsi_census_remove(object));
     tsi_free(NULL, object);
 }

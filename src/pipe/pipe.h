@@ -46,6 +46,7 @@ struct ts_guarded {
     ts_site site;
 
     TSI_HARNESS_FIELD(tsi_object_record record)
+    TSI_WATCH_FIELD(tsi_node in_census)
 };
 
 TSI_COLD tsi_label tsi_object_label(const ts_guarded *object);

@@ -62,8 +62,27 @@ void tsi_os_deallocate(void *memory);
 
 /* ---- Reports ---- */
 
-/* Prints the caller's stack, with function, file and line where they can be found. */
-void tsi_os_print_stack(FILE *stream);
+enum { TSI_MOST_FRAMES = 62 };
+
+/* The calls that led somewhere, the innermost first. */
+typedef struct tsi_os_stack {
+    size_t count;
+    uintptr_t calls[TSI_MOST_FRAMES];
+} tsi_os_stack;
+
+/* Starts at the caller, and needs little stack. Empty where there is no unwinder. */
+void tsi_os_capture_stack(tsi_os_stack *stack);
+
+/* Embed it to give `read` its data. */
+typedef struct tsi_os_frame_reader {
+    void (*read)(struct tsi_os_frame_reader *reader, const char *frame);
+} tsi_os_frame_reader;
+
+/* One line of text a frame, with function, file and line where they can be found. Slow. */
+void tsi_os_describe_stack(const tsi_os_stack *stack, tsi_os_frame_reader *reader);
+
+/* Stops in the debugger, if one is attached. */
+void tsi_os_break_into_debugger(void);
 
 /* For audit, and so not on Windows: writes the "file:line" of an address in the code, if it is known. */
 bool tsi_os_locate(uintptr_t address, char *text, size_t capacity);

@@ -15,13 +15,11 @@
 
 #include <inttypes.h>
 
-enum { MAX_FRAMES = 64 };
-
-typedef struct stack_printer {
-    struct backtrace_state *state;
-    FILE *stream;
-    unsigned frames;
-} stack_printer;
+typedef struct frame_printer {
+    tsi_os_frame_reader *reader;
+    bool printed;
+    char text[512];
+} frame_printer;
 
 /* Missing debug information is an error to libbacktrace, but still leaves something to print. */
 static void ignore_error(void *data, const char *message, int code)
@@ -31,42 +29,43 @@ static void ignore_error(void *data, const char *message, int code)
     (void)code;
 }
 
+static void finish_line(frame_printer *printer)
+{
+    printer->reader->read(printer->reader, printer->text);
+    printer->printed = true;
+}
+
 static void print_symbol(void *data, uintptr_t address, const char *symbol, uintptr_t start, uintptr_t size)
 {
-    stack_printer *printer = data;
+    frame_printer *printer = data;
     (void)start;
     (void)size;
     if (symbol) {
-        fprintf(printer->stream, "  #%u %s (0x%" PRIxPTR ")\n", printer->frames++, symbol, address);
+        snprintf(printer->text, sizeof printer->text, "%s (0x%" PRIxPTR ")", symbol, address);
+        finish_line(printer);
     }
 }
 
 /* Called once more for each function that was inlined at the address. */
 static int print_line(void *data, uintptr_t address, const char *file, int line, const char *function)
 {
-    stack_printer *printer = data;
+    frame_printer *printer = data;
     (void)address;
     if (file && function) {
-        fprintf(printer->stream, "  #%u %s at %s:%d\n", printer->frames++, function, file, line);
+        snprintf(printer->text, sizeof printer->text, "%s at %s:%d", function, file, line);
+        finish_line(printer);
     }
     return 0;
 }
 
-static int print_frame(void *data, uintptr_t address)
+static int add_call(void *data, uintptr_t address)
 {
-    stack_printer *printer = data;
+    tsi_os_stack *stack = data;
     if (address == UINTPTR_MAX) {
         return 1; /* the null return address of the outermost frame, less one */
     }
-    const unsigned before = printer->frames;
-    backtrace_pcinfo(printer->state, address, print_line, ignore_error, printer);
-    if (printer->frames == before) {
-        backtrace_syminfo(printer->state, address, print_symbol, ignore_error, printer);
-    }
-    if (printer->frames == before) {
-        fprintf(printer->stream, "  #%u 0x%" PRIxPTR "\n", printer->frames++, address);
-    }
-    return printer->frames >= MAX_FRAMES;
+    stack->calls[stack->count++] = address;
+    return stack->count == TSI_MOST_FRAMES;
 }
 
 /* A state cannot be freed, and holds all the debug information, so there is only ever one. */
@@ -79,11 +78,28 @@ static struct backtrace_state *shared_state(void)
     return (struct backtrace_state *)tsi_load_acquire(&state);
 }
 
-void tsi_os_print_stack(FILE *stream)
+TSI_NOINLINE void tsi_os_capture_stack(tsi_os_stack *stack)
 {
-    stack_printer printer = {shared_state(), stream, 0};
-    if (printer.state) {
-        backtrace_simple(printer.state, 1, print_frame, ignore_error, &printer);
+    struct backtrace_state *state = shared_state();
+    stack->count = 0;
+    if (state) {
+        backtrace_simple(state, 1, add_call, ignore_error, stack);
+    }
+    TSI_LAUNDER(stack); /* or a tail call would drop the frame that is to be skipped */
+}
+
+void tsi_os_describe_stack(const tsi_os_stack *stack, tsi_os_frame_reader *reader)
+{
+    for (size_t i = 0; i < stack->count; i++) {
+        frame_printer printer = {.reader = reader};
+        backtrace_pcinfo(shared_state(), stack->calls[i], print_line, ignore_error, &printer);
+        if (!printer.printed) {
+            backtrace_syminfo(shared_state(), stack->calls[i], print_symbol, ignore_error, &printer);
+        }
+        if (!printer.printed) {
+            snprintf(printer.text, sizeof printer.text, "0x%" PRIxPTR, stack->calls[i]);
+            finish_line(&printer);
+        }
     }
 }
 

@@ -1,7 +1,13 @@
 /* For a toolchain whose unwinder does not link, such as musl-gcc on a glibc host. */
 #include "platform/os.h"
 
-void tsi_os_print_stack(FILE *stream) { fputs("  (no stack trace: this build has no unwinder)\n", stream); }
+void tsi_os_capture_stack(tsi_os_stack *stack) { stack->count = 0; }
+
+void tsi_os_describe_stack(const tsi_os_stack *stack, tsi_os_frame_reader *reader)
+{
+    (void)stack;
+    (void)reader;
+}
 
 bool tsi_os_locate(uintptr_t address, char *text, size_t capacity)
 {

@@ -2,21 +2,20 @@
  * symbols a frame is a module and an offset. */
 #include "platform/os.h"
 
+#include <string.h>
 #include <windows.h>
 
 #include <dbghelp.h>
 
-enum { MAX_FRAMES = 62, MAX_NAME = 256 };
+enum { MAX_NAME = 256, MAX_PLACE = MAX_PATH + 32 };
 
 typedef BOOL(WINAPI *initialize_fn)(HANDLE, PCSTR, BOOL);
-typedef BOOL(WINAPI *cleanup_fn)(HANDLE);
 typedef BOOL(WINAPI *find_symbol_fn)(HANDLE, DWORD64, PDWORD64, PSYMBOL_INFO);
 typedef BOOL(WINAPI *find_line_fn)(HANDLE, DWORD64, PDWORD, PIMAGEHLP_LINE64);
 typedef void (*any_fn)(void);
 
 typedef struct symbol_reader {
     HANDLE session; /* NULL if there are no symbols to be had */
-    cleanup_fn cleanup;
     find_symbol_fn find_symbol;
     find_line_fn find_line;
 } symbol_reader;
@@ -32,12 +31,11 @@ static symbol_reader open_symbols(void)
         return reader;
     }
     const initialize_fn initialize = (initialize_fn)find_function(library, "SymInitialize");
-    reader.cleanup = (cleanup_fn)find_function(library, "SymCleanup");
     reader.find_symbol = (find_symbol_fn)find_function(library, "SymFromAddr");
     reader.find_line = (find_line_fn)find_function(library, "SymGetLineFromAddr64");
     HANDLE self = GetCurrentProcess();
     HANDLE session = NULL;
-    if (initialize && reader.cleanup && reader.find_symbol && reader.find_line &&
+    if (initialize && reader.find_symbol && reader.find_line &&
         DuplicateHandle(self, self, self, &session, 0, FALSE, DUPLICATE_SAME_ACCESS)) {
         if (initialize(session, NULL, TRUE)) {
             reader.session = session;
@@ -48,18 +46,18 @@ static symbol_reader open_symbols(void)
     return reader;
 }
 
-static void print_function(FILE *stream, const symbol_reader *reader, const char *call)
+static void name_function(char text[MAX_NAME], const symbol_reader *reader, const char *call)
 {
     union {
         SYMBOL_INFO info;
         char with_name[sizeof(SYMBOL_INFO) + MAX_NAME];
     } symbol = {.info = {.SizeOfStruct = sizeof(SYMBOL_INFO), .MaxNameLen = MAX_NAME}};
     if (reader->session && reader->find_symbol(reader->session, (uintptr_t)call, NULL, &symbol.info)) {
-        fprintf(stream, " %s", symbol.with_name + offsetof(SYMBOL_INFO, Name));
+        snprintf(text, MAX_NAME, "%.*s ", MAX_NAME - 2, symbol.with_name + offsetof(SYMBOL_INFO, Name));
     }
 }
 
-static void print_place(FILE *stream, const symbol_reader *reader, const char *call)
+static void name_place(char text[MAX_PLACE], const symbol_reader *reader, const char *call)
 {
     IMAGEHLP_LINE64 line = {.SizeOfStruct = sizeof(IMAGEHLP_LINE64)};
     DWORD column = 0;
@@ -67,31 +65,34 @@ static void print_place(FILE *stream, const symbol_reader *reader, const char *c
     HMODULE module = NULL;
     char path[MAX_PATH];
     if (reader->session && reader->find_line(reader->session, (uintptr_t)call, &column, &line)) {
-        fprintf(stream, " at %s:%lu", line.FileName, line.LineNumber);
+        snprintf(text, MAX_PLACE, "at %s:%lu", line.FileName, line.LineNumber);
     } else if (GetModuleHandleExA(by_address, call, &module) && GetModuleFileNameA(module, path, MAX_PATH) > 0) {
-        fprintf(stream, " (%s+0x%lx)", path, (unsigned long)((uintptr_t)call - (uintptr_t)module));
+        snprintf(text, MAX_PLACE, "(%s+0x%lx)", path, (unsigned long)((uintptr_t)call - (uintptr_t)module));
     } else {
-        fprintf(stream, " %p", (const void *)call);
+        snprintf(text, MAX_PLACE, "%p", (const void *)call);
     }
 }
 
-void tsi_os_print_stack(FILE *stream)
+TSI_NOINLINE void tsi_os_capture_stack(tsi_os_stack *stack)
+{
+    void *return_addresses[TSI_MOST_FRAMES];
+    const unsigned count = CaptureStackBackTrace(1, TSI_MOST_FRAMES, return_addresses, NULL);
+    for (stack->count = 0; stack->count < count && return_addresses[stack->count]; stack->count++) {
+        stack->calls[stack->count] = (uintptr_t)return_addresses[stack->count] - 1;
+    }
+}
+
+void tsi_os_describe_stack(const tsi_os_stack *stack, tsi_os_frame_reader *frames)
 {
     static SRWLOCK lock = SRWLOCK_INIT; /* DbgHelp is not thread-safe */
-    void *return_addresses[MAX_FRAMES];
-    const unsigned count = CaptureStackBackTrace(1, MAX_FRAMES, return_addresses, NULL);
+    static symbol_reader reader;        /* kept, since opening it reads every module */
     AcquireSRWLockExclusive(&lock);
-    const symbol_reader reader = open_symbols();
-    for (unsigned i = 0; i < count && return_addresses[i]; i++) {
-        const char *call = (const char *)return_addresses[i] - 1;
-        fprintf(stream, "  #%u", i);
-        print_function(stream, &reader, call);
-        print_place(stream, &reader, call);
-        fputc('\n', stream);
-    }
-    if (reader.session) {
-        reader.cleanup(reader.session);
-        CloseHandle(reader.session);
+    reader = reader.session ? reader : open_symbols();
+    for (size_t i = 0; i < stack->count; i++) {
+        char text[MAX_NAME + MAX_PLACE] = "";
+        name_function(text, &reader, (const char *)stack->calls[i]);
+        name_place(text + strlen(text), &reader, (const char *)stack->calls[i]);
+        frames->read(frames, text);
     }
     ReleaseSRWLockExclusive(&lock);
 }

@@ -76,12 +76,14 @@ static ts_status start(const ts_scheduler_config *config)
     if (!tsi_heap_open(config->allocator, config->workers)) {
         return TSI_ERROR(TS_NO_MEMORY, "ts_scheduler_create: no memory for the heap");
     }
+    TSI_HOOK(tsi_on_scheduler_starting());
     ts_status status = tsi_timers_start(!config->single_threaded);
     if (status == TS_OK) {
         status = tsi_scheduler_start();
     }
     if (status != TS_OK) {
         tsi_timers_stop();
+        TSI_HOOK(tsi_on_scheduler_stopped());
         tsi_heap_close();
     }
     return status;
@@ -126,6 +128,7 @@ void ts_scheduler_destroy(void)
     tsi_gates_set_cancelled(true);
     tsi_scheduler_stop();
     TSI_HOOK(tsi_store(&tsi_scheduler_settings.shuffled_slots, 0));
+    TSI_HOOK(tsi_on_scheduler_stopped());
     tsi_gates_set_cancelled(false);
     tsi_heap_close();
     tsi_store_release(&phase, STOPPED);

@@ -51,7 +51,7 @@ static void park(tsi_waiter *waiter, unsigned seen, uint64_t deadline)
         tsi_cpu_relax();
     }
     if (tsi_cas32(&waiter->state, seen, seen | TSI_PARKED)) {
-        tsi_os_park(&waiter->state, seen | TSI_PARKED, deadline);
+        tsi_park_under_net(&waiter->state, seen | TSI_PARKED, deadline);
         tsi_add32(&waiter->state, 0U - TSI_PARKED);
     }
 }

@@ -47,6 +47,7 @@ struct tsi_seat {
     unsigned victim;     /* where stealing starts */
     unsigned spent;      /* see tsi_note_spent */
     tsi_atomic pending;  /* its share of the pool's count; read by whoever finds the pool at rest */
+    TSI_WATCH_FIELD(tsi_atomic jobs_started)
     tsi_fiber_cache fibers;
     tsi_cache cache;
 
@@ -132,6 +133,7 @@ typedef struct tsi_pool {
     tsi_waiter *drainer;
     bool guests_serve; /* single_threaded, for those who may race with its start or stop */
     tsi_atomic outside_pending;
+    TSI_WATCH_FIELD(tsi_atomic seatless_jobs_started)
 
     _Alignas(TSI_CACHE_LINE) tsi_mailbox guest_mail; /* pinned strands of all outside threads */
     tsi_mailbox main_mail;
@@ -152,6 +154,18 @@ static inline void tsi_thread_sit(tsi_thread *thread, tsi_seat *seat)
     thread->seat = seat;
     thread->cache = seat ? &seat->cache : NULL;
 }
+
+#if TS_ENABLED_RULES & TS_RULE_DEADLOCK_NET
+/* How the deadlock net tells a pool that has stayed idle from one that is idle again. */
+static inline void tsi_count_job(tsi_seat *seat, const tsi_job *job)
+{
+    if (seat && job) {
+        tsi_store(&seat->jobs_started, tsi_load(&seat->jobs_started) + 1);
+    } else if (job) {
+        tsi_add(&tsi_the_pool.seatless_jobs_started, 1);
+    }
+}
+#endif
 
 /* ---- strand.c ---- */
 

@@ -140,7 +140,9 @@ static void drain(void)
         tsi_waiter_init(&waiter, tsi_thread_self());
         pool->drainer = &waiter;
         tsi_lock_release(&pool->lock);
+        TSI_WATCH_HOOK(tsi_on_drain_begun(&waiter));
         tsi_waiter_wait(&waiter, &(tsi_wait_plan){.priority = TS_PRIORITY_NORMAL});
+        TSI_WATCH_HOOK(tsi_on_wait_ended(&waiter));
         tsi_lock_acquire(&pool->lock);
     }
 }

@@ -32,6 +32,8 @@ typedef struct tsi_strand {
     ts_priority priority;
     tsi_mailbox *home;           /* where it goes when woken; NULL: to any seat */
     const tsi_thread *pinned_to; /* NULL if it may migrate; only compared, as the thread may be gone */
+
+    TSI_WATCH_FIELD(tsi_wait_record record)
 } tsi_strand;
 
 /* Private to its thread. All zero on a thread that has never been in ts. */

@@ -104,6 +104,7 @@ void tsi_strand_main(tsi_fiber *fiber)
                   : thread->post ? tsi_post_next(thread)
                                  : tsi_guest_next(thread);
         }
+        TSI_NET_HOOK(tsi_count_job(thread->seat, job));
         if (job && !tsi_strand_resumed_by(job)) {
             job->type->run(job, thread);
             thread = tsi_thread_self();
@@ -123,6 +124,7 @@ bool tsi_strand_serve(tsi_thread *thread)
     if (!tsi_fiber_adopt_thread(&thread->own_stack.fiber)) {
         tsi_fatal("the system refused to let a thread run fibers\n  fix: free some memory");
     }
+    TSI_HOOK(tsi_on_thread_serves());
     switch_to(thread, fiber);
     tsi_fiber_release_thread(&thread->own_stack.fiber);
     return true;

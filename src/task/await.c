@@ -109,13 +109,20 @@ ts_status tsi_task_await(ts_task *task, const char *call, ts_site site)
     TSI_SHUFFLE_POINT();
     tsi_thread *thread = tsi_thread_self();
     tsi_body *body = tsi_body_current(thread);
+    TSI_HOOK(tsi_task_check(task, call, site));
     tsi_body_may_wait(body, call, site);
+    TSI_RANK_HOOK(if (body->grants) { tsi_on_holder_awaits(body, &task, 1, call, site); });
     return reported(task, wait_on(thread, task, body, call, site));
 }
 
 ts_status ts_await_at(ts_site site, ts_task *task) { return tsi_task_await(task, "ts_await", site); }
 
-ts_status ts_sync_at(ts_site site, ts_task *task) { return tsi_task_await(task, "ts_sync", site); }
+ts_status ts_sync_at(ts_site site, ts_task *task)
+{
+    TSI_HOOK(tsi_task_check(task, "ts_sync", site));
+    TSI_SYNC_HOOK(tsi_on_sync(task, site));
+    return tsi_task_await(task, "ts_sync", site);
+}
 
 ts_status ts_join_at(ts_site site, ts_task *task)
 {
@@ -129,6 +136,7 @@ ts_status ts_poll(const ts_task *task)
     if (!task) {
         return tsi_error_of_null("ts_poll");
     }
+    TSI_HOOK(tsi_task_check(task, "ts_poll", NULL));
     if (tsi_task_status(task) == TS_PENDING) {
         tsi_pump_if_single_threaded();
     }

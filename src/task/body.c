@@ -118,6 +118,7 @@ bool ts_cancelled(void) { return ts_token_cancelled(ts_current_token()); }
 
 /* ---- Waiting ---- */
 
+#if TS_ENABLED_RULES & TS_RULE_AWAIT_UNDER_GUARD
 void tsi_wait_under_guard(const tsi_body *body, const char *call, ts_site site)
 {
     const tsi_body *opener = body;
@@ -148,6 +149,7 @@ static inline void after_resuming(tsi_strand *strand, const tsi_wait *wait)
         tsi_probe_resume(strand, wait);
     }
 }
+#endif
 
 void tsi_body_wait(tsi_body *body, tsi_waiter *waiter, const tsi_wait *wait)
 {
@@ -163,7 +165,9 @@ void tsi_body_wait(tsi_body *body, tsi_waiter *waiter, const tsi_wait *wait)
     if (strand) {
         before_suspending(strand);
     }
+    TSI_WATCH_HOOK(tsi_on_wait_begun(body, waiter, wait));
     tsi_waiter_wait(waiter, &plan);
+    TSI_WATCH_HOOK(tsi_on_wait_ended(waiter));
     if (strand) {
         after_resuming(strand, wait);
     }

@@ -59,7 +59,8 @@ typedef struct tsi_body {
     unsigned blocking; /* its own open blocking scopes */
     bool under_guard;  /* one of a lender's is open */
     bool pinned;
-    bool queued_in_order; /* has queued an access that its later ones must not pass */
+    bool queued_in_order;             /* has queued an access that its later ones must not pass */
+    TSI_WATCH_FIELD(uint64_t relaxed) /* its open scopes: see harness/rules.c */
     TSI_HARNESS_FIELD(tsi_audit_mark audit)
 } tsi_body;
 
@@ -132,7 +133,8 @@ typedef struct tsi_wait {
     tsi_owner helps; /* see tsi_wait_plan for these three */
     tsi_job *first;
     ts_priority first_priority;
-    ts_priority resume_priority; /* default: the body's */
+    ts_priority resume_priority;        /* default: the body's */
+    TSI_WATCH_FIELD(bool may_end_early) /* before all of its tasks have settled */
 } tsi_wait;
 
 TSI_NORETURN TSI_COLD void tsi_wait_under_guard(const tsi_body *body, const char *call, ts_site site);
@@ -142,9 +144,13 @@ static inline bool tsi_body_is_guarded(const tsi_body *body) { return body->guar
 /* Every call that may wait starts with this, whether or not it will have to. */
 static inline void tsi_body_may_wait(const tsi_body *body, const char *call, ts_site site)
 {
+#if TS_ENABLED_RULES & TS_RULE_AWAIT_UNDER_GUARD
     if (TSI_UNLIKELY(tsi_body_is_guarded(body))) {
         tsi_wait_under_guard(body, call, site);
     }
+#else
+    (void)body, (void)call, (void)site;
+#endif
 }
 
 /* Every wait goes through here. */

@@ -23,11 +23,13 @@ ts_clock *ts_clock_create(uint64_t period_ns, const ts_clock_options *options)
         return NULL;
     }
     *clock = (ts_clock){period_ns, tsi_os_now(), ts_token_retain(options ? options->token : NULL)};
+    TSI_HOOK(tsi_tag_set(clock, TSI_CLOCK_TAG, NULL, NULL));
     return clock;
 }
 
 void ts_clock_destroy(ts_clock *clock)
 {
+    TSI_HOOK(tsi_tag_check(clock, TSI_CLOCK_TAG, "ts_clock_destroy", NULL));
     if (clock) {
         ts_token_release(clock->token);
         tsi_free(tsi_thread_self()->cache, clock);
@@ -36,6 +38,7 @@ void ts_clock_destroy(ts_clock *clock)
 
 uint64_t ts_clock_wait_at(ts_site site, ts_clock *clock)
 {
+    TSI_HOOK(tsi_tag_check(clock, TSI_CLOCK_TAG, "ts_clock_wait", site));
     static const char call[] = "ts_clock_wait";
     if (!clock) {
         tsi_error_of_null(call);

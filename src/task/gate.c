@@ -48,6 +48,7 @@ ts_gate *ts_gate_create_at(ts_site site, const ts_gate_options *options)
     }
     ts_gate *gate = (ts_gate *)tsi_latch_create(sizeof *gate, &type, options->name, site);
     if (gate) {
+        TSI_HOOK(tsi_tag_set(gate, TSI_GATE_TAG, &gate->latch.site, gate->latch.name));
         gate->latch.priority = tsi_priority_or(options->priority, TS_PRIORITY_LOW);
         tsi_lock_acquire(&gates.lock);
         tsi_list_append(&gates.all, &gate->among_gates);
@@ -59,6 +60,7 @@ ts_gate *ts_gate_create_at(ts_site site, const ts_gate_options *options)
 
 void ts_gate_destroy(ts_gate *gate)
 {
+    TSI_HOOK(tsi_tag_check(gate, TSI_GATE_TAG, "ts_gate_destroy", NULL));
     if (gate) {
         tsi_lock_acquire(&gates.lock);
         tsi_list_remove(&gates.all, &gate->among_gates);
@@ -69,6 +71,7 @@ void ts_gate_destroy(ts_gate *gate)
 
 void ts_gate_open(ts_gate *gate)
 {
+    TSI_HOOK(tsi_tag_check(gate, TSI_GATE_TAG, "ts_gate_open", NULL));
     if (gate) {
         tsi_latch_release(&gate->latch, TS_OK, false);
     }
@@ -76,11 +79,13 @@ void ts_gate_open(ts_gate *gate)
 
 ts_status ts_gate_next_at(ts_site site, ts_gate *gate)
 {
+    TSI_HOOK(tsi_tag_check(gate, TSI_GATE_TAG, "ts_gate_next", site));
     return gate ? tsi_latch_wait(&gate->latch, "ts_gate_next", site) : tsi_error_of_null("ts_gate_next");
 }
 
 ts_task *ts_gate_next_async(ts_gate *gate)
 {
+    TSI_HOOK(tsi_tag_check(gate, TSI_GATE_TAG, "ts_gate_next_async", NULL));
     if (!gate) {
         tsi_error_of_null("ts_gate_next_async");
         return NULL;

@@ -143,6 +143,7 @@ static void run_bulk(tsi_job *job, tsi_thread *thread)
 
 static ts_task *create_member(ts_group *group, tsi_task_request *request, bool has_fn)
 {
+    TSI_HOOK(tsi_tag_check(group, TSI_GROUP_TAG, request->call, request->site));
     tsi_scheduler_require(request->call, request->site);
     if (!group) {
         tsi_error_of_null(request->call);
@@ -242,6 +243,13 @@ static ts_status wait_until_empty(ts_group *group, const char *call, ts_site sit
     }
     if (members != 0) {
         tsi_list_append(&group->waiters, &self.in_group);
+        TSI_WATCH_HOOK(tsi_on_wait_subject(&self.waiter, &(tsi_subject){.kind = "group",
+                                                                        .name = group->name,
+                                                                        .site = group->site,
+                                                                        .group = group,
+                                                                        .lock = &group->lock,
+                                                                        .waiters = &group->waiters,
+                                                                        .place = &self.in_group}));
     }
     tsi_lock_release(&group->lock);
     if (members == 0) {
@@ -253,6 +261,7 @@ static ts_status wait_until_empty(ts_group *group, const char *call, ts_site sit
 
 ts_status ts_group_wait_at(ts_site site, ts_group *group)
 {
+    TSI_HOOK(tsi_tag_check(group, TSI_GROUP_TAG, "ts_group_wait", site));
     if (!group) {
         return tsi_error_of_null("ts_group_wait");
     }
@@ -277,11 +286,13 @@ ts_group *ts_group_create_at(ts_site site, const ts_group_options *options)
         .name = tsi_name_store(group + 1, name),
         .site = site,
     };
+    TSI_HOOK(tsi_tag_set(group, TSI_GROUP_TAG, &group->site, group->name));
     return group;
 }
 
 void ts_group_destroy(ts_group *group)
 {
+    TSI_HOOK(tsi_tag_check(group, TSI_GROUP_TAG, "ts_group_destroy", NULL));
     if (!group) {
         return;
     }

@@ -52,6 +52,10 @@ ts_status tsi_latch_wait(tsi_latch *latch, const char *call, ts_site site)
         const bool shut = self.status == TS_PENDING;
         if (shut) {
             tsi_list_append(&latch->waiters, &self.in_latch);
+            TSI_WATCH_HOOK(tsi_on_wait_subject(&self.waiter, &(tsi_subject){.kind = latch->type->kind,
+                                                                            .name = latch->name,
+                                                                            .site = latch->site,
+                                                                            .is_gate = latch->type->paces_waiters}));
         }
         tsi_lock_release(&latch->lock);
         if (shut) {

@@ -31,6 +31,7 @@ void *ts_result(size_t size)
 
 const void *ts_task_result(const ts_task *task)
 {
+    TSI_HOOK(tsi_task_check(task, "ts_task_result", NULL));
     if (!task || task->result_size == 0) {
         return NULL;
     }
@@ -83,6 +84,7 @@ ts_status ts_try_take(ts_task *task, void *result, size_t size)
     if (!task) {
         return tsi_error_of_null(call);
     }
+    TSI_HOOK(tsi_task_check(task, call, NULL));
     ts_status status = check_destination(call, task, result, size);
     if (status == TS_OK) {
         status = ts_poll(task);

@@ -14,17 +14,20 @@ ts_signal *ts_signal_create_at(ts_site site, const ts_signal_options *options)
     ts_signal *signal = (ts_signal *)tsi_latch_create(sizeof *signal, &type, options ? options->name : NULL, site);
     if (signal) {
         tsi_store(&signal->references, 1);
+        TSI_HOOK(tsi_tag_set(signal, TSI_SIGNAL_TAG, &signal->latch.site, signal->latch.name));
     }
     return signal;
 }
 
 ts_status ts_signal_wait_at(ts_site site, ts_signal *signal)
 {
+    TSI_HOOK(tsi_tag_check(signal, TSI_SIGNAL_TAG, "ts_signal_wait", site));
     return signal ? tsi_latch_wait(&signal->latch, "ts_signal_wait", site) : tsi_error_of_null("ts_signal_wait");
 }
 
 ts_task *ts_signal_task(ts_signal *signal)
 {
+    TSI_HOOK(tsi_tag_check(signal, TSI_SIGNAL_TAG, "ts_signal_task", NULL));
     if (!signal) {
         tsi_error_of_null("ts_signal_task");
         return NULL;
@@ -34,6 +37,7 @@ ts_task *ts_signal_task(ts_signal *signal)
 
 void ts_signal_trigger(ts_signal *signal)
 {
+    TSI_HOOK(tsi_tag_check(signal, TSI_SIGNAL_TAG, "ts_signal_trigger", NULL));
     if (signal) {
         tsi_latch_release(&signal->latch, TS_OK, true);
     }
@@ -41,6 +45,7 @@ void ts_signal_trigger(ts_signal *signal)
 
 void ts_signal_reset(ts_signal *signal)
 {
+    TSI_HOOK(tsi_tag_check(signal, TSI_SIGNAL_TAG, "ts_signal_reset", NULL));
     if (signal) {
         tsi_latch_reset(&signal->latch);
     }
@@ -48,6 +53,7 @@ void ts_signal_reset(ts_signal *signal)
 
 ts_signal *ts_signal_retain(ts_signal *signal)
 {
+    TSI_HOOK(tsi_tag_check(signal, TSI_SIGNAL_TAG, "ts_signal_retain", NULL));
     if (signal) {
         tsi_add(&signal->references, 1);
     }
@@ -56,6 +62,7 @@ ts_signal *ts_signal_retain(ts_signal *signal)
 
 void ts_signal_release(ts_signal *signal)
 {
+    TSI_HOOK(tsi_tag_check(signal, TSI_SIGNAL_TAG, "ts_signal_release", NULL));
     if (signal && tsi_subtract(&signal->references, 1) == 1) {
         tsi_latch_destroy(&signal->latch);
     }

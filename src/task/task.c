@@ -76,6 +76,7 @@ ts_task *tsi_task_create(tsi_thread *thread, tsi_task_request *request)
 #if TSI_TASK_NAMES
     tsi_text_copy(task->name, sizeof task->name, options->name);
 #endif
+    TSI_HOOK(tsi_tag_set(task, TSI_TASK_TAG, &task->site, task->name));
     return task;
 }
 
@@ -102,6 +103,7 @@ void tsi_task_drop_hold(ts_task *task, tsi_thread *thread) { drop(task, thread, 
 
 ts_task *ts_task_retain(ts_task *task)
 {
+    TSI_HOOK(tsi_tag_check(task, TSI_TASK_TAG, "ts_task_retain", NULL));
     if (task) {
         tsi_add(&task->state, TSI_TASK_HANDLE);
     }
@@ -133,6 +135,7 @@ void ts_task_release(ts_task *task)
     if (!task) {
         return;
     }
+    TSI_HOOK(tsi_task_check(task, "ts_task_release", NULL));
     if (TSI_UNLIKELY(task->result_destroy)) {
         release_with_result(task);
     } else if (tsi_load_acquire(&task->state) / TSI_TASK_HOLD == TSI_TASK_HANDLE / TSI_TASK_HOLD) {

@@ -94,6 +94,20 @@ static inline ts_status tsi_status_in(size_t state)
 
 static inline ts_status tsi_task_status(const ts_task *task) { return tsi_status_in(tsi_load_acquire(&task->state)); }
 
+#if TS_SAFETY_CHECKS
+
+static inline bool tsi_task_has_handle(const ts_task *task) { return tsi_load(&task->state) >= TSI_TASK_HANDLE; }
+
+/* tsi_tag_check, which also catches a task that has outlived its handles. */
+static inline void tsi_task_check(const ts_task *task, const char *call, ts_site site)
+{
+    if (task && TSI_UNLIKELY(tsi_tag_of(task)->kind != TSI_TASK_TAG || !tsi_task_has_handle(task))) {
+        tsi_on_stale_handle(task, TSI_TASK_TAG, call, site);
+    }
+}
+
+#endif
+
 /* ---- task.c ---- */
 
 typedef struct tsi_task_request {

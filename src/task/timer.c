@@ -138,7 +138,7 @@ bool tsi_timer_disarm(tsi_timer *timer)
 
 /* ---- Firing ---- */
 
-uint64_t tsi_timers_poll(void)
+static uint64_t fire_due(void)
 {
     /* A stale "empty" is harmless: the arming that it misses has yet to wake this caller. */
     if (!tsi_load(&timers.occupied)) {
@@ -150,6 +150,31 @@ uint64_t tsi_timers_poll(void)
     tsi_lock_release(&timers.lock);
     return next;
 }
+
+uint64_t tsi_timers_poll(void)
+{
+    uint64_t next = fire_due();
+    TSI_CYCLE_HOOK(next = tsi_on_timers_polled(next));
+    return next;
+}
+
+#if TSI_WATCHING
+
+bool tsi_timers_pending(void)
+{
+    tsi_lock_acquire(&timers.lock);
+    const bool pending = timers.root != NULL;
+    tsi_lock_release(&timers.lock);
+    return pending;
+}
+
+void tsi_timers_rouse(void)
+{
+    wake_thread();
+    tsi_timers_changed();
+}
+
+#endif
 
 static void timer_main(tsi_os_thread *thread)
 {

@@ -42,4 +42,8 @@ void tsi_timers_stop(void);
 /* Fires the timers that are due, and returns the next deadline. */
 uint64_t tsi_timers_poll(void);
 
+/* For the harness: whether a timer is armed or firing; and making whoever polls do so again. */
+bool tsi_timers_pending(void);
+void tsi_timers_rouse(void);
+
 #endif

@@ -58,6 +58,7 @@ ts_token *tsi_token_create_joint(ts_token *first, ts_token *second)
         return NULL;
     }
     *token = (ts_token){.references = {1}, .parents = {{.parent = first}, {.parent = second}}};
+    TSI_HOOK(tsi_tag_set(token, TSI_TOKEN_TAG, NULL, NULL));
     for (kinship *link = token->parents; link < token->parents + MAX_PARENTS && link->parent; link++) {
         link->child = token;
         tsi_lock_acquire(&ts_token_retain(link->parent)->lock);
@@ -76,6 +77,7 @@ ts_token *ts_token_create_child(ts_token *parent) { return tsi_token_create_join
 
 ts_token *ts_token_retain(ts_token *token)
 {
+    TSI_HOOK(tsi_tag_check(token, TSI_TOKEN_TAG, "ts_token_retain", NULL));
     if (token) {
         tsi_add(&token->references, 1);
     }
@@ -104,6 +106,7 @@ static ts_token *unreference(ts_token *token, ts_token *unreferenced)
 
 void ts_token_release(ts_token *token)
 {
+    TSI_HOOK(tsi_tag_check(token, TSI_TOKEN_TAG, "ts_token_release", NULL));
     for (ts_token *unreferenced = token ? unreference(token, NULL) : NULL; unreferenced;) {
         ts_token *dying = unreferenced;
         unreferenced = dying->next_unreferenced;
@@ -202,7 +205,9 @@ void ts_token_unregister(ts_token_callback *callback)
     tsi_lock_release(&token->lock);
 
     if (must_wait) {
+        TSI_NET_HOOK(tsi_on_external_wait_begun()); /* the callback may be on an outside thread */
         tsi_body_wait(tsi_body_current(thread), &waiter, &(tsi_wait){.call = "ts_token_unregister"});
+        TSI_NET_HOOK(tsi_on_external_wait_ended());
     }
     if (!from_inside) {
         free_callback(callback);
@@ -265,6 +270,7 @@ static ts_token *spread(ts_token *token, ts_token *last)
 
 void ts_token_cancel(ts_token *token)
 {
+    TSI_HOOK(tsi_tag_check(token, TSI_TOKEN_TAG, "ts_token_cancel", NULL));
     /* Retained first: whoever sees the flag may drop what the caller thinks is still a reference. */
     if (!ts_token_retain(token) || !mark(token)) {
         ts_token_release(token);

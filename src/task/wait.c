@@ -125,7 +125,10 @@ static ts_status await_some(const tsi_wait *wait, size_t needed, const ts_wait_o
 {
     enum { ON_STACK = 16 };
     TSI_SHUFFLE_POINT();
-    tsi_body_may_wait(tsi_body_current(tsi_thread_self()), wait->call, wait->site);
+    const tsi_body *body = tsi_body_current(tsi_thread_self());
+    TSI_HOOK(for (size_t i = 0; i < wait->task_count; i++) { tsi_task_check(wait->tasks[i], wait->call, wait->site); });
+    tsi_body_may_wait(body, wait->call, wait->site);
+    TSI_RANK_HOOK(tsi_on_holder_awaits(body, wait->tasks, wait->task_count, wait->call, wait->site));
     if (count_settled_tasks(wait) >= needed) {
         return TS_OK;
     }
@@ -135,6 +138,7 @@ static ts_status await_some(const tsi_wait *wait, size_t needed, const ts_wait_o
         given.timed = true;
         given.deadline = tsi_deadline_after(options->timeout_ns);
     }
+    TSI_WATCH_HOOK(given.wait.may_end_early = given.timed || given.token || needed < wait->task_count);
     entrant few[ON_STACK];
     entrant *many = NULL;
     if (wait->task_count > ON_STACK) {

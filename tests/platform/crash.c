@@ -27,10 +27,19 @@ static void overflow(tsi_context *context)
     _Exit(EXIT_SUCCESS);
 }
 
+static void print_frame(tsi_os_frame_reader *reader, const char *frame)
+{
+    static unsigned count;
+    (void)reader;
+    fprintf(stderr, "#%u %s\n", count++, frame);
+}
+
 TSI_NOINLINE static void report_from_here(tsi_context *context)
 {
     (void)context;
-    tsi_os_print_stack(stderr);
+    tsi_os_stack stack;
+    tsi_os_capture_stack(&stack);
+    tsi_os_describe_stack(&stack, &(tsi_os_frame_reader){print_frame});
     fflush(stderr);
     tsi_os_abort();
 }

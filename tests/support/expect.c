@@ -6,6 +6,7 @@
 enum { MAX_PRINTED = 10 };
 
 static counter misses;
+static counter expected_ensures;
 
 /* Prints at once, because a test that has gone wrong may hang before it is asked. */
 TSI_PRINTF(2, 3) static void miss(ts_site site, const char *format, ...)
@@ -59,7 +60,11 @@ void test_expect_error(ts_site site, ts_status status, const char *phrase)
     }
 }
 
+void test_expect_ensures(unsigned count) { counter_add(&expected_ensures, TS_SAFETY_CHECKS ? count : 0); }
+
 void test_assert_expectations(void)
 {
+    ck_assert_msg(ts_ensure_failures() == counter_get(&expected_ensures), "TS_ENSURE has failed %u times, not %u",
+                  (unsigned)ts_ensure_failures(), counter_get(&expected_ensures));
     ck_assert_msg(counter_get(&misses) == 0, "%u expectations failed; see above", counter_get(&misses));
 }

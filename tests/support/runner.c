@@ -55,6 +55,8 @@ void test_register(test_case *test)
 
 const char *test_program(void) { return options.program; }
 
+bool test_is_child(void) { return options.die; }
+
 ts_scheduler_config test_config(void)
 {
     return (ts_scheduler_config){.workers = current.mode->workers,

@@ -90,6 +90,9 @@ void test_register(test_case *test);
 /* The path of this executable: a file that is sure to exist. */
 const char *test_program(void);
 
+/* Whether a test has started this process, with --die, to watch it end. */
+bool test_is_child(void);
+
 /* ---- The scheduler under test ---- */
 
 /* The current mode's config, with the counting allocator. */
@@ -119,6 +122,9 @@ void test_expect_equal(ts_site site, const char *text, long long actual, long lo
 void test_expect_text(ts_site site, const char *text, const char *actual, const char *expected);
 void test_expect_status(ts_site site, const char *text, ts_status actual, ts_status expected);
 void test_expect_error(ts_site site, ts_status status, const char *phrase);
+
+/* A TS_ENSURE that fails also fails the test, unless the test has said that it expects so many more. */
+void test_expect_ensures(unsigned count);
 
 /* For the runner: asserts that every EXPECT so far has held. */
 void test_assert_expectations(void);

@@ -1,0 +1,47 @@
+# Reads TS_ENABLED_RULES, and sets:
+#   TS_RULE_NAMES          the rules of this build
+#   TS_RULES_VALUE         their bits, as in ts/export.h; empty if they are that header's default
+#   TS_RULES_DEFINITION    the definition that users' code then needs
+#   TS_RULES_NEED_HARNESS  whether any of them lives in src/harness
+function(ts_read_rules)
+    set(all in_task_sync await_under_guard access_rank circular_wait deadlock_net)
+    set(none "")
+    set(default await_under_guard)
+    if(TS_SAFETY_CHECKS)
+        set(default ${all})
+    endif()
+    string(REPLACE "," ";" asked "${TS_ENABLED_RULES}")
+    if(asked MATCHES "^(default|all|none)$")
+        set(asked ${${asked}})
+    endif()
+
+    set(names "")
+    set(value 0)
+    set(bit 1)
+    foreach(rule IN LISTS all)
+        if(rule IN_LIST asked)
+            list(REMOVE_ITEM asked ${rule})
+            list(APPEND names ${rule})
+            math(EXPR value "${value} + ${bit}")
+        endif()
+        math(EXPR bit "${bit} * 2")
+    endforeach()
+    if(NOT "${asked}" STREQUAL "")
+        list(JOIN all ", " all)
+        message(FATAL_ERROR "ts: TS_ENABLED_RULES has '${asked}'. It takes default, all, none, or a list of: ${all}.")
+    endif()
+
+    set(definition TS_ENABLED_RULES=${value})
+    if("${names}" STREQUAL "${default}")
+        set(value "")
+        set(definition "")
+    endif()
+    set(TS_RULE_NAMES "${names}" PARENT_SCOPE)
+    set(TS_RULES_VALUE "${value}" PARENT_SCOPE)
+    set(TS_RULES_DEFINITION "${definition}" PARENT_SCOPE)
+    list(REMOVE_ITEM names await_under_guard)
+    list(LENGTH names others)
+    set(TS_RULES_NEED_HARNESS ${others} PARENT_SCOPE)
+endfunction()
+
+ts_read_rules()

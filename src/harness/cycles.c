@@ -1,0 +1,414 @@
+/* circular_wait: a search for waits that form a cycle.
+ *
+ * A cycle lasts for ever, so there is no need to look at each suspension. Whoever polls the timers
+ * looks instead, if some holder is still in the wait that it was in the time before. It starts soon after a wait
+ * begins, slows down to once a second, and stops when no holder is waiting and no wait has begun.
+ *
+ * Each frozen strand *keeps* some things from ending: its grants, and the tasks, nodes and loops whose
+ * bodies are on it. Each wait *needs* some of those to end. Both are named by an address. A need is
+ * recorded only if nothing else could end the wait, and a frozen strand gives nothing up, so a cycle
+ * is a deadlock, however the threads were scheduled. What this cannot prove is left to the net. */
+#include "graph/run.h"
+#include "harness/rules.h"
+#include "harness/waits.h"
+#include "task/timer.h"
+
+#include <stdlib.h>
+
+#if TS_ENABLED_RULES & TS_RULE_CIRCULAR_WAIT
+
+typedef struct vertex {
+    const tsi_wait_record *record;
+    size_t need; /* the one being followed */
+    size_t needs_end;
+    struct vertex *previous; /* on the path */
+    enum { UNVISITED, ON_PATH, CLEARED } state;
+} vertex;
+
+typedef struct keeping {
+    const void *key;
+    vertex *strand;
+    const tsi_body *body;
+    const tsi_link *grant; /* NULL: the key names work that the body is part of */
+    size_t cleared;        /* in the first of a key's run: how many of the run lead to no cycle */
+} keeping;
+
+typedef struct need {
+    keeping *first;
+    const ts_task *task;       /* what the wait awaits, if that is how the need comes about */
+    const ts_graph_node *node; /* and its node, likewise */
+    bool behind_writer;
+} need;
+
+/* While an array is NULL, adding to it only counts. */
+typedef struct search {
+    vertex *vertices;
+    size_t vertex_count;
+    keeping *kept;
+    size_t kept_count;
+    need *needs;
+    size_t need_count;
+    size_t need_capacity;
+} search;
+
+/* ---- What is kept ---- */
+
+static void keep(search *self, keeping entry)
+{
+    if (self->kept) {
+        self->kept[self->kept_count] = entry;
+    }
+    self->kept_count++;
+}
+
+/* A task, an async loop and a node each have their own copy of their name, and their bodies point to
+ * it. A blocking loop is known by its caller, and a member by its group. */
+static void keep_all(search *self, vertex *strand)
+{
+    for (tsi_holding held = tsi_holdings_of(strand->record); tsi_holding_next(&held);) {
+        keep(self, (keeping){.key = held.link->object, .strand = strand, .body = held.body, .grant = held.link});
+    }
+    for (const tsi_body *body = strand->record->body; body; body = body->outer) {
+        if (body->kind != TSI_BODY_ACCESS && (body->lender || body->name)) {
+            const void *key = body->lender ? (const void *)body->lender : body->name;
+            keep(self, (keeping){.key = key, .strand = strand, .body = body});
+        }
+        if (body->kind == TSI_BODY_TASK && body->task && body->task->job.owner) {
+            keep(self, (keeping){.key = (const void *)body->task->job.owner, .strand = strand, .body = body});
+        }
+    }
+}
+
+static int by_key(const void *left, const void *right)
+{
+    const uintptr_t keys[] = {(uintptr_t)((const keeping *)left)->key, (uintptr_t)((const keeping *)right)->key};
+    return keys[0] < keys[1] ? -1 : keys[0] > keys[1];
+}
+
+static keeping *first_keeping(const search *self, const void *key)
+{
+    keeping *first = self->kept;
+    for (size_t left = self->kept_count; left > 0;) {
+        const size_t half = left / 2;
+        const bool beyond = (uintptr_t)first[half].key < (uintptr_t)key;
+        first += beyond ? half + 1 : 0;
+        left = beyond ? left - half - 1 : half;
+    }
+    return first < self->kept + self->kept_count && first->key == key ? first : NULL;
+}
+
+/* ---- What is needed ---- */
+
+static void add_need(search *self, need entry)
+{
+    if (entry.first && !self->needs) {
+        self->need_capacity++;
+    } else if (entry.first && self->need_count < self->need_capacity) {
+        self->needs[self->need_count++] = entry;
+    }
+}
+
+/* Only an object that a frozen strand holds is looked at, since any other may be gone. */
+static void need_objects(search *self, const tsi_turn *turn, need entry)
+{
+    for (const tsi_link *link = turn->links; link < turn->links + turn->link_count; link++) {
+        entry.first = first_keeping(self, link->object);
+        if (!entry.first || !entry.first->grant) {
+            continue;
+        }
+        ts_guarded *object = link->object;
+        entry.behind_writer = link->mode == TS_MODE_READ && entry.first->grant->mode == TS_MODE_READ;
+        tsi_lock_acquire(&object->lock);
+        const bool stuck = link->queued && !link->granted && !turn->token &&
+                           !(entry.behind_writer && object->first_waiting->turn->token);
+        tsi_lock_release(&object->lock);
+        if (stuck) {
+            add_need(self, entry);
+        }
+    }
+}
+
+/* The task's lock keeps the run from settling, and so its graph from being destroyed. */
+static void need_nodes(search *self, ts_task *task)
+{
+    const size_t state = tsi_load(&task->state);
+    if (state & (TSI_TASK_LOCKED | TSI_TASK_SETTLED) || !tsi_cas(&task->state, state, state | TSI_TASK_LOCKED)) {
+        return;
+    }
+    TSI_LIST_EACH(in_graph, &TSI_CONTAINER(task, tsi_run, task)->graph->nodes) {
+        const ts_graph_node *node = tsi_node_at(in_graph);
+        add_need(self, (need){.first = first_keeping(self, node->name), .task = task});
+        need_objects(self, &node->turn, (need){.task = task, .node = node});
+    }
+    tsi_subtract(&task->state, TSI_TASK_LOCKED);
+}
+
+static void need_task(search *self, ts_task *task)
+{
+    add_need(self, (need){.first = first_keeping(self, tsi_task_name(task)), .task = task});
+    const tsi_turn *turn = tsi_turn_of_async(task);
+    if (turn) {
+        need_objects(self, turn, (need){.task = task});
+    } else if (task->job.type->run == tsi_run_start) {
+        need_nodes(self, task);
+    }
+}
+
+/* A frozen member keeps its group alive. The waiter may have been let go before that member came. */
+static void need_members(search *self, const tsi_subject *group)
+{
+    keeping *member = first_keeping(self, group->group);
+    if (member) {
+        tsi_lock_acquire(group->lock);
+        TSI_LIST_EACH(node, group->waiters) {
+            add_need(self, (need){.first = node == group->place ? member : NULL});
+        }
+        tsi_lock_release(group->lock);
+    }
+}
+
+static bool is_exempt(const tsi_wait_record *record)
+{
+    for (const tsi_body *body = record->body; body; body = body->outer) {
+        if (tsi_is_relaxed(body, TS_RULE_CIRCULAR_WAIT)) {
+            return true;
+        }
+    }
+    return record->wait->may_end_early;
+}
+
+static void need_all(search *self, vertex *strand)
+{
+    const tsi_wait_record *record = strand->record;
+    const tsi_wait *wait = record->wait;
+    strand->need = self->need_count;
+    if (!is_exempt(record)) {
+        for (size_t i = 0; i < wait->task_count; i++) {
+            if (wait->tasks[i]) {
+                need_task(self, wait->tasks[i]);
+            }
+        }
+        if (wait->turn) {
+            need_objects(self, wait->turn, (need){0});
+        }
+        if (record->subject.kind && record->subject.group) {
+            need_members(self, &record->subject);
+        }
+        add_need(self, (need){.first = first_keeping(self, record->body)});
+    }
+    strand->needs_end = self->need_count;
+}
+
+/* ---- The search ---- */
+
+static void *allocate_array(size_t count, size_t size) { return tsi_os_allocate((count + 1) * size, TSI_MAX_ALIGN); }
+
+static void for_each_vertex(search *self, void (*add)(search *self, vertex *strand))
+{
+    for (size_t i = 0; i < self->vertex_count; i++) {
+        add(self, &self->vertices[i]);
+    }
+}
+
+/* False if there is no memory, in which case a later search may do better. */
+static bool prepare(search *self, const tsi_wait_record *frozen)
+{
+    size_t count = 0;
+    for (const tsi_wait_record *record = frozen; record; record = record->next_frozen) {
+        count++;
+    }
+    self->vertices = allocate_array(count, sizeof *self->vertices);
+    if (!self->vertices) {
+        return false;
+    }
+    for (; frozen; frozen = frozen->next_frozen) {
+        self->vertices[self->vertex_count++] = (vertex){.record = frozen};
+    }
+    for_each_vertex(self, keep_all);
+    self->kept = allocate_array(self->kept_count, sizeof *self->kept);
+    if (!self->kept) {
+        return false;
+    }
+    self->kept_count = 0;
+    for_each_vertex(self, keep_all);
+    qsort(self->kept, self->kept_count, sizeof *self->kept, by_key);
+
+    for_each_vertex(self, need_all);
+    self->needs = allocate_array(self->need_capacity, sizeof *self->needs);
+    if (self->needs) {
+        for_each_vertex(self, need_all);
+    }
+    return self->needs != NULL;
+}
+
+/* What the strand's present need leads to; NULL if all of that has been cleared. */
+static const keeping *keeper_for(const search *self, const vertex *strand)
+{
+    const keeping *first = self->needs[strand->need].first;
+    const keeping *next = first + first->cleared;
+    return next < self->kept + self->kept_count && next->key == first->key ? next : NULL;
+}
+
+/* Depth first. Returns a strand on a cycle, around which each strand's present need leads; or NULL. */
+static const vertex *explore(const search *self, vertex *top)
+{
+    while (top) {
+        top->state = ON_PATH;
+        if (top->need == top->needs_end) {
+            top->state = CLEARED;
+            top = top->previous;
+            continue;
+        }
+        const keeping *keeper = keeper_for(self, top);
+        if (!keeper) {
+            top->need++;
+        } else if (keeper->strand->state == CLEARED) {
+            self->needs[top->need].first->cleared++;
+        } else if (keeper->strand->state == ON_PATH) {
+            return keeper->strand;
+        } else {
+            keeper->strand->previous = top;
+            top = keeper->strand;
+        }
+    }
+    return NULL;
+}
+
+static void describe_step(tsi_report *report, const tsi_wait_record *record, const need *step, const keeping *keeper)
+{
+    const tsi_subject *subject = &record->subject;
+    tsi_report_add(report, "  %s waits in %s\n", tsi_body_label(record->body).text,
+                   tsi_label_of(record->wait->call, NULL, record->wait->site).text);
+    if (step->task) {
+        tsi_report_add(report, "    for %s\n", tsi_task_label(step->task).text);
+    } else if (subject->kind) {
+        tsi_report_add(report, "    for %s\n", tsi_label_of(subject->kind, subject->name, subject->site).text);
+    }
+    if (step->node) {
+        tsi_report_add(report, "    for its %s\n", tsi_node_label(step->node).text);
+    }
+    if (keeper->grant) {
+        tsi_report_add(report, "    for %s,%s which is held to %s by %s\n",
+                       tsi_object_label(keeper->grant->object).text,
+                       step->behind_writer ? " behind a queued write," : "", tsi_mode_name(keeper->grant->mode),
+                       tsi_body_label(keeper->body).text);
+    } else if (!step->task || keeper->body->name != tsi_task_name(step->task)) {
+        tsi_report_add(report, "    for %s\n", tsi_body_label(keeper->body).text);
+    }
+    if (keeper->body != keeper->strand->record->body) {
+        tsi_report_add(report, "    for what runs inside that:\n");
+    }
+}
+
+static void describe(const search *self, tsi_report *report, const vertex *start)
+{
+    tsi_report_add(report, "circular_wait: these waits form a cycle, so none of them can end\n");
+    const vertex *strand = start;
+    do {
+        const keeping *keeper = keeper_for(self, strand);
+        describe_step(report, strand->record, &self->needs[strand->need], keeper);
+        strand = keeper->strand;
+    } while (strand != start);
+    tsi_report_add(report, "  fix: let go of the object before waiting, declare all the objects at the start, or do "
+                           "the work with ts_access or a nested run, which borrow them");
+}
+
+bool tsi_cycles_find(tsi_report *report, tsi_wait_record *frozen)
+{
+    search self = {0};
+    const vertex *start = NULL;
+    if (prepare(&self, frozen)) {
+        for (size_t i = 0; i < self.vertex_count && !start; i++) {
+            start = self.vertices[i].state == UNVISITED ? explore(&self, &self.vertices[i]) : NULL;
+        }
+    }
+    if (start) {
+        describe(&self, report, start);
+    }
+    tsi_os_deallocate(self.needs);
+    tsi_os_deallocate(self.kept);
+    tsi_os_deallocate(self.vertices);
+    return start != NULL;
+}
+
+/* ---- When to search ---- */
+
+#define FIRST_INTERVAL (TSI_SECOND / 100)
+
+enum { ASLEEP, QUIET, ALERTED };
+
+static struct {
+    _Alignas(TSI_CACHE_LINE) tsi_atomic alertness;
+    tsi_lock lock;
+    uint64_t due; /* 0 while asleep */
+    uint64_t interval;
+} watch;
+
+/* There is no fence between a wait's record and this. The watch sleeps only after a whole interval
+ * of QUIET, by when the record of a wait that saw ALERTED has long been visible. */
+void tsi_cycles_alert(void)
+{
+    for (size_t seen = tsi_load(&watch.alertness); TSI_UNLIKELY(seen != ALERTED); seen = tsi_load(&watch.alertness)) {
+        if (tsi_cas(&watch.alertness, seen, ALERTED) && seen == ASLEEP) {
+            tsi_timers_rouse();
+        }
+    }
+}
+
+/* Returns whether any holder is waiting. */
+static bool look_for_cycle(void)
+{
+    bool holder_waits = false;
+    bool holder_has_lasted = false;
+    tsi_wait_record *frozen = tsi_waits_freeze();
+    for (tsi_wait_record *record = frozen; record; record = record->next_frozen) {
+        tsi_holding held = tsi_holdings_of(record);
+        if (tsi_holding_next(&held)) {
+            holder_waits = true;
+            holder_has_lasted |= record->has_lasted;
+        }
+        record->has_lasted = true;
+    }
+    char buffer[TSI_MESSAGE_SIZE];
+    tsi_report report = tsi_report_in(buffer, sizeof buffer);
+    const bool found = holder_has_lasted && tsi_cycles_find(&report, frozen);
+    tsi_waits_thaw(frozen);
+    if (found) {
+        tsi_fatal("%s", report.text);
+    }
+    return holder_waits;
+}
+
+static void search_and_plan_next(uint64_t start)
+{
+    enum { REST_PER_WORK = 100 };
+    const bool alerted = tsi_cas(&watch.alertness, ALERTED, QUIET);
+    if (!look_for_cycle() && !alerted && tsi_cas(&watch.alertness, QUIET, ASLEEP)) {
+        watch.due = 0;
+        return;
+    }
+    const uint64_t end = tsi_os_now();
+    const uint64_t rest = (end - start < TSI_SECOND / 20 ? end - start : TSI_SECOND / 20) * REST_PER_WORK;
+    watch.interval = 2 * watch.interval < TSI_SECOND ? 2 * watch.interval : TSI_SECOND;
+    watch.due = end + (rest > watch.interval ? rest : watch.interval);
+}
+
+uint64_t tsi_on_timers_polled(uint64_t deadline)
+{
+    if (tsi_load(&watch.alertness) == ASLEEP) {
+        return deadline;
+    }
+    tsi_lock_acquire(&watch.lock);
+    const uint64_t now = tsi_os_now();
+    if (watch.due == 0) {
+        watch.interval = FIRST_INTERVAL;
+        watch.due = now + FIRST_INTERVAL;
+    } else if (now >= watch.due) {
+        search_and_plan_next(now);
+    }
+    deadline = watch.due != 0 && watch.due < deadline ? watch.due : deadline;
+    tsi_lock_release(&watch.lock);
+    return deadline;
+}
+
+#endif

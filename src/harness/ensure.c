@@ -1,0 +1,67 @@
+/* TS_ENSURE. C gives an expression no static of its own, so the sites that have failed are kept here,
+ * as hashes of their text: a site's string may be unloaded with its library, or have many copies. */
+#include "base/report.h"
+#include "task/body.h"
+
+enum { BUCKETS = 256 };
+
+typedef struct known_site {
+    struct known_site *next;
+    uint64_t hash;
+} known_site;
+
+static tsi_atomic failures;
+static tsi_outlet outlet;
+static tsi_lock lock;
+static known_site *buckets[BUCKETS];
+
+/* FNV-1a. */
+static uint64_t hash_onto(uint64_t hash, const char *text)
+{
+    for (; *text; text++) {
+        hash = (hash ^ (unsigned char)*text) * UINT64_C(0x100000001b3);
+    }
+    return hash;
+}
+
+static bool is_first_failure(ts_site site, const char *expression)
+{
+    const uint64_t hash = hash_onto(hash_onto(UINT64_C(0xcbf29ce484222325), site), expression);
+    tsi_lock_acquire(&lock);
+    known_site **link = &buckets[hash % BUCKETS];
+    while (*link && (*link)->hash != hash) {
+        link = &(*link)->next;
+    }
+    const bool first = !*link;
+    if (first) {
+        *link = tsi_os_allocate(sizeof **link, _Alignof(known_site));
+        if (*link) {
+            **link = (known_site){.hash = hash};
+        }
+    }
+    tsi_lock_release(&lock);
+    return first;
+}
+
+bool ts_ensure_failed_at(ts_site site, const char *expression, const char *message)
+{
+    site = site ? site : "an unknown site";
+    expression = expression ? expression : "";
+    tsi_add(&failures, 1);
+    if (is_first_failure(site, expression)) {
+        const tsi_ambient ambient = tsi_ambient_save();
+        char buffer[TSI_MESSAGE_SIZE];
+        tsi_report report = tsi_report_in(buffer, sizeof buffer);
+        tsi_report_add(&report, "ts: ensure failed: %s\n  %s at %s, in %s\n", message ? message : "", expression, site,
+                       tsi_body_label(tsi_body_current(tsi_thread_self())).text);
+        tsi_os_stack stack;
+        tsi_os_capture_stack(&stack);
+        tsi_report_deliver(&report, &stack, &outlet);
+        tsi_ambient_restore(ambient);
+    }
+    return false;
+}
+
+size_t ts_ensure_failures(void) { return tsi_load(&failures); }
+
+void ts_set_ensure_handler(ts_report_fn handler, void *user) { tsi_outlet_set(&outlet, handler, user); }

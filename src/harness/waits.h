@@ -1,0 +1,58 @@
+/* Who is waiting, and for what. The protocol is at the top of waits.c. */
+#ifndef TSI_WAITS_H
+#define TSI_WAITS_H
+
+#include "base/report.h"
+#include "pipe/grants.h"
+
+/* Stops every waiting strand from going on, and lists their records. Until the thaw, their bodies,
+ * grants and waits can be read, and their awaited tasks exist. A frozen strand may have been woken. */
+tsi_wait_record *tsi_waits_freeze(void);
+void tsi_waits_thaw(tsi_wait_record *frozen);
+
+/* Changes whenever an outside thread begins or ends a wait. */
+size_t tsi_waits_outside_count(void);
+
+/* Walks the grants that a frozen strand has taken itself, leaving out what it has borrowed. */
+typedef struct tsi_holding {
+    const tsi_body *body;
+    const tsi_grants *frame;
+    const tsi_link *link;
+} tsi_holding;
+
+static inline tsi_holding tsi_holdings_of(const tsi_wait_record *record)
+{
+    return (tsi_holding){.body = record->body, .frame = record->body->grants};
+}
+
+/* Moves to the next link; false if there is none. */
+bool tsi_holding_next(tsi_holding *holding);
+
+/* Whether the strand is in a pooled fiber, as opposed to a thread's own stack. */
+static inline bool tsi_record_is_task(const tsi_wait_record *record) { return record->waiter->strand != NULL; }
+
+/* ---- dump.c ---- */
+
+/* Describes the frozen strands, and returns how many there are. */
+size_t tsi_dump_frozen(tsi_report *report, const tsi_wait_record *frozen);
+
+size_t tsi_dump_tasks(FILE *stream);
+
+/* ---- visit.c ---- */
+
+/* The stack of a frozen task. False if it is not suspended any more, or not yet. */
+bool tsi_capture_suspended(const tsi_wait_record *record, tsi_os_stack *stack);
+
+/* ---- cycles.c ---- */
+
+/* Says that a wait has begun, so that a search for cycles will follow. */
+void tsi_cycles_alert(void);
+
+/* Adds the report of a circular wait among the frozen strands, if there is one. */
+bool tsi_cycles_find(tsi_report *report, tsi_wait_record *frozen);
+
+/* ---- net.c ---- */
+
+void tsi_net_set_window(uint64_t window_ns);
+
+#endif

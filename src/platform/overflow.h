@@ -1,0 +1,22 @@
+/* Catching the fault of a stack overflow. Only checked builds have this. */
+#ifndef TSI_OVERFLOW_H
+#define TSI_OVERFLOW_H
+
+/* The least that lies under a context's stack_low, and faults when touched. */
+enum { TSI_GUARD_SIZE = 64 * 1024 };
+
+typedef struct tsi_overflow_handler {
+    /* On the faulting thread, with little stack. NULL passes the fault on to the program. */
+    const void *(*find_culprit)(const char *address);
+    /* With stack enough, perhaps on another thread. Never returns. */
+    void (*report)(const void *culprit);
+} tsi_overflow_handler;
+
+/* One caller at a time. A handler that the program installs later comes first. */
+void tsi_os_catch_overflows(const tsi_overflow_handler *handler);
+void tsi_os_stop_catching_overflows(void);
+
+/* Call it on a thread before it runs on any context. Cheap after the first time. */
+void tsi_os_prepare_thread_for_overflow(void);
+
+#endif

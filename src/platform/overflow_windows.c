@@ -1,0 +1,44 @@
+/* A vectored exception handler. It runs on the last pages of the stack that overflowed, so a new
+ * thread makes the report. */
+#include "platform/overflow.h"
+
+#include "platform/compiler.h"
+
+#include <windows.h>
+
+static const tsi_overflow_handler *overflow_handler;
+static void *registration;
+
+static DWORD WINAPI report(void *culprit)
+{
+    overflow_handler->report(culprit);
+    return 0;
+}
+
+static LONG WINAPI on_exception(EXCEPTION_POINTERS *exception)
+{
+    if (exception->ExceptionRecord->ExceptionCode == EXCEPTION_STACK_OVERFLOW) {
+        const void *culprit = overflow_handler->find_culprit(TSI_STACK_POINTER());
+        HANDLE reporter = culprit ? CreateThread(NULL, 0, report, (void *)(UINT_PTR)culprit, 0, NULL) : NULL;
+        if (reporter) {
+            WaitForSingleObject(reporter, INFINITE);
+        }
+    }
+    return EXCEPTION_CONTINUE_SEARCH;
+}
+
+void tsi_os_catch_overflows(const tsi_overflow_handler *handler)
+{
+    overflow_handler = handler;
+    registration = AddVectoredExceptionHandler(FALSE, on_exception);
+}
+
+void tsi_os_stop_catching_overflows(void)
+{
+    if (registration) {
+        RemoveVectoredExceptionHandler(registration);
+        registration = NULL;
+    }
+}
+
+void tsi_os_prepare_thread_for_overflow(void) {}
