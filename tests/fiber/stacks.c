@@ -126,3 +126,55 @@ DEATH_TEST(having_no_stack_for_a_wait_is_fatal, "max_stacks")
     restart_with_stacks(0, 32);
     suspend_at_once(33);
 }
+
+enum { LARGE_STACK = 4 << 20 };
+
+static void use_large_stack(void *arg)
+{
+    EXPECT_OK(ts_sleep(1, NULL));
+    EXPECT(descend(TSI_STACK_POINTER(), LARGE_STACK - 4096) > 0);
+    counter_add(arg, 1);
+}
+
+static void use_large_stack_in_body(void *const objects[], void *arg)
+{
+    (void)objects;
+    use_large_stack(arg);
+}
+
+static void use_large_stack_at(size_t index, void *arg)
+{
+    (void)index;
+    use_large_stack(arg);
+}
+
+DUAL_TEST(a_task_or_node_can_ask_for_a_larger_stack)
+{
+    counter runs = {0};
+    const ts_task_options large = {.stack_size = LARGE_STACK};
+    EXPECT_OK(ts_join(ts_launch(use_large_stack, &runs, &large)));
+    EXPECT_OK(ts_join(ts_access_async(TS_NO_USES, use_large_stack_in_body, &runs, &large)));
+
+    ts_group *group = ts_group_create(NULL);
+    EXPECT_OK(ts_group_launch_bulk(group, 2, use_large_stack_at, &runs, &large));
+    EXPECT_OK(ts_group_launch(group, use_large_stack, &runs, &large));
+    EXPECT_OK(ts_group_wait(group));
+    ts_group_destroy(group);
+
+    ts_graph *graph = ts_graph_create(NULL);
+    ts_graph_add(graph, TS_NO_USES, use_large_stack_in_body, &runs,
+                 &(ts_graph_node_options){.stack_size = LARGE_STACK});
+    EXPECT_OK(ts_graph_compile(graph, NULL));
+    EXPECT_OK(ts_graph_run(graph, NULL));
+    ts_graph_destroy(graph);
+    EXPECT_EQ(counter_get(&runs), 6);
+}
+
+TEST_IN(SERIAL, a_task_fails_if_there_is_no_stack_of_its_size)
+{
+    restart_with_stacks(0, 1);
+    EXPECT_STATUS(ts_join(ts_launch(forbidden_task, NULL, &(ts_task_options){.stack_size = LARGE_STACK})), TS_LIMIT);
+    EXPECT_ERROR(TS_LIMIT, "stack_size");
+    EXPECT(!ts_launch(forbidden_task, NULL, &(ts_task_options){.stack_size = SIZE_MAX}));
+    EXPECT_ERROR(TS_INVALID, "1 GiB");
+}

@@ -1,0 +1,136 @@
+#include "graph/graphs.h"
+
+static ts_status restart_with_seed(uint64_t seed)
+{
+    ts_scheduler_config config = test_config();
+    config.shuffle_seed = seed;
+    ts_scheduler_destroy();
+    return ts_scheduler_create(&config);
+}
+
+#if TS_SAFETY_CHECKS
+
+enum { SEEDS = 60, LONGEST = 64 };
+
+/* How many different lines of notes the scenario leaves. Each seed must leave the same one twice. */
+static size_t count_outcomes(void (*scenario)(void))
+{
+    static char seen[SEEDS][LONGEST];
+    size_t different = 0;
+    for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+        for (int replay = 0; replay < 2; replay++) {
+            EXPECT_OK(restart_with_seed(seed));
+            notes_clear();
+            scenario();
+            if (replay) {
+                EXPECT_TEXT(notes(), seen[different]);
+            }
+            snprintf(seen[different], LONGEST, "%s", notes());
+        }
+        size_t first = 0;
+        while (strcmp(seen[first], seen[different]) != 0) {
+            first++;
+        }
+        different += first == different;
+    }
+    return different;
+}
+
+static void launch_three(void)
+{
+    ts_task *tasks[3];
+    for (size_t i = 0; i < 3; i++) {
+        tasks[i] = ts_launch(note_task, LETTER("abc"[i]), NULL);
+    }
+    for (size_t i = 0; i < 3; i++) {
+        EXPECT_OK(ts_join(tasks[i]));
+    }
+}
+
+TEST_IN(TWO_WORKERS, ready_tasks_start_in_any_order) { EXPECT_EQ(count_outcomes(launch_three), 6); }
+
+static void set_to(void *const objects[], void *arg) { *(int *)objects[0] = *(const int *)arg; }
+
+static void increment_in_two_accesses(void *arg)
+{
+    int value = int_read(arg) + 1;
+    EXPECT_OK(ts_access(TS_USES(TS_WRITE(arg)), set_to, &value, NULL));
+}
+
+static void increment_in_one_access(void *arg)
+{
+    EXPECT_OK(ts_access(TS_USES(TS_WRITE(arg)), increment_body, NULL, NULL));
+}
+
+static void increment_twice(ts_task_fn increment)
+{
+    ts_guarded *object = int_create("count", 0);
+    ts_task *other = ts_launch(increment, object, NULL);
+    increment(object);
+    EXPECT_OK(ts_join(other));
+    note((char)('0' + int_read(object)));
+    ts_guarded_destroy(object);
+}
+
+static void lose_an_update(void) { increment_twice(increment_in_two_accesses); }
+
+static void lose_none(void) { increment_twice(increment_in_one_access); }
+
+TEST_IN(ONE_WORKER, a_gap_between_two_accesses_shows_and_one_access_does_not)
+{
+    EXPECT_EQ(count_outcomes(lose_an_update), 2);
+    EXPECT_EQ(count_outcomes(lose_none), 1);
+}
+
+static void run_three_writers(const ts_compile_options *options)
+{
+    ts_guarded *object = int_create("object", 0);
+    ts_graph *graph = ts_graph_create(NULL);
+    ts_graph_node *first = add_note(graph, TS_USES(TS_WRITE(object)), "a");
+    add_note(graph, TS_USES(TS_WRITE(object)), "b");
+    ts_graph_node_after(add_note(graph, TS_USES(TS_WRITE(object)), "c"), first);
+    EXPECT_OK(ts_graph_compile(graph, options));
+    EXPECT_OK(ts_graph_run(graph, NULL));
+    EXPECT(strchr(notes(), 'a') < strchr(notes(), 'c'));
+    ts_graph_destroy(graph);
+    ts_guarded_destroy(object);
+}
+
+static void rely_on_declaration(void) { run_three_writers(NULL); }
+
+static void say_so(void) { run_three_writers(&(ts_compile_options){.declared_order_is_intent = true}); }
+
+TEST_IN(ONE_WORKER, compiling_picks_among_the_orders_that_explicit_edges_allow)
+{
+    EXPECT_EQ(count_outcomes(rely_on_declaration), 3);
+    EXPECT_EQ(count_outcomes(say_so), 1);
+}
+
+static void note_slot(size_t begin, size_t end, unsigned slot, void *arg)
+{
+    (void)begin, (void)end, (void)arg;
+    EXPECT(slot < ts_worker_count());
+    note((char)('0' + slot));
+}
+
+static void loop_over_slots(void)
+{
+    EXPECT_OK(ts_parallel_for(6, note_slot, NULL, &(ts_parallel_options){.balance = TS_BALANCE_SINGLE}));
+}
+
+TEST_IN(ONE_WORKER | TWO_WORKERS, chunks_are_dealt_over_several_slots_with_no_threads)
+{
+    EXPECT(count_outcomes(loop_over_slots) > 5);
+    EXPECT(ts_scheduler_current_config().single_threaded);
+    EXPECT_EQ(ts_worker_count(), test_config().workers == 2 ? 2 : 4);
+}
+
+#else
+
+TEST_IN(ONE_WORKER, shipping_refuses_a_shuffle_seed)
+{
+    EXPECT_STATUS(restart_with_seed(1), TS_INVALID);
+    EXPECT_ERROR(TS_INVALID, "TS_SAFETY_CHECKS");
+}
+
+#endif

@@ -1,0 +1,186 @@
+#include "support/test.h"
+
+/* ---- Thread hooks ---- */
+
+typedef struct roll {
+    const void *workers[8];
+    counter started;
+    counter stopped;
+} roll;
+
+static void on_start(int worker, void *arg)
+{
+    roll *self = arg;
+    if (worker >= 0) {
+        self->workers[worker] = thread_id();
+    }
+    counter_add(&self->started, 1);
+}
+
+static void on_stop(int worker, void *arg)
+{
+    roll *self = arg;
+    EXPECT(worker < 0 || self->workers[worker] == thread_id());
+    counter_add(&self->stopped, 1);
+}
+
+static void expect_started_here(unsigned worker, void *arg) { EXPECT(((roll *)arg)->workers[worker] == thread_id()); }
+
+TEST_IN(THREADED, each_thread_runs_its_hooks_before_its_first_body_and_after_its_last)
+{
+    roll self = {0};
+    char name[] = "engine";
+    ts_scheduler_config config = test_config();
+    config.background_workers = 2;
+    config.thread_name = name;
+    config.on_thread_start = on_start;
+    config.on_thread_stop = on_stop;
+    config.thread_arg = &self;
+    test_restart(&config);
+    name[0] = '?';
+    ck_assert_str_eq(ts_scheduler_current_config().thread_name, "engine");
+    ASSERT_OK(ts_on_every_worker(expect_started_here, &self, NULL));
+    ck_assert_uint_eq(counter_get(&self.stopped), 0);
+    ts_scheduler_destroy();
+    ck_assert_uint_eq(counter_get(&self.started), config.workers + 2);
+    ck_assert_uint_eq(counter_get(&self.stopped), config.workers + 2);
+}
+
+#ifdef __linux__ /* where the count is that of the calling thread */
+static void expect_one_cpu(unsigned worker, void *arg)
+{
+    (void)worker, (void)arg;
+    EXPECT_EQ(tsi_os_cpu_count(), 1);
+}
+
+TEST_IN(THREADED, a_pinned_worker_has_one_cpu_and_its_maker_keeps_all)
+{
+    const unsigned cpus = tsi_os_cpu_count();
+    ts_scheduler_config config = test_config();
+    config.pin_workers = true;
+    test_restart(&config);
+    ASSERT_OK(ts_on_every_worker(expect_one_cpu, NULL, NULL));
+    ck_assert_uint_eq(tsi_os_cpu_count(), cpus);
+}
+#endif
+
+/* ---- Profiler hooks ---- */
+
+typedef struct zones {
+    uintptr_t open[16];
+    size_t depth;
+} zones;
+
+static TSI_NOINLINE zones *zones_of_thread(void)
+{
+    static TSI_THREAD_LOCAL zones own;
+    zones *address = &own;
+    TSI_LAUNDER(address);
+    return address;
+}
+
+typedef struct profile {
+    counter begun[3];
+    counter ended;
+    counter suspended;
+    counter resumed;
+    counter named;
+    counter slept;
+    counter woken;
+} profile;
+
+static void open_zone(const ts_profiled_body *body)
+{
+    zones *own = zones_of_thread();
+    EXPECT(own->depth < COUNT_OF(own->open) && body->site != NULL);
+    own->open[own->depth++] = body->id;
+}
+
+static void close_zone(const ts_profiled_body *body)
+{
+    zones *own = zones_of_thread();
+    EXPECT(own->depth > 0 && own->open[--own->depth] == body->id);
+}
+
+static void on_begin(const ts_profiled_body *body, void *user)
+{
+    open_zone(body);
+    counter_add(&((profile *)user)->begun[body->kind], 1);
+    counter_add(&((profile *)user)->named, body->name && strcmp(body->name, "physics") == 0);
+}
+
+static void on_end(const ts_profiled_body *body, void *user)
+{
+    close_zone(body);
+    counter_add(&((profile *)user)->ended, 1);
+}
+
+static void on_suspend(const ts_profiled_body *body, void *user)
+{
+    close_zone(body);
+    counter_add(&((profile *)user)->suspended, 1);
+}
+
+static void on_resume(const ts_profiled_body *body, void *user)
+{
+    open_zone(body);
+    counter_add(&((profile *)user)->resumed, 1);
+}
+
+static void on_sleep(unsigned worker, void *user)
+{
+    EXPECT(worker < 8 && zones_of_thread()->depth == 0);
+    counter_add(&((profile *)user)->slept, 1);
+}
+
+static void on_wake(unsigned worker, void *user)
+{
+    (void)worker;
+    counter_add(&((profile *)user)->woken, 1);
+}
+
+static void sleep_in_chunk(size_t begin, size_t end, unsigned slot, void *arg)
+{
+    (void)begin, (void)end, (void)slot, (void)arg;
+    EXPECT_OK(ts_sleep(1, NULL));
+}
+
+static void loop_in_body(void *const objects[], void *arg)
+{
+    (void)objects;
+    EXPECT_OK(ts_parallel_for(1, sleep_in_chunk, arg, NULL));
+}
+
+static void physics(void *const objects[], void *arg)
+{
+    (void)objects;
+    EXPECT_OK(ts_join(ts_launch(idle_task, NULL, NULL)));
+    EXPECT_OK(ts_access(TS_NO_USES, loop_in_body, arg, NULL));
+}
+
+TEST(a_profiler_sees_zones_that_nest_on_each_thread)
+{
+    profile self = {0};
+    ts_scheduler_config config = test_config();
+    config.profiler = &(ts_profiler){on_begin, on_end, on_suspend, on_resume, on_sleep, on_wake, &self, {0}};
+    test_restart(&config);
+    counter_wait(&self.slept, config.single_threaded ? 0 : config.workers);
+
+    ts_graph *graph = ts_graph_create(NULL);
+    for (int i = 0; i < 10; i++) {
+        ts_graph_add(graph, TS_NO_USES, physics, NULL, &(ts_graph_node_options){.name = "physics"});
+    }
+    ASSERT_OK(ts_graph_compile(graph, NULL));
+    ASSERT_OK(ts_graph_run(graph, NULL));
+    ts_graph_destroy(graph);
+    ts_scheduler_destroy();
+
+    EXPECT_EQ(counter_get(&self.begun[TS_PROFILED_TASK]), 10);
+    EXPECT_EQ(counter_get(&self.begun[TS_PROFILED_NODE]), 10);
+    EXPECT_EQ(counter_get(&self.begun[TS_PROFILED_LOOP]), 10);
+    EXPECT_EQ(counter_get(&self.named), 10);
+    EXPECT_EQ(counter_get(&self.ended), 30);
+    EXPECT(counter_get(&self.suspended) >= 20);
+    EXPECT_EQ(counter_get(&self.resumed), counter_get(&self.suspended));
+    EXPECT_EQ(counter_get(&self.woken), counter_get(&self.slept));
+}
