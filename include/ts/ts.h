@@ -3,12 +3,15 @@
 #define TS_TS_H
 
 #include <ts/cancellation.h>
+#include <ts/deferred.h>
 #include <ts/gate.h>
 #include <ts/graph.h>
 #include <ts/group.h>
 #include <ts/guarded.h>
 #include <ts/harness.h>
+#include <ts/journal.h>
 #include <ts/parallel_for.h>
+#include <ts/patterns.h>
 #include <ts/profiler.h>
 #include <ts/scheduler.h>
 #include <ts/signals.h>
@@ -16,7 +19,9 @@
 #include <ts/task.h>
 #include <ts/threads.h>
 #include <ts/timers.h>
+#include <ts/trace.h>
 #include <ts/typed.h>
+#include <ts/versioned.h>
 #include <ts/wait.h>
 
 #endif

@@ -20,9 +20,9 @@ struct ts_colouring {
     tsi_atomic loops; /* running now */
 
     /* One allocation. */
-    uint64_t *taken;              /* for each entity, a bit for each colour that one of its items has */
+    uint64_t *taken;               /* for each entity, a bit for each colour that one of its items has */
     struct tsi_band_place *places; /* for each item */
-    uint32_t *entities;           /* entities_per_item for each item */
+    uint32_t *entities;            /* entities_per_item for each item */
 
     tsi_band bands[TS_MAX_COLOURS + 1];
 };

@@ -176,9 +176,10 @@ static void suspend(tsi_thread *thread, tsi_waiter *waiter, const tsi_wait_plan 
     tsi_strand *self = thread->fiber;
     self->resume.owner = plan->owner;
     self->priority = plan->priority;
-    self->pinned_to = plan->pinned ? thread : NULL;
-    self->home = plan->pinned || thread->post ? tsi_mailbox_of(thread) : NULL;
-    const bool needs_seat_here = plan->pinned && !thread->post;
+    const bool pinned = plan->pinned || self->blocking > 0;
+    self->pinned_to = pinned ? thread : NULL;
+    self->home = pinned || thread->post ? tsi_mailbox_of(thread) : NULL;
+    const bool needs_seat_here = pinned && !thread->post;
 
     /* If the next job is to resume a strand, go straight there: one switch, and no third stack. */
     tsi_job *job = plan->first;

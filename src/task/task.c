@@ -69,7 +69,7 @@ ts_task *tsi_task_create(tsi_thread *thread, tsi_task_request *request)
     task->result_size = (uint32_t)options->result_size;
     task->priority = tsi_priority_or(options->priority, TS_PRIORITY_NORMAL);
     task->placement = placement;
-    task->pinned = options->pinned;
+    task->pinned = options->pinned || placement.place >= TS_AFFINITY_WORKER;
     if (options->result_size > 0) {
         memset(block + result_at, 0, options->result_size);
     }

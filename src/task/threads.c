@@ -1,4 +1,5 @@
 /* Running on every worker, and blocking scopes. */
+#include "base/probes.h"
 #include "task/task.h"
 
 #include <ts/threads.h>
@@ -83,7 +84,11 @@ ts_status ts_blocking_begin(void)
 {
     tsi_thread *thread = tsi_thread_self();
     tsi_body_current(thread)->blocking++;
-    tsi_strand_of(thread)->blocking++;
+    tsi_strand *strand = tsi_strand_of(thread);
+    strand->blocking++;
+    if (strand->span) {
+        tsi_probe_suspend(strand);
+    }
     const tsi_ambient ambient = tsi_ambient_save();
     const ts_status status = tsi_seat_vacate(thread);
     tsi_ambient_restore(ambient);
@@ -100,9 +105,13 @@ void ts_blocking_end(void)
                   tsi_body_label(body).text);
     }
     body->blocking--;
-    if (--tsi_strand_of(thread)->blocking == 0 && thread->vacated) {
+    tsi_strand *strand = tsi_strand_of(thread);
+    if (--strand->blocking == 0 && thread->vacated) {
         const tsi_ambient ambient = tsi_ambient_save(); /* the errno of the call that blocked */
         tsi_seat_reclaim(thread);
         tsi_ambient_restore(ambient);
+    }
+    if (strand->span) {
+        tsi_probe_resume(strand, &(tsi_wait){0});
     }
 }

@@ -158,3 +158,21 @@ DEATH_TEST_IN(SERIAL, a_scope_left_open_is_fatal, "blocking scope is still open"
 }
 
 DEATH_TEST_IN(ONE_WORKER, ending_a_scope_that_is_not_open_is_fatal, "no blocking scope is open") { ts_blocking_end(); }
+
+static void wait_inside_scope(size_t index, void *arg)
+{
+    (void)index, (void)arg;
+    const void *thread = thread_id();
+    EXPECT_OK(ts_blocking_begin());
+    EXPECT_OK(ts_sleep(1, NULL));
+    EXPECT(thread_id() == thread);
+    ts_blocking_end();
+}
+
+TEST(a_wait_inside_a_scope_keeps_its_thread)
+{
+    ts_group *group = ts_group_create(NULL);
+    ASSERT_OK(ts_group_launch_bulk(group, 40, wait_inside_scope, NULL, NULL));
+    ASSERT_OK(ts_group_wait(group));
+    ts_group_destroy(group);
+}
