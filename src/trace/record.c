@@ -78,7 +78,9 @@ static double width_of(const ts_graph *graph)
 static bool begin_frame(struct ts_trace *trace, const ts_graph *graph)
 {
     const unsigned workers = tsi_scheduler_settings.config.workers;
-    if ((trace->outdated || trace->workers != workers) && !tsi_trace_prepare(trace, graph, workers)) {
+    const bool same =
+        !trace->outdated && trace->workers == workers && trace->shape.first_come == graph->plan.first_come;
+    if (!same && !tsi_trace_prepare(trace, graph, workers)) {
         return false;
     }
     tsi_frame *frame = trace->current = &trace->frames[trace->completed % trace->frame_room];

@@ -30,8 +30,9 @@ void tsi_arena_free(tsi_arena *arena);
 /* Nodes are in the compiled order. A name is an offset into the shape's text. */
 typedef struct tsi_shape_node {
     size_t name;
-    size_t first_use;  /* the next node's is its end */
-    size_t first_edge; /* of those that lead to it; likewise */
+    size_t first_use;    /* the next node's is its end */
+    size_t first_edge;   /* of those that lead to it; likewise */
+    size_t declared_nth; /* in entry n: which node was declared nth, whatever a shuffle did */
     ts_priority priority;
 } tsi_shape_node;
 
@@ -51,6 +52,7 @@ typedef struct tsi_shape {
     tsi_shape_edge *edges;
     char *text; /* starts with the graph's name */
     size_t node_count, use_count, edge_count, text_size;
+    bool first_come;
 } tsi_shape;
 
 /* On failure, these leave the arena `failed`. */

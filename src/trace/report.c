@@ -209,6 +209,11 @@ static void simulate(builder *self)
 
 /* ---- Beside one worker ---- */
 
+static const ts_trace_node *declared_nth(const ts_trace_report *report, size_t n)
+{
+    return &report->nodes[((const tsi_report *)report)->model.shape.nodes[n].declared_nth];
+}
+
 static ts_status check_one_worker(const ts_trace_report *alone, const tsi_shape *shape)
 {
     if (alone->workers != 1) {
@@ -219,10 +224,10 @@ static ts_status check_one_worker(const ts_trace_report *alone, const tsi_shape 
                          shape->node_count);
     }
     for (size_t i = 0; i < shape->node_count; i++) {
-        const char *name = shape->text + shape->nodes[i].name;
-        if (strcmp(alone->nodes[i].name, name) != 0) {
+        const char *name = shape->text + shape->nodes[shape->nodes[i].declared_nth].name;
+        if (strcmp(declared_nth(alone, i)->name, name) != 0) {
             return TSI_ERROR(TS_INVALID, "%s: one_worker has %s where the trace has %s", call,
-                             tsi_label_of("node", alone->nodes[i].name, NULL).text,
+                             tsi_label_of("node", declared_nth(alone, i)->name, NULL).text,
                              tsi_label_of("node", name, NULL).text);
         }
     }
@@ -232,8 +237,8 @@ static ts_status check_one_worker(const ts_trace_report *alone, const tsi_shape 
 static void compare(const builder *self, const ts_trace_report *alone)
 {
     for (size_t i = 0; i < self->node_count; i++) {
-        ts_trace_node *node = &self->nodes[i];
-        const double before = alone->nodes[i].busy.median;
+        ts_trace_node *node = &self->nodes[self->trace->shape.nodes[i].declared_nth];
+        const double before = declared_nth(alone, i)->busy.median;
         node->slowdown = before > 0 ? node->busy.median / before : 0;
         node->slower_in_parallel = node->slowdown >= 1.5 && node->busy.median - before >= 2000;
     }

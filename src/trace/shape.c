@@ -52,6 +52,7 @@ static void add_uses(tsi_shape *shape, const ts_graph *graph, object_use *uses)
         const ts_graph_node *node = graph->plan.order[i];
         shape->nodes[i].first_use = use;
         shape->nodes[i].priority = node->priority;
+        shape->nodes[node->declared].declared_nth = i;
         for (size_t link = 0; link < node->turn.link_count; link++, use++) {
             shape->uses[use].mode = node->turn.links[link].mode;
             uses[use] = (object_use){node->turn.links[link].object, use};
@@ -93,7 +94,11 @@ static void take_arrays(tsi_shape *shape, tsi_arena *arena)
 void tsi_shape_capture(tsi_shape *shape, const ts_graph *graph, tsi_arena *arena)
 {
     *shape = (tsi_shape){
-        .node_count = graph->node_count, .use_count = graph->link_count, .edge_count = graph->plan.edge_count};
+        .node_count = graph->node_count,
+        .use_count = graph->link_count,
+        .edge_count = graph->plan.edge_count,
+        .first_come = graph->plan.first_come,
+    };
     take_arrays(shape, arena);
     tsi_arena scratch = {0};
     object_use *uses = TSI_TAKE(&scratch, object_use, shape->use_count);

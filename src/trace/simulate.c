@@ -212,7 +212,8 @@ static void connect_vertices(tsi_simulator *self)
     self->connected = true;
 }
 
-/* Gives each vertex a key that puts priority first, and then the longer remaining path. */
+/* Gives each vertex a key that puts priority first, and then the longer remaining path. Ties, and so
+ * all nodes of a first-come graph, go in the compiled order. */
 static void rank_vertices(tsi_simulator *self, unsigned workers)
 {
     double longest = 0;
@@ -222,7 +223,7 @@ static void rank_vertices(tsi_simulator *self, unsigned workers)
         for (size_t out = one->first_arc; out != TSI_NONE; out = self->arcs[out].next) {
             one->onward = tsi_most(one->onward, self->vertices[self->arcs[out].to].onward);
         }
-        one->onward += one->cost ? tsi_duration_on(one->cost, workers) : 0;
+        one->onward += one->cost && !self->model->shape.first_come ? tsi_duration_on(one->cost, workers) : 0;
         longest = tsi_most(longest, one->onward);
     }
     for (vertex *one = self->vertices; one < self->vertices + self->vertex_count; one++) {

@@ -105,22 +105,6 @@ TEST_IN(TWO_WORKERS, each_verdict_has_its_frame)
     traced_destroy(&self);
 }
 
-TEST_IN(TWO_WORKERS, a_node_that_did_not_run_takes_no_time)
-{
-    ts_guarded *object = int_create("shared", 0);
-    traced self = diamond(object);
-    run_script(&self, 30, (scripted[]){{.end = 10}, {.end = 0}, {.begin = 10, .end = 20}, {.begin = 20, .end = 30}});
-    self.trace->current->stamps[2].begin = 0;
-    self.trace->current->stamps[1].begin = 0;
-    const ts_trace_report *report = report_on(&self, NULL);
-    EXPECT(report->nodes[2].frames == 0 && report->nodes[2].critical == 0 && report->nodes[0].critical == 1);
-    EXPECT_US(report->frames[0].work, 20);
-    EXPECT_US(report->nodes[3].ready_wait.median, 10);
-    EXPECT_EQ(report->frames[0].slice_count, 2);
-    traced_destroy(&self);
-    ts_guarded_destroy(object);
-}
-
 TEST_IN(NO_SCHEDULER, one_worker_shows_which_nodes_are_slower_in_parallel)
 {
     traced self = traced_create("pair", 0);

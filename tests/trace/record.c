@@ -237,6 +237,61 @@ TEST_IN(THREADED, waits_for_objects_are_counted_before_and_during_the_body)
     ts_guarded_destroy(object);
 }
 
+static bool every_other_run(void *run_arg, void *runs)
+{
+    (void)run_arg;
+    return counter_add(runs, 1) % 2 == 1;
+}
+
+TEST(a_disabled_node_takes_no_time_and_the_path_leads_through_it)
+{
+    traced self = traced_create("switched", 4);
+    counter runs = {0};
+    ts_graph_node *first = add_body(&self, "first", spin_body, NULL);
+    ts_graph_node *middle =
+        ts_graph_add(self.graph, TS_NO_USES, spin_body, &runs, &(ts_graph_node_options){.enabled = every_other_run});
+    ts_graph_node_before(first, middle);
+    ts_graph_node_before(middle, add_body(&self, "last", spin_body, NULL));
+    run_frames(&self, 10);
+    const ts_trace_report *report = report_on(&self, NULL);
+    EXPECT(report->nodes[1].frames == 2 && report->nodes[1].critical == 0.5 && report->nodes[1].busy.median >= SPIN);
+    EXPECT(report->nodes[0].critical == 1 && report->frames[3].slice_count == 2);
+    expect_consistent(report);
+    traced_destroy(&self);
+}
+
+TEST_IN(THREADED, a_main_thread_node_is_outside_the_pool)
+{
+    traced self = traced_create("placed", 0);
+    ts_graph_add(self.graph, TS_NO_USES, spin_body, NULL, &(ts_graph_node_options){.affinity = TS_AFFINITY_MAIN});
+    run_frames(&self, 1);
+    const ts_trace_frame *frame = report_on(&self, NULL)->frames;
+    EXPECT(frame->slice_count == 1 && frame->slices[0].worker == ts_worker_count() && frame->work >= SPIN);
+    traced_destroy(&self);
+}
+
+static void blocking_body(void *const objects[], void *arg)
+{
+    EXPECT_OK(ts_blocking_begin());
+    spin_body(objects, arg);
+    loop_body(objects, arg);
+    ts_blocking_end();
+}
+
+TEST_IN(THREADED, a_blocking_scope_is_not_busy_time)
+{
+    traced self = traced_create("blocker", 0);
+    add_body(&self, "block", blocking_body, NULL);
+    run_frames(&self, 1);
+    const ts_trace_frame *frame = report_on(&self, NULL)->frames;
+    double in_body = 0;
+    for (const ts_trace_slice *slice = frame->slices; slice < frame->slices + frame->slice_count; slice++) {
+        in_body += slice->spread ? 0 : slice->end - slice->begin;
+    }
+    EXPECT(self.report->nodes[0].duration.median - in_body >= 2 * SPIN && frame->dead_time >= 2 * SPIN);
+    traced_destroy(&self);
+}
+
 static void fail_if_body(void *const objects[], void *arg)
 {
     (void)objects;

@@ -16,12 +16,16 @@ typedef struct traced {
     ts_graph *graph;
     ts_trace *trace;
     ts_trace_report *report;
+    ts_compile_options compiling;
 } traced;
 
 static inline traced traced_create(const char *name, size_t frames)
 {
-    const traced self = {ts_graph_create(&(ts_graph_options){.name = name}),
-                         ts_trace_create(&(ts_trace_options){.frames = frames}), NULL};
+    const traced self = {
+        .graph = ts_graph_create(&(ts_graph_options){.name = name}),
+        .trace = ts_trace_create(&(ts_trace_options){.frames = frames}),
+        .compiling.declared_order_is_intent = true,
+    };
     EXPECT_OK(ts_graph_set_trace(self.graph, self.trace));
     return self;
 }
@@ -45,7 +49,7 @@ static inline ts_graph_node *add_idle(const traced *self, const char *name, cons
 
 static inline void run_frames(const traced *self, size_t count)
 {
-    ASSERT_OK(ts_graph_compile(self->graph, NULL));
+    ASSERT_OK(ts_graph_compile(self->graph, &self->compiling));
     for (size_t i = 0; i < count; i++) {
         ASSERT_OK(ts_graph_run(self->graph, NULL));
     }

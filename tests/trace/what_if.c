@@ -69,6 +69,9 @@ TEST_IN(ONE_WORKER, the_longest_remaining_path_goes_first_within_a_priority)
         ts_graph_node_before(head, add_idle(&self, "tail", TS_NO_USES));
         const cost costs[] = {{.serial = 20}, {.serial = 20}, {.serial = 10}, {.serial = 30}};
         EXPECT_MS(report_on_costs(&self, costs, 4)->predicted[2], priority == TS_PRIORITY_HIGH ? 60 : 40);
+
+        self.compiling.first_come = true;
+        EXPECT_MS(report_on_costs(&self, costs, 4)->predicted[2], 60);
         traced_destroy(&self);
     }
 }
