@@ -134,7 +134,7 @@ typedef struct ts_trace_report {
     uint64_t runs;     /* that completed; the latest are in `frames` */
     uint64_t left_out; /* runs that were cancelled or failed */
     ts_trace_statistic makespan;
-    ts_trace_verdict verdict;     /* that of most frames */
+    ts_trace_verdict verdict;     /* that of most frames near the median */
     const ts_trace_frame *frames; /* at least one; the oldest first */
     size_t frame_count;
     const ts_trace_frame *median_frame, *slowest_frame;

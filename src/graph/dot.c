@@ -5,7 +5,8 @@
 
 static void write_name(FILE *stream, const char *name, ts_site site)
 {
-    tsi_write_escaped(stream, TSI_DOT, *name || !site ? name : site);
+    enum { LONGEST_NAME = 1000 }; /* Graphviz rejects a string of 16 KiB */
+    tsi_write_shortened(stream, TSI_DOT, *name || !site ? name : site, LONGEST_NAME);
 }
 
 static const char *mode_name(ts_mode mode) { return mode == TS_MODE_WRITE ? "write" : "read"; }

@@ -97,11 +97,11 @@ static double follow_path(const tsi_frame *frame, tsi_timing *timings, size_t la
 
 /* If dispatch were free, then at every moment either all workers would be busy or the critical path
  * would be under way. The verdict names the larger of those shares, unless dispatch takes a quarter
- * of the workers' time or neither explains half of the frame. */
+ * of the workers' time or the two together leave a tenth of the frame unexplained. */
 static ts_trace_verdict judge(const ts_trace_frame *figures, double held_up)
 {
     const double by_path = held_up / tsi_most(figures->makespan, 1);
-    if (3 * figures->overhead > figures->work || tsi_most(figures->utilisation, by_path) < 0.5) {
+    if (3 * figures->overhead > figures->work || figures->utilisation + by_path < 0.9) {
         return TS_BOUND_BY_DISPATCH;
     }
     return figures->utilisation >= tsi_least(by_path, 0.8) ? TS_BOUND_BY_CORES : TS_BOUND_BY_DEPENDENCIES;

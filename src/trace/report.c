@@ -19,7 +19,9 @@ typedef struct builder {
     tsi_arena scratch;
     tsi_timing *timings;            /* by frame, then by node */
     const ts_trace_frame **by_time; /* the shortest first */
-    double *samples;                /* room for one of each frame and node */
+    const ts_trace_frame **typical; /* some of those */
+    size_t typical_count;
+    double *samples; /* room for one of each frame and node */
 } builder;
 
 static const tsi_frame *recorded(const builder *self, size_t frame)
@@ -62,24 +64,41 @@ static int by_makespan(const void *left, const void *right)
                      &(*(const ts_trace_frame *const *)right)->makespan);
 }
 
+/* The typical frames are the half nearest to the median, so up to half may be disturbed without effect. */
+static void find_typical(builder *self)
+{
+    ts_trace_report *shown = &self->report->shown;
+    const double median = shown->makespan.median;
+    size_t first = 0;
+    self->typical_count = (self->frame_count + 1) / 2;
+    while (first + self->typical_count < self->frame_count &&
+           median - self->by_time[first]->makespan > self->by_time[first + self->typical_count]->makespan - median) {
+        first++;
+    }
+    self->typical = self->by_time + first;
+    size_t votes[TS_BOUND_BY_DISPATCH + 1] = {0};
+    for (size_t i = 0; i < self->typical_count; i++) {
+        if (++votes[self->typical[i]->verdict] >= votes[shown->verdict]) {
+            shown->verdict = self->typical[i]->verdict;
+        }
+    }
+}
+
 static void summarise_frames(builder *self)
 {
     ts_trace_report *shown = &self->report->shown;
-    size_t votes[TS_BOUND_BY_DISPATCH + 1] = {0};
     for (size_t i = 0; i < self->frame_count; i++) {
         ts_trace_frame *frame = &self->frames[i];
         tsi_measure_frame(self->trace, recorded(self, i), timings_of(self, i), frame, &self->report->arena);
         frame->start = (double)(recorded(self, i)->begin - recorded(self, 0)->begin);
         self->by_time[i] = frame;
         self->samples[i] = frame->makespan;
-        if (++votes[frame->verdict] >= votes[shown->verdict]) {
-            shown->verdict = frame->verdict;
-        }
     }
     shown->makespan = summarise(self->samples, self->frame_count);
     qsort((void *)self->by_time, self->frame_count, sizeof(const ts_trace_frame *), by_makespan);
     shown->median_frame = self->by_time[(self->frame_count - 1) / 2];
     shown->slowest_frame = self->by_time[self->frame_count - 1];
+    find_typical(self);
 }
 
 enum { DURATION, BUSY, READY_WAIT, OBJECT_WAIT, SLACK, NODE_FIGURES };
@@ -177,15 +196,14 @@ static double typical_delay(const builder *self, bool idle, double unmeasured)
     return count > 0 ? summarise(self->samples, count).median : unmeasured;
 }
 
-/* Costs are means over the middle half of the frames, by makespan. Unlike each node's own median,
- * those add up to a typical frame even when the nodes take turns at being slow. */
+/* Costs are means over the typical frames. Unlike each node's own median, those add up to a frame
+ * even when the nodes take turns at being slow. */
 static void build_model(const builder *self)
 {
     enum { POLLING_PERIOD = 1000 };
     tsi_model *model = &self->report->model;
-    const size_t trimmed = (self->frame_count + 1) / 4, kept = self->frame_count - 2 * trimmed;
-    for (size_t i = trimmed; i < trimmed + kept; i++) {
-        add_costs(self, (size_t)(self->by_time[i] - self->frames), 1 / (double)kept);
+    for (size_t i = 0; i < self->typical_count; i++) {
+        add_costs(self, (size_t)(self->typical[i] - self->frames), 1 / (double)self->typical_count);
     }
     const double dispatch = typical_delay(self, false, 0);
     for (tsi_cost *cost = model->costs; cost < model->costs + self->node_count; cost++) {

@@ -126,3 +126,13 @@ TEST_IN(NO_SCHEDULER, what_is_not_utf8_is_replaced_and_control_characters_are_sp
     dump_and_destroy(graph);
     EXPECT(strstr(text, "\"a\xEF\xBF\xBD-\xEF\xBF\xBD-\xEF\xBF\xBD-   -\xF0\x9F\x8E\xAE\""));
 }
+
+TEST_IN(NO_SCHEDULER, a_name_too_long_for_graphviz_is_shortened)
+{
+    static char name[20000];
+    memset(name, '&', sizeof name - 1);
+    ts_graph *graph = ts_graph_create(NULL);
+    add_note(graph, TS_NO_USES, name);
+    dump_and_destroy(graph);
+    EXPECT(strstr(text, "&amp;\xE2\x80\xA6\"];\n}"));
+}

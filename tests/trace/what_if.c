@@ -76,6 +76,17 @@ TEST_IN(ONE_WORKER, the_longest_remaining_path_goes_first_within_a_priority)
     }
 }
 
+TEST_IN(ONE_WORKER, the_model_ignores_a_minority_of_disturbed_frames)
+{
+    traced self = traced_create("disturbed", 0);
+    add_idle(&self, "node", TS_NO_USES);
+    for (int i = 0; i < 20; i++) {
+        report_on_costs(&self, &(cost){.serial = i % 5 < 2 ? 500 : 10}, 1);
+    }
+    EXPECT_MS(self.report->predicted[1], 10);
+    traced_destroy(&self);
+}
+
 /* Any schedule that leaves no worker idle lies between these two bounds. */
 TEST_IN(ONE_WORKER, predictions_for_random_graphs_keep_to_the_classic_bounds)
 {
