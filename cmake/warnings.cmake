@@ -9,6 +9,10 @@ else()
     set(TS_WARNINGS -Wall -Wextra -Wshadow -Wstrict-prototypes -Wvla)
     set(TS_LIBRARY_WARNINGS -Wpedantic -Wconversion -Wsign-conversion -Wmissing-prototypes -Wundef -Wformat=2
         -Wwrite-strings -Wpointer-arith -Wdouble-promotion -Wimplicit-fallthrough)
+    # In C an enumerator is an int, and the usual way to name a constant.
+    if(CMAKE_C_COMPILER_ID MATCHES "Clang" AND CMAKE_C_COMPILER_VERSION VERSION_GREATER_EQUAL 11)
+        list(APPEND TS_LIBRARY_WARNINGS -Wno-enum-float-conversion)
+    endif()
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:${TS_WARNINGS}>")
 
