@@ -66,6 +66,7 @@ struct entry {
 uint64_t execution;
 const model_search_plan *plan;
 char failure[512];
+unsigned threads_started;
 unsigned steps;
 unsigned steps_per_switch;
 bool wakes_spuriously;
@@ -242,7 +243,7 @@ struct suite : rl::test_suite<suite, 1> {
     {
         execution++;
         shadows.count = atomics.count = split_words.count = 0;
-        steps = 0;
+        threads_started = steps = 0;
         steps_per_switch = plan->executions ? 1U << rl::rand(7) : 1;
         wakes_spuriously = plan->executions && rl::rand(8) == 0;
         std::fill_n(parked_on, MODEL_THREADS, nullptr);
@@ -294,6 +295,9 @@ unsigned model_choose(unsigned count) { return rl::rand(count); }
 
 model_thread *model_start(void *(*main)(void *arg), void *arg)
 {
+    if (++threads_started == MODEL_THREADS) {
+        model_fail("the execution needs more than MODEL_THREADS");
+    }
     return reinterpret_cast<model_thread *>(rl::ctx().create_thread(main, arg));
 }
 

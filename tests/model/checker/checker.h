@@ -9,7 +9,7 @@
 extern "C" {
 #endif
 
-enum { MODEL_THREADS = 5 };
+enum { MODEL_THREADS = 8 };
 
 typedef enum model_ordering { MODEL_RELAXED, MODEL_ACQUIRE, MODEL_RELEASE, MODEL_UPDATE, MODEL_FENCE } model_ordering;
 

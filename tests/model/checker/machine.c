@@ -100,6 +100,8 @@ void tsi_os_thread_join(tsi_os_thread *thread) { model_join((model_thread *)thre
 
 void tsi_os_yield(void) { model_yield(); }
 
+void tsi_os_lower_thread_priority(void) {}
+
 unsigned tsi_os_cpu_count(void) { return MODEL_THREADS; }
 
 void *tsi_os_allocate(size_t size, size_t alignment)

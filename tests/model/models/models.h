@@ -20,7 +20,7 @@ typedef struct model {
 
 #define WITHOUT(ordering, file) {"src/" file, 0, MODEL_##ordering}
 
-extern const model deque_model, queue_model, sleep_model, settle_model, pipe_model;
+extern const model deque_model, queue_model, sleep_model, settle_model, pipe_model, threads_model;
 
 #define CHECK(condition) ((condition) ? (void)0 : model_fail(__FILE__ ": " #condition))
 
@@ -31,13 +31,18 @@ extern const model deque_model, queue_model, sleep_model, settle_model, pipe_mod
 
 static inline ts_priority any_priority(void) { return (ts_priority)model_choose(TS_PRIORITY_LOW + 1); }
 
-/* With no workers it is single_threaded. TS_IDLE_SPIN is left out, since it never sleeps. */
+static inline ts_idle_policy any_idle_policy(void)
+{
+    return model_choose(3) == 0 ? (ts_idle_policy)model_choose(TS_IDLE_HANDOFF + 1) : TS_IDLE_SPIN_THEN_BLOCK;
+}
+
+/* With no workers it is single_threaded. */
 static inline void start_scheduler(unsigned workers)
 {
     const ts_scheduler_config config = {
         .workers = workers,
         .single_threaded = workers == 0,
-        .idle_policy = model_choose(4) == 0 ? TS_IDLE_HANDOFF : TS_IDLE_SPIN_THEN_BLOCK,
+        .idle_policy = any_idle_policy(),
         .stack_size = 16 << 10,
     };
     CHECK(ts_scheduler_create(&config) == TS_OK);
@@ -45,5 +50,14 @@ static inline void start_scheduler(unsigned workers)
 
 /* A task that adds one to an int. */
 static inline void increment(void *counter) { ++*(int *)counter; }
+
+/* A chunk that does so for each of its elements in an array. */
+static inline void increment_range(size_t begin, size_t end, unsigned slot, void *counters)
+{
+    (void)slot;
+    for (size_t i = begin; i < end; i++) {
+        increment((int *)counters + i);
+    }
+}
 
 #endif

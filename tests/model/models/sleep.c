@@ -53,21 +53,13 @@ static void a_job_is_not_stranded_behind_a_busy_worker(void)
     CHECK(ts_join(blocker) == TS_OK);
 }
 
-static void count_chunk(size_t begin, size_t end, unsigned slot, void *arg)
-{
-    (void)slot;
-    for (size_t i = begin; i < end; i++) {
-        increment((int *)arg + i);
-    }
-}
-
 static void a_seat_is_lent_while_another_thread_submits(void)
 {
     start_scheduler(model_choose(3));
     model_thread *other = model_start(launch_and_join, NULL);
     int counts[2] = {0};
     for (int round = 1; round <= 2; round++) {
-        CHECK(ts_parallel_for(COUNT_OF(counts), count_chunk, counts, NULL) == TS_OK);
+        CHECK(ts_parallel_for(COUNT_OF(counts), increment_range, counts, NULL) == TS_OK);
         CHECK(counts[0] == round && counts[1] == round);
     }
     model_join(other);
