@@ -128,8 +128,10 @@ int main(void)
 
     ts_graph *frame = ts_graph_create(NULL);
     ts_graph_node *scouting = ts_graph_add(frame, TS_CALL(patrol, now), &game, NULL);
-    ts_graph_node_after(ts_graph_add_publish(frame, game.board.versioned, NULL), scouting);
-    ts_graph_add(frame, TS_CALL(notify, before, now, radar), &game, NULL);
+    ts_graph_node *publishing = ts_graph_add_publish(frame, game.board.versioned, NULL);
+    ts_graph_node *notifying = ts_graph_add(frame, TS_CALL(notify, before, now, radar), &game, NULL);
+    ts_graph_node_after(publishing, scouting);
+    ts_graph_node_after(notifying, publishing);
 
     ok = ok && ts_graph_compile(frame, NULL) == TS_OK;
     for (; ok && game.frame < FRAMES; game.frame++) {

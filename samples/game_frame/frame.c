@@ -57,8 +57,8 @@ void frame_prepare(Frame *frame)
             ts_graph_node_after(nodes[i], nodes[system->after[edge] - frame->systems]);
         }
     }
-    /* This also reports a failed add or edge. */
-    require(ts_graph_compile(frame->graph, NULL) == TS_OK);
+    /* The list's order is the serial game's, which the graph must match. This also reports a failed add or edge. */
+    require(ts_graph_compile(frame->graph, &(ts_compile_options){.declared_order_is_intent = true}) == TS_OK);
 }
 
 /* Nothing else holds the objects, so each ts_access only hands the body its pointers and calls it. */
