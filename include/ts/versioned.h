@@ -101,8 +101,8 @@ TS_API ts_status ts_versioned_discard_at(ts_site site, ts_versioned *versioned);
 
 /* ts_graph_add for a node that publishes; order it after its producers with explicit edges. It writes the
  * front, from its apply to its swap, so nodes before it read the old version and nodes after it the new.
- * Other publishes queue behind it, but it is fatal if one is unfinished when the node starts. `arg_size`
- * and `arg_destroy` are ignored. */
+ * Other publishes queue behind it, but it is fatal if one is unfinished when the node starts. The node's
+ * `arg` is ts's own, so `arg_size` and `arg_destroy` are ignored. */
 #define ts_graph_add_publish(...) ts_graph_add_publish_at(TS_SITE, __VA_ARGS__)
 TS_API ts_graph_node *ts_graph_add_publish_at(ts_site site, ts_graph *graph, ts_versioned *versioned,
                                               const ts_graph_node_options *options);

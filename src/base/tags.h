@@ -15,7 +15,10 @@ typedef enum tsi_tag_kind {
     TSI_TOKEN_TAG,
     TSI_CLOCK_TAG,
     TSI_OBJECT_TAG,
-    TSI_GRAPH_TAG
+    TSI_GRAPH_TAG,
+    TSI_RECORDER_TAG,
+    TSI_DEFERRED_TAG,
+    TSI_VERSIONED_TAG
 } tsi_tag_kind;
 
 /* Joins the kind of a block that is back in its pool. */

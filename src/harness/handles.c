@@ -7,7 +7,8 @@
 #include <sanitizer/asan_interface.h>
 #endif
 
-static const char *const kinds[] = {"task", "signal", "gate", "group", "token", "clock", "object", "graph"};
+static const char *const kinds[] = {"task",   "signal", "gate",     "group",    "token",    "clock",
+                                    "object", "graph",  "recorder", "Deferred", "Versioned"};
 
 static bool is_handle_kind(unsigned kind) { return kind - TSI_TASK_TAG < sizeof kinds / sizeof *kinds; }
 

@@ -16,6 +16,7 @@ ts_deferred *ts_deferred_create_at(ts_site site, ts_guarded *target, const ts_de
 {
     static const ts_deferred_options defaults;
     options = options ? options : &defaults;
+    TSI_HOOK(tsi_tag_check(target, TSI_OBJECT_TAG, "ts_deferred_create", site));
     if (!target) {
         tsi_error_of_null("ts_deferred_create");
         return NULL;
@@ -29,12 +30,14 @@ ts_deferred *ts_deferred_create_at(ts_site site, ts_guarded *target, const ts_de
     ts_deferred *self = (ts_deferred *)tsi_journal_create(sizeof *self, "Deferred", name, site, options->byte_limit);
     if (self) {
         self->target = target;
+        TSI_HOOK(tsi_tag_set(self, TSI_DEFERRED_TAG, &self->journal.site, self->journal.name));
     }
     return self;
 }
 
 void ts_deferred_destroy(ts_deferred *deferred)
 {
+    TSI_HOOK(tsi_tag_check(deferred, TSI_DEFERRED_TAG, "ts_deferred_destroy", NULL));
     if (!deferred) {
         return;
     }
@@ -51,6 +54,7 @@ void ts_deferred_destroy(ts_deferred *deferred)
 
 ts_recorder *ts_deferred_create_recorder_at(ts_site site, ts_deferred *deferred, const ts_recorder_options *options)
 {
+    TSI_HOOK(tsi_tag_check(deferred, TSI_DEFERRED_TAG, "ts_deferred_create_recorder", site));
     if (!deferred) {
         tsi_error_of_null("ts_deferred_create_recorder");
         return NULL;
@@ -89,9 +93,11 @@ static void discard_body(void *const objects[], void *arg)
 
 static ts_status write_target(const char *call, ts_site site, ts_deferred *self, ts_body_fn body, ts_token *token)
 {
+    TSI_HOOK(tsi_tag_check(self, TSI_DEFERRED_TAG, call, site));
     if (!self) {
         return tsi_error_of_null(call);
     }
+    TSI_HOOK(tsi_tag_check(self->target, TSI_OBJECT_TAG, call, site));
     /* The access would refuse the same, but not by the name of the user's call. */
     tsi_can_lend(tsi_body_current(tsi_thread_self()), self->target, TS_MODE_WRITE, call, site);
     tsi_journal_add_user(&self->journal);
@@ -128,6 +134,7 @@ ts_task *ts_deferred_commit_async_at(ts_site site, ts_deferred *deferred, const 
     static const char call[] = "ts_deferred_commit_async";
     options = options ? options : &commit_defaults;
     tsi_scheduler_require(call, site);
+    TSI_HOOK(tsi_tag_check(deferred, TSI_DEFERRED_TAG, call, site));
     if (!deferred) {
         tsi_error_of_null(call);
         return NULL;

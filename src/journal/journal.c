@@ -52,6 +52,7 @@ ts_recorder *tsi_recorder_create(tsi_journal *journal, const ts_recorder_options
     recorder->name = tsi_name_store((char *)recorder + name_at, options->name);
     recorder->site = site;
     recorder->seat_count = seat_count;
+    TSI_HOOK(tsi_tag_set(recorder, TSI_RECORDER_TAG, &recorder->site, recorder->name));
 
     tsi_lock_acquire(&journal->lock);
     tsi_list_append(&journal->recorders, &recorder->in_journal);
@@ -122,11 +123,13 @@ void tsi_recorder_leave_batch(ts_recorder *recorder)
 
 void ts_recorder_release(ts_recorder *recorder)
 {
+    TSI_HOOK(tsi_tag_check(recorder, TSI_RECORDER_TAG, "ts_recorder_release", NULL));
     if (!recorder || !recorder->journal) {
         tsi_free(tsi_thread_self()->cache, recorder);
         return;
     }
     check_unused(recorder, "ts_recorder_release");
+    TSI_HOOK(tsi_tag_of(recorder)->kind |= TSI_TAG_FREED); /* its commands may keep it alive */
     tsi_lock_acquire(&recorder->journal->lock);
     recorder->released = true;
     free_if_spent(recorder);

@@ -18,6 +18,7 @@
 #ifndef TSI_JOURNAL_H
 #define TSI_JOURNAL_H
 
+#include "base/tags.h"
 #include "journal/blocks.h"
 #include "pipe/grants.h"
 

@@ -231,8 +231,8 @@ static void end_publish(void *arg)
 static ts_status write_hidden(const char *call, ts_site site, ts_versioned *self, ts_body_fn body,
                               const ts_publish_options *options)
 {
-    if (!self) {
-        return tsi_error_of_null(call);
+    if (!tsi_versioned_exists(self, call, site)) {
+        return ts_error_status();
     }
     tsi_versioned_check_not_held(self, call, site);
     tsi_body_may_wait(tsi_body_current(tsi_thread_self()), call, site);
@@ -259,8 +259,7 @@ ts_task *ts_versioned_publish_async_at(ts_site site, ts_versioned *versioned, co
     static const char call[] = "ts_versioned_publish_async";
     options = options ? options : &publish_defaults;
     tsi_scheduler_require(call, site);
-    if (!versioned) {
-        tsi_error_of_null(call);
+    if (!tsi_versioned_exists(versioned, call, site)) {
         return NULL;
     }
     publication publish = begin_publish(versioned, site, options);
@@ -313,6 +312,7 @@ static void node_body(void *const objects[], void *arg)
 ts_graph_node *ts_graph_add_publish_at(ts_site site, ts_graph *graph, ts_versioned *versioned,
                                        const ts_graph_node_options *options)
 {
+    TSI_HOOK(tsi_tag_check(versioned, TSI_VERSIONED_TAG, "ts_graph_add_publish", site));
     ts_graph_node_options as_node = options ? *options : (ts_graph_node_options){0};
     as_node.name = as_node.name ? as_node.name : "publish";
     as_node.arg_size = sizeof(publication);

@@ -156,6 +156,7 @@ void *ts_stage_begin(ts_recorder *recorder, ts_command_fn fn, size_t size, const
 {
     static const ts_stage_options defaults;
     options = options ? options : &defaults;
+    TSI_HOOK(tsi_tag_check(recorder, TSI_RECORDER_TAG, "ts_stage_begin", NULL));
     if (check(recorder, fn, options) != TS_OK) {
         return NULL;
     }
@@ -244,9 +245,25 @@ static TSI_NOINLINE ts_status stage_long(ts_recorder *recorder, ts_command_fn fn
     return TS_OK;
 }
 
+/* A small payload has usually just been written field by field. Loading it in words lets the CPU forward
+ * those stores, where memcpy's wide loads would stall. */
+static inline void copy_payload(char *to, const char *from, size_t size)
+{
+    enum { WORD = sizeof(uint64_t) };
+    if (size < WORD || size > 8 * WORD) {
+        memcpy(to, from, size);
+        return;
+    }
+    for (size_t at = 0; at + WORD < size; at += WORD) {
+        memcpy(to + at, from + at, WORD);
+    }
+    memcpy(to + size - WORD, from + size - WORD, WORD);
+}
+
 ts_status ts_stage(ts_recorder *recorder, ts_command_fn fn, const void *payload, size_t size,
                    const ts_stage_options *options)
 {
+    TSI_HOOK(tsi_tag_check(recorder, TSI_RECORDER_TAG, "ts_stage", NULL));
     if (TSI_UNLIKELY(options || !recorder || !recorder->journal || recorder->sorted || !fn || !payload ||
                      size > MOST_IN_LINE)) {
         return stage_long(recorder, fn, payload, size, options);
@@ -258,7 +275,7 @@ ts_status ts_stage(ts_recorder *recorder, ts_command_fn fn, const void *payload,
     }
     tsi_command *command = (void *)lane->cursor;
     *command = (tsi_command){.fn = fn, .length = (uint32_t)length};
-    memcpy(command + 1, payload, size);
+    copy_payload((char *)(command + 1), payload, size);
     publish_and_leave(lane, length);
     return TS_OK;
 }

@@ -81,6 +81,7 @@ ts_versioned *ts_versioned_create_at(ts_site site, size_t size, const ts_version
     if (!self) {
         return NULL;
     }
+    TSI_HOOK(tsi_tag_set(self, TSI_VERSIONED_TAG, &self->journal.site, self->journal.name));
     self->options = *options;
     self->info.time_ns = self->info.previous_time_ns = ts_now();
     while (self->object_count < (options->keep_previous ? TSI_ROLES : TSI_PREVIOUS)) {
@@ -125,6 +126,7 @@ static void outlast_readers(ts_versioned *self, const char *call)
 void ts_versioned_destroy(ts_versioned *versioned)
 {
     static const char call[] = "ts_versioned_destroy";
+    TSI_HOOK(tsi_tag_check(versioned, TSI_VERSIONED_TAG, call, NULL));
     if (versioned) {
         tsi_versioned_check_not_held(versioned, call, NULL);
         outlast_readers(versioned, call);
@@ -135,17 +137,12 @@ void ts_versioned_destroy(ts_versioned *versioned)
 
 ts_guarded *ts_versioned_front(const ts_versioned *versioned)
 {
-    if (!versioned) {
-        tsi_error_of_null("ts_versioned_front");
-        return NULL;
-    }
-    return versioned->objects[TSI_FRONT];
+    return tsi_versioned_exists(versioned, "ts_versioned_front", NULL) ? versioned->objects[TSI_FRONT] : NULL;
 }
 
 ts_guarded *ts_versioned_previous(const ts_versioned *versioned)
 {
-    if (!versioned) {
-        tsi_error_of_null("ts_versioned_previous");
+    if (!tsi_versioned_exists(versioned, "ts_versioned_previous", NULL)) {
         return NULL;
     }
     if (!versioned->options.keep_previous) {
@@ -169,8 +166,8 @@ static void read_info(void *const objects[], void *arg)
 
 ts_status ts_versioned_info_at(ts_site site, ts_versioned *versioned, ts_version_info *info)
 {
-    if (!versioned) {
-        return tsi_error_of_null("ts_versioned_info");
+    if (!tsi_versioned_exists(versioned, "ts_versioned_info", site)) {
+        return ts_error_status();
     }
     if (!info) {
         return TSI_ERROR(TS_INVALID, "%s: info is NULL", tsi_label_of("ts_versioned_info", NULL, site).text);
@@ -180,8 +177,7 @@ ts_status ts_versioned_info_at(ts_site site, ts_versioned *versioned, ts_version
 
 ts_recorder *ts_versioned_create_recorder_at(ts_site site, ts_versioned *versioned, const ts_recorder_options *options)
 {
-    if (!versioned) {
-        tsi_error_of_null("ts_versioned_create_recorder");
+    if (!tsi_versioned_exists(versioned, "ts_versioned_create_recorder", site)) {
         return NULL;
     }
     return tsi_recorder_create(&versioned->journal, options, site);

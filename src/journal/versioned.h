@@ -26,6 +26,17 @@ struct ts_versioned {
     ts_version_info info;
 };
 
+/* False, with the error recorded, for NULL. */
+static inline bool tsi_versioned_exists(const ts_versioned *versioned, const char *call, ts_site site)
+{
+    (void)site;
+    TSI_HOOK(tsi_tag_check(versioned, TSI_VERSIONED_TAG, call, site));
+    if (!versioned) {
+        tsi_error_of_null(call);
+    }
+    return versioned != NULL;
+}
+
 /* Fatal if the caller holds one of its objects. */
 void tsi_versioned_check_not_held(const ts_versioned *versioned, const char *call, ts_site site);
 

@@ -391,3 +391,13 @@ DEATH_TEST_IN(ONE_WORKER, releasing_in_the_middle_of_a_command_is_fatal, "ts_rec
     EXPECT(ts_stage_begin(p.recorder, idle_command, 1, NULL) != NULL);
     ts_recorder_release(p.recorder);
 }
+
+#if TS_SAFETY_CHECKS
+DEATH_TEST_IN(ONE_WORKER, staging_on_a_released_recorder_is_fatal, "released handle", "ts_stage", "recorder \"gone\"")
+{
+    const page p = page_create(NULL, &(ts_recorder_options){.name = "gone"});
+    stage_letters(p.recorder, "a");
+    ts_recorder_release(p.recorder);
+    stage_letters(p.recorder, "b");
+}
+#endif

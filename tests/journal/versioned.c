@@ -468,7 +468,7 @@ TEST(nodes_before_the_publish_read_the_old_version_and_nodes_after_it_the_new)
     ts_graph_node_after(ts_graph_add_publish(graph, b.versioned, NULL), producer);
     ts_graph_add(graph, TS_CALL(copy_text, front), &after, NULL);
     ts_graph_add(graph, TS_CALL(copy_text, TS_TYPED(Text, ts_versioned_previous(b.versioned))), &previous, NULL);
-    ASSERT_OK(ts_graph_compile(graph, NULL));
+    ASSERT_OK(ts_graph_compile(graph, &(ts_compile_options){.declared_order_is_intent = true}));
     for (size_t frame = 0; frame < 50; frame++) {
         ASSERT_OK(ts_graph_run(graph, NULL));
         ck_assert_uint_eq(strlen(before.letters), frame);
@@ -583,6 +583,18 @@ DEATH_TEST_IN(ONE_WORKER, a_pointer_kept_across_a_publish_is_caught, "undeclared
     publish_letters(b, "a");
     ts_guard_read(b.front);
     TS_CHECK_READ(stale);
+}
+
+static void publish_body(void *const objects[], void *versioned)
+{
+    (void)objects;
+    publish_now(versioned);
+}
+
+DEATH_TEST_IN(ONE_WORKER, a_holder_of_a_higher_rank_may_not_wait_for_a_publish, "access_rank", "\"book\"", "\"higher\"")
+{
+    const book b = book_create((ts_versioned_options){.rank = 1});
+    ts_access(TS_USES(TS_READ(int_create("higher", 2))), publish_body, b.versioned, NULL);
 }
 
 DEATH_TEST_IN(ONE_WORKER, destroying_with_commands_unpublished_is_fatal, "ts_versioned_destroy", "commands staged")
