@@ -45,7 +45,8 @@ TS_API TS_MUST_USE ts_task *ts_launch_at(ts_site site, ts_task_fn fn, void *arg,
 #define ts_await(...) ts_await_at(TS_SITE, __VA_ARGS__)
 TS_API ts_status ts_await_at(ts_site site, ts_task *task);
 
-/* ts_await, then ts_task_release. */
+/* ts_await, then ts_task_release. The handle is spent from the start of the call, so another thread
+ * that is to use the task needs one of its own by then. */
 #define ts_join(...) ts_join_at(TS_SITE, __VA_ARGS__)
 TS_API ts_status ts_join_at(ts_site site, ts_task *task);
 

@@ -9,21 +9,7 @@
 
 #include "base/lock.h"
 
-#if TSI_ASAN
-#include <sanitizer/asan_interface.h>
-#else
-#define ASAN_POISON_MEMORY_REGION(address, size) ((void)(address), (void)(size))
-#define ASAN_UNPOISON_MEMORY_REGION(address, size) ((void)(address), (void)(size))
-#endif
-
-enum { UNPOOLED = TSI_BLOCK_CLASSES, SLAB_BYTES = 65536 };
-
-/* Precedes all memory that is handed out. */
-typedef struct header {
-    tsi_heap *heap; /* NULL: the C heap */
-    uint16_t size_class;
-    TSI_HARNESS_FIELD(tsi_tag tag)
-} header;
+enum { SLAB_BYTES = 65536 };
 
 /* Precedes the header of unpooled memory. */
 typedef struct allocation {
@@ -38,15 +24,9 @@ typedef struct slab {
     TSI_HARNESS_FIELD(size_t size_class)
 } slab;
 
-typedef struct tsi_free_block {
-    struct tsi_free_block *next;
-    size_t count;                      /* of the chain from here on */
-    struct tsi_free_block *next_chain; /* in a depot */
-} free_block;
-
 typedef struct depot {
-    free_block *chains; /* each at most a batch long */
-    char *uncut;        /* what is left of the latest slab */
+    tsi_free_block *chains; /* each at most a batch long */
+    char *uncut;            /* what is left of the latest slab */
     size_t uncut_count;
 } depot;
 
@@ -59,7 +39,7 @@ struct tsi_heap {
     TSI_HARNESS_FIELD(tsi_node among_heaps)
 };
 
-_Static_assert(sizeof(header) == TSI_BLOCK_HEADER, "ts needs a 64-bit target");
+_Static_assert(sizeof(tsi_header) == TSI_BLOCK_HEADER, "ts needs a 64-bit target");
 
 static tsi_lock lock;
 static tsi_heap *open_heap;
@@ -69,42 +49,7 @@ static tsi_list heaps;
 static tsi_list unpooled;
 #endif
 
-static size_t class_size(size_t size_class)
-{
-    return size_class < 4 ? (size_class + 1) * 64 : (size_t)256 << (size_class - 3);
-}
-
-static size_t class_of(size_t size)
-{
-    if (size <= 256 - sizeof(header)) {
-        return (size + sizeof(header) - 1) / 64;
-    }
-    size_t size_class = 4;
-    while (size_class < UNPOOLED && class_size(size_class) - sizeof(header) < size) {
-        size_class++;
-    }
-    return size_class;
-}
-
-static size_t batch_of(size_t size_class)
-{
-    static const unsigned char batches[TSI_BLOCK_CLASSES] = {64, 64, 64, 32, 16, 8, 4, 2, 1, 1, 1};
-    return batches[size_class];
-}
-
-static header *header_of(void *memory) { return (header *)memory - 1; }
-
-static allocation *allocation_of(void *memory) { return (allocation *)(void *)header_of(memory) - 1; }
-
-static free_block *chain_onto(free_block *chain, void *memory, size_t size_class)
-{
-    free_block *block = memory;
-    ASAN_UNPOISON_MEMORY_REGION(block, sizeof *block);
-    block->next = chain;
-    block->count = chain ? chain->count + 1 : 1;
-    ASAN_POISON_MEMORY_REGION(block + 1, class_size(size_class) - sizeof(header) - sizeof *block);
-    return block;
-}
+static allocation *allocation_of(void *memory) { return (allocation *)(void *)tsi_header_of(memory) - 1; }
 
 /* ---- The heap; `lock` is held ---- */
 
@@ -144,8 +89,8 @@ static void settle_account(tsi_heap *heap, size_t returned)
 
 static bool add_slab(tsi_heap *heap, size_t size_class)
 {
-    const size_t block_size = class_size(size_class);
-    const size_t to_fill_caches = ((size_t)heap->cache_count + 2) * 2 * batch_of(size_class);
+    const size_t block_size = tsi_class_size(size_class);
+    const size_t to_fill_caches = ((size_t)heap->cache_count + 2) * 2 * tsi_batch_of(size_class);
     const size_t count = to_fill_caches > SLAB_BYTES / block_size ? to_fill_caches : SLAB_BYTES / block_size;
     const size_t size = TSI_CACHE_LINE + count * block_size;
     slab *fresh = heap->allocator.allocate(size, TSI_CACHE_LINE, heap->allocator.user);
@@ -161,10 +106,10 @@ static bool add_slab(tsi_heap *heap, size_t size_class)
 }
 
 /* Removes a chain from the depot; NULL if there is no memory. */
-static free_block *take_chain(tsi_heap *heap, size_t size_class)
+static tsi_free_block *take_chain(tsi_heap *heap, size_t size_class)
 {
     depot *source = &heap->depots[size_class];
-    free_block *chain = source->chains;
+    tsi_free_block *chain = source->chains;
     if (chain) {
         source->chains = chain->next_chain;
         return chain;
@@ -172,18 +117,19 @@ static free_block *take_chain(tsi_heap *heap, size_t size_class)
     if (source->uncut_count == 0 && !add_slab(heap, size_class)) {
         return NULL;
     }
-    const size_t count = batch_of(size_class) < source->uncut_count ? batch_of(size_class) : source->uncut_count;
+    const size_t count =
+        tsi_batch_of(size_class) < source->uncut_count ? tsi_batch_of(size_class) : source->uncut_count;
     for (size_t i = count; i-- > 0;) {
-        header *fresh = (header *)(void *)(source->uncut + i * class_size(size_class));
-        *fresh = (header){.heap = heap, .size_class = (uint16_t)size_class};
-        chain = chain_onto(chain, fresh + 1, size_class);
+        tsi_header *fresh = (tsi_header *)(void *)(source->uncut + i * tsi_class_size(size_class));
+        *fresh = (tsi_header){.heap = heap, .size_class = (uint16_t)size_class};
+        chain = tsi_chain_onto(chain, fresh + 1, size_class);
     }
-    source->uncut += count * class_size(size_class);
+    source->uncut += count * tsi_class_size(size_class);
     source->uncut_count -= count;
     return chain;
 }
 
-static void put_chain(tsi_heap *heap, size_t size_class, free_block *chain)
+static void put_chain(tsi_heap *heap, size_t size_class, tsi_free_block *chain)
 {
     if (chain) {
         chain->next_chain = heap->depots[size_class].chains;
@@ -191,7 +137,7 @@ static void put_chain(tsi_heap *heap, size_t size_class, free_block *chain)
     }
 }
 
-static void return_chain(tsi_heap *heap, size_t size_class, free_block *chain)
+static void return_chain(tsi_heap *heap, size_t size_class, tsi_free_block *chain)
 {
     if (chain) {
         put_chain(heap, size_class, chain);
@@ -244,7 +190,7 @@ void *tsi_allocate(size_t size, size_t alignment)
         return NULL;
     }
     alignment = alignment > TSI_MAX_ALIGN ? alignment : TSI_MAX_ALIGN;
-    const size_t prefix = tsi_align_up(sizeof(allocation) + sizeof(header), alignment);
+    const size_t prefix = tsi_align_up(sizeof(allocation) + sizeof(tsi_header), alignment);
     const size_t total = tsi_align_up(prefix + size, alignment);
 
     tsi_lock_acquire(&lock);
@@ -255,7 +201,7 @@ void *tsi_allocate(size_t size, size_t alignment)
     }
     void *memory = start ? start + prefix : NULL;
     if (memory) {
-        *header_of(memory) = (header){.heap = heap, .size_class = UNPOOLED};
+        *tsi_header_of(memory) = (tsi_header){.heap = heap, .size_class = TSI_UNPOOLED};
         *allocation_of(memory) = (allocation){.start = start, .size = total};
         TSI_HOOK(tsi_list_append(&unpooled, &allocation_of(memory)->among_unpooled));
     }
@@ -263,25 +209,25 @@ void *tsi_allocate(size_t size, size_t alignment)
     return memory;
 }
 
-static TSI_NOINLINE void *allocate_uncached(size_t size, size_t size_class)
+void *tsi_block_allocate_uncached(size_t size, size_t size_class)
 {
     tsi_lock_acquire(&lock);
     tsi_heap *heap = open_heap;
-    const bool pooled = heap && size_class != UNPOOLED;
-    free_block *block = pooled ? take_chain(heap, size_class) : NULL;
+    const bool pooled = heap && size_class != TSI_UNPOOLED;
+    tsi_free_block *block = pooled ? take_chain(heap, size_class) : NULL;
     if (block) {
         put_chain(heap, size_class, block->next);
         heap->outstanding++;
-        TSI_HOOK(header_of(block)->tag.kind = 0);
+        TSI_HOOK(tsi_header_of(block)->tag.kind = 0);
         ASAN_UNPOISON_MEMORY_REGION(block, size);
     }
     tsi_lock_release(&lock);
     return pooled ? block : tsi_allocate(size, TSI_MAX_ALIGN);
 }
 
-static TSI_NOINLINE free_block *refill(tsi_cache *cache, size_t size_class)
+tsi_free_block *tsi_cache_refill(tsi_cache *cache, size_t size_class)
 {
-    free_block *chain = cache->bins[size_class].spare;
+    tsi_free_block *chain = cache->bins[size_class].spare;
     if (chain) {
         cache->bins[size_class].spare = NULL;
         return chain;
@@ -293,41 +239,22 @@ static TSI_NOINLINE free_block *refill(tsi_cache *cache, size_t size_class)
     return chain;
 }
 
-void *tsi_block_allocate(tsi_cache *cache, size_t size)
-{
-    const size_t size_class = class_of(size);
-    if (TSI_UNLIKELY(!cache || size_class == UNPOOLED)) {
-        return allocate_uncached(size, size_class);
-    }
-    free_block *block = cache->bins[size_class].current;
-    if (TSI_UNLIKELY(!block)) {
-        block = refill(cache, size_class);
-        if (!block) {
-            return NULL;
-        }
-    }
-    cache->bins[size_class].current = block->next;
-    TSI_HOOK(header_of(block)->tag.kind = 0);
-    ASAN_UNPOISON_MEMORY_REGION(block, size);
-    return block;
-}
-
 /* ---- Freeing ---- */
 
-static TSI_NOINLINE void free_uncached(void *memory)
+void tsi_free_uncached(void *memory)
 {
-    tsi_heap *heap = header_of(memory)->heap;
-    const size_t size_class = header_of(memory)->size_class;
+    tsi_heap *heap = tsi_header_of(memory)->heap;
+    const size_t size_class = tsi_header_of(memory)->size_class;
     tsi_lock_acquire(&lock);
-    if (size_class == UNPOOLED) {
+    if (size_class == TSI_UNPOOLED) {
         const allocation whole = *allocation_of(memory);
-        TSI_HOOK(header_of(memory)->tag.kind = 0);
+        TSI_HOOK(tsi_header_of(memory)->tag.kind = 0);
         TSI_HOOK(tsi_list_remove(&unpooled, &allocation_of(memory)->among_unpooled));
         allocator_of(heap)->deallocate(whole.start, whole.size, allocator_of(heap)->user);
     } else {
-        free_block *chain = heap->depots[size_class].chains;
-        chain = chain && chain->count < batch_of(size_class) ? take_chain(heap, size_class) : NULL;
-        put_chain(heap, size_class, chain_onto(chain, memory, size_class));
+        tsi_free_block *chain = heap->depots[size_class].chains;
+        chain = chain && chain->count < tsi_batch_of(size_class) ? take_chain(heap, size_class) : NULL;
+        put_chain(heap, size_class, tsi_chain_onto(chain, memory, size_class));
     }
     if (heap) {
         settle_account(heap, 1);
@@ -335,7 +262,7 @@ static TSI_NOINLINE void free_uncached(void *memory)
     tsi_lock_release(&lock);
 }
 
-static TSI_NOINLINE void set_batch_aside(tsi_cache *cache, size_t size_class)
+void tsi_cache_set_aside(tsi_cache *cache, size_t size_class)
 {
     struct tsi_bin *bin = &cache->bins[size_class];
     if (bin->spare) {
@@ -347,34 +274,16 @@ static TSI_NOINLINE void set_batch_aside(tsi_cache *cache, size_t size_class)
     bin->current = NULL;
 }
 
-void tsi_free(tsi_cache *cache, void *memory)
-{
-    if (!memory) {
-        return;
-    }
-    const size_t size_class = header_of(memory)->size_class;
-    TSI_HOOK(header_of(memory)->tag.kind |= TSI_TAG_FREED);
-    if (TSI_UNLIKELY(!cache || size_class == UNPOOLED || header_of(memory)->heap != cache->heap)) {
-        free_uncached(memory);
-        return;
-    }
-    struct tsi_bin *bin = &cache->bins[size_class];
-    if (TSI_UNLIKELY(bin->current && bin->current->count == batch_of(size_class))) {
-        set_batch_aside(cache, size_class);
-    }
-    bin->current = chain_onto(bin->current, memory, size_class);
-}
-
 /* ---- For the harness ---- */
 
 #if TS_SAFETY_CHECKS
 
-_Static_assert(offsetof(header, tag) + sizeof(tsi_tag) == sizeof(header), "a tag lies just before its memory");
+_Static_assert(offsetof(tsi_header, tag) + sizeof(tsi_tag) == sizeof(tsi_header), "a tag lies just before its memory");
 
 size_t tsi_block_size(const void *memory)
 {
-    const size_t size_class = ((const header *)memory)[-1].size_class;
-    return size_class < UNPOOLED ? class_size(size_class) - sizeof(header) : 0;
+    const size_t size_class = ((const tsi_header *)memory)[-1].size_class;
+    return size_class < TSI_UNPOOLED ? tsi_class_size(size_class) - sizeof(tsi_header) : 0;
 }
 
 static void walk_slab(const tsi_heap *heap, const slab *each, tsi_heap_walker *walker)
@@ -382,8 +291,8 @@ static void walk_slab(const tsi_heap *heap, const slab *each, tsi_heap_walker *w
     const char *end = (const char *)each + each->size;
     const char *uncut = heap->depots[each->size_class].uncut;
     for (const char *block = (const char *)each + TSI_CACHE_LINE; block != end && block != uncut;
-         block += class_size(each->size_class)) {
-        walker->visit(walker, block + sizeof(header));
+         block += tsi_class_size(each->size_class)) {
+        walker->visit(walker, block + sizeof(tsi_header));
     }
 }
 
@@ -397,7 +306,7 @@ void tsi_heap_walk(tsi_heap_walker *walker)
         }
     }
     TSI_LIST_EACH(node, &unpooled) {
-        walker->visit(walker, (const char *)(TSI_CONTAINER(node, allocation, among_unpooled) + 1) + sizeof(header));
+        walker->visit(walker, (const char *)(TSI_CONTAINER(node, allocation, among_unpooled) + 1) + sizeof(tsi_header));
     }
     tsi_lock_release(&lock);
 }

@@ -6,22 +6,9 @@
 #ifndef TSI_HEAP_H
 #define TSI_HEAP_H
 
-#include "base/tags.h"
-#include "platform/compiler.h"
+#include "base/blocks.h"
 
 #include <ts/scheduler.h>
-
-enum { TSI_BLOCK_CLASSES = 11, TSI_BLOCK_HEADER = 16 };
-
-typedef struct tsi_heap tsi_heap;
-
-typedef struct tsi_cache {
-    tsi_heap *heap;
-    struct tsi_bin {
-        struct tsi_free_block *current; /* up to one batch */
-        struct tsi_free_block *spare;   /* a whole batch, or NULL */
-    } bins[TSI_BLOCK_CLASSES];
-} tsi_cache;
 
 /* Makes a heap the source of all new memory. False if the allocator, which may be NULL, refuses. */
 bool tsi_heap_open(const ts_allocator *allocator, unsigned cache_count);
@@ -33,13 +20,43 @@ void tsi_cache_init(tsi_cache *cache);
 void tsi_cache_flush(tsi_cache *cache);
 
 /* Pooled memory, for what comes and goes every frame. Aligned as by malloc; NULL if there is none. */
-void *tsi_block_allocate(tsi_cache *cache, size_t size);
+static inline void *tsi_block_allocate(tsi_cache *cache, size_t size)
+{
+    const size_t size_class = tsi_class_of(size);
+    if (TSI_UNLIKELY(!cache || size_class == TSI_UNPOOLED)) {
+        return tsi_block_allocate_uncached(size, size_class);
+    }
+    tsi_free_block *block = cache->bins[size_class].current;
+    if (TSI_UNLIKELY(!block) && !(block = tsi_cache_refill(cache, size_class))) {
+        return NULL;
+    }
+    cache->bins[size_class].current = block->next;
+    TSI_HOOK(tsi_header_of(block)->tag.kind = 0);
+    ASAN_UNPOISON_MEMORY_REGION(block, size);
+    return block;
+}
 
 /* Memory straight from the allocator, for what is large or lasts. */
 void *tsi_allocate(size_t size, size_t alignment);
 
 /* Frees either kind, or NULL, on any thread. */
-void tsi_free(tsi_cache *cache, void *memory);
+static inline void tsi_free(tsi_cache *cache, void *memory)
+{
+    if (!memory) {
+        return;
+    }
+    const size_t size_class = tsi_header_of(memory)->size_class;
+    TSI_HOOK(tsi_header_of(memory)->tag.kind |= TSI_TAG_FREED);
+    if (TSI_UNLIKELY(!cache || size_class == TSI_UNPOOLED || tsi_header_of(memory)->heap != cache->heap)) {
+        tsi_free_uncached(memory);
+        return;
+    }
+    struct tsi_bin *bin = &cache->bins[size_class];
+    if (TSI_UNLIKELY(bin->current && bin->current->count == tsi_batch_of(size_class))) {
+        tsi_cache_set_aside(cache, size_class);
+    }
+    bin->current = tsi_chain_onto(bin->current, memory, size_class);
+}
 
 static inline size_t tsi_align_up(size_t size, size_t alignment) { return (size + alignment - 1) & ~(alignment - 1); }
 

@@ -2,12 +2,15 @@
 
 #include "platform/cpu.h"
 
-enum { SPINS = 100 };
+enum { SPINS = 100, LONGEST_PAUSE = 256 };
 
 void tsi_lock_acquire_contended(tsi_lock *lock)
 {
-    for (int spin = 0; spin < SPINS; spin++) {
-        tsi_cpu_relax();
+    /* Ever longer pauses let the holder take the lock several times while its line is at hand. */
+    for (int pauses = 2; pauses <= LONGEST_PAUSE; pauses *= 2) {
+        for (int pause = 0; pause < pauses; pause++) {
+            tsi_cpu_relax();
+        }
         if (tsi_load32(&lock->word) == TSI_LOCK_FREE && tsi_cas32(&lock->word, TSI_LOCK_FREE, TSI_LOCK_HELD)) {
             return;
         }

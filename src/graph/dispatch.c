@@ -82,17 +82,13 @@ static void call_body(ts_graph_node *node, tsi_strand *strand)
 {
     const ts_graph *graph = node->graph;
     const tsi_grants grants = tsi_grants_of(&node->turn, graph->starter_grants);
-    tsi_body body = {
-        .grants = &grants,
-        .token = graph->token,
-        .node_result = &node->result,
-        .name = node->name,
-        .site = node->site,
-        .owner = graph->owner,
-        .kind = TSI_BODY_NODE,
-        .priority = node->priority,
-        .pinned = node->pinned,
-    };
+    tsi_body body;
+    tsi_body_init(&body, TSI_BODY_NODE, node->name, node->site, node->priority);
+    body.grants = &grants;
+    body.token = graph->token;
+    body.node_result = &node->result;
+    body.owner = graph->owner;
+    body.pinned = node->pinned;
     tsi_body_enter(strand, &body);
     tsi_float_mode_restore(tsi_scheduler_settings.float_mode);
     TSI_SHUFFLE_POINT();

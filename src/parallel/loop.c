@@ -114,17 +114,13 @@ static void run_chunks(loop *self, unsigned runner, tsi_strand *strand)
 {
     const ts_task *task = &self->task;
     const tsi_body *caller = self->caller;
-    tsi_body body = {
-        .lender = caller,
-        .grants = self->shared.outer ? &self->shared : NULL,
-        .token = task->token || !caller ? task->token : caller->token,
-        .name = self->name,
-        .site = task->site,
-        .owner = task->job.owner,
-        .kind = TSI_BODY_CHUNK,
-        .priority = task->priority,
-        .under_guard = caller && tsi_body_is_guarded(caller),
-    };
+    tsi_body body;
+    tsi_body_init(&body, TSI_BODY_CHUNK, self->name, task->site, task->priority);
+    body.lender = caller;
+    body.grants = self->shared.outer ? &self->shared : NULL;
+    body.token = task->token || !caller ? task->token : caller->token;
+    body.owner = task->job.owner;
+    body.under_guard = caller && tsi_body_is_guarded(caller);
     tsi_body_enter(strand, &body);
     tsi_span span;
     if (TSI_UNLIKELY(self->span)) {

@@ -32,14 +32,16 @@ static TSI_COLD ts_status explain(ts_status status, const char *cause, const cha
     return TSI_ERROR(status, "%s: %s (%s)", tsi_label_of(access_call, name, site).text, cause, ts_status_name(status));
 }
 
-static inline ts_status access_with(tsi_turn *turn, const ts_use *uses, size_t count, void **values, ts_body_fn fn,
-                                    void *arg, const ts_access_options *options, ts_site site)
+static TSI_ALWAYS_INLINE ts_status access_with(tsi_turn *turn, const ts_use *uses, size_t count, void **values,
+                                               ts_body_fn fn, void *arg, const ts_access_options *options, ts_site site)
 {
     TSI_SHUFFLE_POINT();
     tsi_thread *thread = tsi_thread_self();
     tsi_strand *strand = tsi_strand_of(thread);
     tsi_body *caller = tsi_body_current(thread);
     ts_token *token = options->token;
+    tsi_link *links = turn->links;
+    const size_t link_count = turn->link_count;
     if (tsi_token_cancelled(token) || !tsi_turn_take(turn, caller, token, access_call, site)) {
         return explain(TS_CANCELLED, "it was cancelled", options->name, site);
     }
@@ -49,24 +51,26 @@ static inline ts_status access_with(tsi_turn *turn, const ts_use *uses, size_t c
     }
 
     const tsi_grants grants = tsi_grants_of(turn, caller->grants);
-    tsi_body body = tsi_body_for_access(caller, &grants, options->name, site);
+    tsi_body body;
+    tsi_body_init_access(&body, caller, &grants, options->name, site);
     body.token = token ? token : body.token;
     strand->body = &body;
     tsi_values_of(uses, count, values);
     TSI_SHUFFLE_POINT();
     fn(values, arg);
     tsi_body_finish(&body);
-    tsi_body_leave(strand, &body);
-    tsi_turn_release(turn);
+    strand->body = caller;
+    tsi_links_release(links, link_count);
     TSI_SHUFFLE_POINT();
     return body.failure == TS_OK ? TS_OK : explain(body.failure, "its body failed", options->name, site);
 }
 
-ts_status ts_access_at(ts_site site, const ts_use *uses, size_t count, ts_body_fn fn, void *arg,
-                       const ts_access_options *options)
+static const ts_access_options defaults;
+
+static TSI_NOINLINE ts_status access_in_full(ts_site site, const ts_use *uses, size_t count, ts_body_fn fn, void *arg,
+                                             const ts_access_options *options)
 {
     enum { ON_STACK = 16 };
-    static const ts_access_options defaults;
     options = options ? options : &defaults;
     if (TSI_UNLIKELY(!tsi_uses_are_valid(uses, count))) {
         return tsi_uses_explain(uses, count, access_call, options->name, site);
@@ -92,4 +96,18 @@ ts_status ts_access_at(ts_site site, const ts_use *uses, size_t count, ts_body_f
         tsi_free(tsi_thread_self()->cache, links);
     }
     return status;
+}
+
+ts_status ts_access_at(ts_site site, const ts_use *uses, size_t count, ts_body_fn fn, void *arg,
+                       const ts_access_options *options)
+{
+    if (count != 1 || options || !fn || !tsi_uses_are_valid(uses, 1)) {
+        return access_in_full(site, uses, count, fn, arg, options);
+    }
+    /* The commonest case gets a copy of its own, with no loops. */
+    tsi_link link;
+    void *value = NULL;
+    tsi_turn turn;
+    tsi_turn_init(&turn, uses, 1, &link);
+    return access_with(&turn, uses, 1, &value, fn, arg, &defaults, site);
 }

@@ -1,4 +1,7 @@
-/* ts_access_async: a task that becomes ready when its turn is admitted. */
+/* ts_access_async: a task that becomes ready when its turn is admitted.
+ *
+ * When one that had to queue ends, the first that it admits runs next on the same thread, where the
+ * object's cache lines are. The scheduler's valve bounds how long that can go on. */
 #include "pipe/grants.h"
 #include "task/task.h"
 
@@ -32,10 +35,16 @@ static void execute(ts_task *task, tsi_thread *thread)
         self->fn(self->values, task->arg);
     }
     const ts_status status = tsi_task_leave(task, strand, &body);
-    if (admitted) {
+    thread = tsi_thread_self();
+    if (admitted && self->queued) {
+        /* Only if nothing of the user's can run between here and the thread's loop. */
+        thread->returning = !strand->body && !task->result_destroy && !task->placement.stack_units;
+        tsi_turn_release_queued(&self->turn);
+        thread->returning = false;
+    } else if (admitted) {
         tsi_turn_release(&self->turn);
     }
-    tsi_task_settle(task, tsi_thread_self(), status);
+    tsi_task_settle(task, thread, status);
 }
 
 #if TSI_WATCHING
@@ -45,7 +54,17 @@ const tsi_turn *tsi_turn_of_async(const ts_task *task)
 }
 #endif
 
-static void make_ready(tsi_turn *turn) { tsi_task_make_ready(&TSI_CONTAINER(turn, async_access, turn)->task); }
+static void make_ready(tsi_turn *turn)
+{
+    ts_task *task = &TSI_CONTAINER(turn, async_access, turn)->task;
+    tsi_thread *thread = tsi_thread_self();
+    if (thread->returning) {
+        thread->returning = false;
+        tsi_task_hand_on(task, thread);
+    } else {
+        tsi_task_make_ready(task);
+    }
+}
 
 static void take_turn(async_access *self, tsi_thread *thread)
 {

@@ -117,22 +117,18 @@ const tsi_turn *tsi_turn_of_async(const ts_task *task);
 /* ---- access.c ---- */
 
 /* A body that carries on from its caller's, on the same strand, with more grants. */
-static inline tsi_body tsi_body_for_access(tsi_body *caller, const tsi_grants *grants, const char *name, ts_site site)
+static inline void tsi_body_init_access(tsi_body *body, tsi_body *caller, const tsi_grants *grants, const char *name,
+                                        ts_site site)
 {
-    return (tsi_body){
-        .outer = caller,
-        .lender = caller,
-        .grants = grants,
-        .token = caller->token,
-        .name = name,
-        .site = site,
-        .owner = caller->owner,
-        .kind = TSI_BODY_ACCESS,
-        .priority = caller->priority,
-        .under_guard = tsi_body_is_guarded(caller),
-        .pinned = caller->pinned,
-        .queued_in_order = caller->queued_in_order,
-    };
+    tsi_body_init(body, TSI_BODY_ACCESS, name, site, caller->priority);
+    body->outer = caller;
+    body->lender = caller;
+    body->grants = grants;
+    body->token = caller->token;
+    body->owner = caller->owner;
+    body->under_guard = tsi_body_is_guarded(caller);
+    body->pinned = caller->pinned;
+    body->queued_in_order = caller->queued_in_order;
 }
 
 /* Marks the links that the body can lend. True if that leaves any to take. */
@@ -142,7 +138,8 @@ bool tsi_turn_borrow(tsi_turn *turn, const tsi_body *body, const char *call, ts_
 bool tsi_turn_wait(tsi_turn *turn, size_t level, tsi_body *body, ts_token *token, const char *call, ts_site site);
 
 /* The whole of a blocking access's start: borrows, checks the waiting rules, and takes the rest. */
-static inline bool tsi_turn_take(tsi_turn *turn, tsi_body *body, ts_token *token, const char *call, ts_site site)
+static TSI_ALWAYS_INLINE bool tsi_turn_take(tsi_turn *turn, tsi_body *body, ts_token *token, const char *call,
+                                            ts_site site)
 {
     if (TSI_UNLIKELY(body->grants)) {
         if (!tsi_turn_borrow(turn, body, call, site)) {

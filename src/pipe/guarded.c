@@ -116,7 +116,8 @@ void ts_guarded_destroy(ts_guarded *object)
     take_last_turn(&turn, caller);
     if (object->destroy) {
         const tsi_grants grants = tsi_grants_of(&turn, caller->grants);
-        tsi_body body = tsi_body_for_access(caller, &grants, object->name, object->site);
+        tsi_body body;
+        tsi_body_init_access(&body, caller, &grants, object->name, object->site);
         strand->body = &body;
         object->destroy(object->value);
         tsi_body_finish(&body);

@@ -86,11 +86,21 @@ static void unlink_from_queue(tsi_link *link)
     link->queued = false;
 }
 
+/* The next to be admitted was made long ago, perhaps on another core. Its task lies just before it. */
+static void prefetch_around(const tsi_link *link)
+{
+    enum { LINES_BEFORE = 4 };
+    for (uintptr_t line = 0; line <= LINES_BEFORE + 1; line++) {
+        TSI_PREFETCH((const void *)((uintptr_t)link + (line - LINES_BEFORE) * TSI_CACHE_LINE));
+    }
+}
+
 static void advance(ts_guarded *object, admissions *admitted)
 {
     for (tsi_link *link = object->first_waiting; link; link = object->first_waiting) {
         const size_t holders = tsi_load(&object->holders) - TSI_PIPE_QUEUED;
         if (link->mode == TS_MODE_WRITE ? holders != 0 : (holders & TSI_PIPE_WRITER) != 0) {
+            prefetch_around(link);
             return;
         }
         set_granted(link, true);
@@ -178,6 +188,15 @@ static bool leave_queue(tsi_link *link)
 }
 
 void tsi_link_release_queued(tsi_link *link) { leave_queue(link); }
+
+void tsi_turn_release_queued(const tsi_turn *turn)
+{
+    for (size_t i = 0; i < turn->link_count; i++) {
+        if (!turn->links[i].lent) {
+            leave_queue(&turn->links[i]);
+        }
+    }
+}
 
 static void withdraw(tsi_cancel_hook *hook)
 {

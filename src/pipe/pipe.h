@@ -136,6 +136,9 @@ bool tsi_turn_was_admitted(tsi_turn *turn);
 
 static inline void tsi_turn_release(const tsi_turn *turn) { tsi_links_release(turn->links, turn->link_count); }
 
+/* The same, and quicker for a turn that had to queue. */
+void tsi_turn_release_queued(const tsi_turn *turn);
+
 /* For the holder of a write grant: whether nothing is queued behind it. */
 bool tsi_pipe_is_deserted(ts_guarded *object);
 

@@ -14,6 +14,8 @@
 
 #ifdef _MSC_VER
 #define TSI_NOINLINE __declspec(noinline)
+#define TSI_ALWAYS_INLINE __forceinline
+#define TSI_PREFETCH(address) ((void)(address))
 #define TSI_NORETURN __declspec(noreturn)
 #define TSI_THREAD_LOCAL __declspec(thread)
 #define TSI_COLD
@@ -21,6 +23,8 @@
 #define TSI_PRINTF(format_index, first_index)
 #else
 #define TSI_NOINLINE __attribute__((noinline))
+#define TSI_ALWAYS_INLINE inline __attribute__((always_inline))
+#define TSI_PREFETCH(address) __builtin_prefetch((address), 1)
 #define TSI_NORETURN _Noreturn
 #define TSI_THREAD_LOCAL _Thread_local
 #define TSI_COLD __attribute__((cold))

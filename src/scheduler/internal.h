@@ -45,8 +45,10 @@ struct tsi_seat {
     unsigned streak;     /* jobs since the valve last opened */
     unsigned valve_turn; /* which source it serves next */
     unsigned victim;     /* where stealing starts */
-    unsigned spent;      /* see tsi_note_spent */
-    tsi_atomic pending;  /* its share of the pool's count; read by whoever finds the pool at rest */
+    unsigned tiny_steals;
+    uint64_t last_steal;
+    unsigned spent;     /* see tsi_note_spent */
+    tsi_atomic pending; /* its share of the pool's count; read by whoever finds the pool at rest */
     TSI_WATCH_FIELD(tsi_atomic jobs_started)
     tsi_fiber_cache fibers;
     tsi_cache cache;
@@ -238,9 +240,13 @@ void tsi_residents_stop(void);
 typedef struct tsi_spin {
     uint64_t since; /* when it last saw a sign of life */
     uint64_t patience;
+    bool saw_activity; /* at the last look */
 } tsi_spin;
 
 typedef enum tsi_sighting { TSI_SAW_NOTHING, TSI_SAW_WORK, TSI_SAW_ENOUGH } tsi_sighting;
+
+/* Before a steal. It may pause for a few microseconds. */
+void tsi_pace_thief(tsi_seat *thief);
 
 tsi_spin tsi_spin_begin(void);
 

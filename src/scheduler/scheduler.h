@@ -40,11 +40,13 @@ typedef struct tsi_strand {
 struct tsi_thread {
     tsi_strand *fiber;  /* the running one; NULL on the thread's own stack */
     tsi_seat *seat;     /* the one it holds now; code on the thread's own stack never has one */
+    int *errno_address; /* known once it has run a fiber */
     tsi_cache *cache;   /* that seat's */
     tsi_seat *own_seat; /* a worker's */
     struct tsi_guest *guest;
     tsi_mailbox *post; /* the one that it is serving */
     size_t pinned;     /* suspended strands that only this thread may resume, and that need a seat */
+    bool returning;    /* its job is ending, and may put another in `handed` */
     bool vacated;      /* it has given up its seat for a blocking scope */
     bool keeps_fiber;  /* between bouts of work, in `spare`, so that it can never lack one */
     tsi_strand *spare;
@@ -76,6 +78,18 @@ typedef struct tsi_ambient {
 
 tsi_ambient tsi_ambient_save(void);
 void tsi_ambient_restore(tsi_ambient saved);
+
+/* The same, for a caller on a fiber of that thread. */
+static inline tsi_ambient tsi_ambient_save_on(const tsi_thread *thread)
+{
+    return (tsi_ambient){*thread->errno_address, tsi_float_mode_get()};
+}
+
+static inline void tsi_ambient_restore_on(const tsi_thread *thread, tsi_ambient saved)
+{
+    tsi_float_mode_restore(saved.float_mode);
+    *thread->errno_address = saved.error_number;
+}
 
 /* ---- Settings: fixed while a scheduler runs ---- */
 

@@ -4,7 +4,10 @@
  * join, or one task waking another. Stealing it would cost more than it saves, so a spinner takes
  * it only if it is still there at the next look. Taking a deque's last job advances `top`, which is
  * how a spinner tells one job from the next. Each look costs the busy seat a cache miss, so looks
- * grow rarer while they find only such jobs. */
+ * grow rarer while they find only such jobs, or only that some have come and gone.
+ *
+ * A steal moves several cache lines, so tiny jobs are done sooner by their maker alone. A thief that
+ * keeps coming straight back for more therefore waits a little longer each time. */
 #include "scheduler/internal.h"
 
 enum {
@@ -12,6 +15,9 @@ enum {
     YIELD_AFTER_NS = 20000, /* in case the thread with the work has no core */
     MIN_PATIENCE_NS = 1000,
     MAX_PATIENCE_NS = 8000,
+    TINY_JOB_NS = 600, /* from one steal to the next */
+    TINY_STEALS_ALLOWED = 3,
+    MOST_TINY_STEALS = 11,
 };
 
 typedef enum activity { QUIET, MOVED, FRESH_JOB, RIPE_JOB } activity;
@@ -40,6 +46,27 @@ static activity look_around(void)
     return most;
 }
 
+static uint64_t pause_until(uint64_t time)
+{
+    uint64_t now = tsi_os_now();
+    for (; now < time; now = tsi_os_now()) {
+        tsi_cpu_relax();
+    }
+    return now;
+}
+
+void tsi_pace_thief(tsi_seat *thief)
+{
+    uint64_t now = tsi_os_now();
+    if (now - thief->last_steal > TINY_JOB_NS) {
+        thief->tiny_steals /= 2;
+    } else if (++thief->tiny_steals > TINY_STEALS_ALLOWED) {
+        thief->tiny_steals = thief->tiny_steals < MOST_TINY_STEALS ? thief->tiny_steals : MOST_TINY_STEALS;
+        now = pause_until(now + (uint64_t)MIN_PATIENCE_NS * (thief->tiny_steals - TINY_STEALS_ALLOWED));
+    }
+    thief->last_steal = now;
+}
+
 tsi_spin tsi_spin_begin(void) { return (tsi_spin){.since = 0, .patience = MIN_PATIENCE_NS}; }
 
 tsi_sighting tsi_spin_step(tsi_spin *spin)
@@ -52,10 +79,10 @@ tsi_sighting tsi_spin_step(tsi_spin *spin)
     if (seen != QUIET || spin->since == 0) {
         spin->since = now;
     }
-    if (seen == FRESH_JOB) {
-        while (tsi_os_now() - now < spin->patience) {
-            tsi_cpu_relax();
-        }
+    const bool busy_again = seen == MOVED && spin->saw_activity;
+    spin->saw_activity = seen != QUIET;
+    if (seen == FRESH_JOB || busy_again) {
+        pause_until(now + spin->patience);
         spin->patience = spin->patience < MAX_PATIENCE_NS ? spin->patience * 2 : MAX_PATIENCE_NS;
     } else if (now - spin->since > YIELD_AFTER_NS) {
         tsi_os_yield();

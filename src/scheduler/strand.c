@@ -125,6 +125,7 @@ bool tsi_strand_serve(tsi_thread *thread)
         tsi_fatal("the system refused to let a thread run fibers\n  fix: free some memory");
     }
     TSI_HOOK(tsi_on_thread_serves());
+    thread->errno_address = errno_address();
     switch_to(thread, fiber);
     tsi_fiber_release_thread(&thread->own_stack.fiber);
     return true;
@@ -171,7 +172,8 @@ void tsi_strand_missing(void)
               ts_error_message(), tsi_scheduler_settings.config.max_stacks);
 }
 
-static void suspend(tsi_thread *thread, tsi_waiter *waiter, const tsi_wait_plan *plan)
+/* Returns the thread that it resumes on. */
+static tsi_thread *suspend(tsi_thread *thread, tsi_waiter *waiter, const tsi_wait_plan *plan)
 {
     tsi_strand *self = thread->fiber;
     self->resume.owner = plan->owner;
@@ -203,22 +205,30 @@ static void suspend(tsi_thread *thread, tsi_waiter *waiter, const tsi_wait_plan 
     thread = switch_to(thread, next);
     tsi_pending_add(thread, -1);
     thread->pinned -= needs_seat_here;
+    return thread;
 }
 
-static void wait_until_woken(tsi_waiter *waiter, const tsi_wait_plan *plan)
+static TSI_NOINLINE void wait_without_seat(tsi_thread *thread, tsi_waiter *waiter, const tsi_wait_plan *plan)
 {
     const tsi_ambient ambient = tsi_ambient_save();
-    tsi_thread *thread = tsi_thread_self();
-    if (TSI_UNLIKELY(thread->vacated)) {
+    if (thread->vacated) {
         tsi_seat_reclaim(thread);
-        suspend(thread, waiter, plan);
-        tsi_seat_vacate(tsi_thread_self());
-    } else if (thread->fiber) {
-        suspend(thread, waiter, plan);
+        tsi_seat_vacate(suspend(thread, waiter, plan));
     } else {
         tsi_guest_wait(thread, waiter, plan);
     }
     tsi_ambient_restore(ambient);
+}
+
+static void wait_until_woken(tsi_waiter *waiter, const tsi_wait_plan *plan)
+{
+    tsi_thread *thread = tsi_thread_self();
+    if (!thread->fiber || TSI_UNLIKELY(thread->vacated)) {
+        wait_without_seat(thread, waiter, plan);
+        return;
+    }
+    const tsi_ambient ambient = tsi_ambient_save_on(thread);
+    tsi_ambient_restore_on(suspend(thread, waiter, plan), ambient);
 }
 
 void tsi_waiter_wait(tsi_waiter *waiter, const tsi_wait_plan *plan)

@@ -59,9 +59,9 @@ static bool claim(ts_task *task, tsi_thread *thread)
 
 static void execute_here(ts_task *task, tsi_thread *thread)
 {
-    const tsi_ambient ambient = tsi_ambient_save();
+    const tsi_ambient ambient = tsi_ambient_save_on(thread);
     tsi_task_type_of(task)->execute(task, thread);
-    tsi_ambient_restore(ambient);
+    tsi_ambient_restore_on(tsi_thread_self(), ambient);
 }
 
 static inline ts_status wait_on(tsi_thread *thread, ts_task *task, tsi_body *body, const char *call, ts_site site)
@@ -101,6 +101,16 @@ ts_status tsi_task_start_and_join(ts_task *task, tsi_body *body, const char *cal
     return status;
 }
 
+static inline tsi_body *begin_await(tsi_thread *thread, ts_task *task, const char *call, ts_site site)
+{
+    tsi_body *body = tsi_body_current(thread);
+    TSI_HOOK(tsi_task_check(task, call, site));
+    tsi_body_may_wait(body, call, site);
+    TSI_RANK_HOOK(if (body->grants) { tsi_on_holder_awaits(body, &task, 1, call, site); });
+    (void)task;
+    return body;
+}
+
 ts_status tsi_task_await(ts_task *task, const char *call, ts_site site)
 {
     if (!task) {
@@ -108,11 +118,7 @@ ts_status tsi_task_await(ts_task *task, const char *call, ts_site site)
     }
     TSI_SHUFFLE_POINT();
     tsi_thread *thread = tsi_thread_self();
-    tsi_body *body = tsi_body_current(thread);
-    TSI_HOOK(tsi_task_check(task, call, site));
-    tsi_body_may_wait(body, call, site);
-    TSI_RANK_HOOK(if (body->grants) { tsi_on_holder_awaits(body, &task, 1, call, site); });
-    return reported(task, wait_on(thread, task, body, call, site));
+    return reported(task, wait_on(thread, task, begin_await(thread, task, call, site), call, site));
 }
 
 ts_status ts_await_at(ts_site site, ts_task *task) { return tsi_task_await(task, "ts_await", site); }
@@ -124,11 +130,48 @@ ts_status ts_sync_at(ts_site site, ts_task *task)
     return tsi_task_await(task, "ts_sync", site);
 }
 
-ts_status ts_join_at(ts_site site, ts_task *task)
+/* A joiner that has the only handle, and has taken the job back, has the task to itself. So it needs
+ * no atomic step to claim it, nor, if all goes well and nobody is to be told, to settle it. */
+static bool take_for_itself(ts_task *task, tsi_thread *thread)
 {
-    const ts_status status = tsi_task_await(task, "ts_join", site);
+    const size_t untouched = TSI_TASK_HANDLE + TSI_TASK_HOLD + TSI_TASK_READY;
+    if (tsi_load_acquire(&task->state) != untouched || tsi_task_type_of(task) != &tsi_plain_task ||
+        task->result_destroy || !may_claim(task, thread) || !tsi_retract(thread, &task->job, task->priority)) {
+        return false;
+    }
+    tsi_store(&task->state, untouched + TSI_TASK_CLAIMED);
+    return true;
+}
+
+static TSI_NOINLINE ts_status join_in_full(ts_task *task, tsi_body *body, const char *call, ts_site site)
+{
+    const ts_status status = reported(task, tsi_task_wait(task, body, call, site));
     ts_task_release(task);
     return status;
+}
+
+ts_status ts_join_at(ts_site site, ts_task *task)
+{
+    static const char call[] = "ts_join";
+    if (!task) {
+        return tsi_error_of_null(call);
+    }
+    TSI_SHUFFLE_POINT();
+    tsi_thread *thread = tsi_thread_self();
+    tsi_body *body = begin_await(thread, task, call, site);
+    if (take_for_itself(task, thread)) {
+        const tsi_ambient ambient = tsi_ambient_save_on(thread);
+        const ts_status status = tsi_task_call(task, thread, false);
+        thread = tsi_thread_self();
+        tsi_ambient_restore_on(thread, ambient);
+        if (status == TS_OK &&
+            tsi_load_acquire(&task->state) == TSI_TASK_HANDLE + TSI_TASK_HOLD + TSI_TASK_READY + TSI_TASK_CLAIMED) {
+            tsi_task_free(task, thread);
+            return TS_OK;
+        }
+        tsi_task_settle(task, thread, status);
+    }
+    return join_in_full(task, body, call, site);
 }
 
 ts_status ts_poll(const ts_task *task)

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "scheduler/scheduler.h"
 
+#include <string.h>
 #include <ts/task.h>
 
 typedef enum tsi_body_kind {
@@ -63,6 +64,19 @@ typedef struct tsi_body {
     TSI_WATCH_FIELD(uint64_t relaxed) /* its open scopes: see harness/rules.c */
     TSI_HARNESS_FIELD(tsi_audit_mark audit)
 } tsi_body;
+
+/* Everything else is zero. Cleared in two parts, because for the whole GCC uses a string instruction,
+ * which takes longer than a short task does. */
+static inline void tsi_body_init(tsi_body *body, tsi_body_kind kind, const char *name, ts_site site,
+                                 ts_priority priority)
+{
+    memset(body, 0, offsetof(tsi_body, name));
+    memset(&body->owner, 0, sizeof *body - offsetof(tsi_body, owner));
+    body->name = name;
+    body->site = site;
+    body->kind = kind;
+    body->priority = priority;
+}
 
 tsi_body *tsi_body_of_thread(tsi_thread *thread);
 

@@ -7,7 +7,8 @@
  *
  * A member is a task block with no handle, and its job's owner is its group. A bulk launch is one
  * block and one job. Whoever takes that job offers it again before claiming indices, so while any
- * index is unclaimed the job is queued, and a member that waits holds up no sibling. */
+ * index is unclaimed the job is queued, and a member that waits holds up no sibling. The indices are
+ * in stripes, so that each runner starts on a cursor of its own; it then goes through all the others. */
 #include "base/lock.h"
 #include "task/task.h"
 
@@ -31,11 +32,18 @@ typedef struct group_waiter {
     ts_status status;
 } group_waiter;
 
+typedef struct stripe {
+    tsi_atomic next;
+    size_t end;
+    char padding[TSI_CACHE_LINE - 2 * sizeof(size_t)];
+} stripe;
+
 typedef struct bulk {
     ts_task task;
     ts_index_fn fn;
-    size_t count;
-    tsi_atomic next_index;
+    stripe *stripes;
+    size_t stripe_count;
+    size_t starts;      /* belongs to whoever has the job */
     tsi_atomic runners; /* the queued job counts as one */
 } bulk;
 
@@ -60,10 +68,10 @@ static ts_status take_failure(ts_group *group)
 }
 
 /* False if another member was launched meanwhile. */
-static TSI_NOINLINE bool leave_last(ts_group *group)
+static TSI_NOINLINE bool leave_last(ts_group *group, size_t leaving)
 {
     tsi_lock_acquire(&group->lock);
-    const bool last = tsi_cas(&group->members, MEMBER + WAITING, 0);
+    const bool last = tsi_cas(&group->members, leaving + WAITING, 0);
     const ts_status status = last ? take_failure(group) : TS_OK;
     tsi_node *node = last ? group->waiters.first : NULL;
     if (last) {
@@ -79,32 +87,44 @@ static TSI_NOINLINE bool leave_last(ts_group *group)
     return last;
 }
 
+static void count_out(ts_group *group, size_t finished)
+{
+    const size_t leaving = finished * MEMBER;
+    for (bool left = false; !left;) {
+        const size_t members = tsi_load(&group->members);
+        left = members == leaving + WAITING ? leave_last(group, leaving)
+                                            : tsi_cas(&group->members, members, members - leaving);
+    }
+}
+
 static void leave(ts_task *member)
 {
     ts_group *group = group_of(member);
     tsi_task_free(member, tsi_thread_self());
-    for (bool left = false; !left;) {
-        const size_t members = tsi_load(&group->members);
-        left = members == MEMBER + WAITING ? leave_last(group) : tsi_cas(&group->members, members, members - MEMBER);
-    }
+    count_out(group, 1);
+}
+
+static void call_single(ts_task *member, tsi_thread *thread)
+{
+    record(group_of(member), tsi_task_call(member, thread, false));
 }
 
 static void run_single(tsi_job *job, tsi_thread *thread)
 {
     ts_task *member = tsi_task_of_job(job);
     if (!tsi_placement_reruns(member->placement, job, thread)) {
-        record(group_of(member), tsi_task_call(member, thread, false));
+        call_single(member, thread);
         leave(member);
     }
 }
 
-static void run_indices(bulk *self, tsi_strand *strand)
+static void run_stripe(bulk *self, stripe *indices, tsi_strand *strand)
 {
     ts_task *task = &self->task;
-    for (size_t index = tsi_add(&self->next_index, 1); index < self->count; index = tsi_add(&self->next_index, 1)) {
+    for (size_t index; (index = tsi_add(&indices->next, 1)) < indices->end;) {
         const ts_status obstacle = tsi_task_obstacle(task, strand);
         if (obstacle != TS_OK) {
-            tsi_store(&self->next_index, self->count);
+            tsi_store(&indices->next, indices->end);
             record(group_of(task), obstacle);
             return;
         }
@@ -119,17 +139,30 @@ static void run_indices(bulk *self, tsi_strand *strand)
     }
 }
 
+static bool has_indices(const bulk *self)
+{
+    size_t at = 0;
+    while (at < self->stripe_count && tsi_load(&self->stripes[at].next) >= self->stripes[at].end) {
+        at++;
+    }
+    return at < self->stripe_count;
+}
+
 static void run_bulk(tsi_job *job, tsi_thread *thread)
 {
     ts_task *task = tsi_task_of_job(job);
     bulk *self = TSI_CONTAINER(task, bulk, task);
-    if (tsi_load(&self->next_index) < self->count) {
+    if (has_indices(self)) {
         if (tsi_placement_reruns(task->placement, job, thread)) {
             return;
         }
+        tsi_strand *strand = thread->fiber;
+        const size_t start = self->starts++;
         tsi_add(&self->runners, 1);
         tsi_task_submit(task, thread);
-        run_indices(self, thread->fiber);
+        for (size_t step = 0; step < self->stripe_count; step++) {
+            run_stripe(self, &self->stripes[(start + step) % self->stripe_count], strand);
+        }
     }
     if (tsi_subtract(&self->runners, 1) == 1) {
         if (task->arg_destroy) {
@@ -141,7 +174,7 @@ static void run_bulk(tsi_job *job, tsi_thread *thread)
 
 /* ---- Launching ---- */
 
-static ts_task *create_member(ts_group *group, tsi_task_request *request, bool has_fn)
+static TSI_ALWAYS_INLINE ts_task *create_member(ts_group *group, tsi_task_request *request, bool has_fn)
 {
     TSI_HOOK(tsi_tag_check(group, TSI_GROUP_TAG, request->call, request->site));
     tsi_scheduler_require(request->call, request->site);
@@ -192,14 +225,22 @@ ts_status ts_group_launch_bulk_at(ts_site site, ts_group *group, size_t count, t
         return TSI_ERROR(TS_INVALID, "%s: the count is above PTRDIFF_MAX; was it negative?",
                          tsi_label_of(request.call, NULL, site).text);
     }
+    const size_t workers = ts_worker_count();
+    const size_t stripe_count = count < workers ? count : workers;
+    request.tail_size = (stripe_count + 1) * sizeof(stripe); /* the first only keeps the rest apart */
     ts_task *member = create_member(group, &request, fn != NULL);
     if (!member) {
         return ts_error_status();
     }
     bulk *self = TSI_CONTAINER(member, bulk, task);
     self->fn = fn;
-    self->count = count;
-    tsi_store(&self->next_index, 0);
+    self->stripes = (stripe *)request.tail + 1;
+    self->stripe_count = stripe_count;
+    self->starts = 0;
+    for (size_t i = 0, begin = 0; i < stripe_count; begin = self->stripes[i++].end) {
+        tsi_store(&self->stripes[i].next, begin);
+        self->stripes[i].end = begin + (count - begin) / (stripe_count - i);
+    }
     tsi_store(&self->runners, 1);
     tsi_task_submit(member, tsi_thread_self());
     TSI_SHUFFLE_POINT();
@@ -208,22 +249,35 @@ ts_status ts_group_launch_bulk_at(ts_site site, ts_group *group, size_t count, t
 
 /* ---- Waiting ---- */
 
+/* Those that it finishes are counted out together: the group is not empty until the last is done. */
 static void run_members_here(ts_group *group)
 {
-    const tsi_ambient ambient = tsi_ambient_save();
-    for (tsi_thread *thread = tsi_thread_self(); thread->seat && tsi_can_run_inline(thread);
-         thread = tsi_thread_self()) {
-        tsi_job *job = tsi_retract_any(thread, (tsi_owner)group);
-        if (!job) {
-            break;
-        }
-        if (tsi_placement_matters(tsi_task_of_job(job)->placement)) {
-            tsi_task_submit(tsi_task_of_job(job), thread);
-            break;
-        }
-        job->type->run(job, thread);
+    tsi_thread *thread = tsi_thread_self();
+    if (!thread->seat || !tsi_can_run_inline(thread)) {
+        return;
     }
-    tsi_ambient_restore(ambient);
+    const tsi_ambient ambient = tsi_ambient_save_on(thread);
+    size_t finished = 0;
+    for (tsi_job *job; (job = tsi_retract_any(thread, (tsi_owner)group));) {
+        ts_task *member = tsi_task_of_job(job);
+        if (tsi_placement_matters(member->placement)) {
+            tsi_task_submit(member, thread);
+            break;
+        }
+        if (job->type->run == run_single) {
+            call_single(member, thread);
+            thread = tsi_thread_self();
+            tsi_task_free(member, thread);
+            finished++;
+        } else {
+            job->type->run(job, thread);
+            thread = tsi_thread_self();
+        }
+    }
+    if (finished > 0) {
+        count_out(group, finished);
+    }
+    tsi_ambient_restore_on(thread, ambient);
 }
 
 static ts_status wait_until_empty(ts_group *group, const char *call, ts_site site)

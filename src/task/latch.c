@@ -111,7 +111,6 @@ void tsi_latch_release(tsi_latch *latch, ts_status status, bool lasting)
 
 void tsi_latch_reset(tsi_latch *latch)
 {
-    tsi_lock_acquire(&latch->lock);
+    /* Needs no lock: to a release that is under way it comes either before or after. */
     tsi_store_release(&latch->verdict, TS_PENDING);
-    tsi_lock_release(&latch->lock);
 }

@@ -6,7 +6,7 @@
 #include "task/task.h"
 
 typedef struct tsi_latch {
-    tsi_atomic verdict; /* a ts_status that a wait returns at once, or TS_PENDING; written under `lock` */
+    tsi_atomic verdict; /* a ts_status that a wait returns at once, or TS_PENDING; set under `lock` */
     tsi_lock lock;
     tsi_list waiters;
     ts_task *task; /* shared by all who asked for one since the last release */

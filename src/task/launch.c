@@ -1,18 +1,6 @@
 /* The plain task: a function and its argument. */
 #include "task/task.h"
 
-ts_status tsi_task_call(ts_task *task, tsi_thread *thread, bool cancelled)
-{
-    tsi_strand *strand = thread->fiber;
-    tsi_body body;
-    tsi_task_enter(task, strand, &body);
-    body.failure = cancelled ? TS_CANCELLED : tsi_task_obstacle(task, strand);
-    if (body.failure == TS_OK) {
-        task->fn(task->arg);
-    }
-    return tsi_task_leave(task, strand, &body);
-}
-
 static void execute(ts_task *task, tsi_thread *thread)
 {
     const ts_status status = tsi_task_call(task, thread, false);

@@ -27,7 +27,7 @@ ts_task *tsi_task_without_fn(const char *call, ts_site site)
     return refuse(&(tsi_task_request){.call = call, .site = site}, TS_INVALID, "fn is NULL");
 }
 
-ts_task *tsi_task_create(tsi_thread *thread, tsi_task_request *request)
+ts_task *tsi_task_create_in_full(tsi_thread *thread, tsi_task_request *request)
 {
     static const ts_task_options defaults;
     const ts_task_options *options = request->options ? request->options : &defaults;
@@ -57,15 +57,11 @@ ts_task *tsi_task_create(tsi_thread *thread, tsi_task_request *request)
     }
     char *block = (char *)task;
     request->tail = block + tail_at;
-    task->job = (tsi_job){.type = &request->type->job};
-    tsi_store(&task->state, TSI_TASK_HANDLE + TSI_TASK_HOLD);
-    task->watchers = (tsi_list){0};
-    task->fn = NULL;
-    task->arg = options->arg_size > 0 ? memcpy(block + arg_at, request->arg, options->arg_size) : request->arg;
+    void *arg = options->arg_size > 0 ? memcpy(block + arg_at, request->arg, options->arg_size) : request->arg;
+    tsi_task_init(task, request->type, arg, request->site);
     task->token = options->token ? ts_token_retain(options->token) : NULL;
     task->arg_destroy = options->arg_destroy;
     task->result_destroy = options->result_size > 0 ? options->result_destroy : NULL;
-    task->site = request->site;
     task->result_size = (uint32_t)options->result_size;
     task->priority = tsi_priority_or(options->priority, TS_PRIORITY_NORMAL);
     task->placement = placement;
@@ -76,19 +72,10 @@ ts_task *tsi_task_create(tsi_thread *thread, tsi_task_request *request)
 #if TSI_TASK_NAMES
     tsi_text_copy(task->name, sizeof task->name, options->name);
 #endif
-    TSI_HOOK(tsi_tag_set(task, TSI_TASK_TAG, &task->site, task->name));
     return task;
 }
 
 /* ---- References ---- */
-
-void tsi_task_free(ts_task *task, tsi_thread *thread)
-{
-    if (task->token) {
-        ts_token_release(task->token);
-    }
-    tsi_free(thread->cache, task);
-}
 
 static bool unreferenced(size_t state) { return state < TSI_TASK_HOLD; }
 
@@ -153,6 +140,15 @@ void tsi_task_make_ready(ts_task *task)
     tsi_task_submit(task, tsi_thread_self());
 }
 
+void tsi_task_hand_on(ts_task *task, tsi_thread *thread)
+{
+    if (!task->placement.place && tsi_may_continue(thread, task->priority)) {
+        thread->handed = &task->job;
+    } else {
+        tsi_task_make_ready(task);
+    }
+}
+
 void tsi_task_run_job(tsi_job *job, tsi_thread *thread)
 {
     ts_task *task = tsi_task_of_job(job);
@@ -160,7 +156,7 @@ void tsi_task_run_job(tsi_job *job, tsi_thread *thread)
         return;
     }
     for (size_t state = tsi_load(&task->state); !(state & TSI_TASK_CLAIMED); state = tsi_load(&task->state)) {
-        if (tsi_cas(&task->state, state, state | TSI_TASK_CLAIMED)) {
+        if (!(state & TSI_TASK_READY) || tsi_cas(&task->state, state, state | TSI_TASK_CLAIMED)) {
             tsi_task_type_of(task)->execute(task, thread);
             return;
         }

@@ -6,7 +6,7 @@
  * block is freed when both counts are zero.
  *
  * A READY task may start. Its job and any waiter compete to set CLAIMED, and the winner runs it; a
- * job that loses is spent, and only drops its hold.
+ * job that loses is spent, and only drops its hold. A job that runs without READY has no rival.
  *
  * Settling publishes the status, with release, so a reader that acquires it sees all that the task
  * did. LOCKED guards `watchers`, and WATCHED says that there may be some. With neither set, settling
@@ -120,9 +120,47 @@ typedef struct tsi_task_request {
     void *tail;       /* set to them, aligned as by malloc */
 } tsi_task_request;
 
+/* As the default options have it. */
+static inline void tsi_task_init(ts_task *task, const tsi_task_type *type, void *arg, ts_site site)
+{
+    task->job = (tsi_job){.type = &type->job};
+    tsi_store(&task->state, TSI_TASK_HANDLE + TSI_TASK_HOLD);
+    task->watchers = (tsi_list){0};
+    task->fn = NULL;
+    task->arg = arg;
+    task->token = NULL;
+    task->arg_destroy = NULL;
+    task->result_destroy = NULL;
+    task->site = site;
+    task->result_size = 0;
+    task->priority = TS_PRIORITY_NORMAL;
+    task->placement = (tsi_placement){0};
+    task->pinned = false;
+#if TSI_TASK_NAMES
+    task->name[0] = '\0';
+#endif
+    TSI_HOOK(tsi_tag_set(task, TSI_TASK_TAG, &task->site, task->name));
+}
+
+ts_task *tsi_task_create_in_full(tsi_thread *thread, tsi_task_request *request);
+
 /* Checks the options and returns a task with one handle and one hold; the rest of its type is not
  * initialised. NULL, with the error recorded, on failure. */
-ts_task *tsi_task_create(tsi_thread *thread, tsi_task_request *request);
+static TSI_ALWAYS_INLINE ts_task *tsi_task_create(tsi_thread *thread, tsi_task_request *request)
+{
+    const size_t tail_at = tsi_align_up(request->type->size, TSI_MAX_ALIGN);
+    ts_task *task =
+        !request->options && thread->cache ? tsi_block_allocate(thread->cache, tail_at + request->tail_size) : NULL;
+    if (task) {
+        tsi_task_init(task, request->type, request->arg, request->site);
+        request->tail = (char *)task + tail_at;
+        return task;
+    }
+    tsi_task_request copy = *request; /* so that the caller's can stay in registers */
+    task = tsi_task_create_in_full(thread, &copy);
+    request->tail = copy.tail;
+    return task;
+}
 
 /* Records that a call lacks its function, and returns NULL. */
 TSI_COLD ts_task *tsi_task_without_fn(const char *call, ts_site site);
@@ -135,11 +173,21 @@ static inline void tsi_task_submit(ts_task *task, tsi_thread *thread)
 /* Sets READY, and submits the job with the hold that the task was created with. */
 void tsi_task_make_ready(ts_task *task);
 
+/* The same, from a job that is about to return to its loop: the task runs next on this thread, unless
+ * that would starve other work. No waiter can claim it. */
+void tsi_task_hand_on(ts_task *task, tsi_thread *thread);
+
 static inline void tsi_task_hold(ts_task *task) { tsi_add(&task->state, TSI_TASK_HOLD); }
 void tsi_task_drop_hold(ts_task *task, tsi_thread *thread);
 
 /* For a task that nobody else can refer to. */
-void tsi_task_free(ts_task *task, tsi_thread *thread);
+static inline void tsi_task_free(ts_task *task, tsi_thread *thread)
+{
+    if (TSI_UNLIKELY(task->token)) {
+        ts_token_release(task->token);
+    }
+    tsi_free(thread->cache, task);
+}
 
 /* Wakes the waiters, and uses up one hold. It runs user code only for a task with a result. */
 void tsi_task_settle(ts_task *task, tsi_thread *thread, ts_status status);
@@ -167,15 +215,10 @@ void tsi_task_unwatch(ts_task *task, tsi_watcher *watcher);
 /* Starts a body for the task on the calling fiber. */
 static inline void tsi_task_enter(ts_task *task, tsi_strand *strand, tsi_body *body)
 {
-    *body = (tsi_body){
-        .kind = TSI_BODY_TASK,
-        .token = task->token,
-        .task = task,
-        .name = tsi_task_name(task),
-        .site = task->site,
-        .priority = task->priority,
-        .pinned = task->pinned,
-    };
+    tsi_body_init(body, TSI_BODY_TASK, tsi_task_name(task), task->site, task->priority);
+    body->token = task->token;
+    body->task = task;
+    body->pinned = task->pinned;
     tsi_body_enter(strand, body);
     tsi_float_mode_restore(tsi_scheduler_settings.float_mode);
 }
@@ -202,7 +245,17 @@ static inline ts_status tsi_task_leave(const ts_task *task, tsi_strand *strand, 
 }
 
 /* Both of those around task->fn, which is skipped if there is an obstacle or it is `cancelled`. */
-ts_status tsi_task_call(ts_task *task, tsi_thread *thread, bool cancelled);
+static TSI_ALWAYS_INLINE ts_status tsi_task_call(ts_task *task, tsi_thread *thread, bool cancelled)
+{
+    tsi_strand *strand = thread->fiber;
+    tsi_body body;
+    tsi_task_enter(task, strand, &body);
+    body.failure = cancelled ? TS_CANCELLED : tsi_task_obstacle(task, strand);
+    if (body.failure == TS_OK) {
+        task->fn(task->arg);
+    }
+    return tsi_task_leave(task, strand, &body);
+}
 
 extern const tsi_task_type tsi_plain_task;
 
