@@ -22,7 +22,8 @@ TS_END_DECLS
 #if !defined(TS_AUDIT)
 #define TS_NO_AUDIT
 #elif defined(__clang__)
-#define TS_NO_AUDIT __attribute__((disable_sanitizer_instrumentation, noinline))
+/* Without `used`, Clang moves a static function's loads into its callers. */
+#define TS_NO_AUDIT __attribute__((disable_sanitizer_instrumentation, noinline, used))
 #else
 #define TS_NO_AUDIT __attribute__((no_sanitize("thread"), noipa))
 #endif

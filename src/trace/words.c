@@ -69,8 +69,8 @@ const char *tsi_verdict_meaning(ts_trace_verdict verdict)
     static const char *const meanings[] = {
         [TS_BOUND_BY_CORES] = "The workers are busy, so only less work or more cores will shorten the frame.",
         [TS_BOUND_BY_DEPENDENCIES] = "Workers stand idle while the critical path runs, so shorten that path.",
-        [TS_BOUND_BY_DISPATCH] = "The time goes between the bodies: nodes are too small, or wait for workers that "
-                                 "are asleep or have other work.",
+        [TS_BOUND_BY_DISPATCH] = ("The time goes between the bodies: nodes are too small, or wait for workers that "
+                                  "are asleep or have other work."),
     };
     return meanings[verdict];
 }
