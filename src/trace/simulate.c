@@ -313,12 +313,16 @@ static bool join_loop(tsi_simulator *self, size_t index)
     return true;
 }
 
+/* That of the heap's first vertex; lower than any if it has none. */
+static unsigned first_priority(const tsi_simulator *self, const heap *waiting)
+{
+    return waiting->count > 0 ? (unsigned)self->vertices[waiting->entries[0].vertex].priority : TS_PRIORITY_LOW + 1U;
+}
+
 static void employ_workers(tsi_simulator *self)
 {
     while (self->idle > 0 && self->ready.count + self->loops.count > 0) {
-        const vertex *node = self->ready.count > 0 ? &self->vertices[self->ready.entries[0].vertex] : NULL;
-        const vertex *loop = self->loops.count > 0 ? &self->vertices[self->loops.entries[0].vertex] : NULL;
-        if (node && (!loop || node->priority <= loop->priority)) {
+        if (first_priority(self, &self->ready) <= first_priority(self, &self->loops)) {
             start_node(self, pop(&self->ready).vertex);
         } else if (!join_loop(self, self->loops.entries[0].vertex)) {
             pop(&self->loops);

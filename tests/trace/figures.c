@@ -25,10 +25,9 @@ TEST_IN(TWO_WORKERS, a_frames_figures_follow_their_definitions)
     ts_guarded *object = int_create("shared", 0);
     traced self = diamond(object);
     run_script(&self, 1000,
-               (scripted[]){{.begin = 10, .end = 110, .gap = 5000},
-                            {.begin = 112, .end = 412, .gap = 2},
-                            {.begin = 150, .end = 850, .worker = 1, .gap = 5000, .blocked = 100},
-                            {.begin = 853, .end = 993, .worker = 1, .gap = 3}});
+               SCRIPT({.begin = 10, .end = 110, .gap = 5000}, {.begin = 112, .end = 412, .gap = 2},
+                      {.begin = 150, .end = 850, .worker = 1, .gap = 5000, .blocked = 100},
+                      {.begin = 853, .end = 993, .worker = 1, .gap = 3}));
     const ts_trace_report *report = report_on(&self, NULL);
     const ts_trace_frame *frame = report->median_frame;
     EXPECT_US(frame->makespan, 1000);
@@ -60,9 +59,8 @@ TEST_IN(TWO_WORKERS, statistics_cover_the_frames_and_the_path_may_change)
     traced self = diamond(object);
     for (int i = 0; i < 100; i++) {
         const double left = (i * 37) % 100 + 1, last = fmax(left, 75.5);
-        run_script(
-            &self, last + 1,
-            (scripted[]){{.end = 0}, {.end = left}, {.end = 75.5, .worker = 1}, {.begin = last, .end = last + 1}});
+        run_script(&self, last + 1,
+                   SCRIPT({.end = 0}, {.end = left}, {.end = 75.5, .worker = 1}, {.begin = last, .end = last + 1}));
     }
     const ts_trace_report *report = report_on(&self, NULL);
     const ts_trace_node *left = &report->nodes[1];
@@ -81,7 +79,7 @@ TEST_IN(TWO_WORKERS, statistics_cover_the_frames_and_the_path_may_change)
 static const ts_trace_report *report_on_three(traced *self, double makespan, const scripted *nodes)
 {
     EXPECT_OK(ts_trace_clear(self->trace));
-    run_script(self, makespan, nodes);
+    run_script(self, makespan, nodes, 3);
     return report_on(self, NULL);
 }
 
@@ -112,12 +110,11 @@ TEST_IN(NO_SCHEDULER, one_worker_shows_which_nodes_are_slower_in_parallel)
     add_idle(&self, "contended", TS_NO_USES);
     ts_graph_node *tiny = add_idle(&self, "tiny", TS_NO_USES);
     ASSERT_OK(ts_scheduler_create(&(ts_scheduler_config){.workers = 1}));
-    run_script(&self, 401, (scripted[]){{.end = 300}, {.begin = 300, .end = 400}, {.begin = 400, .end = 401}});
+    run_script(&self, 401, SCRIPT({.end = 300}, {.begin = 300, .end = 400}, {.begin = 400, .end = 401}));
     ts_trace_report *alone = ts_trace_report_create(self.trace, NULL);
     ts_scheduler_destroy();
     ASSERT_OK(ts_scheduler_create(&(ts_scheduler_config){.workers = 2}));
-    run_script(&self, 330,
-               (scripted[]){{.end = 330}, {.end = 200, .worker = 1}, {.begin = 200, .end = 202, .worker = 1}});
+    run_script(&self, 330, SCRIPT({.end = 330}, {.end = 200, .worker = 1}, {.begin = 200, .end = 202, .worker = 1}));
 
     const ts_trace_report *report = report_on(&self, &(ts_trace_report_options){.one_worker = alone});
     EXPECT(report->runs == 1 && report->workers == 2 && report->nodes[1].slowdown == 2);

@@ -33,7 +33,7 @@ static traced traced_pair(const char *name)
     add_idle(&self, name, TS_USES(TS_WRITE(object)));
     add_idle(&self, name, TS_USES(TS_READ(object)));
     for (int i = 0; i < 2; i++) {
-        run_script(&self, 1500, (scripted[]){{.end = 1000}, {.begin = 1000.25, .end = 1410.25, .worker = 1}});
+        run_script(&self, 1500, SCRIPT({.end = 1000}, {.begin = 1000.25, .end = 1410.25, .worker = 1}));
     }
     report_on(&self, NULL);
     ts_graph_destroy(self.graph);

@@ -72,13 +72,16 @@ typedef struct scripted {
     double blocked;
 } scripted;
 
-static inline void run_script(const traced *self, double makespan, const scripted *nodes)
+#define SCRIPT(...) (const scripted[]){__VA_ARGS__}, sizeof((const scripted[]){__VA_ARGS__}) / sizeof(scripted)
+
+static inline void run_script(const traced *self, double makespan, const scripted *nodes, size_t count)
 {
     run_frames(self, 1);
+    ck_assert_uint_eq(count, self->trace->shape.node_count);
     tsi_frame *frame = self->trace->current;
     frame->begin = (frame->number + 1) * TSI_SECOND;
     frame->end = frame->begin + (uint64_t)(makespan * US);
-    for (size_t i = 0; i < self->trace->shape.node_count; i++) {
+    for (size_t i = 0; i < count; i++) {
         const scripted *node = &nodes[i];
         frame->stamps[i] = (tsi_stamps){
             .begin = frame->begin + (uint64_t)(node->begin * US),

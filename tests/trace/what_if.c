@@ -19,7 +19,7 @@ static const ts_trace_report *report_on_costs(traced *self, const cost *costs, s
         nodes[i] = (scripted){now, end, 0, 0, 1000 * costs[i].spread, costs[i].width, 1000 * costs[i].blocked};
         now = end;
     }
-    run_script(self, now, nodes);
+    run_script(self, now, nodes, count);
     return report_on(self, NULL);
 }
 
@@ -220,7 +220,7 @@ TEST_IN(ONE_WORKER, nodes_too_small_to_dispatch_are_named)
         add_idle(&self, name, TS_NO_USES);
         nodes[i] = (scripted){.begin = 15 * i + 10, .end = 15 * i + 15, .gap = 10};
     }
-    run_script(&self, 15 * NODES, nodes);
+    run_script(&self, 15 * NODES, nodes, NODES);
     const ts_trace_report *report = report_on(&self, &(ts_trace_report_options){.advice_workers = 1});
     EXPECT_EQ(report->verdict, TS_BOUND_BY_DISPATCH);
     ck_assert_uint_eq(report->advice_count, 1);
