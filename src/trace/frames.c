@@ -45,7 +45,7 @@ static void find_slack(const tsi_shape *shape, tsi_timing *timings)
  * been running something else, and so has one that takes longer to pick a node up than to wake. */
 static double find_overhead(const tsi_frame *frame, tsi_timing *timings, size_t node_count)
 {
-    enum { LONGEST_DISPATCH = 20000, PER_SUCCESSOR = 200, LONGEST_WAKE = 100000 };
+    static const double LONGEST_DISPATCH = 20000, PER_SUCCESSOR = 200, LONGEST_WAKE = 100000;
     double overhead = 0;
     for (size_t i = 0; i < node_count; i++) {
         tsi_timing *timing = &timings[i];

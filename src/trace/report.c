@@ -200,7 +200,7 @@ static double typical_delay(const builder *self, bool idle, double unmeasured)
  * even when the nodes take turns at being slow. */
 static void build_model(const builder *self)
 {
-    enum { POLLING_PERIOD = 1000 };
+    static const double POLLING_PERIOD = 1000;
     tsi_model *model = &self->report->model;
     for (size_t i = 0; i < self->typical_count; i++) {
         add_costs(self, (size_t)(self->typical[i] - self->frames), 1 / (double)self->typical_count);

@@ -69,7 +69,7 @@ static tsi_figure tick_text(double time)
 
 /* ---- The timeline ---- */
 
-enum { WIDTH = 1120, LEFT = 78, RIGHT = 24, TOP = 24, PATH_HEIGHT = 28, GAP = 4, LEGEND_HEIGHT = 30 };
+static const double WIDTH = 1120, LEFT = 78, RIGHT = 24, TOP = 24, PATH_HEIGHT = 28, GAP = 4, LEGEND_HEIGHT = 30;
 
 typedef struct timeline {
     const ts_trace_report *report;
@@ -90,7 +90,7 @@ static double top_of_lane(const timeline *self, unsigned lane)
 
 static void draw_bar(const timeline *self, const ts_trace_slice *slice, double y, double height, const char *colour)
 {
-    enum { CHARACTER = 7, MARGIN = 3, FEWEST_CHARACTERS = 4 };
+    static const double CHARACTER = 7, MARGIN = 3, FEWEST_CHARACTERS = 4;
     FILE *stream = self->stream;
     const char *name = self->report->nodes[slice->node].name;
     const double x = x_of(self, slice->begin), width = x_of(self, slice->end) - x;
@@ -101,7 +101,7 @@ static void draw_bar(const timeline *self, const ts_trace_slice *slice, double y
     draw_box(stream, x, y, width > 3 ? width - 1 : tsi_most(width, 0.4), height, colour);
     if (width >= FEWEST_CHARACTERS * CHARACTER + 2 * MARGIN) {
         open_text(stream, x + MARGIN, y + height / 2, "start");
-        tsi_write_shortened(stream, TSI_MARKUP, name, (size_t)(width - 2 * MARGIN) / CHARACTER);
+        tsi_write_shortened(stream, TSI_MARKUP, name, (size_t)((width - 2 * MARGIN) / CHARACTER));
         tsi_print(stream, "</text>");
     }
     tsi_print(stream, "</g>\n");
@@ -178,7 +178,7 @@ void tsi_write_svg(const ts_trace_report *report, FILE *stream)
 
 /* ---- Charts of makespans ---- */
 
-enum { CHART_WIDTH = 400, CHART_LEFT = 56, CHART_RIGHT = 12, CHART_TOP = 10, CHART_FOOT = 36 };
+static const double CHART_WIDTH = 400, CHART_LEFT = 56, CHART_RIGHT = 12, CHART_TOP = 10, CHART_FOOT = 36;
 
 typedef struct chart {
     FILE *stream;
@@ -208,7 +208,7 @@ static chart open_chart(FILE *stream, double height, double highest, const char 
 /* Each doubling gets the same room. */
 static double x_of_workers(unsigned workers)
 {
-    enum { DOUBLINGS = 6 };
+    static const double DOUBLINGS = 6;
     unsigned doublings = 0;
     while (workers >> (doublings + 1)) {
         doublings++;
