@@ -54,7 +54,7 @@ static void with_openmp(void)
 {
     enum { PARTS = 256 };
     float *sums = &entities[0].value.x;
-#pragma omp parallel for reduction(+ : sums[ : FLOATS])
+#pragma omp parallel for reduction(+ : sums[ : FLOATS]) num_threads(ts_worker_count())
     for (size_t part = 0; part < PARTS; part++) {
         fold(pair_count * part / PARTS, pair_count * (part + 1) / PARTS, sums, NULL);
     }

@@ -59,7 +59,7 @@ static void with_locks(void)
 static void with_openmp(void)
 {
     const unsigned bands = ts_colouring_band_count(links);
-#pragma omp parallel
+#pragma omp parallel num_threads(ts_worker_count())
     for (unsigned stage = 0; stage < ROUNDS * bands; stage++) {
         const ts_indices items = ts_colouring_band(links, stage % bands);
         if (items.count > 0) {

@@ -83,7 +83,7 @@ static inline void add_atomically(vec *to, vec v, float scale)
 
 static void with_openmp(void)
 {
-#pragma omp parallel for
+#pragma omp parallel for num_threads(ts_worker_count())
     for (size_t i = 0; i < pair_count; i++) {
         vec push;
         if (push_of(pairs[i], &push)) {

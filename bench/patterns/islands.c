@@ -133,7 +133,7 @@ static void with_pattern(void)
 static void with_openmp(void)
 {
     REQUIRE_OK(ts_union_find_reset(sets, BODIES));
-#pragma omp parallel for
+#pragma omp parallel for num_threads(ts_worker_count())
     for (size_t i = 0; i < pair_count; i++) {
         unite_if_touching(i);
     }

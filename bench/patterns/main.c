@@ -2,7 +2,6 @@
  * a median, and each rival's best turn counts, since other programs can only slow one down. */
 #include "patterns/scene.h"
 
-#include <omp.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -72,7 +71,6 @@ int main(int argc, char **argv)
     }
 
     REQUIRE_OK(ts_scheduler_create(NULL));
-    omp_set_num_threads((int)ts_worker_count());
     printf("Speed-up over the serial loop, with %u workers\n", ts_worker_count());
     printf("%-24s %8s %10s %8s %8s %8s\n", "", "pairs", "serial us", "ts", "locks", "OpenMP");
     for (size_t i = 0; i < BENCH_COUNT(cases); i++) {

@@ -48,7 +48,7 @@ static void with_locks(void) { REQUIRE_OK(ts_parallel_for(pair_count, fold_under
 static void with_openmp(void)
 {
     double sum = 0;
-#pragma omp parallel for reduction(+ : sum)
+#pragma omp parallel for reduction(+ : sum) num_threads(ts_worker_count())
     for (size_t i = 0; i < pair_count; i++) {
         sum += energy_of(i);
     }
