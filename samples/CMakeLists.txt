@@ -53,5 +53,8 @@ if(TS_BUILD_TESTS)
     add_usage_test(negative_value "--entities takes a whole number from 1 to 1000000, not \"-5\"" --entities -5)
     add_usage_test(huge_value "--workers takes a whole number from 1 to 1024" --workers 99999999999999999999)
     add_usage_test(both_modes "not both" --workers 2 --workerless)
+    add_usage_test(bad_report "could not create \"no/such/folder.html\"" --frames 1 --report no/such/folder.html)
+    add_usage_test(report "Predicted from one worker: .*The report is in report.html.*Perfetto is in report.json"
+        --entities 50 --frames 3 --report report.html --json report.json)
     add_usage_test(bad_path "cannot write \"no/such/folder.dot\"" --dot no/such/folder.dot)
 endif()

@@ -6,6 +6,7 @@
 #include "options.h"
 #include "require.h"
 #include "systems.h"
+#include "tracing.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -22,6 +23,7 @@ struct Game {
     bool staged;
     World world;
     Frame frame;
+    ts_trace *trace;      /* if it is a graph */
     double *milliseconds; /* for each frame */
     uint32_t *draws;      /* likewise */
     double median, p95;
@@ -47,10 +49,15 @@ static void game_create(Game *game, const Options *options)
     add_audio_systems(&game->frame, &game->world);
     add_render_systems(&game->frame, &game->world);
     frame_prepare(&game->frame);
+    if (game->frame.graph) {
+        game->trace = ts_trace_create(NULL);
+        require(game->trace && ts_graph_set_trace(game->frame.graph, game->trace) == TS_OK);
+    }
 }
 
 static void game_destroy(Game *game)
 {
+    ts_trace_destroy(game->trace);
     frame_destroy(&game->frame);
     world_destroy(&game->world);
     free(game->milliseconds);
@@ -150,9 +157,37 @@ static bool compare(Game games[], size_t count, const Options *options)
     return report(games, count, options->frames);
 }
 
+/* The same frames on a scheduler of one worker, from which the simulator predicts the real run. */
+static ts_trace_report *trace_one_worker(const Options *options)
+{
+    static Game game = {.frame.driver = DRIVER_GRAPH};
+    require(ts_scheduler_create(&(ts_scheduler_config){.workers = 1}) == TS_OK);
+    game_create(&game, options);
+    for (uint32_t i = 0; i < options->frames; i++) {
+        frame_run(&game.frame);
+    }
+    ts_trace_report *one_worker = report_create(game.trace, NULL);
+    game_destroy(&game);
+    ts_scheduler_destroy();
+    return one_worker;
+}
+
+static bool explain(const Game *plain, const Game *staged, const ts_trace_report *one_worker, const Options *options)
+{
+    ts_trace_report *before = report_create(plain->trace, one_worker);
+    ts_trace_report *after = report_create(staged->trace, NULL);
+    print_findings(before, after);
+    const bool saved = save_report(before, TS_TRACE_HTML, options->report_path) &&
+                       save_report(before, TS_TRACE_CHROME_JSON, options->perfetto_path);
+    ts_trace_report_destroy(before);
+    ts_trace_report_destroy(after);
+    return saved;
+}
+
 int main(int argc, char **argv)
 {
     const Options options = options_parse(argc, argv);
+    ts_trace_report *one_worker = options.workerless ? NULL : trace_one_worker(&options);
     const ts_scheduler_config config = {.workers = options.workers, .single_threaded = options.workerless};
     require(ts_scheduler_create(&config) == TS_OK);
 
@@ -175,11 +210,13 @@ int main(int argc, char **argv)
     }
 
     const bool ready = !options.dot_path || write_dot(games[GRAPH].frame.graph, options.dot_path);
-    const bool passed = ready && compare(games, GAMES, &options);
+    const bool passed =
+        ready && compare(games, GAMES, &options) && explain(&games[GRAPH], &games[STAGED_GRAPH], one_worker, &options);
 
     for (size_t i = 0; i < GAMES; i++) {
         game_destroy(&games[i]);
     }
+    ts_trace_report_destroy(one_worker);
     ts_scheduler_destroy();
     return passed ? EXIT_SUCCESS : EXIT_FAILURE;
 }

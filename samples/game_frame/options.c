@@ -11,12 +11,14 @@ static void print_help(void)
 {
     printf("Usage: game_frame [flags]\n"
            "Plays one game serially, as a graph and as tasks, and a variant with staged writes serially\n"
-           "and as a graph. Compares time and outcome.\n\n"
+           "and as a graph. Compares time and outcome, and reports what bounds the frame.\n\n"
            "  --entities N   1 to %d (default %d)\n"
            "  --frames N     1 to %d (default %d)\n"
            "  --workers N    1 to %d (default: one for each CPU)\n"
            "  --workerless   create no threads: the main thread runs everything\n"
            "  --dot FILE     write the frame's graph for Graphviz\n"
+           "  --report FILE  where the trace's report goes (default game_frame.html)\n"
+           "  --json FILE    write the latest frames for Perfetto\n"
            "  --help         show this text\n",
            MAX_COUNT, DEFAULT_ENTITIES, MAX_COUNT, DEFAULT_FRAMES, TS_MAX_WORKERS);
 }
@@ -44,7 +46,7 @@ static uint32_t count_of(const char *flag, const char *value, uint32_t most)
 
 Options options_parse(int argc, char **argv)
 {
-    Options options = {.entities = DEFAULT_ENTITIES, .frames = DEFAULT_FRAMES};
+    Options options = {.entities = DEFAULT_ENTITIES, .frames = DEFAULT_FRAMES, .report_path = "game_frame.html"};
     for (int i = 1; i < argc; i++) {
         const char *flag = argv[i];
         if (strcmp(flag, "--entities") == 0) {
@@ -57,6 +59,10 @@ Options options_parse(int argc, char **argv)
             options.workerless = true;
         } else if (strcmp(flag, "--dot") == 0) {
             options.dot_path = value_of(flag, argv[++i]);
+        } else if (strcmp(flag, "--report") == 0) {
+            options.report_path = value_of(flag, argv[++i]);
+        } else if (strcmp(flag, "--json") == 0) {
+            options.perfetto_path = value_of(flag, argv[++i]);
         } else if (strcmp(flag, "--help") == 0) {
             print_help();
             exit(EXIT_SUCCESS);

@@ -270,6 +270,28 @@ TEST_IN(THREADED, a_main_thread_node_is_outside_the_pool)
     traced_destroy(&self);
 }
 
+static void blocking_body(void *const objects[], void *arg)
+{
+    EXPECT_OK(ts_blocking_begin());
+    spin_body(objects, arg);
+    loop_body(objects, arg);
+    ts_blocking_end();
+}
+
+TEST_IN(THREADED, a_blocking_scope_is_not_busy_time)
+{
+    traced self = traced_create("blocker", 0);
+    add_body(&self, "block", blocking_body, NULL);
+    run_frames(&self, 1);
+    const ts_trace_frame *frame = report_on(&self, NULL)->frames;
+    double in_body = 0;
+    for (const ts_trace_slice *slice = frame->slices; slice < frame->slices + frame->slice_count; slice++) {
+        in_body += slice->spread ? 0 : slice->end - slice->begin;
+    }
+    EXPECT(self.report->nodes[0].duration.median - in_body >= 2 * SPIN && frame->dead_time >= 2 * SPIN);
+    traced_destroy(&self);
+}
+
 static void fail_if_body(void *const objects[], void *arg)
 {
     (void)objects;

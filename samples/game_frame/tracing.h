@@ -1,0 +1,18 @@
+/* What ts's trace says about the game: what bounds its frame, and how well that can be predicted. */
+#ifndef TRACING_H
+#define TRACING_H
+
+#include "options.h"
+
+#include <ts/trace.h>
+
+/* `one_worker` may be NULL. */
+ts_trace_report *report_create(const ts_trace *trace, const ts_trace_report *one_worker);
+
+/* Prints the plain game's summary, and what the staged game was predicted to gain. */
+void print_findings(const ts_trace_report *plain, const ts_trace_report *staged);
+
+/* Says where it wrote, or why it could not. Does nothing without a path. */
+bool save_report(const ts_trace_report *report, ts_trace_format format, const char *path);
+
+#endif
