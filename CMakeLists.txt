@@ -9,6 +9,7 @@ project(ts VERSION ${version} LANGUAGES C
 option(TS_SAFETY_CHECKS "Abort on undeclared accesses and broken rules; OFF builds the Shipping library" ON)
 set(TS_ENABLED_RULES default CACHE STRING "The waiting rules to compile in: default, all, none, or a list of names")
 option(TS_BUILD_TESTS "Build the tests, which need Check" OFF)
+option(TS_BUILD_HEAVY_TESTS "With the tests, build the slow ones that ctest labels heavy" OFF)
 option(TS_BUILD_SAMPLES "Build the samples" ${PROJECT_IS_TOP_LEVEL})
 option(TS_BUILD_BENCH "Build the benchmarks, which need Google Benchmark" OFF)
 option(TS_INSTALL "Add install rules" ${PROJECT_IS_TOP_LEVEL})
