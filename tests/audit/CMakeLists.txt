@@ -1,3 +1,9 @@
+if(TS_INSTALL AND CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT CMAKE_TOOLCHAIN_FILE AND CMAKE_BUILD_TYPE)
+    add_test(NAME audit/installed COMMAND "${CMAKE_COMMAND}" "-DTS_BUILD=${PROJECT_BINARY_DIR}"
+        "-DAVAILABLE=${TS_AUDIT_AVAILABLE}" -P "${CMAKE_CURRENT_SOURCE_DIR}/installed/check.cmake")
+    set_tests_properties(audit/installed PROPERTIES TIMEOUT ${TS_TEST_TIMEOUT})
+endif()
+
 if(NOT TS_AUDIT_AVAILABLE)
     return()
 endif()

@@ -2,6 +2,7 @@
 #include "audited.h"
 
 #include <stdlib.h>
+#include <ts/versioned.h>
 
 static volatile int sink;
 
@@ -162,6 +163,35 @@ TEST_IN(NO_SCHEDULER, memory_is_free_again_once_unregistered_or_no_longer_adopte
     ts_guarded_destroy(object);
     poke(bytes);
     EXPECT_EQ(bytes[0] + bytes[1], 2);
+}
+
+static void poke_command(void *value, void *payload)
+{
+    (void)payload;
+    poke(value);
+}
+
+/* The address of the front after one more publish. */
+static void *publish_a_poke(ts_versioned *versioned)
+{
+    ASSERT_OK(ts_stage(ts_versioned_create_recorder(versioned, NULL), poke_command, NULL, 0, NULL));
+    ASSERT_OK(ts_versioned_publish(versioned, NULL));
+    const void *front = ts_guard_read(ts_versioned_front(versioned));
+    ts_guard_end();
+    return (void *)front;
+}
+
+DEATH_TEST_IN(SERIAL, the_front_of_a_versioned_is_checked, "undeclared write", "poses", "outside any task")
+{
+    poke(publish_a_poke(ts_versioned_create(8, &(ts_versioned_options){.name = "poses"})));
+}
+
+DEATH_TEST_IN(SERIAL, a_grant_on_the_front_does_not_cover_the_hidden_replica, "undeclared read", "poses", "offset 8")
+{
+    ts_versioned *versioned = ts_versioned_create(16, &(ts_versioned_options){.name = "poses"});
+    void *old_front = publish_a_poke(versioned);
+    publish_a_poke(versioned);
+    ts_access(TS_USES(TS_READ(ts_versioned_front(versioned))), read_arg, old_front, NULL);
 }
 
 /* ---- Copies ---- */
