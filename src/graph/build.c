@@ -37,6 +37,7 @@ void tsi_graph_outdate(ts_graph *graph)
         if (graph->trace) {
             tsi_probe_graph_outdated(graph);
         }
+        tsi_lease_end(&graph->plan.lease);
         tsi_free(tsi_thread_self()->cache, graph->plan.urgency);
         tsi_free(tsi_thread_self()->cache, (void *)graph->plan.order);
         graph->plan = (tsi_plan){0};

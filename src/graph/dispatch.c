@@ -5,9 +5,9 @@
  * nodes that it readies, a worker keeps one to run straight away and offers the rest: as they are, or
  * through its lane if the run is steered (see urgency.c).
  *
- * A ready node takes its turn when a worker comes to it. If an outsider holds one of its objects the
- * turn queues and the worker moves on; admission submits the node again. After a failure or a
- * cancellation nodes are skipped, but still counted down, so that every run leaves the counts whole.
+ * A ready node takes its turn, unless a lease covers it, when a worker comes to it. If an outsider holds one of its
+ * objects the turn queues and the worker moves on; admission submits the node again. After a failure or a cancellation
+ * nodes are skipped, but still counted down, so that every run leaves the counts whole.
  *
  * Every node leads to a sink, so the run is over when the last sink is. From then on the graph may
  * be destroyed or run again. A worker therefore touches it only while it has a node that has not
@@ -78,7 +78,7 @@ static TSI_NOINLINE void call_with_extras(ts_graph_node *node, tsi_body *body, t
     }
 }
 
-static void call_body(ts_graph_node *node, tsi_strand *strand)
+static TSI_ALWAYS_INLINE void call_body(ts_graph_node *node, tsi_strand *strand)
 {
     const ts_graph *graph = node->graph;
     const tsi_grants grants = tsi_grants_of(&node->turn, graph->starter_grants);
@@ -127,7 +127,7 @@ static TSI_NOINLINE void queue_turn(ts_graph_node *node, tsi_thread *thread)
 }
 
 /* Runs or skips the node. False if it has to wait for its turn instead. */
-static bool visit(ts_graph_node *node, tsi_thread *thread)
+static TSI_NOINLINE bool visit_with_turn(ts_graph_node *node, tsi_thread *thread)
 {
     ts_graph *graph = node->graph;
     bool holds = false;
@@ -155,6 +155,16 @@ static bool visit(ts_graph_node *node, tsi_thread *thread)
     } else {
         tsi_store(&graph->skipped, true);
     }
+    return true;
+}
+
+static inline bool visit(ts_graph_node *node, tsi_thread *thread)
+{
+    if (node->queued || node->disabled || is_stopped(node->graph) || !tsi_tenant_enter(&node->tenant)) {
+        return visit_with_turn(node, thread);
+    }
+    call_body(node, thread->fiber);
+    tsi_tenant_leave(&node->tenant);
     return true;
 }
 
@@ -286,8 +296,7 @@ static void run_ticket(tsi_job *job, tsi_thread *thread)
     const ts_graph_node *issuer = TSI_CONTAINER(job, ts_graph_node, job);
     const ts_graph *graph = issuer->graph;
     ts_graph_node *node = tsi_lane_take(graph, issuer->lane, issuer->priority);
-    run_from(graph->steering->worth_peeking ? tsi_lanes_exchange(graph, tsi_seat_index(thread->seat), node) : node,
-             thread);
+    run_from(tsi_lanes_exchange(graph, tsi_seat_index(thread->seat), node), thread);
 }
 
 void tsi_run_start(tsi_job *job, tsi_thread *thread)

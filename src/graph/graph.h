@@ -4,6 +4,7 @@
 
 #include "base/probes.h"
 #include "pipe/grants.h"
+#include "pipe/lease.h"
 #include "task/task.h"
 
 #include <ts/graph.h>
@@ -22,6 +23,9 @@ struct ts_graph_node {
     tsi_job job;           /* runs this node; or, as a ticket, the most urgent in `lane` */
     tsi_atomic unfinished; /* predecessors in this run; back at predecessor_count between runs */
     tsi_atomic *lane;
+    tsi_tenant tenant;
+
+    /* Seldom written. */
     bool queued; /* its turn is, or has just been resolved */
     bool disabled;
     bool has_result;
@@ -86,6 +90,9 @@ typedef struct tsi_plan {
     bool has_background;
     tsi_place highest_place;
     bool first_come;
+    tsi_lease lease;
+    unsigned runs_before_leasing;
+    unsigned lease_back_off;     /* grows while outsiders keep coming */
     struct tsi_urgency *urgency; /* made by a run */
 } tsi_plan;
 

@@ -115,6 +115,23 @@ static void ask_predicates(const ts_graph *graph)
     }
 }
 
+/* Taking and revoking a lease costs more than one run's turns do. So each time that it is lost, or
+ * cannot be had, the graph goes without for twice as long; a run that keeps it earns a little back. */
+static void consider_leasing(tsi_plan *plan)
+{
+    enum { LONGEST_BACK_OFF = 1024 };
+    if (tsi_load_acquire(&plan->lease.active)) {
+        plan->lease_back_off -= plan->lease_back_off > 0;
+    } else if (plan->runs_before_leasing > 0) {
+        plan->runs_before_leasing--;
+    } else if (plan->urgency && plan->urgency->worth_leasing) {
+        plan->runs_before_leasing = plan->lease_back_off;
+        plan->lease_back_off =
+            plan->lease_back_off < LONGEST_BACK_OFF ? 2 * plan->lease_back_off + 2 : LONGEST_BACK_OFF;
+        tsi_lease_take(&plan->lease);
+    }
+}
+
 static tsi_run *create(const char *call, ts_site site, ts_graph *graph, const ts_run_options *options,
                        tsi_body *starter)
 {
@@ -154,6 +171,7 @@ static tsi_run *create(const char *call, ts_site site, ts_graph *graph, const ts
     }
     tsi_urgency_prepare(graph);
     borrow(run, starter, request.tail, held, call);
+    consider_leasing(&graph->plan);
     TSI_RANK_HOOK(if (held > 0) { tsi_on_holder_runs(starter, graph, call, site); });
     const tsi_span *parent = nested ? tsi_strand_of(tsi_thread_self())->span : NULL;
     if (TSI_UNLIKELY(graph->trace || parent)) {

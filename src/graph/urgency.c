@@ -21,8 +21,8 @@ enum {
     WARM_UP_RUNS = 3,
     LONGEST_PERIOD = 256,
     TIMING_BUDGET_NS = 20000, /* of work, for each node that is timed and ranked */
-    STEER_ABOVE_NS = 400,     /* for the mean node: below this a lane costs more than it gains */
-    PEEK_ABOVE_NS = 3000,     /* and below this, so does a look at another seat's */
+    STEER_ABOVE_NS = 2500,    /* for the mean node: below this the lanes cost more than they gain */
+    LEASE_BELOW_NS = 20000,   /* and above this, its turn costs next to nothing */
 };
 
 /* ---- Weights ---- */
@@ -123,7 +123,7 @@ static void digest_weights(tsi_urgency *self, const ts_graph *graph)
     const uint64_t period = TIMING_BUDGET_NS / mean < LONGEST_PERIOD ? TIMING_BUDGET_NS / mean : LONGEST_PERIOD;
     self->runs_to_skip = self->timed_runs < WARM_UP_RUNS ? 0 : (unsigned)period;
     self->worth_steering = mean > STEER_ABOVE_NS;
-    self->worth_peeking = mean > PEEK_ABOVE_NS;
+    self->worth_leasing = mean < LEASE_BELOW_NS;
     if (self->worth_steering && self->lane_count > 0) {
         rank_nodes(self, graph);
     }
@@ -197,7 +197,7 @@ ts_graph_node *tsi_lanes_exchange(const ts_graph *graph, size_t seat, ts_graph_n
     tsi_atomic *lane = tsi_lane_of(self, seat);
     const size_t best = first_rank(lane, start, rank);
     bool better = best < rank;
-    if (self->worth_peeking && self->lane_count > 1) {
+    if (self->lane_count > 1) {
         tsi_atomic *other = tsi_lane_of(self, seat + 1 + rank % (self->lane_count - 1));
         if (first_rank(other, start, best) < best) {
             lane = other;

@@ -11,8 +11,8 @@ typedef struct tsi_urgency {
     unsigned runs_to_skip; /* before the next is timed */
     unsigned timed_runs;
     bool stale; /* the weights have changed */
+    bool worth_leasing;
     bool worth_steering;
-    bool worth_peeking;
 
     /* A graph that is too large has no lanes. */
     tsi_atomic *lanes;

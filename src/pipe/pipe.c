@@ -2,7 +2,8 @@
  *
  * `holders` counts the readers, and has a WRITER bit and a QUEUED bit. While QUEUED is clear, taking
  * and releasing are one compare-and-swap each. QUEUED is set, under the lock, exactly while the queue
- * has links; then those fail, and the word changes only under the lock.
+ * has links; then those fail, and the word changes only under the lock. For
+ * the LEASED bit, see lease.c.
  *
  * A turn joins all of its queues while it holds all of their locks, taken in address order. So any
  * two turns stand in the same order wherever they meet: the higher level first, then the earlier.
@@ -157,7 +158,11 @@ static void lock_queue(ts_guarded *object)
 {
     tsi_lock_acquire(&object->lock);
     for (size_t seen = tsi_load(&object->holders); !(seen & TSI_PIPE_QUEUED); seen = tsi_load(&object->holders)) {
-        tsi_cas(&object->holders, seen, seen | TSI_PIPE_QUEUED);
+        if (seen & TSI_PIPE_LEASED) {
+            tsi_lease_revoke_on(object);
+        } else {
+            tsi_cas(&object->holders, seen, seen | TSI_PIPE_QUEUED);
+        }
     }
 }
 
@@ -185,6 +190,22 @@ static bool leave_queue(tsi_link *link)
     unlock_queue(object, &admitted);
     announce(&admitted);
     return counted;
+}
+
+bool tsi_link_try_unleased(const tsi_link *link)
+{
+    for (;;) {
+        const bool leased = tsi_load(&link->object->holders) & TSI_PIPE_LEASED;
+        if (leased) {
+            tsi_lease_revoke_on(link->object);
+        }
+        if (tsi_link_try_once(link)) {
+            return true;
+        }
+        if (!leased) {
+            return false;
+        }
+    }
 }
 
 void tsi_link_release_queued(tsi_link *link) { leave_queue(link); }

@@ -26,7 +26,7 @@ typedef struct tsi_link {
     tsi_node in_queue;
 } tsi_link;
 
-enum { TSI_PIPE_WRITER = 1, TSI_PIPE_QUEUED = 2, TSI_PIPE_READER = 4 };
+enum { TSI_PIPE_WRITER = 1, TSI_PIPE_QUEUED = 2, TSI_PIPE_LEASED = 4, TSI_PIPE_READER = 8 };
 
 struct ts_guarded {
     _Alignas(TSI_CACHE_LINE) tsi_atomic holders;
@@ -34,6 +34,7 @@ struct ts_guarded {
     tsi_list queue;
     tsi_link *first_waiting; /* the links before it are granted */
     tsi_link *last_passer;   /* the last link whose level is not 0 */
+    struct tsi_lease *lease; /* under the leases' lock */
 
     /* On a line that stays shared. Fixed, but for the value of an object that swaps. */
     _Alignas(TSI_CACHE_LINE) void *value;
@@ -78,7 +79,10 @@ struct tsi_turn {
 
 static inline size_t tsi_pipe_share(ts_mode mode) { return mode == TS_MODE_WRITE ? TSI_PIPE_WRITER : TSI_PIPE_READER; }
 
-static inline bool tsi_link_try(const tsi_link *link)
+/* lease.c: ends the lease that the object is under, if there still is one. */
+void tsi_lease_revoke_on(ts_guarded *object);
+
+static inline bool tsi_link_try_once(const tsi_link *link)
 {
     tsi_atomic *holders = &link->object->holders;
     if (link->mode == TS_MODE_WRITE) {
@@ -90,6 +94,14 @@ static inline bool tsi_link_try(const tsi_link *link)
         }
     }
     return false;
+}
+
+/* After a failed try: tries again if only a lease was in the way. */
+bool tsi_link_try_unleased(const tsi_link *link);
+
+static inline bool tsi_link_try(const tsi_link *link)
+{
+    return !TSI_UNLIKELY(!tsi_link_try_once(link)) || tsi_link_try_unleased(link);
 }
 
 void tsi_link_release_queued(tsi_link *link);
