@@ -4,6 +4,7 @@
 #include "checker/checker.h"
 
 #include <algorithm>
+#include <array>
 #include <relacy/relacy.hpp>
 
 #undef new
@@ -22,16 +23,14 @@ struct atomic_record {
     size_t values[rl::atomic_history_size];
 };
 
+using byte_records = std::array<plain_record, WORD>;
+
 struct shadow {
     uintptr_t address;
     bool freed;
     atomic_record *atomics[2]; /* for each half */
     plain_record whole;
-    plain_record *bytes; /* replace `whole` once a part of the word is used alone */
-};
-
-struct byte_records {
-    plain_record each[WORD];
+    byte_records *bytes; /* replace `whole` once a part of the word is used alone */
 };
 
 /* Relacy takes over the heap, so records come from here. */
@@ -113,14 +112,14 @@ void touch(shadow &word, size_t first, size_t last, bool write, const void *code
         fail_at("use of freed memory", code);
     }
     if (!word.bytes && last - first < WORD) {
-        word.bytes = split_words.make()->each;
-        std::fill_n(word.bytes, WORD, word.whole);
+        word.bytes = split_words.make();
+        word.bytes->fill(word.whole);
     }
     if (!word.bytes) {
         check_order(word.whole, write, code);
     }
     for (size_t byte = first; word.bytes && byte < last; byte++) {
-        check_order(word.bytes[byte], write, code);
+        check_order((*word.bytes)[byte], write, code);
     }
     for (size_t half = first / 4; write && half * 4 < last; half++) {
         word.atomics[half] = nullptr;
@@ -236,6 +235,15 @@ class operation
 
 /* ---- Searching ---- */
 
+/* Relacy would end an execution by running them in every order, which multiplies the search. */
+void use_up_spare_threads()
+{
+    const rl::preemption_disabler one_at_a_time(rl::ctx());
+    while (threads_started < MODEL_THREADS - 1) {
+        model_join(model_start([](void *arg) { return arg; }, nullptr));
+    }
+}
+
 struct suite : rl::test_suite<suite, 1> {
     static rl::thread_id_t const dynamic_thread_count = MODEL_THREADS - 1;
 
@@ -248,6 +256,9 @@ struct suite : rl::test_suite<suite, 1> {
         wakes_spuriously = plan->executions && rl::rand(8) == 0;
         std::fill_n(parked_on, MODEL_THREADS, nullptr);
         plan->execute();
+        if (plan->executions == 0) {
+            use_up_spare_threads();
+        }
     }
 };
 

@@ -34,7 +34,7 @@ typedef struct model_verdict {
     unsigned long executions;
 } model_verdict;
 
-model_verdict model_search(const model_search_plan *plan);
+model_verdict model_search(const model_search_plan *given);
 
 /* Ends the execution, and the search. */
 __attribute__((noreturn)) void model_fail(const char *cause);

@@ -8,7 +8,8 @@
 
 enum { MAX_SITES = 512 };
 
-static const model *const models[] = {&deque_model, &queue_model, &sleep_model, &settle_model, &pipe_model, &threads_model};
+static const model *const models[] = {&deque_model,  &queue_model, &sleep_model,
+                                      &settle_model, &pipe_model,  &threads_model};
 static const char *const ordering_names[] = {"relaxed", "acquire", "release", "update", "fence"};
 
 static const model *chosen;
@@ -94,7 +95,7 @@ int main(int argc, char **argv)
     if (verdict.failure) {
         return EXIT_FAILURE;
     }
-    for (size_t i = 0; i < reached_count; i++) {
+    for (size_t i = 0; each_in && i < reached_count; i++) {
         if (strstr(reached[i].file, each_in)) {
             is_caught(plan, reached[i]);
         }

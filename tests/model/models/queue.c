@@ -49,7 +49,7 @@ static void *consume(void *arg)
     return NULL;
 }
 
-static void execute(void)
+static void producers_meet_consumers(void)
 {
     consumer consumers[2] = {0};
     model_thread *threads[] = {
@@ -69,10 +69,38 @@ static void execute(void)
     }
 }
 
+/* Takes what the ring holds, and then moves the last job there from the overflow, but leaves it. */
+static void *consume_all_but_one(void *arg)
+{
+    consumer self = {0};
+    for (int i = 1; i < JOBS_EACH; i++) {
+        CHECK(consume_one(&self));
+    }
+    CHECK(!tsi_queue_pop(&queue, (tsi_filter){.owner = 1}));
+    return arg;
+}
+
+/* A worker that saw an empty queue here would go to sleep. */
+static void a_job_stays_in_sight_as_it_moves(void)
+{
+    produce(NULL);
+    model_thread *mover = model_start(consume_all_but_one, NULL);
+    for (int look = 0; look < 8; look++) {
+        CHECK(tsi_queue_has_work(&queue));
+    }
+    model_join(mover);
+}
+
+static void execute(void)
+{
+    static void (*const scenes[])(void) = {producers_meet_consumers, a_job_stays_in_sight_as_it_moves};
+    RUN_ONE_OF(scenes);
+}
+
 const model queue_model = {
     .name = "queue",
     .execute = execute,
     .executions = 100000,
-    .weakenings = {WITHOUT(ACQUIRE, "scheduler/queue"), WITHOUT(RELEASE, "scheduler/queue"),
-                   WITHOUT(UPDATE, "base/lock")},
+    .weakenings = {WITHOUT(ACQUIRE, "scheduler/queue.c"), WITHOUT(ACQUIRE, "scheduler/queue.h"),
+                   WITHOUT(RELEASE, "scheduler/queue"), WITHOUT(UPDATE, "base/lock")},
 };
