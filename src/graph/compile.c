@@ -134,6 +134,8 @@ static void connect_nodes(tsi_plan *plan, size_t node_count, ts_graph_node **sto
             node->tenant = (tsi_tenant){.turn = &node->turn, .next = plan->lease.tenants};
             plan->lease.tenants = &node->tenant;
         }
+        ts_graph_node *only = node->successor_count == 1 ? node->successors[0] : NULL;
+        node->follower = only && only->predecessor_count == 1 && !tsi_placement_matters(only->placement) ? only : NULL;
         const tsi_place place = node->placement.place;
         plan->highest_place = place > plan->highest_place ? place : plan->highest_place;
         plan->has_background |= place == TS_AFFINITY_BACKGROUND;

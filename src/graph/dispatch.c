@@ -264,6 +264,10 @@ static void run_from(ts_graph_node *node, tsi_thread *thread)
     while (node && visit(node, thread)) {
         ts_graph *graph = node->graph;
         thread = tsi_thread_self();
+        if (node->follower && !graph->steering && tsi_may_continue(thread, node->follower->priority)) {
+            node = node->follower;
+            continue;
+        }
         if (node->successor_count == 0) {
             if (tsi_subtract(&graph->unfinished_sinks, 1) == 1) {
                 end_run(graph, thread);

@@ -32,6 +32,7 @@ struct ts_graph_node {
 
     /* Set by compiling. */
     ts_graph_node **successors;
+    ts_graph_node *follower; /* its only successor, if that has no other predecessor and may run anywhere */
     size_t successor_count;
     size_t predecessor_count;
     size_t position; /* its place in the compiled order */

@@ -32,16 +32,14 @@ static TSI_COLD ts_status explain(ts_status status, const char *cause, const cha
     return TSI_ERROR(status, "%s: %s (%s)", tsi_label_of(access_call, name, site).text, cause, ts_status_name(status));
 }
 
-static TSI_ALWAYS_INLINE ts_status access_with(tsi_turn *turn, const ts_use *uses, size_t count, void **values,
-                                               ts_body_fn fn, void *arg, const ts_access_options *options, ts_site site)
+static ts_status access_with(tsi_turn *turn, const ts_use *uses, size_t count, void **values, ts_body_fn fn, void *arg,
+                             const ts_access_options *options, ts_site site)
 {
     TSI_SHUFFLE_POINT();
     tsi_thread *thread = tsi_thread_self();
     tsi_strand *strand = tsi_strand_of(thread);
     tsi_body *caller = tsi_body_current(thread);
     ts_token *token = options->token;
-    tsi_link *links = turn->links;
-    const size_t link_count = turn->link_count;
     if (tsi_token_cancelled(token) || !tsi_turn_take(turn, caller, token, access_call, site)) {
         return explain(TS_CANCELLED, "it was cancelled", options->name, site);
     }
@@ -60,17 +58,16 @@ static TSI_ALWAYS_INLINE ts_status access_with(tsi_turn *turn, const ts_use *use
     fn(values, arg);
     tsi_body_finish(&body);
     strand->body = caller;
-    tsi_links_release(links, link_count);
+    tsi_turn_release(turn);
     TSI_SHUFFLE_POINT();
     return body.failure == TS_OK ? TS_OK : explain(body.failure, "its body failed", options->name, site);
 }
-
-static const ts_access_options defaults;
 
 static TSI_NOINLINE ts_status access_in_full(ts_site site, const ts_use *uses, size_t count, ts_body_fn fn, void *arg,
                                              const ts_access_options *options)
 {
     enum { ON_STACK = 16 };
+    static const ts_access_options defaults;
     options = options ? options : &defaults;
     if (TSI_UNLIKELY(!tsi_uses_are_valid(uses, count))) {
         return tsi_uses_explain(uses, count, access_call, options->name, site);
@@ -98,16 +95,29 @@ static TSI_NOINLINE ts_status access_in_full(ts_site site, const ts_use *uses, s
     return status;
 }
 
+/* The commonest case has a path of its own: one idle object, no options, and nothing held. */
 ts_status ts_access_at(ts_site site, const ts_use *uses, size_t count, ts_body_fn fn, void *arg,
                        const ts_access_options *options)
 {
-    if (count != 1 || options || !fn || !tsi_uses_are_valid(uses, 1)) {
+    if (TSI_UNLIKELY(count != 1) || TSI_UNLIKELY(options) || TSI_UNLIKELY(!fn) ||
+        TSI_UNLIKELY(!tsi_uses_are_valid(uses, 1)) || tsi_shuffling()) {
         return access_in_full(site, uses, count, fn, arg, options);
     }
-    /* The commonest case gets a copy of its own, with no loops. */
+    tsi_strand *strand = tsi_strand_of(tsi_thread_self());
+    tsi_body *caller = strand->body;
     tsi_link link;
-    void *value = NULL;
-    tsi_turn turn;
-    tsi_turn_init(&turn, uses, 1, &link);
-    return access_with(&turn, uses, 1, &value, fn, arg, &defaults, site);
+    tsi_link_init(&link, *uses);
+    if (TSI_UNLIKELY(!caller || caller->grants || !tsi_link_try_once(&link))) {
+        return access_in_full(site, uses, 1, fn, arg, NULL);
+    }
+    const tsi_grants grants = {.links = &link, .count = 1};
+    void *const value = link.object->value;
+    tsi_body body;
+    tsi_body_init_access(&body, caller, &grants, NULL, site);
+    strand->body = &body;
+    fn(&value, arg);
+    tsi_body_finish(&body);
+    strand->body = caller;
+    tsi_link_release(&link);
+    return TSI_UNLIKELY(body.failure != TS_OK) ? explain(body.failure, "its body failed", NULL, site) : TS_OK;
 }

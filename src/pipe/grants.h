@@ -82,15 +82,20 @@ static inline bool tsi_uses_are_valid(const ts_use *uses, size_t count)
 /* Puts links in address order and merges those to one object, keeping the stronger mode. */
 size_t tsi_links_normalise(tsi_link *links, size_t count);
 
+static inline void tsi_link_init(tsi_link *link, ts_use use)
+{
+    link->object = use.object;
+    link->rank = use.object->rank;
+    link->mode = use.mode == TS_MODE_READ ? TS_MODE_READ : TS_MODE_WRITE;
+    link->lent = false;
+    link->queued = false;
+}
+
 /* Makes a turn from valid uses. `links` has room for `count`. */
 static inline void tsi_turn_init(tsi_turn *turn, const ts_use *uses, size_t count, tsi_link *links)
 {
     for (size_t i = 0; i < count; i++) {
-        links[i].object = uses[i].object;
-        links[i].rank = uses[i].object->rank;
-        links[i].mode = uses[i].mode == TS_MODE_READ ? TS_MODE_READ : TS_MODE_WRITE;
-        links[i].lent = false;
-        links[i].queued = false;
+        tsi_link_init(&links[i], uses[i]);
     }
     turn->links = links;
     turn->link_count = count > 1 ? tsi_links_normalise(links, count) : count;
@@ -138,8 +143,7 @@ bool tsi_turn_borrow(tsi_turn *turn, const tsi_body *body, const char *call, ts_
 bool tsi_turn_wait(tsi_turn *turn, size_t level, tsi_body *body, ts_token *token, const char *call, ts_site site);
 
 /* The whole of a blocking access's start: borrows, checks the waiting rules, and takes the rest. */
-static TSI_ALWAYS_INLINE bool tsi_turn_take(tsi_turn *turn, tsi_body *body, ts_token *token, const char *call,
-                                            ts_site site)
+static inline bool tsi_turn_take(tsi_turn *turn, tsi_body *body, ts_token *token, const char *call, ts_site site)
 {
     if (TSI_UNLIKELY(body->grants)) {
         if (!tsi_turn_borrow(turn, body, call, site)) {

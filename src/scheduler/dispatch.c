@@ -123,7 +123,14 @@ static inline bool has_mail(const tsi_thread *thread, size_t priorities)
     return may_have_mail(thread) && tsi_mail_waiting(thread, priorities);
 }
 
-bool tsi_outranked(const tsi_thread *thread, ts_priority priority)
+/* A quick look, which is right when it says no: whether anything might outrank normal work. */
+static inline bool anything_urgent(const tsi_thread *thread)
+{
+    return TSI_UNLIKELY(!thread->seat) || may_have_mail(thread) ||
+           TSI_UNLIKELY(tsi_queue_has_work(tsi_queue_for(TS_PRIORITY_HIGH)));
+}
+
+static TSI_NOINLINE bool outranked_after_all(const tsi_thread *thread, ts_priority priority)
 {
     if (priority == TS_PRIORITY_HIGH) {
         return false;
@@ -138,7 +145,12 @@ bool tsi_outranked(const tsi_thread *thread, ts_priority priority)
            (tsi_queue_has_work(tsi_queue_for(TS_PRIORITY_NORMAL)) || local_work_visible());
 }
 
-bool tsi_may_continue(tsi_thread *thread, ts_priority priority)
+bool tsi_outranked(const tsi_thread *thread, ts_priority priority)
+{
+    return (priority == TS_PRIORITY_LOW || anything_urgent(thread)) && outranked_after_all(thread, priority);
+}
+
+static TSI_NOINLINE bool may_continue_after_all(tsi_thread *thread, ts_priority priority)
 {
     tsi_seat *seat = thread->seat;
     if (TSI_UNLIKELY(!seat || tsi_load(&seat->mailbox.occupied) || tsi_shuffling() ||
@@ -154,6 +166,17 @@ bool tsi_may_continue(tsi_thread *thread, ts_priority priority)
         seat->streak = 0;
     }
     return !tsi_outranked(thread, priority);
+}
+
+bool tsi_may_continue(tsi_thread *thread, ts_priority priority)
+{
+    if (priority == TS_PRIORITY_LOW || anything_urgent(thread) ||
+        TSI_UNLIKELY(tsi_load(&tsi_the_pool.main_mail.occupied)) ||
+        TSI_UNLIKELY(thread->seat->streak + 1 >= TSI_VALVE_PERIOD) || tsi_shuffling()) {
+        return may_continue_after_all(thread, priority);
+    }
+    thread->seat->streak++;
+    return true;
 }
 
 /* ---- Taking ---- */
