@@ -1,13 +1,15 @@
 /* What staging and publishing cost. The sides of each ratio take turns in one run, and medians are compared. */
 #include "support/require.h"
 
+#include <math.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 #include <ts/deferred.h>
 #include <ts/versioned.h>
 
-enum { WORKERS = 2, COMMANDS_EACH = 50000, STAGING_ROUNDS = 61, CHANGES = 100, PUBLISHES = 100, PUBLISH_ROUNDS = 41 };
+enum { WORKERS = 2, COMMANDS_EACH = 50000, STAGING_ROUNDS = 31, CHANGES = 100, PUBLISHES = 100, PUBLISH_ROUNDS = 41 };
 
 static void report(const char *what, double ns, const char *unit, double ratio, double most)
 {
@@ -40,7 +42,9 @@ typedef struct producers {
     locked_array *array; /* if NULL, they stage */
     ts_recorder *recorders[WORKERS];
     unsigned arrived;
-    double ns[WORKERS];
+    struct stint {
+        double start, end, running; /* the last is the time spent on a CPU */
+    } stints[WORKERS];
 } producers;
 
 static void push(locked_array *array, const command *payload)
@@ -50,13 +54,21 @@ static void push(locked_array *array, const command *payload)
     pthread_mutex_unlock(&array->mutex);
 }
 
-/* The clock starts once both workers are here, so that they really do overlap. */
+static double thread_cpu_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
+}
+
+/* The clock starts once both workers are here. */
 static void produce(size_t index, void *arg)
 {
     producers *all = arg;
     __atomic_add_fetch(&all->arrived, 1, __ATOMIC_RELAXED);
     while (__atomic_load_n(&all->arrived, __ATOMIC_RELAXED) < WORKERS) {
     }
+    const double cpu_start = thread_cpu_ns();
     const double start = bench_now_ns();
     for (uint64_t i = 0; i < COMMANDS_EACH; i++) {
         const command payload = {{i, index, i, index}};
@@ -66,10 +78,19 @@ static void produce(size_t index, void *arg)
             REQUIRE_OK(ts_stage(all->recorders[index], add_first_word, &payload, sizeof payload, NULL));
         }
     }
-    all->ns[index] = (bench_now_ns() - start) / COMMANDS_EACH;
+    const double end = bench_now_ns();
+    all->stints[index] = (struct stint){start, end, thread_cpu_ns() - cpu_start};
 }
 
-/* Returns the slower worker's time for one command, and leaves the commands applied to `sum`. */
+/* Whether they started together and both kept a CPU, but for sleeps in the mutex. On a busy machine the
+ * workers may take turns instead, and the mutex then looks uncontended. */
+static bool ran_side_by_side(const struct stint *a, const struct stint *b)
+{
+    const double wall = fmax(a->end, b->end) - fmin(a->start, b->start);
+    return fabs(a->start - b->start) < wall / 20 && a->running + b->running > 1.5 * wall;
+}
+
+/* Returns the slower worker's time for one command, or 0 if the round does not count. */
 static double time_producers(producers all, ts_deferred *deferred, ts_guarded *sum)
 {
     ts_group *group = REQUIRE(ts_group_create(NULL));
@@ -86,7 +107,19 @@ static double time_producers(producers all, ts_deferred *deferred, ts_guarded *s
     }
     bench_check(*total == (uint64_t)WORKERS * COMMANDS_EACH * (COMMANDS_EACH - 1) / 2, "the sum of the commands");
     ts_guard_end();
-    return all.ns[0] > all.ns[1] ? all.ns[0] : all.ns[1];
+    const struct stint *a = &all.stints[0], *b = &all.stints[1];
+    return ran_side_by_side(a, b) ? fmax(a->end - a->start, b->end - b->start) / COMMANDS_EACH : 0;
+}
+
+static double time_a_fair_round(producers all, ts_deferred *deferred, ts_guarded *sum)
+{
+    for (const double deadline = bench_now_ns() + 10e9; bench_now_ns() < deadline;) {
+        const double ns = time_producers(all, deferred, sum);
+        if (ns > 0) {
+            return ns;
+        }
+    }
+    bench_fail("two workers never ran side by side: this needs two idle CPUs");
 }
 
 static void measure_staging(void)
@@ -103,7 +136,7 @@ static void measure_staging(void)
     double ns[BENCH_COUNT(ways)][STAGING_ROUNDS];
     for (size_t round = 0; round < STAGING_ROUNDS; round++) {
         for (size_t way = 0; way < BENCH_COUNT(ways); way++) {
-            ns[way][round] = time_producers(ways[way], deferred, sum);
+            ns[way][round] = time_a_fair_round(ways[way], deferred, sum);
         }
     }
     puts("Staging a 32-byte command from two workers at once");
