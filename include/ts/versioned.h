@@ -99,10 +99,10 @@ TS_API TS_MUST_USE ts_task *ts_versioned_publish_async_at(ts_site site, ts_versi
 #define ts_versioned_discard(versioned) ts_versioned_discard_at(TS_SITE, versioned)
 TS_API ts_status ts_versioned_discard_at(ts_site site, ts_versioned *versioned);
 
-/* ts_graph_add for a node that publishes; order it after its producers with explicit edges. It writes the
- * front, from its apply to its swap, so nodes before it read the old version and nodes after it the new.
- * Other publishes queue behind it, but it is fatal if one is unfinished when the node starts. The node's
- * `arg` is ts's own, so `arg_size` and `arg_destroy` are ignored. */
+/* ts_graph_add for a node that publishes; order it after its producers with explicit edges. It counts as
+ * a write on the front, so nodes before it read the old version and nodes after it the new. Dynamic
+ * publishes queue behind it, but it is fatal if one is unfinished when the node starts. Its `arg` is ts's
+ * own and it has no result, so the options for those are ignored. */
 #define ts_graph_add_publish(...) ts_graph_add_publish_at(TS_SITE, __VA_ARGS__)
 TS_API ts_graph_node *ts_graph_add_publish_at(ts_site site, ts_graph *graph, ts_versioned *versioned,
                                               const ts_graph_node_options *options);

@@ -9,7 +9,7 @@ static bool ends_in(const tsi_journal_block *block, size_t end)
     return end - (size_t)block->data <= TS_JOURNAL_BLOCK_SIZE;
 }
 
-static bool cut_lane(tsi_lane *lane, tsi_span *span)
+static bool cut_lane(tsi_lane *lane, tsi_lane_span *span)
 {
     const size_t end = tsi_load_acquire(&lane->published);
     if (end == (size_t)lane->cut.at) {
@@ -58,7 +58,7 @@ bool tsi_batch_cut(tsi_journal *journal, unsigned slot)
 /* ---- Reading a span ---- */
 
 /* Removes the first command; NULL if there is none. */
-static inline tsi_command *next_command(tsi_span *rest)
+static inline tsi_command *next_command(tsi_lane_span *rest)
 {
     tsi_lane_place *place = &rest->from;
     if (place->at == rest->to.at) {
@@ -106,7 +106,7 @@ static void add_run(sorter *sort, tsi_long_command *run)
     *level = run;
 }
 
-static void add_span(sorter *sort, tsi_span rest)
+static void add_span(sorter *sort, tsi_lane_span rest)
 {
     for (tsi_command *next = next_command(&rest); next;) {
         tsi_long_command *first = as_long(next);
@@ -148,7 +148,7 @@ static void apply_by_key(ts_recorder *recorder, unsigned slot, void *value)
     }
 }
 
-static void apply_span(tsi_span rest, void *value)
+static void apply_span(tsi_lane_span rest, void *value)
 {
     for (tsi_command *command; (command = next_command(&rest)) != NULL;) {
         command->fn(value, command->is_long ? as_long(command)->payload : command + 1);
@@ -170,7 +170,7 @@ void tsi_batch_apply(tsi_journal *journal, unsigned slot, void *value)
 
 /* ---- Retiring ---- */
 
-static void destroy_payloads(tsi_span rest, tsi_block_store *blocks)
+static void destroy_payloads(tsi_lane_span rest, tsi_block_store *blocks)
 {
     for (tsi_command *command; (command = next_command(&rest)) != NULL;) {
         const tsi_long_command *whole = command->is_long ? as_long(command) : NULL;
@@ -197,7 +197,7 @@ static void recycle_blocks(tsi_lane *lane, tsi_block_store *blocks)
     }
 }
 
-static void retire_span(tsi_lane *lane, tsi_span *span, tsi_block_store *blocks)
+static void retire_span(tsi_lane *lane, tsi_lane_span *span, tsi_block_store *blocks)
 {
     if (tsi_load(&lane->has_long_commands)) {
         destroy_payloads(*span, blocks);
@@ -206,7 +206,7 @@ static void retire_span(tsi_lane *lane, tsi_span *span, tsi_block_store *blocks)
     for (block->spans--; block != span->to.block; block->spans--) {
         block = block->next;
     }
-    *span = (tsi_span){0};
+    *span = (tsi_lane_span){0};
     recycle_blocks(lane, blocks);
 }
 

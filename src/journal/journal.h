@@ -50,10 +50,10 @@ typedef struct tsi_lane_place {
 } tsi_lane_place;
 
 /* A lane's part of a batch. All zero is empty. */
-typedef struct tsi_span {
+typedef struct tsi_lane_span {
     tsi_lane_place from;
     tsi_lane_place to;
-} tsi_span;
+} tsi_lane_span;
 
 typedef struct tsi_lane {
     /* Written by the producer. */
@@ -73,7 +73,7 @@ typedef struct tsi_lane {
     /* The consumer's, though the producer sets `oldest` before its first command. The last two change
      * only under the journal's lock. */
     tsi_journal_block *oldest;
-    tsi_span spans[TSI_BATCH_SLOTS];
+    tsi_lane_span spans[TSI_BATCH_SLOTS];
     tsi_lane_place cut;
     size_t refunded;
 } tsi_lane;

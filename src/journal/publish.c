@@ -9,13 +9,13 @@
  * for the purpose, but nothing depends on it.
  *
  * All the objects have the front's rank, so a user's wait for a publish is judged as one for the front.
- * Two waits here go sideways, between objects of that one rank:
+ * Within that rank the hidden object comes first: nobody waits for it while holding a visible one. A
+ * publish's own waits have the rank as their level, which no user who may wait for it exceeds, so they
+ * pass whatever that user's would.
  *
- * - A publish holds the hidden object and waits for the front. Its turn has the front's rank as its
- *   level, which no user who may wait for the publish exceeds, so it passes whatever that user's would.
- * - The node holds the front and waits for the hidden object. Under `lock` it sees that no other publish
- *   is unfinished and goes to the head of the queue, so only a resync, which needs no other turn, can be
- *   in its way. Publishes count themselves under `lock` before they queue, so later ones fall behind. */
+ * The node declares a write on the visible objects, which gives it its edges. It hands that turn back at
+ * once, so that outside readers carry on and the order above holds, and takes it again for the swap. */
+#include "graph/graph.h"
 #include "journal/versioned.h"
 
 #include <string.h>
@@ -26,18 +26,19 @@ typedef struct publication {
     ts_versioned *versioned;
     ts_site site;
     uint64_t time_ns;
-    bool holds_front;
+    ts_graph_node *node; /* NULL for a dynamic publish */
+    bool node_has_turn;
 } publication;
 
 static const ts_publish_options publish_defaults;
 
-/* Fills `uses` with writes on the objects of `count` roles in a row, and returns it. */
-static const ts_use *writes_on(const ts_versioned *self, tsi_role first, size_t count, ts_use *uses)
+/* Writes on the front and, if there is one, the previous version. Returns how many. */
+static size_t visible_uses(const ts_versioned *self, ts_use *uses)
 {
-    for (size_t i = 0; i < count; i++) {
-        uses[i] = (ts_use){self->objects[first + i], TSI_MODE_SWAP};
+    for (size_t role = TSI_FRONT; role < self->object_count; role++) {
+        uses[role - TSI_FRONT] = (ts_use){self->objects[role], TSI_MODE_SWAP};
     }
-    return uses;
+    return self->object_count - TSI_FRONT;
 }
 
 static ts_use hidden_use(const ts_versioned *self) { return (ts_use){self->objects[TSI_HIDDEN], TSI_MODE_SWAP}; }
@@ -158,18 +159,29 @@ static void swap(ts_versioned *self, uint64_t time_ns)
     self->info.time_ns = time_ns ? time_ns : ts_now();
 }
 
-static void swap_in_turn(const publication *publish)
+static void take(tsi_turn *turn, const publication *publish)
+{
+    if (!tsi_turn_try(turn)) {
+        tsi_body *body = tsi_body_current(tsi_thread_self());
+        tsi_turn_wait(turn, publish->versioned->options.rank, body, NULL, "a publish", publish->site);
+    }
+}
+
+/* The node keeps its turn, which its graph releases. */
+static void swap_in_turn(publication *publish)
 {
     ts_versioned *self = publish->versioned;
-    const size_t count = self->object_count - TSI_FRONT;
+    if (publish->node) {
+        take(&publish->node->turn, publish);
+        publish->node_has_turn = true;
+        swap(self, 0);
+        return;
+    }
     ts_use uses[TSI_ROLES];
     tsi_link links[TSI_ROLES];
     tsi_turn turn;
-    tsi_turn_init(&turn, writes_on(self, TSI_FRONT, count, uses), count, links);
-    if (!tsi_turn_try(&turn)) {
-        tsi_body *body = tsi_body_current(tsi_thread_self());
-        tsi_turn_wait(&turn, self->options.rank, body, NULL, "ts_versioned_publish", publish->site);
-    }
+    tsi_turn_init(&turn, uses, visible_uses(self, uses), links);
+    take(&turn, publish);
     swap(self, publish->time_ns);
     tsi_turn_release(&turn);
 }
@@ -187,11 +199,7 @@ static void publish_body(void *const objects[], void *arg)
     if (self->options.resync != TS_RESYNC_REPLAY) {
         tsi_batch_retire(&self->journal, self->slot);
     }
-    if (publish->holds_front) {
-        swap(self, publish->time_ns);
-    } else {
-        swap_in_turn(publish);
-    }
+    swap_in_turn(publish);
     if (self->options.resync != TS_RESYNC_OVERWRITE) {
         start_resync(publish);
     }
@@ -207,24 +215,17 @@ static void discard_body(void *const objects[], void *arg)
 
 /* ---- Dynamic publishes ---- */
 
-static void count_unfinished(ts_versioned *self, size_t change)
-{
-    tsi_lock_acquire(&self->lock);
-    self->unfinished += change;
-    tsi_lock_release(&self->lock);
-}
-
 static publication begin_publish(ts_versioned *self, ts_site site, const ts_publish_options *options)
 {
     tsi_journal_add_user(&self->journal);
-    count_unfinished(self, 1);
+    tsi_add(&self->unfinished, 1);
     return (publication){.versioned = self, .site = site, .time_ns = options->time_ns};
 }
 
 static void end_publish(void *arg)
 {
     ts_versioned *self = ((publication *)arg)->versioned;
-    count_unfinished(self, SIZE_MAX);
+    tsi_subtract(&self->unfinished, 1);
     tsi_journal_drop_user(self);
 }
 
@@ -268,45 +269,35 @@ ts_task *ts_versioned_publish_async_at(ts_site site, ts_versioned *versioned, co
 
 /* ---- The node ---- */
 
-static void wake_node(tsi_turn *turn) { tsi_waiter_wake(turn->waiter, TS_PRIORITY_DEFAULT); }
-
-static void take_hidden_first(const publication *publish, tsi_turn *turn)
+static void publish_from_node(publication *publish)
 {
-    ts_versioned *self = publish->versioned;
-    tsi_thread *thread = tsi_thread_self();
-    tsi_body *node = tsi_body_current(thread);
-    tsi_waiter waiter;
-    tsi_waiter_init(&waiter, thread);
-    turn->waiter = &waiter;
-
-    tsi_lock_acquire(&self->lock);
-    if (self->unfinished > 0) {
-        tsi_fatal("%s publishes %s while a dynamic publish of it is unfinished, so there are two publishers\n"
-                  "  fix: await that publish before the run, or leave the publishing to the node",
-                  tsi_body_label(node).text, tsi_journal_label(&self->journal).text);
-    }
-    const bool queues = !tsi_turn_try(turn);
-    if (queues) {
-        tsi_turn_queue(turn, SIZE_MAX, NULL, wake_node);
-    }
-    tsi_lock_release(&self->lock);
-    if (queues) {
-        tsi_body_wait(node, &waiter, &(tsi_wait){.call = "a publish node", .site = publish->site, .turn = turn});
-    }
-    turn->waiter = NULL;
+    const ts_use use = hidden_use(publish->versioned);
+    tsi_link link;
+    tsi_turn turn;
+    tsi_turn_init(&turn, &use, 1, &link);
+    take(&turn, publish);
+    access_without_turn(use, publish_body, publish);
+    tsi_turn_release(&turn);
 }
 
 static void node_body(void *const objects[], void *arg)
 {
     (void)objects;
-    publication *publish = arg;
-    const ts_use use = hidden_use(publish->versioned);
-    tsi_link link;
-    tsi_turn turn;
-    tsi_turn_init(&turn, &use, 1, &link);
-    take_hidden_first(publish, &turn);
-    access_without_turn(use, publish_body, publish);
-    tsi_turn_release(&turn);
+    publication publish = *(const publication *)arg;
+    tsi_body *body = tsi_body_current(tsi_thread_self());
+    if (tsi_load(&publish.versioned->unfinished) > 0) {
+        tsi_fatal("%s publishes %s while a dynamic publish of it is unfinished, so there are two publishers\n"
+                  "  fix: await that publish before the run, or leave the publishing to the node",
+                  tsi_body_label(body).text, tsi_journal_label(&publish.versioned->journal).text);
+    }
+    const tsi_grants *grants = body->grants;
+    body->grants = grants->outer;
+    tsi_turn_release(&publish.node->turn);
+    publish_from_node(&publish);
+    if (!publish.node_has_turn) {
+        take(&publish.node->turn, &publish);
+    }
+    body->grants = grants;
 }
 
 ts_graph_node *ts_graph_add_publish_at(ts_site site, ts_graph *graph, ts_versioned *versioned,
@@ -317,11 +308,15 @@ ts_graph_node *ts_graph_add_publish_at(ts_site site, ts_graph *graph, ts_version
     as_node.name = as_node.name ? as_node.name : "publish";
     as_node.arg_size = sizeof(publication);
     as_node.arg_destroy = NULL;
+    as_node.result_size = 0;
 
     /* Without a Versioned the use is of no object, which fails the graph as any bad add does. */
     ts_use uses[TSI_ROLES] = {{NULL, TS_MODE_READ}};
-    const size_t count = versioned ? versioned->object_count - TSI_FRONT : 1;
-    publication publish = {.versioned = versioned, .site = site, .holds_front = true};
-    return ts_graph_add_at(site, graph, versioned ? writes_on(versioned, TSI_FRONT, count, uses) : uses, count,
-                           node_body, &publish, &as_node);
+    const size_t count = versioned ? visible_uses(versioned, uses) : 1;
+    publication publish = {.versioned = versioned, .site = site};
+    ts_graph_node *node = ts_graph_add_at(site, graph, uses, count, node_body, &publish, &as_node);
+    if (node) {
+        ((publication *)node->arg)->node = node;
+    }
+    return node;
 }

@@ -14,8 +14,7 @@ struct ts_versioned {
     ts_guarded *objects[TSI_ROLES];
     size_t object_count;
 
-    tsi_lock lock;
-    size_t unfinished; /* publishes other than the node's; under `lock` */
+    tsi_atomic unfinished; /* dynamic publishes */
 
     /* Under the hidden object's grant. */
     bool stale;                                 /* the hidden replica awaits its resync */

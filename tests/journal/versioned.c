@@ -479,7 +479,7 @@ TEST(nodes_before_the_publish_read_the_old_version_and_nodes_after_it_the_new)
     book_destroy(b);
 }
 
-TEST(a_dynamic_publish_queues_behind_the_node)
+TEST(readers_carry_on_while_the_node_applies_and_a_dynamic_publish_queues_behind_it)
 {
     const book b = plain_book();
     turnstile stop = turnstile_create();
@@ -488,6 +488,7 @@ TEST(a_dynamic_publish_queues_behind_the_node)
     stage_call(b.recorder, pass_turnstile, &stop);
     ts_task *run = ts_graph_run_async(graph, NULL);
     ASSERT_OK(ts_signal_wait(stop.reached));
+    EXPECT_LETTERS(b.front, "");
     stage_letters(b.recorder, "b");
     ts_task *publish = ts_versioned_publish_async(b.versioned, NULL);
     ASSERT_STATUS(ts_poll(publish), TS_PENDING);
@@ -500,6 +501,28 @@ TEST(a_dynamic_publish_queues_behind_the_node)
     ASSERT_OK(ts_graph_run(graph, NULL));
     EXPECT_LETTERS(b.front, "abc");
     ts_graph_destroy(graph);
+    book_destroy(b);
+    turnstile_destroy(stop);
+}
+
+TEST(the_nodes_of_two_graphs_take_turns)
+{
+    const book b = plain_book();
+    turnstile stop = turnstile_create();
+    ts_graph *graphs[] = {publishing_graph(b), publishing_graph(b)};
+    stage_letters(b.recorder, "a");
+    stage_call(b.recorder, pass_turnstile, &stop);
+    ts_task *first = ts_graph_run_async(graphs[0], NULL);
+    ASSERT_OK(ts_signal_wait(stop.reached));
+    stage_letters(b.recorder, "b");
+    ts_task *second = ts_graph_run_async(graphs[1], NULL);
+    workers_flush();
+    ts_signal_trigger(stop.open);
+    ASSERT_OK(ts_join(first));
+    ASSERT_OK(ts_join(second));
+    EXPECT_LETTERS(b.front, "ab");
+    ts_graph_destroy(graphs[0]);
+    ts_graph_destroy(graphs[1]);
     book_destroy(b);
     turnstile_destroy(stop);
 }
