@@ -40,14 +40,7 @@ static void game_create(Game *game, const Options *options)
     }
     game->world = world_create(options->entities, game->staged);
     game->frame.staging = game->staged ? &game->world.staging : NULL;
-    add_control_systems(&game->frame, &game->world);
-    add_navigation_systems(&game->frame, &game->world);
-    add_ai_systems(&game->frame, &game->world);
-    add_physics_systems(&game->frame, &game->world);
-    add_combat_systems(&game->frame, &game->world);
-    add_animation_systems(&game->frame, &game->world);
-    add_audio_systems(&game->frame, &game->world);
-    add_render_systems(&game->frame, &game->world);
+    add_all_systems(&game->frame, &game->world);
     frame_prepare(&game->frame);
     if (game->frame.graph) {
         game->trace = ts_trace_create(NULL);

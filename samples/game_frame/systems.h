@@ -1,4 +1,4 @@
-/* Each file of systems adds its own to a frame. main.c calls these in the order of a serial frame. */
+/* Each file of systems adds its own to a frame. */
 #ifndef SYSTEMS_H
 #define SYSTEMS_H
 
@@ -13,5 +13,18 @@ void add_combat_systems(Frame *frame, const World *world);
 void add_animation_systems(Frame *frame, const World *world);
 void add_audio_systems(Frame *frame, const World *world);
 void add_render_systems(Frame *frame, const World *world);
+
+/* In the order of a serial frame. */
+static inline void add_all_systems(Frame *frame, const World *world)
+{
+    add_control_systems(frame, world);
+    add_navigation_systems(frame, world);
+    add_ai_systems(frame, world);
+    add_physics_systems(frame, world);
+    add_combat_systems(frame, world);
+    add_animation_systems(frame, world);
+    add_audio_systems(frame, world);
+    add_render_systems(frame, world);
+}
 
 #endif
