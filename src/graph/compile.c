@@ -130,7 +130,7 @@ static void connect_nodes(tsi_plan *plan, size_t node_count, ts_graph_node **sto
         if (node->predecessor_count == 0) {
             plan->roots[plan->root_count++] = node;
         }
-        if (node->turn.link_count > 0) {
+        if (node->turn.link_count > 0 && !node->moves_turn) {
             node->tenant = (tsi_tenant){.turn = &node->turn, .next = plan->lease.tenants};
             plan->lease.tenants = &node->tenant;
         }

@@ -317,6 +317,7 @@ ts_graph_node *ts_graph_add_publish_at(ts_site site, ts_graph *graph, ts_version
     ts_graph_node *node = ts_graph_add_at(site, graph, uses, count, node_body, &publish, &as_node);
     if (node) {
         ((publication *)node->arg)->node = node;
+        node->moves_turn = true;
     }
     return node;
 }
