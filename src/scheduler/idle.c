@@ -20,6 +20,10 @@
  * By the two fences, either the submitter sees the change to `idle` or the changer sees the job. If
  * there is neither spinner nor sleeper, every seat is held, and each holder looks when it is done.
  *
+ * With more workers than CPUs, one more awake would only take a core from another. A spinner that
+ * finds the pool so crowded naps instead, and still counts as a spinner, so that nobody is woken. It
+ * stops for any job that has lain still through a whole nap. One napper is enough; others sleep.
+ *
  * With single_threaded the one seat has no worker. It is ASLEEP or LENT, and to rouse it is to poke
  * the guests. To rouse a seat whose worker is in a blocking scope is to lend it to its standby. */
 #include "scheduler/internal.h"
@@ -170,7 +174,8 @@ static void leave_seat(tsi_thread *thread)
     tsi_seat *seat = thread->seat;
     tsi_thread_sit(thread, NULL);
     tsi_store(&seat->has_pinned, thread->pinned > 0);
-    for (size_t idle = tsi_load(&pool->idle); idle % TSI_SLEEPER < pool->spinner_cap; idle = tsi_load(&pool->idle)) {
+    const size_t cap = pool->spinner_cap + (tsi_load(&pool->napper) != 0);
+    for (size_t idle = tsi_load(&pool->idle); idle % TSI_SLEEPER < cap; idle = tsi_load(&pool->idle)) {
         if (tsi_cas(&pool->idle, idle, idle + TSI_SPINNER)) {
             tsi_store32_release(&seat->state, TSI_SEAT_SPINNING);
             return;
@@ -179,10 +184,46 @@ static void leave_seat(tsi_thread *thread)
     rest(seat, TSI_SEAT_BUSY);
 }
 
+static bool is_crowded(const tsi_seat *seat)
+{
+    const size_t resting = tsi_load(&pool->idle) / TSI_SLEEPER + (tsi_load(&pool->napper) != 0);
+    const size_t others_awake = pool->seat_count - resting - (tsi_load(&pool->napper) != (uintptr_t)seat);
+    return (ptrdiff_t)others_awake >= (ptrdiff_t)pool->crowd && !tsi_load(&seat->mailbox.occupied) &&
+           !tsi_load(&pool->draining) && tsi_load32(&seat->state) == TSI_SEAT_SPINNING;
+}
+
+static void stay_out_of_crowd(tsi_seat *seat)
+{
+    enum { NAP_NS = 250000 };
+    if (!tsi_cas(&pool->napper, 0, (uintptr_t)seat)) {
+        rest(seat, TSI_SEAT_SPINNING);
+        return;
+    }
+    for (tsi_any_job_lay_still(); is_crowded(seat);) {
+        tsi_os_park(&seat->state, TSI_SEAT_SPINNING, tsi_os_now() + NAP_NS);
+        if (tsi_any_job_lay_still()) {
+            break;
+        }
+    }
+    tsi_store_release(&pool->napper, 0);
+}
+
+static void give_up_spinning(tsi_seat *seat)
+{
+    rest(seat, TSI_SEAT_SPINNING);
+    tsi_seat *napper = (tsi_seat *)tsi_load(&pool->napper);
+    if (napper) {
+        tsi_os_unpark_one(&napper->state); /* there is room for it now */
+    }
+}
+
 /* Spins while the seat is SPINNING. True if there is work and the worker holds the seat again. */
 static bool spin_for_seat(tsi_seat *seat)
 {
     const bool for_ever = tsi_scheduler_settings.config.idle_policy == TS_IDLE_SPIN;
+    if (pool->crowd > 0 && is_crowded(seat)) {
+        stay_out_of_crowd(seat);
+    }
     tsi_spin spin = tsi_spin_begin();
     while (tsi_load32(&seat->state) == TSI_SEAT_SPINNING) {
         const tsi_sighting sighting = tsi_load(&seat->mailbox.occupied) ? TSI_SAW_WORK : tsi_spin_step(&spin);
@@ -192,7 +233,7 @@ static bool spin_for_seat(tsi_seat *seat)
                 return true;
             }
         } else if ((sighting == TSI_SAW_ENOUGH && !for_ever) || tsi_load(&pool->draining)) {
-            rest(seat, TSI_SEAT_SPINNING);
+            give_up_spinning(seat);
         }
     }
     return false;

@@ -65,6 +65,7 @@ struct tsi_seat {
 
     /* Idle workers': how they last saw the deque. */
     _Alignas(TSI_CACHE_LINE) tsi_atomic last_seen;
+    size_t top_before_nap;
 };
 
 typedef enum tsi_guest_role {
@@ -120,10 +121,13 @@ typedef struct tsi_pool {
     tsi_seat *seats;
     unsigned seat_count;
     unsigned spinner_cap;
+    unsigned crowd; /* the CPUs, if there are more workers than that and they may nap; otherwise 0 */
     tsi_atomic draining;
     TSI_HARNESS_FIELD(tsi_atomic shuffled) /* ready jobs that shuffle keeps */
 
     _Alignas(TSI_CACHE_LINE) tsi_atomic idle; /* spinners and sleepers: see idle.c */
+    tsi_atomic napper;                        /* a seat, or 0 */
+    size_t heads_before_nap[TSI_PRIORITIES];
 
     _Alignas(TSI_CACHE_LINE) tsi_lock lock;
     tsi_list sleepers; /* the latest first */
@@ -247,6 +251,9 @@ typedef enum tsi_sighting { TSI_SAW_NOTHING, TSI_SAW_WORK, TSI_SAW_ENOUGH } tsi_
 
 /* Before a steal. It may pause for a few microseconds. */
 void tsi_pace_thief(tsi_seat *thief);
+
+/* For the napper: whether some queue or deque has the same oldest job as at its last call. */
+bool tsi_any_job_lay_still(void);
 
 tsi_spin tsi_spin_begin(void);
 

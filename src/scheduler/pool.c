@@ -29,13 +29,12 @@ int ts_worker_index(void)
     return seat ? (int)seat->index : -1;
 }
 
-static unsigned spinner_cap(void)
+static unsigned spinner_cap(unsigned cpus)
 {
     enum { CORES_PER_SPINNER = 4, MOST_SPINNERS = 4 };
     if (config->idle_policy != TS_IDLE_SPIN_THEN_BLOCK) {
         return config->idle_policy == TS_IDLE_SPIN ? config->workers : 1;
     }
-    const unsigned cpus = tsi_os_cpu_count();
     const unsigned cap =
         ((cpus < config->workers ? cpus : config->workers) + CORES_PER_SPINNER - 1) / CORES_PER_SPINNER;
     return cap < MOST_SPINNERS ? cap : MOST_SPINNERS;
@@ -86,11 +85,13 @@ static bool start_threads(tsi_seat *seats)
 
 static void open_for_work(tsi_seat *seats)
 {
-    const unsigned cap = spinner_cap();
+    const unsigned cpus = tsi_os_cpu_count();
+    const unsigned cap = spinner_cap(cpus);
     tsi_lock_acquire(&pool->lock);
     pool->seats = seats;
     pool->seat_count = config->workers;
     pool->spinner_cap = cap;
+    pool->crowd = config->workers > cpus && config->idle_policy == TS_IDLE_SPIN_THEN_BLOCK ? cpus : 0;
     pool->main_thread = tsi_thread_self();
     pool->guests_serve = config->single_threaded;
     for (unsigned i = 0; i < config->workers; i++) {

@@ -12,7 +12,7 @@
 
 enum {
     SPIN_NS = 100000,       /* about two wake-ups */
-    YIELD_AFTER_NS = 20000, /* in case the thread with the work has no core */
+    YIELD_AFTER_NS = 20000, /* in case the thread with the work has no core; but never to background work */
     MIN_PATIENCE_NS = 1000,
     MAX_PATIENCE_NS = 8000,
     TINY_JOB_NS = 600, /* from one steal to the next */
@@ -67,6 +67,27 @@ void tsi_pace_thief(tsi_seat *thief)
     thief->last_steal = now;
 }
 
+static bool lay_still(size_t *before, bool occupied, size_t position)
+{
+    const size_t now = position * 2 + occupied;
+    const bool still = occupied && now == *before;
+    *before = now;
+    return still;
+}
+
+bool tsi_any_job_lay_still(void)
+{
+    bool still = false;
+    for (size_t i = 0; i < TSI_PRIORITIES; i++) {
+        const tsi_queue *queue = &tsi_the_pool.queues[i];
+        still |= lay_still(&tsi_the_pool.heads_before_nap[i], tsi_queue_has_work(queue), tsi_load(&queue->head));
+    }
+    for (tsi_seat *seat = tsi_the_pool.seats; seat < tsi_the_pool.seats + tsi_the_pool.seat_count; seat++) {
+        still |= lay_still(&seat->top_before_nap, tsi_deque_size(&seat->deque) > 0, tsi_load(&seat->deque.top));
+    }
+    return still;
+}
+
 tsi_spin tsi_spin_begin(void) { return (tsi_spin){.since = 0, .patience = MIN_PATIENCE_NS}; }
 
 tsi_sighting tsi_spin_step(tsi_spin *spin)
@@ -84,7 +105,7 @@ tsi_sighting tsi_spin_step(tsi_spin *spin)
     if (seen == FRESH_JOB || busy_again) {
         pause_until(now + spin->patience);
         spin->patience = spin->patience < MAX_PATIENCE_NS ? spin->patience * 2 : MAX_PATIENCE_NS;
-    } else if (now - spin->since > YIELD_AFTER_NS) {
+    } else if (now - spin->since > YIELD_AFTER_NS && tsi_scheduler_settings.config.background_workers == 0) {
         tsi_os_yield();
     } else {
         tsi_cpu_relax();
