@@ -36,6 +36,16 @@ static inline void *tsi_block_allocate(tsi_cache *cache, size_t size)
     return block;
 }
 
+/* For a caller that will soon want another block of that size, which another core may have freed. */
+static inline void tsi_block_prefetch(const tsi_cache *cache, size_t size)
+{
+    const size_t size_class = tsi_class_of(size);
+    const char *next = cache && size_class != TSI_UNPOOLED ? (const char *)cache->bins[size_class].current : NULL;
+    for (size_t offset = 0; next && offset < size + TSI_BLOCK_HEADER; offset += TSI_CACHE_LINE) {
+        TSI_PREFETCH(next - TSI_BLOCK_HEADER + offset);
+    }
+}
+
 /* Memory straight from the allocator, for what is large or lasts. */
 void *tsi_allocate(size_t size, size_t alignment);
 

@@ -77,6 +77,7 @@ static void take_turn(async_access *self, tsi_thread *thread)
     tsi_body *submitter = tsi_body_current(thread);
     const size_t level = tsi_turn_level(&self->turn, submitter->grants, false);
     submitter->queued_in_order |= level == 0;
+    tsi_block_prefetch(thread->cache, (size_t)((char *)(self->values + self->value_count) - (char *)self));
     tsi_pending_add(thread, 1);
     tsi_turn_queue(&self->turn, level, self->task.token, make_ready);
 }

@@ -101,11 +101,13 @@ static void advance(ts_guarded *object, admissions *admitted)
     for (tsi_link *link = object->first_waiting; link; link = object->first_waiting) {
         const size_t holders = tsi_load(&object->holders) - TSI_PIPE_QUEUED;
         if (link->mode == TS_MODE_WRITE ? holders != 0 : (holders & TSI_PIPE_WRITER) != 0) {
-            prefetch_around(link);
             return;
         }
         set_granted(link, true);
         object->first_waiting = link_at(link->in_queue.next);
+        if (object->first_waiting) {
+            prefetch_around(object->first_waiting);
+        }
         count_grant(link->turn, admitted);
     }
     if (!object->queue.first) {
@@ -195,7 +197,11 @@ static bool leave_queue(tsi_link *link)
 bool tsi_link_try_unleased(const tsi_link *link)
 {
     for (;;) {
-        const bool leased = tsi_load(&link->object->holders) & TSI_PIPE_LEASED;
+        const size_t holders = tsi_load(&link->object->holders);
+        if (holders & TSI_PIPE_QUEUED) {
+            return false;
+        }
+        const bool leased = holders & TSI_PIPE_LEASED;
         if (leased) {
             tsi_lease_revoke_on(link->object);
         }

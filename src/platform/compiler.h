@@ -24,7 +24,11 @@
 #else
 #define TSI_NOINLINE __attribute__((noinline))
 #define TSI_ALWAYS_INLINE inline __attribute__((always_inline))
+#ifdef __x86_64__ /* where the builtin fetches only for reading, unless the whole build assumes a newer CPU */
+#define TSI_PREFETCH(address) __asm__("prefetchw (%0)" : : "r"(address))
+#else
 #define TSI_PREFETCH(address) __builtin_prefetch((address), 1)
+#endif
 #define TSI_NORETURN _Noreturn
 #define TSI_THREAD_LOCAL _Thread_local
 #define TSI_COLD __attribute__((cold))
