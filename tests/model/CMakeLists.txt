@@ -26,7 +26,7 @@ target_compile_options(model_subject PRIVATE -O1 -fsanitize=thread -fno-sanitize
 target_compile_definitions(model_subject PRIVATE TSI_DEQUE_CAPACITY=2 TSI_QUEUE_CAPACITY=2 __errno_location=model_errno)
 
 # The heap tells AddressSanitizer which of its blocks are free, and so tells the checker.
-set_source_files_properties("${PROJECT_SOURCE_DIR}/src/base/heap.c" PROPERTIES COMPILE_DEFINITIONS __SANITIZE_ADDRESS__)
+target_compile_definitions(model_subject PRIVATE __SANITIZE_ADDRESS__)
 
 add_executable(model checker/checker.cpp checker/machine.c checker/main.c)
 target_include_directories(model SYSTEM PRIVATE "${TS_RELACY_INCLUDE_DIR}")

@@ -15,7 +15,7 @@
 enum {
     ARENA_SIZE = 16 << 20,
     MAX_THREAD_LOCALS = 16,
-    NS_PER_LOOK_AT_CLOCK = 40000, /* so that a spinner gives up after a few looks */
+    NS_PER_YIELD = 100000, /* so that a spinner soon gives up */
 };
 
 /* Memory is never reused within an execution, so a late use of it is always caught. */
@@ -25,6 +25,7 @@ static struct {
     size_t arena_used;
     size_t allocations;
     uint64_t now;
+    uint64_t tick;
     size_t thread_local_count;
     struct {
         void *locals[MAX_THREAD_LOCALS];
@@ -68,7 +69,13 @@ void machine_run(void (*model)(void))
 
 /* ---- platform/os.h ---- */
 
-uint64_t tsi_os_now(void) { return machine.now += NS_PER_LOOK_AT_CLOCK; }
+/* The library chooses its paths by how long things take, so the clock's pace varies between executions. */
+uint64_t tsi_os_now(void)
+{
+    static const uint64_t ticks[] = {1000, 4000, 40000};
+    machine.tick = machine.tick ? machine.tick : ticks[model_choose(sizeof ticks / sizeof ticks[0])];
+    return machine.now += machine.tick;
+}
 
 void tsi_os_park(tsi_atomic32 *word, unsigned expected, uint64_t deadline)
 {
@@ -98,7 +105,11 @@ int tsi_os_thread_start(tsi_os_thread *thread, void (*main)(tsi_os_thread *threa
 
 void tsi_os_thread_join(tsi_os_thread *thread) { model_join((model_thread *)thread->handle); }
 
-void tsi_os_yield(void) { model_yield(); }
+void tsi_os_yield(void)
+{
+    machine.now += NS_PER_YIELD;
+    model_yield();
+}
 
 void tsi_os_lower_thread_priority(void) {}
 
@@ -216,6 +227,16 @@ void __tsan_switch_to_fiber(void *fiber, unsigned flags)
     model_access(__tsan_get_current_fiber(), 1, true, CALLER);
     model_access(fiber, 1, true, CALLER);
     machine.threads[model_thread_index()].fiber = fiber;
+}
+
+void __sanitizer_start_switch_fiber(void **fake_stack, const void *bottom, size_t size)
+{
+    (void)fake_stack, (void)bottom, (void)size;
+}
+
+void __sanitizer_finish_switch_fiber(void *fake_stack, const void **bottom, size_t *size)
+{
+    (void)fake_stack, (void)bottom, (void)size;
 }
 
 void __asan_poison_memory_region(const void *memory, size_t size) { model_set_freed(memory, size, true, CALLER); }

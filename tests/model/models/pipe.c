@@ -106,13 +106,18 @@ static void objects_are_destroyed_behind_asyncs(void)
 
 static void a_graph_meets_an_outsider(void)
 {
-    start_scheduler(2);
+    start_scheduler(1 + model_choose(2));
     ts_graph *graph = ts_graph_create(NULL);
     for (int i = 0; i < 3; i++) {
         request asked = any_request();
-        ts_graph_add(graph, asked.uses, asked.count, touch, &asked, &(ts_graph_node_options){.arg_size = sizeof asked});
+        ts_graph_add(graph, asked.uses, asked.count, model_choose(4) ? touch : touch_and_nest, &asked,
+                     &(ts_graph_node_options){.arg_size = sizeof asked});
     }
     CHECK(ts_graph_compile(graph, NULL) == TS_OK);
+    /* Once it has been timed, a graph may lease its objects and steer its nodes. */
+    if (model_choose(4)) {
+        CHECK(ts_graph_run(graph, NULL) == TS_OK);
+    }
     model_thread *outsider = model_start(take_turns, NULL);
     ts_task *run = ts_graph_run_async(graph, &(ts_run_options){.token = token});
     cancel_soon();
@@ -156,5 +161,6 @@ const model pipe_model = {
     .execute = execute,
     .executions = 30000,
     .weakenings = {WITHOUT(UPDATE, "pipe/pipe.h"), WITHOUT(UPDATE, "pipe/pipe.c"), WITHOUT(RELEASE, "pipe/pipe"),
-                   WITHOUT(UPDATE, "graph/")},
+                   WITHOUT(UPDATE, "pipe/lease.h"), WITHOUT(UPDATE, "pipe/lease.c"), WITHOUT(UPDATE, "graph/dispatch"),
+                   WITHOUT(UPDATE, "graph/urgency")},
 };
