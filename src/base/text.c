@@ -57,6 +57,11 @@ tsi_label tsi_label_of(const char *kind, const char *name, ts_site site)
     if (name && *name) {
         char shortened[96] = "";
         tsi_text_append(shortened, sizeof shortened, "%s", name);
+        for (char *at = shortened; *at; at++) {
+            if ((unsigned char)*at < ' ' || *at == '\x7f') {
+                *at = ' '; /* a name must not forge a line of a report, or steer a terminal */
+            }
+        }
         tsi_text_append(label.text, sizeof label.text, " \"%s\"", shortened);
     }
     if (site) {

@@ -100,6 +100,13 @@ DEATH_TEST_IN(NO_SCHEDULER, a_fatal_in_the_fatal_handler_goes_to_stderr, "ts_fai
     ts_guard_end();
 }
 
+DEATH_TEST_IN(NO_SCHEDULER, a_name_stays_on_its_line, "object \"%s one two [2J\"")
+{
+    ts_guarded *object = int_create("%s one\ntwo\033[2J", 0);
+    ts_guard_write(object);
+    ts_guarded_destroy(object);
+}
+
 /* ---- Dumps ---- */
 
 static char dumped[1 << 16];

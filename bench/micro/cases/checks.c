@@ -1,0 +1,41 @@
+/* TS_CHECK_*, beside the lock that it replaces. Time these in a checked build. */
+#include "micro/micro.h"
+
+#include <pthread.h>
+
+static void check_repeatedly(micro_state *state, const void *pointer)
+{
+    while (micro_next(state)) {
+        TS_CHECK_READ(pointer);
+    }
+}
+
+static void check_value(void *const objects[], void *state) { check_repeatedly(state, objects[0]); }
+
+static void check_block(void *const objects[], void *state) { check_repeatedly(state, *(void **)objects[0]); }
+
+static void time_in_access(micro_state *state, ts_body_fn fn)
+{
+    uint64_t block[8] = {0};
+    const void *pointer = block;
+    ts_guarded *object =
+        REQUIRE(ts_guarded_create(sizeof pointer, &(ts_guarded_options){.initial = (const void *)&pointer}));
+    REQUIRE_OK(ts_guarded_register_block(object, block, sizeof block));
+    REQUIRE_OK(ts_join(ts_access_async(TS_USES(TS_READ(object)), fn, state, NULL)));
+    ts_guarded_destroy(object);
+}
+
+MICRO(check, held, .in_task = true) { time_in_access(state, check_value); }
+
+MICRO(check, held_block, .in_task = true) { time_in_access(state, check_block); }
+
+MICRO(check, unguarded, .in_task = true) { check_repeatedly(state, state); }
+
+MICRO(check, mutex, .in_task = true)
+{
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    while (micro_next(state)) {
+        pthread_mutex_lock(&mutex);
+        pthread_mutex_unlock(&mutex);
+    }
+}
