@@ -27,7 +27,7 @@ void tsi_report_access(const tsi_body *body, const ts_guarded *object, ts_mode m
 
 /* The span that this thread last looked up there, if no region has come or gone since. It keeps the
  * regions' lock away from checks of blocks, of nested objects and of memory outside every object. */
-static TSI_NOINLINE const ts_guarded *owner_of(uintptr_t address)
+static inline const ts_guarded *owner_of(uintptr_t address)
 {
     enum { KEPT = 4 };
     static TSI_THREAD_LOCAL struct {
@@ -48,38 +48,52 @@ static TSI_NOINLINE const ts_guarded *owner_of(uintptr_t address)
     return (recent.spans[recent.misses++ % KEPT] = tsi_region_span(address)).object;
 }
 
-static TSI_NOINLINE void check_thoroughly(ts_site site, uintptr_t address, ts_mode mode)
+static inline bool has_loans(const tsi_body *body)
 {
-    const ts_guarded *object = owner_of(address);
-    if (object && !ts_holds(object, mode)) {
+    do {
+        if (TSI_UNLIKELY(body->loans)) {
+            return true;
+        }
+        body = body->lender;
+    } while (TSI_UNLIKELY(body));
+    return false;
+}
+
+/* The link, in a frame that the body may use, to `object`; or if that is NULL, to the object whose value
+ * has the address. */
+static inline const tsi_link *find_link(const tsi_body *body, const ts_guarded *object, uintptr_t address)
+{
+    for (const tsi_grants *frame = body->grants; frame && frame->kind != TSI_GRANTS_SEALED; frame = frame->outer) {
+        const tsi_link *link = frame->links;
+        for (size_t left = frame->count; left > 0; left--, link++) {
+            const ts_guarded *held = link->object;
+            if (!TSI_UNLIKELY(object ? held != object : address - (uintptr_t)held->value >= held->size)) {
+                return link;
+            }
+        }
+    }
+    return NULL;
+}
+
+static TSI_NOINLINE void check_thoroughly(ts_site site, const void *pointer, ts_mode mode, const tsi_body *body)
+{
+    const ts_guarded *object = owner_of((uintptr_t)pointer);
+    if (!object) {
+        return;
+    }
+    const tsi_link *link = body && !has_loans(body) ? find_link(body, object, 0) : NULL;
+    if (TSI_UNLIKELY(!link || link->mode < mode) && !ts_holds(object, mode)) {
         tsi_report_access(tsi_body_current(tsi_thread_self()), object, mode, site);
     }
 }
 
-/* The common case: the address is in the value of a held object that has no other inside it, and
- * that is not lent to any run. */
-static inline bool plainly_held(const tsi_body *body, uintptr_t address, ts_mode mode)
+/* The common case needs no region: the address is in the value of a held object that has no other
+ * inside it, and nothing is lent to a run. */
+TSI_NOINLINE void ts_check_at(ts_site site, const void *pointer, ts_mode mode)
 {
-    for (const tsi_body *user = body; user; user = user->lender) {
-        if (TSI_UNLIKELY(user->loans)) {
-            return false;
-        }
-    }
-    for (const tsi_grants *frame = body->grants; frame && frame->kind != TSI_GRANTS_SEALED; frame = frame->outer) {
-        for (const tsi_link *link = frame->links; link < frame->links + frame->count; link++) {
-            const ts_guarded *object = link->object;
-            if (address - (uintptr_t)object->value < object->size) {
-                return link->mode >= mode && !tsi_load(&object->record.overlapped);
-            }
-        }
-    }
-    return false;
-}
-
-void ts_check_at(ts_site site, const void *pointer, ts_mode mode)
-{
-    const tsi_body *body = tsi_strand_of(tsi_thread_self())->body;
-    if (TSI_UNLIKELY(!body || !plainly_held(body, (uintptr_t)pointer, mode))) {
-        check_thoroughly(site, (uintptr_t)pointer, mode);
+    const tsi_body *body = tsi_strand_of(&tsi_this_thread)->body;
+    const tsi_link *link = TSI_UNLIKELY(!body) ? NULL : find_link(body, NULL, (uintptr_t)pointer);
+    if (TSI_UNLIKELY(!link || link->mode < mode || tsi_load(&link->object->record.overlapped) || has_loans(body))) {
+        check_thoroughly(site, pointer, mode, body);
     }
 }

@@ -62,6 +62,9 @@ struct tsi_thread {
 /* The calling thread. A wait may move the caller, so ask again afterwards. */
 tsi_thread *tsi_thread_self(void);
 
+/* What that returns. Only a TSI_NOINLINE function that never waits may use it directly. */
+extern TSI_THREAD_LOCAL tsi_thread tsi_this_thread;
+
 unsigned tsi_seat_index(const tsi_seat *seat);
 
 /* The caller's strand, which stays the same across waits. */

@@ -18,10 +18,11 @@
 
 #include <errno.h>
 
+TSI_THREAD_LOCAL tsi_thread tsi_this_thread;
+
 TSI_NOINLINE tsi_thread *tsi_thread_self(void)
 {
-    static TSI_THREAD_LOCAL tsi_thread self;
-    tsi_thread *address = &self;
+    tsi_thread *address = &tsi_this_thread;
     TSI_LAUNDER(address);
     return address;
 }

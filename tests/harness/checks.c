@@ -183,6 +183,36 @@ DEATH_TEST(a_launched_task_cannot_touch_its_launchers_object, "undeclared read",
     ts_join(ts_access_async(TS_USES(TS_WRITE(adopt_hero())), join_reader, NULL, NULL));
 }
 
+static void lend_and_write(void *const objects[], void *object)
+{
+    ts_task *run = ts_graph_run_async(graph_of_one(TS_USES(TS_READ(object)), wait_body, ts_signal_create(NULL)), NULL);
+    TS_CHECK_READ(&hero.ammo);
+    write_hero(objects, NULL);
+    ts_task_release(run);
+}
+
+DEATH_TEST(writing_what_an_unfinished_run_has_borrowed_is_fatal, "lent to an unfinished run", "writes", "the hero",
+           "fix:")
+{
+    ts_guarded *object = adopt_hero();
+    ts_access(TS_USES(TS_WRITE(object)), lend_and_write, object, NULL);
+}
+
+static void lend_join_and_write(void *const objects[], void *object)
+{
+    ts_graph *graph = graph_of_one(TS_USES(TS_WRITE(object)), idle_body, NULL);
+    EXPECT_OK(ts_join(ts_graph_run_async(graph, NULL)));
+    TS_CHECK_WRITE(objects[0]);
+    ts_graph_destroy(graph);
+}
+
+DUAL_TEST(an_object_is_back_once_its_run_has_been_awaited)
+{
+    ts_guarded *object = adopt_hero();
+    EXPECT_OK(ts_access(TS_USES(TS_WRITE(object)), lend_join_and_write, object, NULL));
+    ts_guarded_destroy(object);
+}
+
 static void write_hero_in_chunk(size_t begin, size_t end, unsigned slot, void *arg)
 {
     (void)begin, (void)end, (void)slot;

@@ -180,6 +180,8 @@ DEATH_TEST_IN(SERIAL, a_body_cannot_end_its_callers_guard, "no guard is open")
     ts_access(TS_USES(TS_WRITE(object)), end_guard, NULL, NULL);
 }
 
+#if TS_ENABLED_RULES & TS_RULE_AWAIT_UNDER_GUARD
+
 static void join_under_guard(void *arg)
 {
     ts_guard_write(arg);
@@ -211,3 +213,5 @@ DEATH_TEST_IN(SERIAL, a_second_guard_on_another_object_is_a_wait_under_the_first
     ts_guard_write(int_create("door", 1));
     ts_guard_write(window);
 }
+
+#endif

@@ -3,10 +3,15 @@
 
 #include <pthread.h>
 
+/* The runner's own step would be a good part of a single check. */
+enum { BATCH = 64 };
+
 static void check_repeatedly(micro_state *state, const void *pointer)
 {
     while (micro_next(state)) {
-        TS_CHECK_READ(pointer);
+        for (int i = 0; i < BATCH; i++) {
+            TS_CHECK_READ(pointer);
+        }
     }
 }
 
@@ -25,17 +30,19 @@ static void time_in_access(micro_state *state, ts_body_fn fn)
     ts_guarded_destroy(object);
 }
 
-MICRO(check, held, .in_task = true) { time_in_access(state, check_value); }
+MICRO(check, held, .sizes = {BATCH}, .in_task = true) { time_in_access(state, check_value); }
 
-MICRO(check, held_block, .in_task = true) { time_in_access(state, check_block); }
+MICRO(check, held_block, .sizes = {BATCH}, .in_task = true) { time_in_access(state, check_block); }
 
-MICRO(check, unguarded, .in_task = true) { check_repeatedly(state, state); }
+MICRO(check, unguarded, .sizes = {BATCH}, .in_task = true) { check_repeatedly(state, state); }
 
-MICRO(check, mutex, .in_task = true)
+MICRO(check, mutex, .sizes = {BATCH}, .in_task = true)
 {
     static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
     while (micro_next(state)) {
-        pthread_mutex_lock(&mutex);
-        pthread_mutex_unlock(&mutex);
+        for (int i = 0; i < BATCH; i++) {
+            pthread_mutex_lock(&mutex);
+            pthread_mutex_unlock(&mutex);
+        }
     }
 }
