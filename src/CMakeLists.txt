@@ -22,6 +22,16 @@ if(NOT TS_SAFETY_CHECKS)
     endif()
 endif()
 
+# x86's usual way to a thread-local in position-independent code saves registers as for a call, which
+# is a quarter of a TS_CHECK's instructions.
+if(TS_SAFETY_CHECKS AND CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF")
+    include(CheckCCompilerFlag)
+    check_c_compiler_flag(-mtls-dialect=gnu2 TS_HAVE_TLS_DESCRIPTORS)
+    if(TS_HAVE_TLS_DESCRIPTORS AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
+        set_property(SOURCE harness/check.c APPEND PROPERTY COMPILE_OPTIONS -mtls-dialect=gnu2)
+    endif()
+endif()
+
 add_library(ts ${sources} platform/flavour.c ${TS_PLATFORM_OBJECTS})
 add_library(ts::ts ALIAS ts)
 add_library(ts::${TS_FLAVOUR} ALIAS ts)

@@ -144,15 +144,15 @@ static void check_async(const tsi_body *body, const ts_task *task, const char *c
     if (breaks_rank(body, turn)) {
         report_rank(body, turn, tsi_task_label(task).text, call, site);
     }
-    if (turn->level < tsi_turn_level(turn, body->grants, false) && !tsi_is_relaxed(body, TS_RULE_ACCESS_RANK)) {
-        const tsi_link unranked = {0};
+    const bool covered = turn->level >= tsi_turn_level(turn, body->grants, false);
+    const tsi_link *held = covered ? NULL : obstacle_to(&(tsi_link){0}, body->grants);
+    if (held && !tsi_is_relaxed(body, TS_RULE_ACCESS_RANK)) {
         tsi_fatal("access_rank: %s waits in %s for an access that was not submitted under its grants\n"
                   "  holds: %s\n  wants: %s, through %s\n"
                   "  fix: submit the access while holding these objects, or await it before taking them; or relax the "
                   "rule with ts_relaxed_begin",
-                  tsi_body_label(body).text, tsi_label_of(call, NULL, site).text,
-                  ranked_label(obstacle_to(&unranked, body->grants)).text, ranked_label(turn->links).text,
-                  tsi_task_label(task).text);
+                  tsi_body_label(body).text, tsi_label_of(call, NULL, site).text, ranked_label(held).text,
+                  ranked_label(turn->links).text, tsi_task_label(task).text);
     }
 }
 
