@@ -117,6 +117,7 @@ struct ts_graph {
 
     _Alignas(TSI_CACHE_LINE) tsi_plan plan;
     bool compiled;
+    TSI_HARNESS_FIELD(tsi_node among_compiled)
     tsi_list nodes;
     size_t node_count;
     size_t link_count;

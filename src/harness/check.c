@@ -59,11 +59,17 @@ static inline bool has_loans(const tsi_body *body)
     return false;
 }
 
+/* A body's newest frame is never sealed. */
+static inline const tsi_grants *next_usable(const tsi_grants *frame)
+{
+    return frame->outer && frame->outer->kind != TSI_GRANTS_SEALED ? frame->outer : NULL;
+}
+
 /* The link, in a frame that the body may use, to `object`; or if that is NULL, to the object whose value
  * has the address. */
 static inline const tsi_link *find_link(const tsi_body *body, const ts_guarded *object, uintptr_t address)
 {
-    for (const tsi_grants *frame = body->grants; frame && frame->kind != TSI_GRANTS_SEALED; frame = frame->outer) {
+    for (const tsi_grants *frame = body->grants; frame; frame = next_usable(frame)) {
         const tsi_link *link = frame->links;
         for (size_t left = frame->count; left > 0; left--, link++) {
             const ts_guarded *held = link->object;

@@ -164,7 +164,8 @@ DEATH_TEST(destroying_an_object_that_the_caller_holds_is_fatal, "inventory")
     ts_access(TS_USES(TS_READ(object)), destroy_object, object, NULL);
 }
 
-DEATH_TEST_IN(NO_SCHEDULER | SERIAL, destroying_an_object_that_a_compiled_graph_uses_is_fatal, "inventory", "graph")
+DEATH_TEST_IN(NO_SCHEDULER | SERIAL, destroying_an_object_that_a_compiled_graph_uses_is_fatal, "inventory", "by node",
+              "of graph \"little\"")
 {
     ts_guarded *object = int_create("inventory", 0);
     graph_of_one(TS_USES(TS_READ(object)), idle_body, NULL);
