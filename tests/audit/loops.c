@@ -50,12 +50,24 @@ TEST(scratch_by_worker_passes) { EXPECT_EQ(sum_after(COUNT, count_by_worker, TS_
 
 RANGE(fill_one_too_many) { HERE(memset(all->of + begin, 1, end - begin + 1)); }
 
-DEATH_TEST_IN(ALL_MODES, even_chunks_that_overlap_by_a_byte_are_fatal, "overlapping chunks", "loop \"blur\"",
-              "object \"cells\"", "slot 0 writes it", "slot 1 writes it")
+DEATH_TEST_IN(SERIAL, even_chunks_that_overlap_by_a_byte_are_fatal, "overlapping chunks", "loop \"blur\"",
+              "object \"cells\"", "offset 750 of its value", "slot 0 writes it", "slot 1 writes it")
 {
-    ts_guarded *object = named_object("cells", sizeof(cells));
-    ts_parallel_for(COUNT, fill_one_too_many, ts_guard_write(object),
-                    &(ts_parallel_options){.name = "blur", .balance = TS_BALANCE_EVEN, .max_workers = 2});
+    sum_after(COUNT, fill_one_too_many, TS_BALANCE_EVEN);
+}
+
+/* The second chunk writes once the first has, and the first stays on its thread until then. */
+RANGE(write_in_turn)
+{
+    static counter written;
+    counter_wait(&written, (unsigned)begin);
+    all->of[0] = (char)end;
+    counter_meet(&written, 2);
+}
+
+DEATH_TEST_IN(PARALLEL, chunks_on_two_threads_may_not_overlap, "overlapping chunks", "offset 0 of its value")
+{
+    sum_after(2, write_in_turn, TS_BALANCE_SINGLE);
 }
 
 DEATH_TEST_IN(SERIAL, one_worker_finds_guided_chunks_that_overlap, "overlapping chunks", "offset 1500 of its value")
