@@ -7,6 +7,7 @@ static size_t list_unused(const ts_graph *graph)
 {
     size_t count = SIZE_MAX;
     FILE *file = tmpfile();
+    ck_assert_ptr_nonnull(file);
     ASSERT_OK(ts_audit_write_unused(graph, file, &count));
     ck_assert_int_eq(fseek(file, 0, SEEK_SET), 0);
     listing[fread(listing, 1, sizeof listing - 1, file)] = '\0';
@@ -97,6 +98,7 @@ TEST(listing_refuses_a_running_graph_and_a_bad_stream)
     ASSERT_OK(ts_graph_run(graph, NULL));
     EXPECT_STATUS(ts_audit_write_unused(graph, NULL, NULL), TS_INVALID);
     FILE *read_only = fopen(test_program(), "r");
+    ck_assert_ptr_nonnull(read_only);
     EXPECT_STATUS(ts_audit_write_unused(graph, read_only, NULL), TS_SYSTEM_ERROR);
     (void)fclose(read_only);
     ts_graph_destroy(graph);
