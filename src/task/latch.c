@@ -111,6 +111,13 @@ void tsi_latch_release(tsi_latch *latch, ts_status status, bool lasting)
 
 void tsi_latch_reset(tsi_latch *latch)
 {
-    /* Needs no lock: to a release that is under way it comes either before or after. */
+    /* With no verdict yet, a release may be under way whose task the caller has seen settle. */
+    const bool must_lock = verdict_of(latch) == TS_PENDING;
+    if (must_lock) {
+        tsi_lock_acquire(&latch->lock);
+    }
     tsi_store_release(&latch->verdict, TS_PENDING);
+    if (must_lock) {
+        tsi_lock_release(&latch->lock);
+    }
 }
