@@ -228,17 +228,3 @@ void __tsan_switch_to_fiber(void *fiber, unsigned flags)
     model_access(fiber, 1, true, CALLER);
     machine.threads[model_thread_index()].fiber = fiber;
 }
-
-void __sanitizer_start_switch_fiber(void **fake_stack, const void *bottom, size_t size)
-{
-    (void)fake_stack, (void)bottom, (void)size;
-}
-
-void __sanitizer_finish_switch_fiber(void *fake_stack, const void **bottom, size_t *size)
-{
-    (void)fake_stack, (void)bottom, (void)size;
-}
-
-void __asan_poison_memory_region(const void *memory, size_t size) { model_set_freed(memory, size, true, CALLER); }
-
-void __asan_unpoison_memory_region(const void *memory, size_t size) { model_set_freed(memory, size, false, CALLER); }
