@@ -122,6 +122,22 @@ static void a_group_is_destroyed_as_its_last_member_leaves(void)
     }
 }
 
+static void trigger(void *signal) { ts_signal_trigger(signal); }
+
+static void a_signal_is_reset_by_whoever_it_woke(void)
+{
+    ts_signal *signal = ts_signal_create(NULL);
+    ts_task *triggered = model_choose(2) ? ts_signal_task(signal) : NULL;
+    ts_task *triggering = ts_launch(trigger, signal, NULL);
+    CHECK((triggered ? ts_join(triggered) : ts_signal_wait(signal)) == TS_OK);
+    ts_signal_reset(signal);
+    CHECK(ts_join(triggering) == TS_OK);
+    ts_task *again = ts_signal_task(signal);
+    CHECK(ts_poll(again) == TS_PENDING);
+    ts_task_release(again);
+    ts_signal_release(signal);
+}
+
 static void execute(void)
 {
     static void (*const scenes[])(void) = {
@@ -129,6 +145,7 @@ static void execute(void)
         a_joiner_and_a_thief_claim_one_task,
         tasks_a_deadline_and_a_token_race_to_end_a_wait,
         a_group_is_destroyed_as_its_last_member_leaves,
+        a_signal_is_reset_by_whoever_it_woke,
     };
     start_scheduler(model_choose(4) == 0 ? model_choose(2) : 2);
     RUN_ONE_OF(scenes);
