@@ -2,7 +2,8 @@
  *
  * Three copies of the game are played: serially, as a graph, and as tasks. They must end up
  * identical, bit for bit. So must two copies of an optimised game, which stages its transforms and draws.
- * Start reading at gameplay.c for the systems, and at frame.c for the ts calls. */
+ * Then both graphs are traced, to show what bounds the frame.
+ * Start reading at gameplay.c for the systems, and at frame.c and tracing.c for the ts calls. */
 #include "options.h"
 #include "require.h"
 #include "systems.h"
@@ -23,7 +24,6 @@ struct Game {
     bool staged;
     World world;
     Frame frame;
-    ts_trace *trace;      /* if it is a graph */
     double *milliseconds; /* for each frame */
     uint32_t *draws;      /* likewise */
     double median, p95;
@@ -42,15 +42,10 @@ static void game_create(Game *game, const Options *options)
     game->frame.staging = game->staged ? &game->world.staging : NULL;
     add_all_systems(&game->frame, &game->world);
     frame_prepare(&game->frame);
-    if (game->frame.graph) {
-        game->trace = ts_trace_create(NULL);
-        require(game->trace && ts_graph_set_trace(game->frame.graph, game->trace) == TS_OK);
-    }
 }
 
 static void game_destroy(Game *game)
 {
-    ts_trace_destroy(game->trace);
     frame_destroy(&game->frame);
     world_destroy(&game->world);
     free(game->milliseconds);
@@ -150,37 +145,38 @@ static bool compare(Game games[], size_t count, const Options *options)
     return report(games, count, options->frames);
 }
 
-/* The same frames on a scheduler of one worker, from which the simulator predicts the real run. */
-static ts_trace_report *trace_one_worker(const Options *options)
+/* Plays one graph on a scheduler of its own, so that all traces are taken alike. */
+static ts_trace_report *trace_game(bool staged, const ts_scheduler_config *config, const ts_trace_report *one_worker,
+                                   const Options *options)
 {
-    static Game game = {.frame.driver = DRIVER_GRAPH};
-    require(ts_scheduler_create(&(ts_scheduler_config){.workers = 1}) == TS_OK);
+    static Game game;
+    game = (Game){.staged = staged, .frame.driver = DRIVER_GRAPH};
+    require(ts_scheduler_create(config) == TS_OK);
     game_create(&game, options);
-    for (uint32_t i = 0; i < options->frames; i++) {
-        frame_run(&game.frame);
-    }
-    ts_trace_report *one_worker = report_create(game.trace, NULL);
+    ts_trace_report *findings = trace_frames(&game.frame, options->frames, one_worker);
     game_destroy(&game);
     ts_scheduler_destroy();
-    return one_worker;
+    return findings;
 }
 
-static bool explain(const Game *plain, const Game *staged, const ts_trace_report *one_worker, const Options *options)
+static bool explain(const ts_scheduler_config *config, const Options *options)
 {
-    ts_trace_report *before = report_create(plain->trace, one_worker);
-    ts_trace_report *after = report_create(staged->trace, NULL);
-    print_findings(before, after);
-    const bool saved = save_report(before, TS_TRACE_HTML, options->report_path) &&
-                       save_report(before, TS_TRACE_CHROME_JSON, options->perfetto_path);
-    ts_trace_report_destroy(before);
-    ts_trace_report_destroy(after);
+    const ts_scheduler_config alone = {.workers = 1, .single_threaded = options->workerless};
+    ts_trace_report *one_worker = trace_game(false, &alone, NULL, options);
+    ts_trace_report *plain = trace_game(false, config, one_worker, options);
+    ts_trace_report *staged = trace_game(true, config, NULL, options);
+    print_findings(plain, staged);
+    const bool saved = save_report(plain, TS_TRACE_HTML, options->report_path) &&
+                       save_report(plain, TS_TRACE_CHROME_JSON, options->perfetto_path);
+    ts_trace_report_destroy(one_worker);
+    ts_trace_report_destroy(plain);
+    ts_trace_report_destroy(staged);
     return saved;
 }
 
 int main(int argc, char **argv)
 {
     const Options options = options_parse(argc, argv);
-    ts_trace_report *one_worker = options.workerless ? NULL : trace_one_worker(&options);
     const ts_scheduler_config config = {.workers = options.workers, .single_threaded = options.workerless};
     require(ts_scheduler_create(&config) == TS_OK);
 
@@ -203,13 +199,11 @@ int main(int argc, char **argv)
     }
 
     const bool ready = !options.dot_path || write_dot(games[GRAPH].frame.graph, options.dot_path);
-    const bool passed =
-        ready && compare(games, GAMES, &options) && explain(&games[GRAPH], &games[STAGED_GRAPH], one_worker, &options);
+    const bool passed = ready && compare(games, GAMES, &options);
 
     for (size_t i = 0; i < GAMES; i++) {
         game_destroy(&games[i]);
     }
-    ts_trace_report_destroy(one_worker);
     ts_scheduler_destroy();
-    return passed ? EXIT_SUCCESS : EXIT_FAILURE;
+    return passed && explain(&config, &options) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -4,11 +4,17 @@
 
 enum { ADVICE_WORKERS = 8 };
 
-ts_trace_report *report_create(const ts_trace *trace, const ts_trace_report *one_worker)
+ts_trace_report *trace_frames(Frame *frame, uint32_t count, const ts_trace_report *one_worker)
 {
+    ts_trace *trace = ts_trace_create(NULL);
+    require(trace && ts_graph_set_trace(frame->graph, trace) == TS_OK);
+    for (uint32_t i = 0; i < count; i++) {
+        frame_run(frame);
+    }
     ts_trace_report *report = ts_trace_report_create(
         trace, &(ts_trace_report_options){.one_worker = one_worker, .advice_workers = ADVICE_WORKERS});
     require(report != NULL);
+    ts_trace_destroy(trace);
     return report;
 }
 

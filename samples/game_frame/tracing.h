@@ -2,12 +2,12 @@
 #ifndef TRACING_H
 #define TRACING_H
 
-#include "options.h"
+#include "frame.h"
 
 #include <ts/trace.h>
 
-/* `one_worker` may be NULL. */
-ts_trace_report *report_create(const ts_trace *trace, const ts_trace_report *one_worker);
+/* Runs a graph's frames under a trace. `one_worker` may be NULL. */
+ts_trace_report *trace_frames(Frame *frame, uint32_t count, const ts_trace_report *one_worker);
 
 /* Prints the plain game's summary, and what the staged game was predicted to gain. */
 void print_findings(const ts_trace_report *plain, const ts_trace_report *staged);
