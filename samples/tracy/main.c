@@ -1,4 +1,4 @@
-/* Shows every body, and every worker's sleep, as a zone in the Tracy profiler (0.11 or later).
+/* Shows every body, and every worker's sleep, as a zone in the Tracy profiler.
  *
  * ts's hooks nest on each thread, so a stack of zones for each thread is all that it takes: a body
  * that waits closes its zone, and opens another wherever it resumes. To keep the program alive until
