@@ -1,4 +1,4 @@
-/* Runs the code of docs/guide.md and docs/tasks.md, which extract_code.cmake puts in docs.inc. */
+/* Runs the code of the guide and the pages that continue it, which extract_code.cmake puts in docs.inc. */
 #include "support/test.h"
 
 #include "docs.inc"
@@ -51,6 +51,20 @@ TEST(only_the_playing_mode_moves_and_it_reads_input_first)
     ts_graph_destroy(modes[PLAYING]);
     ts_graph_destroy(modes[PAUSED]);
     finish_world(world, 1.0f + 4.0f);
+}
+
+TEST(the_camera_chases_a_result_by_the_runs_step_unless_it_is_locked)
+{
+    const World world = create_world();
+    ts_graph *graph = create_camera_graph(&world);
+    ASSERT_OK(compile_strictly(graph));
+    EXPECT_OK(ts_access(TS_CALL(place, world.bodies), NULL, NULL));
+    EXPECT_OK(run_tick(graph, (Tick){.seconds = 0.25f}));
+    EXPECT_OK(run_tick(graph, (Tick){.seconds = 0.25f, .camera_locked = true}));
+    ts_graph_add(graph, TS_CALL(follow, world.bodies, world.camera), NULL, NULL);
+    ASSERT_STATUS(compile_strictly(graph), TS_INVALID);
+    ts_graph_destroy(graph);
+    finish_world(world, 6.0f);
 }
 
 DUAL_TEST(the_task_returns_its_square)
@@ -108,6 +122,44 @@ TEST(the_cutscene_pans_for_three_frames)
     ts_gate_destroy(scene.frames);
     ts_signal_release(scene.loaded);
     finish_world(world, -3.0f);
+}
+
+TEST(the_main_thread_draws_while_it_runs_the_frame)
+{
+    const World world = create_world();
+    float screen = 0;
+    ts_graph *frame = create_playing_graph(&world);
+    ts_graph_add(frame, TS_CALL(pan, world.camera), NULL, NULL);
+    EXPECT(add_drawing(frame, &world, &screen) != NULL);
+    ASSERT_OK(ts_graph_compile(frame, NULL));
+    EXPECT_OK(ts_graph_run(frame, NULL));
+    EXPECT(screen == 1.0f);
+    ts_graph_destroy(frame);
+    finish_world(world, 0.0f);
+}
+
+DUAL_TEST(a_file_is_read_in_a_blocking_scope)
+{
+    char start[4];
+    EXPECT_EQ(read_file(test_program(), start, sizeof start), sizeof start);
+    EXPECT_EQ(read_file("no such file", start, sizeof start), 0);
+}
+
+static void expect_verbose(unsigned worker, void *arg)
+{
+    (void)worker, (void)arg;
+    EXPECT(verbose);
+}
+
+TEST_IN(NO_SCHEDULER, every_worker_becomes_verbose_and_shaders_compile_in_the_background)
+{
+    counter compiled = {0};
+    ASSERT_OK(start_verbosely());
+    EXPECT_OK(ts_on_every_worker(expect_verbose, NULL, NULL));
+    EXPECT(!verbose);
+    EXPECT_OK(ts_join(compile_shaders(count_task, &compiled)));
+    EXPECT_EQ(counter_get(&compiled), 1);
+    ts_scheduler_destroy();
 }
 
 TEST_IN(NO_SCHEDULER, the_last_example_starts_no_worker)

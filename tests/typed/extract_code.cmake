@@ -1,17 +1,24 @@
 # Joins the C blocks of the Markdown files PAGES. It writes them to OUTPUT, with #line directives that
-# make errors point into the pages, or else requires that they equal the file SAME_AS.
+# make errors point into the pages, or else requires that they equal the file SAME_AS. FENCE picks
+# other blocks, by the words after their backquotes.
 cmake_minimum_required(VERSION 3.21)
+
+if(NOT FENCE)
+    set(FENCE c)
+endif()
+set(opening "\n```${FENCE}\n")
+string(LENGTH "${opening}" opening_length)
 
 set(code "")
 foreach(page IN LISTS PAGES)
     file(READ "${page}" rest)
-    if(NOT rest MATCHES "\n```c\n")
-        message(FATAL_ERROR "${page} has no C block")
+    if(NOT rest MATCHES "${opening}")
+        message(FATAL_ERROR "${page} has no ${FENCE} block")
     endif()
     set(seen "")
-    while(rest MATCHES "\n```c\n")
-        string(FIND "${rest}" "\n```c\n" start)
-        math(EXPR start "${start} + 6")
+    while(rest MATCHES "${opening}")
+        string(FIND "${rest}" "${opening}" start)
+        math(EXPR start "${start} + ${opening_length}")
         string(SUBSTRING "${rest}" 0 ${start} before)
         string(SUBSTRING "${rest}" ${start} -1 rest)
         string(FIND "${rest}" "```" length)
