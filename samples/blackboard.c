@@ -74,7 +74,7 @@ static void on_change(Radar *radar, int key, int from, int to)
 TS_BODY(notify, TS_IN(Board, before), TS_IN(Board, now), TS_OUT(Radar, radar))
 {
     const Game *game = arg;
-    ts_version_info info = {0};
+    ts_front_info info = {0};
     ts_fail(ts_versioned_info(game->board.versioned, &info));
     if (info.serial == radar->serial) {
         return; /* nothing was posted, so these two versions are old news */
@@ -122,7 +122,8 @@ int main(void)
 {
     bool ok = ts_scheduler_create(NULL) == TS_OK;
     Game game = {.board = TS_VERSIONED_CREATE(Board, &(ts_versioned_options){.name = "board", .keep_previous = true})};
-    game.posts = TS_VERSIONED_RECORDER(Board, game.board, &(ts_recorder_options){.parallel = true, .sorted = true});
+    game.posts =
+        TS_VERSIONED_CREATE_RECORDER(Board, game.board, &(ts_recorder_options){.parallel = true, .sorted = true});
     const TS_GUARDED(Board) now = TS_FRONT(Board, game.board), before = TS_PREVIOUS(Board, game.board);
     const TS_GUARDED(Radar) radar = TS_CREATE(Radar, NULL);
 
@@ -145,7 +146,7 @@ int main(void)
 
     ts_graph_destroy(frame);
     ts_guarded_destroy(radar.object);
-    ts_recorder_release(game.posts.recorder);
+    ts_recorder_destroy(game.posts.recorder);
     ts_versioned_destroy(game.board.versioned);
     ts_scheduler_destroy();
     return EXIT_SUCCESS;

@@ -87,7 +87,7 @@ static bool is_on_course(int ball, double time, double height)
 TS_BODY(render, TS_IN(Heights, before), TS_IN(Heights, latest))
 {
     Game *game = arg;
-    ts_version_info info = {0};
+    ts_front_info info = {0};
     ts_fail(ts_versioned_info(game->heights.versioned, &info));
     if (info.serial < 2) {
         return;
@@ -120,7 +120,7 @@ int main(void)
 {
     const ts_versioned_options options = {.name = "heights", .resync = TS_RESYNC_OVERWRITE, .keep_previous = true};
     Game game = {.heights = TS_VERSIONED_CREATE(Heights, &options)};
-    game.recorder = TS_VERSIONED_RECORDER(Heights, game.heights, NULL);
+    game.recorder = TS_VERSIONED_CREATE_RECORDER(Heights, game.heights, NULL);
     if (!game.recorder.recorder || ts_scheduler_create(NULL) != TS_OK || !play(&game)) {
         fprintf(stderr, "fixed_rate: %s\n", ts_error_message());
         return EXIT_FAILURE;
@@ -129,7 +129,7 @@ int main(void)
     printf("%d ticks, %d frames, %d of them between two ticks: %s\n", TICKS, game.frames, game.blended_frames,
            ok ? "ok" : "FAILED");
 
-    ts_recorder_release(game.recorder.recorder);
+    ts_recorder_destroy(game.recorder.recorder);
     ts_versioned_destroy(game.heights.versioned);
     ts_scheduler_destroy();
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;

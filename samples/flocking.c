@@ -45,8 +45,8 @@ static void look_around(size_t begin, size_t end, ts_outbox *outbox, void *arg)
     for (size_t i = begin; i < end; i++) {
         for (size_t other = i + 1; other < BIRDS; other++) {
             if (steering(&flock->birds[i], &flock->birds[other], &steer)) {
-                *(Vec *)ts_post(outbox, i) = steer;
-                *(Vec *)ts_post(outbox, other) = (Vec){-steer.x, -steer.y};
+                *(Vec *)ts_outbox_post(outbox, i) = steer;
+                *(Vec *)ts_outbox_post(outbox, other) = (Vec){-steer.x, -steer.y};
             }
         }
     }

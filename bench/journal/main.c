@@ -147,9 +147,9 @@ static void measure_staging(void)
     }
 
     free(array.items);
-    ts_recorder_release(first);
-    ts_recorder_release(second);
-    ts_recorder_release(shared);
+    ts_recorder_destroy(first);
+    ts_recorder_destroy(second);
+    ts_recorder_destroy(shared);
     ts_deferred_destroy(deferred);
     ts_guarded_destroy(sum);
 }
@@ -194,7 +194,7 @@ static void check_and_destroy(const subject *self)
     }
     ts_guard_end();
     bench_check(total == (uint64_t)PUBLISH_ROUNDS * PUBLISHES * CHANGES, "the sum of the changes");
-    ts_recorder_release(self->recorder);
+    ts_recorder_destroy(self->recorder);
     ts_versioned_destroy(self->versioned);
 }
 

@@ -38,8 +38,8 @@ static void gather(size_t begin, size_t end, ts_outbox *outbox, void *arg)
     vec push;
     for (size_t i = begin; i < end; i++) {
         if (push_of(pairs[i], &push)) {
-            *(vec *)ts_post(outbox, home_of(pairs[i].a)) = (vec){-push.x, -push.y, -push.z};
-            *(vec *)ts_post(outbox, home_of(pairs[i].b)) = push;
+            *(vec *)ts_outbox_post(outbox, home_of(pairs[i].a)) = (vec){-push.x, -push.y, -push.z};
+            *(vec *)ts_outbox_post(outbox, home_of(pairs[i].b)) = push;
         }
     }
 }

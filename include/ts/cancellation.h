@@ -18,7 +18,8 @@ TS_API TS_MUST_USE ts_token *ts_token_create(void);
 /* Cancelled with its parent, or by itself. With a NULL parent it is ts_token_create. */
 TS_API TS_MUST_USE ts_token *ts_token_create_child(ts_token *parent);
 
-/* Cancels the token and its descendants for good, and runs their callbacks on the caller. */
+/* Cancels the token and its descendants for good, and runs their callbacks on the caller. Where
+ * another thread is already cancelling one of them, it leaves that one's descendants to it. */
 TS_API void ts_token_cancel(ts_token *token);
 
 /* False for NULL. */

@@ -10,8 +10,8 @@ TS_BEGIN_DECLS
 typedef struct ts_deferred ts_deferred;
 
 typedef struct ts_deferred_options {
-    const char *name;  /* copied; default: the target's */
-    size_t byte_limit; /* of what is staged between commits; 0: TS_JOURNAL_DEFAULT_LIMIT; at least one block */
+    const char *name; /* copied; default: the target's */
+    size_t max_bytes; /* of what is staged between commits; 0: TS_JOURNAL_DEFAULT_MAX_BYTES; at least one block */
     void *reserved[8];
 } ts_deferred_options;
 
@@ -25,7 +25,7 @@ TS_API TS_MUST_USE ts_deferred *ts_deferred_create_at(ts_site site, ts_guarded *
  * staged then are fatal in checked builds, and discarded in Shipping. */
 TS_API void ts_deferred_destroy(ts_deferred *deferred);
 
-/* The caller's to release. Never waits. Any thread. */
+/* The caller's to destroy. Never waits. Any thread. */
 #define ts_deferred_create_recorder(...) ts_deferred_create_recorder_at(TS_SITE, __VA_ARGS__)
 TS_API TS_MUST_USE ts_recorder *ts_deferred_create_recorder_at(ts_site site, ts_deferred *deferred,
                                                                const ts_recorder_options *options);
@@ -54,11 +54,11 @@ TS_API ts_status ts_deferred_discard_at(ts_site site, ts_deferred *deferred);
 
 TS_END_DECLS
 
-/* TS_DEFERRED_CREATE(type, guarded handle, options) and TS_DEFERRED_RECORDER(type, deferred handle, options)
+/* TS_DEFERRED_CREATE(type, guarded handle, options) and TS_DEFERRED_CREATE_RECORDER(type, deferred handle, options)
  * are the two creating calls with typed handles. On failure the handle's member is NULL. */
 #define TS_DEFERRED_CREATE(type, target, ...) \
     TS_LITERAL_(TS_DEFERRED(type), ts_deferred_create(TS_EXACTLY_(TS_GUARDED(type), target).object, __VA_ARGS__))
-#define TS_DEFERRED_RECORDER(type, handle, ...) \
+#define TS_DEFERRED_CREATE_RECORDER(type, handle, ...) \
     TS_LITERAL_(TS_RECORDER(type), \
                 ts_deferred_create_recorder(TS_EXACTLY_(TS_DEFERRED(type), handle).deferred, __VA_ARGS__))
 

@@ -54,8 +54,8 @@ typedef struct ts_use {
 typedef void (*ts_body_fn)(void *const objects[], void *arg);
 
 typedef struct ts_access_options {
-    const char *name;
-    ts_token *token; /* cancelled before the body starts: the call returns TS_CANCELLED at once */
+    const char *name; /* must last for the call */
+    ts_token *token;  /* cancelled before the body starts: the call returns TS_CANCELLED at once */
     void *reserved[8];
 } ts_access_options;
 

@@ -75,7 +75,7 @@ TS_API void ts_set_fatal_handler(ts_report_fn handler, void *user);
 TS_API void ts_set_ensure_handler(ts_report_fn handler, void *user);
 
 /* How many times a TS_ENSURE has failed, reported or not. */
-TS_API size_t ts_ensure_failures(void);
+TS_API size_t ts_ensure_failure_count(void);
 
 /* What TS_ENSURE calls on failure. Returns false. */
 TS_API bool ts_ensure_failed_at(ts_site site, const char *expression, const char *message);

@@ -17,7 +17,7 @@ TS_BEGIN_DECLS
 /* Commands are kept in blocks of this size, and the byte limit is charged a block at a time. A payload
  * above a quarter of it has a block of its own, rounded up to a power of two. */
 #define TS_JOURNAL_BLOCK_SIZE ((size_t)8 << 10)
-#define TS_JOURNAL_DEFAULT_LIMIT ((size_t)256 << 20)
+#define TS_JOURNAL_DEFAULT_MAX_BYTES ((size_t)256 << 20)
 
 typedef struct ts_recorder ts_recorder;
 
@@ -57,9 +57,9 @@ TS_API void ts_stage_end(void *payload);
 /* Forgets the command, without calling its `destroy`. Accepts NULL. */
 TS_API void ts_stage_abandon(void *payload);
 
-/* Its commands stay staged. Never waits. Any thread may release a recorder that nobody is staging on,
+/* Its commands stay staged. Never waits. Any thread may destroy a recorder that nobody is staging on,
  * before or after its Deferred or Versioned is destroyed, but not meanwhile. */
-TS_API void ts_recorder_release(ts_recorder *recorder);
+TS_API void ts_recorder_destroy(ts_recorder *recorder);
 
 TS_END_DECLS
 

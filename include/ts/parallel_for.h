@@ -16,7 +16,7 @@ typedef enum ts_balance {
 } ts_balance;
 
 typedef struct ts_parallel_options {
-    const char *name;
+    const char *name;     /* must last for the call; an async loop copies it as a task does */
     ts_priority priority; /* default: the caller's */
     ts_balance balance;
     size_t grain;         /* smallest chunk, but for the last; 0: 1 */
@@ -45,7 +45,7 @@ typedef struct ts_branch {
 } ts_branch;
 
 typedef struct ts_invoke_options {
-    const char *name;
+    const char *name;     /* must last for the call */
     ts_priority priority; /* default: the caller's */
     ts_token *token;
     void *reserved[8];

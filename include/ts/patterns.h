@@ -13,10 +13,10 @@ TS_BEGIN_DECLS
 
 /* A loop cuts its items or sources into blocks, one to a callback, at places that no worker count affects. */
 typedef struct ts_pattern_options {
-    const char *name;
+    const char *name;     /* must last for the call */
     ts_priority priority; /* default: the caller's */
     size_t grain;         /* smallest block, unless there is only one; 0: 1 */
-    unsigned max_workers; /* the width; 0: ts_worker_count() */
+    unsigned max_workers; /* the width, if that is below ts_worker_count(); 0: no limit */
     ts_token *token;      /* stops the claiming of blocks; TS_CANCELLED only if some were skipped */
     void *reserved[8];
 } ts_pattern_options;
@@ -96,7 +96,7 @@ TS_API ts_status ts_parallel_gather_apply_at(ts_site site, size_t source_count, 
 
 /* Room for one message, for the caller to fill, aligned for a type of that size up to malloc's
  * alignment. Never waits, and is never NULL: a target out of range, or no memory, fails the loop. */
-TS_API void *ts_post(ts_outbox *outbox, size_t target);
+TS_API void *ts_outbox_post(ts_outbox *outbox, size_t target);
 
 /* ---- Colouring: lasting items, such as constraints, that each write a few entities ---- */
 
@@ -177,6 +177,7 @@ typedef struct ts_islands {
     const uint32_t *island_of; /* for each entity */
     const uint32_t *members;   /* island i is members[starts[i]] up to members[starts[i + 1]], ascending */
     const uint32_t *starts;
+    void *reserved[8];
 } ts_islands;
 
 /* Lists the islands, in time linear in the entities. The arrays are the object's, and good until the

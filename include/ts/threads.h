@@ -9,7 +9,7 @@ TS_BEGIN_DECLS
 typedef void (*ts_worker_fn)(unsigned worker, void *arg);
 
 typedef struct ts_every_worker_options {
-    const char *name;
+    const char *name;     /* as for a task */
     ts_priority priority; /* default: high */
     void *reserved[8];
 } ts_every_worker_options;
@@ -26,9 +26,9 @@ TS_API ts_status ts_on_every_worker_at(ts_site site, ts_worker_fn fn, void *arg,
  * standby thread works in its place, so the pool loses no worker. Scopes nest, and end in the body
  * that began them. Off the pool and with single_threaded they change nothing.
  *
- * The scope is open whatever this returns. TS_LIMIT, TS_NO_MEMORY or TS_SYSTEM_ERROR says that there
- * was no standby thread to be had, so the caller blocks its worker. */
-TS_API ts_status ts_blocking_begin(void);
+ * Opening one cannot fail. It returns false if there was no standby thread to be had, so that the
+ * caller blocks its worker after all; ts_error_message() then says why. */
+TS_API bool ts_blocking_begin(void);
 
 /* Blocks until the standby thread is between bodies. Fatal if the body has no scope open. */
 TS_API void ts_blocking_end(void);

@@ -38,12 +38,14 @@ TS_API TS_MUST_USE ts_task *ts_launch_after_at(ts_site site, uint64_t delay_ns, 
 typedef struct ts_clock ts_clock;
 
 typedef struct ts_clock_options {
+    const char *name; /* copied */
     ts_token *token;
     void *reserved[8];
 } ts_clock_options;
 
 /* A period of 0 is TS_INVALID. */
-TS_API TS_MUST_USE ts_clock *ts_clock_create(uint64_t period_ns, const ts_clock_options *options);
+#define ts_clock_create(...) ts_clock_create_at(TS_SITE, __VA_ARGS__)
+TS_API TS_MUST_USE ts_clock *ts_clock_create_at(ts_site site, uint64_t period_ns, const ts_clock_options *options);
 
 /* Nobody may be waiting on it. */
 TS_API void ts_clock_destroy(ts_clock *clock);

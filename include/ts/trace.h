@@ -14,7 +14,7 @@
 
 TS_BEGIN_DECLS
 
-#define TS_TRACE_MAX_FRAMES 65536
+#define TS_MAX_TRACE_FRAMES 65536
 #define TS_TRACE_PLOTTED_WORKERS 64
 #define TS_TRACE_NO_NODE SIZE_MAX
 
@@ -27,7 +27,7 @@ typedef struct ts_trace_options {
     void *reserved[8];
 } ts_trace_options;
 
-/* NULL with TS_LIMIT above TS_TRACE_MAX_FRAMES, or with TS_NO_MEMORY. */
+/* NULL with TS_LIMIT above TS_MAX_TRACE_FRAMES, or with TS_NO_MEMORY. */
 TS_API TS_MUST_USE ts_trace *ts_trace_create(const ts_trace_options *options);
 
 /* Before or after its graph. Fatal during a run that it records. */
@@ -169,6 +169,7 @@ typedef struct ts_trace_change {
     ts_trace_remedy remedy;
     const char *node;   /* a name; NULL: every node */
     const char *object; /* a name, to version or stage; otherwise ignored */
+    void *reserved[8];
 } ts_trace_change;
 
 typedef struct ts_trace_predict_options {
@@ -179,23 +180,23 @@ typedef struct ts_trace_predict_options {
 
 /* Simulates the makespan on 1 to TS_MAX_WORKERS workers, with all of the changes made. TS_INVALID if a
  * change matches nothing; TS_LIMIT; TS_NO_MEMORY. */
-TS_API ts_status ts_trace_predict(const ts_trace_report *report, unsigned workers, double *makespan,
-                                  const ts_trace_predict_options *options);
+TS_API ts_status ts_trace_report_predict(const ts_trace_report *report, unsigned workers, double *makespan,
+                                         const ts_trace_predict_options *options);
 
 /* ---- Writing ---- */
 
 typedef enum ts_trace_format {
-    TS_TRACE_TEXT = 1,   /* a summary */
-    TS_TRACE_SVG,        /* the median frame's timeline */
-    TS_TRACE_HTML,       /* everything, on one page that needs no other file */
-    TS_TRACE_CHROME_JSON /* every kept frame, for Perfetto */
+    TS_FORMAT_TEXT = 1,   /* a summary */
+    TS_FORMAT_SVG,        /* the median frame's timeline */
+    TS_FORMAT_HTML,       /* everything, on one page that needs no other file */
+    TS_FORMAT_CHROME_JSON /* every kept frame, for Perfetto */
 } ts_trace_format;
 
 /* Writes UTF-8, and flushes. A failed write is TS_SYSTEM_ERROR. */
-TS_API ts_status ts_trace_write(const ts_trace_report *report, ts_trace_format format, FILE *stream);
+TS_API ts_status ts_trace_report_write(const ts_trace_report *report, ts_trace_format format, FILE *stream);
 
 /* The same, to a file that it creates or replaces. */
-TS_API ts_status ts_trace_save(const ts_trace_report *report, ts_trace_format format, const char *path);
+TS_API ts_status ts_trace_report_save(const ts_trace_report *report, ts_trace_format format, const char *path);
 
 TS_END_DECLS
 

@@ -2,6 +2,7 @@
 #ifndef TS_TS_H
 #define TS_TS_H
 
+#include <ts/audit.h>
 #include <ts/cancellation.h>
 #include <ts/deferred.h>
 #include <ts/gate.h>

@@ -27,7 +27,7 @@ typedef struct ts_versioned_options {
     unsigned rank;       /* of the front; waiting for a publish counts as waiting for the front */
     ts_resync resync;
     bool keep_previous; /* a third replica keeps the version before the front's */
-    size_t byte_limit;  /* of what is staged between publishes; 0: TS_JOURNAL_DEFAULT_LIMIT; at least one block */
+    size_t max_bytes;   /* of what is staged between publishes; 0: TS_JOURNAL_DEFAULT_MAX_BYTES; at least one block */
 
     /* For a value that owns memory, once for each replica. `init` follows `initial`, and a status other
      * than TS_OK fails the creation. */
@@ -61,19 +61,19 @@ TS_API ts_guarded *ts_versioned_front(const ts_versioned *versioned);
  * TS_INVALID without keep_previous. */
 TS_API ts_guarded *ts_versioned_previous(const ts_versioned *versioned);
 
-typedef struct ts_version_info {
+typedef struct ts_front_info {
     uint64_t serial;           /* how many publishes have swapped */
     uint64_t time_ns;          /* of the front's publish; before the first, of the creation */
     uint64_t previous_time_ns; /* the same for the version before */
     void *reserved[8];
-} ts_version_info;
+} ts_front_info;
 
 /* Describes the front. It is a read of the front: at once if the caller holds that, which is how to get
  * an answer that matches the value, and otherwise after waiting for a turn. */
 #define ts_versioned_info(...) ts_versioned_info_at(TS_SITE, __VA_ARGS__)
-TS_API ts_status ts_versioned_info_at(ts_site site, ts_versioned *versioned, ts_version_info *info);
+TS_API ts_status ts_versioned_info_at(ts_site site, ts_versioned *versioned, ts_front_info *info);
 
-/* The caller's to release. Never waits. Any thread. */
+/* The caller's to destroy. Never waits. Any thread. */
 #define ts_versioned_create_recorder(...) ts_versioned_create_recorder_at(TS_SITE, __VA_ARGS__)
 TS_API TS_MUST_USE ts_recorder *ts_versioned_create_recorder_at(ts_site site, ts_versioned *versioned,
                                                                 const ts_recorder_options *options);
@@ -81,7 +81,7 @@ TS_API TS_MUST_USE ts_recorder *ts_versioned_create_recorder_at(ts_site site, ts
 typedef struct ts_publish_options {
     ts_priority priority; /* of a ts_versioned_publish_async */
     ts_token *token;      /* cancelled before the cut: TS_CANCELLED, and the commands stay staged */
-    uint64_t time_ns;     /* for ts_version_info; 0: ts_now() at the swap */
+    uint64_t time_ns;     /* for ts_front_info; 0: ts_now() at the swap */
     void *reserved[8];
 } ts_publish_options;
 
@@ -109,10 +109,10 @@ TS_API ts_graph_node *ts_graph_add_publish_at(ts_site site, ts_graph *graph, ts_
 
 TS_END_DECLS
 
-/* TS_VERSIONED_CREATE(type, options) and TS_VERSIONED_RECORDER(type, versioned handle, options) are the two
+/* TS_VERSIONED_CREATE(type, options) and TS_VERSIONED_CREATE_RECORDER(type, versioned handle, options) are the two
  * creating calls with typed handles. On failure the handle's member is NULL. */
 #define TS_VERSIONED_CREATE(type, ...) TS_LITERAL_(TS_VERSIONED(type), ts_versioned_create(sizeof(type), __VA_ARGS__))
-#define TS_VERSIONED_RECORDER(type, handle, ...) \
+#define TS_VERSIONED_CREATE_RECORDER(type, handle, ...) \
     TS_LITERAL_(TS_RECORDER(type), ts_versioned_create_recorder(TS_PLAIN_VERSIONED_(type, handle), __VA_ARGS__))
 
 /* The front and the previous version, as a TS_GUARDED(type). */

@@ -183,10 +183,10 @@ static Port port_create(int index, TS_VERSIONED(Poses) poses)
 {
     Shard shard;
     shard_init(&shard, index);
-    Port port = {.poses = TS_VERSIONED_RECORDER(Poses, poses, NULL)};
+    Port port = {.poses = TS_VERSIONED_CREATE_RECORDER(Poses, poses, NULL)};
     port.shard = TS_CREATE(Shard, &(ts_guarded_options){.name = "shard", .initial = &shard, .destroy = shard_destroy});
     port.inputs = TS_DEFERRED_CREATE(Shard, port.shard, NULL);
-    port.kicks = TS_DEFERRED_RECORDER(Shard, port.inputs, NULL);
+    port.kicks = TS_DEFERRED_CREATE_RECORDER(Shard, port.inputs, NULL);
     require(port.poses.recorder && port.kicks.recorder);
     return port;
 }
@@ -211,8 +211,8 @@ static void graph_game_destroy(const GraphGame *game)
 {
     ts_graph_destroy(game->graph);
     for (const Port *port = game->ports; port < game->ports + SHARDS; port++) {
-        ts_recorder_release(port->kicks.recorder);
-        ts_recorder_release(port->poses.recorder);
+        ts_recorder_destroy(port->kicks.recorder);
+        ts_recorder_destroy(port->poses.recorder);
         ts_deferred_destroy(port->inputs.deferred);
         ts_guarded_destroy(port->shard.object);
     }

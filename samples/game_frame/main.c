@@ -166,8 +166,8 @@ static bool explain(const ts_scheduler_config *config, const Options *options)
     ts_trace_report *plain = trace_game(false, config, one_worker, options);
     ts_trace_report *staged = trace_game(true, config, NULL, options);
     print_findings(plain, staged);
-    const bool saved = save_report(plain, TS_TRACE_HTML, options->report_path) &&
-                       save_report(plain, TS_TRACE_CHROME_JSON, options->perfetto_path);
+    const bool saved = save_report(plain, TS_FORMAT_HTML, options->report_path) &&
+                       save_report(plain, TS_FORMAT_CHROME_JSON, options->perfetto_path);
     ts_trace_report_destroy(one_worker);
     ts_trace_report_destroy(plain);
     ts_trace_report_destroy(staged);

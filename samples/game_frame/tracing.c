@@ -22,7 +22,7 @@ static double predict_ms(const ts_trace_report *report, unsigned workers, const 
 {
     double nanoseconds = 0;
     const ts_trace_predict_options options = {.changes = changes, .change_count = count};
-    require(ts_trace_predict(report, workers, &nanoseconds, &options) == TS_OK);
+    require(ts_trace_report_predict(report, workers, &nanoseconds, &options) == TS_OK);
     return nanoseconds / 1e6;
 }
 
@@ -47,7 +47,7 @@ void print_findings(const ts_trace_report *plain, const ts_trace_report *staged)
         {.remedy = TS_REMEDY_STAGE, .object = "draws"},
     };
     putchar('\n');
-    require(ts_trace_write(plain, TS_TRACE_TEXT, stdout) == TS_OK);
+    require(ts_trace_report_write(plain, TS_FORMAT_TEXT, stdout) == TS_OK);
     printf("\n%-34s %32s %10s\n", "", "simulated ms, by workers", "measured");
     printf("%-34s %10u %10d %10d %10u\n", "", plain->workers, ADVICE_WORKERS, 64, plain->workers);
     print_row("graph", plain, NULL, 0);
@@ -59,12 +59,12 @@ void print_findings(const ts_trace_report *plain, const ts_trace_report *staged)
 
 bool save_report(const ts_trace_report *report, ts_trace_format format, const char *path)
 {
-    if (path && ts_trace_save(report, format, path) != TS_OK) {
+    if (path && ts_trace_report_save(report, format, path) != TS_OK) {
         fprintf(stderr, "game_frame: %s\n", ts_error_message());
         return false;
     }
     if (path) {
-        printf("The %s is in %s\n", format == TS_TRACE_HTML ? "report" : "trace for Perfetto", path);
+        printf("The %s is in %s\n", format == TS_FORMAT_HTML ? "report" : "trace for Perfetto", path);
     }
     return true;
 }

@@ -40,7 +40,7 @@ static ts_guarded *create_object(const char *name, size_t size, ts_destroy_fn de
 static TS_RECORDER(DrawList) create_draw_recorder(const Staging *staging, const char *name)
 {
     const TS_RECORDER(DrawList) draws =
-        TS_DEFERRED_RECORDER(DrawList, staging->draws, &(ts_recorder_options){.name = name});
+        TS_DEFERRED_CREATE_RECORDER(DrawList, staging->draws, &(ts_recorder_options){.name = name});
     require(draws.recorder != NULL);
     return draws;
 }
@@ -52,8 +52,8 @@ static void add_staging(World *world, Level level)
     staging->transforms.versioned =
         ts_versioned_create(sizeof(Transforms) + EACH_ENTITY(Transform),
                             &(ts_versioned_options){.name = "transforms", .resync = TS_RESYNC_OVERWRITE});
-    staging->placed = TS_VERSIONED_RECORDER(Transforms, staging->transforms,
-                                            &(ts_recorder_options){.name = "placed", .parallel = true});
+    staging->placed = TS_VERSIONED_CREATE_RECORDER(Transforms, staging->transforms,
+                                                   &(ts_recorder_options){.name = "placed", .parallel = true});
     require(staging->placed.recorder != NULL);
     ts_guarded_destroy(world->transforms.object);
     world->transforms = TS_FRONT(Transforms, staging->transforms);
@@ -68,10 +68,10 @@ static void add_staging(World *world, Level level)
 static void remove_staging(World *world)
 {
     const Staging *staging = &world->staging;
-    ts_recorder_release(staging->placed.recorder);
-    ts_recorder_release(staging->dust.recorder);
-    ts_recorder_release(staging->walkers.recorder);
-    ts_recorder_release(staging->shadows.recorder);
+    ts_recorder_destroy(staging->placed.recorder);
+    ts_recorder_destroy(staging->dust.recorder);
+    ts_recorder_destroy(staging->walkers.recorder);
+    ts_recorder_destroy(staging->shadows.recorder);
     ts_deferred_destroy(staging->draws.deferred);
     ts_versioned_destroy(staging->transforms.versioned);
     world->transforms.object = NULL;

@@ -36,14 +36,14 @@ static void close_zone(void)
     }
 }
 
-static void enter_body(const ts_profiled_body *body, void *user)
+static void enter_body(const ts_profiler_body *body, void *user)
 {
     (void)user;
     const ts_site site = body->site ? body->site : "ts";
     open_zone(body->name ? body->name : site, site, 0);
 }
 
-static void leave_body(const ts_profiled_body *body, void *user)
+static void leave_body(const ts_profiler_body *body, void *user)
 {
     (void)body;
     (void)user;

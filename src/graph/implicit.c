@@ -64,7 +64,7 @@ static ts_status report(const tsi_plan *plan, const bool *backed, const ts_compi
             describe(edge, message, sizeof message);
             const ts_implicit_order pair = {edge->from,    edge->to, edge->object, edge->from_mode,
                                             edge->to_mode, message,  {0}};
-            options->on_implicit_order(&pair, options->arg);
+            options->on_implicit_order(&pair, options->implicit_order_arg);
         }
     }
     if (!first || !options->refuse_implicit_order) {

@@ -26,7 +26,7 @@ bool ts_ensure_failed_at(ts_site site, const char *expression, const char *messa
     return false;
 }
 
-size_t ts_ensure_failures(void) { return 0; }
+size_t ts_ensure_failure_count(void) { return 0; }
 
 void ts_set_ensure_handler(ts_report_fn handler, void *user)
 {

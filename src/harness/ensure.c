@@ -62,6 +62,6 @@ bool ts_ensure_failed_at(ts_site site, const char *expression, const char *messa
     return false;
 }
 
-size_t ts_ensure_failures(void) { return tsi_load(&failures); }
+size_t ts_ensure_failure_count(void) { return tsi_load(&failures); }
 
 void ts_set_ensure_handler(ts_report_fn handler, void *user) { tsi_outlet_set(&outlet, handler, user); }

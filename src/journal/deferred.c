@@ -27,7 +27,7 @@ ts_deferred *ts_deferred_create_at(ts_site site, ts_guarded *target, const ts_de
         return NULL;
     }
     const char *name = options->name ? options->name : target->name;
-    ts_deferred *self = (ts_deferred *)tsi_journal_create(sizeof *self, "Deferred", name, site, options->byte_limit);
+    ts_deferred *self = (ts_deferred *)tsi_journal_create(sizeof *self, "Deferred", name, site, options->max_bytes);
     if (self) {
         self->target = target;
         TSI_HOOK(tsi_tag_set(self, TSI_DEFERRED_TAG, &self->journal.site, self->journal.name));

@@ -121,14 +121,14 @@ void tsi_recorder_leave_batch(ts_recorder *recorder)
     free_if_spent(recorder);
 }
 
-void ts_recorder_release(ts_recorder *recorder)
+void ts_recorder_destroy(ts_recorder *recorder)
 {
-    TSI_HOOK(tsi_tag_check(recorder, TSI_RECORDER_TAG, "ts_recorder_release", NULL));
+    TSI_HOOK(tsi_tag_check(recorder, TSI_RECORDER_TAG, "ts_recorder_destroy", NULL));
     if (!recorder || !recorder->journal) {
         tsi_free(tsi_thread_self()->cache, recorder);
         return;
     }
-    check_unused(recorder, "ts_recorder_release");
+    check_unused(recorder, "ts_recorder_destroy");
     TSI_HOOK(tsi_tag_of(recorder)->kind |= TSI_TAG_FREED); /* its commands may keep it alive */
     tsi_lock_acquire(&recorder->journal->lock);
     recorder->released = true;
@@ -137,11 +137,11 @@ void ts_recorder_release(ts_recorder *recorder)
 
 /* ---- The journal ---- */
 
-tsi_journal *tsi_journal_create(size_t size, const char *kind, const char *name, ts_site site, size_t byte_limit)
+tsi_journal *tsi_journal_create(size_t size, const char *kind, const char *name, ts_site site, size_t max_bytes)
 {
-    const size_t limit = byte_limit ? byte_limit : TS_JOURNAL_DEFAULT_LIMIT;
+    const size_t limit = max_bytes ? max_bytes : TS_JOURNAL_DEFAULT_MAX_BYTES;
     if (limit < TS_JOURNAL_BLOCK_SIZE) {
-        tsi_error_record(TS_INVALID, "%s: a byte_limit of %zu is less than one block, %zu",
+        tsi_error_record(TS_INVALID, "%s: a max_bytes of %zu is less than one block, %zu",
                          tsi_label_of(kind, name, site).text, limit, TS_JOURNAL_BLOCK_SIZE);
         return NULL;
     }

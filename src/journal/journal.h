@@ -122,7 +122,7 @@ static inline tsi_lane *tsi_first_lane(const ts_recorder *recorder)
 /* ---- journal.c ---- */
 
 /* Allocates a zeroed struct of `size` bytes that starts with a journal. NULL, with the error recorded. */
-tsi_journal *tsi_journal_create(size_t size, const char *kind, const char *name, ts_site site, size_t byte_limit);
+tsi_journal *tsi_journal_create(size_t size, const char *kind, const char *name, ts_site site, size_t max_bytes);
 
 /* Work that will touch the journal is counted from before it queues until it has run or been skipped. */
 static inline void tsi_journal_add_user(tsi_journal *journal) { tsi_add(&journal->users, 1); }

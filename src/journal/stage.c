@@ -22,7 +22,7 @@ static TSI_COLD ts_status refuse_block(const ts_recorder *recorder, ts_status st
         return refuse(recorder, status, "no memory for the command");
     }
     return TSI_ERROR(status,
-                     "cannot stage on %s: a block for %zu more bytes would take %s past its byte_limit of %zu; "
+                     "cannot stage on %s: a block for %zu more bytes would take %s past its max_bytes of %zu; "
                      "apply or discard what is staged, or raise the limit",
                      tsi_recorder_label(recorder).text, size, tsi_journal_label(recorder->journal).text,
                      recorder->journal->blocks.limit);

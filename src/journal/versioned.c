@@ -77,7 +77,7 @@ ts_versioned *ts_versioned_create_at(ts_site site, size_t size, const ts_version
         return NULL;
     }
     ts_versioned *self =
-        (ts_versioned *)tsi_journal_create(sizeof *self, "Versioned", options->name, site, options->byte_limit);
+        (ts_versioned *)tsi_journal_create(sizeof *self, "Versioned", options->name, site, options->max_bytes);
     if (!self) {
         return NULL;
     }
@@ -154,7 +154,7 @@ ts_guarded *ts_versioned_previous(const ts_versioned *versioned)
 
 typedef struct inquiry {
     const ts_versioned *about;
-    ts_version_info *answer;
+    ts_front_info *answer;
 } inquiry;
 
 static void read_info(void *const objects[], void *arg)
@@ -164,7 +164,7 @@ static void read_info(void *const objects[], void *arg)
     *question->answer = question->about->info;
 }
 
-ts_status ts_versioned_info_at(ts_site site, ts_versioned *versioned, ts_version_info *info)
+ts_status ts_versioned_info_at(ts_site site, ts_versioned *versioned, ts_front_info *info)
 {
     if (!tsi_versioned_exists(versioned, "ts_versioned_info", site)) {
         return ts_error_status();

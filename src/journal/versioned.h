@@ -22,7 +22,7 @@ struct ts_versioned {
     tsi_float_mode applied_in[TSI_BATCH_SLOTS]; /* a replay must round alike */
 
     /* Under the front's grant. */
-    ts_version_info info;
+    ts_front_info info;
 };
 
 /* False, with the error recorded, for NULL. */

@@ -106,7 +106,7 @@ static TSI_NOINLINE void *post_on_new_page(ts_outbox *outbox, page_list *bin, si
     return append(outbox, bin, target);
 }
 
-void *ts_post(ts_outbox *outbox, size_t target)
+void *ts_outbox_post(ts_outbox *outbox, size_t target)
 {
     if (TSI_UNLIKELY(target >= outbox->layout.target_count)) {
         return fail_post(outbox, target, TS_INVALID);

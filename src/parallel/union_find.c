@@ -138,5 +138,5 @@ ts_islands ts_union_find_islands(ts_union_find *sets)
     for (size_t i = count; i-- > 0;) {
         members[--starts[island_of[i]]] = (uint32_t)i;
     }
-    return (ts_islands){islands, island_of, members, starts};
+    return (ts_islands){.count = islands, .island_of = island_of, .members = members, .starts = starts};
 }

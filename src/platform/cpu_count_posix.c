@@ -25,7 +25,7 @@ unsigned tsi_os_cpu_count(void)
     return allowed < quota ? allowed : quota;
 }
 
-void tsi_os_pin_thread(int nth)
+void tsi_os_bind_thread(int nth)
 {
     cpu_set_t mask[8];
     if (sched_getaffinity(getpid(), sizeof mask, mask) != 0) {
@@ -52,7 +52,7 @@ void tsi_os_lower_thread_priority(void)
 
 unsigned tsi_os_cpu_count(void) { return online_cpus(); }
 
-void tsi_os_pin_thread(int nth) { (void)nth; }
+void tsi_os_bind_thread(int nth) { (void)nth; }
 
 void tsi_os_lower_thread_priority(void)
 {

@@ -49,7 +49,7 @@ unsigned tsi_os_cpu_count(void);
 /* Keeps the caller on the nth of the process's CPUs, wrapping round; TSI_ANY_CPU allows them all.
  * This and the next are hints, which a system may ignore. */
 enum { TSI_ANY_CPU = -1 };
-void tsi_os_pin_thread(int nth);
+void tsi_os_bind_thread(int nth);
 
 /* From now on the caller runs only when no ordinary thread wants its core. */
 void tsi_os_lower_thread_priority(void);

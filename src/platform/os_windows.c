@@ -120,7 +120,7 @@ unsigned tsi_os_cpu_count(void)
     return count > 0 ? count : 1;
 }
 
-void tsi_os_pin_thread(int nth)
+void tsi_os_bind_thread(int nth)
 {
     DWORD_PTR mask = 0;
     DWORD_PTR system_mask = 0;

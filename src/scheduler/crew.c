@@ -15,15 +15,15 @@ static void crew_main(tsi_os_thread *os)
     tsi_thread *thread = tsi_thread_self();
     thread->keeps_fiber = true;
     thread->spare = crew->first_fiber;
-    if (config->pin_workers) {
-        tsi_os_pin_thread(crew->worker); /* a standby would otherwise inherit its maker's CPU */
+    if (config->bind_workers) {
+        tsi_os_bind_thread(crew->worker); /* a standby would otherwise inherit its maker's CPU */
     }
     if (config->on_thread_start) {
-        config->on_thread_start(crew->worker, config->thread_arg);
+        config->on_thread_start(crew->worker, config->thread_user);
     }
     crew->main(crew, thread);
     if (config->on_thread_stop) {
-        config->on_thread_stop(crew->worker, config->thread_arg);
+        config->on_thread_stop(crew->worker, config->thread_user);
     }
 }
 

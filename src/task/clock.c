@@ -9,21 +9,28 @@ struct ts_clock {
     uint64_t period;
     uint64_t last_tick; /* the latest that has been reported */
     ts_token *token;
+    const char *name;
+    ts_site site;
 };
 
-ts_clock *ts_clock_create(uint64_t period_ns, const ts_clock_options *options)
+ts_clock *ts_clock_create_at(ts_site site, uint64_t period_ns, const ts_clock_options *options)
 {
+    const char *name = options ? options->name : NULL;
     if (period_ns == 0) {
-        tsi_error_record(TS_INVALID, "ts_clock_create: the period is 0");
+        tsi_error_record(TS_INVALID, "%s: the period is 0", tsi_label_of("clock", name, site).text);
         return NULL;
     }
-    ts_clock *clock = tsi_block_allocate(tsi_thread_self()->cache, sizeof *clock);
+    ts_clock *clock = tsi_block_allocate(tsi_thread_self()->cache, sizeof *clock + tsi_name_size(name));
     if (!clock) {
-        tsi_error_record(TS_NO_MEMORY, "ts_clock_create: no memory for the clock");
+        tsi_error_record(TS_NO_MEMORY, "no memory for %s", tsi_label_of("clock", name, site).text);
         return NULL;
     }
-    *clock = (ts_clock){period_ns, tsi_os_now(), ts_token_retain(options ? options->token : NULL)};
-    TSI_HOOK(tsi_tag_set(clock, TSI_CLOCK_TAG, NULL, NULL));
+    *clock = (ts_clock){.period = period_ns,
+                        .last_tick = tsi_os_now(),
+                        .token = ts_token_retain(options ? options->token : NULL),
+                        .name = tsi_name_store(clock + 1, name),
+                        .site = site};
+    TSI_HOOK(tsi_tag_set(clock, TSI_CLOCK_TAG, &clock->site, clock->name));
     return clock;
 }
 
@@ -49,7 +56,7 @@ uint64_t ts_clock_wait_at(ts_site site, ts_clock *clock)
     /* It waits even when a tick is overdue, so that a loop that cannot keep up still lets others run. */
     if (tsi_wait_until(tsi_time_add(clock->last_tick, clock->period), clock->token, call, site) != TS_OK ||
         tsi_token_cancelled(clock->token)) {
-        tsi_error_record(TS_CANCELLED, "%s was cancelled", tsi_label_of(call, NULL, site).text);
+        tsi_error_record(TS_CANCELLED, "%s was cancelled", tsi_label_of(call, clock->name, site).text);
         return 0;
     }
     const uint64_t ticks = (tsi_os_now() - clock->last_tick) / clock->period;

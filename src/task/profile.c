@@ -1,15 +1,15 @@
 /* Calling the hooks of an outside profiler. An access is part of its caller, and is passed over. */
 #include "task/body.h"
 
-static void tell(ts_profile_body_fn hook, const tsi_body *body)
+static void tell(ts_profiler_body_fn hook, const tsi_body *body)
 {
     if (!hook || body->kind == TSI_BODY_ACCESS) {
         return;
     }
-    const ts_profiled_body profiled = {
-        .kind = body->kind == TSI_BODY_NODE    ? TS_PROFILED_NODE
-                : body->kind == TSI_BODY_CHUNK ? TS_PROFILED_LOOP
-                                               : TS_PROFILED_TASK,
+    const ts_profiler_body profiled = {
+        .kind = body->kind == TSI_BODY_NODE    ? TS_PROFILER_NODE
+                : body->kind == TSI_BODY_CHUNK ? TS_PROFILER_LOOP
+                                               : TS_PROFILER_TASK,
         .name = body->name && *body->name ? body->name : NULL,
         .site = body->site,
         .id = (uintptr_t)body,

@@ -80,7 +80,7 @@ ts_status ts_on_every_worker_at(ts_site site, ts_worker_fn fn, void *arg, const 
     return status;
 }
 
-ts_status ts_blocking_begin(void)
+bool ts_blocking_begin(void)
 {
     tsi_thread *thread = tsi_thread_self();
     tsi_body_current(thread)->blocking++;
@@ -92,7 +92,7 @@ ts_status ts_blocking_begin(void)
     const tsi_ambient ambient = tsi_ambient_save();
     const ts_status status = tsi_seat_vacate(thread);
     tsi_ambient_restore(ambient);
-    return status;
+    return status == TS_OK;
 }
 
 void ts_blocking_end(void)

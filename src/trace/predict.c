@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-static const char call[] = "ts_trace_predict";
+static const char call[] = "ts_trace_report_predict";
 
 static bool needs_object(ts_trace_remedy remedy) { return remedy == TS_REMEDY_VERSION || remedy == TS_REMEDY_STAGE; }
 
@@ -49,8 +49,8 @@ static ts_status apply(tsi_simulator *simulator, const tsi_shape *shape, const t
     return places > 0 ? TS_OK : explain_mismatch(change, index);
 }
 
-ts_status ts_trace_predict(const ts_trace_report *report, unsigned workers, double *makespan,
-                           const ts_trace_predict_options *options)
+ts_status ts_trace_report_predict(const ts_trace_report *report, unsigned workers, double *makespan,
+                                  const ts_trace_predict_options *options)
 {
     static const ts_trace_predict_options defaults;
     options = options ? options : &defaults;

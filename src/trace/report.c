@@ -262,7 +262,7 @@ static void compare(const builder *self, const ts_trace_report *alone)
     }
     ts_trace_report *shown = &self->report->shown;
     self->report->arena.failed |=
-        ts_trace_predict(alone, shown->workers, &shown->predicted_from_one_worker, NULL) != TS_OK;
+        ts_trace_report_predict(alone, shown->workers, &shown->predicted_from_one_worker, NULL) != TS_OK;
 }
 
 /* ---- Creating ---- */

@@ -8,8 +8,8 @@
 ts_trace *ts_trace_create(const ts_trace_options *options)
 {
     const size_t frames = options ? options->frames : 0;
-    if (frames > TS_TRACE_MAX_FRAMES) {
-        tsi_error_record(TS_LIMIT, "ts_trace_create: %zu frames is above TS_TRACE_MAX_FRAMES", frames);
+    if (frames > TS_MAX_TRACE_FRAMES) {
+        tsi_error_record(TS_LIMIT, "ts_trace_create: %zu frames is above TS_MAX_TRACE_FRAMES", frames);
         return NULL;
     }
     ts_trace *trace = tsi_allocate(sizeof *trace, _Alignof(ts_trace));

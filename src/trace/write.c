@@ -9,10 +9,10 @@
 typedef void (*writer)(const ts_trace_report *report, FILE *stream);
 
 static const writer writers[] = {
-    [TS_TRACE_TEXT] = tsi_write_text,
-    [TS_TRACE_SVG] = tsi_write_svg,
-    [TS_TRACE_HTML] = tsi_write_html,
-    [TS_TRACE_CHROME_JSON] = tsi_write_chrome_json,
+    [TS_FORMAT_TEXT] = tsi_write_text,
+    [TS_FORMAT_SVG] = tsi_write_svg,
+    [TS_FORMAT_HTML] = tsi_write_html,
+    [TS_FORMAT_CHROME_JSON] = tsi_write_chrome_json,
 };
 
 void tsi_print(FILE *stream, const char *format, ...)
@@ -28,15 +28,15 @@ static ts_status check(const ts_trace_report *report, ts_trace_format format, co
     if (!report) {
         return tsi_error_of_null(call);
     }
-    if (format < TS_TRACE_TEXT || format > TS_TRACE_CHROME_JSON) {
+    if (format < TS_FORMAT_TEXT || format > TS_FORMAT_CHROME_JSON) {
         return TSI_ERROR(TS_INVALID, "%s: the format is not a ts_trace_format", call);
     }
     return TS_OK;
 }
 
-ts_status ts_trace_write(const ts_trace_report *report, ts_trace_format format, FILE *stream)
+ts_status ts_trace_report_write(const ts_trace_report *report, ts_trace_format format, FILE *stream)
 {
-    static const char call[] = "ts_trace_write";
+    static const char call[] = "ts_trace_report_write";
     const ts_status status = check(report, format, call);
     if (!report || status != TS_OK) {
         return status;
@@ -48,9 +48,9 @@ ts_status ts_trace_write(const ts_trace_report *report, ts_trace_format format, 
     return tsi_write_finish(stream, call, tsi_label_of("the report on", report->name, NULL).text);
 }
 
-ts_status ts_trace_save(const ts_trace_report *report, ts_trace_format format, const char *path)
+ts_status ts_trace_report_save(const ts_trace_report *report, ts_trace_format format, const char *path)
 {
-    static const char call[] = "ts_trace_save";
+    static const char call[] = "ts_trace_report_save";
     ts_status status = check(report, format, call);
     if (status != TS_OK) {
         return status;

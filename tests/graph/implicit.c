@@ -22,7 +22,8 @@ TEST_IN(NO_SCHEDULER, a_conflict_with_no_explicit_path_is_reported_or_refused)
     EXPECT_ERROR(TS_INVALID, "before node \"draw\"");
 
     ts_implicit_order pair = {0};
-    EXPECT_OK(ts_graph_compile(graph, &(ts_compile_options){.on_implicit_order = keep_pair, .arg = &pair}));
+    EXPECT_OK(
+        ts_graph_compile(graph, &(ts_compile_options){.on_implicit_order = keep_pair, .implicit_order_arg = &pair}));
     EXPECT(pair.first == move && pair.second == draw && pair.object == object);
     EXPECT(pair.first_mode == TS_MODE_WRITE && pair.second_mode == TS_MODE_READ);
     EXPECT_STATUS(ts_graph_compile(graph, &strict), TS_INVALID);
@@ -64,7 +65,8 @@ TEST_IN(NO_SCHEDULER, the_pairs_are_those_that_a_plain_search_finds)
         last_writer[object] = to;
     }
     counter reported = {0};
-    EXPECT_OK(ts_graph_compile(graph, &(ts_compile_options){.on_implicit_order = count_pair, .arg = &reported}));
+    EXPECT_OK(ts_graph_compile(
+        graph, &(ts_compile_options){.on_implicit_order = count_pair, .implicit_order_arg = &reported}));
     EXPECT(expected > 20 && expected < NODES - 20);
     EXPECT_EQ(counter_get(&reported), expected);
     ts_graph_destroy(graph);

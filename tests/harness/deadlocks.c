@@ -75,7 +75,7 @@ TEST(a_borrowed_seat_is_progress) { wait_for_thread(work_on_a_borrowed_seat); }
 
 static void block_and_trigger(void *done)
 {
-    EXPECT_OK(ts_blocking_begin());
+    ts_blocking_begin();
     take_over_and_trigger_late(NULL, done);
     ts_blocking_end();
 }

@@ -22,7 +22,7 @@ TEST_IN(NO_SCHEDULER, an_ensure_yields_its_value_counts_every_failure_and_report
     inbox reports = {0};
     int evaluations = 0;
     int held = 0;
-    const size_t before = ts_ensure_failures();
+    const size_t before = ts_ensure_failure_count();
     ts_set_ensure_handler(receive, &reports);
     test_expect_ensures(4);
     for (int players = 0; players < 5; players++) {
@@ -36,7 +36,7 @@ TEST_IN(NO_SCHEDULER, an_ensure_yields_its_value_counts_every_failure_and_report
     EXPECT_EQ(evaluations, 5);
     EXPECT_EQ(held, 2);
     EXPECT_EQ(reports.count, 2 * TS_SAFETY_CHECKS);
-    EXPECT_EQ(ts_ensure_failures() - before, 4 * TS_SAFETY_CHECKS);
+    EXPECT_EQ(ts_ensure_failure_count() - before, 4 * TS_SAFETY_CHECKS);
 }
 
 static void count_report(const char *report, void *reports)

@@ -53,12 +53,12 @@ static inline page page_create(const ts_deferred_options *options, const ts_reco
 {
     const TS_GUARDED(Text) text = TS_CREATE(Text, &(ts_guarded_options){.name = "page"});
     const TS_DEFERRED(Text) changes = TS_DEFERRED_CREATE(Text, text, options);
-    return (page){text.object, changes.deferred, TS_DEFERRED_RECORDER(Text, changes, recorder_options).recorder};
+    return (page){text.object, changes.deferred, TS_DEFERRED_CREATE_RECORDER(Text, changes, recorder_options).recorder};
 }
 
 static inline void page_destroy(page self)
 {
-    ts_recorder_release(self.recorder);
+    ts_recorder_destroy(self.recorder);
     ts_deferred_destroy(self.deferred);
     ts_guarded_destroy(self.object);
 }

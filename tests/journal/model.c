@@ -125,12 +125,12 @@ static void produce(model *self, unsigned producer, uint64_t *dice)
         stage_entry(self, recorder, producer, number, dice);
         counter_add(&self->staged[producer], 1);
         if (recorder != self->shared && random_below(dice, 50) == 0) {
-            ts_recorder_release(recorder);
+            ts_recorder_destroy(recorder);
             recorder = create_recorder(self, NULL);
         }
     }
     if (recorder != self->shared) {
-        ts_recorder_release(recorder);
+        ts_recorder_destroy(recorder);
     }
     counter_add(&self->producers_done, 1);
 }
@@ -253,7 +253,7 @@ static void race(model *self)
     ASSERT_OK(ts_group_launch_bulk(tasks, ACTORS - THREADS, act_as_task, self, NULL));
     threads_run(THREADS, act_as_thread, self);
     ts_group_destroy(tasks);
-    ts_recorder_release(self->shared);
+    ts_recorder_destroy(self->shared);
 
     reading seen = {0};
     ASSERT_OK(consume_now(self));

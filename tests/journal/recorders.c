@@ -17,8 +17,8 @@ DUAL_TEST(recorders_apply_in_creation_order_and_keep_their_own)
     EXPECT_LETTERS(p.object, "");
     EXPECT_OK(ts_deferred_commit(p.deferred, NULL));
     EXPECT_LETTERS(p.object, "abcmxyz");
-    ts_recorder_release(second);
-    ts_recorder_release(third);
+    ts_recorder_destroy(second);
+    ts_recorder_destroy(third);
     page_destroy(p);
 }
 
@@ -28,10 +28,10 @@ TEST(a_released_recorder_keeps_its_commands_and_its_place)
     ts_recorder *second = ts_deferred_create_recorder(p.deferred, NULL);
     stage_letters(second, "b");
     stage_letters(p.recorder, "a");
-    ts_recorder_release(p.recorder);
+    ts_recorder_destroy(p.recorder);
     p.recorder = ts_deferred_create_recorder(p.deferred, NULL);
     stage_letters(p.recorder, "c");
-    ts_recorder_release(second);
+    ts_recorder_destroy(second);
     ASSERT_OK(ts_deferred_commit(p.deferred, NULL));
     EXPECT_LETTERS(p.object, "abc");
     page_destroy(p);
@@ -143,7 +143,7 @@ TEST(a_command_that_is_being_built_lands_whole_in_a_later_batch)
 
 TEST(an_abandoned_command_leaves_nothing_behind)
 {
-    const page p = page_create(&(ts_deferred_options){.byte_limit = 4 * TS_JOURNAL_BLOCK_SIZE}, NULL);
+    const page p = page_create(&(ts_deferred_options){.max_bytes = 4 * TS_JOURNAL_BLOCK_SIZE}, NULL);
     const ts_stage_options options = {.destroy = forbidden_task};
     for (size_t i = 0; i < 100; i++) {
         void *payload = ts_stage_begin(p.recorder, tally_apply, 1 + i % 2 * 10000, &options);
@@ -263,12 +263,12 @@ static size_t stage_until_refused(ts_recorder *recorder)
 TEST(a_journal_that_nobody_commits_reaches_its_limit)
 {
     const size_t limit = 8 * TS_JOURNAL_BLOCK_SIZE;
-    const page p = page_create(&(ts_deferred_options){.byte_limit = limit}, NULL);
+    const page p = page_create(&(ts_deferred_options){.max_bytes = limit}, NULL);
     ts_recorder *other = ts_deferred_create_recorder(p.deferred, NULL);
     const size_t before = allocator_live_bytes();
     const size_t count = stage_until_refused(p.recorder);
     EXPECT_ERROR(TS_LIMIT, "Deferred \"page\"");
-    EXPECT_ERROR(TS_LIMIT, "byte_limit of 65536");
+    EXPECT_ERROR(TS_LIMIT, "max_bytes of 65536");
     ck_assert_uint_gt(count * 48, limit / 2);
     ck_assert_uint_lt(allocator_live_bytes() - before, limit + limit / 8);
 
@@ -277,7 +277,7 @@ TEST(a_journal_that_nobody_commits_reaches_its_limit)
     ASSERT_OK(ts_deferred_commit(p.deferred, NULL));
     ck_assert_uint_eq(stage_until_refused(other), count);
     ASSERT_OK(ts_deferred_discard(p.deferred));
-    ts_recorder_release(other);
+    ts_recorder_destroy(other);
     page_destroy(p);
     ck_assert_uint_eq(counter_get(&counts.applied) + counter_get(&counts.destroyed), 0);
 }
@@ -285,10 +285,10 @@ TEST(a_journal_that_nobody_commits_reaches_its_limit)
 TEST_IN(ONE_WORKER, a_huge_payload_is_refused_at_once)
 {
     const page p = page_create(NULL, NULL);
-    static const size_t sizes[] = {TS_JOURNAL_DEFAULT_LIMIT, SIZE_MAX / 2, SIZE_MAX - 8, SIZE_MAX};
+    static const size_t sizes[] = {TS_JOURNAL_DEFAULT_MAX_BYTES, SIZE_MAX / 2, SIZE_MAX - 8, SIZE_MAX};
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
         ck_assert_ptr_null(ts_stage_begin(p.recorder, idle_command, sizes[i], NULL));
-        EXPECT_ERROR(TS_LIMIT, "byte_limit");
+        EXPECT_ERROR(TS_LIMIT, "max_bytes");
     }
     ASSERT_STATUS(ts_stage(p.recorder, idle_command, "", 1, &(ts_stage_options){.alignment = SIZE_MAX / 2 + 1}),
                   TS_LIMIT);
@@ -298,7 +298,7 @@ TEST_IN(ONE_WORKER, a_huge_payload_is_refused_at_once)
 TEST_IN(ONE_WORKER, spare_blocks_of_many_sizes_do_not_pile_up)
 {
     const size_t limit = (size_t)1 << 20;
-    const page p = page_create(&(ts_deferred_options){.byte_limit = limit}, NULL);
+    const page p = page_create(&(ts_deferred_options){.max_bytes = limit}, NULL);
     const size_t before = allocator_live_bytes();
     for (size_t size = 3000; size < limit / 2; size *= 2) {
         for (void *payload; (payload = ts_stage_begin(p.recorder, idle_command, size, NULL)) != NULL;) {
@@ -334,7 +334,7 @@ static void stage_a_frame(void *arg)
     tally counts = {0};
     ts_recorder *brief = ts_deferred_create_recorder(p->deferred, NULL);
     EXPECT_OK(ts_stage(brief, idle_command, large, sizeof large, NULL));
-    ts_recorder_release(brief);
+    ts_recorder_destroy(brief);
     EXPECT_OK(ts_parallel_for(150, stage_tallies, (void *[]){p->recorder, &counts}, NULL));
     EXPECT_OK(ts_deferred_commit(p->deferred, NULL));
 }
@@ -360,7 +360,7 @@ TEST_IN(ONE_WORKER, bad_arguments_are_named)
     ASSERT_STATUS(ts_stage(p.recorder, idle_command, "", 1, &(ts_stage_options){.key = 1}), TS_INVALID);
     EXPECT_ERROR(TS_INVALID, "not sorted");
 
-    ts_deferred *missing = ts_deferred_create(p.object, &(ts_deferred_options){.byte_limit = 100});
+    ts_deferred *missing = ts_deferred_create(p.object, &(ts_deferred_options){.max_bytes = 100});
     ASSERT_STATUS(ts_stage(ts_deferred_create_recorder(missing, NULL), idle_command, "", 1, NULL), TS_INVALID);
     ASSERT_STATUS(ts_deferred_commit(missing, NULL), TS_INVALID);
     ASSERT_STATUS(ts_join(ts_deferred_commit_async(missing, NULL)), TS_INVALID);
@@ -385,11 +385,11 @@ DEATH_TEST_IN(ONE_WORKER, ending_a_command_twice_is_fatal, "ts_stage_end", "ende
     ts_stage_end(payload);
 }
 
-DEATH_TEST_IN(ONE_WORKER, releasing_in_the_middle_of_a_command_is_fatal, "ts_recorder_release", "is being staged")
+DEATH_TEST_IN(ONE_WORKER, releasing_in_the_middle_of_a_command_is_fatal, "ts_recorder_destroy", "is being staged")
 {
     const page p = page_create(NULL, NULL);
     EXPECT(ts_stage_begin(p.recorder, idle_command, 1, NULL) != NULL);
-    ts_recorder_release(p.recorder);
+    ts_recorder_destroy(p.recorder);
 }
 
 #if TS_SAFETY_CHECKS
@@ -397,7 +397,7 @@ DEATH_TEST_IN(ONE_WORKER, staging_on_a_released_recorder_is_fatal, "released han
 {
     const page p = page_create(NULL, &(ts_recorder_options){.name = "gone"});
     stage_letters(p.recorder, "a");
-    ts_recorder_release(p.recorder);
+    ts_recorder_destroy(p.recorder);
     stage_letters(p.recorder, "b");
 }
 #endif

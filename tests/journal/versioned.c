@@ -14,14 +14,14 @@ static book book_create(ts_versioned_options options)
 {
     options.name = "book";
     const TS_VERSIONED(Text) text = TS_VERSIONED_CREATE(Text, &options);
-    return (book){text.versioned, TS_FRONT(Text, text).object, TS_VERSIONED_RECORDER(Text, text, NULL).recorder};
+    return (book){text.versioned, TS_FRONT(Text, text).object, TS_VERSIONED_CREATE_RECORDER(Text, text, NULL).recorder};
 }
 
 static book plain_book(void) { return book_create((ts_versioned_options){0}); }
 
 static void book_destroy(book self)
 {
-    ts_recorder_release(self.recorder);
+    ts_recorder_destroy(self.recorder);
     ts_versioned_destroy(self.versioned);
 }
 
@@ -31,9 +31,9 @@ static void publish_letters(book self, const char *letters)
     EXPECT_OK(ts_versioned_publish(self.versioned, NULL));
 }
 
-static ts_version_info info_of(book self)
+static ts_front_info info_of(book self)
 {
-    ts_version_info info = {0};
+    ts_front_info info = {0};
     EXPECT_OK(ts_versioned_info(self.versioned, &info));
     return info;
 }
@@ -226,7 +226,7 @@ TEST(destroying_waits_for_readers_and_the_publishes_that_they_start)
     ASSERT_OK(ts_detach(ts_access_async(TS_USES(TS_READ(b.front)), publish_from_a_reader, &b, NULL)));
     ts_versioned_destroy(b.versioned);
     ck_assert_uint_eq(counter_get(&counts.applied), 2);
-    ts_recorder_release(b.recorder);
+    ts_recorder_destroy(b.recorder);
 }
 
 /* ---- Resyncing ---- */
@@ -401,7 +401,7 @@ TEST(the_previous_version_comes_with_times_and_a_serial)
         const book b = book_create((ts_versioned_options){.resync = resync, .keep_previous = true, .hash = hash_text});
         const uint64_t before = ts_now();
         publish_letters(b, "a");
-        ts_version_info last = info_of(b);
+        ts_front_info last = info_of(b);
         ck_assert(last.previous_time_ns <= before && before <= last.time_ns && last.time_ns <= ts_now());
         for (const char *letter = "bcdef"; *letter; letter++) {
             Text text = text_of(b.front);
@@ -411,7 +411,7 @@ TEST(the_previous_version_comes_with_times_and_a_serial)
             ASSERT_OK(ts_versioned_publish(b.versioned, &(ts_publish_options){.time_ns = last.time_ns + 10}));
             publish_letters(b, "");
             EXPECT_LETTERS(ts_versioned_previous(b.versioned), text.letters);
-            const ts_version_info info = info_of(b);
+            const ts_front_info info = info_of(b);
             ck_assert(info.serial == last.serial + 1 && info.previous_time_ns == last.time_ns);
             ck_assert(info.time_ns == last.time_ns + 10);
             last = info;
@@ -549,7 +549,7 @@ TEST_IN(ONE_WORKER, bad_options_are_named)
         {{.copy = owner_copy}, "only by TS_RESYNC_COPY"},
         {{.resync = TS_RESYNC_COPY, .destroy = owner_destroy}, "needs `copy`"},
         {{.resync = TS_RESYNC_OVERWRITE, .hash = hash_text}, "nothing to check"},
-        {{.byte_limit = 1}, "less than one block"},
+        {{.max_bytes = 1}, "less than one block"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         ck_assert_ptr_null(ts_versioned_create(1, &cases[i].options));

@@ -14,7 +14,7 @@ static void post_floats(size_t begin, size_t end, ts_outbox *outbox, void *arg)
     (void)arg;
     for (size_t i = begin; i < end; i++) {
         for (unsigned nth = 0; nth < 3; nth++) {
-            *(float *)ts_post(outbox, target_of(i, nth)) = awkward_float(i + nth);
+            *(float *)ts_outbox_post(outbox, target_of(i, nth)) = awkward_float(i + nth);
         }
     }
 }
@@ -55,7 +55,7 @@ static void post_parcels(size_t begin, size_t end, ts_outbox *outbox, void *arg)
     parcels *self = arg;
     EXPECT_OK(ts_join(ts_launch(idle_task, NULL, NULL)));
     for (size_t i = begin; i < end; i++) {
-        memset(ts_post(outbox, self->target_count - 1 - i % 2), (int)i, self->size);
+        memset(ts_outbox_post(outbox, self->target_count - 1 - i % 2), (int)i, self->size);
     }
     counter_add(&self->gathered, (unsigned)(end - begin));
 }

@@ -24,7 +24,7 @@ static void meet_while_blocked(size_t index, void *arg)
     meeting *self = arg;
     const void *thread = thread_id();
     use_seat(self);
-    EXPECT_OK(ts_blocking_begin());
+    EXPECT(ts_blocking_begin());
     EXPECT_EQ(ts_worker_index(), -1);
     counter_meet(&self->arrived, self->size);
     thread_set_errno(ERANGE);
@@ -76,8 +76,8 @@ TEST_IN(THREADED, a_thread_that_helps_a_run_can_block_in_a_node)
 static void block_briefly(size_t index, void *arg)
 {
     const void *thread = thread_id();
-    EXPECT_OK(ts_blocking_begin());
-    EXPECT_OK(ts_blocking_begin());
+    EXPECT(ts_blocking_begin());
+    EXPECT(ts_blocking_begin());
     ts_blocking_end();
     if (index % 3 == 0) {
         EXPECT_OK(ts_join(ts_launch(count_task, arg, NULL)));
@@ -106,7 +106,7 @@ static void block_again_and_again(void *arg)
 {
     (void)arg;
     for (int i = 0; i < 1000; i++) {
-        EXPECT_OK(ts_blocking_begin());
+        EXPECT(ts_blocking_begin());
         ts_blocking_end();
     }
 }
@@ -116,7 +116,7 @@ TEST_IN(ONE_WORKER, one_standby_thread_serves_scope_after_scope)
     counter standbys = {0};
     ts_scheduler_config config = test_config();
     config.on_thread_start = count_start;
-    config.thread_arg = &standbys;
+    config.thread_user = &standbys;
     test_restart(&config);
     ASSERT_OK(ts_join(ts_launch(block_again_and_again, NULL, NULL)));
     ts_scheduler_destroy();
@@ -127,7 +127,7 @@ static void block_with_no_memory(void *arg)
 {
     (void)arg;
     allocator_refuse_after(0);
-    EXPECT_STATUS(ts_blocking_begin(), TS_NO_MEMORY);
+    EXPECT(!ts_blocking_begin());
     EXPECT_ERROR(TS_NO_MEMORY, "standby");
     EXPECT(ts_worker_index() >= 0);
     ts_blocking_end();
@@ -141,7 +141,7 @@ TEST_IN(THREADED, with_no_standby_to_be_had_the_caller_keeps_its_worker)
 
 TEST_IN(ALL_MODES | NO_SCHEDULER, a_scope_off_the_pool_changes_nothing)
 {
-    ASSERT_OK(ts_blocking_begin());
+    EXPECT(ts_blocking_begin());
     ck_assert_int_eq(ts_worker_index(), -1);
     ts_blocking_end();
 }
@@ -149,7 +149,7 @@ TEST_IN(ALL_MODES | NO_SCHEDULER, a_scope_off_the_pool_changes_nothing)
 static void leave_scope_open(void *arg)
 {
     (void)arg;
-    ts_blocking_begin();
+    EXPECT(ts_blocking_begin());
 }
 
 DEATH_TEST_IN(SERIAL, a_scope_left_open_is_fatal, "blocking scope is still open", "ts_blocking_end")
@@ -163,7 +163,7 @@ static void wait_inside_scope(size_t index, void *arg)
 {
     (void)index, (void)arg;
     const void *thread = thread_id();
-    EXPECT_OK(ts_blocking_begin());
+    EXPECT(ts_blocking_begin());
     EXPECT_OK(ts_sleep(1, NULL));
     EXPECT(thread_id() == thread);
     ts_blocking_end();

@@ -35,7 +35,7 @@ TEST_IN(THREADED, each_thread_runs_its_hooks_before_its_first_body_and_after_its
     config.thread_name = name;
     config.on_thread_start = on_start;
     config.on_thread_stop = on_stop;
-    config.thread_arg = &self;
+    config.thread_user = &self;
     test_restart(&config);
     name[0] = '?';
     ck_assert_str_eq(ts_scheduler_current_config().thread_name, "engine");
@@ -57,7 +57,7 @@ TEST_IN(THREADED, a_pinned_worker_has_one_cpu_and_its_maker_keeps_all)
 {
     const unsigned cpus = tsi_os_cpu_count();
     ts_scheduler_config config = test_config();
-    config.pin_workers = true;
+    config.bind_workers = true;
     test_restart(&config);
     ASSERT_OK(ts_on_every_worker(expect_one_cpu, NULL, NULL));
     ck_assert_uint_eq(tsi_os_cpu_count(), cpus);
@@ -89,39 +89,39 @@ typedef struct profile {
     counter woken;
 } profile;
 
-static void open_zone(const ts_profiled_body *body)
+static void open_zone(const ts_profiler_body *body)
 {
     zones *own = zones_of_thread();
     EXPECT(own->depth < COUNT_OF(own->open) && body->site != NULL);
     own->open[own->depth++] = body->id;
 }
 
-static void close_zone(const ts_profiled_body *body)
+static void close_zone(const ts_profiler_body *body)
 {
     zones *own = zones_of_thread();
     EXPECT(own->depth > 0 && own->open[--own->depth] == body->id);
 }
 
-static void on_begin(const ts_profiled_body *body, void *user)
+static void on_begin(const ts_profiler_body *body, void *user)
 {
     open_zone(body);
     counter_add(&((profile *)user)->begun[body->kind], 1);
     counter_add(&((profile *)user)->named, body->name && strcmp(body->name, "physics") == 0);
 }
 
-static void on_end(const ts_profiled_body *body, void *user)
+static void on_end(const ts_profiler_body *body, void *user)
 {
     close_zone(body);
     counter_add(&((profile *)user)->ended, 1);
 }
 
-static void on_suspend(const ts_profiled_body *body, void *user)
+static void on_suspend(const ts_profiler_body *body, void *user)
 {
     close_zone(body);
     counter_add(&((profile *)user)->suspended, 1);
 }
 
-static void on_resume(const ts_profiled_body *body, void *user)
+static void on_resume(const ts_profiler_body *body, void *user)
 {
     open_zone(body);
     counter_add(&((profile *)user)->resumed, 1);
@@ -175,9 +175,9 @@ TEST(a_profiler_sees_zones_that_nest_on_each_thread)
     ts_graph_destroy(graph);
     ts_scheduler_destroy();
 
-    EXPECT_EQ(counter_get(&self.begun[TS_PROFILED_TASK]), 10);
-    EXPECT_EQ(counter_get(&self.begun[TS_PROFILED_NODE]), 10);
-    EXPECT_EQ(counter_get(&self.begun[TS_PROFILED_LOOP]), 10);
+    EXPECT_EQ(counter_get(&self.begun[TS_PROFILER_TASK]), 10);
+    EXPECT_EQ(counter_get(&self.begun[TS_PROFILER_NODE]), 10);
+    EXPECT_EQ(counter_get(&self.begun[TS_PROFILER_LOOP]), 10);
     EXPECT_EQ(counter_get(&self.named), 10);
     EXPECT_EQ(counter_get(&self.ended), 30);
     EXPECT(counter_get(&self.suspended) >= 20);

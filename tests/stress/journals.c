@@ -70,10 +70,10 @@ void shared_journals_destroy(void)
     CHECK_OK(ts_deferred_commit(world.deferred, NULL));
     CHECK_OK(ts_versioned_publish(world.versioned, NULL));
     world.published = read_front(world.versioned);
-    ts_recorder_release(world.deferred_recorder);
+    ts_recorder_destroy(world.deferred_recorder);
     ts_deferred_destroy(world.deferred);
     ts_versioned_destroy(world.versioned);
-    ts_recorder_release(world.versioned_recorder);
+    ts_recorder_destroy(world.versioned_recorder);
 }
 
 /* Small, so that the shared version only grows. */
@@ -160,7 +160,7 @@ static uint64_t produce_serially(production *self)
 static void release_recorders(production *self)
 {
     for (unsigned i = 0; i < PRODUCERS; i++) {
-        ts_recorder_release(self->recorders[i]);
+        ts_recorder_destroy(self->recorders[i]);
     }
 }
 

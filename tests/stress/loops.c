@@ -182,7 +182,7 @@ static void gather_hashes(size_t begin, size_t end, ts_outbox *outbox, void *arg
         if (world.serial) {
             apply_hashes((ts_indices){&target, 1}, &hash, arg);
         } else {
-            *(uint64_t *)ts_post(outbox, target) = hash;
+            *(uint64_t *)ts_outbox_post(outbox, target) = hash;
         }
     }
 }

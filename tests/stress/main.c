@@ -50,14 +50,14 @@ static void thread_stopped(int worker, void *arg)
     CHECK(this_thread()->worker == worker && this_thread()->open_zones == 0);
 }
 
-static void open_zone(const ts_profiled_body *body, void *user)
+static void open_zone(const ts_profiler_body *body, void *user)
 {
     (void)body;
     (void)user;
     this_thread()->open_zones++;
 }
 
-static void close_zone(const ts_profiled_body *body, void *user)
+static void close_zone(const ts_profiler_body *body, void *user)
 {
     (void)body;
     (void)user;

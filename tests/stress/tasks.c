@@ -296,7 +296,7 @@ uint64_t block_thread(step self)
     }
     const bool inside = world.may_pin && whim(&self, 3) == 0;
     const thread_facts *thread = this_thread();
-    CHECK_OK(ts_blocking_begin());
+    CHECK(ts_blocking_begin());
     CHECK(world.config.single_threaded || ts_worker_index() == -1);
     if (!world.config.single_threaded && whim(&self, 2)) {
         block_until_another_task_runs(&self);

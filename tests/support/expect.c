@@ -64,7 +64,7 @@ void test_expect_ensures(unsigned count) { counter_add(&expected_ensures, TS_SAF
 
 void test_assert_expectations(void)
 {
-    ck_assert_msg(ts_ensure_failures() == counter_get(&expected_ensures), "TS_ENSURE has failed %u times, not %u",
-                  (unsigned)ts_ensure_failures(), counter_get(&expected_ensures));
+    ck_assert_msg(ts_ensure_failure_count() == counter_get(&expected_ensures), "TS_ENSURE has failed %u times, not %u",
+                  (unsigned)ts_ensure_failure_count(), counter_get(&expected_ensures));
     ck_assert_msg(counter_get(&misses) == 0, "%u expectations failed; see above", counter_get(&misses));
 }

@@ -272,7 +272,7 @@ TEST_IN(THREADED, a_main_thread_node_is_outside_the_pool)
 
 static void blocking_body(void *const objects[], void *arg)
 {
-    EXPECT_OK(ts_blocking_begin());
+    ts_blocking_begin();
     spin_body(objects, arg);
     loop_body(objects, arg);
     ts_blocking_end();
@@ -412,8 +412,8 @@ TEST(calls_during_a_run_and_bad_arguments_are_refused)
     EXPECT_ERROR(TS_INVALID, "is running");
     trigger_task(go);
     ASSERT_OK(ts_join(run));
-    EXPECT(!ts_trace_create(&(ts_trace_options){.frames = TS_TRACE_MAX_FRAMES + 1}));
-    EXPECT_ERROR(TS_LIMIT, "TS_TRACE_MAX_FRAMES");
+    EXPECT(!ts_trace_create(&(ts_trace_options){.frames = TS_MAX_TRACE_FRAMES + 1}));
+    EXPECT_ERROR(TS_LIMIT, "TS_MAX_TRACE_FRAMES");
     EXPECT(!ts_trace_report_create(self.trace, &(ts_trace_report_options){.advice_workers = TS_MAX_WORKERS + 1}));
     EXPECT_ERROR(TS_LIMIT, "advice_workers");
     EXPECT(!ts_trace_report_create(NULL, NULL) && ts_trace_clear(NULL) != TS_OK);

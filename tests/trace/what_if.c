@@ -26,8 +26,8 @@ static const ts_trace_report *report_on_costs(traced *self, const cost *costs, s
 static double predict(const ts_trace_report *report, unsigned workers, const ts_trace_change *changes, size_t count)
 {
     double makespan = 0;
-    EXPECT_OK(ts_trace_predict(report, workers, &makespan,
-                               &(ts_trace_predict_options){.changes = changes, .change_count = count}));
+    EXPECT_OK(ts_trace_report_predict(report, workers, &makespan,
+                                      &(ts_trace_predict_options){.changes = changes, .change_count = count}));
     return makespan;
 }
 
@@ -54,7 +54,7 @@ TEST_IN(ONE_WORKER, a_loop_scales_to_its_width_and_a_wait_needs_no_worker)
     EXPECT_MS(report->predicted[4], 40);
     EXPECT_MS(report->predicted[64], 30);
     EXPECT_MS(predict(report, TS_MAX_WORKERS, NULL, 0), 30);
-    EXPECT_MS(predict(report, 64, &(ts_trace_change){TS_REMEDY_SPLIT, "loop", NULL}, 1), 25);
+    EXPECT_MS(predict(report, 64, &(ts_trace_change){.remedy = TS_REMEDY_SPLIT, .node = "loop"}, 1), 25);
     traced_destroy(&self);
 }
 
@@ -166,7 +166,8 @@ TEST_IN(ONE_WORKER, staged_writers_overlap_and_their_reader_still_waits_for_all)
     EXPECT_MS(advice->gain, 40);
     EXPECT(strstr(advice->text, "3 nodes take turns to write \"draws\""));
 
-    const ts_trace_change changes[] = {{TS_REMEDY_STAGE, "record", "draws"}, {TS_REMEDY_VERSION, NULL, "draws"}};
+    const ts_trace_change changes[] = {{.remedy = TS_REMEDY_STAGE, .node = "record", .object = "draws"},
+                                       {.remedy = TS_REMEDY_VERSION, .object = "draws"}};
     EXPECT_MS(predict(report, 8, changes, 1), 35);
     EXPECT_MS(predict(report, 8, changes + 1, 1), 70);
     EXPECT_MS(predict(report, 8, changes, 2), 30);
@@ -182,28 +183,32 @@ TEST_IN(ONE_WORKER, versioning_a_reader_leaves_the_writers_in_order)
     add_idle(&self, "reader", TS_USES(TS_READ(object)));
     add_idle(&self, "after", TS_USES(TS_WRITE(object)));
     const ts_trace_report *report = report_on_costs(&self, (cost[]){{.serial = 10}, {.serial = 5}, {.serial = 10}}, 3);
-    EXPECT_MS(predict(report, 8, &(ts_trace_change){TS_REMEDY_VERSION, "reader", "object"}, 1), 20);
+    EXPECT_MS(
+        predict(report, 8, &(ts_trace_change){.remedy = TS_REMEDY_VERSION, .node = "reader", .object = "object"}, 1),
+        20);
 
     static const struct {
         ts_trace_change change;
         const char *complaint;
     } mistakes[] = {
-        {{TS_REMEDY_STAGE, "reader", "object"}, "no node \"reader\" writes object \"object\""},
-        {{TS_REMEDY_VERSION, NULL, "other"}, "no node reads object \"other\""},
-        {{TS_REMEDY_SPLIT, "nobody", NULL}, "no node \"nobody\""},
-        {{TS_REMEDY_VERSION, "reader", NULL}, "the object is NULL"},
-        {{(ts_trace_remedy)0, NULL, NULL}, "not a ts_trace_remedy"},
+        {{.remedy = TS_REMEDY_STAGE, .node = "reader", .object = "object"},
+         "no node \"reader\" writes object \"object\""},
+        {{.remedy = TS_REMEDY_VERSION, .object = "other"}, "no node reads object \"other\""},
+        {{.remedy = TS_REMEDY_SPLIT, .node = "nobody"}, "no node \"nobody\""},
+        {{.remedy = TS_REMEDY_VERSION, .node = "reader"}, "the object is NULL"},
+        {{.remedy = (ts_trace_remedy)0}, "not a ts_trace_remedy"},
     };
     double makespan = -1;
     for (size_t i = 0; i < COUNT_OF(mistakes); i++) {
         const ts_trace_predict_options options = {.changes = &mistakes[i].change, .change_count = 1};
-        EXPECT_STATUS(ts_trace_predict(report, 2, &makespan, &options), TS_INVALID);
+        EXPECT_STATUS(ts_trace_report_predict(report, 2, &makespan, &options), TS_INVALID);
         EXPECT_ERROR(TS_INVALID, mistakes[i].complaint);
     }
-    EXPECT_STATUS(ts_trace_predict(report, 0, &makespan, NULL), TS_INVALID);
-    EXPECT_STATUS(ts_trace_predict(report, TS_MAX_WORKERS + 1, &makespan, NULL), TS_LIMIT);
-    EXPECT_STATUS(ts_trace_predict(report, 2, NULL, NULL), TS_INVALID);
-    EXPECT_STATUS(ts_trace_predict(report, 2, &makespan, &(ts_trace_predict_options){.change_count = 1}), TS_INVALID);
+    EXPECT_STATUS(ts_trace_report_predict(report, 0, &makespan, NULL), TS_INVALID);
+    EXPECT_STATUS(ts_trace_report_predict(report, TS_MAX_WORKERS + 1, &makespan, NULL), TS_LIMIT);
+    EXPECT_STATUS(ts_trace_report_predict(report, 2, NULL, NULL), TS_INVALID);
+    EXPECT_STATUS(ts_trace_report_predict(report, 2, &makespan, &(ts_trace_predict_options){.change_count = 1}),
+                  TS_INVALID);
     EXPECT(makespan == -1);
     traced_destroy(&self);
     ts_guarded_destroy(object);

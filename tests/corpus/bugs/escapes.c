@@ -124,7 +124,7 @@ BUG(stale_replica, HARNESS, "a pointer to a Versioned's front is kept across a p
     const point *front = ts_guard_read(ts_versioned_front(poses));
     const int y = (fixed ? front : cached)->y;
     ts_guard_end();
-    ts_recorder_release(recorder);
+    ts_recorder_destroy(recorder);
     ts_versioned_destroy(poses);
     return y == 1;
 }

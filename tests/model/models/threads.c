@@ -64,7 +64,7 @@ static void wait_for_something(const errand *self)
 static void block(const errand *self)
 {
     const unsigned thread = model_thread_index();
-    CHECK(ts_blocking_begin() == TS_OK);
+    CHECK(ts_blocking_begin());
     model_yield();
     if (model_choose(4) == 0) {
         wait_for_something(self);

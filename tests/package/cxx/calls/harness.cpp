@@ -31,5 +31,5 @@ int main()
     ts_set_ensure_handler(count, &reports);
     CHECK(TS_ENSURE(reports == 0, "holds"));
     CHECK(!TS_ENSURE(items.empty(), "fails"));
-    CHECK(reports == TS_SAFETY_CHECKS && ts_ensure_failures() == TS_SAFETY_CHECKS);
+    CHECK(reports == TS_SAFETY_CHECKS && ts_ensure_failure_count() == TS_SAFETY_CHECKS);
 }

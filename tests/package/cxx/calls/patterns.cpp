@@ -25,7 +25,7 @@ static void add_up()
     ts_accumulator_destroy(accumulator);
 
     const auto gather = [](size_t begin, size_t end, ts_outbox *outbox, void *) {
-        *static_cast<size_t *>(ts_post(outbox, 0)) = end - begin;
+        *static_cast<size_t *>(ts_outbox_post(outbox, 0)) = end - begin;
     };
     const auto apply = [](ts_indices targets, const void *messages, void *arg) {
         for (size_t i = 0; i < targets.count; i++) {

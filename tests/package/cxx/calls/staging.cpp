@@ -29,9 +29,9 @@ void use_deferred()
 {
     const TS_GUARDED(Total) total = TS_CREATE(Total, nullptr);
     ts_deferred_options options{};
-    options.byte_limit = TS_JOURNAL_DEFAULT_LIMIT - TS_JOURNAL_BLOCK_SIZE;
+    options.max_bytes = TS_JOURNAL_DEFAULT_MAX_BYTES - TS_JOURNAL_BLOCK_SIZE;
     const TS_DEFERRED(Total) changes = TS_DEFERRED_CREATE(Total, total, &options);
-    const TS_RECORDER(Total) recorder = TS_DEFERRED_RECORDER(Total, changes, nullptr);
+    const TS_RECORDER(Total) recorder = TS_DEFERRED_CREATE_RECORDER(Total, changes, nullptr);
 
     stage(recorder, 1);
     CHECK_OK(ts_deferred_commit(changes.deferred, nullptr));
@@ -44,7 +44,7 @@ void use_deferred()
     CHECK_OK(ts_join(ts_deferred_commit_async(changes.deferred, nullptr)));
     CHECK(value_of(total) == 3);
 
-    ts_recorder_release(recorder.recorder);
+    ts_recorder_destroy(recorder.recorder);
     ts_deferred_destroy(changes.deferred);
     ts_guarded_destroy(total.object);
 }
@@ -54,7 +54,7 @@ void use_versioned()
     ts_versioned_options options{};
     options.keep_previous = true;
     const TS_VERSIONED(Total) total = TS_VERSIONED_CREATE(Total, &options);
-    const TS_RECORDER(Total) recorder = TS_VERSIONED_RECORDER(Total, total, nullptr);
+    const TS_RECORDER(Total) recorder = TS_VERSIONED_CREATE_RECORDER(Total, total, nullptr);
     ts_graph *graph = ts_graph_create(nullptr);
     ts_graph_add_publish(graph, total.versioned, nullptr);
     CHECK_OK(ts_graph_compile(graph, nullptr));
@@ -67,12 +67,12 @@ void use_versioned()
     CHECK_OK(ts_join(ts_versioned_publish_async(total.versioned, nullptr)));
     stage(recorder, 4);
     CHECK_OK(ts_graph_run(graph, nullptr));
-    ts_version_info info;
+    ts_front_info info;
     CHECK_OK(ts_versioned_info(total.versioned, &info));
     CHECK(info.serial == 3 && value_of(TS_FRONT(Total, total)) == 7 && value_of(TS_PREVIOUS(Total, total)) == 3);
 
     ts_graph_destroy(graph);
-    ts_recorder_release(recorder.recorder);
+    ts_recorder_destroy(recorder.recorder);
     ts_versioned_destroy(total.versioned);
 }
 
@@ -87,7 +87,7 @@ void use_plain_handles()
     CHECK(value_of(TS_TYPED(Total, ts_versioned_front(versioned))) == 2);
     CHECK(!ts_versioned_previous(versioned));
     CHECK(!ts_deferred_create_recorder(ts_deferred_create(ts_versioned_front(versioned), nullptr), nullptr));
-    ts_recorder_release(recorder);
+    ts_recorder_destroy(recorder);
     ts_versioned_destroy(versioned);
 }
 

@@ -10,7 +10,7 @@ int main()
     CHECK_OK(ts_scheduler_create(nullptr));
     std::atomic<unsigned> visits{0};
     const ts_worker_fn visit = [](unsigned, void *counter) {
-        CHECK_OK(ts_blocking_begin());
+        CHECK(ts_blocking_begin());
         ++*static_cast<std::atomic<unsigned> *>(counter);
         ts_blocking_end();
     };

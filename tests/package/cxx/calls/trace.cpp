@@ -13,7 +13,7 @@ int main()
     CHECK_OK(ts_graph_compile(graph, nullptr));
 
     ts_trace_options options{};
-    options.frames = TS_TRACE_MAX_FRAMES / 1024;
+    options.frames = TS_MAX_TRACE_FRAMES / 1024;
     ts_trace *trace = ts_trace_create(&options);
     CHECK_OK(ts_graph_set_trace(graph, trace));
     CHECK_OK(ts_trace_clear(trace));
@@ -21,11 +21,11 @@ int main()
 
     ts_trace_report *report = ts_trace_report_create(trace, nullptr);
     double makespan = 0;
-    CHECK_OK(ts_trace_predict(report, TS_TRACE_PLOTTED_WORKERS, &makespan, nullptr));
+    CHECK_OK(ts_trace_report_predict(report, TS_TRACE_PLOTTED_WORKERS, &makespan, nullptr));
     CHECK(makespan == report->predicted[TS_TRACE_PLOTTED_WORKERS]);
     CHECK(report->median_frame->path[0].node != TS_TRACE_NO_NODE);
-    CHECK_OK(ts_trace_write(report, TS_TRACE_TEXT, stdout));
-    CHECK(ts_trace_save(report, TS_TRACE_HTML, "no/such/folder.html") == TS_SYSTEM_ERROR);
+    CHECK_OK(ts_trace_report_write(report, TS_FORMAT_TEXT, stdout));
+    CHECK(ts_trace_report_save(report, TS_FORMAT_HTML, "no/such/folder.html") == TS_SYSTEM_ERROR);
 
     ts_trace_report_destroy(report);
     ts_trace_destroy(trace);
