@@ -107,15 +107,37 @@ void tsi_versioned_check_not_held(const ts_versioned *versioned, const char *cal
     }
 }
 
-/* A reader that is queued may still stage or publish. */
-static void outlast_readers(ts_versioned *self, const char *call)
+/* Whether, at one moment, nobody else holds or awaits any of the objects. */
+static bool is_deserted(const ts_versioned *self)
+{
+    ts_use uses[TSI_ROLES];
+    for (size_t i = 0; i < self->object_count; i++) {
+        uses[i] = TS_WRITE(self->objects[i]);
+    }
+    tsi_link links[TSI_ROLES];
+    tsi_turn turn;
+    tsi_turn_init(&turn, uses, self->object_count, links);
+    if (!tsi_turn_try(&turn)) {
+        return false;
+    }
+    bool deserted = true;
+    for (size_t i = 0; i < self->object_count; i++) {
+        deserted &= tsi_pipe_is_deserted(self->objects[i]);
+    }
+    tsi_turn_release(&turn);
+    return deserted;
+}
+
+/* Readers and commands may stage, publish and queue more readers. It waits for one object at a time,
+ * since a turn on them all could stand in the way of the swap that it waits for. */
+static void outlast_holders(ts_versioned *self, const char *call)
 {
     tsi_body *caller = tsi_body_current(tsi_thread_self());
     tsi_body_may_wait(caller, call, NULL);
-    for (size_t i = TSI_FRONT; i < self->object_count; i++) {
+    for (size_t next = 0; !is_deserted(self); next = next + 1 < self->object_count ? next + 1 : 0) {
         tsi_link link;
         tsi_turn turn;
-        tsi_turn_init(&turn, &TS_WRITE(self->objects[i]), 1, &link);
+        tsi_turn_init(&turn, &TS_WRITE(self->objects[next]), 1, &link);
         if (!tsi_turn_try(&turn)) {
             tsi_turn_wait(&turn, 0, caller, NULL, call, NULL);
         }
@@ -129,7 +151,7 @@ void ts_versioned_destroy(ts_versioned *versioned)
     TSI_HOOK(tsi_tag_check(versioned, TSI_VERSIONED_TAG, call, NULL));
     if (versioned) {
         tsi_versioned_check_not_held(versioned, call, NULL);
-        outlast_readers(versioned, call);
+        outlast_holders(versioned, call);
         tsi_journal_drain(&versioned->journal, call);
         free_versioned(versioned);
     }
