@@ -39,7 +39,8 @@ typedef void (*ts_combine_fn)(void *into, const void *from, void *arg);
 
 /* `value` comes in as the identity, such as 0 for a sum, and goes out as the result. Each block folds
  * into a copy of the identity, and the caller combines the copies from first to last. The result
- * depends on count, size and grain. After a failure `value` is as it was. */
+ * depends on count, size and grain. After a failure `value` is as it was. `combine` is no chunk but part
+ * of the caller, so it must not call ts_fail. */
 #define ts_parallel_reduce(...) ts_parallel_reduce_at(TS_SITE, __VA_ARGS__)
 TS_API ts_status ts_parallel_reduce_at(ts_site site, size_t count, ts_fold_fn fold, ts_combine_fn combine, void *value,
                                        size_t size, void *arg, const ts_pattern_options *options);

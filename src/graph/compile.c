@@ -103,7 +103,9 @@ static bool collect_edges(const ts_graph *graph, tsi_plan *plan)
 /* Gives each node its successors, each once and in the compiled order, from `storage`. */
 static void connect_nodes(tsi_plan *plan, size_t node_count, ts_graph_node **storage)
 {
+    bool may_lease = true;
     for (size_t i = 0; i < node_count; i++) {
+        may_lease &= !plan->order[i]->moves_turn;
         plan->order[i]->successor_count = 0;
         plan->order[i]->predecessor_count = 0;
     }
@@ -130,7 +132,7 @@ static void connect_nodes(tsi_plan *plan, size_t node_count, ts_graph_node **sto
         if (node->predecessor_count == 0) {
             plan->roots[plan->root_count++] = node;
         }
-        if (node->turn.link_count > 0 && !node->moves_turn) {
+        if (node->turn.link_count > 0 && may_lease) {
             node->tenant = (tsi_tenant){.turn = &node->turn, .next = plan->lease.tenants};
             plan->lease.tenants = &node->tenant;
         }

@@ -47,7 +47,7 @@ struct ts_graph_node {
     tsi_placement placement;
     bool pinned;
     bool run_inline;
-    bool moves_turn;  /* its body releases its turn and takes it again, so no lease may cover it */
+    bool moves_turn;  /* its body releases its turn and takes it again, which would revoke any lease */
     bool values_move; /* one of its objects swaps */
     bool unusual;     /* it has that, a placement, a predicate or a result */
     tsi_turn turn;

@@ -43,14 +43,11 @@ static size_t visible_uses(const ts_versioned *self, ts_use *uses)
 
 static ts_use hidden_use(const ts_versioned *self) { return (ts_use){self->objects[TSI_HIDDEN], TSI_MODE_SWAP}; }
 
-/* An access to one object that is the caller's already, though not among its grants. */
-static void access_without_turn(ts_use use, ts_body_fn fn, publication *publish)
+/* An access to the turn's one object, which is the caller's already, though not among its grants. */
+static void access_under(const tsi_turn *turn, ts_use use, ts_body_fn fn, publication *publish)
 {
-    tsi_link link;
-    tsi_turn turn;
-    tsi_turn_init(&turn, &use, 1, &link);
     tsi_body *body = tsi_body_current(tsi_thread_self());
-    const tsi_grants grants = tsi_grants_of(&turn, body->grants);
+    const tsi_grants grants = tsi_grants_of(turn, body->grants);
     body->grants = &grants;
     ts_access_at(publish->site, &use, 1, fn, publish, &(ts_access_options){.name = publish->versioned->journal.name});
     body->grants = grants.outer;
@@ -110,7 +107,12 @@ static void resync_body(void *const objects[], void *arg)
     if (self->options.resync == TS_RESYNC_REPLAY) {
         replay_batches(self);
     }
-    access_without_turn(TS_READ(self->objects[TSI_FRONT]), copy_and_compare, publish);
+    const ts_use use = TS_READ(self->objects[TSI_FRONT]);
+    tsi_link link;
+    tsi_turn turn;
+    tsi_turn_init(&turn, &use, 1, &link);
+    link.lent = true; /* it keeps nobody out, so the deadlock detectors must not count it */
+    access_under(&turn, use, copy_and_compare, publish);
 }
 
 static void end_resync(void *arg) { tsi_journal_drop_user(((publication *)arg)->versioned); }
@@ -276,7 +278,7 @@ static void publish_from_node(publication *publish)
     tsi_turn turn;
     tsi_turn_init(&turn, &use, 1, &link);
     take(&turn, publish);
-    access_without_turn(use, publish_body, publish);
+    access_under(&turn, use, publish_body, publish);
     tsi_turn_release(&turn);
 }
 

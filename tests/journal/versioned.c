@@ -1,3 +1,6 @@
+#include "graph/graph.h"
+#include "harness/census.h"
+#include "harness/waits.h"
 #include "journal/journals.h"
 
 #include <fenv.h>
@@ -449,6 +452,90 @@ TEST(publishing_and_discarding_allocate_nothing_in_the_steady_state)
     book_destroy(b);
 }
 
+typedef struct relay {
+    book book;
+    turnstile stop;
+    tally counts;
+    int readers_left;
+} relay;
+
+static void read_and_hand_on(void *const objects[], void *arg);
+
+static void queue_next_reader(void *arg)
+{
+    relay *self = arg;
+    ts_detach(ts_access_async(TS_USES(TS_READ(self->book.front)), read_and_hand_on, self, NULL));
+}
+
+/* Each reader queues the next: itself, or through a command that it publishes. The last one tallies. */
+static void read_and_hand_on(void *const objects[], void *arg)
+{
+    (void)objects;
+    relay *self = arg;
+    pass_turnstile(&self->stop);
+    const int left = --self->readers_left;
+    if (left % 2 == 1) {
+        queue_next_reader(self);
+        return;
+    }
+    if (left > 0) {
+        stage_call(self->book.recorder, queue_next_reader, self);
+    } else {
+        EXPECT_OK(stage_tally(self->book.recorder, &self->counts));
+    }
+    ts_detach(ts_versioned_publish_async(self->book.versioned, NULL));
+}
+
+static void destroy_versioned(void *versioned) { ts_versioned_destroy(versioned); }
+
+TEST(destroying_waits_for_the_work_that_readers_and_commands_queue_meanwhile)
+{
+    relay self = {.book = book_create((ts_versioned_options){.resync = TS_RESYNC_COPY}),
+                  .stop = turnstile_create(),
+                  .readers_left = 6};
+    queue_next_reader(&self);
+    ASSERT_OK(ts_signal_wait(self.stop.reached));
+    ts_task *destroyer = launch_until_suspended(destroy_versioned, self.book.versioned, NULL);
+    ts_signal_trigger(self.stop.open);
+    ASSERT_OK(ts_join(destroyer));
+    EXPECT_EQ(counter_get(&self.counts.applied), 1);
+    ts_recorder_destroy(self.book.recorder);
+    turnstile_destroy(self.stop);
+}
+
+#if TSI_WATCHING
+
+static void copy_at_turnstile(void *to, const void *from, void *stop)
+{
+    pass_turnstile(stop);
+    *(Text *)to = *(const Text *)from;
+}
+
+/* Each grant too many would hide from the deadlock net a thread that is at work under one. */
+TEST(a_resync_that_waits_holds_only_what_it_took_a_turn_on)
+{
+    turnstile stop = turnstile_create();
+    const book b =
+        book_create((ts_versioned_options){.resync = TS_RESYNC_COPY, .copy = copy_at_turnstile, .user = &stop});
+    publish_letters(b, "a");
+    ASSERT_OK(ts_signal_wait(stop.reached));
+    workers_flush();
+    size_t grants = 0;
+    tsi_wait_record *frozen = tsi_waits_freeze();
+    for (const tsi_wait_record *record = frozen; record; record = record->next_frozen) {
+        for (tsi_holding held = tsi_holdings_of(record); tsi_holding_next(&held);) {
+            grants++;
+        }
+    }
+    tsi_waits_thaw(frozen);
+    EXPECT_EQ(grants, tsi_census_count_grants());
+    ts_signal_trigger(stop.open);
+    book_destroy(b);
+    turnstile_destroy(stop);
+}
+
+#endif
+
 /* ---- The node ---- */
 
 static void stage_x(void *const objects[], void *recorder)
@@ -503,6 +590,22 @@ TEST(readers_carry_on_while_the_node_applies_and_a_dynamic_publish_queues_behind
     ts_graph_destroy(graph);
     book_destroy(b);
     turnstile_destroy(stop);
+}
+
+TEST(the_node_does_not_revoke_its_own_graphs_lease)
+{
+    const book b = plain_book();
+    Text seen;
+    ts_graph *graph = publishing_graph(b);
+    ts_graph_add(graph, TS_CALL(copy_text, TS_TYPED(Text, b.front)), &seen, NULL);
+    ASSERT_OK(ts_graph_compile(graph, &(ts_compile_options){.declared_order_is_intent = true}));
+    ck_assert(tsi_lease_take(&graph->plan.lease));
+    stage_letters(b.recorder, "a");
+    ASSERT_OK(ts_graph_run(graph, NULL));
+    EXPECT_TEXT(seen.letters, "a");
+    EXPECT(tsi_load(&graph->plan.lease.active));
+    ts_graph_destroy(graph);
+    book_destroy(b);
 }
 
 TEST(the_nodes_of_two_graphs_take_turns)
