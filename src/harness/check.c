@@ -97,7 +97,8 @@ static TSI_NOINLINE void check_thoroughly(ts_site site, const void *pointer, ts_
  * inside it, and nothing is lent to a run. */
 TSI_NOINLINE void ts_check_at(ts_site site, const void *pointer, ts_mode mode)
 {
-    const tsi_body *body = tsi_strand_of(&tsi_this_thread)->body;
+    const tsi_strand *fiber = tsi_this_thread.fiber;
+    const tsi_body *body = TSI_UNLIKELY(!fiber) ? tsi_this_thread.own_stack.body : fiber->body;
     const tsi_link *link = TSI_UNLIKELY(!body) ? NULL : find_link(body, NULL, (uintptr_t)pointer);
     if (TSI_UNLIKELY(!link || link->mode < mode || tsi_load(&link->object->record.overlapped) || has_loans(body))) {
         check_thoroughly(site, pointer, mode, body);
