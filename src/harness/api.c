@@ -99,15 +99,15 @@ void ts_external_wait_begin(void) { TSI_NET_HOOK(tsi_on_external_wait_begun()); 
 
 void ts_external_wait_end(void) { TSI_NET_HOOK(tsi_on_external_wait_ended()); }
 
+#if !TSI_WATCHING
+
 size_t ts_dump_tasks(FILE *stream)
 {
-#if TSI_WATCHING
-    return tsi_dump_tasks(stream ? stream : stderr);
-#else
     (void)fputs("ts: this build keeps no record of waits\n", stream ? stream : stderr);
     return 0;
-#endif
 }
+
+#endif
 
 size_t ts_dump_handles(FILE *stream)
 {

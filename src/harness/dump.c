@@ -72,8 +72,10 @@ size_t tsi_dump_frozen(tsi_report *report, const tsi_wait_record *frozen)
     return count;
 }
 
-size_t tsi_dump_tasks(FILE *stream)
+/* Defined here, so that a debugger finds it in a program that never calls it. */
+size_t ts_dump_tasks(FILE *stream)
 {
+    stream = stream ? stream : stderr;
     char buffer[TSI_MESSAGE_SIZE];
     tsi_report report = tsi_report_in(buffer, sizeof buffer);
     tsi_wait_record *frozen = tsi_waits_freeze();

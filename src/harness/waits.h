@@ -36,8 +36,6 @@ static inline bool tsi_record_is_task(const tsi_wait_record *record) { return re
 /* Describes the frozen strands, and returns how many there are. */
 size_t tsi_dump_frozen(tsi_report *report, const tsi_wait_record *frozen);
 
-size_t tsi_dump_tasks(FILE *stream);
-
 /* ---- visit.c ---- */
 
 /* The stack of a frozen task. False if it is not suspended any more, or not yet. */

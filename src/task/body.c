@@ -129,6 +129,7 @@ void tsi_wait_under_guard(const tsi_body *body, const char *call, ts_site site)
               "  fix: call ts_guard_end first, take all the objects in one ts_guard_begin, or use ts_access",
               tsi_label_of(call, NULL, site).text, tsi_body_label(body).text, guard_label(opener->guards).text);
 }
+#endif
 
 static inline void before_suspending(tsi_strand *strand)
 {
@@ -149,7 +150,6 @@ static inline void after_resuming(tsi_strand *strand, const tsi_wait *wait)
         tsi_probe_resume(strand, wait);
     }
 }
-#endif
 
 void tsi_body_wait(tsi_body *body, tsi_waiter *waiter, const tsi_wait *wait)
 {

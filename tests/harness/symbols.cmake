@@ -45,7 +45,7 @@ set(watching FALSE)
 if(CHECKS OR rules)
     set(watching TRUE)
 endif()
-expect(${watching} "no relaxed scope is open" tsi_census_ tsi_waits_ tsi_on_wait_ tsi_relax tsi_dump_tasks
+expect(${watching} "no relaxed scope is open" tsi_census_ tsi_waits_ tsi_on_wait_ tsi_relax tsi_dump_frozen
     tsi_fiber_pool_lock tsi_timers_pending tsi_turn_of_async)
 
 # Whatever is added later: no hook at all, and the public calls that remain keep no state.
