@@ -40,7 +40,10 @@ tsi_label tsi_census_label(const ts_guarded *object)
 static size_t grants_on(ts_guarded *object)
 {
     tsi_lock_acquire(&object->lock);
-    const size_t holders = tsi_load(&object->holders);
+    if (tsi_load(&object->holders) & TSI_PIPE_LEASED) {
+        tsi_lease_revoke_on(object); /* which counts the nodes that are inside it */
+    }
+    const size_t holders = tsi_load(&object->holders) & ~(size_t)TSI_PIPE_LEASED;
     size_t count = holders / TSI_PIPE_READER + (holders & TSI_PIPE_WRITER);
     TSI_LIST_EACH(node, &object->queue) {
         const tsi_link *link = TSI_CONTAINER(node, tsi_link, in_queue);

@@ -355,6 +355,19 @@ DEATH_TEST(destroying_the_scheduler_reports_a_task_that_can_never_resume, "deadl
     ts_scheduler_destroy();
 }
 
+DEATH_TEST(the_net_sees_a_stuck_node_whose_graph_uses_other_objects_too, "deadlock_net", "ts_graph_run", "Godot")
+{
+    ts_guarded *stage = int_create("the stage", 0);
+    ts_graph *graph = ts_graph_create(NULL);
+    ts_graph_add(graph, TS_USES(TS_WRITE(stage)), wait_for_godot, NULL, NULL);
+    for (int i = 0; i < 16; i++) {
+        ts_graph_add(graph, TS_USES(TS_WRITE(stage), TS_WRITE(int_create(NULL, 0))), idle_body, NULL, NULL);
+    }
+    ts_graph_compile(graph, NULL);
+    ts_set_deadlock_window(WINDOW);
+    ts_graph_run(graph, NULL);
+}
+
 DEATH_TEST_IN(TWO_WORKERS, the_net_sees_that_spinning_workers_are_idle, "deadlock_net")
 {
     ts_scheduler_config config = test_config();
