@@ -43,10 +43,14 @@ _Static_assert(sizeof(tsi_header) == TSI_BLOCK_HEADER, "ts needs a 64-bit target
 
 static tsi_lock lock;
 static tsi_heap *open_heap;
+TSI_FORGET_AT_FORK(lock);
+TSI_FORGET_AT_FORK(open_heap);
 
 #if TS_SAFETY_CHECKS
 static tsi_list heaps;
 static tsi_list unpooled;
+TSI_FORGET_AT_FORK(heaps);
+TSI_FORGET_AT_FORK(unpooled);
 #endif
 
 static allocation *allocation_of(void *memory) { return (allocation *)(void *)tsi_header_of(memory) - 1; }

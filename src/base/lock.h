@@ -7,6 +7,7 @@
 #ifndef TSI_LOCK_H
 #define TSI_LOCK_H
 
+#include "platform/fork.h"
 #include "platform/os.h"
 
 typedef struct tsi_lock {

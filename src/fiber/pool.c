@@ -19,6 +19,7 @@ static struct {
     tsi_fiber_cache idle;
     tsi_fiber_cache idle_large;
 } pool;
+TSI_FORGET_AT_FORK(pool);
 
 static void push(tsi_fiber_cache *cache, tsi_fiber *fiber)
 {

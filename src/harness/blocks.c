@@ -11,6 +11,7 @@ typedef struct block {
 } block;
 
 static tsi_lock lock;
+TSI_FORGET_AT_FORK(lock);
 
 static block *block_at(tsi_node *node) { return TSI_CONTAINER(node, block, in_object); }
 

@@ -5,6 +5,8 @@
 
 static tsi_lock lock;
 static tsi_list objects;
+TSI_FORGET_AT_FORK(lock);
+TSI_FORGET_AT_FORK(objects);
 
 static ts_guarded *object_at(tsi_node *node) { return TSI_CONTAINER(node, ts_guarded, in_census); }
 

@@ -343,6 +343,7 @@ static struct {
     uint64_t due; /* 0 while asleep */
     uint64_t interval;
 } watch;
+TSI_FORGET_AT_FORK(watch);
 
 /* There is no fence between a wait's record and this. The watch sleeps only after a whole interval
  * of QUIET, by when the record of a wait that saw ALERTED has long been visible. */

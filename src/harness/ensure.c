@@ -14,6 +14,8 @@ static tsi_atomic failures;
 static tsi_outlet outlet;
 static tsi_lock lock;
 static known_site *buckets[BUCKETS];
+TSI_FORGET_AT_FORK(lock);
+TSI_FORGET_AT_FORK(buckets);
 
 /* FNV-1a. */
 static uint64_t hash_onto(uint64_t hash, const char *text)

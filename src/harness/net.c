@@ -21,6 +21,8 @@
 static tsi_atomic window = {2 * TSI_SECOND};
 static tsi_atomic external_waits_begun;
 static tsi_atomic external_waits_ended;
+TSI_FORGET_AT_FORK(external_waits_begun);
+TSI_FORGET_AT_FORK(external_waits_ended);
 
 static struct {
     tsi_lock lock;
@@ -29,6 +31,7 @@ static struct {
     uint64_t quiet_for;
     bool was_quiet;
 } samples;
+TSI_FORGET_AT_FORK(samples);
 
 void tsi_net_set_window(uint64_t window_ns) { tsi_store(&window, window_ns); }
 

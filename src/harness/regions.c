@@ -8,6 +8,8 @@ tsi_atomic tsi_regions_version;
 
 static tsi_lock lock;
 static tsi_region *root;
+TSI_FORGET_AT_FORK(lock);
+TSI_FORGET_AT_FORK(root);
 
 static uint64_t priority_of(const tsi_region *region)
 {

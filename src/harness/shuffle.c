@@ -16,6 +16,7 @@ enum { POCKETS = 256, EAGERNESS_LEVELS = 3 };
 static tsi_atomic generator;
 static tsi_atomic switch_mask;
 static tsi_job_list bag[POCKETS];
+TSI_FORGET_AT_FORK(bag);
 
 /* SplitMix64. */
 static uint64_t draw(void)

@@ -17,6 +17,8 @@ enum { IDLE, WAITING, FROZEN };
 static tsi_lock lock;
 static tsi_list outside_threads;
 static tsi_atomic outside_count;
+TSI_FORGET_AT_FORK(lock);
+TSI_FORGET_AT_FORK(outside_threads);
 
 static tsi_wait_record *record_for(const tsi_waiter *waiter)
 {

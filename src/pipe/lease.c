@@ -17,6 +17,7 @@
 #include "pipe/lease.h"
 
 static tsi_lock lock;
+TSI_FORGET_AT_FORK(lock);
 
 static void free_objects(const tsi_lease *lease)
 {

@@ -46,9 +46,16 @@ static void init_buckets(void)
     pthread_condattr_destroy(&attributes);
 }
 
+/* A forked child would otherwise inherit locks and conditions that threads of its parent were using. */
+static void init_buckets_here_and_in_children(void)
+{
+    init_buckets();
+    pthread_atfork(NULL, NULL, init_buckets);
+}
+
 static bucket *lock_bucket(const tsi_atomic32 *word)
 {
-    pthread_once(&buckets_once, init_buckets);
+    pthread_once(&buckets_once, init_buckets_here_and_in_children);
     bucket *home = &buckets[(uintptr_t)word % BUCKET_COUNT];
     pthread_mutex_lock(&home->lock);
     return home;

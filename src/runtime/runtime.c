@@ -12,6 +12,7 @@ enum {
 enum phase { STOPPED, CHANGING, RUNNING };
 
 static tsi_atomic phase;
+TSI_FORGET_AT_FORK(phase);
 
 /* What the running config points to. */
 static ts_allocator allocator;
@@ -73,7 +74,7 @@ static ts_scheduler_config with_defaults(ts_scheduler_config config)
 
 static ts_status start(const ts_scheduler_config *config)
 {
-    if (!tsi_heap_open(config->allocator, config->workers)) {
+    if (!tsi_os_watch_forks(&phase) || !tsi_heap_open(config->allocator, config->workers)) {
         return TSI_ERROR(TS_NO_MEMORY, "ts_scheduler_create: no memory for the heap");
     }
     TSI_HOOK(tsi_on_scheduler_starting());

@@ -11,6 +11,8 @@
 
 tsi_settings tsi_scheduler_settings;
 tsi_pool tsi_the_pool;
+TSI_FORGET_AT_FORK(tsi_scheduler_settings);
+TSI_FORGET_AT_FORK(tsi_the_pool);
 
 static tsi_pool *const pool = &tsi_the_pool;
 static const ts_scheduler_config *const config = &tsi_scheduler_settings.config;

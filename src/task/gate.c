@@ -16,6 +16,7 @@ static struct {
     tsi_list all;
     bool cancelled;
 } gates;
+TSI_FORGET_AT_FORK(gates);
 
 static void apply_cancellation(ts_gate *gate)
 {

@@ -21,6 +21,7 @@ static struct {
     tsi_atomic32 epoch;
     tsi_os_thread thread;
 } timers;
+TSI_FORGET_AT_FORK(timers);
 
 /* ---- The heap ---- */
 

@@ -1,0 +1,29 @@
+#include "platform/fork.h"
+
+#include <pthread.h>
+#include <string.h>
+
+static tsi_forgettable *variables;
+static const tsi_atomic *watched;
+
+void tsi_os_forget_at_fork(tsi_forgettable *variable)
+{
+    variable->next = variables;
+    variables = variable;
+}
+
+static void in_child(void)
+{
+    for (const tsi_forgettable *each = watched && tsi_load(watched) ? variables : NULL; each; each = each->next) {
+        memset(each->address, 0, each->size);
+    }
+}
+
+/* The C library drops the handler if it unloads this code. */
+bool tsi_os_watch_forks(const tsi_atomic *in_use)
+{
+    if (!watched && pthread_atfork(NULL, NULL, in_child) == 0) {
+        watched = in_use;
+    }
+    return watched != NULL;
+}
