@@ -83,6 +83,15 @@ static bool has_key;
 /* The destructor is the C library's, so that no code of ts runs when a thread ends. */
 static void create_key(void) { has_key = pthread_key_create(&stack_key, free) == 0; }
 
+/* A process has few keys, and one that reloads ts would run out. A thread that outlives this keeps its
+ * alternate stack, which the next ts to be loaded finds in place. */
+__attribute__((destructor)) static void delete_key(void)
+{
+    if (has_key) {
+        pthread_key_delete(stack_key);
+    }
+}
+
 void tsi_os_prepare_thread_for_overflow(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
