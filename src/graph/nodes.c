@@ -1,6 +1,7 @@
 /* Adding and removing nodes and explicit edges. */
 #include "graph/graph.h"
 
+#include <limits.h>
 #include <string.h>
 
 /* ---- Explicit edges ---- */
@@ -74,8 +75,9 @@ static const char *complaint_about_results(const ts_graph *graph, const ts_use *
 
 static bool create_result(ts_graph_node *node, const ts_graph_node_options *options)
 {
-    node->result_object =
-        ts_guarded_create_at(node->site, options->result_size, &(ts_guarded_options){.name = node->name});
+    /* The highest rank, so that a holder of ranked objects may run the graph. */
+    const ts_guarded_options object = {.name = node->name, .rank = UINT_MAX};
+    node->result_object = ts_guarded_create_at(node->site, options->result_size, &object);
     if (node->result_object) {
         node->result_object->producer = node;
         node->result = (tsi_storage){node->result_object->value, options->result_size};
