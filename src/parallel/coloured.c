@@ -238,8 +238,9 @@ static ts_status run_with_one_loop(sweep *self)
 /* ---- A loop for each band ---- */
 
 /* A runner is one chunk that spans every band. The tools that compare or reorder a loop's chunks need
- * each block to be a chunk, and each band a loop. */
-static bool one_loop_per_band(void) { return tsi_scheduler_settings.config.single_threaded || TSI_AUDIT_IS_ON; }
+ * each block to be a chunk, and each band a loop. Only they do, since memory could then run out between
+ * two bands. */
+static bool one_loop_per_band(void) { return tsi_shuffling() || TSI_AUDIT_IS_ON; }
 
 typedef struct band_loop {
     const sweep *sweep;
