@@ -94,7 +94,7 @@ TS_API ts_status ts_graph_node_before(ts_graph_node *node, ts_graph_node *succes
 
 /* The object that holds a node's result, owned by the node. A node that reads it gains an explicit
  * edge from this one, and must be in the same graph; no other node may write it. Between runs it can
- * be read like any object; its rank is the highest.
+ * be read like any object; its rank is the highest, so a node that holds one waits for no other object.
  * NULL and TS_INVALID unless size is the node's result_size. */
 TS_API ts_guarded *ts_graph_node_result(ts_graph_node *node, size_t size);
 

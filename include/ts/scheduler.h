@@ -49,6 +49,8 @@ typedef struct ts_allocator {
  * background or standby thread. A hook must not schedule work or wait in ts. */
 typedef void (*ts_thread_fn)(int worker, void *arg);
 
+/* With single_threaded, any calling thread may start any task. A pinned one resumes only when that
+ * same thread next waits or pumps, so a thread must not exit while such tasks are suspended. */
 typedef struct ts_scheduler_config {
     unsigned workers;     /* threads running tasks at once; 0: the CPUs this process may use */
     bool single_threaded; /* no threads: work runs on callers that wait, poll or pump */

@@ -146,7 +146,7 @@ static void block_until_all_do(size_t index, void *arg)
 {
     (void)index;
     blockers *all = arg;
-    if (ts_blocking_begin() != TS_OK) {
+    if (!ts_blocking_begin()) {
         EXPECT_ERROR(TS_LIMIT, "TS_MAX_STANDBY_THREADS");
         counter_add(&all->refused, 1);
     }

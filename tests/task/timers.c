@@ -183,3 +183,9 @@ TEST(waiting_for_a_clock_allocates_nothing)
     ts_clock_destroy(clock);
     ts_token_release(token);
 }
+
+TEST_IN(NO_SCHEDULER, a_duration_may_be_a_fraction)
+{
+    ck_assert_uint_eq(TS_SECONDS(0.5), TS_MILLISECONDS(500));
+    ck_assert_uint_eq(TS_MILLISECONDS(0.25), 250000);
+}
