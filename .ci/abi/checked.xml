@@ -35,7 +35,7 @@
   <elf-symbol name="ts_dump_handles" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_dump_tasks" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_ensure_failed_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
-  <elf-symbol name="ts_ensure_failures" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_ensure_failure_count" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_error_message" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_error_status" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_external_wait_begin" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
@@ -90,9 +90,9 @@
   <elf-symbol name="ts_parallel_invoke_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_parallel_reduce_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_poll" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
-  <elf-symbol name="ts_post" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_outbox_post" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_pump" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
-  <elf-symbol name="ts_recorder_release" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_recorder_destroy" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_relaxed_begin" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_relaxed_end" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_result" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
@@ -136,11 +136,11 @@
   <elf-symbol name="ts_trace_clear" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_trace_create" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_trace_destroy" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
-  <elf-symbol name="ts_trace_predict" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_trace_report_predict" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_trace_report_create" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_trace_report_destroy" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
-  <elf-symbol name="ts_trace_save" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
-  <elf-symbol name="ts_trace_write" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_trace_report_save" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_trace_report_write" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_try_take" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_union_find_create_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_union_find_destroy" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
@@ -277,7 +277,7 @@
     <var-decl name="name" type-id="80f4b756" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="64">
-    <var-decl name="byte_limit" type-id="b59d7dce" visibility="default" />
+    <var-decl name="max_bytes" type-id="b59d7dce" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="128">
     <var-decl name="reserved" type-id="2095f7e3" visibility="default" />
@@ -502,7 +502,7 @@
     <var-decl name="reserved" type-id="2095f7e3" visibility="default" />
    </data-member>
   </class-decl>
-  <class-decl name="ts_profiled_body" size-in-bits="768" is-struct="yes" visibility="default" id="636a639b">
+  <class-decl name="ts_profiler_body" size-in-bits="768" is-struct="yes" visibility="default" id="636a639b">
    <data-member access="public" layout-offset-in-bits="0">
     <var-decl name="kind" type-id="c9c08234" visibility="default" />
    </data-member>
@@ -614,7 +614,7 @@
     <var-decl name="background_workers" type-id="f0981eec" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="352">
-    <var-decl name="pin_workers" type-id="c894953d" visibility="default" />
+    <var-decl name="bind_workers" type-id="c894953d" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="384">
     <var-decl name="thread_name" type-id="80f4b756" visibility="default" />
@@ -626,7 +626,7 @@
     <var-decl name="on_thread_stop" type-id="abfe0b73" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="576">
-    <var-decl name="thread_arg" type-id="eaa32e2f" visibility="default" />
+    <var-decl name="thread_user" type-id="eaa32e2f" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="640">
     <var-decl name="profiler" type-id="0e86f2df" visibility="default" />
@@ -1010,7 +1010,7 @@
     <var-decl name="mode" type-id="f08233c1" visibility="default" />
    </data-member>
   </class-decl>
-  <class-decl name="ts_version_info" size-in-bits="704" is-struct="yes" visibility="default" id="4ef70284">
+  <class-decl name="ts_front_info" size-in-bits="704" is-struct="yes" visibility="default" id="4ef70284">
    <data-member access="public" layout-offset-in-bits="0">
     <var-decl name="serial" type-id="9c313c2d" visibility="default" />
    </data-member>
@@ -1045,7 +1045,7 @@
     <var-decl name="keep_previous" type-id="c894953d" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="320">
-    <var-decl name="byte_limit" type-id="b59d7dce" visibility="default" />
+    <var-decl name="max_bytes" type-id="b59d7dce" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="384">
     <var-decl name="init" type-id="5c60543f" visibility="default" />
@@ -1110,11 +1110,11 @@
    <enumerator name="TS_PRIORITY_NORMAL" value="2" />
    <enumerator name="TS_PRIORITY_LOW" value="3" />
   </enum-decl>
-  <enum-decl name="ts_profiled_kind" id="bf3722c8">
+  <enum-decl name="ts_profiler_kind" id="bf3722c8">
    <underlying-type type-id="9cac1fee" />
-   <enumerator name="TS_PROFILED_TASK" value="0" />
-   <enumerator name="TS_PROFILED_NODE" value="1" />
-   <enumerator name="TS_PROFILED_LOOP" value="2" />
+   <enumerator name="TS_PROFILER_TASK" value="0" />
+   <enumerator name="TS_PROFILER_NODE" value="1" />
+   <enumerator name="TS_PROFILER_LOOP" value="2" />
   </enum-decl>
   <enum-decl name="ts_resync" id="f8c80a2c">
    <underlying-type type-id="9cac1fee" />
@@ -1137,10 +1137,10 @@
   </enum-decl>
   <enum-decl name="ts_trace_format" id="1447ca7f">
    <underlying-type type-id="9cac1fee" />
-   <enumerator name="TS_TRACE_TEXT" value="1" />
-   <enumerator name="TS_TRACE_SVG" value="2" />
-   <enumerator name="TS_TRACE_HTML" value="3" />
-   <enumerator name="TS_TRACE_CHROME_JSON" value="4" />
+   <enumerator name="TS_FORMAT_TEXT" value="1" />
+   <enumerator name="TS_FORMAT_SVG" value="2" />
+   <enumerator name="TS_FORMAT_HTML" value="3" />
+   <enumerator name="TS_FORMAT_CHROME_JSON" value="4" />
   </enum-decl>
   <enum-decl name="ts_trace_remedy" id="4648bf28">
    <underlying-type type-id="9cac1fee" />
@@ -1340,7 +1340,7 @@
    <parameter type-id="80f4b756" />
    <return type-id="c894953d" />
   </function-decl>
-  <function-decl name="ts_ensure_failures" mangled-name="ts_ensure_failures" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_ensure_failures">
+  <function-decl name="ts_ensure_failure_count" mangled-name="ts_ensure_failure_count" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_ensure_failure_count">
    <return type-id="b59d7dce" />
   </function-decl>
   <function-decl name="ts_error_message" mangled-name="ts_error_message" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_error_message">
@@ -1654,7 +1654,7 @@
    <parameter type-id="c3a9db17" />
    <return type-id="33eaf8e4" />
   </function-decl>
-  <function-decl name="ts_post" mangled-name="ts_post" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_post">
+  <function-decl name="ts_outbox_post" mangled-name="ts_outbox_post" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_outbox_post">
    <parameter type-id="cb53cea6" />
    <parameter type-id="b59d7dce" />
    <return type-id="eaa32e2f" />
@@ -1662,7 +1662,7 @@
   <function-decl name="ts_pump" mangled-name="ts_pump" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_pump">
    <return type-id="48b5725f" />
   </function-decl>
-  <function-decl name="ts_recorder_release" mangled-name="ts_recorder_release" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_recorder_release">
+  <function-decl name="ts_recorder_destroy" mangled-name="ts_recorder_destroy" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_recorder_destroy">
    <parameter type-id="c2f4e60b" />
    <return type-id="48b5725f" />
   </function-decl>
@@ -1848,7 +1848,7 @@
    <parameter type-id="2bab5ed5" />
    <return type-id="48b5725f" />
   </function-decl>
-  <function-decl name="ts_trace_predict" mangled-name="ts_trace_predict" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_trace_predict">
+  <function-decl name="ts_trace_report_predict" mangled-name="ts_trace_report_predict" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_trace_report_predict">
    <parameter type-id="e16e9718" />
    <parameter type-id="f0981eec" />
    <parameter type-id="7408d286" />
@@ -1864,13 +1864,13 @@
    <parameter type-id="a870d60d" />
    <return type-id="48b5725f" />
   </function-decl>
-  <function-decl name="ts_trace_save" mangled-name="ts_trace_save" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_trace_save">
+  <function-decl name="ts_trace_report_save" mangled-name="ts_trace_report_save" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_trace_report_save">
    <parameter type-id="e16e9718" />
    <parameter type-id="a1b8932b" />
    <parameter type-id="80f4b756" />
    <return type-id="33eaf8e4" />
   </function-decl>
-  <function-decl name="ts_trace_write" mangled-name="ts_trace_write" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_trace_write">
+  <function-decl name="ts_trace_report_write" mangled-name="ts_trace_report_write" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_trace_report_write">
    <parameter type-id="e16e9718" />
    <parameter type-id="a1b8932b" />
    <parameter type-id="822cd80b" />
@@ -2302,10 +2302,10 @@
   <typedef-decl name="ts_parallel_options" type-id="47f0d563" id="5a635850" />
   <typedef-decl name="ts_pattern_options" type-id="7def0fcc" id="aba3a3dd" />
   <typedef-decl name="ts_priority" type-id="b22dbcca" id="e4e698ce" />
-  <typedef-decl name="ts_profile_body_fn" type-id="382899d9" id="49e274b1" />
-  <typedef-decl name="ts_profile_worker_fn" type-id="2b2b0cb0" id="fdcf6c9b" />
-  <typedef-decl name="ts_profiled_body" type-id="636a639b" id="97ae14c6" />
-  <typedef-decl name="ts_profiled_kind" type-id="bf3722c8" id="c9c08234" />
+  <typedef-decl name="ts_profiler_body_fn" type-id="382899d9" id="49e274b1" />
+  <typedef-decl name="ts_profiler_worker_fn" type-id="2b2b0cb0" id="fdcf6c9b" />
+  <typedef-decl name="ts_profiler_body" type-id="636a639b" id="97ae14c6" />
+  <typedef-decl name="ts_profiler_kind" type-id="bf3722c8" id="c9c08234" />
   <typedef-decl name="ts_publish_options" type-id="f7a90615" id="440173c4" />
   <typedef-decl name="ts_range_fn" type-id="65ea3bd8" id="d621f7ec" />
   <typedef-decl name="ts_recorder" type-id="1992c1fb" id="dbedab64" />
@@ -2345,7 +2345,7 @@
   <typedef-decl name="ts_union_find" type-id="ea92f8de" id="6d152425" />
   <typedef-decl name="ts_union_find_options" type-id="36306fe7" id="7677a080" />
   <typedef-decl name="ts_use" type-id="eb448974" id="4d68179d" />
-  <typedef-decl name="ts_version_info" type-id="4ef70284" id="86f3ceff" />
+  <typedef-decl name="ts_front_info" type-id="4ef70284" id="86f3ceff" />
   <typedef-decl name="ts_versioned" type-id="5adc1856" id="15010ae7" />
   <typedef-decl name="ts_versioned_options" type-id="b1b1a3cf" id="55c69f76" />
   <typedef-decl name="ts_wait_options" type-id="fbf3657d" id="9b285c3e" />

@@ -111,11 +111,11 @@ static void forbidden_command(void *value, void *payload)
 TEST_IN(SERIAL, journals_have_limits)
 {
     ts_guarded *target = int_create("target", 0);
-    NOT_MADE(ts_deferred_create(target, &(ts_deferred_options){.byte_limit = 8191}), TS_INVALID, "8192");
+    NOT_MADE(ts_deferred_create(target, &(ts_deferred_options){.max_bytes = 8191}), TS_INVALID, "8192");
     ts_deferred *deferred = ts_deferred_create(target, NULL);
     ts_recorder *recorder = ts_deferred_create_recorder(deferred, NULL);
-    NOT_MADE(ts_stage_begin(recorder, forbidden_command, (256 << 20) + 1, NULL), TS_LIMIT, "byte_limit");
-    ts_recorder_release(recorder);
+    NOT_MADE(ts_stage_begin(recorder, forbidden_command, (256 << 20) + 1, NULL), TS_LIMIT, "max_bytes");
+    ts_recorder_destroy(recorder);
     ts_deferred_destroy(deferred);
     ts_guarded_destroy(target);
 }
@@ -123,14 +123,14 @@ TEST_IN(SERIAL, journals_have_limits)
 TEST_IN(SERIAL, traces_have_limits)
 {
     double makespan = 0;
-    NOT_MADE(ts_trace_create(&(ts_trace_options){.frames = 65537}), TS_LIMIT, "TS_TRACE_MAX_FRAMES");
+    NOT_MADE(ts_trace_create(&(ts_trace_options){.frames = 65537}), TS_LIMIT, "TS_MAX_TRACE_FRAMES");
     ts_trace *trace = ts_trace_create(NULL);
     ts_graph *graph = graph_of_one(TS_NO_USES, idle_body, NULL);
     EXPECT_OK(ts_graph_set_trace(graph, trace));
     EXPECT_OK(ts_graph_run(graph, NULL));
     ts_trace_report *report = ts_trace_report_create(trace, NULL);
-    EXPECT_OK(ts_trace_predict(report, 1024, &makespan, NULL));
-    REFUSED(ts_trace_predict(report, 1025, &makespan, NULL), TS_LIMIT, "TS_MAX_WORKERS");
+    EXPECT_OK(ts_trace_report_predict(report, 1024, &makespan, NULL));
+    REFUSED(ts_trace_report_predict(report, 1025, &makespan, NULL), TS_LIMIT, "TS_MAX_WORKERS");
     ts_trace_report_destroy(report);
     ts_graph_destroy(graph);
     ts_trace_destroy(trace);
