@@ -87,7 +87,8 @@ static bool awaits_gate(const tsi_wait_record *record)
     return record->subject.kind && record->subject.is_gate;
 }
 
-/* With the pool idle, a grant that no waiting strand accounts for is an outside thread's, at work. */
+/* With the pool idle, a grant that no waiting strand accounts for is an outside thread's, at work. One
+ * under a lease is in neither count, since its object does not know of it. */
 static bool all_are_stuck(const tsi_wait_record *frozen)
 {
     size_t grants = 0;
@@ -96,7 +97,7 @@ static bool all_are_stuck(const tsi_wait_record *frozen)
             return false;
         }
         for (tsi_holding held = tsi_holdings_of(frozen); tsi_holding_next(&held);) {
-            grants++;
+            grants += !(tsi_load(&held.link->object->holders) & TSI_PIPE_LEASED);
         }
     }
     return tsi_census_count_grants() <= grants;

@@ -1,4 +1,5 @@
 /* circular_wait and deadlock_net. Time is what these two judge by, so here a thread does dawdle. */
+#include "graph/graph.h"
 #include "support/test.h"
 
 #define WINDOW TS_MILLISECONDS(8)
@@ -27,7 +28,7 @@ static void wait_for_thread(ts_task_fn fn)
     ts_set_deadlock_window(WINDOW);
     ts_external_wait_begin();
     thread_start(&thread, fn, done);
-    ASSERT_OK(ts_signal_wait(done));
+    EXPECT_OK(ts_signal_wait(done));
     thread_join(&thread);
     ts_set_deadlock_window(USUAL_WINDOW);
     ts_signal_release(done);
@@ -62,6 +63,22 @@ static void work_under_a_grant(void *done)
 }
 
 TEST(an_outside_thread_busy_under_a_grant_is_progress) { wait_for_thread(work_under_a_grant); }
+
+static void wait_for_busy_thread(void *const objects[], void *arg)
+{
+    (void)objects, (void)arg;
+    wait_for_thread(work_under_a_grant);
+}
+
+TEST(a_node_that_waits_under_a_lease_does_not_hide_a_busy_thread)
+{
+    ts_guarded *object = int_create(NULL, 0);
+    ts_graph *graph = graph_of_one(TS_USES(TS_WRITE(object)), wait_for_busy_thread, NULL);
+    ck_assert(tsi_lease_take(&graph->plan.lease));
+    ASSERT_OK(ts_graph_run(graph, NULL));
+    ts_graph_destroy(graph);
+    ts_guarded_destroy(object);
+}
 
 static void work_in_a_chunk(size_t begin, size_t end, unsigned slot, void *done)
 {
