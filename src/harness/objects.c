@@ -15,6 +15,8 @@ void tsi_on_object_created(ts_guarded *object)
 /* The compiled graphs, none of which changes while it is in the list. */
 static tsi_lock lock;
 static tsi_list compiled;
+TSI_FORGET_AT_FORK(lock);
+TSI_FORGET_AT_FORK(compiled);
 
 static const ts_graph_node *first_user(const ts_graph *graph, const ts_guarded *object)
 {
