@@ -65,7 +65,7 @@ struct ts_graph_node {
     tsi_node in_graph;
     tsi_list outgoing;
     tsi_list incoming;
-    size_t declared; /* its place among the graph's nodes */
+    size_t declared; /* its place among the graph's nodes; under shuffle, a random number */
     size_t scratch;
 
     TSI_HARNESS_FIELD(size_t audited_runs)

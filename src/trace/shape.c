@@ -52,13 +52,16 @@ static void add_uses(tsi_shape *shape, const ts_graph *graph, object_use *uses)
         const ts_graph_node *node = graph->plan.order[i];
         shape->nodes[i].first_use = use;
         shape->nodes[i].priority = node->priority;
-        shape->nodes[node->declared].declared_nth = i;
         for (size_t link = 0; link < node->turn.link_count; link++, use++) {
             shape->uses[use].mode = node->turn.links[link].mode;
             uses[use] = (object_use){node->turn.links[link].object, use};
         }
     }
     shape->nodes[shape->node_count].first_use = use;
+    size_t declared = 0;
+    TSI_LIST_EACH(in_graph, &graph->nodes) {
+        shape->nodes[declared++].declared_nth = tsi_node_at(in_graph)->position;
+    }
 }
 
 /* `uses` is still by node, and one node's are in address order. */

@@ -454,3 +454,24 @@ TEST_IN(SINGLE_THREADED, any_refusal_of_memory_is_an_error_and_the_run_goes_ahea
     traced_destroy(&self);
     ts_guarded_destroy(object);
 }
+
+#if TS_SAFETY_CHECKS
+TEST_IN(SINGLE_THREADED, a_graph_compiled_in_a_shuffled_order_can_be_traced)
+{
+    static const char *const names[] = {"a", "b", "c", "d", "e"};
+    ts_scheduler_config config = test_config();
+    config.shuffle_seed = 1;
+    test_restart(&config);
+    traced self = traced_create("shuffled", 0);
+    self.compiling.declared_order_is_intent = false;
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        add_idle(&self, names[i], TS_NO_USES);
+    }
+    run_frames(&self, 2);
+    const ts_trace_report *report = report_on(&self, NULL);
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        EXPECT_TEXT(report->nodes[self.trace->shape.nodes[i].declared_nth].name, names[i]);
+    }
+    traced_destroy(&self);
+}
+#endif
