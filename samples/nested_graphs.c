@@ -103,7 +103,9 @@ int main(void)
     ts_graph_add(frame, TS_CALL(physics, rope, tension, drag), substep, NULL);
     ts_graph_add(frame, TS_CALL(paint, rope, picture), NULL, NULL);
 
-    bool failed = ts_scheduler_create(NULL) || ts_graph_compile(substep, NULL) || ts_graph_compile(frame, NULL);
+    const ts_compile_options as_written = {.declared_order_is_intent = true};
+    bool failed =
+        ts_scheduler_create(NULL) || ts_graph_compile(substep, &as_written) || ts_graph_compile(frame, &as_written);
     for (int i = 0; !failed && i < FRAMES; i++) {
         failed = ts_graph_run(frame, NULL) != TS_OK;
     }
