@@ -14,7 +14,7 @@
   <elf-symbol name="ts_blocking_end" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_cancelled" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_check_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
-  <elf-symbol name="ts_clock_create" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_clock_create_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_clock_destroy" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_clock_wait_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_colouring_add" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
@@ -82,6 +82,7 @@
   <elf-symbol name="ts_launch_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_now" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_on_every_worker_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_outbox_post" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_parallel_accumulate_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_parallel_for_async_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_parallel_for_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
@@ -90,7 +91,6 @@
   <elf-symbol name="ts_parallel_invoke_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_parallel_reduce_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_poll" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
-  <elf-symbol name="ts_outbox_post" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_pump" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_recorder_destroy" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_relaxed_begin" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
@@ -136,9 +136,9 @@
   <elf-symbol name="ts_trace_clear" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_trace_create" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_trace_destroy" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
-  <elf-symbol name="ts_trace_report_predict" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_trace_report_create" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_trace_report_destroy" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_trace_report_predict" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_trace_report_save" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_trace_report_write" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_try_take" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
@@ -217,11 +217,14 @@
    </data-member>
   </class-decl>
   <class-decl name="ts_clock" is-struct="yes" id="649ba7dd" is-declaration-only="yes" />
-  <class-decl name="ts_clock_options" size-in-bits="576" is-struct="yes" visibility="default" id="bae7af08">
+  <class-decl name="ts_clock_options" size-in-bits="640" is-struct="yes" visibility="default" id="bae7af08">
    <data-member access="public" layout-offset-in-bits="0">
-    <var-decl name="token" type-id="2aeba7c0" visibility="default" />
+    <var-decl name="name" type-id="80f4b756" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="64">
+    <var-decl name="token" type-id="2aeba7c0" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="128">
     <var-decl name="reserved" type-id="2095f7e3" visibility="default" />
    </data-member>
   </class-decl>
@@ -256,7 +259,7 @@
     <var-decl name="on_implicit_order" type-id="2a34d7b3" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="64">
-    <var-decl name="arg" type-id="eaa32e2f" visibility="default" />
+    <var-decl name="implicit_order_arg" type-id="eaa32e2f" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="128">
     <var-decl name="refuse_implicit_order" type-id="c894953d" visibility="default" />
@@ -291,6 +294,20 @@
     <var-decl name="priority" type-id="e4e698ce" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="128">
+    <var-decl name="reserved" type-id="2095f7e3" visibility="default" />
+   </data-member>
+  </class-decl>
+  <class-decl name="ts_front_info" size-in-bits="704" is-struct="yes" visibility="default" id="c4852745">
+   <data-member access="public" layout-offset-in-bits="0">
+    <var-decl name="serial" type-id="9c313c2d" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="64">
+    <var-decl name="time_ns" type-id="9c313c2d" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="128">
+    <var-decl name="previous_time_ns" type-id="9c313c2d" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="192">
     <var-decl name="reserved" type-id="2095f7e3" visibility="default" />
    </data-member>
   </class-decl>
@@ -438,7 +455,7 @@
     <var-decl name="reserved" type-id="2095f7e3" visibility="default" />
    </data-member>
   </class-decl>
-  <class-decl name="ts_islands" size-in-bits="256" is-struct="yes" visibility="default" id="aa1bcccd">
+  <class-decl name="ts_islands" size-in-bits="768" is-struct="yes" visibility="default" id="aa1bcccd">
    <data-member access="public" layout-offset-in-bits="0">
     <var-decl name="count" type-id="b59d7dce" visibility="default" />
    </data-member>
@@ -450,6 +467,9 @@
    </data-member>
    <data-member access="public" layout-offset-in-bits="192">
     <var-decl name="starts" type-id="a6798dcc" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="256">
+    <var-decl name="reserved" type-id="2095f7e3" visibility="default" />
    </data-member>
   </class-decl>
   <class-decl name="ts_outbox" is-struct="yes" id="341e0ac0" is-declaration-only="yes" />
@@ -502,9 +522,35 @@
     <var-decl name="reserved" type-id="2095f7e3" visibility="default" />
    </data-member>
   </class-decl>
-  <class-decl name="ts_profiler_body" size-in-bits="768" is-struct="yes" visibility="default" id="636a639b">
+  <class-decl name="ts_profiler" size-in-bits="960" is-struct="yes" visibility="default" id="cb062114">
    <data-member access="public" layout-offset-in-bits="0">
-    <var-decl name="kind" type-id="c9c08234" visibility="default" />
+    <var-decl name="body_begin" type-id="b8cb41e9" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="64">
+    <var-decl name="body_end" type-id="b8cb41e9" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="128">
+    <var-decl name="body_suspend" type-id="b8cb41e9" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="192">
+    <var-decl name="body_resume" type-id="b8cb41e9" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="256">
+    <var-decl name="worker_sleep" type-id="6da70013" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="320">
+    <var-decl name="worker_wake" type-id="6da70013" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="384">
+    <var-decl name="user" type-id="eaa32e2f" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="448">
+    <var-decl name="reserved" type-id="2095f7e3" visibility="default" />
+   </data-member>
+  </class-decl>
+  <class-decl name="ts_profiler_body" size-in-bits="768" is-struct="yes" visibility="default" id="ef8b35e1">
+   <data-member access="public" layout-offset-in-bits="0">
+    <var-decl name="kind" type-id="234affe2" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="64">
     <var-decl name="name" type-id="80f4b756" visibility="default" />
@@ -516,32 +562,6 @@
     <var-decl name="id" type-id="e475ab95" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="256">
-    <var-decl name="reserved" type-id="2095f7e3" visibility="default" />
-   </data-member>
-  </class-decl>
-  <class-decl name="ts_profiler" size-in-bits="960" is-struct="yes" visibility="default" id="cb062114">
-   <data-member access="public" layout-offset-in-bits="0">
-    <var-decl name="body_begin" type-id="49e274b1" visibility="default" />
-   </data-member>
-   <data-member access="public" layout-offset-in-bits="64">
-    <var-decl name="body_end" type-id="49e274b1" visibility="default" />
-   </data-member>
-   <data-member access="public" layout-offset-in-bits="128">
-    <var-decl name="body_suspend" type-id="49e274b1" visibility="default" />
-   </data-member>
-   <data-member access="public" layout-offset-in-bits="192">
-    <var-decl name="body_resume" type-id="49e274b1" visibility="default" />
-   </data-member>
-   <data-member access="public" layout-offset-in-bits="256">
-    <var-decl name="worker_sleep" type-id="fdcf6c9b" visibility="default" />
-   </data-member>
-   <data-member access="public" layout-offset-in-bits="320">
-    <var-decl name="worker_wake" type-id="fdcf6c9b" visibility="default" />
-   </data-member>
-   <data-member access="public" layout-offset-in-bits="384">
-    <var-decl name="user" type-id="eaa32e2f" visibility="default" />
-   </data-member>
-   <data-member access="public" layout-offset-in-bits="448">
     <var-decl name="reserved" type-id="2095f7e3" visibility="default" />
    </data-member>
   </class-decl>
@@ -734,7 +754,7 @@
     <var-decl name="reserved" type-id="2095f7e3" visibility="default" />
    </data-member>
   </class-decl>
-  <class-decl name="ts_trace_change" size-in-bits="192" is-struct="yes" visibility="default" id="217dfa07">
+  <class-decl name="ts_trace_change" size-in-bits="704" is-struct="yes" visibility="default" id="217dfa07">
    <data-member access="public" layout-offset-in-bits="0">
     <var-decl name="remedy" type-id="b1321a74" visibility="default" />
    </data-member>
@@ -743,6 +763,9 @@
    </data-member>
    <data-member access="public" layout-offset-in-bits="128">
     <var-decl name="object" type-id="80f4b756" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="192">
+    <var-decl name="reserved" type-id="2095f7e3" visibility="default" />
    </data-member>
   </class-decl>
   <class-decl name="ts_trace_edge" size-in-bits="832" is-struct="yes" visibility="default" id="737e4a8e">
@@ -1010,20 +1033,6 @@
     <var-decl name="mode" type-id="f08233c1" visibility="default" />
    </data-member>
   </class-decl>
-  <class-decl name="ts_front_info" size-in-bits="704" is-struct="yes" visibility="default" id="4ef70284">
-   <data-member access="public" layout-offset-in-bits="0">
-    <var-decl name="serial" type-id="9c313c2d" visibility="default" />
-   </data-member>
-   <data-member access="public" layout-offset-in-bits="64">
-    <var-decl name="time_ns" type-id="9c313c2d" visibility="default" />
-   </data-member>
-   <data-member access="public" layout-offset-in-bits="128">
-    <var-decl name="previous_time_ns" type-id="9c313c2d" visibility="default" />
-   </data-member>
-   <data-member access="public" layout-offset-in-bits="192">
-    <var-decl name="reserved" type-id="2095f7e3" visibility="default" />
-   </data-member>
-  </class-decl>
   <class-decl name="ts_versioned" is-struct="yes" id="5adc1856" is-declaration-only="yes" />
   <class-decl name="ts_versioned_options" size-in-bits="1216" is-struct="yes" visibility="default" id="b1b1a3cf">
    <data-member access="public" layout-offset-in-bits="0">
@@ -1110,7 +1119,7 @@
    <enumerator name="TS_PRIORITY_NORMAL" value="2" />
    <enumerator name="TS_PRIORITY_LOW" value="3" />
   </enum-decl>
-  <enum-decl name="ts_profiler_kind" id="bf3722c8">
+  <enum-decl name="ts_profiler_kind" id="1b2b93ee">
    <underlying-type type-id="9cac1fee" />
    <enumerator name="TS_PROFILER_TASK" value="0" />
    <enumerator name="TS_PROFILER_NODE" value="1" />
@@ -1222,7 +1231,7 @@
    <return type-id="33eaf8e4" />
   </function-decl>
   <function-decl name="ts_blocking_begin" mangled-name="ts_blocking_begin" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_blocking_begin">
-   <return type-id="33eaf8e4" />
+   <return type-id="c894953d" />
   </function-decl>
   <function-decl name="ts_blocking_end" mangled-name="ts_blocking_end" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_blocking_end">
    <return type-id="48b5725f" />
@@ -1236,7 +1245,8 @@
    <parameter type-id="f08233c1" />
    <return type-id="48b5725f" />
   </function-decl>
-  <function-decl name="ts_clock_create" mangled-name="ts_clock_create" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_clock_create">
+  <function-decl name="ts_clock_create_at" mangled-name="ts_clock_create_at" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_clock_create_at">
+   <parameter type-id="bede3289" />
    <parameter type-id="9c313c2d" />
    <parameter type-id="f38aa1e9" />
    <return type-id="5f29ab4d" />
@@ -1585,6 +1595,11 @@
    <parameter type-id="8e2304d1" />
    <return type-id="33eaf8e4" />
   </function-decl>
+  <function-decl name="ts_outbox_post" mangled-name="ts_outbox_post" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_outbox_post">
+   <parameter type-id="cb53cea6" />
+   <parameter type-id="b59d7dce" />
+   <return type-id="eaa32e2f" />
+  </function-decl>
   <function-decl name="ts_parallel_accumulate_at" mangled-name="ts_parallel_accumulate_at" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_parallel_accumulate_at">
    <parameter type-id="bede3289" />
    <parameter type-id="ac60b361" />
@@ -1653,11 +1668,6 @@
   <function-decl name="ts_poll" mangled-name="ts_poll" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_poll">
    <parameter type-id="c3a9db17" />
    <return type-id="33eaf8e4" />
-  </function-decl>
-  <function-decl name="ts_outbox_post" mangled-name="ts_outbox_post" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_outbox_post">
-   <parameter type-id="cb53cea6" />
-   <parameter type-id="b59d7dce" />
-   <return type-id="eaa32e2f" />
   </function-decl>
   <function-decl name="ts_pump" mangled-name="ts_pump" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_pump">
    <return type-id="48b5725f" />
@@ -1848,13 +1858,6 @@
    <parameter type-id="2bab5ed5" />
    <return type-id="48b5725f" />
   </function-decl>
-  <function-decl name="ts_trace_report_predict" mangled-name="ts_trace_report_predict" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_trace_report_predict">
-   <parameter type-id="e16e9718" />
-   <parameter type-id="f0981eec" />
-   <parameter type-id="7408d286" />
-   <parameter type-id="a8977cfe" />
-   <return type-id="33eaf8e4" />
-  </function-decl>
   <function-decl name="ts_trace_report_create" mangled-name="ts_trace_report_create" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_trace_report_create">
    <parameter type-id="23f2c7e7" />
    <parameter type-id="85b5a13b" />
@@ -1863,6 +1866,13 @@
   <function-decl name="ts_trace_report_destroy" mangled-name="ts_trace_report_destroy" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_trace_report_destroy">
    <parameter type-id="a870d60d" />
    <return type-id="48b5725f" />
+  </function-decl>
+  <function-decl name="ts_trace_report_predict" mangled-name="ts_trace_report_predict" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_trace_report_predict">
+   <parameter type-id="e16e9718" />
+   <parameter type-id="f0981eec" />
+   <parameter type-id="7408d286" />
+   <parameter type-id="a8977cfe" />
+   <return type-id="33eaf8e4" />
   </function-decl>
   <function-decl name="ts_trace_report_save" mangled-name="ts_trace_report_save" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_trace_report_save">
    <parameter type-id="e16e9718" />
@@ -1935,7 +1945,7 @@
   <function-decl name="ts_versioned_info_at" mangled-name="ts_versioned_info_at" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_versioned_info_at">
    <parameter type-id="bede3289" />
    <parameter type-id="af085b0c" />
-   <parameter type-id="8f55eb32" />
+   <parameter type-id="e7b81235" />
    <return type-id="33eaf8e4" />
   </function-decl>
   <function-decl name="ts_versioned_previous" mangled-name="ts_versioned_previous" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_versioned_previous">
@@ -1963,6 +1973,11 @@
   <function-decl name="ts_yield" mangled-name="ts_yield" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_yield">
    <return type-id="48b5725f" />
   </function-decl>
+  <function-type size-in-bits="64" id="09297e13">
+   <parameter type-id="4341f362" />
+   <parameter type-id="eaa32e2f" />
+   <return type-id="48b5725f" />
+  </function-type>
   <function-type size-in-bits="64" id="1a81754c">
    <parameter type-id="eaa32e2f" />
    <parameter type-id="b59d7dce" />
@@ -1985,11 +2000,6 @@
    <parameter type-id="b59d7dce" />
    <parameter type-id="b59d7dce" />
    <parameter type-id="eaa32e2f" />
-   <parameter type-id="eaa32e2f" />
-   <return type-id="48b5725f" />
-  </function-type>
-  <function-type size-in-bits="64" id="50662c65">
-   <parameter type-id="469b0594" />
    <parameter type-id="eaa32e2f" />
    <return type-id="48b5725f" />
   </function-type>
@@ -2097,6 +2107,7 @@
   <pointer-type-def type-id="a2d860e2" size-in-bits="64" id="22a05ad8" />
   <pointer-type-def type-id="e4dc64f7" size-in-bits="64" id="23f2c7e7" />
   <pointer-type-def type-id="1a81754c" size-in-bits="64" id="242fa526" />
+  <pointer-type-def type-id="09297e13" size-in-bits="64" id="2476373f" />
   <pointer-type-def type-id="d0e2b379" size-in-bits="64" id="27e04ba9" />
   <pointer-type-def type-id="e0768caf" size-in-bits="64" id="2aeba7c0" />
   <pointer-type-def type-id="e54274f6" size-in-bits="64" id="2b2b0cb0" />
@@ -2108,9 +2119,8 @@
   <pointer-type-def type-id="2072010a" size-in-bits="64" id="3377c560" />
   <pointer-type-def type-id="5f789fc0" size-in-bits="64" id="34e3bd5e" />
   <pointer-type-def type-id="82bfe0c2" size-in-bits="64" id="35adef63" />
-  <pointer-type-def type-id="50662c65" size-in-bits="64" id="382899d9" />
   <pointer-type-def type-id="9d5944a3" size-in-bits="64" id="3c86e3ab" />
-  <pointer-type-def type-id="f787b0b6" size-in-bits="64" id="469b0594" />
+  <pointer-type-def type-id="d74c647c" size-in-bits="64" id="4341f362" />
   <pointer-type-def type-id="fad9d5cb" size-in-bits="64" id="47231507" />
   <pointer-type-def type-id="bfc4ad4d" size-in-bits="64" id="499cf925" />
   <pointer-type-def type-id="b3fc78d2" size-in-bits="64" id="4e726e68" />
@@ -2140,7 +2150,6 @@
   <pointer-type-def type-id="f145db96" size-in-bits="64" id="8cf8e8f4" />
   <pointer-type-def type-id="ca5dd2d6" size-in-bits="64" id="8db322b4" />
   <pointer-type-def type-id="90d76ea1" size-in-bits="64" id="8e2304d1" />
-  <pointer-type-def type-id="86f3ceff" size-in-bits="64" id="8f55eb32" />
   <pointer-type-def type-id="a887a168" size-in-bits="64" id="8f82dae6" />
   <pointer-type-def type-id="8fa47a58" size-in-bits="64" id="91ecc176" />
   <pointer-type-def type-id="b00eea35" size-in-bits="64" id="928c5740" />
@@ -2175,6 +2184,7 @@
   <pointer-type-def type-id="e8b7dba2" size-in-bits="64" id="e16e9718" />
   <pointer-type-def type-id="c9f3d112" size-in-bits="64" id="e4e2dce4" />
   <pointer-type-def type-id="a7f7b93d" size-in-bits="64" id="e5e9e921" />
+  <pointer-type-def type-id="9a4f9826" size-in-bits="64" id="e7b81235" />
   <pointer-type-def type-id="48b5725f" size-in-bits="64" id="eaa32e2f" />
   <pointer-type-def type-id="11032c0d" size-in-bits="64" id="eefe8165" />
   <pointer-type-def type-id="a2848887" size-in-bits="64" id="ef364303" />
@@ -2234,13 +2244,13 @@
   <qualified-type-def type-id="cb062114" const="yes" id="cf1c492f" />
   <qualified-type-def type-id="026d6289" const="yes" id="d0e2b379" />
   <qualified-type-def type-id="a2c478cc" const="yes" id="d487635c" />
+  <qualified-type-def type-id="15a0aeec" const="yes" id="d74c647c" />
   <qualified-type-def type-id="fd95a816" const="yes" id="d91d8786" />
   <qualified-type-def type-id="c62739f7" const="yes" id="db0dc2c7" />
   <qualified-type-def type-id="7677a080" const="yes" id="db0f14d0" />
   <qualified-type-def type-id="d0527f47" const="yes" id="e4dc64f7" />
   <qualified-type-def type-id="1eed6f72" const="yes" id="e8b7dba2" />
   <qualified-type-def type-id="5dcdfc86" const="yes" id="f145db96" />
-  <qualified-type-def type-id="97ae14c6" const="yes" id="f787b0b6" />
   <type-decl name="bool" size-in-bits="8" id="c894953d" />
   <type-decl name="char" size-in-bits="8" id="a84c031d" />
   <type-decl name="double" size-in-bits="64" id="a0eb0f08" />
@@ -2278,6 +2288,7 @@
   <typedef-decl name="ts_enabled_fn" type-id="e1683dfa" id="ab2b83dc" />
   <typedef-decl name="ts_every_worker_options" type-id="dd285b02" id="02e82431" />
   <typedef-decl name="ts_fold_fn" type-id="942cc3e0" id="70b50da6" />
+  <typedef-decl name="ts_front_info" type-id="c4852745" id="9a4f9826" />
   <typedef-decl name="ts_gate" type-id="18cc4092" id="b00eea35" />
   <typedef-decl name="ts_gate_options" type-id="16452e83" id="1aba5f90" />
   <typedef-decl name="ts_gather_fn" type-id="9ce567c7" id="f023d496" />
@@ -2302,10 +2313,10 @@
   <typedef-decl name="ts_parallel_options" type-id="47f0d563" id="5a635850" />
   <typedef-decl name="ts_pattern_options" type-id="7def0fcc" id="aba3a3dd" />
   <typedef-decl name="ts_priority" type-id="b22dbcca" id="e4e698ce" />
-  <typedef-decl name="ts_profiler_body_fn" type-id="382899d9" id="49e274b1" />
-  <typedef-decl name="ts_profiler_worker_fn" type-id="2b2b0cb0" id="fdcf6c9b" />
-  <typedef-decl name="ts_profiler_body" type-id="636a639b" id="97ae14c6" />
-  <typedef-decl name="ts_profiler_kind" type-id="bf3722c8" id="c9c08234" />
+  <typedef-decl name="ts_profiler_body" type-id="ef8b35e1" id="15a0aeec" />
+  <typedef-decl name="ts_profiler_body_fn" type-id="2476373f" id="b8cb41e9" />
+  <typedef-decl name="ts_profiler_kind" type-id="1b2b93ee" id="234affe2" />
+  <typedef-decl name="ts_profiler_worker_fn" type-id="2b2b0cb0" id="6da70013" />
   <typedef-decl name="ts_publish_options" type-id="f7a90615" id="440173c4" />
   <typedef-decl name="ts_range_fn" type-id="65ea3bd8" id="d621f7ec" />
   <typedef-decl name="ts_recorder" type-id="1992c1fb" id="dbedab64" />
@@ -2345,7 +2356,6 @@
   <typedef-decl name="ts_union_find" type-id="ea92f8de" id="6d152425" />
   <typedef-decl name="ts_union_find_options" type-id="36306fe7" id="7677a080" />
   <typedef-decl name="ts_use" type-id="eb448974" id="4d68179d" />
-  <typedef-decl name="ts_front_info" type-id="4ef70284" id="86f3ceff" />
   <typedef-decl name="ts_versioned" type-id="5adc1856" id="15010ae7" />
   <typedef-decl name="ts_versioned_options" type-id="b1b1a3cf" id="55c69f76" />
   <typedef-decl name="ts_wait_options" type-id="fbf3657d" id="9b285c3e" />
