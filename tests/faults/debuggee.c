@@ -1,0 +1,42 @@
+/* For debugger.cmake: stops on a pooled stack while two tasks and a node are suspended. */
+#include "platform/compiler.h"
+#include "require.h"
+
+#include <ts/ts.h>
+
+static ts_signal *wake;
+
+TSI_NOINLINE static void wait_in_here(void *arg)
+{
+    (void)arg;
+    REQUIRE(ts_signal_wait(wake) == TS_OK);
+}
+
+static void await_child(void *const objects[], void *arg)
+{
+    (void)objects;
+    REQUIRE(ts_join(ts_launch(wait_in_here, arg, &(ts_task_options){.name = "child"})) == TS_OK);
+}
+
+TSI_NOINLINE static void stop_here(void *arg)
+{
+    ts_signal_trigger(wake);
+    REQUIRE(!arg);
+}
+
+int main(void)
+{
+    REQUIRE(ts_scheduler_create(&(ts_scheduler_config){.single_threaded = true}) == TS_OK);
+    wake = ts_signal_create(NULL);
+    ts_graph *graph = ts_graph_create(NULL);
+    ts_graph_add(graph, TS_NO_USES, await_child, NULL, &(ts_graph_node_options){.name = "parent"});
+    REQUIRE(ts_graph_compile(graph, NULL) == TS_OK);
+    ts_task *run = ts_graph_run_async(graph, NULL);
+    REQUIRE(ts_detach(ts_launch(wait_in_here, NULL, NULL)) == TS_OK);
+    ts_pump();
+    REQUIRE(ts_join(ts_launch(stop_here, NULL, NULL)) == TS_OK && ts_join(run) == TS_OK);
+    ts_scheduler_destroy();
+    ts_graph_destroy(graph);
+    ts_signal_release(wake);
+    return EXIT_SUCCESS;
+}

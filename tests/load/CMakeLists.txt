@@ -1,0 +1,12 @@
+if(NOT TS_BUILD_HEAVY_TESTS)
+    return()
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_executable(test_load ${sources})
+target_link_libraries(test_load PRIVATE ts_test_support ts_test_host)
+foreach(source IN LISTS sources)
+    cmake_path(GET source STEM stem)
+    add_test(NAME load/${stem} COMMAND test_load ${stem}.c)
+    set_tests_properties(load/${stem} PROPERTIES TIMEOUT 600 LABELS heavy)
+endforeach()
