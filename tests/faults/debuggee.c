@@ -1,4 +1,4 @@
-/* For debugger.cmake: stops on a pooled stack while two tasks and a node are suspended. */
+/* For debugger.cmake: stops on a pooled stack while a task and a node are suspended. */
 #include "platform/compiler.h"
 #include "require.h"
 

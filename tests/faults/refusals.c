@@ -60,15 +60,34 @@ static void deallocate(void *memory, size_t size, void *user)
 }
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker chooses these names */
-void *__real_tsi_block_allocate(tsi_cache *cache, size_t size);
+void __real_tsi_cache_init(tsi_cache *cache);
+tsi_free_block *__real_tsi_cache_refill(tsi_cache *cache, size_t size_class);
+void *__real_tsi_block_allocate_uncached(size_t size, size_t size_class);
 int __real_tsi_context_create(tsi_context *context, size_t stack_size, tsi_context_fn entry);
 void __real_tsi_context_destroy(tsi_context *context);
 int __real_tsi_os_thread_start(tsi_os_thread *thread, void (*run)(tsi_os_thread *thread), const char *name);
 void __real_tsi_os_thread_join(tsi_os_thread *thread);
 
-void *__wrap_tsi_block_allocate(tsi_cache *cache, size_t size)
+void *__wrap_tsi_block_allocate_uncached(size_t size, size_t size_class)
 {
-    return grant(BLOCK) ? __real_tsi_block_allocate(cache, size) : NULL;
+    return grant(BLOCK) ? __real_tsi_block_allocate_uncached(size, size_class) : NULL;
+}
+
+/* A cache that has no heap keeps no freed block. Refilled one at a time, it has to ask for each. */
+void __wrap_tsi_cache_init(tsi_cache *cache)
+{
+    if (plan.resource != BLOCK) {
+        __real_tsi_cache_init(cache);
+    }
+}
+
+tsi_free_block *__wrap_tsi_cache_refill(tsi_cache *cache, size_t size_class)
+{
+    if (plan.resource != BLOCK) {
+        return __real_tsi_cache_refill(cache, size_class);
+    }
+    void *block = __wrap_tsi_block_allocate_uncached(sizeof(tsi_free_block), size_class);
+    return block ? tsi_chain_onto(NULL, block, size_class) : NULL;
 }
 
 int __wrap_tsi_context_create(tsi_context *context, size_t stack_size, tsi_context_fn entry)
@@ -113,8 +132,8 @@ bool check_outcome(ts_site site, ts_status status)
                              (status == TS_SYSTEM_ERROR && strstr(message, "refused")) ||
                              (status == TS_LIMIT && strstr(message, "stack"));
     if (!has_refused() || !names_cause || ts_error_status() != status) {
-        fprintf(stderr, "%s with the message: %s\n", ts_status_name(status), message);
-        fail_at(site, "only a refusal fails a call, and the error names it");
+        fprintf(stderr, "%s: %s, which no refusal explains: %s\n", site, ts_status_name(status), message);
+        _Exit(EXIT_FAILURE);
     }
     return false;
 }

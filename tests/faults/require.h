@@ -5,15 +5,14 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <ts/status.h>
 
 enum { SKIP_EXIT_CODE = 77 };
 
-#define REQUIRE(condition) ((condition) ? (void)0 : fail_at(TS_SITE, #condition))
+#define REQUIRE(condition) ((condition) ? (void)0 : fail_at(__FILE__, __LINE__, #condition))
 
-static inline _Noreturn void fail_at(ts_site site, const char *text)
+static inline _Noreturn void fail_at(const char *file, int line, const char *text)
 {
-    fprintf(stderr, "%s: this does not hold: %s\n", site, text);
+    fprintf(stderr, "%s:%d: this does not hold: %s\n", file, line, text);
     fflush(stderr);
     _Exit(EXIT_FAILURE);
 }
