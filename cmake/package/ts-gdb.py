@@ -3,8 +3,9 @@
     (gdb) source PREFIX/share/ts/ts-gdb.py
     (gdb) ts-tasks
 
-It needs ts built with -g, changes nothing in the program, and works on a core file too. Stacks are
-shown on x86-64 Linux; elsewhere it lists the tasks alone.
+It needs ts built with -g, and changes nothing in the program. Stacks are shown on x86-64 Linux;
+elsewhere it lists the tasks alone. It reads the kernel's core files too, but not those of gcore, which
+leaves out stacks that have guard markers.
 """
 
 from __future__ import annotations

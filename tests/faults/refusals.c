@@ -86,7 +86,7 @@ tsi_free_block *__wrap_tsi_cache_refill(tsi_cache *cache, size_t size_class)
     if (plan.resource != BLOCK) {
         return __real_tsi_cache_refill(cache, size_class);
     }
-    void *block = __wrap_tsi_block_allocate_uncached(sizeof(tsi_free_block), size_class);
+    void *block = __wrap_tsi_block_allocate_uncached(tsi_class_size(size_class) - sizeof(tsi_header), size_class);
     return block ? tsi_chain_onto(NULL, block, size_class) : NULL;
 }
 

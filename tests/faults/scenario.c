@@ -44,8 +44,8 @@ static void block_and_count(void *calls)
 static void launch_everywhere(void)
 {
     static const ts_task_options options[] = {
-        {.pinned = true, .result_size = 3000},  {.result_size = 1 << 20},         {.affinity = TS_AFFINITY_MAIN},
-        {.affinity = TS_AFFINITY_BACKGROUND}, {.affinity = TS_AFFINITY_WORKER}, {.stack_size = 1 << 20}};
+        {.pinned = true, .result_size = 3000}, {.result_size = 1 << 20},         {.affinity = TS_AFFINITY_MAIN},
+        {.affinity = TS_AFFINITY_BACKGROUND},  {.affinity = TS_AFFINITY_WORKER}, {.stack_size = 1 << 20}};
     for (size_t i = 0; i < sizeof options / sizeof *options; i++) {
         RUNS(1, ts_join(ts_launch(block_and_count, &calls, &options[i])));
     }
@@ -244,7 +244,8 @@ static void use_deferred(ts_guarded *target)
         const ts_recorder_options options = {.parallel = true, .sorted = true};
         ts_recorder *recorder = ts_deferred_create_recorder(deferred, &options);
         const size_t staged = stage_some(recorder, true);
-        const bool done = DONE(ts_join(ts_deferred_commit_async(deferred, NULL))) || DONE(ts_deferred_commit(deferred, NULL));
+        const bool done =
+            DONE(ts_join(ts_deferred_commit_async(deferred, NULL))) || DONE(ts_deferred_commit(deferred, NULL));
         REQUIRE(value_of(target) == (done ? staged : 0) && ts_deferred_discard(deferred) == TS_OK);
         ts_recorder_release(recorder);
     }
@@ -346,7 +347,7 @@ void use_each_feature(void *arg)
     use_group();
     use_timers();
     use_signal_and_gate();
-    ts_guarded *first = ts_guarded_create(sizeof(size_t), &(ts_guarded_options){.name = "first"});
+    ts_guarded *first = ts_guarded_create(sizeof(size_t), &(ts_guarded_options){.name = "first", .rank = 1});
     ts_guarded *second = MADE(first) ? ts_guarded_adopt(&(int){0}, sizeof(int), NULL) : NULL;
     if (MADE(second)) {
         use_objects(first, second);

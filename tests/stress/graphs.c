@@ -53,7 +53,7 @@ static void node_body(void *const objects[], void *arg)
     }
 }
 
-/* A result is an unranked object, so its holders wait for nothing, and no holder waits for them. */
+/* A result has the highest rank, so its holders wait for nothing. */
 static void draw_nodes(graph_plan *plan, bool lent)
 {
     step *self = &plan->step;
@@ -65,7 +65,7 @@ static void draw_nodes(graph_plan *plan, bool lent)
         node->step = apart(self, i, plan->node_count * plan->runs);
         node->step = node->visit.count > 0 || lent ? under_private_grant(node->step) : node->step;
         node->after = i > 0 && draw(self, 2) ? &plan->nodes[draw(self, i)] : NULL;
-        node->has_result = unbound && draw(self, 4) == 0;
+        node->has_result = draw(self, 4) == 0;
         node->sometimes_disabled = draw(self, 6) == 0;
     }
 }
@@ -223,4 +223,65 @@ uint64_t stop_graph(step self)
         stop_and_run_again(&self);
     }
     return perform(part(&self, 0, 1));
+}
+
+/* ---- Tiny nodes, run so often that the graph leases its objects, and outsiders who revoke that ---- */
+
+typedef struct tiny_node {
+    visit visit;
+    step step;
+} tiny_node;
+
+static void tiny_body(void *const objects[], void *arg)
+{
+    (void)objects;
+    tiny_node *self = arg;
+    uint64_t before[SHARED_CELLS];
+    visit_begin(&self->visit, before);
+    if (whim(&self->step, 16) == 0) {
+        pause_briefly(self->step);
+    }
+    visit_end(&self->visit, before, self->step.seed);
+}
+
+static void intrude(step *self, cell *cells, ts_guarded *const *objects)
+{
+    tiny_node outsider = {draw_visit(self, cells, objects, 0, CELLS), part(self, self->draws, 1)};
+    outsider.visit.shared = true;
+    if (world.serial) {
+        tiny_body(NULL, &outsider);
+    } else {
+        const ts_task_options options = {.priority = any_priority(self), .arg_size = sizeof outsider};
+        CHECK_OK(ts_detach(ts_access_async(outsider.visit.uses, outsider.visit.count, tiny_body, &outsider, &options)));
+    }
+}
+
+uint64_t run_tiny_graph(step self)
+{
+    enum { NODES = 5, RUNS = 40 };
+    cell cells[CELLS] = {{0}};
+    ts_guarded *objects[CELLS] = {NULL};
+    adopt_cells(cells, objects, CELLS, private_rank(&self), 0);
+    tiny_node nodes[NODES];
+    ts_graph *graph = world.serial ? NULL : ts_graph_create(NULL);
+    for (unsigned i = 0; i < NODES; i++) {
+        nodes[i] = (tiny_node){draw_visit(&self, cells, objects, 0, CELLS), part(&self, i, 1)};
+        nodes[i].visit.shared = true;
+        CHECK(!graph || ts_graph_add(graph, nodes[i].visit.uses, nodes[i].visit.count, tiny_body, &nodes[i], NULL));
+    }
+    CHECK(!graph || ts_graph_compile(graph, NULL) == TS_OK);
+    for (unsigned run = 0; run < RUNS; run++) {
+        ts_task *task = graph ? ts_graph_run_async(graph, NULL) : NULL;
+        for (unsigned i = 0; i < NODES && !graph; i++) {
+            tiny_body(NULL, &nodes[i]);
+        }
+        if (draw(&self, 6) == 0) {
+            pause_briefly(part(&self, run, 1));
+            intrude(&self, cells, objects);
+        }
+        CHECK(!graph || ts_join(task) == TS_OK);
+    }
+    ts_graph_destroy(graph);
+    destroy_objects(objects, CELLS);
+    return mix(mix(cells[0].value, cells[1].value), mix(cells[2].value, cells[3].value));
 }

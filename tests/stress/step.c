@@ -92,11 +92,12 @@ static step_fn *const leaves[] = {just_compute, just_compute, just_compute, paus
                                   guard_shared, stage_shared, read_version};
 
 static step_fn *const branches[] = {
-    one_after_another,  one_after_another, fan_out,         fan_out,        fan_out,         use_group,
-    detach_task,        race_cancellation, wait_for_signal, block_thread,   block_thread,    block_thread,
-    visit_every_worker, access_shared,     access_shared,   queue_accesses, run_graph,       run_graph,
-    run_graph,          stop_graph,        run_loop,        run_loop,       invoke_branches, reduce_items,
-    accumulate_items,   gather_messages,   relax_coloured,  find_islands,   commit_in_order, publish_in_order};
+    one_after_another,  one_after_another, fan_out,         fan_out,        fan_out,      use_group,
+    detach_task,        race_cancellation, wait_for_signal, block_thread,   block_thread, block_thread,
+    visit_every_worker, access_shared,     access_shared,   queue_accesses, run_graph,    run_graph,
+    run_graph,          run_tiny_graph,    stop_graph,      run_loop,       run_loop,     invoke_branches,
+    reduce_items,       accumulate_items,  gather_messages, relax_coloured, find_islands, commit_in_order,
+    publish_in_order};
 
 uint64_t perform(step self)
 {

@@ -139,7 +139,7 @@ typedef uint64_t step_fn(step self);
 step_fn fan_out, use_group, detach_task, race_cancellation, wait_for_signal, pause_briefly, block_thread,
     visit_every_worker;
 step_fn access_shared, guard_shared, queue_accesses;
-step_fn run_graph, stop_graph;
+step_fn run_graph, run_tiny_graph, stop_graph;
 step_fn run_loop, invoke_branches, reduce_items, accumulate_items, gather_messages, relax_coloured, find_islands;
 step_fn stage_shared, read_version, commit_in_order, publish_in_order;
 
