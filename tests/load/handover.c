@@ -7,8 +7,11 @@ typedef struct conveyor {
     ts_task *tasks[IN_FLIGHT][BATCH];
     counter made;
     counter released;
-    counter runs;
+    tsi_atomic runs;
 } conveyor;
+
+/* Not a counter, which would make a system call each time while a thread waits on another. */
+static void count_run(void *runs) { tsi_add(runs, 1); }
 
 static void make_batches(void *arg)
 {
@@ -16,7 +19,7 @@ static void make_batches(void *arg)
     for (unsigned batch = 0; batch < BATCHES; batch++) {
         counter_wait(&self->released, batch < IN_FLIGHT ? 0 : batch + 1 - IN_FLIGHT);
         for (unsigned i = 0; i < BATCH; i++) {
-            self->tasks[batch % IN_FLIGHT][i] = ts_launch(count_task, &self->runs, NULL);
+            self->tasks[batch % IN_FLIGHT][i] = ts_launch(count_run, &self->runs, NULL);
         }
         counter_add(&self->made, 1);
     }
@@ -36,7 +39,7 @@ static void release_batches(conveyor *self)
         counter_add(&self->released, 1);
     }
     ck_assert_uint_le(allocator_live_bytes(), bound);
-    ck_assert_uint_eq(counter_get(&self->runs), (unsigned)BATCHES * BATCH);
+    ck_assert_uint_eq(tsi_load(&self->runs), (size_t)BATCHES * BATCH);
 }
 
 TEST_IN(TWO_WORKERS, ten_million_tasks_from_a_worker_leave_memory_flat)
