@@ -23,6 +23,7 @@ endif()
 install(FILES cmake/audit.cmake DESTINATION "${config_dir}" RENAME ts-audit.cmake)
 install(DIRECTORY include/ts TYPE INCLUDE PATTERN export.h EXCLUDE)
 
+install(FILES "${templates}/ts-gdb.py" DESTINATION "${CMAKE_INSTALL_DATADIR}/ts")
 install(FILES LICENSE TYPE DOC)
 install(FILES cmake/notices/libatomic_ops.txt DESTINATION "${CMAKE_INSTALL_DOCDIR}/notices")
 get_property(traces GLOBAL PROPERTY TS_STACK_TRACES)

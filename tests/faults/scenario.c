@@ -36,7 +36,7 @@ static void count_worker(unsigned worker, void *calls) { count_index(worker, cal
 
 static void block_and_count(void *calls)
 {
-    DONE(ts_blocking_begin());
+    DONE(ts_blocking_begin() ? TS_OK : ts_error_status());
     ts_blocking_end();
     count_call(calls);
 }
@@ -165,7 +165,7 @@ static void report_on(const ts_trace *trace)
         return; /* a run whose recording is refused goes ahead without it */
     }
     double makespan = 0;
-    REQUIRE(!MADE(report) || !DONE(ts_trace_predict(report, 4, &makespan, NULL)) || makespan >= 0);
+    REQUIRE(!MADE(report) || !DONE(ts_trace_report_predict(report, 4, &makespan, NULL)) || makespan >= 0);
     ts_trace_report_destroy(report);
 }
 
@@ -247,7 +247,7 @@ static void use_deferred(ts_guarded *target)
         const bool done =
             DONE(ts_join(ts_deferred_commit_async(deferred, NULL))) || DONE(ts_deferred_commit(deferred, NULL));
         REQUIRE(value_of(target) == (done ? staged : 0) && ts_deferred_discard(deferred) == TS_OK);
-        ts_recorder_release(recorder);
+        ts_recorder_destroy(recorder);
     }
     ts_deferred_destroy(deferred);
 }
@@ -262,7 +262,7 @@ static void use_versioned(void)
         staged += recorder ? stage_some(recorder, false) : 0;
         published = DONE(ts_versioned_publish(versioned, NULL)) ? staged : published;
         REQUIRE(value_of(ts_versioned_front(versioned)) == published && ts_versioned_discard(versioned) == TS_OK);
-        ts_recorder_release(recorder);
+        ts_recorder_destroy(recorder);
     }
     ts_versioned_destroy(versioned);
 }
@@ -288,7 +288,7 @@ static void post_to_self(size_t begin, size_t end, ts_outbox *outbox, void *arg)
 {
     (void)arg;
     for (size_t i = begin; i < end; i++) {
-        *(char *)ts_post(outbox, i) = 1;
+        *(char *)ts_outbox_post(outbox, i) = 1;
     }
 }
 

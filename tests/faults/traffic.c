@@ -32,7 +32,7 @@ static void increment_each(size_t begin, size_t end, unsigned slot, void *object
 static void block_and_sleep(void *arg)
 {
     (void)arg;
-    REQUIRE(ts_blocking_begin() == TS_OK);
+    REQUIRE(ts_blocking_begin());
     ts_blocking_end();
     REQUIRE(ts_sleep(TS_MICROSECONDS(10), NULL) == TS_OK);
 }
