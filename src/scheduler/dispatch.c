@@ -188,7 +188,7 @@ tsi_job *tsi_steal(tsi_seat *thief, tsi_filter filter, bool greedy)
     for (unsigned tried = 0; tried < count; tried++, index = index + 1 < count ? index + 1 : 0) {
         tsi_deque *deque = &tsi_the_pool.seats[index].deque;
         if (index != thief->index && (greedy ? tsi_deque_size(deque) > 0 : tsi_deque_has_surplus(deque))) {
-            tsi_pace_thief(thief);
+            tsi_pace_thief(thief, deque);
             tsi_job *job = tsi_deque_steal(deque, filter);
             if (job) {
                 thief->victim = index;

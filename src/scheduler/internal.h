@@ -47,6 +47,7 @@ struct tsi_seat {
     unsigned victim;     /* where stealing starts */
     unsigned tiny_steals;
     uint64_t last_steal;
+    size_t last_bottom; /* of the deque that it stole from then */
     unsigned spent;     /* see tsi_note_spent */
     tsi_atomic pending; /* its share of the pool's count; read by whoever finds the pool at rest */
     TSI_WATCH_FIELD(tsi_atomic jobs_started)
@@ -250,7 +251,7 @@ typedef struct tsi_spin {
 typedef enum tsi_sighting { TSI_SAW_NOTHING, TSI_SAW_WORK, TSI_SAW_ENOUGH } tsi_sighting;
 
 /* Before a steal. It may pause for a few microseconds. */
-void tsi_pace_thief(tsi_seat *thief);
+void tsi_pace_thief(tsi_seat *thief, const tsi_deque *deque);
 
 /* For the napper: whether some queue or deque has the same oldest job as at its last call. */
 bool tsi_any_job_lay_still(void);

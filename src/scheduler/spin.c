@@ -7,7 +7,8 @@
  * grow rarer while they find only such jobs, or only that some have come and gone.
  *
  * A steal moves several cache lines, so tiny jobs are done sooner by their maker alone. A thief that
- * keeps coming straight back for more therefore waits a little longer each time. */
+ * keeps coming straight back for more therefore waits a little longer each time; but not while the maker
+ * leaves its deque alone, being blocked or deep in other work. */
 #include "scheduler/internal.h"
 
 enum {
@@ -55,8 +56,13 @@ static uint64_t pause_until(uint64_t time)
     return now;
 }
 
-void tsi_pace_thief(tsi_seat *thief)
+void tsi_pace_thief(tsi_seat *thief, const tsi_deque *deque)
 {
+    const size_t bottom = tsi_load(&deque->bottom);
+    if (bottom == thief->last_bottom) {
+        return;
+    }
+    thief->last_bottom = bottom;
     uint64_t now = tsi_os_now();
     if (now - thief->last_steal > TINY_JOB_NS) {
         thief->tiny_steals /= 2;
