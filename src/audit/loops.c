@@ -127,8 +127,8 @@ static TSI_NOINLINE void record_thoroughly(const tsi_body *body, const ts_guarde
                                            size_t size, ts_mode mode, tsi_code code)
 {
     const tsi_body *chunk = chunk_of(body);
-    loop *self = loop_of(chunk);
-    if (tsi_load(&self->excused)) {
+    loop *self = chunk ? loop_of(chunk) : NULL;
+    if (!self || tsi_load(&self->excused)) {
         return;
     }
     const cell new = make_cell(tsi_code_number(code), chunk->audit.slot, usage_for(mode));

@@ -61,7 +61,7 @@ static tsi_figure tick_text(double time)
     tsi_figure figure = time > 0 ? tsi_time_text(time) : (tsi_figure){"0"};
     const char *point = strchr(figure.text, '.');
     char *unit = strchr(figure.text, ' ');
-    for (; point && unit > point && (unit[-1] == '0' || unit[-1] == '.'); unit--) {
+    for (; point && unit && unit > point && (unit[-1] == '0' || unit[-1] == '.'); unit--) {
         memmove(unit - 1, unit, strlen(unit) + 1);
     }
     return figure;

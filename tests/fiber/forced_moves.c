@@ -40,7 +40,8 @@ static void travel(void *const objects[], void *arg)
     for (unsigned move = 0; move < MOVES; move++) {
         const int before = ts_worker_index();
         eviction job = {self, ts_signal_create(NULL), move};
-        const ts_task_options here = {.arg_size = sizeof job, .affinity = TS_AFFINITY_WORKER, .worker = (unsigned)before};
+        const ts_task_options here = {
+            .arg_size = sizeof job, .affinity = TS_AFFINITY_WORKER, .worker = (unsigned)before};
         EXPECT_OK(ts_detach(ts_launch(evict, &job, &here)));
         thread_set_errno(EDOM);
         EXPECT_OK(ts_signal_wait(job.signal));

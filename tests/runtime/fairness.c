@@ -56,6 +56,9 @@ static void expect_room_beside_rallies(ts_task_options players)
 
 TEST(a_rally_starves_neither_outside_nor_low_work) { expect_room_beside_rallies((ts_task_options){0}); }
 
-TEST(a_rally_of_high_priority_starves_nothing) { expect_room_beside_rallies((ts_task_options){.priority = TS_PRIORITY_HIGH}); }
+TEST(a_rally_of_high_priority_starves_nothing)
+{
+    expect_room_beside_rallies((ts_task_options){.priority = TS_PRIORITY_HIGH});
+}
 
 TEST(a_pinned_rally_starves_nothing) { expect_room_beside_rallies((ts_task_options){.pinned = true}); }

@@ -37,7 +37,10 @@ BUG(annotated_read, HARNESS, "an undeclared read in a function that calls TS_CHE
     return beside_a_mover(new_point(), TS_MODE_READ, check_and_look, fixed);
 }
 
-BUG(plain_read, AUDIT, "an undeclared read of a field") { return beside_a_mover(new_point(), TS_MODE_READ, look, fixed); }
+BUG(plain_read, AUDIT, "an undeclared read of a field")
+{
+    return beside_a_mover(new_point(), TS_MODE_READ, look, fixed);
+}
 
 static void push(void *const objects[], void *arg)
 {

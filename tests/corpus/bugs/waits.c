@@ -64,10 +64,7 @@ BUG(nested_guards, HARNESS, "the same with guards")
     return true;
 }
 
-static void move_low(void *arg)
-{
-    must(ts_access(TS_USES(TS_WRITE(((pair *)arg)->low)), move_body, NULL, NULL));
-}
+static void move_low(void *arg) { must(ts_access(TS_USES(TS_WRITE(((pair *)arg)->low)), move_body, NULL, NULL)); }
 
 static void delegate(void *const objects[], void *arg)
 {
