@@ -14,7 +14,7 @@ tsi_library *tsi_library_open(const char *path);
 tsi_library_fn tsi_library_find(tsi_library *library, const char *name);
 void tsi_library_close(tsi_library *library);
 
-/* How many more keys for thread-local storage the process could create. */
+/* How many more keys for thread-local storage the process could create; 0 on Windows. */
 size_t tsi_host_spare_thread_keys(void);
 
 typedef enum tsi_fork_result { TSI_FORK_UNSUPPORTED, TSI_FORK_PASSED, TSI_FORK_FAILED } tsi_fork_result;

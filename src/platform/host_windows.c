@@ -14,21 +14,8 @@ tsi_library_fn tsi_library_find(tsi_library *library, const char *name)
 
 void tsi_library_close(tsi_library *library) { FreeLibrary((HMODULE)library); }
 
-size_t tsi_host_spare_thread_keys(void)
-{
-    DWORD keys[2048];
-    size_t count = 0;
-    for (; count < ARRAYSIZE(keys); count++) {
-        keys[count] = TlsAlloc();
-        if (keys[count] == TLS_OUT_OF_INDEXES) {
-            break;
-        }
-    }
-    for (size_t i = 0; i < count; i++) {
-        TlsFree(keys[i]);
-    }
-    return count;
-}
+/* MinGW's emulation of thread-locals takes a key at each load and never frees it, which would hide ts's. */
+size_t tsi_host_spare_thread_keys(void) { return 0; }
 
 tsi_fork_result tsi_host_fork(bool (*check)(void))
 {

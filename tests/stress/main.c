@@ -185,7 +185,7 @@ static void run_round(uint64_t seed)
 
 /* ---- Watching over the rounds ---- */
 
-static tsi_atomic current_seed;
+static char advice[64];
 static tsi_atomic rounds;
 static tsi_atomic32 finished;
 
@@ -194,7 +194,7 @@ static void name_the_seed(int number)
 {
     (void)number;
     /* NOLINTNEXTLINE(bugprone-signal-handler,cert-sig30-c,cert-msc54-cpp): the process is ending */
-    fprintf(stderr, "stress: failed; try --seed=%" PRIu64 " --repeat\n", (uint64_t)tsi_load(&current_seed));
+    fputs(advice, stderr);
 }
 
 static void watch(tsi_os_thread *thread)
@@ -241,8 +241,9 @@ int main(int argc, char **argv)
     CHECK(tsi_os_thread_start(&watchdog, watch, "watchdog") == 0);
     const uint64_t end = tsi_os_now() + options.seconds * TSI_SECOND;
     do {
-        tsi_store(&current_seed, options.seed + (options.repeat ? 0 : tsi_load(&rounds)));
-        run_round(tsi_load(&current_seed));
+        const uint64_t seed = options.seed + (options.repeat ? 0 : tsi_load(&rounds));
+        snprintf(advice, sizeof advice, "stress: failed; try --seed=%" PRIu64 " --repeat\n", seed);
+        run_round(seed);
         tsi_add(&rounds, 1);
     } while (tsi_os_now() < end);
     tsi_store32(&finished, true);
