@@ -14,9 +14,13 @@ endfunction()
 
 add_executable(endings endings.c traffic.c)
 target_link_libraries(endings PRIVATE ts ts_test_host)
-foreach(ending exit exit_in_task fork)
+foreach(ending exit exit_in_task)
     add_fault_test(${ending} endings ${ending})
 endforeach()
+# qemu fails an assertion of its own when the child of a threaded process starts a thread.
+if(NOT CMAKE_CROSSCOMPILING_EMULATOR)
+    add_fault_test(fork endings fork)
+endif()
 
 # A program that is linked statically can load nothing.
 if(NOT CMAKE_EXE_LINKER_FLAGS MATCHES "-static( |$)" OR WIN32)
