@@ -246,12 +246,12 @@ void tsi_node_remove(ts_graph_node *node)
     tsi_free(tsi_thread_self()->cache, node);
 }
 
-static const ts_graph_node *reader_of_result(const ts_graph_node *node)
+static const tsi_explicit_edge *edge_to_a_reader(const ts_graph_node *node)
 {
     TSI_LIST_EACH(link, &node->outgoing) {
         const tsi_explicit_edge *edge = TSI_CONTAINER(link, tsi_explicit_edge, among_outgoing);
         if (edge->carries_result) {
-            return edge->to;
+            return edge;
         }
     }
     return NULL;
@@ -264,8 +264,9 @@ ts_status ts_graph_node_remove(ts_graph_node *node)
     if (!node || status != TS_OK) {
         return status;
     }
-    if (reader_of_result(node)) {
-        return TSI_ERROR(TS_INVALID, "%s: %s reads the result of %s", call, tsi_node_label(reader_of_result(node)).text,
+    const tsi_explicit_edge *edge = edge_to_a_reader(node);
+    if (edge) {
+        return TSI_ERROR(TS_INVALID, "%s: %s reads the result of %s", call, tsi_node_label(edge->to).text,
                          tsi_node_label(node).text);
     }
     tsi_node_remove(node);

@@ -14,7 +14,11 @@
 
 #ifdef _MSC_VER
 #define TSI_NOINLINE __declspec(noinline)
+#ifdef __clang__
+#define TSI_ALWAYS_INLINE inline __attribute__((always_inline))
+#else
 #define TSI_ALWAYS_INLINE __forceinline
+#endif
 #define TSI_PREFETCH(address) ((void)(address))
 #define TSI_NORETURN __declspec(noreturn)
 #define TSI_THREAD_LOCAL __declspec(thread)

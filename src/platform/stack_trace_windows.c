@@ -82,17 +82,17 @@ TSI_NOINLINE void tsi_os_capture_stack(tsi_os_stack *stack)
     }
 }
 
-void tsi_os_describe_stack(const tsi_os_stack *stack, tsi_os_frame_reader *frames)
+void tsi_os_describe_stack(const tsi_os_stack *stack, tsi_os_frame_reader *reader)
 {
     static SRWLOCK lock = SRWLOCK_INIT; /* DbgHelp is not thread-safe */
-    static symbol_reader reader;        /* kept, since opening it reads every module */
+    static symbol_reader symbols;       /* kept, since opening it reads every module */
     AcquireSRWLockExclusive(&lock);
-    reader = reader.session ? reader : open_symbols();
+    symbols = symbols.session ? symbols : open_symbols();
     for (size_t i = 0; i < stack->count; i++) {
         char text[MAX_NAME + MAX_PLACE] = "";
-        name_function(text, &reader, (const char *)stack->calls[i]);
-        name_place(text + strlen(text), &reader, (const char *)stack->calls[i]);
-        frames->read(frames, text);
+        name_function(text, &symbols, (const char *)stack->calls[i]);
+        name_place(text + strlen(text), &symbols, (const char *)stack->calls[i]);
+        reader->read(reader, text);
     }
     ReleaseSRWLockExclusive(&lock);
 }

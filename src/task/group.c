@@ -183,7 +183,8 @@ static TSI_ALWAYS_INLINE ts_task *create_member(ts_group *group, tsi_task_reques
         return NULL;
     }
     if (!has_fn) {
-        return tsi_task_without_fn(request->call, request->site);
+        tsi_task_without_fn(request->call, request->site);
+        return NULL;
     }
     if (request->options && request->options->result_size > 0) {
         tsi_error_record(TS_INVALID, "%s: a group's member has no handle, so it cannot have a result_size",

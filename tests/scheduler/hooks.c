@@ -99,7 +99,8 @@ static void open_zone(const ts_profiler_body *body)
 static void close_zone(const ts_profiler_body *body)
 {
     zones *own = zones_of_thread();
-    EXPECT(own->depth > 0 && own->open[--own->depth] == body->id);
+    EXPECT(own->depth > 0 && own->open[own->depth - 1] == body->id);
+    own->depth--;
 }
 
 static void on_begin(const ts_profiler_body *body, void *user)
