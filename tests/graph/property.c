@@ -173,6 +173,14 @@ static void run_serially(const trial *self, cell cells[OBJECTS])
     }
 }
 
+/* With single_threaded this thread may have started a pinned node, which only it can resume. So it
+ * keeps pumping until the runs are over. */
+static void hammer_from_outside(void *arg)
+{
+    hammer(arg);
+    counter_wait(&((trial *)arg)->stop, 1);
+}
+
 static void run_trial(trial *self)
 {
     cell actual[OBJECTS] = {0};
@@ -183,7 +191,7 @@ static void run_trial(trial *self)
     ts_graph *graph = build(self);
     outside_thread threads[HAMMERS];
     for (unsigned i = 0; i < HAMMERS; i++) {
-        thread_start(&threads[i], hammer, self);
+        thread_start(&threads[i], hammer_from_outside, self);
     }
     counter_wait(&self->hammering, HAMMERS);
     ts_task *inside = ts_launch(hammer, self, NULL);
