@@ -106,13 +106,19 @@ static void work_or_die(tsi_guest *guest, tsi_seat *seat)
 static void hand_seat_over(tsi_job *job, tsi_thread *holder)
 {
     tsi_seat *seat = holder->seat;
-    tsi_thread_sit(holder, NULL);
+    tsi_guest *guest = TSI_CONTAINER(job, tsi_guest, seat_request);
     tsi_lock_acquire(&pool->lock);
+    if (guest->at_post) {
+        guest->wants_seat = false; /* it asks again when it has done there */
+        tsi_lock_release(&pool->lock);
+        return;
+    }
+    tsi_thread_sit(holder, NULL);
     if (holder->own_seat) {
         tsi_store(&seat->has_pinned, holder->pinned > 0);
     }
     tsi_store32_release(&seat->state, TSI_SEAT_LENT);
-    tsi_guest_grant(TSI_CONTAINER(job, tsi_guest, seat_request), seat);
+    tsi_guest_grant(guest, seat);
     tsi_lock_release(&pool->lock);
 }
 

@@ -91,6 +91,7 @@ typedef struct tsi_guest {
     tsi_node among_guests;
     bool wants_seat;
     bool called;  /* to its post, and it has not found that empty since */
+    bool at_post; /* running a job there, so that a seat would lie idle in its hands */
     bool engaged; /* a standby: it may have a seat, or strands that need one */
     tsi_seat *covers;
     tsi_seat *granted;

@@ -145,9 +145,11 @@ bool tsi_post_serve(tsi_guest *guest)
     tsi_lock_acquire(&pool->lock);
     const bool has_work = look_locked(guest->post, thread, TSI_ALL_PRIORITIES, false) != NULL;
     guest->called = has_work;
-    pool->seatless += has_work;
+    const bool serves = has_work && !guest->granted; /* a seat comes first: others may be waiting for it */
+    guest->at_post = serves;
+    pool->seatless += serves;
     tsi_lock_release(&pool->lock);
-    if (!has_work) {
+    if (!serves) {
         return false;
     }
 
@@ -161,6 +163,7 @@ bool tsi_post_serve(tsi_guest *guest)
     thread->guest = NULL;
 
     tsi_lock_acquire(&pool->lock);
+    guest->at_post = false;
     pool->seatless--;
     tsi_pool_wake_drainer();
     tsi_lock_release(&pool->lock);
