@@ -1,6 +1,7 @@
 /* A handler for SIGSEGV and SIGBUS, which runs on the thread's alternate stack. */
 #include "platform/overflow.h"
 
+#include "platform/atomic.h"
 #include "platform/compiler.h"
 
 #include <pthread.h>
@@ -78,16 +79,16 @@ void tsi_os_stop_catching_overflows(void)
 }
 
 static pthread_key_t stack_key;
-static bool has_key;
+static tsi_atomic has_key; /* exit() reads it while workers start */
 
 /* The destructor is the C library's, so that no code of ts runs when a thread ends. */
-static void create_key(void) { has_key = pthread_key_create(&stack_key, free) == 0; }
+static void create_key(void) { tsi_store_release(&has_key, pthread_key_create(&stack_key, free) == 0); }
 
 /* A process has few keys, and one that reloads ts would run out. A thread that outlives this keeps its
  * alternate stack, which the next ts to be loaded finds in place. */
 __attribute__((destructor)) static void delete_key(void)
 {
-    if (has_key) {
+    if (tsi_load_acquire(&has_key)) {
         pthread_key_delete(stack_key);
     }
 }
@@ -102,7 +103,7 @@ void tsi_os_prepare_thread_for_overflow(void)
     prepared = true;
     stack_t present;
     if (sigaltstack(NULL, &present) != 0 || !(present.ss_flags & SS_DISABLE) || pthread_once(&once, create_key) != 0 ||
-        !has_key) {
+        !tsi_load(&has_key)) {
         return;
     }
     const stack_t ours = {.ss_sp = malloc(ALTERNATE_STACK_SIZE), .ss_size = ALTERNATE_STACK_SIZE};
