@@ -16,17 +16,25 @@ static void run_node(void *const objects[], void *arg)
     written->value = bench_work(written->value + 1, ((const wl_node *)arg)->steps);
 }
 
-static double time_serially(const wl_shape *shape, wl_object values[])
+static void run_serially(const wl_shape *shape, wl_object values[])
 {
-    const double start = bench_now_ns();
     for (wl_node *node = shape->nodes; node < shape->nodes + shape->node_count; node++) {
         run_node((void *const[]){&values[node->write]}, node);
     }
+}
+
+/* Each timed run follows an untimed one, so that it does not include waking the workers. */
+static double time_serially(const wl_shape *shape, wl_object values[])
+{
+    run_serially(shape, values);
+    const double start = bench_now_ns();
+    run_serially(shape, values);
     return bench_now_ns() - start;
 }
 
 static double time_run(ts_graph *graph)
 {
+    REQUIRE_OK(ts_graph_run(graph, NULL));
     const double start = bench_now_ns();
     REQUIRE_OK(ts_graph_run(graph, NULL));
     return bench_now_ns() - start;

@@ -176,6 +176,7 @@ static ts_status make_plan(ts_graph *graph, const ts_compile_options *options)
     connect_nodes(&plan, graph->node_count, memory + 2 * graph->node_count);
     graph->plan = plan;
     graph->compiled = true;
+    graph->is_large = graph->node_count > 4096;
     TSI_HOOK(tsi_on_graph_compiled(graph));
     return TS_OK;
 }

@@ -228,9 +228,15 @@ static tsi_job *job_for(ts_graph_node *node, const tsi_thread *thread)
  * to first, so that this seat takes them in the compiled order. */
 static ts_graph_node *release_nodes(ts_graph_node *const *nodes, size_t count, tsi_thread *thread)
 {
+    enum { FETCHED_AHEAD = 16 };
     ts_graph_node *kept = NULL;
     while (count > 0) {
         ts_graph_node *node = nodes[--count];
+        if (TSI_UNLIKELY(count >= FETCHED_AHEAD)) {
+            TSI_PREFETCH(nodes[count - FETCHED_AHEAD]);
+            TSI_PREFETCH(&nodes[count - FETCHED_AHEAD]->predecessor_count);
+            TSI_PREFETCH(&nodes[count - FETCHED_AHEAD]->priority);
+        }
         if (!count_down(node)) {
             continue;
         }
@@ -259,10 +265,26 @@ static ts_graph_node *release_nodes(ts_graph_node *const *nodes, size_t count, t
                : kept;
 }
 
+/* A large graph does not fit the caches. A seat mostly goes through it in the compiled order. */
+static TSI_NOINLINE void prefetch_after(const ts_graph_node *node)
+{
+    enum { AHEAD = 6, LINES = 7 };
+    const ts_graph *graph = node->graph;
+    if (node->position + AHEAD < graph->node_count) {
+        const char *coming = (const char *)graph->plan.order[node->position + AHEAD];
+        for (size_t line = 0; line < LINES; line++) {
+            TSI_PREFETCH(coming + line * TSI_CACHE_LINE);
+        }
+    }
+}
+
 static void run_from(ts_graph_node *node, tsi_thread *thread)
 {
     while (node && visit(node, thread)) {
         ts_graph *graph = node->graph;
+        if (TSI_UNLIKELY(graph->is_large)) {
+            prefetch_after(node);
+        }
         thread = tsi_thread_self();
         if (node->follower && !graph->steering && tsi_may_continue(thread, node->follower->priority)) {
             node = node->follower;

@@ -112,6 +112,7 @@ struct ts_graph {
     tsi_atomic skipped;
     tsi_atomic running;
     bool has_lent_links;
+    bool is_large;
 
     _Alignas(TSI_CACHE_LINE) tsi_atomic unfinished_sinks;
 
