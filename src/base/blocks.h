@@ -13,7 +13,8 @@
 #define ASAN_UNPOISON_MEMORY_REGION(address, size) ((void)(address), (void)(size))
 #endif
 
-enum { TSI_BLOCK_CLASSES = 11, TSI_UNPOOLED = TSI_BLOCK_CLASSES, TSI_BLOCK_HEADER = 16 };
+/* Every number of cache lines up to TSI_FINE_CLASSES, and then powers of two. */
+enum { TSI_FINE_CLASSES = 16, TSI_BLOCK_CLASSES = 21, TSI_UNPOOLED = TSI_BLOCK_CLASSES, TSI_BLOCK_HEADER = 16 };
 
 typedef struct tsi_heap tsi_heap;
 
@@ -40,15 +41,17 @@ typedef struct tsi_cache {
 
 static inline size_t tsi_class_size(size_t size_class)
 {
-    return size_class < 4 ? (size_class + 1) * 64 : (size_t)256 << (size_class - 3);
+    return size_class < TSI_FINE_CLASSES
+               ? (size_class + 1) * TSI_CACHE_LINE
+               : (size_t)(2 * TSI_FINE_CLASSES * TSI_CACHE_LINE) << (size_class - TSI_FINE_CLASSES);
 }
 
 static inline size_t tsi_class_of(size_t size)
 {
-    if (size <= 256 - sizeof(tsi_header)) {
-        return (size + sizeof(tsi_header) - 1) / 64;
+    if (size <= TSI_FINE_CLASSES * TSI_CACHE_LINE - sizeof(tsi_header)) {
+        return (size + sizeof(tsi_header) - 1) / TSI_CACHE_LINE;
     }
-    size_t size_class = 4;
+    size_t size_class = TSI_FINE_CLASSES;
     while (size_class < TSI_UNPOOLED && tsi_class_size(size_class) - sizeof(tsi_header) < size) {
         size_class++;
     }
@@ -57,7 +60,8 @@ static inline size_t tsi_class_of(size_t size)
 
 static inline size_t tsi_batch_of(size_t size_class)
 {
-    static const unsigned char batches[TSI_BLOCK_CLASSES] = {64, 64, 64, 32, 16, 8, 4, 2, 1, 1, 1};
+    static const unsigned char batches[TSI_BLOCK_CLASSES] = {64, 64, 64, 32, 32, 32, 16, 16, 16, 16, 8,
+                                                             8,  8,  8,  8,  8,  4,  2,  1,  1,  1};
     return batches[size_class];
 }
 

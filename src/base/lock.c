@@ -7,7 +7,7 @@ enum { SPINS = 100, LONGEST_PAUSE = 256 };
 void tsi_lock_acquire_contended(tsi_lock *lock)
 {
     /* Ever longer pauses let the holder take the lock several times while its line is at hand. */
-    for (int pauses = 2; pauses <= LONGEST_PAUSE; pauses *= 2) {
+    for (int pauses = 16; pauses <= LONGEST_PAUSE; pauses *= 2) {
         for (int pause = 0; pause < pauses; pause++) {
             tsi_cpu_relax();
         }
