@@ -61,7 +61,7 @@ def as_svg(standings: list[Standing], conditions: str) -> str:
         text(MARGIN, 34, title, "title"),
         text(MARGIN, 54, "Longer is faster. The dark line is the peer.", "quiet"),
         text(TS_RIGHT, BARS_TOP - 12, "ts", "strong", "end"),
-        text(PEER_RIGHT + 8, BARS_TOP - 12, "best peer", "strong", "end"),
+        text(PEER_RIGHT + 8, BARS_TOP - 12, "peer", "strong", "end"),
     ]
     for tick in range(0, math.floor(fastest) + 1, math.ceil(fastest / 8)):
         x = BARS_LEFT + tick * scale

@@ -70,6 +70,19 @@ void test_restart(const ts_scheduler_config *config)
     ASSERT_OK(ts_scheduler_create(config));
 }
 
+#ifdef TEST_COVERAGE
+#include <signal.h>
+
+void __gcov_dump(void);
+
+/* gcov writes its counts at exit, which a death test never reaches. */
+static void save_coverage(int number)
+{
+    (void)number;
+    __gcov_dump();
+}
+#endif
+
 static void run_as_task(void *arg)
 {
     (void)arg;
@@ -196,6 +209,9 @@ static bool parse_option(const char *word)
     } else if (strcmp(word, DIE_OPTION) == 0) {
         options.die = true;
         tsi_process_crash_quietly();
+#ifdef TEST_COVERAGE
+        signal(SIGABRT, save_coverage);
+#endif
     } else if (word[0] != '-' && !options.only) {
         options.only = word;
     } else {
