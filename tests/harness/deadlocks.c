@@ -64,6 +64,7 @@ static void work_under_a_grant(void *done)
 
 TEST(an_outside_thread_busy_under_a_grant_is_progress) { wait_for_thread(work_under_a_grant); }
 
+#ifndef TS_SHARED /* which hides the library's own functions */
 static void wait_for_busy_thread(void *const objects[], void *arg)
 {
     (void)objects, (void)arg;
@@ -79,6 +80,7 @@ TEST(a_node_that_waits_under_a_lease_does_not_hide_a_busy_thread)
     ts_graph_destroy(graph);
     ts_guarded_destroy(object);
 }
+#endif
 
 static void work_in_a_chunk(size_t begin, size_t end, unsigned slot, void *done)
 {

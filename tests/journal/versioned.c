@@ -503,7 +503,7 @@ TEST(destroying_waits_for_the_work_that_readers_and_commands_queue_meanwhile)
     turnstile_destroy(self.stop);
 }
 
-#if TSI_WATCHING
+#if TSI_WATCHING && !defined(TS_SHARED) /* which hides the library's own functions */
 
 static void copy_at_turnstile(void *to, const void *from, void *stop)
 {
@@ -592,6 +592,7 @@ TEST(readers_carry_on_while_the_node_applies_and_a_dynamic_publish_queues_behind
     turnstile_destroy(stop);
 }
 
+#ifndef TS_SHARED /* which hides the library's own functions */
 TEST(the_node_does_not_revoke_its_own_graphs_lease)
 {
     const book b = plain_book();
@@ -607,6 +608,7 @@ TEST(the_node_does_not_revoke_its_own_graphs_lease)
     ts_graph_destroy(graph);
     book_destroy(b);
 }
+#endif
 
 TEST(the_nodes_of_two_graphs_take_turns)
 {
