@@ -83,7 +83,7 @@ static void list_plainly(void)
     for (uint32_t left = BODIES; left > 0; left--) {
         members[--starts[island_of[left - 1]]] = left - 1;
     }
-    found = (ts_islands){count, island_of, members, starts};
+    found = (ts_islands){.count = count, .island_of = island_of, .members = members, .starts = starts};
 }
 
 static void serially(void)

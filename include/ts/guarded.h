@@ -39,8 +39,8 @@ TS_API TS_MUST_USE ts_guarded *ts_guarded_create_at(ts_site site, size_t size, c
 TS_API TS_MUST_USE ts_guarded *ts_guarded_adopt_at(ts_site site, void *value, size_t size,
                                                    const ts_guarded_options *options);
 
-/* Waits for queued accesses, then frees the object. Fatal if the caller holds it or a compiled
- * graph uses it. */
+/* Waits for queued accesses, then frees the object. Fatal if the caller holds it. No compiled
+ * graph may use it, which checked builds enforce. */
 TS_API void ts_guarded_destroy(ts_guarded *object);
 
 typedef enum ts_mode { TS_MODE_READ = 1, TS_MODE_WRITE } ts_mode;

@@ -164,6 +164,7 @@ DEATH_TEST(destroying_an_object_that_the_caller_holds_is_fatal, "inventory")
     ts_access(TS_USES(TS_READ(object)), destroy_object, object, NULL);
 }
 
+#if TS_SAFETY_CHECKS
 DEATH_TEST_IN(NO_SCHEDULER | SERIAL, destroying_an_object_that_a_compiled_graph_uses_is_fatal, "inventory", "by node",
               "of graph \"little\"")
 {
@@ -171,3 +172,4 @@ DEATH_TEST_IN(NO_SCHEDULER | SERIAL, destroying_an_object_that_a_compiled_graph_
     graph_of_one(TS_USES(TS_READ(object)), idle_body, NULL);
     ts_guarded_destroy(object);
 }
+#endif
