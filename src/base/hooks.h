@@ -85,6 +85,17 @@ typedef struct tsi_object_record {
     tsi_list blocks;
 } tsi_object_record;
 
+/* The addresses that a body's latest checks passed, and in which mode. */
+typedef struct tsi_passes {
+    size_t version; /* of the regions then; 0: there are none, and the rest is not initialised */
+    struct tsi_pass {
+        uintptr_t begin;
+        size_t size;
+        unsigned mode;
+    } spans[4];
+    unsigned count;
+} tsi_passes;
+
 void tsi_on_object_created(struct ts_guarded *object);
 void tsi_on_object_destroying(struct ts_guarded *object); /* before it waits for queued accesses */
 void tsi_on_object_destroyed(struct ts_guarded *object);

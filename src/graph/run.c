@@ -202,6 +202,7 @@ ts_task *ts_graph_run_async_at(ts_site site, ts_graph *graph, const ts_run_optio
         tsi_body_prune_loans(starter);
         run->loan = (tsi_loan){.next = starter->loans, .borrower = ts_task_retain(&run->task), .lent = &run->lent};
         starter->loans = &run->loan;
+        tsi_body_loses_rights(starter);
     }
     tsi_submit(tsi_thread_self(), &run->task.job, run->task.priority);
     TSI_SHUFFLE_POINT();

@@ -27,7 +27,7 @@ void tsi_report_access(const tsi_body *body, const ts_guarded *object, ts_mode m
 
 /* The span that this thread last looked up there, if no region has come or gone since. It keeps the
  * regions' lock away from checks of blocks, of nested objects and of memory outside every object. */
-static inline const ts_guarded *owner_of(uintptr_t address)
+static inline tsi_extent span_around(uintptr_t address, size_t version)
 {
     enum { KEPT = 4 };
     static TSI_THREAD_LOCAL struct {
@@ -36,44 +36,31 @@ static inline const ts_guarded *owner_of(uintptr_t address)
         size_t misses;
     } recent;
 
-    const size_t version = tsi_load_acquire(&tsi_regions_version);
     for (tsi_extent *span = recent.spans; span < recent.spans + KEPT; span++) {
         if (TSI_UNLIKELY(recent.version != version)) {
             *span = (tsi_extent){0};
         } else if (address - span->begin < span->end - span->begin) {
-            return span->object;
+            return *span;
         }
     }
     recent.version = version;
-    return (recent.spans[recent.misses++ % KEPT] = tsi_region_span(address)).object;
+    return recent.spans[recent.misses++ % KEPT] = tsi_region_span(address);
 }
 
 static inline bool has_loans(const tsi_body *body)
 {
-    do {
-        if (TSI_UNLIKELY(body->loans)) {
-            return true;
-        }
+    while (body && !body->loans) {
         body = body->lender;
-    } while (TSI_UNLIKELY(body));
-    return false;
+    }
+    return body != NULL;
 }
 
-/* A body's newest frame is never sealed. */
-static inline const tsi_grants *next_usable(const tsi_grants *frame)
+/* The link, in a frame that the body may use, to the object whose value has the address. */
+static inline const tsi_link *find_link(const tsi_body *body, uintptr_t address)
 {
-    return frame->outer && frame->outer->kind != TSI_GRANTS_SEALED ? frame->outer : NULL;
-}
-
-/* The link, in a frame that the body may use, to `object`; or if that is NULL, to the object whose value
- * has the address. */
-static inline const tsi_link *find_link(const tsi_body *body, const ts_guarded *object, uintptr_t address)
-{
-    for (const tsi_grants *frame = body->grants; frame; frame = next_usable(frame)) {
-        const tsi_link *link = frame->links;
-        for (size_t left = frame->count; left > 0; left--, link++) {
-            const ts_guarded *held = link->object;
-            if (!TSI_UNLIKELY(object ? held != object : address - (uintptr_t)held->value >= held->size)) {
+    for (const tsi_grants *frame = body->grants; frame && frame->kind != TSI_GRANTS_SEALED; frame = frame->outer) {
+        for (const tsi_link *link = frame->links; link < frame->links + frame->count; link++) {
+            if (address - (uintptr_t)link->object->value < link->object->size) {
                 return link;
             }
         }
@@ -81,26 +68,57 @@ static inline const tsi_link *find_link(const tsi_body *body, const ts_guarded *
     return NULL;
 }
 
-static TSI_NOINLINE void check_thoroughly(ts_site site, const void *pointer, ts_mode mode, const tsi_body *body)
+/* Fatal unless the body may touch the address. Returns the addresses around it for which that holds too. */
+static struct tsi_pass judge(const tsi_body *body, uintptr_t address, ts_mode mode, size_t version, ts_site site)
 {
-    const ts_guarded *object = owner_of((uintptr_t)pointer);
-    if (!object) {
-        return;
+    /* Mostly it is in the value of a held object that has no other inside it, which needs no region. */
+    const tsi_link *link = find_link(body, address);
+    if (link && link->mode >= mode && !tsi_load(&link->object->record.overlapped) && !has_loans(body)) {
+        return (struct tsi_pass){(uintptr_t)link->object->value, link->object->size, link->mode};
     }
-    const tsi_link *link = body && !has_loans(body) ? find_link(body, object, 0) : NULL;
-    if (TSI_UNLIKELY(!link || link->mode < mode) && !ts_holds(object, mode)) {
-        tsi_report_access(tsi_body_current(tsi_thread_self()), object, mode, site);
+    const tsi_extent span = span_around(address, version);
+    if (span.object && !ts_holds(span.object, mode)) {
+        tsi_report_access(body, span.object, mode, site);
     }
+    return (struct tsi_pass){span.begin, span.end - span.begin, span.object ? mode : TS_MODE_WRITE};
 }
 
-/* The common case needs no region: the address is in the value of a held object that has no other
- * inside it, and nothing is lent to a run. */
+enum { PASSES_KEPT = sizeof((tsi_passes *)NULL)->spans / sizeof(struct tsi_pass) };
+
+static TSI_NOINLINE void check_afresh(ts_site site, const void *pointer, ts_mode mode)
+{
+    tsi_body *body = tsi_body_current(tsi_thread_self());
+    tsi_passes *passes = &body->passes;
+    const size_t version = tsi_load_acquire(&tsi_regions_version);
+    if (passes->version != version) {
+        passes->version = version;
+        passes->count = 0;
+        for (size_t i = 0; i < PASSES_KEPT; i++) {
+            passes->spans[i].begin = 0;
+            passes->spans[i].size = 0;
+        }
+    }
+    passes->spans[passes->count++ % PASSES_KEPT] = judge(body, (uintptr_t)pointer, mode, version, site);
+}
+
+static inline bool covers(const struct tsi_pass *pass, const void *pointer, ts_mode mode)
+{
+    return !TSI_UNLIKELY((uintptr_t)pointer - pass->begin >= pass->size) && !TSI_UNLIKELY(mode > pass->mode);
+}
+
+/* A check that passed holds until the body loses rights or a region comes or goes. */
 TSI_NOINLINE void ts_check_at(ts_site site, const void *pointer, ts_mode mode)
 {
     const tsi_strand *fiber = tsi_this_thread.fiber;
     const tsi_body *body = TSI_UNLIKELY(!fiber) ? tsi_this_thread.own_stack.body : fiber->body;
-    const tsi_link *link = TSI_UNLIKELY(!body) ? NULL : find_link(body, NULL, (uintptr_t)pointer);
-    if (TSI_UNLIKELY(!link || link->mode < mode || tsi_load(&link->object->record.overlapped) || has_loans(body))) {
-        check_thoroughly(site, pointer, mode, body);
+    if (TSI_UNLIKELY(!body) || TSI_UNLIKELY(body->passes.version != tsi_load(&tsi_regions_version))) {
+        check_afresh(site, pointer, mode);
+        return;
+    }
+    _Static_assert(PASSES_KEPT == 4, "one test for each");
+    const struct tsi_pass *spans = body->passes.spans;
+    if (!covers(&spans[0], pointer, mode) && !covers(&spans[1], pointer, mode) && !covers(&spans[2], pointer, mode) &&
+        !covers(&spans[3], pointer, mode)) {
+        check_afresh(site, pointer, mode);
     }
 }

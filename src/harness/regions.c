@@ -4,7 +4,7 @@
 #include "base/audit_hooks.h"
 #include "pipe/pipe.h"
 
-tsi_atomic tsi_regions_version;
+tsi_atomic tsi_regions_version = {1};
 
 static tsi_lock lock;
 static tsi_region *root;

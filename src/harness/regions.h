@@ -8,7 +8,7 @@
 void tsi_region_add(tsi_region *region);
 void tsi_region_remove(tsi_region *region);
 
-/* Changes with each of those. */
+/* Changes with each of those, and is never 0. */
 extern tsi_atomic tsi_regions_version;
 
 /* A registered block, other than `except`, that overlaps the range; or NULL. */

@@ -100,6 +100,7 @@ void ts_guard_end(void)
     }
     body->grants = self->grants.outer;
     body->guards = self->open.earlier;
+    tsi_body_loses_rights(body);
     TSI_AUDIT(guard_ended(body));
     tsi_turn_release(&self->turn);
     tsi_free(thread->cache, self);

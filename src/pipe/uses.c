@@ -19,6 +19,7 @@ ts_status tsi_uses_explain(const ts_use *uses, size_t count, const char *call, c
     if (!uses[bad].object) {
         return TSI_ERROR(TS_INVALID, "%s: uses[%zu].object is NULL", label.text, bad);
     }
+    TSI_HOOK(tsi_tag_check(uses[bad].object, TSI_OBJECT_TAG, call, site));
     if (uses[bad].mode == TS_MODE_WRITE) {
         tsi_fatal("%s asks to write %s, which is the front of a Versioned\n  fix: stage the change, and publish it",
                   label.text, tsi_object_label(uses[bad].object).text);

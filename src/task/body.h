@@ -63,7 +63,21 @@ typedef struct tsi_body {
     bool queued_in_order;             /* has queued an access that its later ones must not pass */
     TSI_WATCH_FIELD(uint64_t relaxed) /* its open scopes: see harness/rules.c */
     TSI_HARNESS_FIELD(tsi_audit_mark audit)
+    TSI_HARNESS_FIELD(tsi_passes passes)
 } tsi_body;
+
+#if TS_SAFETY_CHECKS
+#define TSI_BODY_CLEARED_SIZE offsetof(tsi_body, passes.spans)
+#else
+#define TSI_BODY_CLEARED_SIZE sizeof(tsi_body)
+#endif
+
+/* Call it when the body may no longer touch all that it could. */
+static inline void tsi_body_loses_rights(tsi_body *body)
+{
+    TSI_HOOK(body->passes.version = 0);
+    (void)body;
+}
 
 /* Everything else is zero. Cleared in two parts, because for the whole GCC uses a string instruction,
  * which takes longer than a short task does. */
@@ -71,7 +85,7 @@ static inline void tsi_body_init(tsi_body *body, tsi_body_kind kind, const char 
                                  ts_priority priority)
 {
     memset(body, 0, offsetof(tsi_body, name));
-    memset(&body->owner, 0, sizeof *body - offsetof(tsi_body, owner));
+    memset(&body->owner, 0, TSI_BODY_CLEARED_SIZE - offsetof(tsi_body, owner));
     body->name = name;
     body->site = site;
     body->kind = kind;

@@ -94,6 +94,24 @@ DUAL_TEST(where_objects_nest_each_grant_covers_its_own_part)
     ts_guarded_destroy(outer);
 }
 
+DUAL_TEST(a_body_may_check_many_objects_in_turn)
+{
+    ts_use uses[9];
+    void *values[COUNT_OF(uses)];
+    for (size_t i = 0; i < COUNT_OF(uses); i++) {
+        uses[i] = TS_WRITE(int_create(NULL, 0));
+    }
+    EXPECT_OK(ts_guard_begin(uses, COUNT_OF(uses), values));
+    for (size_t i = 0; i < 3 * COUNT_OF(uses); i++) {
+        TS_CHECK_READ(values[i % COUNT_OF(uses)]);
+        TS_CHECK_WRITE(values[i % COUNT_OF(uses)]);
+    }
+    ts_guard_end();
+    for (size_t i = 0; i < COUNT_OF(uses); i++) {
+        ts_guarded_destroy(uses[i].object);
+    }
+}
+
 static void churn_and_check(size_t index, void *arg)
 {
     (void)index, (void)arg;
@@ -172,6 +190,36 @@ DEATH_TEST_IN(NO_SCHEDULER, a_check_needs_no_scheduler, "undeclared read", "the 
     read_hero(NULL);
 }
 
+DEATH_TEST_IN(SERIAL, a_check_that_passed_under_a_guard_fails_after_it, "undeclared read", "the hero")
+{
+    ts_guard_read(adopt_hero());
+    TS_CHECK_READ(&hero.last);
+    ts_guard_end();
+    read_hero(NULL);
+}
+
+DEATH_TEST_IN(SERIAL, a_read_that_passed_does_not_allow_a_write, "write under a read grant", "the hero")
+{
+    ts_guard_read(adopt_hero());
+    TS_CHECK_READ(&hero.ammo);
+    write_hero(NULL, NULL);
+}
+
+DEATH_TEST_IN(SERIAL, memory_that_passed_as_unguarded_fails_once_adopted, "undeclared read", "the hero")
+{
+    TS_CHECK_WRITE(&hero.last);
+    adopt_hero();
+    read_hero(NULL);
+}
+
+DEATH_TEST_IN(SERIAL, a_part_that_passed_fails_once_it_is_an_object_of_its_own, "undeclared write", "the pouch")
+{
+    ts_guard_write(adopt_hero());
+    TS_CHECK_WRITE(&hero.ammo);
+    EXPECT(ts_guarded_adopt(&hero.ammo, sizeof hero.ammo, &(ts_guarded_options){.name = "the pouch"}) != NULL);
+    write_hero(NULL, NULL);
+}
+
 static void join_reader(void *const objects[], void *arg)
 {
     (void)objects, (void)arg;
@@ -185,6 +233,7 @@ DEATH_TEST(a_launched_task_cannot_touch_its_launchers_object, "undeclared read",
 
 static void lend_and_write(void *const objects[], void *object)
 {
+    TS_CHECK_WRITE(&hero.ammo);
     ts_task *run = ts_graph_run_async(graph_of_one(TS_USES(TS_READ(object)), wait_body, ts_signal_create(NULL)), NULL);
     TS_CHECK_READ(&hero.ammo);
     write_hero(objects, NULL);

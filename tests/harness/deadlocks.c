@@ -281,6 +281,50 @@ DEATH_TEST_IN(SERIAL, a_cycle_may_pass_through_a_group, "circular_wait", "the cr
     hold_in_the_background(TS_MODE_WRITE, wait_for_a_group);
 }
 
+static void write_range(size_t begin, size_t end, unsigned slot, void *object)
+{
+    (void)begin, (void)end, (void)slot;
+    write_task(object);
+}
+
+static void join_a_loop(void *const objects[], void *object)
+{
+    (void)objects;
+    ts_join(ts_parallel_for_async(4, write_range, object, &(ts_parallel_options){.name = "the sweep"}));
+}
+
+DEATH_TEST(a_cycle_may_pass_through_an_async_loop, "circular_wait", "the sweep", "needy.c:1", "the door")
+{
+    hold_in_the_background(TS_MODE_WRITE, join_a_loop);
+}
+
+static ts_signal *helper_came;
+
+/* The caller's chunk ends, so the caller waits for the loop while the helper's chunk is stuck. */
+static void strand_the_helper(size_t begin, size_t end, unsigned slot, void *object)
+{
+    (void)begin, (void)end;
+    if (slot == 0) {
+        ts_signal_wait(helper_came);
+    } else {
+        ts_signal_trigger(helper_came);
+        launch_and_join(NULL, object);
+    }
+}
+
+static void run_a_loop(void *const objects[], void *object)
+{
+    (void)objects;
+    helper_came = ts_signal_create(NULL);
+    ts_parallel_for(2, strand_the_helper, object,
+                    &(ts_parallel_options){.name = "the sweep", .balance = TS_BALANCE_EVEN});
+}
+
+DEATH_TEST_IN(PARALLEL, a_cycle_may_pass_through_a_chunk, "circular_wait", "the sweep", "\"needy\"", "the door")
+{
+    hold_in_the_background(TS_MODE_WRITE, run_a_loop);
+}
+
 static void read_task(void *object) { ts_access(TS_USES(TS_READ(object)), idle_body, NULL, NULL); }
 
 static void queue_a_write_and_join_a_reader(void *const objects[], void *object)

@@ -232,6 +232,18 @@ DEATH_TEST_IN(SERIAL, triggering_a_released_signal_is_fatal, "released handle", 
     ts_signal_trigger(signal);
 }
 
+static void keep_memory(void *memory, size_t size, void *user) { (void)memory, (void)size, (void)user; }
+
+DEATH_TEST_IN(SERIAL, declaring_a_destroyed_object_is_fatal, "released handle", "ts_access (user.c:2)", "on object")
+{
+    ts_scheduler_config config = test_config();
+    config.allocator = &(ts_allocator){.allocate = counting_allocator.allocate, .deallocate = keep_memory};
+    test_restart(&config);
+    ts_guarded *object = int_create("gone", 0);
+    ts_guarded_destroy(object);
+    ts_access_at("user.c:2", TS_USES(TS_READ(object)), idle_body, NULL, NULL);
+}
+
 DEATH_TEST_IN(SERIAL, giving_a_released_token_to_a_task_is_fatal, "released handle", "on token")
 {
     ts_token *token = ts_token_create();

@@ -34,6 +34,31 @@ MICRO(check, held, .sizes = {BATCH}, .in_task = true) { time_in_access(state, ch
 
 MICRO(check, held_block, .sizes = {BATCH}, .in_task = true) { time_in_access(state, check_block); }
 
+static void check_in_turn(void *const objects[], void *arg)
+{
+    micro_state *state = arg;
+    while (micro_next(state)) {
+        for (int i = 0; i < BATCH / 4; i++) {
+            TS_CHECK_READ(objects[0]);
+            TS_CHECK_WRITE(objects[1]);
+            TS_CHECK_READ(objects[2]);
+            TS_CHECK_READ(objects[3]);
+        }
+    }
+}
+
+MICRO(check, four_held, .sizes = {BATCH}, .in_task = true)
+{
+    ts_use uses[4];
+    for (size_t i = 0; i < BENCH_COUNT(uses); i++) {
+        uses[i] = TS_WRITE(REQUIRE(ts_guarded_create(sizeof(uint64_t), NULL)));
+    }
+    REQUIRE_OK(ts_access(uses, BENCH_COUNT(uses), check_in_turn, state, NULL));
+    for (size_t i = 0; i < BENCH_COUNT(uses); i++) {
+        ts_guarded_destroy(uses[i].object);
+    }
+}
+
 MICRO(check, unguarded, .sizes = {BATCH}, .in_task = true) { check_repeatedly(state, state); }
 
 MICRO(check, mutex, .sizes = {BATCH}, .in_task = true)
