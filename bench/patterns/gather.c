@@ -23,11 +23,13 @@ static inline bool push_of(pair between, vec *push)
 
 static void serially(void)
 {
+    const pair *list = pairs;
     vec push;
     for (size_t i = 0; i < pair_count; i++) {
-        if (push_of(pairs[i], &push)) {
-            vec_add(&entities[home_of(pairs[i].a)].value, push, -1);
-            vec_add(&entities[home_of(pairs[i].b)].value, push, 1);
+        const pair each = list[i];
+        if (push_of(each, &push)) {
+            vec_add(&entities[home_of(each.a)].value, push, -1);
+            vec_add(&entities[home_of(each.b)].value, push, 1);
         }
     }
 }
@@ -35,11 +37,13 @@ static void serially(void)
 static void gather(size_t begin, size_t end, ts_outbox *outbox, void *arg)
 {
     (void)arg;
+    const pair *list = pairs;
     vec push;
     for (size_t i = begin; i < end; i++) {
-        if (push_of(pairs[i], &push)) {
-            *(vec *)ts_outbox_post(outbox, home_of(pairs[i].a)) = (vec){-push.x, -push.y, -push.z};
-            *(vec *)ts_outbox_post(outbox, home_of(pairs[i].b)) = push;
+        const pair each = list[i];
+        if (push_of(each, &push)) {
+            *(vec *)ts_outbox_post(outbox, home_of(each.a)) = (vec){-push.x, -push.y, -push.z};
+            *(vec *)ts_outbox_post(outbox, home_of(each.b)) = push;
         }
     }
 }
@@ -60,11 +64,13 @@ static void with_pattern(void)
 static void push_under_locks(size_t begin, size_t end, unsigned slot, void *arg)
 {
     (void)slot, (void)arg;
+    const pair *list = pairs;
     vec push;
     for (size_t i = begin; i < end; i++) {
-        if (push_of(pairs[i], &push)) {
-            add_under_lock(&entities[home_of(pairs[i].a)], push, -1);
-            add_under_lock(&entities[home_of(pairs[i].b)], push, 1);
+        const pair each = list[i];
+        if (push_of(each, &push)) {
+            add_under_lock(&entities[home_of(each.a)], push, -1);
+            add_under_lock(&entities[home_of(each.b)], push, 1);
         }
     }
 }
@@ -83,12 +89,14 @@ static inline void add_atomically(vec *to, vec v, float scale)
 
 static void with_openmp(void)
 {
+    const pair *list = pairs;
 #pragma omp parallel for num_threads(ts_worker_count())
     for (size_t i = 0; i < pair_count; i++) {
         vec push;
-        if (push_of(pairs[i], &push)) {
-            add_atomically(&entities[home_of(pairs[i].a)].value, push, -1);
-            add_atomically(&entities[home_of(pairs[i].b)].value, push, 1);
+        const pair each = list[i];
+        if (push_of(each, &push)) {
+            add_atomically(&entities[home_of(each.a)].value, push, -1);
+            add_atomically(&entities[home_of(each.b)].value, push, 1);
         }
     }
 }

@@ -1,11 +1,11 @@
-/* The rivals take turns, so that a change in the machine's speed falls on all of them. A turn gives
- * a median, and each rival's best turn counts, since other programs can only slow one down. */
+/* The rivals take short turns, so that a change in the machine's speed falls on all of them. A round
+ * gives each a speed-up over that round's serial loop, and the median round counts. */
 #include "patterns/scene.h"
 
 #include <stdio.h>
 #include <string.h>
 
-enum { TURNS = 9, WARM_UPS = 2, RUNS_PER_TURN = 5, SETTLE_US = 20000 };
+enum { ROUNDS = 41, WARM_UPS = 2, RUNS_PER_TURN = 3, SETTLE_US = 20000 };
 
 static const pattern_case *const cases[] = {&reduce_case,     &accumulate_case,  &gather_cases[0],
                                             &gather_cases[1], &gather_cases[2],  &gather_cases[3],
@@ -36,15 +36,16 @@ static void measure(const pattern_case *subject)
     subject->run[SERIAL]();
     const double expected = subject->checksum();
 
-    double best[RIVALS] = {INFINITY, INFINITY, INFINITY, INFINITY};
-    for (int turn = 0; turn < TURNS; turn++) {
-        for (rival who = SERIAL; who < RIVALS; who++) {
-            best[who] = fmin(best[who], time_turn(subject, who, expected));
+    double serial[ROUNDS], speed_ups[RIVALS][ROUNDS];
+    for (int round = 0; round < ROUNDS; round++) {
+        serial[round] = time_turn(subject, SERIAL, expected);
+        for (rival who = PATTERN; who < RIVALS; who++) {
+            speed_ups[who][round] = serial[round] / time_turn(subject, who, expected);
         }
     }
-    printf("%-24s %8zu %10.0f", subject->name, pair_count, best[SERIAL] / 1000);
+    printf("%-24s %8zu %10.0f", subject->name, pair_count, bench_median(serial, ROUNDS) / 1000);
     for (rival who = PATTERN; who < RIVALS; who++) {
-        printf(" %7.2fx", best[SERIAL] / best[who]);
+        printf(" %7.2fx", bench_median(speed_ups[who], ROUNDS));
     }
     printf("\n");
     fflush(stdout);

@@ -49,9 +49,11 @@
 #ifdef __cplusplus
 #define TS_BEGIN_DECLS extern "C" {
 #define TS_END_DECLS }
+#define TS_CAST_(type, value) static_cast<type>(value)
 #else
 #define TS_BEGIN_DECLS
 #define TS_END_DECLS
+#define TS_CAST_(type, value) ((type)(value))
 #endif
 
 /* Checked code would silently check nothing in the Shipping library, and the reverse would skip the

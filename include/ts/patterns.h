@@ -99,6 +99,37 @@ TS_API ts_status ts_parallel_gather_apply_at(ts_site site, size_t source_count, 
  * alignment. Never waits, and is never NULL: a target out of range, or no memory, fails the loop. */
 TS_API void *ts_outbox_post(ts_outbox *outbox, size_t target);
 
+/* As with putc, a macro does the usual case in line. Names that end in _ are not for programs. */
+#define ts_outbox_post(...) ts_outbox_post_(__VA_ARGS__)
+
+typedef struct ts_outbox_room_ {
+    uint32_t *target;
+    const uint32_t *targets_end;
+    char *message;
+} ts_outbox_room_;
+
+typedef struct ts_outbox_start_ {
+    size_t target_count;
+    size_t message_size;
+    size_t bin_shift;
+    ts_outbox_room_ *rooms;
+} ts_outbox_start_;
+
+static inline void *ts_outbox_post_(ts_outbox *outbox, size_t target)
+{
+    const ts_outbox_start_ *start = TS_CAST_(const ts_outbox_start_ *, TS_CAST_(void *, outbox));
+    if (target < start->target_count) {
+        ts_outbox_room_ *room = &start->rooms[target >> start->bin_shift];
+        if (room->target != room->targets_end) {
+            char *message = room->message;
+            room->message += start->message_size;
+            *room->target++ = TS_CAST_(uint32_t, target);
+            return message;
+        }
+    }
+    return (ts_outbox_post)(outbox, target);
+}
+
 /* ---- Colouring: lasting items, such as constraints, that each write a few entities ---- */
 
 /* Sorts items into bands, in each of which no two share an entity. An item that fits no colour goes to

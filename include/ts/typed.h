@@ -74,14 +74,12 @@
 #ifdef __cplusplus
 #include <array>
 #define TS_LITERAL_(type, value) (ts_same_<type>{value})
-#define TS_CAST_(type, value) static_cast<type>(value)
 #define TS_EXACTLY_(type, value) static_cast<type>(value)
 #define TS_SPARE_USES_(count) std::array<ts_use, count>().data()
 #define TS_STATIC_ASSERT_ static_assert
 template <typename type> using ts_same_ = type;
 #else
 #define TS_LITERAL_(type, value) ((type){value})
-#define TS_CAST_(type, value) ((type)(value))
 #define TS_EXACTLY_(type, value) _Generic((value), type: (value))
 #define TS_SPARE_USES_(count) ((ts_use[count]){{NULL, TS_MODE_READ}})
 #define TS_STATIC_ASSERT_ _Static_assert

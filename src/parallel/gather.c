@@ -9,18 +9,20 @@
  * outboxes are pooled blocks. */
 #include "parallel/pattern.h"
 
-enum { PAGE_BYTES = 4096 - TSI_BLOCK_HEADER, BINS_PER_WORKER = 8, MAX_BINS = 256 };
+enum { BINS_PER_WORKER = 4, MAX_BINS = 256 };
 
-/* Its messages follow its targets, at `messages_at`. Every page but a list's last is full. */
+/* A list starts small, since most may stay short. A page costs a visit to the heap, so later ones are large. */
+enum { FIRST_PAGE_BYTES = 2048 - TSI_BLOCK_HEADER, LATER_PAGE_BYTES = 16384 - TSI_BLOCK_HEADER };
+
+/* Every page but a list's last is full. */
 typedef struct page {
     struct page *next;
+    size_t capacity;
+    char *messages; /* after the targets */
     uint32_t targets[];
 } page;
 
 typedef struct page_list {
-    uint32_t *next_target; /* these three point into the last page */
-    uint32_t *targets_end;
-    char *next_message;
     page *first;
     page *last;
 } page_list;
@@ -28,15 +30,15 @@ typedef struct page_list {
 typedef struct layout {
     size_t target_count;
     size_t message_size;
-    size_t page_capacity;
-    size_t messages_at;
+    size_t rooms_at;
     size_t spare_at; /* an outbox's room for the one message that failed posts are given */
     size_t bin_count;
     unsigned bin_shift;
 } layout;
 
 struct ts_outbox {
-    layout layout; /* a copy, to save every post a load */
+    ts_outbox_start_ start; /* a bin's room is what is left of its last page */
+    const layout *layout;
     ts_status failure;
     size_t failed_target;
     page_list bins[];
@@ -60,13 +62,12 @@ static layout layout_of(size_t target_count, size_t message_size, unsigned width
         shift++;
     }
     const size_t bin_count = (last >> shift) + 1;
-    const size_t capacity = (PAGE_BYTES - sizeof(page) - TSI_MAX_ALIGN) / (sizeof(uint32_t) + message_size);
+    const size_t rooms_at = sizeof(ts_outbox) + bin_count * sizeof(page_list);
     return (layout){
         .target_count = target_count,
         .message_size = message_size,
-        .page_capacity = capacity,
-        .messages_at = tsi_align_up(sizeof(page) + capacity * sizeof(uint32_t), TSI_MAX_ALIGN),
-        .spare_at = tsi_align_up(sizeof(ts_outbox) + bin_count * sizeof(page_list), TSI_MAX_ALIGN),
+        .rooms_at = rooms_at,
+        .spare_at = tsi_align_up(rooms_at + bin_count * sizeof(ts_outbox_room_), TSI_MAX_ALIGN),
         .bin_count = bin_count,
         .bin_shift = shift,
     };
@@ -80,51 +81,49 @@ static TSI_NOINLINE void *fail_post(ts_outbox *outbox, size_t target, ts_status 
         outbox->failure = status;
         outbox->failed_target = target;
     }
-    return (char *)outbox + outbox->layout.spare_at;
+    return (char *)outbox + outbox->layout->spare_at;
 }
 
-static inline void *append(const ts_outbox *outbox, page_list *bin, size_t target)
+static bool add_page(ts_outbox *outbox, size_t bin)
 {
-    char *message = bin->next_message;
-    bin->next_message += outbox->layout.message_size;
-    *bin->next_target++ = (uint32_t)target;
-    return message;
-}
-
-static TSI_NOINLINE void *post_on_new_page(ts_outbox *outbox, page_list *bin, size_t target)
-{
-    page *fresh = outbox->failure == TS_OK ? tsi_block_allocate(tsi_thread_self()->cache, PAGE_BYTES) : NULL;
+    _Static_assert(FIRST_PAGE_BYTES > TS_MAX_PATTERN_VALUE_SIZE + 64, "a page holds at least one message");
+    page_list *list = &outbox->bins[bin];
+    const size_t bytes = list->last ? LATER_PAGE_BYTES : FIRST_PAGE_BYTES;
+    page *fresh = outbox->failure == TS_OK ? tsi_block_allocate(tsi_thread_self()->cache, bytes) : NULL;
     if (!fresh) {
-        return fail_post(outbox, target, TS_NO_MEMORY);
+        return false;
     }
-    *fresh = (page){0};
-    *(bin->last ? &bin->last->next : &bin->first) = fresh;
-    bin->last = fresh;
-    bin->next_target = fresh->targets;
-    bin->targets_end = fresh->targets + outbox->layout.page_capacity;
-    bin->next_message = (char *)fresh + outbox->layout.messages_at;
-    return append(outbox, bin, target);
+    const size_t capacity = (bytes - sizeof(page) - TSI_MAX_ALIGN) / (sizeof(uint32_t) + outbox->start.message_size);
+    const size_t messages_at = tsi_align_up(sizeof(page) + capacity * sizeof(uint32_t), TSI_MAX_ALIGN);
+    *fresh = (page){.capacity = capacity, .messages = (char *)fresh + messages_at};
+    *(list->last ? &list->last->next : &list->first) = fresh;
+    list->last = fresh;
+    outbox->start.rooms[bin] = (ts_outbox_room_){fresh->targets, fresh->targets + capacity, fresh->messages};
+    return true;
 }
 
-void *ts_outbox_post(ts_outbox *outbox, size_t target)
+void *(ts_outbox_post)(ts_outbox *outbox, size_t target)
 {
-    if (TSI_UNLIKELY(target >= outbox->layout.target_count)) {
+    if (target >= outbox->start.target_count) {
         return fail_post(outbox, target, TS_INVALID);
     }
-    page_list *bin = &outbox->bins[target >> outbox->layout.bin_shift];
-    if (TSI_UNLIKELY(bin->next_target == bin->targets_end)) {
-        return post_on_new_page(outbox, bin, target);
+    const size_t bin = target >> outbox->start.bin_shift;
+    const ts_outbox_room_ *room = &outbox->start.rooms[bin];
+    if (room->target == room->targets_end && !add_page(outbox, bin)) {
+        return fail_post(outbox, target, TS_NO_MEMORY);
     }
-    return append(outbox, bin, target);
+    return ts_outbox_post_(outbox, target);
 }
 
 static ts_outbox *create_outbox(const layout *shape)
 {
     ts_outbox *outbox = tsi_block_allocate(tsi_thread_self()->cache, shape->spare_at + shape->message_size);
     if (outbox) {
-        *outbox = (ts_outbox){.layout = *shape};
+        ts_outbox_room_ *rooms = (ts_outbox_room_ *)(void *)((char *)outbox + shape->rooms_at);
+        *outbox = (ts_outbox){{shape->target_count, shape->message_size, shape->bin_shift, rooms}, shape, TS_OK, 0};
         for (size_t bin = 0; bin < shape->bin_count; bin++) {
             outbox->bins[bin] = (page_list){0};
+            rooms[bin] = (ts_outbox_room_){0};
         }
     }
     return outbox;
@@ -170,12 +169,12 @@ static void free_first_page(page_list *bin)
     tsi_free(tsi_thread_self()->cache, spent);
 }
 
-static void apply_list(const exchange *self, page_list *bin)
+static void apply_list(const exchange *self, page_list *bin, const ts_outbox_room_ *room)
 {
     for (; bin->first && !tsi_chunk_failed(); free_first_page(bin)) {
         const page *sheet = bin->first;
-        const size_t count = sheet->next ? self->layout.page_capacity : (size_t)(bin->next_target - sheet->targets);
-        self->apply((ts_indices){sheet->targets, count}, (const char *)sheet + self->layout.messages_at, self->arg);
+        const size_t count = sheet->next ? sheet->capacity : (size_t)(room->target - sheet->targets);
+        self->apply((ts_indices){sheet->targets, count}, sheet->messages, self->arg);
     }
 }
 
@@ -186,14 +185,14 @@ static void apply_bin(size_t bin, size_t end, unsigned slot, void *arg)
     const exchange *self = arg;
     for (size_t i = 0; i < self->blocks.count; i++) {
         if (self->outboxes[i]) {
-            apply_list(self, &self->outboxes[i]->bins[bin]);
+            apply_list(self, &self->outboxes[i]->bins[bin], &self->outboxes[i]->start.rooms[bin]);
         }
     }
 }
 
 static void destroy_outbox(ts_outbox *outbox)
 {
-    for (size_t bin = 0; bin < outbox->layout.bin_count; bin++) {
+    for (size_t bin = 0; bin < outbox->layout->bin_count; bin++) {
         while (outbox->bins[bin].first) {
             free_first_page(&outbox->bins[bin]);
         }
