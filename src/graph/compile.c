@@ -104,6 +104,7 @@ static bool collect_edges(const ts_graph *graph, tsi_plan *plan)
 static void connect_nodes(tsi_plan *plan, size_t node_count, ts_graph_node **storage)
 {
     bool may_lease = true;
+    plan->is_uniform = true;
     for (size_t i = 0; i < node_count; i++) {
         may_lease &= !plan->order[i]->moves_turn;
         plan->order[i]->successor_count = 0;
@@ -141,6 +142,7 @@ static void connect_nodes(tsi_plan *plan, size_t node_count, ts_graph_node **sto
         const tsi_place place = node->placement.place;
         plan->highest_place = place > plan->highest_place ? place : plan->highest_place;
         plan->has_background |= place == TS_AFFINITY_BACKGROUND;
+        plan->is_uniform &= node->priority == plan->order[0]->priority && !tsi_placement_matters(node->placement);
         plan->has_predicates |= node->enabled != NULL;
     }
 }

@@ -78,9 +78,23 @@ static TSI_NOINLINE void call_with_extras(ts_graph_node *node, tsi_body *body, t
     }
 }
 
+/* Counting down goes from last to first, and its misses would otherwise come one after another. */
+enum { FETCHED_AHEAD = 16 };
+
+static inline void prefetch_counts(ts_graph_node *const *nodes, size_t count)
+{
+    for (size_t i = count > FETCHED_AHEAD ? count - FETCHED_AHEAD : 0; i < count; i++) {
+        TSI_PREFETCH(&nodes[i]->unfinished);
+    }
+}
+
 static TSI_ALWAYS_INLINE void call_body(ts_graph_node *node, tsi_strand *strand)
 {
     const ts_graph *graph = node->graph;
+    TSI_PREFETCH(node->written);
+    if (!node->follower) {
+        prefetch_counts(node->successors, node->successor_count);
+    }
     const tsi_grants grants = tsi_grants_of(&node->turn, graph->starter_grants);
     tsi_body body;
     tsi_body_init(&body, TSI_BODY_NODE, node->name, node->site, node->priority);
@@ -228,14 +242,12 @@ static tsi_job *job_for(ts_graph_node *node, const tsi_thread *thread)
  * to first, so that this seat takes them in the compiled order. */
 static ts_graph_node *release_nodes(ts_graph_node *const *nodes, size_t count, tsi_thread *thread)
 {
-    enum { FETCHED_AHEAD = 16 };
     ts_graph_node *kept = NULL;
     while (count > 0) {
         ts_graph_node *node = nodes[--count];
         if (TSI_UNLIKELY(count >= FETCHED_AHEAD)) {
-            TSI_PREFETCH(nodes[count - FETCHED_AHEAD]);
-            TSI_PREFETCH(&nodes[count - FETCHED_AHEAD]->predecessor_count);
-            TSI_PREFETCH(&nodes[count - FETCHED_AHEAD]->priority);
+            TSI_PREFETCH(&nodes[count - FETCHED_AHEAD]->unfinished);
+            TSI_PREFETCH_TO_READ(&nodes[count - FETCHED_AHEAD]->priority);
         }
         if (!count_down(node)) {
             continue;
@@ -265,25 +277,52 @@ static ts_graph_node *release_nodes(ts_graph_node *const *nodes, size_t count, t
                : kept;
 }
 
-/* A large graph does not fit the caches. A seat mostly goes through it in the compiled order. */
-static TSI_NOINLINE void prefetch_after(const ts_graph_node *node)
+/* A large graph does not fit the caches. What runs next is a successor, or next in the compiled order. */
+static inline void prefetch_node(const ts_graph_node *node)
 {
-    enum { AHEAD = 6, LINES = 7 };
+    TSI_PREFETCH(&node->unfinished);
+    TSI_PREFETCH_TO_READ(&node->successors);
+    TSI_PREFETCH_TO_READ(&node->turn);
+}
+
+static TSI_NOINLINE void prefetch_around(const ts_graph_node *node)
+{
+    enum { AHEAD = 8 };
     const ts_graph *graph = node->graph;
     if (node->position + AHEAD < graph->node_count) {
-        const char *coming = (const char *)graph->plan.order[node->position + AHEAD];
-        for (size_t line = 0; line < LINES; line++) {
-            TSI_PREFETCH(coming + line * TSI_CACHE_LINE);
-        }
+        prefetch_node(graph->plan.order[node->position + AHEAD]);
     }
+    for (size_t i = 0; i < node->successor_count && i < AHEAD; i++) {
+        prefetch_node(node->successors[i]);
+    }
+}
+
+static void run_fan(tsi_job *job, tsi_thread *thread);
+
+/* release_nodes, but of a long list only the first slice: a job is offered for the rest. That keeps
+ * the deque short, and each node in the caches from its counting to its run. */
+static inline ts_graph_node *release_slice(const ts_graph *graph, tsi_fan *fan, ts_graph_node *const *nodes,
+                                           size_t count, tsi_thread *thread)
+{
+    enum { SLICE = 128 };
+    static const tsi_job_type fan_job = {.run = run_fan};
+    if (TSI_UNLIKELY(count > SLICE) && graph->is_large && graph->plan.is_uniform) {
+        *fan = (tsi_fan){{.type = &fan_job, .owner = graph->owner}, nodes + SLICE, count - SLICE};
+        tsi_offer(thread, &fan->job, nodes[0]->priority);
+        count = SLICE;
+    }
+    return release_nodes(nodes, count, thread);
 }
 
 static void run_from(ts_graph_node *node, tsi_thread *thread)
 {
-    while (node && visit(node, thread)) {
+    while (node) {
         ts_graph *graph = node->graph;
         if (TSI_UNLIKELY(graph->is_large)) {
-            prefetch_after(node);
+            prefetch_around(node);
+        }
+        if (!visit(node, thread)) {
+            return;
         }
         thread = tsi_thread_self();
         if (node->follower && !graph->steering && tsi_may_continue(thread, node->follower->priority)) {
@@ -296,8 +335,19 @@ static void run_from(ts_graph_node *node, tsi_thread *thread)
             }
             return;
         }
-        node = release_nodes(node->successors, node->successor_count, thread);
+        node = release_slice(graph, &node->fan, node->successors, node->successor_count, thread);
     }
+}
+
+static void fan_out(tsi_fan *fan, ts_graph_node *const *nodes, size_t count, tsi_thread *thread)
+{
+    run_from(release_slice(nodes[0]->graph, fan, nodes, count, thread), thread);
+}
+
+static void run_fan(tsi_job *job, tsi_thread *thread)
+{
+    tsi_fan *fan = TSI_CONTAINER(job, tsi_fan, job);
+    fan_out(fan, fan->nodes, fan->count, thread);
 }
 
 static void run_placed(ts_graph_node *node, tsi_job *job, tsi_thread *thread)
@@ -331,6 +381,7 @@ void tsi_run_start(tsi_job *job, tsi_thread *thread)
     if (graph->node_count == 0) {
         end_run(graph, thread);
     } else {
-        run_from(release_nodes(graph->plan.roots, graph->plan.root_count, thread), thread);
+        prefetch_counts(graph->plan.roots, graph->plan.root_count);
+        fan_out(&graph->fan, graph->plan.roots, graph->plan.root_count, thread);
     }
 }

@@ -17,59 +17,75 @@ typedef struct tsi_explicit_edge {
     bool carries_result;
 } tsi_explicit_edge;
 
-/* Followed in its block by its argument, its links, values and uses, and its name. */
+/* A job that counts down the rest of a long list of nodes. */
+typedef struct tsi_fan {
+    tsi_job job;
+    ts_graph_node *const *nodes;
+    size_t count;
+} tsi_fan;
+
+/* Followed in its block by its argument, its links, values and uses, and its name.
+ *
+ * A plain run writes one cache line of it and reads two more. Processors fetch lines in pairs, so
+ * those on either side of the written one are lines that such a run leaves alone. */
 struct ts_graph_node {
-    /* Written in every run, and on a line of their own. */
+    /* The builder's and the compiler's. */
+    tsi_node in_graph;
+    tsi_list incoming;
+    size_t declared; /* its place among the graph's nodes; under shuffle, a random number */
+    size_t scratch;
+
+    /* Written in every run. */
     tsi_job job;           /* runs this node; or, as a ticket, the most urgent in `lane` */
     tsi_atomic unfinished; /* predecessors in this run; back at predecessor_count between runs */
+    size_t predecessor_count;
     tsi_atomic *lane;
-    tsi_tenant tenant;
+    tsi_tenant tenant; /* all but its last field */
 
-    /* Seldom written. */
-    bool queued; /* its turn is, or has just been resolved */
-    bool disabled;
-    bool has_result;
+    tsi_list outgoing;
+    ts_destroy_fn arg_destroy;
+    const ts_use *uses; /* as declared */
+    size_t use_count;
+    ts_enabled_fn enabled;
+    ts_destroy_fn result_destroy;
 
-    /* Set by compiling. */
+    /* Read in every run. */
     ts_graph_node **successors;
     ts_graph_node *follower; /* its only successor, if that has no other predecessor and may run anywhere */
     size_t successor_count;
-    size_t predecessor_count;
     size_t position; /* its place in the compiled order */
-
     ts_graph *graph;
-    ts_body_fn fn;
-    void *arg;
-    void **values;
-    const char *name;
-    ts_site site;
     ts_priority priority;
     tsi_placement placement;
+    bool queued; /* its turn is, or has just been resolved */
+    bool disabled;
     bool pinned;
     bool run_inline;
     bool moves_turn;  /* its body releases its turn and takes it again, which would revoke any lease */
     bool values_move; /* one of its objects swaps */
     bool unusual;     /* it has that, a placement, a predicate or a result */
-    tsi_turn turn;
+    bool has_result;
+    const void *written; /* the value of an object that it writes, or else its own `job` */
+    ts_body_fn fn;
+    void *arg;
+    void **values;
+    const char *name;
+    ts_site site;
+    tsi_turn turn; /* its first two fields */
 
-    tsi_job admitted;   /* runs it after its turn has queued */
-    const ts_use *uses; /* as declared */
-    size_t use_count;
-    ts_enabled_fn enabled;
+    union {
+        tsi_job admitted; /* runs it after its turn has queued */
+        tsi_fan fan;      /* once it has run */
+    };
     tsi_storage result;
-    ts_destroy_fn result_destroy;
     ts_guarded *result_object;
-
-    /* The builder's and the compiler's. */
-    ts_destroy_fn arg_destroy;
-    tsi_node in_graph;
-    tsi_list outgoing;
-    tsi_list incoming;
-    size_t declared; /* its place among the graph's nodes; under shuffle, a random number */
-    size_t scratch;
-
     TSI_HARNESS_FIELD(size_t audited_runs)
 };
+
+_Static_assert((TSI_BLOCK_HEADER + offsetof(ts_graph_node, job)) % TSI_CACHE_LINE == 0 &&
+                   offsetof(ts_graph_node, successors) - offsetof(ts_graph_node, job) == (size_t)2 * TSI_CACHE_LINE &&
+                   offsetof(ts_graph_node, turn.missing) - offsetof(ts_graph_node, job) <= (size_t)4 * TSI_CACHE_LINE,
+               "a node's fields are grouped by cache line");
 
 /* Why one node runs before another. A pair of nodes may have several reasons. */
 typedef struct tsi_edge {
@@ -91,6 +107,7 @@ typedef struct tsi_plan {
     bool has_predicates;
     bool has_background;
     tsi_place highest_place;
+    bool is_uniform; /* its nodes have one priority, and may run anywhere */
     bool first_come;
     tsi_lease lease;
     unsigned runs_before_leasing;
@@ -115,6 +132,7 @@ struct ts_graph {
     bool is_large;
 
     _Alignas(TSI_CACHE_LINE) tsi_atomic unfinished_sinks;
+    tsi_fan fan; /* of the roots */
 
     _Alignas(TSI_CACHE_LINE) tsi_plan plan;
     bool compiled;

@@ -189,8 +189,12 @@ static ts_graph_node *create_node(ts_site site, const ts_use *uses, size_t count
         own_uses[count] = TS_WRITE(node->result_object);
     }
     tsi_turn_init(&node->turn, own_uses, all_uses, links);
+    node->written = &node->job;
     if (!node->values_move) {
         tsi_values_of(uses, count, node->values);
+        for (size_t i = count; i-- > 0;) {
+            node->written = uses[i].mode == TS_MODE_WRITE && node->values[i] ? node->values[i] : node->written;
+        }
     }
     node->unusual = node->values_move || node->enabled || node->result_object || tsi_placement_matters(node->placement);
     return node;

@@ -20,9 +20,9 @@ enum {
     MOST_LANES = 64,
     WARM_UP_RUNS = 3,
     LONGEST_PERIOD = 256,
-    TIMING_BUDGET_NS = 20000, /* of work, for each node that is timed and ranked */
-    STEER_ABOVE_NS = 2500,    /* for the mean node: below this the lanes cost more than they gain */
-    LEASE_BELOW_NS = 20000,   /* and above this, its turn costs next to nothing */
+    TIMING_BUDGET_NS = 100000, /* of work, for each node that is timed and ranked */
+    STEER_ABOVE_NS = 2500,     /* for the mean node: below this the lanes cost more than they gain */
+    LEASE_BELOW_NS = 20000,    /* and above this, its turn costs next to nothing */
 };
 
 /* ---- Weights ---- */

@@ -20,6 +20,7 @@
 #define TSI_ALWAYS_INLINE __forceinline
 #endif
 #define TSI_PREFETCH(address) ((void)(address))
+#define TSI_PREFETCH_TO_READ(address) ((void)(address))
 #define TSI_NORETURN __declspec(noreturn)
 #define TSI_THREAD_LOCAL __declspec(thread)
 #define TSI_COLD
@@ -33,6 +34,7 @@
 #else
 #define TSI_PREFETCH(address) __builtin_prefetch((address), 1)
 #endif
+#define TSI_PREFETCH_TO_READ(address) __builtin_prefetch(address)
 #define TSI_NORETURN _Noreturn
 #define TSI_THREAD_LOCAL _Thread_local
 #define TSI_COLD __attribute__((cold))

@@ -59,7 +59,9 @@ static void run(micro_state *state, const declared_graph *declared)
 {
     add_nodes(declared);
     REQUIRE_OK(ts_graph_compile(declared->graph, NULL));
-    REQUIRE_OK(ts_graph_run(declared->graph, NULL));
+    for (int warm_up = 0; warm_up < 5; warm_up++) { /* a graph's first runs are timed, and take turns */
+        REQUIRE_OK(ts_graph_run(declared->graph, NULL));
+    }
     while (micro_next(state)) {
         REQUIRE_OK(ts_graph_run(declared->graph, NULL));
     }
