@@ -53,11 +53,11 @@ def saved_registers(strand: gdb.Value) -> Registers | None:
     state_type = gdb.lookup_type("struct tsi_machine_state")
     if "x86-64" not in gdb.selected_inferior().architecture().name():
         return None
-    address = int(strand["fiber"]["context"]["saved"])
-    if "jump" not in field_names(state_type):
+    state = gdb.Value(int(strand["fiber"]["context"]["saved"])).cast(state_type.pointer())
+    if state["pushed"]:
         pushed = ("r15", "r14", "r13", "r12", "rbx", "rbp", "rip")
+        address = int(state["pushed"])
         return dict(zip(pushed, words_at(address, len(pushed))), rsp=address + 8 * len(pushed))
-    state = gdb.Value(address).cast(state_type.pointer())
     if state["jump"]:
         return registers_in_jump_buffer(int(state["jump"]))
     return registers_in_ucontext(state["full"].dereference())

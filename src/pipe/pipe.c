@@ -100,7 +100,8 @@ static void advance(ts_guarded *object, admissions *admitted)
 {
     for (tsi_link *link = object->first_waiting; link; link = object->first_waiting) {
         const size_t holders = tsi_load(&object->holders) - TSI_PIPE_QUEUED;
-        if (link->mode == TS_MODE_WRITE ? holders != 0 : (holders & TSI_PIPE_WRITER) != 0) {
+        /* Under a writer it does not look at the link, which is seldom in the cache. */
+        if (holders & TSI_PIPE_WRITER || (holders != 0 && link->mode == TS_MODE_WRITE)) {
             return;
         }
         set_granted(link, true);

@@ -1,4 +1,4 @@
-/* Stacks, and switching between them. One back end is built: ucontext, asm or Windows fibers.
+/* Stacks, and switching between them. One back end is built: hybrid, ucontext, asm or Windows fibers.
  *
  * A switch keeps the registers that a call keeps. errno, the floating-point mode and the
  * sanitizers' bookkeeping are left to the caller. A context that has been left may be entered from

@@ -1,4 +1,4 @@
-/* The stacks of the ucontext and asm back ends, which add only tsi_context_switch.
+/* The stacks of the POSIX back ends, which add only tsi_context_switch.
  *
  * A context whose `saved` is NULL has never run, and the switch to it starts it. `tag` is the stack's
  * number in Valgrind. */

@@ -1,8 +1,9 @@
 /* The context switch for any system with makecontext.
  *
  * getcontext and setcontext each make a system call, so they only start a context, and later switches
- * use _setjmp and _longjmp. Sanitizers and hardware shadow stacks take a _longjmp for a return up the
- * same stack; under them every switch goes the slow way.
+ * use _setjmp and _longjmp. After a _longjmp the processor mispredicts every return, so the hybrid back
+ * end swaps the registers itself instead. Sanitizers and hardware shadow stacks can follow neither;
+ * under them every switch goes the slow way.
  *
  * The saved state lives in the frame of the switch that left the context. */
 
@@ -10,15 +11,16 @@
 #undef _FORTIFY_SOURCE
 
 #include "platform/compiler.h"
-#include "platform/context.h"
+#include "platform/registers.h"
 
 #include <setjmp.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <ucontext.h>
 
-/* A process uses one of the two throughout. */
+/* A process uses one of these throughout. */
 struct tsi_machine_state {
+    tsi_registers *pushed;
     jmp_buf *jump;
     ucontext_t *full;
 };
@@ -96,6 +98,11 @@ TSI_UNSANITIZED void tsi_context_switch(tsi_context *from, tsi_context *to)
         switch_slowly(from, to);
         return;
     }
+#ifdef TSI_HYBRID_SWITCH
+    struct tsi_machine_state state;
+    from->saved = &state;
+    tsi_swap_stacks(&state.pushed, TSI_UNLIKELY(!to->saved) ? tsi_first_registers(to) : to->saved->pushed);
+#else
     jmp_buf here;
     struct tsi_machine_state state = {.jump = &here};
     from->saved = &state;
@@ -105,4 +112,5 @@ TSI_UNSANITIZED void tsi_context_switch(tsi_context *from, tsi_context *to)
         }
         _longjmp(*to->saved->jump, 1);
     }
+#endif
 }

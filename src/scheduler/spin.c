@@ -51,7 +51,9 @@ static uint64_t pause_until(uint64_t time)
 {
     uint64_t now = tsi_os_now();
     for (; now < time; now = tsi_os_now()) {
-        tsi_cpu_relax();
+        for (int pause = 0; pause < 8; pause++) { /* reading the clock would slow another thread on this core */
+            tsi_cpu_relax();
+        }
     }
     return now;
 }
