@@ -7,7 +7,10 @@
  * `runners` counts those that have started and not left. It begins at 1, for runner 0, and a helper
  * joins only while it is not zero. The runner that takes it to zero settles the task; those updates
  * also carry every chunk's writes to it. So a helper that comes late finds the block, which its hold
- * keeps alive, but never touches the caller's grants or argument. */
+ * keeps alive, but never touches the caller's grants or argument.
+ *
+ * A loop is created with the holds of runner 0's helpers. If the caller of a blocking loop runs it
+ * and takes all of those back, nobody else has seen the loop, and it ends with no atomic step. */
 #include "base/probes.h"
 #include "pipe/grants.h"
 #include "task/task.h"
@@ -144,7 +147,7 @@ static void run_chunks(loop *self, unsigned runner, tsi_strand *strand)
     tsi_body_leave(strand, &body);
 }
 
-static void finish(loop *self)
+static ts_status conclude(loop *self)
 {
     ts_task *task = &self->task;
     ts_status status = (ts_status)tsi_load(&self->failure);
@@ -154,7 +157,7 @@ static void finish(loop *self)
     if (task->arg_destroy) {
         tsi_call_destructor(task->arg_destroy, task->arg, task->site);
     }
-    tsi_task_settle(task, tsi_thread_self(), status);
+    return status;
 }
 
 static void run_helper(tsi_job *job, tsi_thread *thread);
@@ -178,22 +181,33 @@ static void run(loop *self, unsigned runner, tsi_thread *thread)
     const unsigned end = (unsigned)smaller(first + 2, self->width);
     for (unsigned n = first; n < end; n++) {
         self->helpers[n - 1] = (helper){{.type = &helper_type, .owner = task->job.owner}, self};
-        tsi_task_hold(task);
+        if (runner > 0) {
+            tsi_task_hold(task);
+        }
         tsi_submit(thread, &self->helpers[n - 1].job, task->priority);
     }
 
     run_chunks(self, runner, thread->fiber);
 
     thread = tsi_thread_self();
+    unsigned retracted = 0;
     for (unsigned n = end; n > first && thread->seat; n--) {
         if (tsi_retract(thread, &self->helpers[n - 2].job, task->priority)) {
-            tsi_task_drop_hold(task, thread);
+            retracted++;
         } else {
             tsi_note_spent(thread, task->priority);
         }
     }
+    if (runner == 0 && first + retracted == end && self->caller && !tsi_task_is_watched(task)) {
+        tsi_task_settle_unshared(task, conclude(self));
+        return;
+    }
+    for (; retracted > 0; retracted--) {
+        tsi_task_drop_hold(task, thread);
+    }
     if (tsi_subtract(&self->runners, 1) == 1) {
-        finish(self);
+        const ts_status status = conclude(self);
+        tsi_task_settle(task, tsi_thread_self(), status);
     } else {
         tsi_task_drop_hold(task, thread);
     }
@@ -275,11 +289,13 @@ static loop *create(const char *call, ts_site site, size_t count, ts_range_fn fn
         .arg_size = options->arg_size,
         .arg_destroy = options->arg_destroy,
     };
+    const bool is_plain =
+        !options->name && !options->priority && !options->token && !options->arg_size && !options->arg_destroy;
     tsi_task_request request = {.type = &type,
                                 .call = call,
                                 .site = site,
                                 .arg = arg,
-                                .options = &as_task,
+                                .options = is_plain ? NULL : &as_task,
                                 .tail_size = (width - 1) * sizeof(helper)};
     ts_task *task = tsi_task_create(thread, &request);
     if (!task) {
@@ -287,6 +303,8 @@ static loop *create(const char *call, ts_site site, size_t count, ts_range_fn fn
     }
     loop *self = TSI_CONTAINER(task, loop, task);
     task->job.owner = (tsi_owner)self;
+    task->priority = as_task.priority;
+    tsi_store(&task->state, TSI_TASK_HANDLE + smaller(width, 3) * TSI_TASK_HOLD);
     self->fn = fn;
     self->count = count;
     self->grain = grain;

@@ -192,6 +192,12 @@ static inline void tsi_task_free(ts_task *task, tsi_thread *thread)
 /* Wakes the waiters, and uses up one hold. It runs user code only for a task with a result. */
 void tsi_task_settle(ts_task *task, tsi_thread *thread, ts_status status);
 
+/* The same for a caller that has the only handle and all of the holds, which this uses up. */
+static inline void tsi_task_settle_unshared(ts_task *task, ts_status status)
+{
+    tsi_store(&task->state, TSI_TASK_HANDLE + TSI_TASK_SETTLED + ((size_t)status << TSI_TASK_STATUS_SHIFT));
+}
+
 /* Records the error for a task that settled with another status than TS_OK, and returns it. */
 TSI_COLD ts_status tsi_task_explain(const ts_task *task, ts_status status);
 
@@ -199,6 +205,8 @@ static inline void *tsi_task_result(const ts_task *task)
 {
     return (char *)(uintptr_t)task + tsi_align_up(tsi_task_type_of(task)->size, TSI_MAX_ALIGN);
 }
+
+static inline bool tsi_task_is_watched(const ts_task *task) { return tsi_load(&task->state) & TSI_TASK_WATCHED; }
 
 typedef struct tsi_watcher {
     tsi_node in_task;
