@@ -32,6 +32,24 @@ static TSI_COLD ts_status explain(ts_status status, const char *cause, const cha
     return TSI_ERROR(status, "%s: %s (%s)", tsi_label_of(access_call, name, site).text, cause, ts_status_name(status));
 }
 
+/* Calls the function in a body that holds the links, and returns how that ended. */
+static TSI_ALWAYS_INLINE ts_status call_holding(tsi_strand *strand, tsi_body *caller, const tsi_grants *grants,
+                                                void *const *values, ts_body_fn fn, void *arg, const char *name,
+                                                ts_token *token, ts_site site)
+{
+    tsi_body body;
+    tsi_body_init_access(&body, caller, grants, name, site);
+    if (token) {
+        body.token = token;
+    }
+    strand->body = &body;
+    TSI_SHUFFLE_POINT();
+    fn(values, arg);
+    tsi_body_finish(&body);
+    strand->body = caller;
+    return body.failure;
+}
+
 static ts_status access_with(tsi_turn *turn, const ts_use *uses, size_t count, void **values, ts_body_fn fn, void *arg,
                              const ts_access_options *options, ts_site site)
 {
@@ -49,18 +67,11 @@ static ts_status access_with(tsi_turn *turn, const ts_use *uses, size_t count, v
     }
 
     const tsi_grants grants = tsi_grants_of(turn, caller->grants);
-    tsi_body body;
-    tsi_body_init_access(&body, caller, &grants, options->name, site);
-    body.token = token ? token : body.token;
-    strand->body = &body;
     tsi_values_of(uses, count, values);
-    TSI_SHUFFLE_POINT();
-    fn(values, arg);
-    tsi_body_finish(&body);
-    strand->body = caller;
+    const ts_status status = call_holding(strand, caller, &grants, values, fn, arg, options->name, token, site);
     tsi_turn_release(turn);
     TSI_SHUFFLE_POINT();
-    return body.failure == TS_OK ? TS_OK : explain(body.failure, "its body failed", options->name, site);
+    return status == TS_OK ? TS_OK : explain(status, "its body failed", options->name, site);
 }
 
 static TSI_NOINLINE ts_status access_in_full(ts_site site, const ts_use *uses, size_t count, ts_body_fn fn, void *arg,
@@ -96,28 +107,23 @@ static TSI_NOINLINE ts_status access_in_full(ts_site site, const ts_use *uses, s
 }
 
 /* The commonest case has a path of its own: one idle object, no options, and nothing held. */
-ts_status ts_access_at(ts_site site, const ts_use *uses, size_t count, ts_body_fn fn, void *arg,
-                       const ts_access_options *options)
+TSI_NOINLINE ts_status ts_access_at(ts_site site, const ts_use *uses, size_t count, ts_body_fn fn, void *arg,
+                                    const ts_access_options *options)
 {
-    if (TSI_UNLIKELY(count != 1) || TSI_UNLIKELY(options) || TSI_UNLIKELY(!fn) ||
-        TSI_UNLIKELY(!tsi_uses_are_valid(uses, 1)) || tsi_shuffling()) {
+    if (TSI_UNLIKELY((count - 1) | (uintptr_t)options) || TSI_UNLIKELY(!tsi_uses_are_valid(uses, 1)) ||
+        TSI_UNLIKELY(!fn) || tsi_shuffling()) {
         return access_in_full(site, uses, count, fn, arg, options);
     }
-    tsi_strand *strand = tsi_strand_of(tsi_thread_self());
-    tsi_body *caller = strand->body;
     tsi_link link;
     tsi_link_init(&link, *uses);
-    if (TSI_UNLIKELY(!caller || caller->grants || !tsi_link_try_once(&link))) {
+    tsi_strand *strand = tsi_strand_of(&tsi_this_thread);
+    tsi_body *caller = strand->body;
+    if (TSI_UNLIKELY(!caller) || TSI_UNLIKELY(caller->grants) || TSI_UNLIKELY(!tsi_link_try_once(&link))) {
         return access_in_full(site, uses, 1, fn, arg, NULL);
     }
-    const tsi_grants grants = {.links = &link, .count = 1};
     void *const value = link.object->value;
-    tsi_body body;
-    tsi_body_init_access(&body, caller, &grants, NULL, site);
-    strand->body = &body;
-    fn(&value, arg);
-    tsi_body_finish(&body);
-    strand->body = caller;
+    const tsi_grants grants = {NULL, &link, 1, TSI_GRANTS_OWN};
+    const ts_status status = call_holding(strand, caller, &grants, &value, fn, arg, NULL, NULL, site);
     tsi_link_release(&link);
-    return TSI_UNLIKELY(body.failure != TS_OK) ? explain(body.failure, "its body failed", NULL, site) : TS_OK;
+    return TSI_UNLIKELY(status != TS_OK) ? explain(status, "its body failed", NULL, site) : TS_OK;
 }

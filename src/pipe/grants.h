@@ -126,15 +126,14 @@ const tsi_turn *tsi_turn_of_async(const ts_task *task);
 static inline void tsi_body_init_access(tsi_body *body, tsi_body *caller, const tsi_grants *grants, const char *name,
                                         ts_site site)
 {
-    tsi_body_init(body, TSI_BODY_ACCESS, name, site, caller->priority);
+    tsi_body_init_own(body, TSI_BODY_ACCESS, name, site);
+    memcpy(&body->token, &caller->token, offsetof(tsi_body, name) - offsetof(tsi_body, token));
     body->outer = caller;
     body->lender = caller;
     body->grants = grants;
-    body->token = caller->token;
-    body->owner = caller->owner;
-    body->under_guard = tsi_body_is_guarded(caller);
-    body->pinned = caller->pinned;
-    body->queued_in_order = caller->queued_in_order;
+    if (grants->outer && caller->guards) { /* a guard is among the grants */
+        body->under_guard = true;
+    }
 }
 
 /* Marks the links that the body can lend. True if that leaves any to take. */

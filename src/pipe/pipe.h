@@ -85,7 +85,7 @@ void tsi_lease_revoke_on(ts_guarded *object);
 static inline bool tsi_link_try_once(const tsi_link *link)
 {
     tsi_atomic *holders = &link->object->holders;
-    if (link->mode == TS_MODE_WRITE) {
+    if (TSI_LIKELY(link->mode == TS_MODE_WRITE)) {
         return tsi_cas(holders, 0, TSI_PIPE_WRITER);
     }
     for (size_t seen = 0; seen % TSI_PIPE_READER == 0; seen = tsi_load(holders)) {
@@ -101,7 +101,7 @@ bool tsi_link_try_unleased(const tsi_link *link);
 
 static inline bool tsi_link_try(const tsi_link *link)
 {
-    return !TSI_UNLIKELY(!tsi_link_try_once(link)) || tsi_link_try_unleased(link);
+    return TSI_LIKELY(tsi_link_try_once(link)) || tsi_link_try_unleased(link);
 }
 
 void tsi_link_release_queued(tsi_link *link);

@@ -46,6 +46,8 @@
 #endif
 #endif
 
+#define TSI_LIKELY(condition) (!TSI_UNLIKELY(!(condition)))
+
 /* Hides where a pointer came from. A TSI_NOINLINE function that passes the address of a thread-local
  * through this cannot be proved pure, so even with LTO no caller reuses its result across a wait. */
 #ifdef _MSC_VER

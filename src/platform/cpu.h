@@ -2,6 +2,8 @@
 #ifndef TSI_CPU_H
 #define TSI_CPU_H
 
+#include "platform/compiler.h"
+
 #include <stdint.h>
 
 /* The floating-point control bits (rounding, flush-to-zero, traps), without the status flags. */
@@ -70,7 +72,7 @@ static inline void tsi_float_mode_set(tsi_float_mode mode) { fesetround((int)mod
 /* Reading the mode is cheap and loading it is not. */
 static inline void tsi_float_mode_restore(tsi_float_mode mode)
 {
-    if (tsi_float_mode_get() != mode) {
+    if (TSI_UNLIKELY(tsi_float_mode_get() != mode)) {
         tsi_float_mode_set(mode);
     }
 }

@@ -30,7 +30,7 @@ static TSI_NOINLINE void spill(tsi_thread *thread)
 
 static inline void publish(tsi_thread *thread, tsi_job *job, ts_priority priority, bool offer)
 {
-    if (thread->seat && priority == TS_PRIORITY_NORMAL) {
+    if (TSI_LIKELY(thread->seat && priority == TS_PRIORITY_NORMAL)) {
         while (!tsi_deque_push(&thread->seat->deque, job, offer)) {
             spill(thread);
         }
@@ -60,7 +60,8 @@ bool tsi_retract(tsi_thread *thread, tsi_job *job, ts_priority priority)
 {
     const tsi_filter only_it = {.job = job};
     tsi_deque *deque = &thread->seat->deque;
-    if (priority == TS_PRIORITY_NORMAL && (tsi_deque_pop(deque, only_it) || tsi_deque_take_oldest(deque, only_it))) {
+    if (TSI_LIKELY(priority == TS_PRIORITY_NORMAL) &&
+        (tsi_deque_pop(deque, only_it) || tsi_deque_take_oldest(deque, only_it))) {
         return true;
     }
     return tsi_queue_pop(tsi_queue_for(priority), only_it) != NULL;

@@ -62,7 +62,7 @@ struct tsi_thread {
 /* The calling thread. A wait may move the caller, so ask again afterwards. */
 tsi_thread *tsi_thread_self(void);
 
-/* What that returns. Only a TSI_NOINLINE function that never waits may use it directly. */
+/* What that returns. Only a TSI_NOINLINE function may use it directly, and only before it first waits. */
 extern TSI_THREAD_LOCAL tsi_thread tsi_this_thread;
 
 unsigned tsi_seat_index(const tsi_seat *seat);

@@ -159,9 +159,9 @@ ts_status ts_join_at(ts_site site, ts_task *task)
     TSI_SHUFFLE_POINT();
     tsi_thread *thread = tsi_thread_self();
     tsi_body *body = begin_await(thread, task, call, site);
-    if (take_for_itself(task, thread)) {
+    if (TSI_LIKELY(take_for_itself(task, thread))) {
         const tsi_ambient ambient = tsi_ambient_save_on(thread);
-        const ts_status status = tsi_task_call(task, thread, false);
+        const ts_status status = tsi_task_call(task, thread, false, ambient.float_mode);
         thread = tsi_thread_self();
         tsi_ambient_restore_on(thread, ambient);
         if (status == TS_OK &&

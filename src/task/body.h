@@ -44,33 +44,30 @@ typedef struct tsi_body {
     struct tsi_body *outer;        /* the body under it on the same strand */
     const struct tsi_body *lender; /* the body that waits for it and whose grants it shares */
     const struct tsi_grants *grants;
-    tsi_loan *loans;
-    const tsi_open_guard *guards; /* its own, the latest first */
+    ts_site site;
+
+    /* An access starts with these as its caller has them. */
     ts_token *token;
+    tsi_owner owner;
+    ts_priority priority;
+    bool under_guard; /* one of a lender's is open */
+    bool pinned;
+    bool queued_in_order; /* has queued an access that its later ones must not pass */
+
+    const char *name;
     union { /* the result that it may write */
         ts_task *task;
         const tsi_storage *node_result;
     };
-    const char *name;
-    ts_site site;
-    tsi_owner owner;
-    tsi_body_kind kind;
-    ts_priority priority;
+    tsi_loan *loans;
+    const tsi_open_guard *guards; /* its own, the latest first */
+    unsigned blocking;            /* its own open blocking scopes */
     ts_status failure;
-    unsigned blocking; /* its own open blocking scopes */
-    bool under_guard;  /* one of a lender's is open */
-    bool pinned;
-    bool queued_in_order;             /* has queued an access that its later ones must not pass */
+    tsi_body_kind kind;
     TSI_WATCH_FIELD(uint64_t relaxed) /* its open scopes: see harness/rules.c */
     TSI_HARNESS_FIELD(tsi_audit_mark audit)
     TSI_HARNESS_FIELD(tsi_passes passes)
 } tsi_body;
-
-#if TS_SAFETY_CHECKS
-#define TSI_BODY_CLEARED_SIZE offsetof(tsi_body, passes.spans)
-#else
-#define TSI_BODY_CLEARED_SIZE sizeof(tsi_body)
-#endif
 
 /* Call it when the body may no longer touch all that it could. */
 static inline void tsi_body_loses_rights(tsi_body *body)
@@ -79,17 +76,36 @@ static inline void tsi_body_loses_rights(tsi_body *body)
     (void)body;
 }
 
-/* Everything else is zero. Cleared in two parts, because for the whole GCC uses a string instruction,
- * which takes longer than a short task does. */
+/* The part that no body takes from another. */
+static inline void tsi_body_init_own(tsi_body *body, tsi_body_kind kind, const char *name, ts_site site)
+{
+    body->site = site;
+    body->name = name;
+    body->task = NULL;
+    body->loans = NULL;
+    body->guards = NULL;
+    body->blocking = 0;
+    body->failure = TS_OK;
+    body->kind = kind;
+    TSI_WATCH_HOOK(body->relaxed = 0);
+    TSI_HOOK(body->audit = (tsi_audit_mark){0});
+    tsi_body_loses_rights(body);
+}
+
+/* Everything else is zero. Field by field, so that the compiler drops what the caller overwrites. */
 static inline void tsi_body_init(tsi_body *body, tsi_body_kind kind, const char *name, ts_site site,
                                  ts_priority priority)
 {
-    memset(body, 0, offsetof(tsi_body, name));
-    memset(&body->owner, 0, TSI_BODY_CLEARED_SIZE - offsetof(tsi_body, owner));
-    body->name = name;
-    body->site = site;
-    body->kind = kind;
+    body->outer = NULL;
+    body->lender = NULL;
+    body->grants = NULL;
+    body->token = NULL;
+    body->owner = TSI_NO_OWNER;
     body->priority = priority;
+    body->under_guard = false;
+    body->pinned = false;
+    body->queued_in_order = false;
+    tsi_body_init_own(body, kind, name, site);
 }
 
 tsi_body *tsi_body_of_thread(tsi_thread *thread);
@@ -128,7 +144,7 @@ void tsi_body_settle_debts(tsi_body *body);
 /* After the user's function returns: checks its guards and waits for its borrowers. */
 static inline void tsi_body_finish(tsi_body *body)
 {
-    if (TSI_UNLIKELY(body->guards || body->loans || body->blocking)) {
+    if (TSI_UNLIKELY((uintptr_t)body->guards | (uintptr_t)body->loans | body->blocking)) {
         tsi_body_settle_debts(body);
     }
 }

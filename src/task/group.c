@@ -106,7 +106,7 @@ static void leave(ts_task *member)
 
 static void call_single(ts_task *member, tsi_thread *thread)
 {
-    record(group_of(member), tsi_task_call(member, thread, false));
+    record(group_of(member), tsi_task_call(member, thread, false, tsi_float_mode_get()));
 }
 
 static void run_single(tsi_job *job, tsi_thread *thread)
@@ -129,7 +129,7 @@ static void run_stripe(bulk *self, stripe *indices, tsi_strand *strand)
             return;
         }
         tsi_body body;
-        tsi_task_enter(task, strand, &body);
+        tsi_task_enter(task, strand, &body, tsi_float_mode_get());
         TSI_SHUFFLE_POINT();
         self->fn(index, task->arg);
         tsi_body_finish(&body);

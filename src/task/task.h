@@ -149,9 +149,10 @@ ts_task *tsi_task_create_in_full(tsi_thread *thread, tsi_task_request *request);
 static TSI_ALWAYS_INLINE ts_task *tsi_task_create(tsi_thread *thread, tsi_task_request *request)
 {
     const size_t tail_at = tsi_align_up(request->type->size, TSI_MAX_ALIGN);
-    ts_task *task =
-        !request->options && thread->cache ? tsi_block_allocate(thread->cache, tail_at + request->tail_size) : NULL;
-    if (task) {
+    ts_task *task = TSI_UNLIKELY(request->options || !thread->cache)
+                        ? NULL
+                        : tsi_block_allocate(thread->cache, tail_at + request->tail_size);
+    if (TSI_LIKELY(task)) {
         tsi_task_init(task, request->type, request->arg, request->site);
         request->tail = (char *)task + tail_at;
         return task;
@@ -220,15 +221,17 @@ void tsi_task_unwatch(ts_task *task, tsi_watcher *watcher);
 
 /* ---- Running a task's body ---- */
 
-/* Starts a body for the task on the calling fiber. */
-static inline void tsi_task_enter(ts_task *task, tsi_strand *strand, tsi_body *body)
+/* Starts a body for the task on the calling fiber, whose floating-point mode is `mode`. */
+static inline void tsi_task_enter(ts_task *task, tsi_strand *strand, tsi_body *body, tsi_float_mode mode)
 {
     tsi_body_init(body, TSI_BODY_TASK, tsi_task_name(task), task->site, task->priority);
     body->token = task->token;
     body->task = task;
     body->pinned = task->pinned;
+    if (TSI_UNLIKELY(mode != tsi_scheduler_settings.float_mode)) {
+        tsi_float_mode_set(tsi_scheduler_settings.float_mode);
+    }
     tsi_body_enter(strand, body);
-    tsi_float_mode_restore(tsi_scheduler_settings.float_mode);
 }
 
 /* TS_OK if the task's function should be called, and otherwise how the task settles. */
@@ -244,7 +247,7 @@ static inline ts_status tsi_task_obstacle(const ts_task *task, const tsi_strand 
 static inline ts_status tsi_task_leave(const ts_task *task, tsi_strand *strand, tsi_body *body)
 {
     tsi_body_finish(body);
-    if (task->arg_destroy) {
+    if (TSI_UNLIKELY(task->arg_destroy)) {
         task->arg_destroy(task->arg);
         tsi_body_finish(body);
     }
@@ -253,11 +256,11 @@ static inline ts_status tsi_task_leave(const ts_task *task, tsi_strand *strand, 
 }
 
 /* Both of those around task->fn, which is skipped if there is an obstacle or it is `cancelled`. */
-static TSI_ALWAYS_INLINE ts_status tsi_task_call(ts_task *task, tsi_thread *thread, bool cancelled)
+static TSI_ALWAYS_INLINE ts_status tsi_task_call(ts_task *task, tsi_thread *thread, bool cancelled, tsi_float_mode mode)
 {
     tsi_strand *strand = thread->fiber;
     tsi_body body;
-    tsi_task_enter(task, strand, &body);
+    tsi_task_enter(task, strand, &body, mode);
     body.failure = cancelled ? TS_CANCELLED : tsi_task_obstacle(task, strand);
     if (body.failure == TS_OK) {
         task->fn(task->arg);

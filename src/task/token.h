@@ -6,7 +6,10 @@
 
 #include <ts/cancellation.h>
 
-static inline bool tsi_token_cancelled(const ts_token *token) { return token && ts_token_cancelled(token); }
+static inline bool tsi_token_cancelled(const ts_token *token)
+{
+    return TSI_UNLIKELY(token) && ts_token_cancelled(token);
+}
 
 /* A token that is cancelled with either of two; `second` may be NULL, or both. NULL if there is no memory. */
 ts_token *tsi_token_create_joint(ts_token *first, ts_token *second);
