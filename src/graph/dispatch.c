@@ -78,6 +78,13 @@ static TSI_NOINLINE void call_with_extras(ts_graph_node *node, tsi_body *body, t
     }
 }
 
+static inline void prefetch_node(const ts_graph_node *node)
+{
+    TSI_PREFETCH(&node->unfinished);
+    TSI_PREFETCH_TO_READ(&node->successors);
+    TSI_PREFETCH_TO_READ(&node->turn);
+}
+
 /* Counting down goes from last to first, and its misses would otherwise come one after another. */
 enum { FETCHED_AHEAD = 16 };
 
@@ -246,8 +253,7 @@ static ts_graph_node *release_nodes(ts_graph_node *const *nodes, size_t count, t
     while (count > 0) {
         ts_graph_node *node = nodes[--count];
         if (TSI_UNLIKELY(count >= FETCHED_AHEAD)) {
-            TSI_PREFETCH(&nodes[count - FETCHED_AHEAD]->unfinished);
-            TSI_PREFETCH_TO_READ(&nodes[count - FETCHED_AHEAD]->priority);
+            prefetch_node(nodes[count - FETCHED_AHEAD]);
         }
         if (!count_down(node)) {
             continue;
@@ -277,19 +283,13 @@ static ts_graph_node *release_nodes(ts_graph_node *const *nodes, size_t count, t
                : kept;
 }
 
-/* A large graph does not fit the caches. What runs next is a successor, or next in the compiled order. */
-static inline void prefetch_node(const ts_graph_node *node)
-{
-    TSI_PREFETCH(&node->unfinished);
-    TSI_PREFETCH_TO_READ(&node->successors);
-    TSI_PREFETCH_TO_READ(&node->turn);
-}
-
+/* A large graph does not fit the caches. What runs next is mostly a successor; and a chain tends to
+ * follow the compiled order, which shows further ahead. */
 static TSI_NOINLINE void prefetch_around(const ts_graph_node *node)
 {
     enum { AHEAD = 8 };
     const ts_graph *graph = node->graph;
-    if (node->position + AHEAD < graph->node_count) {
+    if (node->follower && node->position + AHEAD < graph->node_count) {
         prefetch_node(graph->plan.order[node->position + AHEAD]);
     }
     for (size_t i = 0; i < node->successor_count && i < AHEAD; i++) {

@@ -106,12 +106,43 @@ static size_t place_at_random(const ts_graph *graph, ready_heap *ready, ts_graph
 }
 #endif
 
+/* From both ends at once, since each step along a long list is a cache miss. */
+static void place_as_declared(const ts_graph *graph, ts_graph_node **order)
+{
+    tsi_node *front = graph->nodes.first;
+    tsi_node *back = graph->nodes.last;
+    for (size_t low = 0, high = graph->node_count; low < high--; low++, front = front->next, back = back->previous) {
+        order[low] = tsi_node_at(front);
+        order[high] = tsi_node_at(back);
+        order[low]->position = order[low]->declared = low;
+        order[high]->position = order[high]->declared = high;
+    }
+}
+
+static bool edges_all_point_on(const ts_graph *graph, ts_graph_node *const *order)
+{
+    for (size_t i = 0; i < graph->node_count && graph->explicit_edge_count > 0; i++) {
+        TSI_LIST_EACH(edge, &order[i]->incoming) {
+            if (TSI_CONTAINER(edge, tsi_explicit_edge, among_incoming)->from->declared >= i) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
 ts_status tsi_graph_order(ts_graph *graph, bool may_shuffle, ts_graph_node **order, ts_graph_node **heap)
 {
-    size_t declared = 0;
+    bool shuffles = false;
+    (void)may_shuffle;
+    TSI_HOOK(shuffles = may_shuffle && tsi_shuffle_compiles());
+    place_as_declared(graph, order);
+    if (!shuffles && edges_all_point_on(graph, order)) {
+        return TS_OK;
+    }
+
     TSI_LIST_EACH(in_graph, &graph->nodes) {
         ts_graph_node *node = tsi_node_at(in_graph);
-        node->declared = declared++;
         node->position = SIZE_MAX;
         node->scratch = 0;
         TSI_LIST_EACH(edge, &node->incoming) {
@@ -121,8 +152,7 @@ ts_status tsi_graph_order(ts_graph *graph, bool may_shuffle, ts_graph_node **ord
 
     ready_heap ready = {.nodes = heap};
     size_t placed = 0;
-    (void)may_shuffle;
-    TSI_HOOK(if (may_shuffle && tsi_shuffle_compiles()) { placed = place_at_random(graph, &ready, order); });
+    TSI_HOOK(if (shuffles) { placed = place_at_random(graph, &ready, order); });
 
     /* One sweep in declaration order. Only nodes that the sweep has passed go through the heap. */
     TSI_LIST_EACH(in_graph, &graph->nodes) {

@@ -70,14 +70,22 @@ MICRO(access, guard, .counted = true)
 }
 
 /* They run in the order submitted, so joining the last joins them all. */
+static void queue_once(ts_guarded *counter, size_t count)
+{
+    for (size_t i = 1; i < count; i++) {
+        REQUIRE_OK(ts_detach(ts_access_async(TS_USES(TS_WRITE(counter)), micro_increment, NULL, NULL)));
+    }
+    REQUIRE_OK(ts_join(ts_access_async(TS_USES(TS_WRITE(counter)), micro_increment, NULL, NULL)));
+}
+
 static void queue_writes(micro_state *state)
 {
     ts_guarded *counter = create_counter();
+    queue_once(counter, state->size); /* warms the pools */
+    ts_guarded_destroy(counter);
+    counter = create_counter();
     while (micro_next(state)) {
-        for (size_t i = 1; i < state->size; i++) {
-            REQUIRE_OK(ts_detach(ts_access_async(TS_USES(TS_WRITE(counter)), micro_increment, NULL, NULL)));
-        }
-        REQUIRE_OK(ts_join(ts_access_async(TS_USES(TS_WRITE(counter)), micro_increment, NULL, NULL)));
+        queue_once(counter, state->size);
     }
     destroy_counter(counter, state);
 }

@@ -35,14 +35,20 @@ MICRO(task, yield_to_nothing, .in_task = true, .counted = true)
     }
 }
 
+static void fill_once(ts_group *group, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        REQUIRE_OK(ts_group_launch(group, micro_empty_task, NULL, NULL));
+    }
+    REQUIRE_OK(ts_group_wait(group));
+}
+
 static void fill_and_wait(micro_state *state)
 {
     ts_group *group = REQUIRE(ts_group_create(NULL));
+    fill_once(group, state->size); /* warms the pools */
     while (micro_next(state)) {
-        for (size_t i = 0; i < state->size; i++) {
-            REQUIRE_OK(ts_group_launch(group, micro_empty_task, NULL, NULL));
-        }
-        REQUIRE_OK(ts_group_wait(group));
+        fill_once(group, state->size);
     }
     ts_group_destroy(group);
 }
