@@ -45,6 +45,13 @@ function(add_usage_test name expected)
     set_tests_properties(sample.game_frame.${name} PROPERTIES PASS_REGULAR_EXPRESSION "${expected}")
 endfunction()
 
+if(TS_BUILD_TESTS AND TS_SAFETY_CHECKS)
+    add_sample_test(game_frame.shuffled game_frame --entities 50 --frames 3)
+    set_tests_properties(sample.game_frame.shuffled PROPERTIES ENVIRONMENT TS_SHUFFLE=7)
+    add_usage_test(bad_shuffle_seed "TS_SHUFFLE is \"soon\", which is not a whole number" --entities 1 --frames 1)
+    set_tests_properties(sample.game_frame.bad_shuffle_seed PROPERTIES ENVIRONMENT TS_SHUFFLE=soon)
+endif()
+
 if(TS_BUILD_TESTS)
     set_tests_properties(sample.game_frame.workerless PROPERTIES FAIL_REGULAR_EXPRESSION " 0 (completed|cancelled)")
     add_usage_test(help "Usage: game_frame" --help)

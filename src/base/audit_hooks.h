@@ -40,10 +40,12 @@ typedef struct tsi_auditor {
 } tsi_auditor;
 
 #if TS_SAFETY_CHECKS
-/* Set before main, or never. */
-extern const tsi_auditor *tsi_audit;
-#define TSI_AUDIT_IS_ON (tsi_audit != NULL)
-#define TSI_AUDIT(call) (tsi_audit ? tsi_audit->call : (void)0)
+/* Set before main, or never. Every node and chunk reads it, so it has a line to itself. */
+extern struct tsi_audit {
+    _Alignas(TSI_CACHE_LINE) const tsi_auditor *auditor;
+} tsi_audit;
+#define TSI_AUDIT_IS_ON (tsi_audit.auditor != NULL)
+#define TSI_AUDIT(call) (tsi_audit.auditor ? tsi_audit.auditor->call : (void)0)
 #else
 #define TSI_AUDIT_IS_ON false
 #define TSI_AUDIT(call) ((void)0)

@@ -145,7 +145,8 @@ static void add_to_plan(tsi_plan *plan, ts_graph_node *node)
     const tsi_place place = node->placement.place;
     plan->highest_place = place > plan->highest_place ? place : plan->highest_place;
     plan->has_background |= place == TS_AFFINITY_BACKGROUND;
-    plan->is_uniform &= node->priority == plan->order[0]->priority && !tsi_placement_matters(node->placement);
+    plan->is_uniform &=
+        node->priority == plan->order[0]->priority && !node->run_inline && !tsi_placement_matters(node->placement);
     plan->has_predicates |= node->enabled != NULL;
 }
 

@@ -107,7 +107,7 @@ typedef struct tsi_plan {
     bool has_predicates;
     bool has_background;
     tsi_place highest_place;
-    bool is_uniform; /* its nodes have one priority, and may run anywhere */
+    bool is_uniform; /* its nodes have one priority, may run anywhere, and none runs inline */
     bool first_come;
     tsi_lease lease;
     unsigned runs_before_leasing;

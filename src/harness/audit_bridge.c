@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-const tsi_auditor *tsi_audit;
+struct tsi_audit tsi_audit;
 
 static tsi_label code_label(uintptr_t address)
 {
@@ -35,7 +35,7 @@ const tsi_audit_bridge *ts_audit_attach_(uint64_t fingerprint, const tsi_auditor
         .report_access = tsi_report_access,
         .fatal = tsi_fatal,
     };
-    if (fingerprint != TSI_AUDIT_FINGERPRINT || tsi_audit) {
+    if (fingerprint != TSI_AUDIT_FINGERPRINT || TSI_AUDIT_IS_ON) {
         tsi_fatal("the audit library is from another build of ts, or is in the process twice\n"
                   "  fix: link one ts::audit, from the same package as ts");
     }
@@ -43,6 +43,6 @@ const tsi_audit_bridge *ts_audit_attach_(uint64_t fingerprint, const tsi_auditor
         tsi_fatal("the first audited code was loaded while a scheduler runs\n"
                   "  fix: link the executable with ts::audit too, or load the library before ts_scheduler_create");
     }
-    tsi_audit = auditor;
+    tsi_audit.auditor = auditor;
     return &bridge;
 }

@@ -89,7 +89,7 @@ static TSI_NOINLINE void check_afresh(ts_site site, const void *pointer, ts_mode
 {
     tsi_body *body = tsi_body_current(tsi_thread_self());
     tsi_passes *passes = &body->passes;
-    const size_t version = tsi_load_acquire(&tsi_regions_version);
+    const size_t version = tsi_load_acquire(&tsi_regions_version.number);
     if (passes->version != version) {
         passes->version = version;
         passes->count = 0;
@@ -111,7 +111,7 @@ TSI_NOINLINE void ts_check_at(ts_site site, const void *pointer, ts_mode mode)
 {
     const tsi_strand *fiber = tsi_this_thread.fiber;
     const tsi_body *body = TSI_UNLIKELY(!fiber) ? tsi_this_thread.own_stack.body : fiber->body;
-    if (TSI_UNLIKELY(!body) || TSI_UNLIKELY(body->passes.version != tsi_load(&tsi_regions_version))) {
+    if (TSI_UNLIKELY(!body) || TSI_UNLIKELY(body->passes.version != tsi_load(&tsi_regions_version.number))) {
         check_afresh(site, pointer, mode);
         return;
     }

@@ -4,7 +4,7 @@
 #include "base/audit_hooks.h"
 #include "pipe/pipe.h"
 
-tsi_atomic tsi_regions_version = {1};
+struct tsi_regions_version tsi_regions_version = {{1}};
 
 static tsi_lock lock;
 static tsi_region *root;
@@ -107,7 +107,7 @@ void tsi_region_add(tsi_region *region)
     region->serial = serial++;
     mark_overlaps(root, region);
     root = insert(root, region);
-    tsi_add(&tsi_regions_version, 1);
+    tsi_add(&tsi_regions_version.number, 1);
     tsi_lock_release(&lock);
     TSI_AUDIT(region_changed(region));
 }
@@ -116,7 +116,7 @@ void tsi_region_remove(tsi_region *region)
 {
     tsi_lock_acquire(&lock);
     root = erase(root, region);
-    tsi_add(&tsi_regions_version, 1);
+    tsi_add(&tsi_regions_version.number, 1);
     tsi_lock_release(&lock);
     TSI_AUDIT(region_changed(region));
 }

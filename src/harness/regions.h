@@ -8,8 +8,10 @@
 void tsi_region_add(tsi_region *region);
 void tsi_region_remove(tsi_region *region);
 
-/* Changes with each of those, and is never 0. */
-extern tsi_atomic tsi_regions_version;
+/* Changes with each of those, and is never 0. Every check reads it, so it has a line to itself. */
+extern struct tsi_regions_version {
+    _Alignas(TSI_CACHE_LINE) tsi_atomic number;
+} tsi_regions_version;
 
 /* A registered block, other than `except`, that overlaps the range; or NULL. */
 tsi_region *tsi_region_find_block(uintptr_t begin, uintptr_t end, const tsi_region *except);

@@ -43,9 +43,12 @@ struct loop {
     const tsi_body *caller;
     tsi_grants shared;
 
+    tsi_atomic failure; /* a ts_status */
+
+    /* Every claim writes this line, so nothing that a runner reads between claims is on it. */
+    char padding[TSI_CACHE_LINE - sizeof(tsi_atomic)];
     tsi_atomic cursor;
     tsi_atomic runners;
-    tsi_atomic failure; /* a ts_status */
 };
 
 typedef struct chunk {
@@ -84,11 +87,12 @@ static bool claim_guided(loop *self, chunk *next)
     return false;
 }
 
-static bool has_work(const loop *self)
+static bool is_stopped(const loop *self)
 {
-    return tsi_load(&self->cursor) < self->steps && tsi_load(&self->failure) == TS_OK &&
-           !tsi_token_cancelled(self->task.token);
+    return tsi_load(&self->failure) != TS_OK || tsi_token_cancelled(self->task.token);
 }
+
+static bool has_work(const loop *self) { return tsi_load(&self->cursor) < self->steps && !is_stopped(self); }
 
 static bool claim(loop *self, chunk *next)
 {
@@ -130,14 +134,14 @@ static void run_chunks(loop *self, unsigned runner, tsi_strand *strand)
         tsi_probe_runner_begin(&span, strand, self->span, self->most_runners);
     }
     tsi_float_mode_restore(self->float_mode);
-    for (chunk next = {.slot = runner}; has_work(self) && claim(self, &next);) {
+    for (chunk next = {.slot = runner}; next.end < self->count && !is_stopped(self) && claim(self, &next);) {
         TSI_SHUFFLE_POINT();
         TSI_AUDIT(chunk_begins(&body, &next.slot, self->balance != TS_BALANCE_EVEN));
         self->fn(next.begin, next.end, next.slot, task->arg);
         tsi_body_finish(&body);
         if (TSI_UNLIKELY(body.failure != TS_OK)) {
             tsi_cas(&self->failure, TS_OK, body.failure);
-        } else if (has_work(self)) {
+        } else if (next.end < self->count) {
             tsi_body_yield(&body, tsi_thread_self());
         }
     }

@@ -10,11 +10,6 @@
 
 /* ---- Submitting ---- */
 
-bool tsi_discard_if_spent(tsi_job *job, tsi_thread *thread)
-{
-    return job->type->discard_if_spent && job->type->discard_if_spent(job, thread);
-}
-
 /* Makes room in a full deque by moving its older half to the shared queue. It discards no spent job,
  * because freeing one takes locks that the submitter may hold. */
 static TSI_NOINLINE void spill(tsi_thread *thread)
@@ -44,6 +39,17 @@ static inline void publish(tsi_thread *thread, tsi_job *job, ts_priority priorit
 void tsi_submit(tsi_thread *thread, tsi_job *job, ts_priority priority) { publish(thread, job, priority, false); }
 
 void tsi_offer(tsi_thread *thread, tsi_job *job, ts_priority priority) { publish(thread, job, priority, true); }
+
+bool tsi_pass_on(tsi_thread *thread, tsi_job *job, ts_priority priority)
+{
+    if (job->type->discard_if_spent && job->type->discard_if_spent(job, thread)) {
+        return false;
+    }
+    tsi_queue_push(tsi_queue_for(priority), job);
+    tsi_fence();
+    tsi_notify();
+    return true;
+}
 
 void tsi_pending_add(tsi_thread *thread, ptrdiff_t change)
 {
@@ -76,15 +82,10 @@ void tsi_note_spent(tsi_thread *thread, ts_priority priority)
         return;
     }
     thread->seat->spent = 0;
-    tsi_queue *queue = tsi_queue_for(priority);
-    for (tsi_job *job = tsi_queue_pop(queue, TSI_ANY_JOB); job; job = tsi_queue_pop(queue, TSI_ANY_JOB)) {
-        if (!tsi_discard_if_spent(job, thread)) {
-            tsi_queue_push(queue, job);
-            tsi_fence();
-            tsi_notify();
-            return;
-        }
-    }
+    tsi_job *job = NULL;
+    do {
+        job = tsi_take_shared(priority, TSI_ANY_JOB);
+    } while (job && !tsi_pass_on(thread, job, priority));
 }
 
 tsi_job *tsi_retract_any(tsi_thread *thread, tsi_owner owner)
@@ -200,12 +201,6 @@ tsi_job *tsi_steal(tsi_seat *thief, tsi_filter filter, bool greedy)
     return NULL;
 }
 
-static inline tsi_job *take_shared(ts_priority priority)
-{
-    tsi_queue *queue = tsi_queue_for(priority);
-    return tsi_queue_has_work(queue) ? tsi_queue_pop(queue, TSI_ANY_JOB) : NULL;
-}
-
 static inline tsi_job *take_mail(tsi_thread *thread, ts_priority priority)
 {
     return may_have_mail(thread) ? tsi_mail_take(thread, tsi_priority_bit(priority)) : NULL;
@@ -224,9 +219,9 @@ static TSI_NOINLINE tsi_job *open_valve(tsi_thread *thread)
         } else if (source == MAIL_NORMAL || source == MAIL_LOW) {
             job = take_mail(thread, source == MAIL_LOW ? TS_PRIORITY_LOW : TS_PRIORITY_NORMAL);
         } else if (source == SHARED_HIGH) {
-            job = take_shared(TS_PRIORITY_HIGH);
+            job = tsi_take_shared(TS_PRIORITY_HIGH, TSI_ANY_JOB);
         } else {
-            job = take_shared(source == SHARED_LOW ? TS_PRIORITY_LOW : TS_PRIORITY_NORMAL);
+            job = tsi_take_shared(source == SHARED_LOW ? TS_PRIORITY_LOW : TS_PRIORITY_NORMAL, TSI_ANY_JOB);
         }
     }
     return job;
@@ -241,16 +236,16 @@ tsi_job *tsi_find_job(tsi_thread *thread, bool greedy)
         job = open_valve(thread);
     }
     job = job ? job : take_mail(thread, TS_PRIORITY_HIGH);
-    job = job ? job : take_shared(TS_PRIORITY_HIGH);
+    job = job ? job : tsi_take_shared(TS_PRIORITY_HIGH, TSI_ANY_JOB);
     job = job ? job : take_mail(thread, TS_PRIORITY_NORMAL);
     job = job ? job : tsi_deque_pop(&seat->deque, TSI_ANY_JOB);
-    job = job ? job : take_shared(TS_PRIORITY_NORMAL);
+    job = job ? job : tsi_take_shared(TS_PRIORITY_NORMAL, TSI_ANY_JOB);
     job = job ? job : tsi_steal(seat, TSI_ANY_JOB, greedy);
     if (!job && (tsi_queue_has_work(tsi_queue_for(TS_PRIORITY_LOW)) || may_have_mail(thread))) {
         /* No patience for a lone job's maker now: it outranks what would run instead. */
         job = tsi_steal(seat, TSI_ANY_JOB, true);
         job = job ? job : take_mail(thread, TS_PRIORITY_LOW);
-        job = job ? job : take_shared(TS_PRIORITY_LOW);
+        job = job ? job : tsi_take_shared(TS_PRIORITY_LOW, TSI_ANY_JOB);
     }
     if (!job) {
         seat->streak = 0;

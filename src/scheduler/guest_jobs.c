@@ -42,12 +42,6 @@ static tsi_job *find_job_for_standby(tsi_thread *thread)
     return job;
 }
 
-static tsi_job *take_shared(ts_priority priority, tsi_filter filter)
-{
-    tsi_queue *queue = tsi_queue_for(priority);
-    return tsi_queue_has_work(queue) ? tsi_queue_pop(queue, filter) : NULL;
-}
-
 /* Jobs that are not the guest's would hide those under them, so they move to the shared queue. */
 static tsi_job *take_local(tsi_thread *thread)
 {
@@ -56,11 +50,7 @@ static tsi_job *take_local(tsi_thread *thread)
         if (!job || job->owner == thread->guest->helps) {
             return job;
         }
-        if (!tsi_discard_if_spent(job, thread)) {
-            tsi_queue_push(tsi_queue_for(TS_PRIORITY_NORMAL), job);
-            tsi_fence();
-            tsi_notify();
-        }
+        tsi_pass_on(thread, job, TS_PRIORITY_NORMAL);
     }
 }
 
@@ -97,16 +87,16 @@ static tsi_job *find_own_job(tsi_thread *thread, bool greedy)
     guest->yielded = false;
 
     tsi_job *job = thread->pinned > 0 && !yielded ? tsi_mail_take(thread, TSI_ALL_PRIORITIES) : NULL;
-    job = job ? job : take_shared(TS_PRIORITY_HIGH, own);
+    job = job ? job : tsi_take_shared(TS_PRIORITY_HIGH, own);
     guest->leaving = seat_is_needed(thread, yielded && !job);
     if (job || guest->leaving) {
         return job;
     }
     guest->leaving = tsi_guest_is_called(guest);
     job = take_local(thread);
-    job = job ? job : take_shared(TS_PRIORITY_NORMAL, own);
+    job = job ? job : tsi_take_shared(TS_PRIORITY_NORMAL, own);
     job = job ? job : tsi_steal(thread->seat, own, greedy);
-    return job ? job : take_shared(TS_PRIORITY_LOW, own);
+    return job ? job : tsi_take_shared(TS_PRIORITY_LOW, own);
 }
 
 /* A standby's last job may have handed its seat to another guest. */

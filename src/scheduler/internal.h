@@ -157,6 +157,12 @@ static inline tsi_queue *tsi_queue_for(ts_priority priority)
     return &tsi_the_pool.queues[tsi_priority_index(priority)];
 }
 
+static inline tsi_job *tsi_take_shared(ts_priority priority, tsi_filter filter)
+{
+    tsi_queue *queue = tsi_queue_for(priority);
+    return tsi_queue_has_work(queue) ? tsi_queue_pop(queue, filter) : NULL;
+}
+
 static inline void tsi_thread_sit(tsi_thread *thread, tsi_seat *seat)
 {
     thread->seat = seat;
@@ -206,7 +212,11 @@ enum { TSI_VALVE_PERIOD = 64 };
 /* The next job for a thread that takes any. Only `greedy` steals a job that is alone and not offered. */
 tsi_job *tsi_find_job(tsi_thread *thread, bool greedy);
 tsi_job *tsi_steal(tsi_seat *thief, tsi_filter filter, bool greedy);
-bool tsi_discard_if_spent(tsi_job *job, tsi_thread *thread);
+
+/* For a job that the caller has taken and will not run: queues it for anyone. False if it was spent,
+ * and is gone instead. */
+bool tsi_pass_on(tsi_thread *thread, tsi_job *job, ts_priority priority);
+
 bool tsi_shared_work_visible(void);
 
 /* Whether any queue or deque has a job. Mailboxes do not count. */

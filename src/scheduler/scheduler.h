@@ -97,7 +97,7 @@ static inline void tsi_ambient_restore_on(const tsi_thread *thread, tsi_ambient 
 /* ---- Settings: fixed while a scheduler runs ---- */
 
 typedef struct tsi_settings {
-    tsi_atomic running;
+    _Alignas(TSI_CACHE_LINE) tsi_atomic running;
     TSI_HARNESS_FIELD(tsi_atomic shuffled_slots) /* 0 unless shuffling */
     ts_scheduler_config config;                  /* with the defaults filled in */
     tsi_float_mode float_mode;                   /* every task starts in it */

@@ -23,11 +23,12 @@ typedef struct kinship {
 
 struct ts_token {
     tsi_atomic cancelled;
-    tsi_atomic references;
     ts_token *next_cancelled; /* its canceller's */
     ts_token *next_unreferenced;
     kinship parents[MAX_PARENTS];
 
+    /* Written by every task that takes the token, and so not on the line of `cancelled`. */
+    tsi_atomic references;
     tsi_lock lock; /* guards these lists, and the callbacks' state */
     tsi_list children;
     tsi_list hooks;

@@ -1,5 +1,7 @@
 #include "support/test.h"
 
+#include <stdlib.h>
+
 /* ---- Thread hooks ---- */
 
 typedef struct roll {
@@ -61,6 +63,44 @@ TEST_IN(THREADED, a_pinned_worker_has_one_cpu_and_its_maker_keeps_all)
     test_restart(&config);
     ASSERT_OK(ts_on_every_worker(expect_one_cpu, NULL, NULL));
     ck_assert_uint_eq(tsi_os_cpu_count(), cpus);
+}
+
+typedef struct thread_facts {
+    char name[16];
+    int policy;
+} thread_facts;
+
+/* The name is the second field of the kernel's line, and the policy is the 41st. */
+static void read_thread_facts(void *arg)
+{
+    thread_facts *facts = arg;
+    char line[1024] = "";
+    FILE *stat = fopen("/proc/thread-self/stat", "r");
+    EXPECT(stat && fgets(line, sizeof line, stat) && fclose(stat) == 0);
+    EXPECT_EQ(sscanf(line, "%*s (%15[^)]", facts->name), 1);
+    const char *space = strrchr(line, ')');
+    for (int field = 2; space && field < 41; field++) {
+        space = strchr(space + 1, ' ');
+    }
+    facts->policy = space ? (int)strtol(space, NULL, 10) : -1;
+}
+
+TEST_IN(ONE_WORKER, threads_have_their_names_and_only_background_ones_a_low_priority)
+{
+    enum { IDLE_POLICY = 5 };
+    ts_scheduler_config config = test_config();
+    config.thread_name = "sim";
+    config.background_workers = 1;
+    test_restart(&config);
+    thread_facts own, worker, background;
+    read_thread_facts(&own);
+    ASSERT_OK(ts_join(ts_launch(read_thread_facts, &worker, &(ts_task_options){.affinity = TS_AFFINITY_WORKER})));
+    ASSERT_OK(
+        ts_join(ts_launch(read_thread_facts, &background, &(ts_task_options){.affinity = TS_AFFINITY_BACKGROUND})));
+    ck_assert_str_eq(worker.name, "sim worker 0");
+    ck_assert_str_eq(background.name, "sim background ");
+    ck_assert_int_eq(worker.policy, own.policy);
+    ck_assert_int_eq(background.policy, IDLE_POLICY);
 }
 #endif
 

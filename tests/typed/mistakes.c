@@ -1,5 +1,6 @@
 /* Compiles cleanly as it stands, as C and as C++. Each MISTAKE_ macro swaps one line for its wrong
  * twin, which must be an error with no warning flag at all. */
+#include <ts/journal.h>
 #include <ts/typed.h>
 
 typedef struct Input {
@@ -68,4 +69,29 @@ void guard(Input *memory)
 #endif
     ts_guard_end();
     ts_guarded_destroy(input.object);
+}
+
+TS_DECLARE_STAGED(Input);
+TS_DECLARE_STAGED(Bodies);
+
+TS_COMMAND(nudge, TS_OUT(Bodies, bodies), TS_IN(Input, input))
+{
+#ifdef MISTAKE_write_through_payload
+    input->dx = bodies->x;
+#else
+    bodies->x += input->dx;
+#endif
+}
+
+ts_status stage(TS_RECORDER(Bodies) bodies, TS_RECORDER(Input) inputs);
+ts_status stage(TS_RECORDER(Bodies) bodies, TS_RECORDER(Input) inputs)
+{
+    const Input input = {inputs.recorder != NULL};
+#if defined(MISTAKE_stage_to_other_type)
+    return TS_STAGE(nudge, inputs, &input, NULL);
+#elif defined(MISTAKE_stage_to_plain_recorder)
+    return TS_STAGE(nudge, bodies.recorder, &input, NULL);
+#else
+    return TS_STAGE(nudge, bodies, &input, NULL);
+#endif
 }
