@@ -3,7 +3,8 @@
  * Each node counts its unfinished predecessors. The one that takes the count to zero puts it back for
  * the next run and makes the node ready; those updates also carry the predecessors' writes. Of the
  * nodes that it readies, a worker keeps one to run straight away and offers the rest: as they are, or
- * through its lane if the run is steered (see urgency.c).
+ * through its lane if the run is steered (see urgency.c). It may leave the end of a long list of
+ * successors, not yet counted down, to a job of its own, which is a fan.
  *
  * A ready node takes its turn, unless a lease covers it, when a worker comes to it. If an outsider holds one of its
  * objects the turn queues and the worker moves on; admission submits the node again. After a failure or a cancellation
@@ -11,7 +12,7 @@
  *
  * Every node leads to a sink, so the run is over when the last sink is. From then on the graph may
  * be destroyed or run again. A worker therefore touches it only while it has a node that has not
- * finished, or a successor that it has not counted down. */
+ * finished, or a successor that it has not counted down, as the holder of a fan has. */
 #include "graph/run.h"
 #include "graph/urgency.h"
 
@@ -299,17 +300,19 @@ static TSI_NOINLINE void prefetch_around(const ts_graph_node *node)
 
 static void run_fan(tsi_job *job, tsi_thread *thread);
 
-/* release_nodes, but of a long list only the first slice: a job is offered for the rest. That keeps
- * the deque short, and each node in the caches from its counting to its run. */
+/* release_nodes, but of a long list only the first slice: one job is offered for the rest. A thief then
+ * gets many nodes for one steal, the deque stays short, and a node is still in the caches when it runs. */
 static inline ts_graph_node *release_slice(const ts_graph *graph, tsi_fan *fan, ts_graph_node *const *nodes,
                                            size_t count, tsi_thread *thread)
 {
-    enum { SLICE = 128 };
+    enum { SHORTEST_SPLIT = 8, LONGEST_SLICE = 128 };
     static const tsi_job_type fan_job = {.run = run_fan};
-    if (TSI_UNLIKELY(count > SLICE) && graph->is_large && graph->plan.is_uniform) {
-        *fan = (tsi_fan){{.type = &fan_job, .owner = graph->owner}, nodes + SLICE, count - SLICE};
+    if (TSI_UNLIKELY(count >= SHORTEST_SPLIT) && graph->plan.is_uniform && !has_lanes(graph)) {
+        const size_t slice = count / 2 < LONGEST_SLICE ? count / 2 : LONGEST_SLICE;
+        prefetch_counts(nodes, slice);
+        *fan = (tsi_fan){{.type = &fan_job, .owner = graph->owner}, nodes + slice, count - slice};
         tsi_offer(thread, &fan->job, nodes[0]->priority);
-        count = SLICE;
+        count = slice;
     }
     return release_nodes(nodes, count, thread);
 }
