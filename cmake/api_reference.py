@@ -87,7 +87,7 @@ def public_declarations(entry: Entry, source: str, seen: set[str]) -> dict[str, 
             continue
         seen.add(name)
         if declaration.startswith("TS_API"):
-            has_site = f"#define {name.removesuffix('_at')}(" in source
+            has_site = name.endswith("_at") and f"#define {name.removesuffix('_at')}(" in source
             shown[name.removesuffix("_at") if has_site else name] = prototype(declaration, name, has_site)
         else:
             shown[name] = macro(declaration) if declaration.startswith("#") else declaration
