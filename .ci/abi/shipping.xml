@@ -82,6 +82,7 @@
   <elf-symbol name="ts_now" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_on_every_worker_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_outbox_post" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_outbox_post_slowly_" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_parallel_accumulate_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_parallel_for_async_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_parallel_for_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
@@ -472,6 +473,31 @@
    </data-member>
   </class-decl>
   <class-decl name="ts_outbox" is-struct="yes" id="341e0ac0" is-declaration-only="yes" />
+  <class-decl name="ts_outbox_room_" size-in-bits="192" is-struct="yes" visibility="default" id="d2322117">
+   <data-member access="public" layout-offset-in-bits="0">
+    <var-decl name="target" type-id="90421557" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="64">
+    <var-decl name="targets_end" type-id="a6798dcc" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="128">
+    <var-decl name="message" type-id="26a90f95" visibility="default" />
+   </data-member>
+  </class-decl>
+  <class-decl name="ts_outbox_start_" size-in-bits="256" is-struct="yes" visibility="default" id="c2169b18">
+   <data-member access="public" layout-offset-in-bits="0">
+    <var-decl name="target_count" type-id="b59d7dce" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="64">
+    <var-decl name="message_size" type-id="b59d7dce" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="128">
+    <var-decl name="bin_shift" type-id="b59d7dce" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="192">
+    <var-decl name="rooms" type-id="528dd05f" visibility="default" />
+   </data-member>
+  </class-decl>
   <class-decl name="ts_parallel_options" size-in-bits="960" is-struct="yes" visibility="default" id="47f0d563">
    <data-member access="public" layout-offset-in-bits="0">
     <var-decl name="name" type-id="80f4b756" visibility="default" />
@@ -1592,6 +1618,11 @@
    <parameter type-id="b59d7dce" />
    <return type-id="eaa32e2f" />
   </function-decl>
+  <function-decl name="ts_outbox_post_slowly_" mangled-name="ts_outbox_post_slowly_" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_outbox_post_slowly_">
+   <parameter type-id="7511a22e" />
+   <parameter type-id="b59d7dce" />
+   <return type-id="eaa32e2f" />
+  </function-decl>
   <function-decl name="ts_parallel_accumulate_at" mangled-name="ts_parallel_accumulate_at" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_parallel_accumulate_at">
    <parameter type-id="bede3289" />
    <parameter type-id="ac60b361" />
@@ -2100,6 +2131,7 @@
   <pointer-type-def type-id="e4dc64f7" size-in-bits="64" id="23f2c7e7" />
   <pointer-type-def type-id="1a81754c" size-in-bits="64" id="242fa526" />
   <pointer-type-def type-id="09297e13" size-in-bits="64" id="2476373f" />
+  <pointer-type-def type-id="a84c031d" size-in-bits="64" id="26a90f95" />
   <pointer-type-def type-id="d0e2b379" size-in-bits="64" id="27e04ba9" />
   <pointer-type-def type-id="e0768caf" size-in-bits="64" id="2aeba7c0" />
   <pointer-type-def type-id="e54274f6" size-in-bits="64" id="2b2b0cb0" />
@@ -2116,6 +2148,7 @@
   <pointer-type-def type-id="fad9d5cb" size-in-bits="64" id="47231507" />
   <pointer-type-def type-id="bfc4ad4d" size-in-bits="64" id="499cf925" />
   <pointer-type-def type-id="b3fc78d2" size-in-bits="64" id="4e726e68" />
+  <pointer-type-def type-id="a520d848" size-in-bits="64" id="528dd05f" />
   <pointer-type-def type-id="97556b33" size-in-bits="64" id="5477985b" />
   <pointer-type-def type-id="3eb3e78a" size-in-bits="64" id="5535a0e0" />
   <pointer-type-def type-id="d3554da0" size-in-bits="64" id="58c2ecf2" />
@@ -2130,6 +2163,7 @@
   <pointer-type-def type-id="67c0ea31" size-in-bits="64" id="6fb08881" />
   <pointer-type-def type-id="a0eb0f08" size-in-bits="64" id="7408d286" />
   <pointer-type-def type-id="3878d7a4" size-in-bits="64" id="743b548a" />
+  <pointer-type-def type-id="7666f7bd" size-in-bits="64" id="7511a22e" />
   <pointer-type-def type-id="d91d8786" size-in-bits="64" id="757c93c4" />
   <pointer-type-def type-id="b59d7dce" size-in-bits="64" id="78c01427" />
   <pointer-type-def type-id="83be723c" size-in-bits="64" id="7acd98a2" />
@@ -2142,6 +2176,7 @@
   <pointer-type-def type-id="ca5dd2d6" size-in-bits="64" id="8db322b4" />
   <pointer-type-def type-id="90d76ea1" size-in-bits="64" id="8e2304d1" />
   <pointer-type-def type-id="a887a168" size-in-bits="64" id="8f82dae6" />
+  <pointer-type-def type-id="8f92235e" size-in-bits="64" id="90421557" />
   <pointer-type-def type-id="8fa47a58" size-in-bits="64" id="91ecc176" />
   <pointer-type-def type-id="b00eea35" size-in-bits="64" id="928c5740" />
   <pointer-type-def type-id="50391f36" size-in-bits="64" id="942cc3e0" />
@@ -2298,6 +2333,8 @@
   <typedef-decl name="ts_merge_fn" type-id="e4e2dce4" id="4beaee87" />
   <typedef-decl name="ts_mode" type-id="2fd7b0ad" id="f08233c1" />
   <typedef-decl name="ts_outbox" type-id="341e0ac0" id="0d74aaeb" />
+  <typedef-decl name="ts_outbox_room_" type-id="d2322117" id="a520d848" />
+  <typedef-decl name="ts_outbox_start_" type-id="c2169b18" id="7666f7bd" />
   <typedef-decl name="ts_parallel_options" type-id="47f0d563" id="5a635850" />
   <typedef-decl name="ts_pattern_options" type-id="7def0fcc" id="aba3a3dd" />
   <typedef-decl name="ts_priority" type-id="b22dbcca" id="e4e698ce" />

@@ -115,9 +115,11 @@ typedef struct ts_outbox_start_ {
     ts_outbox_room_ *rooms;
 } ts_outbox_start_;
 
+TS_API void *ts_outbox_post_slowly_(ts_outbox_start_ *start, size_t target);
+
 static inline void *ts_outbox_post_(ts_outbox *outbox, size_t target)
 {
-    const ts_outbox_start_ *start = TS_CAST_(const ts_outbox_start_ *, TS_CAST_(void *, outbox));
+    ts_outbox_start_ *start = TS_CAST_(ts_outbox_start_ *, TS_CAST_(void *, outbox));
     if (target < start->target_count) {
         ts_outbox_room_ *room = &start->rooms[target >> start->bin_shift];
         if (room->target != room->targets_end) {
@@ -127,7 +129,7 @@ static inline void *ts_outbox_post_(ts_outbox *outbox, size_t target)
             return message;
         }
     }
-    return (ts_outbox_post)(outbox, target);
+    return ts_outbox_post_slowly_(start, target);
 }
 
 /* ---- Colouring: lasting items, such as constraints, that each write a few entities ---- */

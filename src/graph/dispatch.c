@@ -301,13 +301,14 @@ static TSI_NOINLINE void prefetch_around(const ts_graph_node *node)
 static void run_fan(tsi_job *job, tsi_thread *thread);
 
 /* release_nodes, but of a long list only the first slice: one job is offered for the rest. A thief then
- * gets many nodes for one steal, the deque stays short, and a node is still in the caches when it runs. */
+ * gets many nodes for one steal, the deque stays short, and a node is still in the caches when it runs.
+ * Shuffle has to see every ready node. */
 static inline ts_graph_node *release_slice(const ts_graph *graph, tsi_fan *fan, ts_graph_node *const *nodes,
                                            size_t count, tsi_thread *thread)
 {
     enum { SHORTEST_SPLIT = 8, LONGEST_SLICE = 128 };
     static const tsi_job_type fan_job = {.run = run_fan};
-    if (TSI_UNLIKELY(count >= SHORTEST_SPLIT) && graph->plan.is_uniform && !has_lanes(graph)) {
+    if (TSI_UNLIKELY(count >= SHORTEST_SPLIT) && graph->plan.is_uniform && !has_lanes(graph) && !tsi_shuffling()) {
         const size_t slice = count / 2 < LONGEST_SLICE ? count / 2 : LONGEST_SLICE;
         prefetch_counts(nodes, slice);
         *fan = (tsi_fan){{.type = &fan_job, .owner = graph->owner}, nodes + slice, count - slice};

@@ -102,18 +102,18 @@ static bool add_page(ts_outbox *outbox, size_t bin)
     return true;
 }
 
-void *(ts_outbox_post)(ts_outbox *outbox, size_t target)
+/* The target is out of range, or its bin has no room. */
+void *ts_outbox_post_slowly_(ts_outbox_start_ *start, size_t target)
 {
-    if (target >= outbox->start.target_count) {
+    ts_outbox *outbox = TSI_CONTAINER(start, ts_outbox, start);
+    if (target >= start->target_count) {
         return fail_post(outbox, target, TS_INVALID);
     }
-    const size_t bin = target >> outbox->start.bin_shift;
-    const ts_outbox_room_ *room = &outbox->start.rooms[bin];
-    if (room->target == room->targets_end && !add_page(outbox, bin)) {
-        return fail_post(outbox, target, TS_NO_MEMORY);
-    }
-    return ts_outbox_post_(outbox, target);
+    return add_page(outbox, target >> start->bin_shift) ? ts_outbox_post_(outbox, target)
+                                                        : fail_post(outbox, target, TS_NO_MEMORY);
 }
+
+void *(ts_outbox_post)(ts_outbox *outbox, size_t target) { return ts_outbox_post_(outbox, target); }
 
 static ts_outbox *create_outbox(const layout *shape)
 {

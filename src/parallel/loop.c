@@ -141,7 +141,7 @@ static void run_chunks(loop *self, unsigned runner, tsi_strand *strand)
         tsi_body_finish(&body);
         if (TSI_UNLIKELY(body.failure != TS_OK)) {
             tsi_cas(&self->failure, TS_OK, body.failure);
-        } else if (next.end < self->count) {
+        } else if (next.end < self->count && tsi_outranked(tsi_thread_self(), body.priority) && has_work(self)) {
             tsi_body_yield(&body, tsi_thread_self());
         }
     }

@@ -8,7 +8,7 @@ struct tsi_machine_state {
 
 TSI_UNSANITIZED void tsi_context_switch(tsi_context *from, tsi_context *to)
 {
-    struct tsi_machine_state state;
+    struct tsi_machine_state state = {0};
     from->saved = &state;
     tsi_swap_stacks(&state.pushed, TSI_UNLIKELY(!to->saved) ? tsi_first_registers(to) : to->saved->pushed);
 }

@@ -49,6 +49,27 @@ static void launch_three(void)
 
 TEST_IN(TWO_WORKERS, ready_tasks_start_in_any_order) { EXPECT_EQ(count_outcomes(launch_three), 6); }
 
+TEST_IN(ONE_WORKER, the_last_of_many_ready_nodes_often_starts_before_the_first)
+{
+    enum { WIDTH = 200 };
+    ts_graph *graph = ts_graph_create(NULL);
+    add_note(graph, TS_NO_USES, "first");
+    for (int i = 0; i < WIDTH; i++) {
+        ts_graph_add(graph, TS_NO_USES, idle_body, NULL, NULL);
+    }
+    add_note(graph, TS_NO_USES, "last");
+    ASSERT_OK(ts_graph_compile(graph, NULL));
+    unsigned overtaken = 0;
+    for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+        ASSERT_OK(restart_with_seed(seed));
+        notes_clear();
+        ASSERT_OK(ts_graph_run(graph, NULL));
+        overtaken += notes()[0] == 'l';
+    }
+    ck_assert_uint_gt(overtaken, SEEDS / 4);
+    ts_graph_destroy(graph);
+}
+
 static void set_to(void *const objects[], void *arg) { *(int *)objects[0] = *(const int *)arg; }
 
 static void increment_in_two_accesses(void *arg)

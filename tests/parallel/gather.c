@@ -55,7 +55,8 @@ static void post_parcels(size_t begin, size_t end, ts_outbox *outbox, void *arg)
     parcels *self = arg;
     EXPECT_OK(ts_join(ts_launch(idle_task, NULL, NULL)));
     for (size_t i = begin; i < end; i++) {
-        memset(ts_outbox_post(outbox, self->target_count - 1 - i % 2), (int)i, self->size);
+        const size_t target = self->target_count - 1 - i % 2;
+        memset(i % 3 ? ts_outbox_post(outbox, target) : (ts_outbox_post)(outbox, target), (int)i, self->size);
     }
     counter_add(&self->gathered, (unsigned)(end - begin));
 }
