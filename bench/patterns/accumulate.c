@@ -23,11 +23,12 @@ BENCH_KERNEL static void fold(size_t begin, size_t end, void *partial, void *arg
     }
 }
 
-static void merge(void *into, const void *from, size_t count, void *arg)
+/* As plain floats, like OpenMP's reduction, so that it vectorises. */
+static void merge(void *restrict into, const void *restrict from, size_t count, void *arg)
 {
     (void)arg;
-    for (size_t i = 0; i < count; i++) {
-        vec_add(&((entity *)into)[i].value, ((const entity *)from)[i].value, 1);
+    for (size_t i = 0; i < count * (FLOATS / BODIES); i++) {
+        ((float *)into)[i] += ((const float *)from)[i];
     }
 }
 
