@@ -308,7 +308,7 @@ static loop *create(const char *call, ts_site site, size_t count, ts_range_fn fn
     loop *self = TSI_CONTAINER(task, loop, task);
     task->job.owner = (tsi_owner)self;
     task->priority = as_task.priority;
-    tsi_store(&task->state, TSI_TASK_HANDLE + smaller(width, 3) * TSI_TASK_HOLD);
+    tsi_store(&task->state, TSI_TASK_HANDLE + smaller(width, 3) * TSI_TASK_HOLD); /* runners 0, 1 and 2 */
     self->fn = fn;
     self->count = count;
     self->grain = grain;

@@ -37,6 +37,32 @@ DUAL_TEST(a_fan_wider_than_any_queue_runs_each_node_once)
     ts_guarded_destroy(object);
 }
 
+static void fail_the_first_time(void *const objects[], void *calls)
+{
+    (void)objects;
+    ts_fail(counter_add(calls, 1) == 1 ? TS_FAILED : TS_OK);
+}
+
+DUAL_TEST(a_failure_before_a_wide_fan_skips_all_of_it_and_spoils_no_later_run)
+{
+    enum { WIDTH = 300 };
+    ts_guarded *object = int_create("object", 0);
+    ts_graph *graph = ts_graph_create(NULL);
+    counter attempts = {0}, calls = {0};
+    ts_graph_add(graph, TS_USES(TS_WRITE(object)), fail_the_first_time, &attempts, NULL);
+    for (int i = 0; i < WIDTH; i++) {
+        ts_graph_add(graph, TS_USES(TS_READ(object)), count_body, &calls, NULL);
+    }
+    add_note(graph, TS_USES(TS_WRITE(object)), "z");
+    EXPECT_OK(ts_graph_compile(graph, NULL));
+    EXPECT_STATUS(ts_graph_run(graph, NULL), TS_FAILED);
+    EXPECT_EQ(counter_get(&calls), 0);
+    expect_run_notes(graph, "z");
+    EXPECT_EQ(counter_get(&calls), WIDTH);
+    ts_graph_destroy(graph);
+    ts_guarded_destroy(object);
+}
+
 typedef struct interlude {
     ts_signal *reached;
     ts_signal *resume;
