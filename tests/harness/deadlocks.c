@@ -300,7 +300,7 @@ DEATH_TEST(a_cycle_may_pass_through_an_async_loop, "circular_wait", "the sweep",
 
 static ts_signal *helper_came;
 
-/* The caller's chunk ends, so the caller waits for the loop while the helper's chunk is stuck. */
+/* Slot 0 is the caller's. Its chunk ends, so the caller waits for the loop while the helper's chunk is stuck. */
 static void strand_the_helper(size_t begin, size_t end, unsigned slot, void *object)
 {
     (void)begin, (void)end;
@@ -317,7 +317,7 @@ static void run_a_loop(void *const objects[], void *object)
     (void)objects;
     helper_came = ts_signal_create(NULL);
     ts_parallel_for(2, strand_the_helper, object,
-                    &(ts_parallel_options){.name = "the sweep", .balance = TS_BALANCE_EVEN});
+                    &(ts_parallel_options){.name = "the sweep", .balance = TS_BALANCE_SINGLE});
 }
 
 DEATH_TEST_IN(PARALLEL, a_cycle_may_pass_through_a_chunk, "circular_wait", "the sweep", "\"needy\"", "the door")
