@@ -7,6 +7,7 @@
 #include "base/lock.h"
 
 #include <stdint.h>
+#include <ts/guarded.h>
 #include <ts/status.h>
 
 #if TS_SAFETY_CHECKS
@@ -91,7 +92,7 @@ typedef struct tsi_passes {
     struct tsi_pass {
         uintptr_t begin;
         size_t size;
-        unsigned mode;
+        ts_mode mode;
     } spans[4];
     unsigned count;
 } tsi_passes;

@@ -238,7 +238,7 @@ test_cxx_calls() {
         timeout 60 "app/$(basename "$source" .cpp)"
     done
     unused=
-    for name in $(public_functions | grep -v '_at$') $(public_macros); do
+    for name in $(public_functions | grep -v -e '_at$' -e '_$') $(public_macros); do
         grep -q -w "$name" "$here"/cxx/calls/* || unused="$unused $name"
     done
     [ -z "$unused" ] || fail "no program in cxx/calls uses:$unused"
