@@ -103,7 +103,7 @@ static TSI_NOINLINE void check_afresh(ts_site site, const void *pointer, ts_mode
 
 static inline bool covers(const struct tsi_pass *pass, const void *pointer, ts_mode mode)
 {
-    return !TSI_UNLIKELY((uintptr_t)pointer - pass->begin >= pass->size) && !TSI_UNLIKELY(mode > pass->mode);
+    return TSI_LIKELY((uintptr_t)pointer - pass->begin < pass->size) && TSI_LIKELY(mode <= pass->mode);
 }
 
 /* A check that passed holds until the body loses rights or a region comes or goes. */
