@@ -112,7 +112,7 @@ static TSI_ALWAYS_INLINE void call_body(ts_graph_node *node, tsi_strand *strand)
     body.owner = graph->owner;
     body.pinned = node->pinned;
     tsi_body_enter(strand, &body);
-    tsi_float_mode_restore(tsi_scheduler_settings.float_mode);
+    tsi_float_mode_restore(&tsi_scheduler_settings.float_mode);
     TSI_SHUFFLE_POINT();
     TSI_AUDIT(node_begins(node));
     if (TSI_UNLIKELY(node->unusual || graph->probed || graph->weights)) {

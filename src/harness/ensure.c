@@ -51,7 +51,8 @@ bool ts_ensure_failed_at(ts_site site, const char *expression, const char *messa
     expression = expression ? expression : "";
     tsi_add(&failures, 1);
     if (is_first_failure(site, expression)) {
-        const tsi_ambient ambient = tsi_ambient_save();
+        tsi_ambient ambient;
+        tsi_ambient_save(&ambient);
         char buffer[TSI_MESSAGE_SIZE];
         tsi_report report = tsi_report_in(buffer, sizeof buffer);
         tsi_report_add(&report, "ts: ensure failed: %s\n  %s at %s, in %s\n", message ? message : "", expression, site,
@@ -59,7 +60,7 @@ bool ts_ensure_failed_at(ts_site site, const char *expression, const char *messa
         tsi_os_stack stack;
         tsi_os_capture_stack(&stack);
         tsi_report_deliver(&report, &stack, &outlet);
-        tsi_ambient_restore(ambient);
+        tsi_ambient_restore(&ambient);
     }
     return false;
 }

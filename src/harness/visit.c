@@ -40,11 +40,12 @@ bool tsi_capture_suspended(const tsi_wait_record *record, tsi_os_stack *stack)
     tsi_visit visit = {.stack = stack};
     const bool can_switch = tsi_fiber_adopt_thread(&visit.visitor);
     if (can_switch) {
-        const tsi_ambient ambient = tsi_ambient_save();
+        tsi_ambient ambient;
+        tsi_ambient_save(&ambient);
         waiter->strand->fiber.visit = &visit;
         tsi_fiber_switch(&visit.visitor, &waiter->strand->fiber);
         tsi_fiber_release_thread(&visit.visitor);
-        tsi_ambient_restore(ambient);
+        tsi_ambient_restore(&ambient);
     }
     suspend_again(waiter);
     return can_switch;

@@ -58,10 +58,11 @@ static void access_under(const tsi_turn *turn, ts_use use, ts_body_fn fn, public
 static void replay(ts_versioned *self, unsigned slot)
 {
     if (self->journal.batches[slot]) {
-        const tsi_float_mode own = tsi_float_mode_get();
-        tsi_float_mode_restore(self->applied_in[slot]);
+        tsi_float_mode own;
+        tsi_float_mode_get(&own);
+        tsi_float_mode_restore(&self->applied_in[slot]);
         tsi_batch_apply(&self->journal, slot, self->objects[TSI_HIDDEN]->value);
-        tsi_float_mode_restore(own);
+        tsi_float_mode_restore(&own);
     }
 }
 
@@ -196,7 +197,7 @@ static void publish_body(void *const objects[], void *arg)
     if (!tsi_batch_cut(&self->journal, self->slot)) {
         return;
     }
-    self->applied_in[self->slot] = tsi_float_mode_get();
+    tsi_float_mode_get(&self->applied_in[self->slot]);
     tsi_batch_apply(&self->journal, self->slot, objects[0]);
     if (self->options.resync != TS_RESYNC_REPLAY) {
         tsi_batch_retire(&self->journal, self->slot);

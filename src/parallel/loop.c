@@ -133,7 +133,7 @@ static void run_chunks(loop *self, unsigned runner, tsi_strand *strand)
     if (TSI_UNLIKELY(self->span)) {
         tsi_probe_runner_begin(&span, strand, self->span, self->most_runners);
     }
-    tsi_float_mode_restore(self->float_mode);
+    tsi_float_mode_restore(&self->float_mode);
     for (chunk next = {.slot = runner}; next.end < self->count && !is_stopped(self) && claim(self, &next);) {
         TSI_SHUFFLE_POINT();
         TSI_AUDIT(chunk_begins(&body, &next.slot, self->balance != TS_BALANCE_EVEN));
@@ -317,7 +317,7 @@ static loop *create(const char *call, ts_site site, size_t count, ts_range_fn fn
     self->slots = slots;
     self->width = width;
     self->helpers = request.tail;
-    self->float_mode = tsi_float_mode_get();
+    tsi_float_mode_get(&self->float_mode);
     self->name = tsi_task_name(task);
     self->span = NULL;
     self->most_runners = options->max_workers ? smaller(options->max_workers, chunks) : chunks;

@@ -25,7 +25,7 @@ static void execute(ts_task *task, tsi_thread *thread)
     tsi_strand *strand = thread->fiber;
     const tsi_grants grants = tsi_grants_of(&self->turn, NULL);
     tsi_body body;
-    tsi_task_enter(task, strand, &body, tsi_float_mode_get());
+    tsi_task_enter(task, strand, &body, NULL);
     body.grants = admitted ? &grants : NULL;
     body.failure = admitted ? tsi_task_obstacle(task, strand) : TS_CANCELLED;
     if (body.failure == TS_OK) {

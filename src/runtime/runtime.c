@@ -105,7 +105,10 @@ ts_status ts_scheduler_create(const ts_scheduler_config *config)
     ts_scheduler_config chosen = *config;
     TSI_HOOK(status = tsi_shuffle_configure(&chosen));
     settings->config = with_defaults(chosen);
-    settings->float_mode = tsi_float_mode_get();
+    tsi_float_mode_get(&settings->float_mode);
+    settings->float_mode.control &= ~(uint32_t)TSI_FLOAT_FLAGS;
+    /* With no workers, a caller can count on finding the flags that its tasks raised. */
+    tsi_store32(&settings->sets_mode_unread, !chosen.single_threaded && tsi_float_mode_is_slow_to_read());
     settings->poll_timers = tsi_timers_poll;
     status = status == TS_OK ? start(&settings->config) : status;
     TSI_HOOK(if (status != TS_OK) { tsi_store(&settings->shuffled_slots, 0); });

@@ -73,27 +73,6 @@ static inline tsi_strand *tsi_strand_of(tsi_thread *thread)
     return thread->fiber ? thread->fiber : &thread->own_stack;
 }
 
-/* What belongs to the running code although the thread keeps it. */
-typedef struct tsi_ambient {
-    int error_number;
-    tsi_float_mode float_mode;
-} tsi_ambient;
-
-tsi_ambient tsi_ambient_save(void);
-void tsi_ambient_restore(tsi_ambient saved);
-
-/* The same, for a caller on a fiber of that thread. */
-static inline tsi_ambient tsi_ambient_save_on(const tsi_thread *thread)
-{
-    return (tsi_ambient){*thread->errno_address, tsi_float_mode_get()};
-}
-
-static inline void tsi_ambient_restore_on(const tsi_thread *thread, tsi_ambient saved)
-{
-    tsi_float_mode_restore(saved.float_mode);
-    *thread->errno_address = saved.error_number;
-}
-
 /* ---- Settings: fixed while a scheduler runs ---- */
 
 typedef struct tsi_settings {
@@ -101,6 +80,7 @@ typedef struct tsi_settings {
     TSI_HARNESS_FIELD(tsi_atomic shuffled_slots) /* 0 unless shuffling */
     ts_scheduler_config config;                  /* with the defaults filled in */
     tsi_float_mode float_mode;                   /* every task starts in it */
+    tsi_atomic32 sets_mode_unread; /* see tsi_float_mode_is_slow_to_read; a wait may read it at any time */
     /* With single_threaded: fires the timers that are due, and returns when the next one is. */
     uint64_t (*poll_timers)(void);
 } tsi_settings;
@@ -149,6 +129,42 @@ static inline bool tsi_can_run_inline(const tsi_thread *thread)
 {
     return thread->fiber && !tsi_shuffling() &&
            tsi_fiber_stack_left(&thread->fiber->fiber) >= tsi_scheduler_settings.config.stack_size + TSI_STACK_SLACK;
+}
+
+/* ---- The thread's errno and floating-point mode ---- */
+
+static inline void tsi_float_mode_restore(const tsi_float_mode *mode)
+{
+    if (!tsi_load32(&tsi_scheduler_settings.sets_mode_unread)) {
+        tsi_float_mode present;
+        tsi_float_mode_get(&present);
+        if (TSI_LIKELY(!tsi_float_modes_differ(&present, mode))) {
+            return;
+        }
+    }
+    tsi_float_mode_set(mode);
+}
+
+/* What belongs to the running code although the thread keeps it. */
+typedef struct tsi_ambient {
+    int error_number;
+    tsi_float_mode float_mode;
+} tsi_ambient;
+
+void tsi_ambient_save(tsi_ambient *saved);
+void tsi_ambient_restore(const tsi_ambient *saved);
+
+/* The same, for a caller on a fiber of that thread. */
+static inline void tsi_ambient_save_on(const tsi_thread *thread, tsi_ambient *saved)
+{
+    saved->error_number = *thread->errno_address;
+    tsi_float_mode_get(&saved->float_mode);
+}
+
+static inline void tsi_ambient_restore_on(const tsi_thread *thread, const tsi_ambient *saved)
+{
+    tsi_float_mode_restore(&saved->float_mode);
+    *thread->errno_address = saved->error_number;
 }
 
 /* ---- Jobs. A priority here is never TS_PRIORITY_DEFAULT ---- */

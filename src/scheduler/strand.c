@@ -35,12 +35,16 @@ static TSI_NOINLINE int *errno_address(void)
     return address;
 }
 
-tsi_ambient tsi_ambient_save(void) { return (tsi_ambient){*errno_address(), tsi_float_mode_get()}; }
-
-void tsi_ambient_restore(tsi_ambient saved)
+void tsi_ambient_save(tsi_ambient *saved)
 {
-    tsi_float_mode_restore(saved.float_mode);
-    *errno_address() = saved.error_number;
+    saved->error_number = *errno_address();
+    tsi_float_mode_get(&saved->float_mode);
+}
+
+void tsi_ambient_restore(const tsi_ambient *saved)
+{
+    tsi_float_mode_restore(&saved->float_mode);
+    *errno_address() = saved->error_number;
 }
 
 /* The loop recognises these jobs and switches to them. */
@@ -211,14 +215,15 @@ static tsi_thread *suspend(tsi_thread *thread, tsi_waiter *waiter, const tsi_wai
 
 static TSI_NOINLINE void wait_without_seat(tsi_thread *thread, tsi_waiter *waiter, const tsi_wait_plan *plan)
 {
-    const tsi_ambient ambient = tsi_ambient_save();
+    tsi_ambient ambient;
+    tsi_ambient_save(&ambient);
     if (thread->vacated) {
         tsi_seat_reclaim(thread);
         tsi_seat_vacate(suspend(thread, waiter, plan));
     } else {
         tsi_guest_wait(thread, waiter, plan);
     }
-    tsi_ambient_restore(ambient);
+    tsi_ambient_restore(&ambient);
 }
 
 static void wait_until_woken(tsi_waiter *waiter, const tsi_wait_plan *plan)
@@ -228,8 +233,9 @@ static void wait_until_woken(tsi_waiter *waiter, const tsi_wait_plan *plan)
         wait_without_seat(thread, waiter, plan);
         return;
     }
-    const tsi_ambient ambient = tsi_ambient_save_on(thread);
-    tsi_ambient_restore_on(suspend(thread, waiter, plan), ambient);
+    tsi_ambient ambient;
+    tsi_ambient_save_on(thread, &ambient);
+    tsi_ambient_restore_on(suspend(thread, waiter, plan), &ambient);
 }
 
 void tsi_waiter_wait(tsi_waiter *waiter, const tsi_wait_plan *plan)
@@ -263,9 +269,10 @@ void ts_pump(void)
 {
     tsi_thread *thread = tsi_thread_self();
     if (!thread->fiber) {
-        const tsi_ambient ambient = tsi_ambient_save();
+        tsi_ambient ambient;
+        tsi_ambient_save(&ambient);
         tsi_guest_pump(thread);
-        tsi_ambient_restore(ambient);
+        tsi_ambient_restore(&ambient);
     }
 }
 

@@ -59,9 +59,10 @@ static bool claim(ts_task *task, tsi_thread *thread)
 
 static void execute_here(ts_task *task, tsi_thread *thread)
 {
-    const tsi_ambient ambient = tsi_ambient_save_on(thread);
+    tsi_ambient ambient;
+    tsi_ambient_save_on(thread, &ambient);
     tsi_task_type_of(task)->execute(task, thread);
-    tsi_ambient_restore_on(tsi_thread_self(), ambient);
+    tsi_ambient_restore_on(tsi_thread_self(), &ambient);
 }
 
 static inline ts_status wait_on(tsi_thread *thread, ts_task *task, tsi_body *body, const char *call, ts_site site)
@@ -160,10 +161,11 @@ ts_status ts_join_at(ts_site site, ts_task *task)
     tsi_thread *thread = tsi_thread_self();
     tsi_body *body = begin_await(thread, task, call, site);
     if (TSI_LIKELY(take_for_itself(task, thread))) {
-        const tsi_ambient ambient = tsi_ambient_save_on(thread);
-        const ts_status status = tsi_task_call(task, thread, false, ambient.float_mode);
+        tsi_ambient ambient;
+        tsi_ambient_save_on(thread, &ambient);
+        const ts_status status = tsi_task_call(task, thread, false, &ambient);
         thread = tsi_thread_self();
-        tsi_ambient_restore_on(thread, ambient);
+        tsi_ambient_restore_on(thread, &ambient);
         if (status == TS_OK &&
             tsi_load_acquire(&task->state) == TSI_TASK_HANDLE + TSI_TASK_HOLD + TSI_TASK_READY + TSI_TASK_CLAIMED) {
             tsi_task_free(task, thread);

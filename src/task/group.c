@@ -106,7 +106,7 @@ static void leave(ts_task *member)
 
 static void call_single(ts_task *member, tsi_thread *thread)
 {
-    record(group_of(member), tsi_task_call(member, thread, false, tsi_float_mode_get()));
+    record(group_of(member), tsi_task_call(member, thread, false, NULL));
 }
 
 static void run_single(tsi_job *job, tsi_thread *thread)
@@ -129,7 +129,7 @@ static void run_stripe(bulk *self, stripe *indices, tsi_strand *strand)
             return;
         }
         tsi_body body;
-        tsi_task_enter(task, strand, &body, tsi_float_mode_get());
+        tsi_task_enter(task, strand, &body, NULL);
         TSI_SHUFFLE_POINT();
         self->fn(index, task->arg);
         tsi_body_finish(&body);
@@ -257,7 +257,8 @@ static void run_members_here(ts_group *group)
     if (!thread->seat || !tsi_can_run_inline(thread)) {
         return;
     }
-    const tsi_ambient ambient = tsi_ambient_save_on(thread);
+    tsi_ambient ambient;
+    tsi_ambient_save_on(thread, &ambient);
     size_t finished = 0;
     for (tsi_job *job; (job = tsi_retract_any(thread, (tsi_owner)group));) {
         ts_task *member = tsi_task_of_job(job);
@@ -278,7 +279,7 @@ static void run_members_here(ts_group *group)
     if (finished > 0) {
         count_out(group, finished);
     }
-    tsi_ambient_restore_on(thread, ambient);
+    tsi_ambient_restore_on(thread, &ambient);
 }
 
 static ts_status wait_until_empty(ts_group *group, const char *call, ts_site site)

@@ -3,7 +3,7 @@
 
 static void execute(ts_task *task, tsi_thread *thread)
 {
-    const ts_status status = tsi_task_call(task, thread, false, tsi_float_mode_get());
+    const ts_status status = tsi_task_call(task, thread, false, NULL);
     tsi_task_settle(task, tsi_thread_self(), status);
 }
 

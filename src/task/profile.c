@@ -14,9 +14,10 @@ static void tell(ts_profiler_body_fn hook, const tsi_body *body)
         .site = body->site,
         .id = (uintptr_t)body,
     };
-    const tsi_ambient ambient = tsi_ambient_save();
+    tsi_ambient ambient;
+    tsi_ambient_save(&ambient);
     hook(&profiled, tsi_scheduler_settings.config.profiler->user);
-    tsi_ambient_restore(ambient);
+    tsi_ambient_restore(&ambient);
 }
 
 void tsi_profile_begin(const tsi_body *body) { tell(tsi_scheduler_settings.config.profiler->body_begin, body); }

@@ -221,15 +221,15 @@ void tsi_task_unwatch(ts_task *task, tsi_watcher *watcher);
 
 /* ---- Running a task's body ---- */
 
-/* Starts a body for the task on the calling fiber, whose floating-point mode is `mode`. */
-static inline void tsi_task_enter(ts_task *task, tsi_strand *strand, tsi_body *body, tsi_float_mode mode)
+/* Starts a body for the task on the calling fiber. `saved` is optional: what the caller has just saved. */
+static inline void tsi_task_enter(ts_task *task, tsi_strand *strand, tsi_body *body, const tsi_ambient *saved)
 {
     tsi_body_init(body, TSI_BODY_TASK, tsi_task_name(task), task->site, task->priority);
     body->token = task->token;
     body->task = task;
     body->pinned = task->pinned;
-    if (TSI_UNLIKELY(mode != tsi_scheduler_settings.float_mode)) {
-        tsi_float_mode_set(tsi_scheduler_settings.float_mode);
+    if (!saved || TSI_UNLIKELY(tsi_float_modes_differ(&saved->float_mode, &tsi_scheduler_settings.float_mode))) {
+        tsi_float_mode_restore(&tsi_scheduler_settings.float_mode);
     }
     tsi_body_enter(strand, body);
 }
@@ -256,11 +256,12 @@ static inline ts_status tsi_task_leave(const ts_task *task, tsi_strand *strand, 
 }
 
 /* Both of those around task->fn, which is skipped if there is an obstacle or it is `cancelled`. */
-static TSI_ALWAYS_INLINE ts_status tsi_task_call(ts_task *task, tsi_thread *thread, bool cancelled, tsi_float_mode mode)
+static TSI_ALWAYS_INLINE ts_status tsi_task_call(ts_task *task, tsi_thread *thread, bool cancelled,
+                                                 const tsi_ambient *saved)
 {
     tsi_strand *strand = thread->fiber;
     tsi_body body;
-    tsi_task_enter(task, strand, &body, mode);
+    tsi_task_enter(task, strand, &body, saved);
     body.failure = cancelled ? TS_CANCELLED : tsi_task_obstacle(task, strand);
     if (body.failure == TS_OK) {
         task->fn(task->arg);

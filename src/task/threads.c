@@ -89,9 +89,10 @@ bool ts_blocking_begin(void)
     if (strand->span) {
         tsi_probe_suspend(strand);
     }
-    const tsi_ambient ambient = tsi_ambient_save();
+    tsi_ambient ambient;
+    tsi_ambient_save(&ambient);
     const ts_status status = tsi_seat_vacate(thread);
-    tsi_ambient_restore(ambient);
+    tsi_ambient_restore(&ambient);
     return status == TS_OK;
 }
 
@@ -107,9 +108,10 @@ void ts_blocking_end(void)
     body->blocking--;
     tsi_strand *strand = tsi_strand_of(thread);
     if (--strand->blocking == 0 && thread->vacated) {
-        const tsi_ambient ambient = tsi_ambient_save(); /* the errno of the call that blocked */
+        tsi_ambient ambient; /* has the errno of the call that blocked */
+        tsi_ambient_save(&ambient);
         tsi_seat_reclaim(thread);
-        tsi_ambient_restore(ambient);
+        tsi_ambient_restore(&ambient);
     }
     if (strand->span) {
         tsi_probe_resume(strand, &(tsi_wait){0});

@@ -24,7 +24,10 @@ static void keep_mode(size_t index, void *arg)
     (void)arg;
     const bool flush = index % 2 && FLUSH_TO_ZERO != 0;
     EXPECT(!flushes());
-    tsi_float_mode_set(tsi_float_mode_get() | (flush ? FLUSH_TO_ZERO : 0));
+    tsi_float_mode mode;
+    tsi_float_mode_get(&mode);
+    mode.control |= flush ? FLUSH_TO_ZERO : 0;
+    tsi_float_mode_set(&mode);
     for (int i = 0; i < 10; i++) {
         EXPECT_OK(ts_sleep(TS_MICROSECONDS(20), NULL));
         EXPECT_EQ(flushes(), flush);

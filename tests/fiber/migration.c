@@ -1,4 +1,5 @@
 /* What stays with a task across a wait: errno, the floating-point mode and, if pinned, the thread. */
+#include "scheduler/scheduler.h"
 #include "support/test.h"
 
 #include <fenv.h>
@@ -135,6 +136,45 @@ DUAL_TEST(a_node_has_its_own_rounding_mode_whoever_runs_it)
         expect_rounding(FE_UPWARD);
     }
     fesetround(FE_TONEAREST);
+    ts_graph_destroy(graph);
+}
+
+#ifndef TS_SHARED
+
+/* Which of the two ways the scheduler takes depends on the processor. */
+TEST_IN(THREADED, modes_are_kept_apart_whether_or_not_they_are_read_before_they_are_set)
+{
+    ts_graph *graph = graph_of_one(TS_NO_USES, expect_nearest_body, NULL);
+    for (unsigned unread = 0; unread < 2; unread++) {
+        tsi_store32(&tsi_scheduler_settings.sets_mode_unread, unread);
+        fesetround(FE_UPWARD);
+        run_many(keep_rounding, false);
+        EXPECT_OK(ts_graph_run(graph, NULL));
+        EXPECT_OK(ts_graph_run(graph, NULL));
+        EXPECT_OK(ts_parallel_for(ts_worker_count(), expect_upward_in_every_slot, &(counter){0}, NULL));
+        expect_rounding(FE_UPWARD);
+        fesetround(FE_TONEAREST);
+    }
+    ts_graph_destroy(graph);
+}
+
+#endif
+
+static void divide_by_zero(void *const objects[], void *arg)
+{
+    (void)objects, (void)arg;
+    volatile float zero = 0;
+    zero = 1 / zero;
+}
+
+TEST(a_thread_keeps_its_exception_flags_across_a_run)
+{
+    ts_graph *graph = graph_of_one(TS_NO_USES, expect_nearest_body, NULL);
+    feclearexcept(FE_ALL_EXCEPT);
+    divide_by_zero(NULL, NULL);
+    EXPECT_OK(ts_graph_run(graph, NULL));
+    EXPECT(fetestexcept(FE_DIVBYZERO));
+    feclearexcept(FE_ALL_EXCEPT);
     ts_graph_destroy(graph);
 }
 

@@ -56,20 +56,24 @@ TEST_IN(NO_SCHEDULER, memory_has_the_alignment_asked_for)
     }
 }
 
-TEST_IN(NO_SCHEDULER, the_float_mode_has_the_rounding_but_not_the_status_flags)
+TEST_IN(NO_SCHEDULER, float_modes_differ_in_the_rounding_but_not_in_the_status_flags)
 {
+    tsi_float_mode nearest;
+    tsi_float_mode other;
     feclearexcept(FE_ALL_EXCEPT);
-    const tsi_float_mode nearest = tsi_float_mode_get();
+    tsi_float_mode_get(&nearest);
     volatile double third = 1;
     third /= 3;
     ck_assert(fetestexcept(FE_INEXACT));
-    ck_assert_uint_eq(tsi_float_mode_get(), nearest);
+    tsi_float_mode_get(&other);
+    ck_assert(!tsi_float_modes_differ(&nearest, &other));
 
     fesetround(FE_UPWARD);
-    const tsi_float_mode upward = tsi_float_mode_get();
-    tsi_float_mode_restore(nearest);
+    tsi_float_mode_get(&other);
+    ck_assert(tsi_float_modes_differ(&nearest, &other));
+    tsi_float_mode_set(&nearest);
     ck_assert_int_eq(fegetround(), FE_TONEAREST);
-    tsi_float_mode_restore(upward);
+    tsi_float_mode_set(&other);
     ck_assert_int_eq(fegetround(), FE_UPWARD);
-    tsi_float_mode_restore(nearest);
+    tsi_float_mode_set(&nearest);
 }
