@@ -171,6 +171,9 @@ void tsi_park_under_net(tsi_atomic32 *word, unsigned expected, uint64_t deadline
 #define tsi_park_under_net tsi_os_park
 #endif
 
+/* A thread is back on its own stack, and strands that only it may resume are suspended. */
+void tsi_on_guest_leaves_strands(void);
+
 /* Between these the deadlock net keeps quiet. Each is one atomic add, from any thread. */
 void tsi_on_external_wait_begun(void);
 void tsi_on_external_wait_ended(void);

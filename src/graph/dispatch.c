@@ -136,6 +136,13 @@ static void submit_again(tsi_turn *turn)
     tsi_placement_submit(node->placement, &node->admitted, node->priority, tsi_thread_self());
 }
 
+#if TS_ENABLED_RULES & TS_RULE_CIRCULAR_WAIT
+const ts_graph_node *tsi_node_of_turn(const tsi_turn *turn)
+{
+    return turn->resolved == submit_again ? TSI_CONTAINER((uintptr_t)turn, ts_graph_node, turn) : NULL;
+}
+#endif
+
 static TSI_NOINLINE void queue_turn(ts_graph_node *node, tsi_thread *thread)
 {
     const ts_graph *graph = node->graph;

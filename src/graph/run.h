@@ -17,4 +17,7 @@ typedef struct tsi_run {
 /* dispatch.c: the run's job, which starts the roots. */
 void tsi_run_start(tsi_job *job, tsi_thread *thread);
 
+/* dispatch.c, for the harness: whose queued turn it is; NULL if not a node's. */
+const ts_graph_node *tsi_node_of_turn(const tsi_turn *turn);
+
 #endif

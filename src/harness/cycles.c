@@ -9,8 +9,8 @@
  * recorded only if nothing else could end the wait, and a frozen strand gives nothing up, so a cycle
  * is a deadlock, however the threads were scheduled. What this cannot prove is left to the net. */
 #include "graph/run.h"
+#include "harness/blockage.h"
 #include "harness/rules.h"
-#include "harness/waits.h"
 #include "task/timer.h"
 
 #include <stdlib.h>
@@ -37,11 +37,12 @@ typedef struct need {
     keeping *first;
     const ts_task *task;       /* what the wait awaits, if that is how the need comes about */
     const ts_graph_node *node; /* and its node, likewise */
-    bool behind_writer;
+    const tsi_link *link;      /* the blocked one, if it needs a grant to end */
 } need;
 
 /* While an array is NULL, adding to it only counts. */
 typedef struct search {
+    tsi_blockage blockage;
     vertex *vertices;
     size_t vertex_count;
     keeping *kept;
@@ -108,21 +109,12 @@ static void add_need(search *self, need entry)
     }
 }
 
-/* Only an object that a frozen strand holds is looked at, since any other may be gone. */
 static void need_objects(search *self, const tsi_turn *turn, need entry)
 {
-    for (const tsi_link *link = turn->links; link < turn->links + turn->link_count; link++) {
-        entry.first = first_keeping(self, link->object);
-        if (!entry.first || !entry.first->grant) {
-            continue;
-        }
-        ts_guarded *object = link->object;
-        entry.behind_writer = link->mode == TS_MODE_READ && entry.first->grant->mode == TS_MODE_READ;
-        tsi_lock_acquire(&object->lock);
-        const bool stuck = link->queued && !link->granted && !turn->token &&
-                           !(entry.behind_writer && object->first_waiting->turn->token);
-        tsi_lock_release(&object->lock);
-        if (stuck) {
+    for (entry.link = turn->links; entry.link < turn->links + turn->link_count; entry.link++) {
+        const tsi_blocked *blocked = tsi_blockage_of(&self->blockage, entry.link);
+        if (blocked) {
+            entry.first = first_keeping(self, blocked->grant->object);
             add_need(self, entry);
         }
     }
@@ -221,6 +213,7 @@ static bool prepare(search *self, const tsi_wait_record *frozen)
     if (!self->vertices) {
         return false;
     }
+    tsi_blockage_find(&self->blockage, frozen);
     for (; frozen; frozen = frozen->next_frozen) {
         self->vertices[self->vertex_count++] = (vertex){.record = frozen};
     }
@@ -274,8 +267,40 @@ static const vertex *explore(const search *self, vertex *top)
     return NULL;
 }
 
-static void describe_step(tsi_report *report, const tsi_wait_record *record, const need *step, const keeping *keeper)
+/* ---- The report ---- */
+
+static tsi_label label_of_queued(const search *self, const tsi_turn *turn)
 {
+    const ts_task *task = tsi_async_of_turn(turn);
+    const ts_graph_node *node = tsi_node_of_turn(turn);
+    if (task || node) {
+        return task ? tsi_task_label(task) : tsi_node_label(node);
+    }
+    for (size_t i = 0; i < self->vertex_count; i++) {
+        const tsi_wait *wait = self->vertices[i].record->wait;
+        if (wait->turn == turn) {
+            return tsi_label_of(wait->call, NULL, wait->site);
+        }
+    }
+    return tsi_label_of("an access", NULL, NULL);
+}
+
+static void describe_blockage(const search *self, tsi_report *report, const tsi_link *link, const keeping *keeper)
+{
+    for (const tsi_link *ahead; (ahead = tsi_blockage_of(&self->blockage, link)->behind); link = ahead) {
+        tsi_report_add(report, "    for %s, behind %s, which is queued for it and waits\n",
+                       tsi_object_label(link->object).text, label_of_queued(self, ahead->turn).text);
+    }
+    const bool both_read = link->mode == TS_MODE_READ && keeper->grant->mode == TS_MODE_READ;
+    tsi_report_add(report, "    for %s,%s which is held to %s by %s\n", tsi_object_label(link->object).text,
+                   both_read ? " behind a queued write," : "", tsi_mode_name(keeper->grant->mode),
+                   tsi_body_label(keeper->body).text);
+}
+
+static void describe_step(const search *self, tsi_report *report, const vertex *strand, const keeping *keeper)
+{
+    const tsi_wait_record *record = strand->record;
+    const need *step = &self->needs[strand->need];
     const tsi_subject *subject = &record->subject;
     tsi_report_add(report, "  %s waits in %s\n", tsi_body_label(record->body).text,
                    tsi_label_of(record->wait->call, NULL, record->wait->site).text);
@@ -287,16 +312,10 @@ static void describe_step(tsi_report *report, const tsi_wait_record *record, con
     if (step->node) {
         tsi_report_add(report, "    for its %s\n", tsi_node_label(step->node).text);
     }
-    if (keeper->grant) {
-        tsi_report_add(report, "    for %s,%s which is held to %s by %s\n",
-                       tsi_object_label(keeper->grant->object).text,
-                       step->behind_writer ? " behind a queued write," : "", tsi_mode_name(keeper->grant->mode),
-                       tsi_body_label(keeper->body).text);
+    if (step->link) {
+        describe_blockage(self, report, step->link, keeper);
     } else if (!step->task || keeper->body->name != tsi_task_name(step->task)) {
         tsi_report_add(report, "    for %s\n", tsi_body_label(keeper->body).text);
-    }
-    if (keeper->body != keeper->strand->record->body) {
-        tsi_report_add(report, "    for what runs inside that:\n");
     }
 }
 
@@ -306,8 +325,11 @@ static void describe(const search *self, tsi_report *report, const vertex *start
     const vertex *strand = start;
     do {
         const keeping *keeper = keeper_for(self, strand);
-        describe_step(report, strand->record, &self->needs[strand->need], keeper);
+        describe_step(self, report, strand, keeper);
         strand = keeper->strand;
+        if (keeper->body != strand->record->body) {
+            tsi_report_add(report, "    for what runs inside that:%s\n", strand == start ? " the first of these" : "");
+        }
     } while (strand != start);
     tsi_report_add(report, "  fix: let go of the object before waiting, declare all the objects at the start, or do "
                            "the work with ts_access or a nested run, which borrow them");
@@ -325,6 +347,7 @@ bool tsi_cycles_find(tsi_report *report, tsi_wait_record *frozen)
     if (start) {
         describe(&self, report, start);
     }
+    tsi_blockage_free(&self.blockage);
     tsi_os_deallocate(self.needs);
     tsi_os_deallocate(self.kept);
     tsi_os_deallocate(self.vertices);

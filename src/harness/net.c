@@ -9,6 +9,7 @@
  * only so much, so stopping the whole process in a debugger does not use the window up. */
 #include "harness/census.h"
 #include "harness/waits.h"
+#include "platform/thread_end.h"
 #include "scheduler/internal.h"
 #include "task/task.h"
 #include "task/timer.h"
@@ -168,5 +169,31 @@ void tsi_park_under_net(tsi_atomic32 *word, unsigned expected, uint64_t deadline
     }
     tsi_os_park(word, expected, deadline);
 }
+
+/* ---- Work that is ready for a thread counts as progress, so the net must learn of that thread's end ---- */
+
+static void check_for_orphans(void)
+{
+    const tsi_thread *thread = tsi_thread_self();
+    if (thread->pinned == 0) {
+        return;
+    }
+    char buffer[TSI_MESSAGE_SIZE];
+    tsi_report report = tsi_report_in(buffer, sizeof buffer);
+    tsi_wait_record *frozen = tsi_waits_freeze();
+    for (const tsi_wait_record *record = frozen; record; record = record->next_frozen) {
+        /* Acquire, with the thread that has left the strand, and so has said where it is pinned. */
+        if (tsi_load32_acquire(&record->waiter->state) & TSI_SUSPENDED && record->waiter->strand->pinned_to == thread) {
+            tsi_dump_strand(&report, record);
+        }
+    }
+    tsi_waits_thaw(frozen);
+    tsi_fatal("deadlock_net: a thread has ended with pinned work unfinished, which no other can resume\n%s"
+              "  fix: with single_threaded any caller may start a pinned task, so let each wait or call ts_pump until "
+              "all of those have ended",
+              report.text);
+}
+
+void tsi_on_guest_leaves_strands(void) { tsi_os_at_thread_end(check_for_orphans); }
 
 #endif

@@ -33,7 +33,10 @@ static inline bool tsi_record_is_task(const tsi_wait_record *record) { return re
 
 /* ---- dump.c ---- */
 
-/* Describes the frozen strands, and returns how many there are. */
+/* What one frozen strand awaits and holds. */
+void tsi_dump_strand(tsi_report *report, const tsi_wait_record *record);
+
+/* Describes the frozen strands with their stacks, and returns how many there are. */
 size_t tsi_dump_frozen(tsi_report *report, const tsi_wait_record *frozen);
 
 /* ---- visit.c ---- */

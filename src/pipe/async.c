@@ -66,6 +66,13 @@ static void make_ready(tsi_turn *turn)
     }
 }
 
+#if TS_ENABLED_RULES & TS_RULE_CIRCULAR_WAIT
+const ts_task *tsi_async_of_turn(const tsi_turn *turn)
+{
+    return turn->resolved == make_ready ? &TSI_CONTAINER((uintptr_t)turn, async_access, turn)->task : NULL;
+}
+#endif
+
 static void take_turn(async_access *self, tsi_thread *thread)
 {
     TSI_RANK_HOOK(self->turn.level = tsi_turn_level(&self->turn, tsi_body_current(thread)->grants, false));

@@ -120,6 +120,9 @@ static inline void **tsi_values_after(tsi_link *links, size_t count) { return (v
 /* For the harness: the turn of a ts_access_async; NULL for any other task. */
 const tsi_turn *tsi_turn_of_async(const ts_task *task);
 
+/* The reverse, for a turn that is queued. */
+const ts_task *tsi_async_of_turn(const tsi_turn *turn);
+
 /* ---- access.c ---- */
 
 /* A body that carries on from its caller's, on the same strand, with more grants. */

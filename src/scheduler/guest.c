@@ -93,6 +93,7 @@ static bool work(tsi_guest *guest, tsi_seat *seat, tsi_job *first)
     if (seat) {
         give_back(seat);
     }
+    TSI_NET_HOOK(if (thread->pinned > 0) { tsi_on_guest_leaves_strands(); });
     return served;
 }
 
