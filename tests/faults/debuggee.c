@@ -1,4 +1,5 @@
-/* For debugger.cmake: stops on a pooled stack while a task and a node are suspended. */
+/* For debugger.cmake: stops on a pooled stack while a task and a node are suspended. With an
+ * argument it makes both kinds of report instead. */
 #include "platform/compiler.h"
 #include "require.h"
 
@@ -24,8 +25,17 @@ TSI_NOINLINE static void stop_here(void *arg)
     REQUIRE(!arg);
 }
 
-int main(void)
+TSI_NOINLINE static void fail_an_ensure(int count) { REQUIRE(!TS_ENSURE(count < 0, "the count is not negative")); }
+
+TSI_NOINLINE static void break_a_rule(void) { REQUIRE(!ts_launch(stop_here, NULL, NULL)); }
+
+int main(int argc, char **argv)
 {
+    (void)argv;
+    if (argc > 1) {
+        fail_an_ensure(argc);
+        break_a_rule();
+    }
     REQUIRE(ts_scheduler_create(&(ts_scheduler_config){.single_threaded = true}) == TS_OK);
     wake = ts_signal_create(NULL);
     ts_graph *graph = ts_graph_create(NULL);
