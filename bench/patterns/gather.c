@@ -3,6 +3,8 @@
  * are, no two workers ever want one lock or one cache line. */
 #include "patterns/scene.h"
 
+#include <pthread.h>
+
 #define RANGE 1.5f
 
 static uint32_t stride;
@@ -61,21 +63,48 @@ static void with_pattern(void)
     REQUIRE_OK(ts_parallel_gather_apply(pair_count, gather, BODIES, apply, sizeof(vec), NULL, NULL));
 }
 
-static void push_under_locks(size_t begin, size_t end, unsigned slot, void *arg)
+static pthread_mutex_t mutexes[BODIES];
+
+static inline void add_under_mutex(uint32_t index, vec v, float scale)
 {
-    (void)slot, (void)arg;
+    pthread_mutex_lock(&mutexes[index]);
+    vec_add(&entities[index].value, v, scale);
+    pthread_mutex_unlock(&mutexes[index]);
+}
+
+static inline void add_under_spin_lock(uint32_t index, vec v, float scale)
+{
+    add_under_lock(&entities[index], v, scale);
+}
+
+static inline void push_range(size_t begin, size_t end, void (*add)(uint32_t index, vec v, float scale))
+{
     const pair *list = pairs;
     vec push;
     for (size_t i = begin; i < end; i++) {
         const pair each = list[i];
         if (push_of(each, &push)) {
-            add_under_lock(&entities[home_of(each.a)], push, -1);
-            add_under_lock(&entities[home_of(each.b)], push, 1);
+            add(home_of(each.a), push, -1);
+            add(home_of(each.b), push, 1);
         }
     }
 }
 
+static void push_under_locks(size_t begin, size_t end, unsigned slot, void *arg)
+{
+    (void)slot, (void)arg;
+    push_range(begin, end, add_under_spin_lock);
+}
+
+static void push_under_mutexes(size_t begin, size_t end, unsigned slot, void *arg)
+{
+    (void)slot, (void)arg;
+    push_range(begin, end, add_under_mutex);
+}
+
 static void with_locks(void) { REQUIRE_OK(ts_parallel_for(pair_count, push_under_locks, NULL, NULL)); }
+
+static void with_mutexes(void) { REQUIRE_OK(ts_parallel_for(pair_count, push_under_mutexes, NULL, NULL)); }
 
 static inline void add_atomically(vec *to, vec v, float scale)
 {
@@ -101,17 +130,33 @@ static void with_openmp(void)
     }
 }
 
-static void sort(void) { stride = 1; }
-static void scatter(void) { stride = 7919; }
+static void set_up(uint32_t with_stride)
+{
+    stride = with_stride;
+    for (size_t i = 0; i < BODIES; i++) {
+        bench_check(pthread_mutex_init(&mutexes[i], NULL) == 0, "a mutex could not be made");
+    }
+}
+
+static void tear_down(void)
+{
+    for (size_t i = 0; i < BODIES; i++) {
+        pthread_mutex_destroy(&mutexes[i]);
+    }
+}
+
+static void sort(void) { set_up(1); }
+static void scatter(void) { set_up(7919); }
 
 #define GATHER_CASE(case_name, case_reach, arrange) \
     { \
-        .name = (case_name), .reach = (case_reach), .set_up = (arrange), .reset = entities_zero, \
-        .checksum = entities_checksum, .tolerance = 1e-5, .run = { \
+        .name = (case_name), .reach = (case_reach), .set_up = (arrange), .tear_down = tear_down, \
+        .reset = entities_zero, .checksum = entities_checksum, .tolerance = 1e-5, .run = { \
             serially, \
             with_pattern, \
             with_locks, \
-            with_openmp \
+            with_openmp, \
+            with_mutexes \
         } \
     }
 

@@ -39,12 +39,12 @@ static void measure(const pattern_case *subject)
     double serial[ROUNDS], speed_ups[RIVALS][ROUNDS];
     for (int round = 0; round < ROUNDS; round++) {
         serial[round] = time_turn(subject, SERIAL, expected);
-        for (rival who = PATTERN; who < RIVALS; who++) {
+        for (rival who = PATTERN; who < RIVALS && subject->run[who]; who++) {
             speed_ups[who][round] = serial[round] / time_turn(subject, who, expected);
         }
     }
     printf("%-24s %8zu %10.0f", subject->name, pair_count, bench_median(serial, ROUNDS) / 1000);
-    for (rival who = PATTERN; who < RIVALS; who++) {
+    for (rival who = PATTERN; who < RIVALS && subject->run[who]; who++) {
         printf(" %7.2fx", bench_median(speed_ups[who], ROUNDS));
     }
     printf("\n");
@@ -73,7 +73,7 @@ int main(int argc, char **argv)
 
     REQUIRE_OK(ts_scheduler_create(NULL));
     printf("Speed-up over the serial loop, with %u workers\n", ts_worker_count());
-    printf("%-24s %8s %10s %8s %8s %8s\n", "", "pairs", "serial us", "ts", "locks", "OpenMP");
+    printf("%-24s %8s %10s %8s %8s %8s %8s\n", "", "pairs", "serial us", "ts", "spin", "OpenMP", "mutex");
     for (size_t i = 0; i < BENCH_COUNT(cases); i++) {
         if (is_chosen(cases[i], prefix)) {
             measure(cases[i]);

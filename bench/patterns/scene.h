@@ -58,7 +58,7 @@ extern entity entities[BODIES];
 void entities_zero(void);
 double entities_checksum(void);
 
-typedef enum rival { SERIAL, PATTERN, LOCKS, OPENMP, RIVALS } rival;
+typedef enum rival { SERIAL, PATTERN, LOCKS, OPENMP, MUTEXES, RIVALS } rival;
 
 typedef struct pattern_case {
     const char *name;
@@ -67,8 +67,8 @@ typedef struct pattern_case {
     void (*tear_down)(void);
     void (*reset)(void); /* before each run, untimed */
     double (*checksum)(void);
-    double tolerance; /* of the checksum, relative to the serial one */
-    void (*run[RIVALS])(void);
+    double tolerance;          /* of the checksum, relative to the serial one */
+    void (*run[RIVALS])(void); /* MUTEXES may be NULL: where a spin lock is behind, a mutex is too */
 } pattern_case;
 
 extern const pattern_case reduce_case, accumulate_case, gather_cases[4], coloured_case, islands_cases[2];
