@@ -7,7 +7,7 @@
  * lock, one lock at a time. A blocked turn cannot end before the thaw, so it can be read with no lock.
  * Every other link is known only by its address.
  *
- * Each link keeps the first reason found. If that holder carries on, a later search finds the next. */
+ * Each link keeps the first reason found. Only once that holder lets go does a later search find the next. */
 #include "harness/blockage.h"
 
 #include "task/task.h"

@@ -30,7 +30,11 @@ static inline void tsi_float_mode_get(tsi_float_mode *mode)
 
 static inline void tsi_float_mode_set(const tsi_float_mode *mode)
 {
-    __asm__ volatile("ldmxcsr %0\n\tfldcw %1" : : "m"(mode->control), "m"(mode->x87));
+    uint16_t x87;
+    __asm__ volatile("ldmxcsr %1\n\tfnstcw %0" : "=m"(x87) : "m"(mode->control));
+    if (TSI_UNLIKELY(x87 != mode->x87)) { /* loading it would set off a pending x87 trap */
+        __asm__ volatile("fldcw %0" : : "m"(mode->x87));
+    }
 }
 
 #elif defined(_M_X64)

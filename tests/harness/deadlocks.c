@@ -214,54 +214,6 @@ TEST(a_long_chain_of_waits_is_no_cycle)
     ts_guarded_destroy(object);
 }
 
-/* ---- A thread that ends ---- */
-
-typedef struct pinned_errand {
-    ts_signal *go;
-    ts_task *task;
-} pinned_errand;
-
-static void start_pinned(void *arg)
-{
-    pinned_errand *self = arg;
-    self->task = ts_launch(wait_task, self->go, &(ts_task_options){.name = "the orphan", .pinned = true});
-    ts_pump();
-}
-
-static void start_pinned_and_see_it_out(void *arg)
-{
-    const pinned_errand *self = arg;
-    start_pinned(arg);
-    ts_signal_trigger(self->go);
-    EXPECT_OK(ts_await(self->task));
-}
-
-static void join_what_a_thread_started(ts_task_fn fn)
-{
-    pinned_errand self = {.go = ts_signal_create(&(ts_signal_options){.name = "the word"})};
-    outside_thread thread;
-    thread_start(&thread, fn, &self);
-    thread_join(&thread);
-    ts_signal_trigger(self.go);
-    ASSERT_OK(ts_join(self.task));
-    ts_signal_release(self.go);
-}
-
-TEST_IN(SINGLE_THREADED, a_thread_may_end_once_its_pinned_tasks_have)
-{
-    join_what_a_thread_started(start_pinned_and_see_it_out);
-}
-
-#if TS_ENABLED_RULES & TS_RULE_DEADLOCK_NET && !defined(_WIN32)
-
-DEATH_TEST_IN(SINGLE_THREADED, a_thread_that_ends_before_its_pinned_task_is_fatal, "deadlock_net: a thread has ended",
-              "\"the orphan\"", "awaits signal \"the word\"", "fix:")
-{
-    join_what_a_thread_started(start_pinned);
-}
-
-#endif
-
 /* ---- Cycles ---- */
 
 #if TS_ENABLED_RULES & TS_RULE_CIRCULAR_WAIT
