@@ -3,34 +3,34 @@
  * A use thus takes part in at most two edges, and time and memory are linear.
  *
  * A large graph's nodes do not fit the caches, so each is visited as seldom as can be. What an edge
- * needs to know of its other end is in a small table, by position. */
+ * needs to know of its other end is in small tables, by position. */
 #include "graph/graph.h"
 
 #include <string.h>
 
-/* Positions here count from 1, so that zeroed memory names no node. */
+/* A position plus one, so that zeroed memory names no node. */
+typedef tsi_position ordinal;
+
 typedef struct reader {
-    size_t node;
-    struct reader *earlier;
+    ordinal node;
+    uint32_t earlier; /* the object's read before this one, like `latest_read` */
 } reader;
 
 typedef struct history {
     const ts_guarded *object;
-    size_t writer;
-    reader *readers; /* since that write */
+    ordinal writer;
+    uint32_t latest_read; /* an index in `readers`; 0 if there has been none since the write */
 } history;
 
 typedef struct tally {
-    size_t latest_successor;
-    size_t successor_count;
-    ts_graph_node **successors; /* the end of those filled in so far */
-    bool may_follow;
+    ordinal latest_successor;
+    uint32_t successors; /* their count; later, the index in the plan's storage at which the next goes */
 } tally;
 
 /* One node before another, however many edges join them. */
 typedef struct pair {
-    size_t from;
-    size_t to;
+    ordinal from;
+    ordinal to;
 } pair;
 
 typedef struct deriver {
@@ -40,7 +40,9 @@ typedef struct deriver {
     tally *tallies;
     pair *pairs;
     size_t pair_count;
-    reader *unused_readers;
+    reader *readers;
+    uint32_t reader_count;
+    bool *may_follow; /* by ordinal, like `tallies` */
 } deriver;
 
 static size_t most_edges(const ts_graph *graph) { return graph->explicit_edge_count + 2 * graph->link_count; }
@@ -48,12 +50,13 @@ static size_t most_edges(const ts_graph *graph) { return graph->explicit_edge_co
 static bool deriver_init(deriver *self, const ts_graph *graph, tsi_plan *plan)
 {
     size_t slots = 1;
-    while (slots < graph->link_count + graph->link_count / 2 + 1) {
+    while (slots < graph->link_count + graph->link_count / 4 + 1) {
         slots *= 2;
     }
     const size_t cleared = slots * sizeof(history) + (graph->node_count + 1) * sizeof(tally);
     const size_t readers_at = cleared + most_edges(graph) * sizeof(pair);
-    char *memory = tsi_block_allocate(tsi_thread_self()->cache, readers_at + graph->link_count * sizeof(reader));
+    const size_t flags_at = readers_at + (graph->link_count + 1) * sizeof(reader);
+    char *memory = tsi_block_allocate(tsi_thread_self()->cache, flags_at + graph->node_count + 1);
     if (memory) {
         *self = (deriver){
             .plan = plan,
@@ -61,7 +64,8 @@ static bool deriver_init(deriver *self, const ts_graph *graph, tsi_plan *plan)
             .mask = slots - 1,
             .tallies = (tally *)(void *)(memory + slots * sizeof(history)),
             .pairs = (pair *)(void *)(memory + cleared),
-            .unused_readers = (reader *)(void *)(memory + readers_at),
+            .readers = (reader *)(void *)(memory + readers_at),
+            .may_follow = (bool *)(memory + flags_at),
         };
     }
     return memory != NULL;
@@ -69,9 +73,14 @@ static bool deriver_init(deriver *self, const ts_graph *graph, tsi_plan *plan)
 
 /* ---- Edges ---- */
 
+static size_t first_slot_of(const deriver *self, const ts_guarded *object)
+{
+    return (size_t)((uintptr_t)object * UINT64_C(0x9e3779b97f4a7c15) >> 32) & self->mask;
+}
+
 static history *history_of(const deriver *self, const ts_guarded *object)
 {
-    size_t at = (size_t)((uintptr_t)object * UINT64_C(0x9e3779b97f4a7c15) >> 32) & self->mask;
+    size_t at = first_slot_of(self, object);
     while (self->table[at].object && self->table[at].object != object) {
         at = (at + 1) & self->mask;
     }
@@ -87,50 +96,49 @@ static inline void add_edge(deriver *self, pair ends, const ts_guarded *object, 
     const bool fresh = from->latest_successor != ends.to;
     if (fresh) {
         from->latest_successor = ends.to;
-        from->successor_count++;
+        from->successors++;
         self->pairs[self->pair_count++] = ends;
     }
     if (fresh || object) {
-        plan->edges[plan->edge_count++] =
-            (tsi_edge){plan->order[ends.from - 1], plan->order[ends.to - 1], object, from_mode, to_mode};
+        plan->edges[plan->edge_count++] = (tsi_edge){ends.from - 1, ends.to - 1, object, from_mode, to_mode};
     }
 }
 
-static void derive_use(deriver *self, size_t node, const tsi_link *link)
+static void derive_use(deriver *self, ordinal node, const tsi_link *link)
 {
     history *past = history_of(self, link->object);
     const bool writes = link->mode == TS_MODE_WRITE;
-    if (past->writer && !(writes && past->readers)) {
+    if (past->writer && !(writes && past->latest_read)) {
         add_edge(self, (pair){past->writer, node}, link->object, TS_MODE_WRITE, link->mode);
     }
     if (!writes) {
-        *self->unused_readers = (reader){node, past->readers};
-        past->readers = self->unused_readers++;
+        self->readers[++self->reader_count] = (reader){node, past->latest_read};
+        past->latest_read = self->reader_count;
         return;
     }
-    for (const reader *read = past->readers; read; read = read->earlier) {
-        add_edge(self, (pair){read->node, node}, link->object, TS_MODE_READ, TS_MODE_WRITE);
+    for (uint32_t read = past->latest_read; read; read = self->readers[read].earlier) {
+        add_edge(self, (pair){self->readers[read].node, node}, link->object, TS_MODE_READ, TS_MODE_WRITE);
     }
     past->writer = node;
-    past->readers = NULL;
+    past->latest_read = 0;
 }
 
 /* ---- Nodes ---- */
 
 static void add_predecessors(deriver *self, ts_graph_node *node)
 {
-    const size_t to = node->position + 1;
+    const ordinal to = (ordinal)node->position + 1;
     const size_t pairs_before = self->pair_count;
     TSI_LIST_EACH(edge, &node->incoming) {
         const ts_graph_node *from = TSI_CONTAINER(edge, tsi_explicit_edge, among_incoming)->from;
-        add_edge(self, (pair){from->position + 1, to}, NULL, (ts_mode)0, (ts_mode)0);
+        add_edge(self, (pair){(ordinal)from->position + 1, to}, NULL, (ts_mode)0, (ts_mode)0);
     }
     for (size_t use = 0; use < node->turn.link_count; use++) {
         derive_use(self, to, &node->turn.links[use]);
     }
     node->predecessor_count = self->pair_count - pairs_before;
     tsi_store(&node->unfinished, node->predecessor_count);
-    self->tallies[to].may_follow = node->predecessor_count == 1 && !tsi_placement_matters(node->placement);
+    self->may_follow[to] = node->predecessor_count == 1 && !tsi_placement_matters(node->placement);
 }
 
 static void add_to_plan(tsi_plan *plan, ts_graph_node *node)
@@ -150,21 +158,44 @@ static void add_to_plan(tsi_plan *plan, ts_graph_node *node)
     plan->has_predicates |= node->enabled != NULL;
 }
 
-enum { FETCHED_AHEAD = 8 };
+enum { STAGE = 8, FETCHED_AHEAD = 4 * STAGE };
 
-static void derive_edges(deriver *self, size_t node_count)
+/* In stages, each of which reads what the one before has fetched. */
+static void fetch_ahead(const deriver *self, ts_graph_node *const *nodes)
+{
+    const ts_graph_node *node = nodes[FETCHED_AHEAD];
+    TSI_PREFETCH_TO_READ(&node->incoming);
+    TSI_PREFETCH(&node->unfinished);
+    TSI_PREFETCH(&node->enabled);
+    TSI_PREFETCH(&node->position);
+    TSI_PREFETCH_TO_READ(&node->turn);
+    TSI_PREFETCH_TO_READ(node + 1); /* its links, if it has no argument */
+    const tsi_turn *turn = &nodes[FETCHED_AHEAD - STAGE]->turn;
+    for (size_t i = 1; i < turn->link_count; i++) {
+        TSI_PREFETCH_TO_READ(&turn->links[i]);
+    }
+    turn = &nodes[FETCHED_AHEAD - 2 * STAGE]->turn;
+    for (size_t i = 0; i < turn->link_count; i++) {
+        TSI_PREFETCH(&self->table[first_slot_of(self, turn->links[i].object)]);
+    }
+    turn = &nodes[FETCHED_AHEAD - 3 * STAGE]->turn;
+    for (size_t i = 0; i < turn->link_count; i++) {
+        const history *past = &self->table[first_slot_of(self, turn->links[i].object)];
+        TSI_PREFETCH(&self->tallies[past->writer]);
+        TSI_PREFETCH(&self->readers[past->latest_read]);
+    }
+}
+
+static void derive_edges(deriver *self, const ts_graph *graph)
 {
     tsi_plan *plan = self->plan;
     bool may_lease = true;
     plan->is_uniform = true;
-    for (size_t i = 0; i < node_count; i++) {
-        if (i + FETCHED_AHEAD < node_count) {
-            const ts_graph_node *coming = plan->order[i + FETCHED_AHEAD];
-            TSI_PREFETCH(&coming->unfinished);
-            TSI_PREFETCH(&coming->enabled);
-            TSI_PREFETCH_TO_READ(&coming->turn);
-            TSI_PREFETCH_TO_READ(coming + 1); /* its links, if it has no argument */
+    for (size_t i = 0; i < graph->node_count; i++) {
+        if (graph->is_large && i + FETCHED_AHEAD < graph->node_count) {
+            fetch_ahead(self, plan->order + i);
         }
+        plan->order[i]->position = i;
         add_predecessors(self, plan->order[i]);
         add_to_plan(plan, plan->order[i]);
         may_lease &= !plan->order[i]->moves_turn;
@@ -178,21 +209,24 @@ static void derive_edges(deriver *self, size_t node_count)
 static void add_successors(const deriver *self, size_t node_count, ts_graph_node **storage)
 {
     tsi_plan *plan = self->plan;
+    uint32_t stored = 0;
     for (size_t i = 0; i < node_count; i++) {
         if (i + FETCHED_AHEAD < node_count) {
             TSI_PREFETCH(&plan->order[i + FETCHED_AHEAD]->successors);
         }
         ts_graph_node *node = plan->order[i];
         tally *own = &self->tallies[i + 1];
-        const bool is_followed = own->successor_count == 1 && self->tallies[own->latest_successor].may_follow;
+        const uint32_t count = own->successors;
+        const bool is_followed = count == 1 && self->may_follow[own->latest_successor];
         node->follower = is_followed ? plan->order[own->latest_successor - 1] : NULL;
-        node->successor_count = own->successor_count;
-        node->successors = own->successors = storage;
-        storage += own->successor_count;
-        plan->sink_count += own->successor_count == 0;
+        node->successor_count = count;
+        node->successors = storage + stored;
+        own->successors = stored;
+        stored += count;
+        plan->sink_count += count == 0;
     }
     for (const pair *ends = self->pairs; ends < self->pairs + self->pair_count; ends++) {
-        *self->tallies[ends->from].successors++ = plan->order[ends->to - 1];
+        storage[self->tallies[ends->from].successors++] = plan->order[ends->to - 1];
     }
 }
 
@@ -202,7 +236,7 @@ static bool connect_nodes(const ts_graph *graph, tsi_plan *plan, ts_graph_node *
     if (!deriver_init(&self, graph, plan)) {
         return false;
     }
-    derive_edges(&self, graph->node_count);
+    derive_edges(&self, graph);
     add_successors(&self, graph->node_count, successors);
     tsi_free(tsi_thread_self()->cache, self.table);
     return true;
@@ -217,6 +251,12 @@ static TSI_COLD ts_status out_of_memory(const ts_graph *graph)
 
 static ts_status make_plan(ts_graph *graph, const ts_compile_options *options)
 {
+    if (graph->node_count + most_edges(graph) >= UINT32_MAX) {
+        return TSI_ERROR(TS_LIMIT,
+                         "ts_graph_compile: %s has too many nodes, explicit edges and uses to count in 32 bits",
+                         tsi_graph_label(graph).text);
+    }
+    graph->is_large = graph->node_count > 4096;
     const size_t pointers = 2 * graph->node_count + most_edges(graph);
     tsi_cache *cache = tsi_thread_self()->cache;
     ts_graph_node **memory =
@@ -239,7 +279,6 @@ static ts_status make_plan(ts_graph *graph, const ts_compile_options *options)
     }
     graph->plan = plan;
     graph->compiled = true;
-    graph->is_large = graph->node_count > 4096;
     TSI_HOOK(tsi_on_graph_compiled(graph));
     return TS_OK;
 }

@@ -13,7 +13,7 @@ static const char *mode_name(ts_mode mode) { return mode == TS_MODE_WRITE ? "wri
 
 static void write_edge(FILE *stream, const tsi_edge *edge)
 {
-    (void)fprintf(stream, "    n%zu -> n%zu [style=", edge->from->position, edge->to->position);
+    (void)fprintf(stream, "    n%zu -> n%zu [style=", (size_t)edge->from, (size_t)edge->to);
     if (!edge->object) {
         (void)fputs("solid];\n", stream);
         return;

@@ -32,7 +32,7 @@ struct ts_graph_node {
     /* The builder's and the compiler's. */
     tsi_node in_graph;
     tsi_list incoming;
-    size_t declared; /* its place among the graph's nodes; under shuffle, a random number */
+    uintptr_t further_back; /* where one that was added a little earlier lay, for a walk to fetch ahead */
     size_t scratch;
 
     /* Written in every run. */
@@ -79,6 +79,7 @@ struct ts_graph_node {
     };
     tsi_storage result;
     ts_guarded *result_object;
+    size_t declared; /* while it is being ordered: its place among the graph's nodes, or shuffle's random number */
     TSI_HARNESS_FIELD(size_t audited_runs)
 };
 
@@ -87,10 +88,13 @@ _Static_assert((TSI_BLOCK_HEADER + offsetof(ts_graph_node, job)) % TSI_CACHE_LIN
                    offsetof(ts_graph_node, turn.missing) - offsetof(ts_graph_node, job) <= (size_t)4 * TSI_CACHE_LINE,
                "a node's fields are grouped by cache line");
 
+/* A place in the compiled order. Narrow, so that more of a large graph's tables fit the caches. */
+typedef uint32_t tsi_position;
+
 /* Why one node runs before another. A pair of nodes may have several reasons. */
 typedef struct tsi_edge {
-    ts_graph_node *from;
-    ts_graph_node *to;
+    tsi_position from;
+    tsi_position to;
     const ts_guarded *object; /* NULL: explicit */
     ts_mode from_mode;
     ts_mode to_mode;
@@ -102,7 +106,7 @@ typedef struct tsi_plan {
     ts_graph_node **roots;
     size_t root_count;
     size_t sink_count;
-    tsi_edge *edges; /* by the position of `to` */
+    tsi_edge *edges; /* by `to` */
     size_t edge_count;
     bool has_predicates;
     bool has_background;
@@ -114,6 +118,8 @@ typedef struct tsi_plan {
     unsigned lease_back_off;     /* grows while outsiders keep coming */
     struct tsi_urgency *urgency; /* made by a run */
 } tsi_plan;
+
+enum { TSI_FETCHED_BACK = 16 };
 
 struct ts_graph {
     /* Fixed during a run, but for a failure. */
@@ -138,6 +144,7 @@ struct ts_graph {
     bool compiled;
     TSI_HARNESS_FIELD(tsi_node among_compiled)
     tsi_list nodes;
+    uintptr_t latest_added[TSI_FETCHED_BACK]; /* a ring, for `further_back` */
     size_t node_count;
     size_t link_count;
     size_t explicit_edge_count;
@@ -173,8 +180,7 @@ TSI_COLD ts_status tsi_graph_remember_error(ts_graph *graph);
 /* nodes.c. The graph is idle, and no other node reads this one's result. */
 void tsi_node_remove(ts_graph_node *node);
 
-/* order.c: fills `order` and each node's `position`; `heap` is scratch of the same size. TS_CYCLE if
- * there is no order. */
+/* order.c: fills `order`; `heap` is scratch of the same size. TS_CYCLE if there is no order. */
 ts_status tsi_graph_order(ts_graph *graph, bool may_shuffle, ts_graph_node **order, ts_graph_node **heap);
 
 /* implicit.c: reports or refuses the derived edges that no explicit path backs, as the options ask. */

@@ -11,12 +11,13 @@ enum { BATCH = 64 };
 
 static const char *verb_for(ts_mode mode) { return mode == TS_MODE_WRITE ? "writes" : "reads"; }
 
-static void describe(const tsi_edge *edge, char *text, size_t capacity)
+static void describe(const tsi_plan *plan, const tsi_edge *edge, char *text, size_t capacity)
 {
     text[0] = '\0';
     tsi_text_append(text, capacity, "%s %s %s before %s %s it, only because it was declared first",
-                    tsi_node_label(edge->from).text, verb_for(edge->from_mode), tsi_object_label(edge->object).text,
-                    tsi_node_label(edge->to).text, verb_for(edge->to_mode));
+                    tsi_node_label(plan->order[edge->from]).text, verb_for(edge->from_mode),
+                    tsi_object_label(edge->object).text, tsi_node_label(plan->order[edge->to]).text,
+                    verb_for(edge->to_mode));
 }
 
 /* Marks the derived edges from positions [first, first + BATCH) that an explicit path backs.
@@ -27,8 +28,8 @@ static void sweep(const tsi_plan *plan, size_t node_count, size_t first, uint64_
         reached[position] = position - first < BATCH ? UINT64_C(1) << (position - first) : 0;
     }
     for (size_t i = 0; i < plan->edge_count; i++) {
-        const size_t from = plan->edges[i].from->position;
-        const size_t to = plan->edges[i].to->position;
+        const size_t from = plan->edges[i].from;
+        const size_t to = plan->edges[i].to;
         if (from >= first && !plan->edges[i].object) {
             reached[to] |= reached[from];
         } else if (from - first < BATCH) {
@@ -41,11 +42,11 @@ static void sweep(const tsi_plan *plan, size_t node_count, size_t first, uint64_
 static void mark_twins(const tsi_plan *plan, uint64_t *latest_successor, bool *backed, bool *doubtful)
 {
     for (size_t i = 0; i < plan->edge_count; i++) {
-        const size_t from = plan->edges[i].from->position;
+        const size_t from = plan->edges[i].from;
         if (!plan->edges[i].object) {
-            latest_successor[from] = plan->edges[i].to->position;
+            latest_successor[from] = plan->edges[i].to;
         }
-        backed[i] = latest_successor[from] == plan->edges[i].to->position;
+        backed[i] = latest_successor[from] == plan->edges[i].to;
         doubtful[from / BATCH] |= !backed[i];
     }
 }
@@ -61,16 +62,21 @@ static ts_status report(const tsi_plan *plan, const bool *backed, const ts_compi
         }
         first = count++ == 0 ? edge : first;
         if (options->on_implicit_order) {
-            describe(edge, message, sizeof message);
-            const ts_implicit_order pair = {edge->from,    edge->to, edge->object, edge->from_mode,
-                                            edge->to_mode, message,  {0}};
+            describe(plan, edge, message, sizeof message);
+            const ts_implicit_order pair = {plan->order[edge->from],
+                                            plan->order[edge->to],
+                                            edge->object,
+                                            edge->from_mode,
+                                            edge->to_mode,
+                                            message,
+                                            {0}};
             options->on_implicit_order(&pair, options->implicit_order_arg);
         }
     }
     if (!first || !options->refuse_implicit_order) {
         return TS_OK;
     }
-    describe(first, message, sizeof message);
+    describe(plan, first, message, sizeof message);
     return TSI_ERROR(TS_INVALID, "ts_graph_compile: %s; add an explicit edge (conflicts without one: %zu)", message,
                      count);
 }

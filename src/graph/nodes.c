@@ -217,7 +217,9 @@ ts_graph_node *ts_graph_add_at(ts_site site, ts_graph *graph, const ts_use *uses
     node->fn = fn;
     node->priority = tsi_priority_or(options->priority, graph->priority);
     tsi_list_append(&graph->nodes, &node->in_graph);
-    graph->node_count++;
+    uintptr_t *oldest = &graph->latest_added[graph->node_count++ % TSI_FETCHED_BACK];
+    node->further_back = *oldest;
+    *oldest = (uintptr_t)node;
     graph->link_count += node->turn.link_count;
     if (!follow_producers(node)) {
         tsi_graph_remember_error(graph);

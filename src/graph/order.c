@@ -106,24 +106,26 @@ static size_t place_at_random(const ts_graph *graph, ready_heap *ready, ts_graph
 }
 #endif
 
-/* From both ends at once, since each step along a long list is a cache miss. */
 static void place_as_declared(const ts_graph *graph, ts_graph_node **order)
 {
-    tsi_node *front = graph->nodes.first;
-    tsi_node *back = graph->nodes.last;
-    for (size_t low = 0, high = graph->node_count; low < high--; low++, front = front->next, back = back->previous) {
-        order[low] = tsi_node_at(front);
-        order[high] = tsi_node_at(back);
-        order[low]->position = order[low]->declared = low;
-        order[high]->position = order[high]->declared = high;
+    order += graph->node_count;
+    for (tsi_node *in_graph = graph->nodes.last; in_graph; in_graph = in_graph->previous) {
+        *--order = tsi_node_at(in_graph);
+        TSI_PREFETCH_TO_READ((const void *)(*order)->further_back);
     }
 }
 
 static bool edges_all_point_on(const ts_graph *graph, ts_graph_node *const *order)
 {
-    for (size_t i = 0; i < graph->node_count && graph->explicit_edge_count > 0; i++) {
+    if (graph->explicit_edge_count == 0) {
+        return true;
+    }
+    for (size_t i = 0; i < graph->node_count; i++) {
+        order[i]->scratch = i;
+    }
+    for (size_t i = 0; i < graph->node_count; i++) {
         TSI_LIST_EACH(edge, &order[i]->incoming) {
-            if (TSI_CONTAINER(edge, tsi_explicit_edge, among_incoming)->from->declared >= i) {
+            if (TSI_CONTAINER(edge, tsi_explicit_edge, among_incoming)->from->scratch >= i) {
                 return false;
             }
         }
@@ -141,8 +143,9 @@ ts_status tsi_graph_order(ts_graph *graph, bool may_shuffle, ts_graph_node **ord
         return TS_OK;
     }
 
-    TSI_LIST_EACH(in_graph, &graph->nodes) {
-        ts_graph_node *node = tsi_node_at(in_graph);
+    for (size_t i = 0; i < graph->node_count; i++) {
+        ts_graph_node *node = order[i];
+        node->declared = i;
         node->position = SIZE_MAX;
         node->scratch = 0;
         TSI_LIST_EACH(edge, &node->incoming) {

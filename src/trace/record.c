@@ -67,9 +67,11 @@ static double width_of(const ts_graph *graph)
         graph->plan.order[i]->scratch = 1;
     }
     for (const tsi_edge *edge = graph->plan.edges; edge < graph->plan.edges + graph->plan.edge_count; edge++) {
-        if (edge->to->scratch <= edge->from->scratch) {
-            edge->to->scratch = edge->from->scratch + 1;
-            depth = edge->to->scratch > depth ? edge->to->scratch : depth;
+        const ts_graph_node *from = graph->plan.order[edge->from];
+        ts_graph_node *to = graph->plan.order[edge->to];
+        if (to->scratch <= from->scratch) {
+            to->scratch = from->scratch + 1;
+            depth = to->scratch > depth ? to->scratch : depth;
         }
     }
     return (double)graph->node_count / (double)depth;

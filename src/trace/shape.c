@@ -77,9 +77,9 @@ static size_t find_use(const tsi_shape *shape, const object_use *uses, size_t no
 static void add_edges(tsi_shape *shape, const tsi_plan *plan, const object_use *uses)
 {
     for (size_t node = 0, i = 0; node < shape->node_count; node++) {
-        for (; i < plan->edge_count && plan->edges[i].to->position == node; i++) {
+        for (; i < plan->edge_count && plan->edges[i].to == node; i++) {
             const tsi_edge *edge = &plan->edges[i];
-            const size_t from = edge->from->position;
+            const size_t from = edge->from;
             shape->edges[i] = (tsi_shape_edge){from, node, find_use(shape, uses, from, edge->object),
                                                find_use(shape, uses, node, edge->object)};
         }

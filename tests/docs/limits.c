@@ -1,5 +1,6 @@
 /* Goes one past each row of docs/limits.md that is an error, and expects a message that names the limit.
  * The fatal rows and relaxed scopes are tested beside their features, and TS_BODY in tests/typed/mistakes.c. */
+#include "graph/graph.h"
 #include "support/test.h"
 
 #define PAST_32_BITS ((size_t)UINT32_MAX + 1)
@@ -134,6 +135,17 @@ TEST_IN(SERIAL, traces_have_limits)
     ts_trace_report_destroy(report);
     ts_graph_destroy(graph);
     ts_trace_destroy(trace);
+}
+
+/* So many uses would take hundreds of gigabytes, so the graph is only told that it has them. */
+TEST_IN(SERIAL, a_graph_has_a_limit)
+{
+    ts_graph *graph = ts_graph_create(NULL);
+    ts_graph_add(graph, TS_NO_USES, idle_body, NULL, NULL);
+    graph->link_count = UINT32_MAX / 2;
+    REFUSED(ts_graph_compile(graph, NULL), TS_LIMIT, "32 bits");
+    graph->link_count = 0;
+    ts_graph_destroy(graph);
 }
 
 enum { STANDBYS = 256 };
