@@ -36,11 +36,17 @@ static inline void *tsi_block_allocate(tsi_cache *cache, size_t size)
     return block;
 }
 
+/* The block that tsi_block_allocate would return with no call; NULL if there is none. */
+static inline const void *tsi_block_at_hand(const tsi_cache *cache, size_t size)
+{
+    const size_t size_class = tsi_class_of(size);
+    return cache && size_class != TSI_UNPOOLED ? cache->bins[size_class].current : NULL;
+}
+
 /* For a caller that will soon want another block of that size, which another core may have freed. */
 static inline void tsi_block_prefetch(const tsi_cache *cache, size_t size)
 {
-    const size_t size_class = tsi_class_of(size);
-    const char *next = cache && size_class != TSI_UNPOOLED ? (const char *)cache->bins[size_class].current : NULL;
+    const char *next = tsi_block_at_hand(cache, size);
     for (size_t offset = 0; next && offset < size + TSI_BLOCK_HEADER; offset += TSI_CACHE_LINE) {
         TSI_PREFETCH(next - TSI_BLOCK_HEADER + offset);
     }

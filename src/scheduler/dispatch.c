@@ -23,17 +23,32 @@ static TSI_NOINLINE void spill(tsi_thread *thread)
     }
 }
 
-static inline void publish(tsi_thread *thread, tsi_job *job, ts_priority priority, bool offer)
+static inline void announce(void)
 {
-    if (TSI_LIKELY(thread->seat && priority == TS_PRIORITY_NORMAL)) {
+    tsi_fence(); /* with the fence after every change to `idle`: see idle.c */
+    tsi_notify();
+}
+
+static TSI_NOINLINE void publish_slowly(tsi_thread *thread, tsi_job *job, ts_priority priority, bool offer)
+{
+    if (thread->seat && priority == TS_PRIORITY_NORMAL) {
         while (!tsi_deque_push(&thread->seat->deque, job, offer)) {
             spill(thread);
         }
     } else {
         tsi_queue_push(tsi_queue_for(priority), job);
     }
-    tsi_fence(); /* with the fence after every change to `idle`: see idle.c */
-    tsi_notify();
+    announce();
+}
+
+static inline void publish(tsi_thread *thread, tsi_job *job, ts_priority priority, bool offer)
+{
+    if (TSI_LIKELY(thread->seat && priority == TS_PRIORITY_NORMAL &&
+                   tsi_deque_push(&thread->seat->deque, job, offer))) {
+        announce();
+    } else {
+        publish_slowly(thread, job, priority, offer);
+    }
 }
 
 void tsi_submit(tsi_thread *thread, tsi_job *job, ts_priority priority) { publish(thread, job, priority, false); }
@@ -46,8 +61,7 @@ bool tsi_pass_on(tsi_thread *thread, tsi_job *job, ts_priority priority)
         return false;
     }
     tsi_queue_push(tsi_queue_for(priority), job);
-    tsi_fence();
-    tsi_notify();
+    announce();
     return true;
 }
 

@@ -10,22 +10,42 @@ static void execute(ts_task *task, tsi_thread *thread)
 const tsi_task_type tsi_plain_task = {
     .job = TSI_CLAIMABLE_JOB, .kind = "task", .size = sizeof(ts_task), .execute = execute};
 
-ts_task *ts_launch_at(ts_site site, ts_task_fn fn, void *arg, const ts_task_options *options)
+static const char call[] = "ts_launch";
+
+static inline void prepare(ts_task *task, ts_task_fn fn)
 {
-    tsi_scheduler_require("ts_launch", site);
+    task->fn = fn;
+    tsi_store(&task->state, TSI_TASK_HANDLE + TSI_TASK_HOLD + TSI_TASK_READY);
+}
+
+static TSI_NOINLINE ts_task *launch_in_full(ts_site site, ts_task_fn fn, void *arg, const ts_task_options *options)
+{
     if (!fn) {
-        return tsi_task_without_fn("ts_launch", site);
+        return tsi_task_without_fn(call, site);
     }
     tsi_thread *thread = tsi_thread_self();
-    tsi_task_request request = {
-        .type = &tsi_plain_task, .call = "ts_launch", .site = site, .arg = arg, .options = options};
+    tsi_task_request request = {.type = &tsi_plain_task, .call = call, .site = site, .arg = arg, .options = options};
     ts_task *task = tsi_task_create(thread, &request);
     if (task) {
-        task->fn = fn;
-        tsi_store(&task->state, TSI_TASK_HANDLE + TSI_TASK_HOLD + TSI_TASK_READY);
+        prepare(task, fn);
         tsi_task_submit(task, thread);
         TSI_SHUFFLE_POINT();
     }
+    return task;
+}
+
+/* The commonest case has a path of its own: no options, and a block at hand. */
+TSI_NOINLINE ts_task *ts_launch_at(ts_site site, ts_task_fn fn, void *arg, const ts_task_options *options)
+{
+    tsi_scheduler_require(call, site);
+    tsi_thread *thread = &tsi_this_thread;
+    if (TSI_UNLIKELY(options || !fn || !tsi_block_at_hand(thread->cache, sizeof(ts_task))) || tsi_shuffling()) {
+        return launch_in_full(site, fn, arg, options);
+    }
+    ts_task *task = tsi_block_allocate(thread->cache, sizeof *task);
+    tsi_task_init(task, &tsi_plain_task, arg, site);
+    prepare(task, fn);
+    tsi_submit(thread, &task->job, TS_PRIORITY_NORMAL);
     return task;
 }
 

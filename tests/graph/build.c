@@ -87,6 +87,40 @@ TEST_IN(NO_SCHEDULER, a_node_cannot_follow_itself)
     ts_graph_destroy(graph);
 }
 
+/* The arg has what the two ints must be, if every earlier write has been made and no later one. */
+static void expect_then_increment(void *const objects[], void *arg)
+{
+    const int *expected = arg;
+    EXPECT_EQ(*(const int *)objects[1], expected[1]);
+    EXPECT_EQ((*(int *)objects[0])++, expected[0]);
+}
+
+TEST(a_large_graph_of_random_uses_keeps_their_order)
+{
+    enum { NODES = 5000, OBJECTS = 500 };
+    ts_guarded *objects[OBJECTS];
+    int writes[OBJECTS] = {0};
+    for (size_t i = 0; i < OBJECTS; i++) {
+        objects[i] = int_create(NULL, 0);
+    }
+    uint64_t random = 1;
+    ts_graph *graph = ts_graph_create(NULL);
+    for (int i = 0; i < NODES; i++) {
+        const unsigned written = random_below(&random, OBJECTS);
+        const unsigned read = (written + 1 + random_below(&random, OBJECTS - 1)) % OBJECTS;
+        int expected[] = {writes[written]++, writes[read]};
+        ts_graph_add(graph, TS_USES(TS_WRITE(objects[written]), TS_READ(objects[read])), expect_then_increment,
+                     expected, &(ts_graph_node_options){.arg_size = sizeof expected});
+    }
+    ASSERT_OK(ts_graph_compile(graph, &(ts_compile_options){.declared_order_is_intent = true}));
+    ASSERT_OK(ts_graph_run(graph, NULL));
+    ts_graph_destroy(graph);
+    for (size_t i = 0; i < OBJECTS; i++) {
+        EXPECT_EQ(int_read(objects[i]), writes[i]);
+        ts_guarded_destroy(objects[i]);
+    }
+}
+
 TASK_TEST(a_very_long_chain_compiles_and_runs_and_its_cycle_is_found)
 {
     enum { NODES = 8000 };
