@@ -30,11 +30,16 @@ static inline void tsi_float_mode_get(tsi_float_mode *mode)
 
 static inline void tsi_float_mode_set(const tsi_float_mode *mode)
 {
-    uint16_t x87;
-    __asm__ volatile("ldmxcsr %1\n\tfnstcw %0" : "=m"(x87) : "m"(mode->control));
-    if (TSI_UNLIKELY(x87 != mode->x87)) { /* loading it would set off a pending x87 trap */
-        __asm__ volatile("fldcw %0" : : "m"(mode->x87));
+    enum { X87_TRAPS_MASKED = 0x3f };
+    __asm__ volatile("ldmxcsr %0" : : "m"(mode->control));
+    if (TSI_UNLIKELY(~mode->x87 & X87_TRAPS_MASKED)) { /* loading it needlessly could set off a pending trap */
+        uint16_t present;
+        __asm__ volatile("fnstcw %0" : "=m"(present));
+        if (present == mode->x87) {
+            return;
+        }
     }
+    __asm__ volatile("fldcw %0" : : "m"(mode->x87));
 }
 
 #elif defined(_M_X64)
