@@ -96,34 +96,57 @@ static inline void prefetch_counts(ts_graph_node *const *nodes, size_t count)
     }
 }
 
-static TSI_ALWAYS_INLINE void call_body(ts_graph_node *node, tsi_strand *strand)
+/* What a strand sets up once for all the nodes of a run that it calls in a row. */
+typedef struct runner {
+    tsi_strand *strand;
+    bool pins_all; /* whatever the nodes ask for */
+    bool measures; /* the run is traced or timed */
+    tsi_grants grants;
+    tsi_body body;
+} runner;
+
+static inline void runner_init(runner *self, const ts_graph *graph, tsi_strand *strand)
 {
-    const ts_graph *graph = node->graph;
+    self->strand = strand;
+    self->measures = graph->probed || graph->weights;
+    self->grants.outer = graph->starter_grants;
+    self->grants.kind = TSI_GRANTS_OWN;
+    tsi_body_init(&self->body, TSI_BODY_NODE, NULL, NULL, TS_PRIORITY_DEFAULT);
+    self->body.grants = &self->grants;
+    self->body.token = graph->token;
+    self->body.owner = graph->owner;
+    tsi_body_place(strand, &self->body);
+    self->pins_all = self->body.pinned;
+}
+
+static TSI_ALWAYS_INLINE void call_body(runner *self, ts_graph_node *node)
+{
+    tsi_strand *strand = self->strand;
+    tsi_body *body = &self->body;
     TSI_PREFETCH(node->written);
     if (!node->follower) {
         prefetch_counts(node->successors, node->successor_count);
     }
-    const tsi_grants grants = tsi_grants_of(&node->turn, graph->starter_grants);
-    tsi_body body;
-    tsi_body_init(&body, TSI_BODY_NODE, node->name, node->site, node->priority);
-    body.grants = &grants;
-    body.token = graph->token;
-    body.node_result = &node->result;
-    body.owner = graph->owner;
-    body.pinned = node->pinned;
-    tsi_body_enter(strand, &body);
+    self->grants.links = node->turn.links;
+    self->grants.count = node->turn.link_count;
+    tsi_body_init_own(body, TSI_BODY_NODE, node->name, node->site);
+    body->node_result = &node->result;
+    body->priority = node->priority;
+    body->pinned = node->pinned || self->pins_all;
+    body->queued_in_order = false;
+    tsi_body_start(strand, body);
     tsi_float_mode_restore(&tsi_scheduler_settings.float_mode);
     TSI_SHUFFLE_POINT();
     TSI_AUDIT(node_begins(node));
-    if (TSI_UNLIKELY(node->unusual || graph->probed || graph->weights)) {
-        call_with_extras(node, &body, strand);
+    if (TSI_UNLIKELY(node->unusual || self->measures)) {
+        call_with_extras(node, body, strand);
     } else {
         node->fn(node->values, node->arg);
-        tsi_body_finish(&body);
+        tsi_body_finish(body);
     }
-    tsi_body_leave(strand, &body);
-    if (TSI_UNLIKELY(body.failure != TS_OK)) {
-        record_failure(node, body.failure);
+    tsi_body_leave(strand, body);
+    if (TSI_UNLIKELY(body->failure != TS_OK)) {
+        record_failure(node, body->failure);
     }
 }
 
@@ -156,7 +179,7 @@ static TSI_NOINLINE void queue_turn(ts_graph_node *node, tsi_thread *thread)
 }
 
 /* Runs or skips the node. False if it has to wait for its turn instead. */
-static TSI_NOINLINE bool visit_with_turn(ts_graph_node *node, tsi_thread *thread)
+static TSI_NOINLINE bool visit_with_turn(runner *self, ts_graph_node *node, tsi_thread *thread)
 {
     ts_graph *graph = node->graph;
     bool holds = false;
@@ -179,7 +202,7 @@ static TSI_NOINLINE bool visit_with_turn(ts_graph_node *node, tsi_thread *thread
         }
     }
     if (holds) {
-        call_body(node, thread->fiber);
+        call_body(self, node);
         tsi_turn_release(&node->turn);
     } else {
         tsi_store(&graph->skipped, true);
@@ -187,12 +210,12 @@ static TSI_NOINLINE bool visit_with_turn(ts_graph_node *node, tsi_thread *thread
     return true;
 }
 
-static inline bool visit(ts_graph_node *node, tsi_thread *thread)
+static inline bool visit(runner *self, ts_graph_node *node, tsi_thread *thread)
 {
     if (node->queued || node->disabled || is_stopped(node->graph) || !tsi_tenant_enter(&node->tenant)) {
-        return visit_with_turn(node, thread);
+        return visit_with_turn(self, node, thread);
     }
-    call_body(node, thread->fiber);
+    call_body(self, node);
     tsi_tenant_leave(&node->tenant);
     return true;
 }
@@ -327,12 +350,17 @@ static inline ts_graph_node *release_slice(const ts_graph *graph, tsi_fan *fan, 
 
 static void run_from(ts_graph_node *node, tsi_thread *thread)
 {
+    if (!node) {
+        return;
+    }
+    ts_graph *graph = node->graph;
+    runner self;
+    runner_init(&self, graph, thread->fiber);
     while (node) {
-        ts_graph *graph = node->graph;
         if (TSI_UNLIKELY(graph->is_large)) {
             prefetch_around(node);
         }
-        if (!visit(node, thread)) {
+        if (!visit(&self, node, thread)) {
             return;
         }
         thread = tsi_thread_self();

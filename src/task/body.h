@@ -123,8 +123,8 @@ void tsi_profile_end(const tsi_body *body);
 void tsi_profile_suspend(const tsi_body *body);
 void tsi_profile_resume(const tsi_body *body);
 
-/* Makes a filled-in body the running one. A body that runs on top of a pinned one is pinned too. */
-static inline void tsi_body_enter(tsi_strand *strand, tsi_body *body)
+/* For a filled-in body that will run on the strand. One that runs on top of a pinned one is pinned too. */
+static inline void tsi_body_place(const tsi_strand *strand, tsi_body *body)
 {
     tsi_body *outer = strand->body;
     body->outer = outer;
@@ -133,10 +133,21 @@ static inline void tsi_body_enter(tsi_strand *strand, tsi_body *body)
         body->pinned |= outer->pinned;
         body->owner = outer->owner;
     }
+}
+
+/* Makes a body that has been placed the running one. */
+static inline void tsi_body_start(tsi_strand *strand, tsi_body *body)
+{
     strand->body = body;
     if (TSI_UNLIKELY(tsi_scheduler_settings.config.profiler)) {
         tsi_profile_begin(body);
     }
+}
+
+static inline void tsi_body_enter(tsi_strand *strand, tsi_body *body)
+{
+    tsi_body_place(strand, body);
+    tsi_body_start(strand, body);
 }
 
 void tsi_body_settle_debts(tsi_body *body);
