@@ -32,12 +32,8 @@ static inline void tsi_float_mode_set(const tsi_float_mode *mode)
 {
     enum { X87_TRAPS_MASKED = 0x3f };
     __asm__ volatile("ldmxcsr %0" : : "m"(mode->control));
-    if (TSI_UNLIKELY(~mode->x87 & X87_TRAPS_MASKED)) { /* loading it needlessly could set off a pending trap */
-        uint16_t present;
-        __asm__ volatile("fnstcw %0" : "=m"(present));
-        if (present == mode->x87) {
-            return;
-        }
+    if (TSI_UNLIKELY(~mode->x87 & X87_TRAPS_MASKED)) {
+        __asm__ volatile("fnclex"); /* or a flag that other code has left would set off a trap */
     }
     __asm__ volatile("fldcw %0" : : "m"(mode->x87));
 }

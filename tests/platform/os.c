@@ -77,3 +77,24 @@ TEST_IN(NO_SCHEDULER, float_modes_differ_in_the_rounding_but_not_in_the_status_f
     ck_assert_int_eq(fegetround(), FE_UPWARD);
     tsi_float_mode_set(&nearest);
 }
+
+#if defined(__x86_64__) && !defined(_MSC_VER)
+
+TEST_IN(NO_SCHEDULER, a_mode_with_an_x87_trap_is_not_set_off_by_an_earlier_flag)
+{
+    enum { DIVISION_TRAP_MASKED = 1 << 2 };
+    tsi_float_mode quiet;
+    tsi_float_mode_get(&quiet);
+    tsi_float_mode trapping = quiet;
+    trapping.x87 &= (uint16_t)~DIVISION_TRAP_MASKED;
+    volatile long double value = 0;
+    value = 1 / value;
+
+    tsi_float_mode_set(&trapping);
+    value = 1;
+    value += 1;
+    tsi_float_mode_set(&quiet);
+    ck_assert(value == 2);
+}
+
+#endif
