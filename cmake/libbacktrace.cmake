@@ -29,7 +29,10 @@ function(ts_embed_libbacktrace object include_dir)
     endforeach()
     set(folder "${CMAKE_CURRENT_BINARY_DIR}/libbacktrace")
     file(MAKE_DIRECTORY "${folder}")
-    execute_process(COMMAND "${CMAKE_LINKER}" -r ${wanted} "${TS_LIBBACKTRACE_ARCHIVE}" -o merged.o
+    # LLD 14 learns the architecture only from an object that is named on its own.
+    execute_process(COMMAND "${CMAKE_AR}" x "${TS_LIBBACKTRACE_ARCHIVE}" state.o WORKING_DIRECTORY "${folder}"
+        OUTPUT_QUIET ERROR_QUIET)
+    execute_process(COMMAND "${CMAKE_LINKER}" -r ${wanted} state.o "${TS_LIBBACKTRACE_ARCHIVE}" -o merged.o
         WORKING_DIRECTORY "${folder}" RESULT_VARIABLE failed ERROR_QUIET)
     if(NOT failed)
         execute_process(COMMAND "${CMAKE_OBJCOPY}" ${renames} merged.o renamed.o
