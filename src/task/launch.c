@@ -39,10 +39,11 @@ TSI_NOINLINE ts_task *ts_launch_at(ts_site site, ts_task_fn fn, void *arg, const
 {
     tsi_scheduler_require(call, site);
     tsi_thread *thread = &tsi_this_thread;
-    if (TSI_UNLIKELY(options || !fn || !tsi_block_at_hand(thread->cache, sizeof(ts_task))) || tsi_shuffling()) {
+    const bool is_plain = !options && fn && tsi_block_at_hand(thread->cache, sizeof(ts_task)) && !tsi_shuffling();
+    ts_task *task = TSI_LIKELY(is_plain) ? tsi_block_allocate(thread->cache, sizeof *task) : NULL;
+    if (TSI_UNLIKELY(!task)) {
         return launch_in_full(site, fn, arg, options);
     }
-    ts_task *task = tsi_block_allocate(thread->cache, sizeof *task);
     tsi_task_init(task, &tsi_plain_task, arg, site);
     prepare(task, fn);
     tsi_submit(thread, &task->job, TS_PRIORITY_NORMAL);

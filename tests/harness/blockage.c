@@ -3,8 +3,6 @@
 #include "support/test.h"
 #include "task/task.h"
 
-#if TS_ENABLED_RULES & TS_RULE_CIRCULAR_WAIT
-
 static ts_guarded *door;
 static ts_guarded *hall;
 static ts_guarded *key;
@@ -24,6 +22,31 @@ static ts_task *hold_door(ts_body_fn fn)
     key = int_create("the key", 0);
     return ts_access_async(TS_USES(TS_WRITE(door)), fn, NULL, &(ts_task_options){.name = "keeper"});
 }
+
+static void queue_async_with_a_token_and_join(void *const objects[], void *arg)
+{
+    (void)objects, (void)arg;
+    enum { TWO_SEARCHES_MS = 50 };
+    ts_token *token = ts_token_create();
+    ts_task *porter =
+        ts_access_async(TS_USES(TS_READ(door), TS_READ(key)), forbidden_body, NULL, &(ts_task_options){.token = token});
+    ts_task *canceller = ts_launch_after(TS_MILLISECONDS(TWO_SEARCHES_MS), cancel_task, token, NULL);
+    join_needy();
+    EXPECT_OK(ts_join(canceller));
+    ts_task_release(porter);
+    ts_token_release(token);
+}
+
+TEST(a_queued_async_that_a_token_can_withdraw_closes_no_cycle)
+{
+    ASSERT_OK(ts_join(hold_door(queue_async_with_a_token_and_join)));
+    ck_assert_int_eq(int_read(key), 1);
+    ts_guarded_destroy(door);
+    ts_guarded_destroy(hall);
+    ts_guarded_destroy(key);
+}
+
+#if TS_ENABLED_RULES & TS_RULE_CIRCULAR_WAIT
 
 /* The sleep keeps the net out of it. */
 static void hold_door_and_carry_on(ts_body_fn fn)
@@ -78,29 +101,6 @@ DEATH_TEST_IN(SERIAL, a_cycle_may_pass_through_a_queued_access_and_a_queued_node
               "behind ts_access (visitor.c:3)", "for object \"the hall\"", "behind node \"sweeper\"", "the door")
 {
     hold_door_and_carry_on(queue_two_and_join);
-}
-
-static void queue_async_with_a_token_and_join(void *const objects[], void *arg)
-{
-    (void)objects, (void)arg;
-    enum { TWO_SEARCHES_MS = 50 };
-    ts_token *token = ts_token_create();
-    ts_task *porter =
-        ts_access_async(TS_USES(TS_READ(door), TS_READ(key)), forbidden_body, NULL, &(ts_task_options){.token = token});
-    ts_task *canceller = ts_launch_after(TS_MILLISECONDS(TWO_SEARCHES_MS), cancel_task, token, NULL);
-    join_needy();
-    EXPECT_OK(ts_join(canceller));
-    ts_task_release(porter);
-    ts_token_release(token);
-}
-
-TEST(a_queued_async_that_a_token_can_withdraw_closes_no_cycle)
-{
-    ASSERT_OK(ts_join(hold_door(queue_async_with_a_token_and_join)));
-    ck_assert_int_eq(int_read(key), 1);
-    ts_guarded_destroy(door);
-    ts_guarded_destroy(hall);
-    ts_guarded_destroy(key);
 }
 
 #ifndef TS_SHARED /* which hides the library's own functions */
