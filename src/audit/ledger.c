@@ -1,5 +1,7 @@
 #include "audit/ledger.h"
 
+#include "base/hash.h"
+
 #include <stdlib.h>
 
 TSI_THREAD_LOCAL struct tsi_recent_page tsi_recent_pages[TSI_RECENT_PAGES];
@@ -36,7 +38,7 @@ void tsi_ledger_free(tsi_ledger *ledger)
 
 static tsi_page **bucket_of(const tsi_ledger *ledger, uintptr_t begin)
 {
-    const size_t hash = begin / TSI_PAGE_BYTES * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+    const size_t hash = tsi_hash(begin / TSI_PAGE_BYTES);
     return &ledger->buckets[hash & (ledger->bucket_count - 1)];
 }
 

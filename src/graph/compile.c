@@ -6,6 +6,8 @@
  * needs to know of its other end is in small tables, by position. */
 #include "graph/graph.h"
 
+#include "base/hash.h"
+
 #include <string.h>
 
 /* A position plus one, so that zeroed memory names no node. */
@@ -75,7 +77,7 @@ static bool deriver_init(deriver *self, const ts_graph *graph, tsi_plan *plan)
 
 static size_t first_slot_of(const deriver *self, const ts_guarded *object)
 {
-    return (size_t)((uintptr_t)object * UINT64_C(0x9e3779b97f4a7c15) >> 32) & self->mask;
+    return tsi_hash((uintptr_t)object) & self->mask;
 }
 
 static history *history_of(const deriver *self, const ts_guarded *object)

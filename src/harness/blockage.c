@@ -10,6 +10,7 @@
  * Each link keeps the first reason found. Only once that holder lets go does a later search find the next. */
 #include "harness/blockage.h"
 
+#include "base/hash.h"
 #include "task/task.h"
 
 #include <string.h>
@@ -31,7 +32,7 @@ typedef struct tsi_sighted_link {
 
 static sighting *slot_for(const tsi_blockage *self, const tsi_link *link)
 {
-    size_t index = (size_t)((uintptr_t)link * UINT64_C(0x9e3779b97f4a7c15) >> 32) & (self->capacity - 1);
+    size_t index = tsi_hash((uintptr_t)link) & (self->capacity - 1);
     while (self->slots[index].link && self->slots[index].link != link) {
         index = (index + 1) & (self->capacity - 1);
     }
