@@ -172,20 +172,6 @@ void tsi_park_under_net(tsi_atomic32 *word, unsigned expected, uint64_t deadline
 
 /* ---- Work that is ready for a thread counts as progress, so the net must learn of that thread's end ---- */
 
-/* A strand that has yielded is in no wait. */
-static bool has_mail(const tsi_thread *thread)
-{
-    bool found = false;
-    tsi_lock_acquire(&tsi_the_pool.lock);
-    for (size_t i = 0; i < TSI_PRIORITIES; i++) {
-        for (tsi_job *job = tsi_the_pool.guest_mail.lists[i].first; job; job = job->next) {
-            found |= tsi_strand_resumed_by(job)->pinned_to == thread;
-        }
-    }
-    tsi_lock_release(&tsi_the_pool.lock);
-    return found;
-}
-
 static void check_for_orphans(const tsi_thread *thread)
 {
     char buffer[TSI_MESSAGE_SIZE];
@@ -198,7 +184,7 @@ static void check_for_orphans(const tsi_thread *thread)
         }
     }
     tsi_waits_thaw(frozen);
-    if (report.length > 0 || has_mail(thread)) {
+    if (report.length > 0 || tsi_guest_has_mail(thread)) { /* a strand that has yielded is in no wait */
         tsi_fatal(
             "deadlock_net: a thread has ended with pinned work unfinished, which no other can resume\n%s"
             "  fix: with single_threaded any caller may start a pinned task, so let each wait or call ts_pump until "

@@ -12,7 +12,7 @@
 
 /* Makes room in a full deque by moving its older half to the shared queue. It discards no spent job,
  * because freeing one takes locks that the submitter may hold. */
-static TSI_NOINLINE void spill(tsi_thread *thread)
+static void spill(tsi_thread *thread)
 {
     tsi_deque *deque = &thread->seat->deque;
     while (tsi_deque_size(deque) > TSI_DEQUE_CAPACITY / 2) {

@@ -235,6 +235,9 @@ static inline tsi_mailbox *tsi_mailbox_of(const tsi_thread *thread)
 tsi_job *tsi_mail_take(tsi_thread *thread, size_t priorities);
 bool tsi_mail_waiting(const tsi_thread *thread, size_t priorities);
 
+/* For the net: the same for an outside thread that is ending, so it only compares the address. */
+bool tsi_guest_has_mail(const tsi_thread *thread);
+
 /* Serves the guest's post for one bout. False if it has no post, or nothing is ready there. */
 bool tsi_post_serve(tsi_guest *guest);
 tsi_job *tsi_post_next(tsi_thread *thread);

@@ -124,6 +124,16 @@ tsi_job *tsi_mail_take(tsi_thread *thread, size_t priorities) { return look(thre
 
 bool tsi_mail_waiting(const tsi_thread *thread, size_t priorities) { return look(thread, priorities, false) != NULL; }
 
+#if TS_ENABLED_RULES & TS_RULE_DEADLOCK_NET
+bool tsi_guest_has_mail(const tsi_thread *thread)
+{
+    tsi_lock_acquire(&pool->lock);
+    const bool found = look_locked(&pool->guest_mail, thread, TSI_ALL_PRIORITIES, false) != NULL;
+    tsi_lock_release(&pool->lock);
+    return found;
+}
+#endif
+
 /* ---- Serving a post ---- */
 
 tsi_job *tsi_post_next(tsi_thread *thread)

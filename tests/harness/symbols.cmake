@@ -33,7 +33,8 @@ expect_rule(in_task_sync tsi_on_sync)
 expect_rule(await_under_guard tsi_wait_under_guard)
 expect_rule(access_rank tsi_on_holder_)
 expect_rule(circular_wait tsi_cycles_ tsi_blockage_ tsi_async_of_turn tsi_node_of_turn tsi_on_timers_polled)
-expect_rule(deadlock_net tsi_park_under_net tsi_net_ tsi_on_external_wait_ tsi_on_guest_leaves)
+expect_rule(deadlock_net tsi_park_under_net tsi_net_ tsi_on_external_wait_ tsi_on_guest_leaves
+    tsi_guest_has_mail)
 
 expect(${CHECKS} "^undeclared write" tsi_region tsi_owned_blocks_ tsi_report_access tsi_on_object_ tsi_on_graph_)
 expect(${CHECKS} "^use of a released handle" tsi_on_stale_handle tsi_heap_walk tsi_dump_handles)
