@@ -107,7 +107,7 @@ ts_status ts_scheduler_create(const ts_scheduler_config *config)
     settings->config = with_defaults(chosen);
     tsi_float_mode_get(&settings->float_mode);
     settings->float_mode.control &= ~(uint32_t)TSI_FLOAT_FLAGS;
-    /* With no workers, a caller can count on finding the flags that its tasks raised. */
+    /* Setting it clears the exception flags, and with no workers a program may be tracing those. */
     tsi_store32(&settings->sets_mode_unread, !chosen.single_threaded && tsi_float_mode_is_slow_to_read());
     settings->poll_timers = tsi_timers_poll;
     status = status == TS_OK ? start(&settings->config) : status;

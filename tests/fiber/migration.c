@@ -178,6 +178,16 @@ TEST(a_thread_keeps_its_exception_flags_across_a_run)
     ts_graph_destroy(graph);
 }
 
+static void divide_in_a_task(void *arg) { divide_by_zero(NULL, arg); }
+
+TASK_TEST_IN(SINGLE_THREADED, with_no_workers_a_joiner_finds_the_flags_of_the_task_that_it_ran)
+{
+    feclearexcept(FE_ALL_EXCEPT);
+    EXPECT_OK(ts_join(ts_launch(divide_in_a_task, NULL, NULL)));
+    EXPECT(fetestexcept(FE_DIVBYZERO));
+    feclearexcept(FE_ALL_EXCEPT);
+}
+
 static void stay_on_thread(size_t index, void *arg)
 {
     (void)index, (void)arg;
