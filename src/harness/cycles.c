@@ -11,7 +11,7 @@
 #include "graph/run.h"
 #include "harness/blockage.h"
 #include "harness/rules.h"
-#include "task/timer.h"
+#include "time/timer.h"
 
 #include <stdlib.h>
 

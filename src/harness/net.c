@@ -12,7 +12,7 @@
 #include "platform/thread_end.h"
 #include "scheduler/internal.h"
 #include "task/task.h"
-#include "task/timer.h"
+#include "time/timer.h"
 
 #if TS_ENABLED_RULES & TS_RULE_DEADLOCK_NET
 

@@ -5,7 +5,7 @@
 #include "base/hooks.h"
 #include "base/lock.h"
 #include "base/text.h"
-#include "task/token.h"
+#include "sync/token.h"
 
 #include <ts/guarded.h>
 

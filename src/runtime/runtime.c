@@ -1,7 +1,7 @@
 /* Start-up and shut-down. `phase` lets one caller at a time do either, and refuses the others. */
+#include "sync/gate.h"
 #include "task/body.h"
-#include "task/gate.h"
-#include "task/timer.h"
+#include "time/timer.h"
 
 enum {
     MIN_STACK_SIZE = 16 << 10,

@@ -16,8 +16,8 @@
 #ifndef TSI_TASK_H
 #define TSI_TASK_H
 
+#include "sync/token.h"
 #include "task/body.h"
-#include "task/token.h"
 
 enum {
     TSI_TASK_LOCKED = 1 << 0,

@@ -1,5 +1,5 @@
 /* A signal is a counted latch. */
-#include "task/latch.h"
+#include "sync/latch.h"
 
 #include <ts/signals.h>
 

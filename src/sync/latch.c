@@ -4,7 +4,7 @@
  *
  * A waiter that sees the verdict may destroy the latch while the releaser still holds the lock. That
  * is safe because destroying takes the lock first. */
-#include "task/latch.h"
+#include "sync/latch.h"
 
 typedef struct latch_waiter {
     tsi_node in_latch;

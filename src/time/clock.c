@@ -1,7 +1,7 @@
 /* The periodic clock. It is only a place on a grid: no timer is armed unless somebody waits. */
-#include "task/timer.h"
-#include "task/token.h"
-#include "task/wait.h"
+#include "sync/token.h"
+#include "time/timer.h"
+#include "time/wait.h"
 
 #include <ts/timers.h>
 

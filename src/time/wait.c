@@ -3,10 +3,10 @@
  * They race to set `outcome`, and the winner wakes the waiter. The waiter then withdraws from each
  * of them. Each makes its call under a lock that withdrawing takes too, so afterwards none can touch
  * the race, and an old deadline can never wake a later wait. */
-#include "task/wait.h"
+#include "time/wait.h"
 
 #include "task/task.h"
-#include "task/timer.h"
+#include "time/timer.h"
 
 #include <ts/wait.h>
 

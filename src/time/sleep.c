@@ -4,8 +4,8 @@
  * the timers' lock lets only one of the two happen. A worker then runs or skips it like any other,
  * so neither the timer thread nor the canceller runs user code. */
 #include "task/task.h"
-#include "task/timer.h"
-#include "task/wait.h"
+#include "time/timer.h"
+#include "time/wait.h"
 
 #include <ts/timers.h>
 

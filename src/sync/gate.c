@@ -1,8 +1,8 @@
 /* A frame gate is a latch whose releases do not last. All gates are in one list, under its own lock,
  * which is taken before a latch's. */
-#include "task/gate.h"
+#include "sync/gate.h"
 
-#include "task/latch.h"
+#include "sync/latch.h"
 
 #include <ts/gate.h>
 

@@ -3,7 +3,7 @@
  * Arming an earlier timer changes `epoch`. The thread reads `epoch` before it looks at the heap and
  * parks only on the value that it read, so it never oversleeps. With single_threaded there is no
  * thread: the callers poll between jobs, and are poked in the same way. */
-#include "task/timer.h"
+#include "time/timer.h"
 
 #include "base/error.h"
 #include "base/lock.h"
