@@ -17,9 +17,9 @@
  * and need their worker. `stage` changes and sleepers join under one lock, so no wake-up is lost.
  * A failure sets `stage` to OVER for good. */
 #include "base/audit_hooks.h"
-#include "base/list.h"
 #include "base/lock.h"
 #include "parallel/colouring.h"
+#include "sync/wait_list.h"
 
 #define OVER SIZE_MAX
 
@@ -51,7 +51,7 @@ typedef struct sweep {
     _Alignas(TSI_CACHE_LINE) tsi_atomic stage; /* written under `lock` */
     tsi_atomic finished;
     tsi_lock lock;
-    tsi_list sleepers;
+    tsi_wait_list sleepers;
     bool completed; /* written by the runner that ends the last stage */
 } sweep;
 
@@ -61,11 +61,6 @@ typedef struct runner {
     size_t home;
     unsigned slot;
 } runner;
-
-typedef struct sleeper {
-    tsi_node in_sweep;
-    tsi_waiter waiter;
-} sleeper;
 
 /* A stage's number, taken apart. */
 typedef struct stage {
@@ -94,13 +89,9 @@ static void open_stage(sweep *self, size_t number)
     if (tsi_load(&self->stage) != OVER) {
         tsi_store_release(&self->stage, number); /* with the acquire in run_stages */
     }
-    tsi_list woken = self->sleepers;
-    self->sleepers = (tsi_list){0};
+    const tsi_wait_list sleepers = tsi_wait_list_detach(&self->sleepers);
     tsi_lock_release(&self->lock);
-    for (tsi_node *node = woken.first, *next; node; node = next) {
-        next = node->next;
-        tsi_waiter_wake(&TSI_CONTAINER(node, sleeper, in_sweep)->waiter, TS_PRIORITY_DEFAULT);
-    }
+    tsi_wait_list_wake(sleepers, TS_OK);
 }
 
 static bool closes_soon(const sweep *self, size_t number)
@@ -121,12 +112,12 @@ static bool closes_soon(const sweep *self, size_t number)
 static void sleep_through(const runner *me, size_t number)
 {
     sweep *self = me->sweep;
-    sleeper entry;
-    tsi_waiter_init(&entry.waiter, tsi_thread_self());
+    tsi_wait_entry entry;
+    tsi_wait_entry_init(&entry, tsi_thread_self());
     tsi_lock_acquire(&self->lock);
     const bool still_open = tsi_load(&self->stage) == number;
     if (still_open) {
-        tsi_list_append(&self->sleepers, &entry.in_sweep);
+        tsi_wait_list_join(&self->sleepers, &entry);
     }
     tsi_lock_release(&self->lock);
     if (still_open) {

@@ -1,16 +1,9 @@
-/* A waiter joins the list under the lock, unless the verdict lets it through. A release detaches the
- * list under the lock and wakes it outside, touching the latch no more. Each waiter
- * is told its own status, so a reset or a destroy that follows cannot change it.
+/* A waiter joins the wait list unless the verdict lets it through. A release sets the verdict and detaches the list
+ * in one section under the lock, and does not touch the latch after that. See wait_list.h.
  *
  * A waiter that sees the verdict may destroy the latch while the releaser still holds the lock. That
  * is safe because destroying takes the lock first. */
 #include "sync/latch.h"
-
-typedef struct latch_waiter {
-    tsi_node in_latch;
-    tsi_waiter waiter;
-    ts_status status;
-} latch_waiter;
 
 static ts_status verdict_of(const tsi_latch *latch) { return (ts_status)tsi_load_acquire(&latch->verdict); }
 
@@ -43,15 +36,15 @@ ts_status tsi_latch_wait(tsi_latch *latch, const char *call, ts_site site)
     tsi_body *body = tsi_body_current(thread);
     tsi_body_may_wait(body, call, site);
 
-    latch_waiter self = {.status = verdict_of(latch)};
+    tsi_wait_entry self = {.status = verdict_of(latch)};
     if (self.status == TS_PENDING) {
         const tsi_wait wait = {.call = call, .site = site, .resume_priority = latch->priority};
-        tsi_waiter_init(&self.waiter, thread);
+        tsi_wait_entry_init(&self, thread);
         tsi_lock_acquire(&latch->lock);
         self.status = verdict_of(latch);
         const bool shut = self.status == TS_PENDING;
         if (shut) {
-            tsi_list_append(&latch->waiters, &self.in_latch);
+            tsi_wait_list_join(&latch->waiters, &self);
             TSI_WATCH_HOOK(tsi_on_wait_subject(&self.waiter, &(tsi_subject){.kind = latch->type->kind,
                                                                             .name = latch->name,
                                                                             .site = latch->site,
@@ -88,9 +81,8 @@ ts_task *tsi_latch_task(tsi_latch *latch, const char *call)
 void tsi_latch_release(tsi_latch *latch, ts_status status, bool lasting)
 {
     tsi_lock_acquire(&latch->lock);
-    tsi_node *node = latch->waiters.first;
+    const tsi_wait_list waiters = tsi_wait_list_detach(&latch->waiters);
     ts_task *task = latch->task;
-    latch->waiters = (tsi_list){0};
     latch->task = NULL;
     if (task) {
         /* Under the lock, so that a handle has settled before anyone can see the verdict. */
@@ -100,13 +92,7 @@ void tsi_latch_release(tsi_latch *latch, ts_status status, bool lasting)
         tsi_store_release(&latch->verdict, status);
     }
     tsi_lock_release(&latch->lock);
-
-    while (node) {
-        latch_waiter *waiting = TSI_CONTAINER(node, latch_waiter, in_latch);
-        node = node->next;
-        waiting->status = status;
-        tsi_waiter_wake(&waiting->waiter, TS_PRIORITY_DEFAULT);
-    }
+    tsi_wait_list_wake(waiters, status);
 }
 
 void tsi_latch_reset(tsi_latch *latch)

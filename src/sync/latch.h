@@ -3,12 +3,13 @@
 #define TSI_LATCH_H
 
 #include "base/lock.h"
+#include "sync/wait_list.h"
 #include "task/task.h"
 
 typedef struct tsi_latch {
     tsi_atomic verdict; /* a ts_status that a wait returns at once, or TS_PENDING; set under `lock` */
     tsi_lock lock;
-    tsi_list waiters;
+    tsi_wait_list waiters;
     ts_task *task; /* shared by all who asked for one since the last release */
 
     const tsi_task_type *type; /* of that task */

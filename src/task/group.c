@@ -10,6 +10,7 @@
  * index is unclaimed the job is queued, and a member that waits holds up no sibling. The indices are
  * in stripes, so that each runner starts on a cursor of its own; it then goes through all the others. */
 #include "base/lock.h"
+#include "sync/wait_list.h"
 #include "task/task.h"
 
 #include <ts/group.h>
@@ -20,17 +21,11 @@ struct ts_group {
     tsi_atomic members;
     tsi_atomic failure; /* a ts_status: the first since the last wait */
     tsi_lock lock;
-    tsi_list waiters;
+    tsi_wait_list waiters;
     ts_token *token;
     const char *name;
     ts_site site;
 };
-
-typedef struct group_waiter {
-    tsi_node in_group;
-    tsi_waiter waiter;
-    ts_status status;
-} group_waiter;
 
 typedef struct stripe {
     tsi_atomic next;
@@ -73,17 +68,9 @@ static TSI_NOINLINE bool leave_last(ts_group *group, size_t leaving)
     tsi_lock_acquire(&group->lock);
     const bool last = tsi_cas(&group->members, leaving + WAITING, 0);
     const ts_status status = last ? take_failure(group) : TS_OK;
-    tsi_node *node = last ? group->waiters.first : NULL;
-    if (last) {
-        group->waiters = (tsi_list){0};
-    }
+    const tsi_wait_list waiters = last ? tsi_wait_list_detach(&group->waiters) : (tsi_wait_list){0};
     tsi_lock_release(&group->lock);
-    while (node) {
-        group_waiter *waiting = TSI_CONTAINER(node, group_waiter, in_group);
-        node = node->next;
-        waiting->status = status;
-        tsi_waiter_wake(&waiting->waiter, TS_PRIORITY_DEFAULT);
-    }
+    tsi_wait_list_wake(waiters, status);
     return last;
 }
 
@@ -290,22 +277,22 @@ static ts_status wait_until_empty(ts_group *group, const char *call, ts_site sit
     if (tsi_load_acquire(&group->members) == 0) {
         return take_failure(group);
     }
-    group_waiter self;
-    tsi_waiter_init(&self.waiter, tsi_thread_self());
+    tsi_wait_entry self;
+    tsi_wait_entry_init(&self, tsi_thread_self());
     tsi_lock_acquire(&group->lock);
     size_t members = tsi_load_acquire(&group->members);
     while (members != 0 && !tsi_cas(&group->members, members, members | WAITING)) {
         members = tsi_load_acquire(&group->members);
     }
     if (members != 0) {
-        tsi_list_append(&group->waiters, &self.in_group);
+        tsi_wait_list_join(&group->waiters, &self);
         TSI_WATCH_HOOK(tsi_on_wait_subject(&self.waiter, &(tsi_subject){.kind = "group",
                                                                         .name = group->name,
                                                                         .site = group->site,
                                                                         .group = group,
                                                                         .lock = &group->lock,
-                                                                        .waiters = &group->waiters,
-                                                                        .place = &self.in_group}));
+                                                                        .waiters = &group->waiters.entries,
+                                                                        .place = &self.in_list}));
     }
     tsi_lock_release(&group->lock);
     if (members == 0) {
