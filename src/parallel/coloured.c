@@ -5,9 +5,9 @@
  * which works through its own share first and then takes from the others. So a runner keeps to the
  * same part of every band, whose entities are in its cache, and any one runner can finish alone.
  *
- * A share is one word: a stage, and how many blocks have been claimed in it. A word from an earlier
- * stage counts as none claimed. A stage closes only after all its blocks are claimed, so a runner that
- * still believes in it finds every share that has blocks either full or later, and claims nothing.
+ * The shares' cursors (see base/range.h) are never reset. Each stage numbers its blocks above those of the
+ * stage before. A stage closes only after all its blocks are claimed, so a runner that is still on a closed
+ * stage finds every cursor at or past the end of its range, and claims nothing.
  *
  * A runner that finds no more to claim adds the blocks that it ran to `finished`. The one that completes
  * the count opens the next stage. Those updates, and the release of `stage`, carry every write of a
@@ -18,25 +18,20 @@
  * A failure sets `stage` to OVER for good. */
 #include "base/audit_hooks.h"
 #include "base/lock.h"
+#include "base/range.h"
 #include "parallel/colouring.h"
 #include "sync/wait_list.h"
 
 #define OVER SIZE_MAX
 
-enum { CLAIM_BITS = 8, CLAIM_MASK = (1 << CLAIM_BITS) - 1, SPIN_NS = 50000, SPINS_PER_CLOCK = 64 };
+enum { INDICES_PER_STAGE = 256, SPIN_NS = 50000, SPINS_PER_CLOCK = 64 };
 
-_Static_assert((int)TSI_MAX_BLOCKS <= CLAIM_MASK, "a share's word must be able to count a whole band");
+_Static_assert((int)TSI_MAX_BLOCKS < INDICES_PER_STAGE, "the ranges of two stages must not overlap");
 
 typedef struct band {
     const uint32_t *items;
     tsi_blocks blocks;
 } band;
-
-/* Padded, not aligned: a word at the same offset in each still has a cache line to itself. */
-typedef struct share {
-    tsi_atomic claims;
-    char padding[TSI_CACHE_LINE - sizeof(tsi_atomic)];
-} share;
 
 typedef struct sweep {
     tsi_pattern pattern;
@@ -45,7 +40,7 @@ typedef struct sweep {
     size_t band_count;
     size_t stage_count;
     size_t runner_count;
-    share *shares;
+    tsi_shares shares; /* One for each runner. */
     band bands[TS_MAX_COLOURS + 1];
 
     _Alignas(TSI_CACHE_LINE) tsi_atomic stage; /* written under `lock` */
@@ -144,24 +139,26 @@ static bool run_block(const runner *me, const stage *now, size_t block)
     return true;
 }
 
+static size_t one_block(tsi_range left, const void *arg)
+{
+    (void)left;
+    (void)arg;
+    return 1;
+}
+
 /* Returns how many of the share's blocks this runner ran. */
 static size_t drain_share(const runner *me, const stage *now, size_t index)
 {
     sweep *self = me->sweep;
-    const size_t begin = now->band->blocks.count * index / self->runner_count;
-    const size_t length = now->band->blocks.count * (index + 1) / self->runner_count - begin;
-    const size_t untouched = now->number << CLAIM_BITS;
-    tsi_atomic *claims = &self->shares[index].claims;
+    const size_t first = now->number * INDICES_PER_STAGE;
+    const size_t blocks = now->band->blocks.count;
+    const tsi_range range = {first + blocks * index / self->runner_count,
+                             first + blocks * (index + 1) / self->runner_count};
+    tsi_cursor *cursor = &self->shares.each[index].cursor;
     size_t ran = 0;
-    while (tsi_load(&self->stage) == now->number) {
-        const size_t seen = tsi_load(claims);
-        const size_t claimed = seen > untouched ? seen - untouched : 0;
-        if (claimed >= length) {
-            break;
-        }
-        if (tsi_cas(claims, seen, untouched + claimed + 1)) {
-            ran += run_block(me, now, begin + claimed);
-        }
+    tsi_range claimed;
+    while (tsi_load(&self->stage) == now->number && tsi_cursor_claim(cursor, range, one_block, NULL, &claimed)) {
+        ran += run_block(me, now, claimed.begin - first);
     }
     return ran;
 }
@@ -171,8 +168,8 @@ static bool work_on(const runner *me, const stage *now)
 {
     sweep *self = me->sweep;
     size_t ran = 0;
-    for (size_t i = me->home; i < me->home + self->runner_count; i++) {
-        ran += drain_share(me, now, i < self->runner_count ? i : i - self->runner_count);
+    for (size_t step = 0; step < self->shares.count; step++) {
+        ran += drain_share(me, now, tsi_shares_walk(&self->shares, me->home, step));
     }
     return ran > 0 && tsi_add(&self->finished, ran) + ran == now->band->blocks.count;
 }
@@ -213,15 +210,13 @@ static void run_stages(size_t begin, size_t end, unsigned slot, void *arg)
 
 static ts_status run_with_one_loop(sweep *self)
 {
-    self->shares = tsi_block_allocate(tsi_thread_self()->cache, self->runner_count * sizeof(share));
-    if (!self->shares) {
+    tsi_share *shares = tsi_block_allocate(tsi_thread_self()->cache, self->runner_count * sizeof *shares);
+    if (!shares) {
         return tsi_pattern_refuse(&self->pattern, TS_NO_MEMORY, "no memory for the loop");
     }
-    for (size_t i = 0; i < self->runner_count; i++) {
-        tsi_store(&self->shares[i].claims, 0);
-    }
+    tsi_shares_init(&self->shares, shares, self->runner_count, 0);
     const ts_status status = tsi_pattern_loop(&self->pattern, self->runner_count, TS_BALANCE_SINGLE, run_stages, self);
-    tsi_free(tsi_thread_self()->cache, self->shares);
+    tsi_free(tsi_thread_self()->cache, shares);
     /* A late token may have skipped a runner, but no block. */
     return self->completed ? TS_OK : status;
 }

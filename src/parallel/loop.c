@@ -2,7 +2,7 @@
  *
  * A loop is a task with a cursor. Its own job is runner 0, and runner n queues runners 2n + 1 and
  * 2n + 2 as it starts, so the help spreads as a tree and only while there is work. Runners claim
- * chunks by advancing the cursor, and any one of them can finish the loop alone.
+ * chunks from the cursor (see base/range.h), and any one of them can finish the loop alone.
  *
  * `runners` counts those that have started and not left. It begins at 1, for runner 0, and a helper
  * joins only while it is not zero. The runner that takes it to zero settles the task; those updates
@@ -12,6 +12,7 @@
  * A loop is created with the holds of runner 0's helpers. If the caller of a blocking loop runs it
  * and takes all of those back, nobody else has seen the loop, and it ends with no atomic step. */
 #include "base/probes.h"
+#include "base/range.h"
 #include "pipe/grants.h"
 #include "task/task.h"
 
@@ -47,13 +48,12 @@ struct loop {
 
     /* Every claim writes this line, so nothing that a runner reads between claims is on it. */
     char padding[TSI_CACHE_LINE - sizeof(tsi_atomic)];
-    tsi_atomic cursor;
+    tsi_cursor cursor;
     tsi_atomic runners;
 };
 
 typedef struct chunk {
-    size_t begin;
-    size_t end;
+    tsi_range items;
     unsigned slot;
 } chunk;
 
@@ -64,11 +64,12 @@ static size_t larger(size_t a, size_t b) { return a > b ? a : b; }
 
 /* Half a fair share of what is left. While no help has come, the loop is short or the pool is busy,
  * and fewer, larger chunks serve both cases. */
-static size_t guided_size(const loop *self, size_t begin)
+static size_t guided_size(tsi_range unclaimed, const void *arg)
 {
     enum { SMALLEST_SHARE_ALONE = 32 };
-    const size_t left = self->count - begin;
-    const bool alone = begin > 0 && tsi_load(&self->runners) == 1;
+    const loop *self = arg;
+    const size_t left = unclaimed.end - unclaimed.begin;
+    const bool alone = unclaimed.begin > 0 && tsi_load(&self->runners) == 1;
     const size_t shares = 2 * (size_t)self->width;
     const size_t size = alone && self->width <= 2
                             ? smaller(self->count / shares, larger(left / 2, self->count / SMALLEST_SHARE_ALONE))
@@ -76,40 +77,29 @@ static size_t guided_size(const loop *self, size_t begin)
     return smaller(larger(size, self->grain), left);
 }
 
-static bool claim_guided(loop *self, chunk *next)
-{
-    for (next->begin = tsi_load(&self->cursor); next->begin < self->count; next->begin = tsi_load(&self->cursor)) {
-        next->end = next->begin + guided_size(self, next->begin);
-        if (tsi_cas(&self->cursor, next->begin, next->end)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static bool is_stopped(const loop *self)
 {
     return tsi_load(&self->failure) != TS_OK || tsi_token_cancelled(self->task.token);
 }
 
-static bool has_work(const loop *self) { return tsi_load(&self->cursor) < self->steps && !is_stopped(self); }
+static bool has_work(const loop *self) { return tsi_cursor_has_more(&self->cursor, self->steps) && !is_stopped(self); }
 
 static bool claim(loop *self, chunk *next)
 {
     if (self->balance == TS_BALANCE_GUIDED) {
-        return claim_guided(self, next);
+        return tsi_cursor_claim(&self->cursor, (tsi_range){0, self->count}, guided_size, self, &next->items);
     }
-    const size_t index = tsi_add(&self->cursor, 1);
-    if (index >= self->steps) {
+    size_t index;
+    if (!tsi_cursor_claim_next(&self->cursor, self->steps, &index)) {
         return false;
     }
     if (self->balance == TS_BALANCE_SINGLE) {
-        next->begin = index * self->grain;
-        next->end = smaller(next->begin + self->grain, self->count);
+        next->items.begin = index * self->grain;
+        next->items.end = smaller(next->items.begin + self->grain, self->count);
     } else {
         const size_t longer = self->count % self->steps;
-        next->begin = index * (self->count / self->steps) + smaller(index, longer);
-        next->end = next->begin + self->count / self->steps + (index < longer);
+        next->items.begin = index * (self->count / self->steps) + smaller(index, longer);
+        next->items.end = next->items.begin + self->count / self->steps + (index < longer);
         next->slot = (unsigned)index;
     }
     return true;
@@ -134,14 +124,14 @@ static void run_chunks(loop *self, unsigned runner, tsi_strand *strand)
         tsi_probe_runner_begin(&span, strand, self->span, self->most_runners);
     }
     tsi_float_mode_restore(&self->float_mode);
-    for (chunk next = {.slot = runner}; next.end < self->count && !is_stopped(self) && claim(self, &next);) {
+    for (chunk next = {.slot = runner}; next.items.end < self->count && !is_stopped(self) && claim(self, &next);) {
         TSI_SHUFFLE_POINT();
         TSI_AUDIT(chunk_begins(&body, &next.slot, self->balance != TS_BALANCE_EVEN));
-        self->fn(next.begin, next.end, next.slot, task->arg);
+        self->fn(next.items.begin, next.items.end, next.slot, task->arg);
         tsi_body_finish(&body);
         if (TSI_UNLIKELY(body.failure != TS_OK)) {
             tsi_cas(&self->failure, TS_OK, body.failure);
-        } else if (next.end < self->count && tsi_outranked(tsi_thread_self(), body.priority) && has_work(self)) {
+        } else if (next.items.end < self->count && tsi_outranked(tsi_thread_self(), body.priority) && has_work(self)) {
             tsi_body_yield(&body, tsi_thread_self());
         }
     }
@@ -155,7 +145,7 @@ static ts_status conclude(loop *self)
 {
     ts_task *task = &self->task;
     ts_status status = (ts_status)tsi_load(&self->failure);
-    if (status == TS_OK && tsi_load(&self->cursor) < self->steps) {
+    if (status == TS_OK && tsi_cursor_has_more(&self->cursor, self->steps)) {
         status = TS_CANCELLED;
     }
     if (task->arg_destroy) {
@@ -323,7 +313,7 @@ static loop *create(const char *call, ts_site site, size_t count, ts_range_fn fn
     self->most_runners = options->max_workers ? smaller(options->max_workers, chunks) : chunks;
     self->caller = NULL;
     self->shared = (tsi_grants){.kind = TSI_GRANTS_SHARED};
-    tsi_store(&self->cursor, 0);
+    tsi_cursor_init(&self->cursor, 0);
     tsi_store(&self->runners, 1);
     tsi_store(&self->failure, TS_OK);
     return self;

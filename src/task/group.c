@@ -8,8 +8,9 @@
  * A member is a task block with no handle, and its job's owner is its group. A bulk launch is one
  * block and one job. Whoever takes that job offers it again before claiming indices, so while any
  * index is unclaimed the job is queued, and a member that waits holds up no sibling. The indices are
- * in stripes, so that each runner starts on a cursor of its own; it then goes through all the others. */
+ * divided into shares (see base/range.h), and each runner's home is the share after the previous runner's. */
 #include "base/lock.h"
+#include "base/range.h"
 #include "sync/wait_list.h"
 #include "task/task.h"
 
@@ -27,17 +28,10 @@ struct ts_group {
     ts_site site;
 };
 
-typedef struct stripe {
-    tsi_atomic next;
-    size_t end;
-    char padding[TSI_CACHE_LINE - 2 * sizeof(size_t)];
-} stripe;
-
 typedef struct bulk {
     ts_task task;
     ts_index_fn fn;
-    stripe *stripes;
-    size_t stripe_count;
+    tsi_shares shares;
     size_t starts;      /* belongs to whoever has the job */
     tsi_atomic runners; /* the queued job counts as one */
 } bulk;
@@ -105,13 +99,13 @@ static void run_single(tsi_job *job, tsi_thread *thread)
     }
 }
 
-static void run_stripe(bulk *self, stripe *indices, tsi_strand *strand)
+static void run_share(bulk *self, tsi_share *share, tsi_strand *strand)
 {
     ts_task *task = &self->task;
-    for (size_t index; (index = tsi_add(&indices->next, 1)) < indices->end;) {
+    for (size_t index; tsi_cursor_claim_next(&share->cursor, share->end, &index);) {
         const ts_status obstacle = tsi_task_obstacle(task, strand);
         if (obstacle != TS_OK) {
-            tsi_store(&indices->next, indices->end);
+            tsi_cursor_skip_to(&share->cursor, share->end);
             record(group_of(task), obstacle);
             return;
         }
@@ -126,29 +120,20 @@ static void run_stripe(bulk *self, stripe *indices, tsi_strand *strand)
     }
 }
 
-static bool has_indices(const bulk *self)
-{
-    size_t at = 0;
-    while (at < self->stripe_count && tsi_load(&self->stripes[at].next) >= self->stripes[at].end) {
-        at++;
-    }
-    return at < self->stripe_count;
-}
-
 static void run_bulk(tsi_job *job, tsi_thread *thread)
 {
     ts_task *task = tsi_task_of_job(job);
     bulk *self = TSI_CONTAINER(task, bulk, task);
-    if (has_indices(self)) {
+    if (tsi_shares_have_more(&self->shares)) {
         if (tsi_placement_reruns(task->placement, job, thread)) {
             return;
         }
         tsi_strand *strand = thread->fiber;
-        const size_t start = self->starts++;
+        const size_t home = self->starts++ % self->shares.count;
         tsi_add(&self->runners, 1);
         tsi_task_submit(task, thread);
-        for (size_t step = 0; step < self->stripe_count; step++) {
-            run_stripe(self, &self->stripes[(start + step) % self->stripe_count], strand);
+        for (size_t step = 0; step < self->shares.count; step++) {
+            run_share(self, &self->shares.each[tsi_shares_walk(&self->shares, home, step)], strand);
         }
     }
     if (tsi_subtract(&self->runners, 1) == 1) {
@@ -214,21 +199,16 @@ ts_status ts_group_launch_bulk_at(ts_site site, ts_group *group, size_t count, t
                          tsi_label_of(request.call, NULL, site).text);
     }
     const size_t workers = ts_worker_count();
-    const size_t stripe_count = count < workers ? count : workers;
-    request.tail_size = (stripe_count + 1) * sizeof(stripe); /* the first only keeps the rest apart */
+    const size_t share_count = count < workers ? count : workers;
+    request.tail_size = (share_count + 1) * sizeof(tsi_share); /* the first only keeps the rest apart */
     ts_task *member = create_member(group, &request, fn != NULL);
     if (!member) {
         return ts_error_status();
     }
     bulk *self = TSI_CONTAINER(member, bulk, task);
     self->fn = fn;
-    self->stripes = (stripe *)request.tail + 1;
-    self->stripe_count = stripe_count;
+    tsi_shares_init(&self->shares, (tsi_share *)request.tail + 1, share_count, count);
     self->starts = 0;
-    for (size_t i = 0, begin = 0; i < stripe_count; begin = self->stripes[i++].end) {
-        tsi_store(&self->stripes[i].next, begin);
-        self->stripes[i].end = begin + (count - begin) / (stripe_count - i);
-    }
     tsi_store(&self->runners, 1);
     tsi_task_submit(member, tsi_thread_self());
     TSI_SHUFFLE_POINT();
