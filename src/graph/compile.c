@@ -26,7 +26,7 @@ typedef struct history {
 
 typedef struct tally {
     ordinal latest_successor;
-    uint32_t successors; /* their count; later, the index in the plan's storage at which the next goes */
+    uint32_t successors; /* First their count, and later the index in the plan at which the next is stored. */
 } tally;
 
 /* One node before another, however many edges join them. */
@@ -37,7 +37,7 @@ typedef struct pair {
 
 typedef struct deriver {
     tsi_plan *plan;
-    history *table; /* open addressing; it starts the one allocation */
+    history *table; /* A hash table with open addressing. All the arrays are allocated with it. */
     size_t mask;
     tally *tallies;
     pair *pairs;
@@ -51,11 +51,11 @@ static size_t most_edges(const ts_graph *graph) { return graph->explicit_edge_co
 
 static bool deriver_init(deriver *self, const ts_graph *graph, tsi_plan *plan)
 {
-    size_t slots = 1;
-    while (slots < graph->link_count + graph->link_count / 4 + 1) {
-        slots *= 2;
+    size_t buckets = 1;
+    while (buckets < graph->link_count + graph->link_count / 4 + 1) {
+        buckets *= 2;
     }
-    const size_t cleared = slots * sizeof(history) + (graph->node_count + 1) * sizeof(tally);
+    const size_t cleared = buckets * sizeof(history) + (graph->node_count + 1) * sizeof(tally);
     const size_t readers_at = cleared + most_edges(graph) * sizeof(pair);
     const size_t flags_at = readers_at + (graph->link_count + 1) * sizeof(reader);
     char *memory = tsi_block_allocate(tsi_thread_self()->cache, flags_at + graph->node_count + 1);
@@ -63,8 +63,8 @@ static bool deriver_init(deriver *self, const ts_graph *graph, tsi_plan *plan)
         *self = (deriver){
             .plan = plan,
             .table = memset(memory, 0, cleared),
-            .mask = slots - 1,
-            .tallies = (tally *)(void *)(memory + slots * sizeof(history)),
+            .mask = buckets - 1,
+            .tallies = (tally *)(void *)(memory + buckets * sizeof(history)),
             .pairs = (pair *)(void *)(memory + cleared),
             .readers = (reader *)(void *)(memory + readers_at),
             .may_follow = (bool *)(memory + flags_at),
@@ -75,14 +75,14 @@ static bool deriver_init(deriver *self, const ts_graph *graph, tsi_plan *plan)
 
 /* ---- Edges ---- */
 
-static size_t first_slot_of(const deriver *self, const ts_guarded *object)
+static size_t first_bucket_of(const deriver *self, const ts_guarded *object)
 {
     return tsi_hash((uintptr_t)object) & self->mask;
 }
 
 static history *history_of(const deriver *self, const ts_guarded *object)
 {
-    size_t at = first_slot_of(self, object);
+    size_t at = first_bucket_of(self, object);
     while (self->table[at].object && self->table[at].object != object) {
         at = (at + 1) & self->mask;
     }
@@ -90,7 +90,7 @@ static history *history_of(const deriver *self, const ts_guarded *object)
     return &self->table[at];
 }
 
-/* The edges into one node come together. An explicit one that repeats is dropped. */
+/* All the edges into one node are added consecutively. A repeated explicit edge is dropped. */
 static inline void add_edge(deriver *self, pair ends, const ts_guarded *object, ts_mode from_mode, ts_mode to_mode)
 {
     tsi_plan *plan = self->plan;
@@ -149,8 +149,8 @@ static void add_to_plan(tsi_plan *plan, ts_graph_node *node)
         plan->roots[plan->root_count++] = node;
     }
     if (node->turn.link_count > 0) {
-        node->tenant = (tsi_tenant){.turn = &node->turn, .next = plan->lease.tenants};
-        plan->lease.tenants = &node->tenant;
+        node->lease_entry = (tsi_lease_entry){.turn = &node->turn, .next = plan->lease.entries};
+        plan->lease.entries = &node->lease_entry;
     }
     const tsi_place place = node->placement.place;
     plan->highest_place = place > plan->highest_place ? place : plan->highest_place;
@@ -162,7 +162,7 @@ static void add_to_plan(tsi_plan *plan, ts_graph_node *node)
 
 enum { STAGE = 8, FETCHED_AHEAD = 4 * STAGE };
 
-/* In stages, each of which reads what the one before has fetched. */
+/* Prefetches for the nodes ahead in stages. Each stage follows pointers that the one before has fetched. */
 static void fetch_ahead(const deriver *self, ts_graph_node *const *nodes)
 {
     const ts_graph_node *node = nodes[FETCHED_AHEAD];
@@ -178,11 +178,11 @@ static void fetch_ahead(const deriver *self, ts_graph_node *const *nodes)
     }
     turn = &nodes[FETCHED_AHEAD - 2 * STAGE]->turn;
     for (size_t i = 0; i < turn->link_count; i++) {
-        TSI_PREFETCH(&self->table[first_slot_of(self, turn->links[i].object)]);
+        TSI_PREFETCH(&self->table[first_bucket_of(self, turn->links[i].object)]);
     }
     turn = &nodes[FETCHED_AHEAD - 3 * STAGE]->turn;
     for (size_t i = 0; i < turn->link_count; i++) {
-        const history *past = &self->table[first_slot_of(self, turn->links[i].object)];
+        const history *past = &self->table[first_bucket_of(self, turn->links[i].object)];
         TSI_PREFETCH(&self->tallies[past->writer]);
         TSI_PREFETCH(&self->readers[past->latest_read]);
     }
@@ -203,7 +203,7 @@ static void derive_edges(deriver *self, const ts_graph *graph)
         may_lease &= !plan->order[i]->moves_turn;
     }
     if (!may_lease) {
-        plan->lease.tenants = NULL;
+        plan->lease.entries = NULL;
     }
 }
 

@@ -3,27 +3,28 @@
  * Each node counts its unfinished predecessors. The one that takes the count to zero puts it back for
  * the next run and makes the node ready; those updates also carry the predecessors' writes. Of the
  * nodes that it readies, a worker keeps one to run straight away and offers the rest: as they are, or
- * through its lane if the run is steered (see urgency.c). It may leave the end of a long list of
- * successors, not yet counted down, to a job of its own, which is a fan.
+ * through its ready set if the run goes by urgency (see urgency.c). It may leave the end of a long list
+ * of successors, not yet counted down, to a release job.
  *
- * A ready node takes its turn, unless a lease covers it, when a worker comes to it. If an outsider holds one of its
- * objects the turn queues and the worker moves on; admission submits the node again. After a failure or a cancellation
- * nodes are skipped, but still counted down, so that every run leaves the counts whole.
+ * When a worker comes to a ready node, the node takes its turn unless a lease covers it. If work outside
+ * the run holds one of its objects, the turn queues and the worker moves on; admission submits the node
+ * again. After a failure or a cancellation nodes are skipped, but still counted down, so that every run
+ * leaves the counts ready for the next.
  *
  * Every node leads to a sink, so the run is over when the last sink is. From then on the graph may
  * be destroyed or run again. A worker therefore touches it only while it has a node that has not
- * finished, or a successor that it has not counted down, as the holder of a fan has. */
+ * finished, or a successor that it has not counted down. A release job always has such a successor. */
 #include "graph/run.h"
 #include "graph/urgency.h"
 
 #include <string.h>
 
 static void run_node(tsi_job *job, tsi_thread *thread);
-static void run_ticket(tsi_job *job, tsi_thread *thread);
+static void run_pick_job(tsi_job *job, tsi_thread *thread);
 static void run_admitted(tsi_job *job, tsi_thread *thread);
 
 static const tsi_job_type node_job = {.run = run_node};
-static const tsi_job_type ticket_job = {.run = run_ticket};
+static const tsi_job_type pick_job = {.run = run_pick_job};
 static const tsi_job_type admitted_job = {.run = run_admitted};
 
 /* ---- One node ---- */
@@ -86,7 +87,7 @@ static inline void prefetch_node(const ts_graph_node *node)
     TSI_PREFETCH_TO_READ(&node->turn);
 }
 
-/* Counting down goes from last to first, and its misses would otherwise come one after another. */
+/* Nodes are counted down from last to first. Prefetching this many lets their cache misses overlap. */
 enum { FETCHED_AHEAD = 16 };
 
 static inline void prefetch_counts(ts_graph_node *const *nodes, size_t count)
@@ -99,7 +100,7 @@ static inline void prefetch_counts(ts_graph_node *const *nodes, size_t count)
 /* What a strand sets up once for all the nodes of a run that it calls in a row. */
 typedef struct runner {
     tsi_strand *strand;
-    bool pins_all; /* whatever the nodes ask for */
+    bool pins_all; /* Every node is pinned, whether or not it asks to be. */
     bool measures; /* the run is traced or timed */
     tsi_grants grants;
     tsi_body body;
@@ -138,7 +139,7 @@ static TSI_ALWAYS_INLINE void call_body(runner *self, ts_graph_node *node)
     tsi_float_mode_restore(&tsi_scheduler_settings.float_mode);
     TSI_SHUFFLE_POINT();
     TSI_AUDIT(node_begins(node));
-    if (TSI_UNLIKELY(node->unusual || self->measures)) {
+    if (TSI_UNLIKELY(node->needs_slow_path || self->measures)) {
         call_with_extras(node, body, strand);
     } else {
         node->fn(node->values, node->arg);
@@ -212,11 +213,11 @@ static TSI_NOINLINE bool visit_with_turn(runner *self, ts_graph_node *node, tsi_
 
 static inline bool visit(runner *self, ts_graph_node *node, tsi_thread *thread)
 {
-    if (node->queued || node->disabled || is_stopped(node->graph) || !tsi_tenant_enter(&node->tenant)) {
+    if (node->queued || node->disabled || is_stopped(node->graph) || !tsi_lease_enter(&node->lease_entry)) {
         return visit_with_turn(self, node, thread);
     }
     call_body(self, node);
-    tsi_tenant_leave(&node->tenant);
+    tsi_lease_leave(&node->lease_entry);
     return true;
 }
 
@@ -250,28 +251,31 @@ static bool count_down(ts_graph_node *node)
     return true;
 }
 
-static bool is_preferred(const ts_graph_node *node, const ts_graph_node *kept, const tsi_urgency *steering)
+static bool is_preferred(const ts_graph_node *node, const ts_graph_node *kept, const tsi_urgency *urgency)
 {
     if (node->run_inline != kept->run_inline) {
         return node->run_inline;
     }
-    if (node->priority != kept->priority || !steering) {
+    if (node->priority != kept->priority || !urgency) {
         return node->priority <= kept->priority;
     }
-    return steering->paths[node->position] >= steering->paths[kept->position];
+    return urgency->paths[node->position] >= urgency->paths[kept->position];
 }
 
-static bool has_lanes(const ts_graph *graph) { return graph->steering && graph->steering->lane_count > 0; }
+static bool has_ready_sets(const ts_graph *graph)
+{
+    return graph->active_urgency && graph->active_urgency->set_count > 0;
+}
 
 /* The graph may be gone once the node's job has been submitted. */
 static tsi_job *job_for(ts_graph_node *node, const tsi_thread *thread)
 {
     const ts_graph *graph = node->graph;
     node->job = (tsi_job){.type = &node_job, .owner = graph->owner};
-    if (has_lanes(graph) && thread->seat && !tsi_placement_matters(node->placement)) {
-        node->job.type = &ticket_job;
-        node->lane = tsi_lane_of(graph->steering, tsi_seat_index(thread->seat));
-        tsi_lane_put(graph->steering, node->lane, node);
+    if (has_ready_sets(graph) && thread->seat && !tsi_placement_matters(node->placement)) {
+        node->job.type = &pick_job;
+        node->ready_set = tsi_ready_set_of(graph->active_urgency, tsi_seat_index(thread->seat));
+        tsi_ready_set_put(graph->active_urgency, node->ready_set, node);
     }
     return &node->job;
 }
@@ -295,7 +299,7 @@ static ts_graph_node *release_nodes(ts_graph_node *const *nodes, size_t count, t
             kept = node;
         } else {
             ts_graph_node *offered = node;
-            if (is_preferred(node, kept, node->graph->steering)) {
+            if (is_preferred(node, kept, node->graph->active_urgency)) {
                 offered = kept;
                 kept = node;
             }
@@ -309,13 +313,13 @@ static ts_graph_node *release_nodes(ts_graph_node *const *nodes, size_t count, t
         tsi_submit(thread, job_for(kept, thread), kept->priority);
         return NULL;
     }
-    return has_lanes(kept->graph) && !kept->disabled
-               ? tsi_lanes_exchange(kept->graph, tsi_seat_index(thread->seat), kept)
+    return has_ready_sets(kept->graph) && !kept->disabled
+               ? tsi_ready_set_exchange(kept->graph, tsi_seat_index(thread->seat), kept)
                : kept;
 }
 
-/* A large graph does not fit the caches. What runs next is mostly a successor; and a chain tends to
- * follow the compiled order, which shows further ahead. */
+/* A large graph does not fit the caches, so prefetch what is likely to run next: the node's successors
+ * and, in a chain, a node a little later in the compiled order. */
 static TSI_NOINLINE void prefetch_around(const ts_graph_node *node)
 {
     enum { AHEAD = 8 };
@@ -328,21 +332,21 @@ static TSI_NOINLINE void prefetch_around(const ts_graph_node *node)
     }
 }
 
-static void run_fan(tsi_job *job, tsi_thread *thread);
+static void run_release_job(tsi_job *job, tsi_thread *thread);
 
-/* release_nodes, but of a long list only the first slice: one job is offered for the rest. A thief then
- * gets many nodes for one steal, the deque stays short, and a node is still in the caches when it runs.
- * Shuffle has to see every ready node. */
-static inline ts_graph_node *release_slice(const ts_graph *graph, tsi_fan *fan, ts_graph_node *const *nodes,
+/* Like release_nodes, but releases only the first slice of a long list, and offers one job for the rest. A
+ * thief then gets many nodes for one steal, the deque stays short, and a node is still in the caches when it
+ * runs. The list is not split under shuffle, which has to see every ready node. */
+static inline ts_graph_node *release_slice(const ts_graph *graph, tsi_release_job *rest, ts_graph_node *const *nodes,
                                            size_t count, tsi_thread *thread)
 {
     enum { SHORTEST_SPLIT = 8, LONGEST_SLICE = 128 };
-    static const tsi_job_type fan_job = {.run = run_fan};
-    if (TSI_UNLIKELY(count >= SHORTEST_SPLIT) && graph->plan.is_uniform && !has_lanes(graph) && !tsi_shuffling()) {
+    static const tsi_job_type release_job_type = {.run = run_release_job};
+    if (TSI_UNLIKELY(count >= SHORTEST_SPLIT) && graph->plan.is_uniform && !has_ready_sets(graph) && !tsi_shuffling()) {
         const size_t slice = count / 2 < LONGEST_SLICE ? count / 2 : LONGEST_SLICE;
         prefetch_counts(nodes, slice);
-        *fan = (tsi_fan){{.type = &fan_job, .owner = graph->owner}, nodes + slice, count - slice};
-        tsi_offer(thread, &fan->job, nodes[0]->priority);
+        *rest = (tsi_release_job){{.type = &release_job_type, .owner = graph->owner}, nodes + slice, count - slice};
+        tsi_offer(thread, &rest->job, nodes[0]->priority);
         count = slice;
     }
     return release_nodes(nodes, count, thread);
@@ -364,7 +368,7 @@ static void run_from(ts_graph_node *node, tsi_thread *thread)
             return;
         }
         thread = tsi_thread_self();
-        if (node->follower && !graph->steering && tsi_may_continue(thread, node->follower->priority)) {
+        if (node->follower && !graph->active_urgency && tsi_may_continue(thread, node->follower->priority)) {
             node = node->follower;
             continue;
         }
@@ -374,19 +378,19 @@ static void run_from(ts_graph_node *node, tsi_thread *thread)
             }
             return;
         }
-        node = release_slice(graph, &node->fan, node->successors, node->successor_count, thread);
+        node = release_slice(graph, &node->release_job, node->successors, node->successor_count, thread);
     }
 }
 
-static void fan_out(tsi_fan *fan, ts_graph_node *const *nodes, size_t count, tsi_thread *thread)
+static void release_and_run(tsi_release_job *rest, ts_graph_node *const *nodes, size_t count, tsi_thread *thread)
 {
-    run_from(release_slice(nodes[0]->graph, fan, nodes, count, thread), thread);
+    run_from(release_slice(nodes[0]->graph, rest, nodes, count, thread), thread);
 }
 
-static void run_fan(tsi_job *job, tsi_thread *thread)
+static void run_release_job(tsi_job *job, tsi_thread *thread)
 {
-    tsi_fan *fan = TSI_CONTAINER(job, tsi_fan, job);
-    fan_out(fan, fan->nodes, fan->count, thread);
+    tsi_release_job *rest = TSI_CONTAINER(job, tsi_release_job, job);
+    release_and_run(rest, rest->nodes, rest->count, thread);
 }
 
 static void run_placed(ts_graph_node *node, tsi_job *job, tsi_thread *thread)
@@ -406,12 +410,12 @@ static void run_admitted(tsi_job *job, tsi_thread *thread)
     run_placed(TSI_CONTAINER(job, ts_graph_node, admitted), job, thread);
 }
 
-static void run_ticket(tsi_job *job, tsi_thread *thread)
+static void run_pick_job(tsi_job *job, tsi_thread *thread)
 {
     const ts_graph_node *issuer = TSI_CONTAINER(job, ts_graph_node, job);
     const ts_graph *graph = issuer->graph;
-    ts_graph_node *node = tsi_lane_take(graph, issuer->lane, issuer->priority);
-    run_from(tsi_lanes_exchange(graph, tsi_seat_index(thread->seat), node), thread);
+    ts_graph_node *node = tsi_ready_set_take(graph, issuer->ready_set, issuer->priority);
+    run_from(tsi_ready_set_exchange(graph, tsi_seat_index(thread->seat), node), thread);
 }
 
 void tsi_run_start(tsi_job *job, tsi_thread *thread)
@@ -421,6 +425,6 @@ void tsi_run_start(tsi_job *job, tsi_thread *thread)
         end_run(graph, thread);
     } else {
         prefetch_counts(graph->plan.roots, graph->plan.root_count);
-        fan_out(&graph->fan, graph->plan.roots, graph->plan.root_count, thread);
+        release_and_run(&graph->release_job, graph->plan.roots, graph->plan.root_count, thread);
     }
 }

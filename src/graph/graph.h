@@ -17,30 +17,30 @@ typedef struct tsi_explicit_edge {
     bool carries_result;
 } tsi_explicit_edge;
 
-/* A job that counts down the rest of a long list of nodes. */
-typedef struct tsi_fan {
+/* A job that counts down the rest of a long list of nodes, and starts those that become ready. */
+typedef struct tsi_release_job {
     tsi_job job;
     ts_graph_node *const *nodes;
     size_t count;
-} tsi_fan;
+} tsi_release_job;
 
 /* Followed in its block by its argument, its links, values and uses, and its name.
  *
  * A plain run writes one cache line of it and reads two more. Processors fetch lines in pairs, so
  * those on either side of the written one are lines that such a run leaves alone. */
 struct ts_graph_node {
-    /* The builder's and the compiler's. */
+    /* Used only while building and compiling. */
     tsi_node in_graph;
     tsi_list incoming;
-    uintptr_t further_back; /* where one that was added a little earlier lay, for a walk to fetch ahead */
+    uintptr_t further_back; /* The address of a node added a little earlier, for prefetching. It may be stale. */
     size_t scratch;
 
     /* Written in every run. */
-    tsi_job job;           /* runs this node; or, as a ticket, the most urgent in `lane` */
-    tsi_atomic unfinished; /* predecessors in this run; back at predecessor_count between runs */
+    tsi_job job;           /* Runs this node or, as a pick job, the most urgent node in `ready_set`. */
+    tsi_atomic unfinished; /* Predecessors still to finish. It equals predecessor_count between runs. */
     size_t predecessor_count;
-    tsi_atomic *lane;
-    tsi_tenant tenant; /* all but its last field */
+    tsi_atomic *ready_set;
+    tsi_lease_entry lease_entry; /* Its last field falls on the next line, and a run does not write it. */
 
     tsi_list outgoing;
     ts_destroy_fn arg_destroy;
@@ -57,25 +57,25 @@ struct ts_graph_node {
     ts_graph *graph;
     ts_priority priority;
     tsi_placement placement;
-    bool queued; /* its turn is, or has just been resolved */
+    bool queued; /* Its turn had to queue. Cleared when the node is next visited. */
     bool disabled;
     bool pinned;
     bool run_inline;
-    bool moves_turn;  /* its body releases its turn and takes it again, which would revoke any lease */
-    bool values_move; /* one of its objects swaps */
-    bool unusual;     /* it has that, a placement, a predicate or a result */
+    bool moves_turn;      /* its body releases its turn and takes it again, which would revoke any lease */
+    bool values_move;     /* One of its objects can swap its value, so each run looks up `values` again. */
+    bool needs_slow_path; /* It has a placement, a predicate, a result or an object that swaps its value. */
     bool has_result;
-    const void *written; /* the value of an object that it writes, or else its own `job` */
+    const void *written; /* What to prefetch: the value of an object that it writes, or else its own `job`. */
     ts_body_fn fn;
     void *arg;
     void **values;
     const char *name;
     ts_site site;
-    tsi_turn turn; /* its first two fields */
+    tsi_turn turn; /* Only its first two fields are read in every run. */
 
     union {
-        tsi_job admitted; /* runs it after its turn has queued */
-        tsi_fan fan;      /* once it has run */
+        tsi_job admitted;            /* Runs the node once its queued turn is resolved. */
+        tsi_release_job release_job; /* Releases some of its successors after it has run. */
     };
     tsi_storage result;
     ts_guarded *result_object;
@@ -102,11 +102,11 @@ typedef struct tsi_edge {
 
 /* What compiling makes. */
 typedef struct tsi_plan {
-    ts_graph_node **order; /* starts the one allocation */
+    ts_graph_node **order; /* The plan's arrays are one allocation, which starts here. */
     ts_graph_node **roots;
     size_t root_count;
     size_t sink_count;
-    tsi_edge *edges; /* by `to` */
+    tsi_edge *edges; /* Sorted by `to`. */
     size_t edge_count;
     bool has_predicates;
     bool has_background;
@@ -115,21 +115,21 @@ typedef struct tsi_plan {
     bool first_come;
     tsi_lease lease;
     unsigned runs_before_leasing;
-    unsigned lease_back_off;     /* grows while outsiders keep coming */
-    struct tsi_urgency *urgency; /* made by a run */
+    unsigned lease_back_off;     /* Runs to go without a lease after losing one. It grows with each attempt. */
+    struct tsi_urgency *urgency; /* NULL until a run creates it. */
 } tsi_plan;
 
 enum { TSI_FETCHED_BACK = 16 };
 
 struct ts_graph {
-    /* Fixed during a run, but for a failure. */
+    /* These do not change during a run, unless a node fails or is skipped. */
     struct tsi_run *run;
     ts_token *token;
     const tsi_grants *starter_grants;
     tsi_owner owner;
     void *run_arg;
-    const struct tsi_urgency *steering; /* NULL: nodes go in the compiled order */
-    uint64_t *weights;                  /* by position, if this run is timed */
+    const struct tsi_urgency *active_urgency; /* NULL if this run takes ready nodes in the compiled order. */
+    uint64_t *weights;                        /* Indexed by position. NULL unless this run is timed. */
     const tsi_probed_run *probed;
     tsi_atomic failure; /* a ts_status */
     tsi_atomic skipped;
@@ -138,7 +138,7 @@ struct ts_graph {
     bool is_large;
 
     _Alignas(TSI_CACHE_LINE) tsi_atomic unfinished_sinks;
-    tsi_fan fan; /* of the roots */
+    tsi_release_job release_job; /* Releases some of the roots. */
 
     _Alignas(TSI_CACHE_LINE) tsi_plan plan;
     bool compiled;
@@ -168,7 +168,7 @@ TSI_COLD tsi_label tsi_node_label(const ts_graph_node *node);
 /* TS_OK if the graph exists and is not running. Otherwise records and returns the error. */
 ts_status tsi_graph_check_idle(const ts_graph *graph, const char *call);
 
-/* The same, for a graph that must be compiled as it stands; it may be running. */
+/* TS_OK if the graph has been compiled since its last edit, even if it is running. Otherwise records the error. */
 ts_status tsi_graph_check_compiled(const ts_graph *graph, const char *call);
 
 /* Drops the plan, before an edit. */

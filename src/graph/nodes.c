@@ -196,7 +196,8 @@ static ts_graph_node *create_node(ts_site site, const ts_use *uses, size_t count
             node->written = uses[i].mode == TS_MODE_WRITE && node->values[i] ? node->values[i] : node->written;
         }
     }
-    node->unusual = node->values_move || node->enabled || node->result_object || tsi_placement_matters(node->placement);
+    node->needs_slow_path =
+        node->values_move || node->enabled || node->result_object || tsi_placement_matters(node->placement);
     return node;
 }
 

@@ -34,7 +34,7 @@ static ts_graph_node *pop(ready_heap *heap)
 
 /* ---- Cycles ---- */
 
-/* Every node that could not be placed has one. */
+/* A node that could not be placed always has a predecessor that could not be placed either. */
 static ts_graph_node *unplaced_predecessor(const ts_graph_node *node)
 {
     tsi_node *link = node->incoming.first;

@@ -116,7 +116,7 @@ static void ask_predicates(const ts_graph *graph)
 }
 
 /* Taking and revoking a lease costs more than one run's turns do. So each time that it is lost, or
- * cannot be had, the graph goes without for twice as long; a run that keeps it earns a little back. */
+ * cannot be had, the graph goes without for twice as long; each run that keeps it shortens that by one. */
 static void consider_leasing(tsi_plan *plan)
 {
     enum { LONGEST_BACK_OFF = 1024 };

@@ -7,17 +7,17 @@
 /* A nested run is followed in its block by the links of `held` and of `lent`. */
 typedef struct tsi_run {
     ts_task task;
-    ts_graph *graph; /* good until it settles */
+    ts_graph *graph; /* Valid only until the run settles. */
     tsi_grants held; /* a sealed copy of its starter's grants */
-    tsi_grants lent; /* those that its nodes use, in the strongest mode that they do */
+    tsi_grants lent; /* The held grants that its nodes use, each in the strongest mode used. */
     tsi_loan loan;
-    char culprit[256]; /* written before it settles with another status than TS_OK */
+    char culprit[256]; /* Names what failed or was cancelled. Written before the run settles. */
 } tsi_run;
 
 /* dispatch.c: the run's job, which starts the roots. */
 void tsi_run_start(tsi_job *job, tsi_thread *thread);
 
-/* dispatch.c, for the harness: whose queued turn it is; NULL if not a node's. */
+/* dispatch.c, for the harness: the node that queued this turn, or NULL if no node did. */
 const ts_graph_node *tsi_node_of_turn(const tsi_turn *turn);
 
 #endif

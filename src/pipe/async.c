@@ -8,7 +8,7 @@
 typedef struct async_access {
     ts_task task;
     ts_body_fn fn;
-    void **values; /* until the turn is admitted, the objects that they belong to */
+    void **values; /* Holds the objects until the turn is admitted, and then their values. */
     size_t value_count;
     bool queued;
     tsi_turn turn;
@@ -37,7 +37,7 @@ static void execute(ts_task *task, tsi_thread *thread)
     const ts_status status = tsi_task_leave(task, strand, &body);
     thread = tsi_thread_self();
     if (admitted && self->queued) {
-        /* Only if nothing of the user's can run between here and the thread's loop. */
+        /* The thread may keep the next turn for itself only if no user code runs before it is back in its loop. */
         thread->returning = !strand->body && !task->result_destroy && !task->placement.stack_units;
         tsi_turn_release_queued(&self->turn);
         thread->returning = false;

@@ -32,8 +32,8 @@ const tsi_link *tsi_grants_find(const tsi_grants *frame, const ts_guarded *objec
 typedef enum tsi_standing {
     TSI_NOT_HELD,
     TSI_HELD,
-    TSI_HELD_SHARED,    /* by all the chunks of a loop */
-    TSI_HELD_READ_ONLY, /* and the question was about writing */
+    TSI_HELD_SHARED,    /* All the chunks of a loop hold it together. */
+    TSI_HELD_READ_ONLY, /* The body may read it, but asked to write. */
     TSI_HELD_BY_STARTER,
     TSI_ON_LOAN /* held, but an unfinished run is using it in a conflicting mode */
 } tsi_standing;
@@ -50,7 +50,7 @@ bool tsi_can_lend(const tsi_body *body, const ts_guarded *object, ts_mode mode, 
 /* Whether a holder of those grants may wait for the turn: all of its objects rank above all of them. */
 bool tsi_turn_outranks(const tsi_turn *turn, const tsi_grants *held);
 
-/* How far ahead a turn queues that comes from a holder of those grants. */
+/* The level of a turn whose submitter holds those grants. A turn queues ahead of those of a lower level. */
 size_t tsi_turn_level(const tsi_turn *turn, const tsi_grants *held, bool must_wait);
 
 /* ---- uses.c ---- */
@@ -102,7 +102,7 @@ static inline void tsi_turn_init(tsi_turn *turn, const ts_use *uses, size_t coun
     turn->link_count = count > 1 ? tsi_links_normalise(links, count) : count;
 }
 
-/* What a body is given. Only a holder may look, since a value can be swapped. */
+/* Fills in the values that a body is given. The caller must hold the objects, since a value can be swapped. */
 static inline void tsi_values_of(const ts_use *uses, size_t count, void **values)
 {
     for (size_t i = 0; i < count; i++) {
@@ -120,7 +120,7 @@ static inline void **tsi_values_after(tsi_link *links, size_t count) { return (v
 /* For the harness: the turn of a ts_access_async; NULL for any other task. */
 const tsi_turn *tsi_turn_of_async(const ts_task *task);
 
-/* The reverse, for a turn that is queued. */
+/* For the harness: the ts_access_async task of a queued turn. */
 const ts_task *tsi_async_of_turn(const tsi_turn *turn);
 
 /* ---- access.c ---- */

@@ -4,40 +4,39 @@
 
 #include "pipe/pipe.h"
 
-enum { TSI_TENANT_OUT, TSI_TENANT_IDLE, TSI_TENANT_INSIDE, TSI_TENANT_CONVERTED };
+enum { TSI_LEASE_OUT, TSI_LEASE_IDLE, TSI_LEASE_INSIDE, TSI_LEASE_CONVERTED };
 
 /* A turn that a lease may cover. */
-typedef struct tsi_tenant {
+typedef struct tsi_lease_entry {
     tsi_atomic32 state;
     const tsi_turn *turn;
-    struct tsi_tenant *next;
-} tsi_tenant;
+    struct tsi_lease_entry *next;
+} tsi_lease_entry;
 
-/* Its owner keeps tenants that conflict apart, and changes their list only while it is not active. */
+/* Its owner keeps entries that conflict apart, and changes their list only while it is not active. */
 typedef struct tsi_lease {
-    tsi_tenant *tenants;
+    tsi_lease_entry *entries;
     tsi_atomic active;
 } tsi_lease;
 
-/* Leases every object of every tenant, or none if one is busy. No tenant may hold or await its turn. */
+/* Leases every object of every entry, or none if one is busy. No entry may hold or await its turn. */
 bool tsi_lease_take(tsi_lease *lease);
 
 /* Afterwards nobody else refers to the lease. */
 void tsi_lease_end(tsi_lease *lease);
 
-/* True if the tenant holds its objects until tsi_tenant_leave. Otherwise it must take its turn. */
-static inline bool tsi_tenant_enter(tsi_tenant *tenant)
+/* True if the entry holds its objects until tsi_lease_leave. Otherwise it must take its turn. */
+static inline bool tsi_lease_enter(tsi_lease_entry *entry)
 {
-    return tsi_load32(&tenant->state) == TSI_TENANT_IDLE &&
-           tsi_cas32(&tenant->state, TSI_TENANT_IDLE, TSI_TENANT_INSIDE);
+    return tsi_load32(&entry->state) == TSI_LEASE_IDLE && tsi_cas32(&entry->state, TSI_LEASE_IDLE, TSI_LEASE_INSIDE);
 }
 
-void tsi_tenant_leave_converted(tsi_tenant *tenant);
+void tsi_lease_leave_converted(tsi_lease_entry *entry);
 
-static inline void tsi_tenant_leave(tsi_tenant *tenant)
+static inline void tsi_lease_leave(tsi_lease_entry *entry)
 {
-    if (TSI_UNLIKELY(!tsi_cas32(&tenant->state, TSI_TENANT_INSIDE, TSI_TENANT_IDLE))) {
-        tsi_tenant_leave_converted(tenant);
+    if (TSI_UNLIKELY(!tsi_cas32(&entry->state, TSI_LEASE_INSIDE, TSI_LEASE_IDLE))) {
+        tsi_lease_leave_converted(entry);
     }
 }
 

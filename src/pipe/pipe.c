@@ -20,7 +20,7 @@
  * come earlier. So it is running, and will release.
  *
  * A link keeps its object alive until it leaves the queue, and a turn cannot end while another thread
- * holds the lock of a queue that it is in. Admitted turns are told after the lock is released. */
+ * holds the lock of a queue that it is in. An admitted turn is resolved after the lock is released. */
 #include "pipe/pipe.h"
 
 static tsi_link *link_at(tsi_node *node) { return node ? TSI_CONTAINER(node, tsi_link, in_queue) : NULL; }
@@ -36,7 +36,7 @@ static bool hold_back(tsi_turn *turn, size_t amount)
     return false;
 }
 
-/* Turns to tell, in order, once no lock is held. */
+/* Admitted turns, whose `resolved` is called in order once no lock is held. */
 typedef struct admissions {
     tsi_turn *first;
     tsi_turn *last;
@@ -51,7 +51,7 @@ static void count_grant(tsi_turn *turn, admissions *admitted)
     }
 }
 
-static void announce(const admissions *admitted)
+static void resolve_admitted(const admissions *admitted)
 {
     for (tsi_turn *next = admitted->first; next;) {
         tsi_turn *turn = next;
@@ -80,14 +80,14 @@ static void unlink_from_queue(tsi_link *link)
     if (object->first_waiting == link) {
         object->first_waiting = link_at(link->in_queue.next);
     }
-    if (object->last_passer == link) {
-        object->last_passer = link_at(link->in_queue.previous);
+    if (object->last_with_level == link) {
+        object->last_with_level = link_at(link->in_queue.previous);
     }
     tsi_list_remove(&object->queue, &link->in_queue);
     link->queued = false;
 }
 
-/* The next to be admitted was made long ago, perhaps on another core. Its task lies just before it. */
+/* The next waiting link is unlikely to be in the cache. Prefetch it and its task, which lies just before it. */
 static void prefetch_around(const tsi_link *link)
 {
     enum { LINES_BEFORE = 4 };
@@ -140,12 +140,12 @@ static void insert(tsi_link *link)
     tsi_link *previous = link_at(object->queue.last);
     if (level > 0) {
         revoke_below(object, level);
-        previous = object->last_passer;
+        previous = object->last_with_level;
         while (previous && previous->turn->level < level) {
             previous = link_at(previous->in_queue.previous);
         }
-        if (previous == object->last_passer) {
-            object->last_passer = link;
+        if (previous == object->last_with_level) {
+            object->last_with_level = link;
         }
     }
     tsi_list_insert_after(&object->queue, previous ? &previous->in_queue : NULL, &link->in_queue);
@@ -191,7 +191,7 @@ static bool leave_queue(tsi_link *link)
         unlink_from_queue(link);
     }
     unlock_queue(object, &admitted);
-    announce(&admitted);
+    resolve_admitted(&admitted);
     return counted;
 }
 
@@ -274,7 +274,7 @@ void tsi_turn_queue(tsi_turn *turn, size_t level, ts_token *token, void (*resolv
         withdraw(&turn->hook);
     }
     count_grant(turn, &admitted);
-    announce(&admitted);
+    resolve_admitted(&admitted);
 }
 
 bool tsi_turn_was_admitted(tsi_turn *turn)

@@ -16,12 +16,12 @@ typedef struct tsi_link {
     ts_guarded *object;
     unsigned rank; /* the object's */
     ts_mode mode;
-    bool lent; /* the caller holds it already, so the turn passes it over */
+    bool lent; /* The caller already holds the object, so the turn neither takes nor releases it. */
 
     /* Under the object's lock. */
     bool queued;
     bool granted;
-    TSI_HARNESS_FIELD(tsi_atomic32 touched) /* audit's, and not under the lock: the modes that a node has used */
+    TSI_HARNESS_FIELD(tsi_atomic32 touched) /* The modes that audit saw a node use. Not under the lock. */
     tsi_turn *turn;
     tsi_node in_queue;
 } tsi_link;
@@ -32,17 +32,17 @@ struct ts_guarded {
     _Alignas(TSI_CACHE_LINE) tsi_atomic holders;
     tsi_lock lock;
     tsi_list queue;
-    tsi_link *first_waiting; /* the links before it are granted */
-    tsi_link *last_passer;   /* the last link whose level is not 0 */
-    struct tsi_lease *lease; /* under the leases' lock */
+    tsi_link *first_waiting;   /* the links before it are granted */
+    tsi_link *last_with_level; /* the last link whose level is not 0 */
+    struct tsi_lease *lease;   /* under the leases' lock */
 
-    /* On a line that stays shared. Fixed, but for the value of an object that swaps. */
+    /* These do not change, except `value` in an object that swaps, so every core can keep this line cached. */
     _Alignas(TSI_CACHE_LINE) void *value;
     size_t size;
     unsigned rank;
     ts_mode write_mode; /* how a use spells a write: TS_MODE_WRITE, or TSI_MODE_SWAP */
     ts_destroy_fn destroy;
-    struct ts_graph_node *producer; /* whose result it is */
+    struct ts_graph_node *producer; /* The node whose result this object holds, or NULL. */
     const char *name;
     ts_site site;
 
@@ -70,7 +70,7 @@ struct tsi_turn {
     tsi_atomic missing;
     size_t level;
     void (*resolved)(tsi_turn *turn);
-    struct tsi_waiter *waiter; /* for `resolved`, if somebody waits in person */
+    struct tsi_waiter *waiter; /* What `resolved` wakes, if a caller is waiting for the turn. */
     tsi_turn *next_admitted;
     ts_token *token;
     tsi_cancel_hook hook;
@@ -148,7 +148,7 @@ bool tsi_turn_was_admitted(tsi_turn *turn);
 
 static inline void tsi_turn_release(const tsi_turn *turn) { tsi_links_release(turn->links, turn->link_count); }
 
-/* The same, and quicker for a turn that had to queue. */
+/* Like tsi_turn_release, but quicker for a turn that had to queue. */
 void tsi_turn_release_queued(const tsi_turn *turn);
 
 /* For the holder of a write grant: whether nothing is queued behind it. */

@@ -21,7 +21,7 @@ DUAL_TEST(nodes_that_do_not_conflict_run_on_every_worker_at_once)
     ts_guarded_destroy(object);
 }
 
-DUAL_TEST(a_fan_wider_than_any_queue_runs_each_node_once)
+DUAL_TEST(more_successors_than_any_queue_holds_each_run_once)
 {
     enum { WIDTH = 5000 };
     ts_guarded *object = int_create("object", 0);
@@ -43,7 +43,7 @@ static void fail_the_first_time(void *const objects[], void *calls)
     ts_fail(counter_add(calls, 1) == 1 ? TS_FAILED : TS_OK);
 }
 
-DUAL_TEST(a_failure_before_a_wide_fan_skips_all_of_it_and_spoils_no_later_run)
+DUAL_TEST(a_failure_skips_all_of_many_successors_and_spoils_no_later_run)
 {
     enum { WIDTH = 300 };
     ts_guarded *object = int_create("object", 0);

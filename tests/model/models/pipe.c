@@ -114,7 +114,7 @@ static void a_graph_meets_an_outsider(void)
                      &(ts_graph_node_options){.arg_size = sizeof asked});
     }
     CHECK(ts_graph_compile(graph, NULL) == TS_OK);
-    /* Once it has been timed, a graph may lease its objects and steer its nodes. */
+    /* Once it has been timed, a graph may lease its objects and run its nodes by urgency. */
     if (model_choose(4)) {
         CHECK(ts_graph_run(graph, NULL) == TS_OK);
     }

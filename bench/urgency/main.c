@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 enum { GRAPHS = 20, MEAN_NODE_US = 50, WARM_UP_RUNS = 4, RUNS = 21 };
-enum { STEERED, FIRST_COME, POLICIES };
+enum { BY_URGENCY, FIRST_COME, POLICIES };
 
 static void run_node(void *const objects[], void *arg)
 {
@@ -86,13 +86,13 @@ int main(int argc, char **argv)
             wl_shape_frame((uint64_t)wl.seed + (uint64_t)i, wl.frame_nodes, wl.frame_objects, MEAN_NODE_US);
         double excess[POLICIES];
         measure(&shape, excess);
-        printf("%6d %13.1f%% %11.1f%%\n", wl.seed + i, excess[STEERED], excess[FIRST_COME]);
-        columns[STEERED][i] = excess[STEERED];
+        printf("%6d %13.1f%% %11.1f%%\n", wl.seed + i, excess[BY_URGENCY], excess[FIRST_COME]);
+        columns[BY_URGENCY][i] = excess[BY_URGENCY];
         columns[FIRST_COME][i] = excess[FIRST_COME];
-        worst_loss = fmax(worst_loss, excess[STEERED] - excess[FIRST_COME]);
+        worst_loss = fmax(worst_loss, excess[BY_URGENCY] - excess[FIRST_COME]);
         wl_shape_free(&shape);
     }
-    printf("%6s %13.1f%% %11.1f%%  (target: under 3%%)\n", "median", bench_median(columns[STEERED], GRAPHS),
+    printf("%6s %13.1f%% %11.1f%%  (target: under 3%%)\n", "median", bench_median(columns[BY_URGENCY], GRAPHS),
            bench_median(columns[FIRST_COME], GRAPHS));
     printf("At its worst, critical path is %+.1f points against first come.\n", worst_loss);
     ts_scheduler_destroy();
