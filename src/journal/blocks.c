@@ -72,7 +72,7 @@ ts_status tsi_blocks_take(tsi_block_store *store, size_t size, tsi_journal_block
         return TS_NO_MEMORY;
     }
     block->next = NULL;
-    block->spans = 0;
+    block->segments = 0;
     *taken = block;
     return TS_OK;
 }

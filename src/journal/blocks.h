@@ -14,7 +14,7 @@ typedef struct tsi_journal_block {
     /* The taker's. */
     struct tsi_journal_block *next;
     char *end;
-    unsigned spans;
+    unsigned segments;
 
     _Alignas(TSI_CACHE_LINE) char data[];
 } tsi_journal_block;

@@ -184,8 +184,8 @@ static void wait_for_users(tsi_journal *journal, const char *call)
 void tsi_journal_drain(tsi_journal *journal, const char *call)
 {
     wait_for_users(journal, call);
-    for (unsigned slot = 0; slot < TSI_BATCH_SLOTS; slot++) {
-        tsi_batch_retire(journal, slot);
+    for (unsigned batch_index = 0; batch_index < TSI_MAX_LIVE_BATCHES; batch_index++) {
+        tsi_batch_retire(journal, batch_index);
     }
     TSI_LIST_EACH(node, &journal->recorders) {
         const ts_recorder *recorder = TSI_CONTAINER(node, ts_recorder, in_journal);

@@ -11,7 +11,7 @@
  * stays in its lane, marked `busy`, until the command is whole, even if it changes threads meanwhile.
  *
  * There is one consumer at a time, by a write grant that the owner chooses. It cuts a batch, applies it
- * any number of times, and retires it. Two batches may be live at once, each in a slot of its own.
+ * any number of times, and retires it. Two batches may be live at once, with the indices 0 and 1.
  *
  * The limit is on what has not been cut: producers are charged for each block, and a cut refunds them.
  * So after a commit the whole limit is free again, however many lanes have a block half full. */
@@ -24,7 +24,7 @@
 
 #include <ts/journal.h>
 
-enum { TSI_BATCH_SLOTS = 2 };
+enum { TSI_MAX_LIVE_BATCHES = 2 };
 
 /* Followed by its payload, unless it starts a tsi_long_command. */
 typedef struct tsi_command {
@@ -50,10 +50,10 @@ typedef struct tsi_lane_place {
 } tsi_lane_place;
 
 /* A lane's part of a batch. All zero is empty. */
-typedef struct tsi_lane_span {
+typedef struct tsi_lane_segment {
     tsi_lane_place from;
     tsi_lane_place to;
-} tsi_lane_span;
+} tsi_lane_segment;
 
 typedef struct tsi_lane {
     /* Written by the producer. */
@@ -62,7 +62,7 @@ typedef struct tsi_lane {
     char *cursor;
     size_t room;
     tsi_journal_block *newest;
-    tsi_atomic charged; /* in all its life */
+    tsi_atomic charged; /* The total since the lane was created. */
     tsi_atomic has_long_commands;
 
     /* Fixed. */
@@ -73,7 +73,7 @@ typedef struct tsi_lane {
     /* The consumer's, though the producer sets `oldest` before its first command. The last two change
      * only under the journal's lock. */
     tsi_journal_block *oldest;
-    tsi_lane_span spans[TSI_BATCH_SLOTS];
+    tsi_lane_segment segments[TSI_MAX_LIVE_BATCHES];
     tsi_lane_place cut;
     size_t refunded;
 } tsi_lane;
@@ -93,11 +93,11 @@ struct ts_recorder {
     bool released;
 
     /* The consumer's. */
-    ts_recorder *next_in_batch[TSI_BATCH_SLOTS];
-    tsi_long_command *first_by_key[TSI_BATCH_SLOTS];
+    ts_recorder *next_in_batch[TSI_MAX_LIVE_BATCHES];
+    tsi_long_command *first_by_key[TSI_MAX_LIVE_BATCHES];
 
     size_t seat_count;
-    tsi_lane *seat_lanes[]; /* each is its seat's to fill in */
+    tsi_lane *seat_lanes[]; /* Each entry is written only by the holder of that seat. */
 };
 
 typedef struct tsi_journal {
@@ -108,9 +108,9 @@ typedef struct tsi_journal {
 
     tsi_lock lock;
     tsi_list recorders;
-    ts_recorder *batches[TSI_BATCH_SLOTS];
+    ts_recorder *batches[TSI_MAX_LIVE_BATCHES];
 
-    tsi_atomic users; /* work that will touch it, and one until it is drained */
+    tsi_atomic users; /* Counts the work that will touch it, plus one until it is drained. */
     tsi_waiter *drainer;
 } tsi_journal;
 
@@ -148,12 +148,12 @@ TSI_COLD tsi_label tsi_recorder_label(const ts_recorder *recorder);
 
 /* ---- batch.c: for the consumer ---- */
 
-/* Makes what is staged the batch of an empty slot. False if there is nothing. */
-bool tsi_batch_cut(tsi_journal *journal, unsigned slot);
+/* Makes what is staged the batch with that index, which must be unused. False if nothing is staged. */
+bool tsi_batch_cut(tsi_journal *journal, unsigned batch_index);
 
-void tsi_batch_apply(tsi_journal *journal, unsigned slot, void *value);
+void tsi_batch_apply(tsi_journal *journal, unsigned batch_index, void *value);
 
-/* Destroys the payloads, recycles the blocks and empties the slot. */
-void tsi_batch_retire(tsi_journal *journal, unsigned slot);
+/* Destroys the payloads, recycles the blocks and leaves the index unused. */
+void tsi_batch_retire(tsi_journal *journal, unsigned batch_index);
 
 #endif

@@ -32,7 +32,7 @@ typedef struct publication {
 
 static const ts_publish_options publish_defaults;
 
-/* Writes on the front and, if there is one, the previous version. Returns how many. */
+/* Fills in write uses of the front and, if there is one, the previous version. Returns how many. */
 static size_t visible_uses(const ts_versioned *self, ts_use *uses)
 {
     for (size_t role = TSI_FRONT; role < self->object_count; role++) {
@@ -55,13 +55,13 @@ static void access_under(const tsi_turn *turn, ts_use use, ts_body_fn fn, public
 
 /* ---- Resyncing ---- */
 
-static void replay(ts_versioned *self, unsigned slot)
+static void replay(ts_versioned *self, unsigned batch_index)
 {
-    if (self->journal.batches[slot]) {
+    if (self->journal.batches[batch_index]) {
         tsi_float_mode own;
         tsi_float_mode_get(&own);
-        tsi_float_mode_restore(&self->applied_in[slot]);
-        tsi_batch_apply(&self->journal, slot, self->objects[TSI_HIDDEN]->value);
+        tsi_float_mode_restore(&self->applied_in[batch_index]);
+        tsi_batch_apply(&self->journal, batch_index, self->objects[TSI_HIDDEN]->value);
         tsi_float_mode_restore(&own);
     }
 }
@@ -69,11 +69,11 @@ static void replay(ts_versioned *self, unsigned slot)
 /* With a previous version the hidden replica is two batches behind, so each stays for one more round. */
 static void replay_batches(ts_versioned *self)
 {
-    const unsigned older = self->options.keep_previous ? !self->slot : self->slot;
+    const unsigned older = self->options.keep_previous ? !self->latest_batch : self->latest_batch;
     replay(self, older);
     tsi_batch_retire(&self->journal, older);
-    replay(self, self->slot);
-    self->slot = older;
+    replay(self, self->latest_batch);
+    self->latest_batch = older;
 }
 
 static void copy_and_compare(void *const objects[], void *arg)
@@ -194,13 +194,13 @@ static void publish_body(void *const objects[], void *arg)
     publication *publish = arg;
     ts_versioned *self = publish->versioned;
     resync_body(objects, publish);
-    if (!tsi_batch_cut(&self->journal, self->slot)) {
+    if (!tsi_batch_cut(&self->journal, self->latest_batch)) {
         return;
     }
-    tsi_float_mode_get(&self->applied_in[self->slot]);
-    tsi_batch_apply(&self->journal, self->slot, objects[0]);
+    tsi_float_mode_get(&self->applied_in[self->latest_batch]);
+    tsi_batch_apply(&self->journal, self->latest_batch, objects[0]);
     if (self->options.resync != TS_RESYNC_REPLAY) {
-        tsi_batch_retire(&self->journal, self->slot);
+        tsi_batch_retire(&self->journal, self->latest_batch);
     }
     swap_in_turn(publish);
     if (self->options.resync != TS_RESYNC_OVERWRITE) {
@@ -212,8 +212,8 @@ static void discard_body(void *const objects[], void *arg)
 {
     ts_versioned *self = ((publication *)arg)->versioned;
     resync_body(objects, arg);
-    tsi_batch_cut(&self->journal, self->slot);
-    tsi_batch_retire(&self->journal, self->slot);
+    tsi_batch_cut(&self->journal, self->latest_batch);
+    tsi_batch_retire(&self->journal, self->latest_batch);
 }
 
 /* ---- Dynamic publishes ---- */

@@ -17,9 +17,9 @@ struct ts_versioned {
     tsi_atomic unfinished; /* dynamic publishes */
 
     /* Under the hidden object's grant. */
-    bool stale;                                 /* the hidden replica awaits its resync */
-    unsigned slot;                              /* of the batch that is, or will be, the latest */
-    tsi_float_mode applied_in[TSI_BATCH_SLOTS]; /* a replay must round alike */
+    bool stale;                                      /* the hidden replica awaits its resync */
+    unsigned latest_batch;                           /* The index of the batch that is, or will be, the latest. */
+    tsi_float_mode applied_in[TSI_MAX_LIVE_BATCHES]; /* A replay uses the same mode, so that it rounds alike. */
 
     /* Under the front's grant. */
     ts_front_info info;

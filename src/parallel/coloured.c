@@ -217,15 +217,15 @@ static ts_status run_with_one_loop(sweep *self)
     tsi_shares_init(&self->shares, shares, self->runner_count, 0);
     const ts_status status = tsi_pattern_loop(&self->pattern, self->runner_count, TS_BALANCE_SINGLE, run_stages, self);
     tsi_free(tsi_thread_self()->cache, shares);
-    /* A late token may have skipped a runner, but no block. */
+    /* A late cancellation can skip a runner after every block has run, which still counts as success. */
     return self->completed ? TS_OK : status;
 }
 
 /* ---- A loop for each band ---- */
 
-/* A runner is one chunk that spans every band. The tools that compare or reorder a loop's chunks need
- * each block to be a chunk, and each band a loop. Only they do, since memory could then run out between
- * two bands. */
+/* A runner is one chunk that covers every band. The tools that compare or reorder a loop's chunks need
+ * each block to be a chunk, and each band a loop. This is done only for those tools, since memory
+ * could run out between two bands. */
 static bool one_loop_per_band(void) { return tsi_shuffling() || TSI_AUDIT_IS_ON; }
 
 typedef struct band_loop {
@@ -253,7 +253,7 @@ static ts_status run_band_by_band(const sweep *self)
 
 /* ---- Starting ---- */
 
-static void plan(sweep *self, const ts_colouring *colouring, unsigned rounds)
+static void cut_bands(sweep *self, const ts_colouring *colouring, unsigned rounds)
 {
     size_t widest = 0;
     for (unsigned i = 0; i <= colouring->colours; i++) {
@@ -281,7 +281,7 @@ ts_status ts_parallel_for_coloured_at(ts_site site, ts_colouring *colouring, uns
         return tsi_pattern_refuse(&self.pattern, TS_INVALID, "%s",
                                   fn ? "the number of rounds is above INT32_MAX; was it negative?" : "fn is NULL");
     }
-    plan(&self, colouring, rounds);
+    cut_bands(&self, colouring, rounds);
     if (self.stage_count == 0) {
         return TS_OK;
     }

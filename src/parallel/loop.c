@@ -37,7 +37,7 @@ struct loop {
     helper *helpers; /* runner n is helpers[n - 1] */
     tsi_float_mode float_mode;
     const char *name;
-    const tsi_span *span; /* of traced code that waits for the loop */
+    const tsi_span *span; /* The span of the traced code that waits for the loop, or NULL. */
     size_t most_runners;  /* its width if there were workers to spare */
 
     /* Only a blocking loop has a caller. */
@@ -62,8 +62,8 @@ static size_t larger(size_t a, size_t b) { return a > b ? a : b; }
 
 /* ---- Claiming ---- */
 
-/* Half a fair share of what is left. While no help has come, the loop is short or the pool is busy,
- * and fewer, larger chunks serve both cases. */
+/* Half a fair share of what is left. If no helper has joined yet, either the loop is short or the pool
+ * is busy, and fewer, larger chunks serve both cases. */
 static size_t guided_size(tsi_range unclaimed, const void *arg)
 {
     enum { SMALLEST_SHARE_ALONE = 32 };

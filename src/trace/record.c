@@ -28,15 +28,15 @@ static size_t frames_to_keep(const struct ts_trace *trace)
 
 bool tsi_trace_prepare(struct ts_trace *trace, const ts_graph *graph, unsigned workers)
 {
-    enum { SLICES_PER_NODE = 4, SLICES_PER_LANE = 64 };
+    enum { SLICES_PER_NODE = 4, SLICES_PER_WORKER = 64 };
     tsi_arena *arena = &trace->arena;
     tsi_arena_free(arena);
     tsi_shape_capture(&trace->shape, graph, arena);
     trace->workers = workers;
     trace->completed = trace->left_out = 0;
-    trace->slice_room = SLICES_PER_NODE * graph->node_count + SLICES_PER_LANE * ((size_t)workers + 1);
+    trace->slice_room = SLICES_PER_NODE * graph->node_count + SLICES_PER_WORKER * ((size_t)workers + 1);
     trace->frame_room = frames_to_keep(trace) + 1;
-    trace->lanes = TSI_TAKE(arena, tsi_lane, workers + 1);
+    trace->worker_ends = TSI_TAKE(arena, tsi_worker_end, workers + 1);
     trace->turn_waits = TSI_TAKE(arena, uint64_t, graph->node_count);
     trace->frames = TSI_TAKE(arena, tsi_frame, trace->frame_room);
     tsi_stamps *stamps = TSI_TAKE(arena, tsi_stamps, trace->frame_room * graph->node_count);
@@ -59,7 +59,7 @@ void tsi_probe_graph_destroyed(ts_graph *graph) { graph->trace->graph = NULL; }
 
 /* ---- Runs ---- */
 
-/* The nodes of the graph over those of its longest chain. */
+/* The number of nodes in the graph divided by the number in its longest chain. */
 static double width_of(const ts_graph *graph)
 {
     size_t depth = 1;
@@ -118,7 +118,7 @@ void tsi_probe_run_end(ts_graph *graph, ts_status status)
 static tsi_stamps *stamps_of(const tsi_span *span) { return &span->trace->current->stamps[span->node]; }
 
 /* A nested trace and its parent's have the same workers, since both run now. */
-static uint16_t lane_of(const tsi_span *span)
+static uint16_t worker_index_of(const tsi_span *span)
 {
     return (uint16_t)(span->worker < 0 ? tsi_scheduler_settings.config.workers : (unsigned)span->worker);
 }
@@ -148,9 +148,10 @@ static void credit(const tsi_span *node, const tsi_span *span, uint64_t now, dou
         tsi_add(&stamps->spread_path, (size_t)((double)time / width));
     }
     if (node != span || !stamps->whole) {
-        list_slice(node->trace, (tsi_slice){span->since, now, (uint32_t)node->node, lane_of(span), node != span});
+        list_slice(node->trace,
+                   (tsi_slice){span->since, now, (uint32_t)node->node, worker_index_of(span), node != span});
     }
-    tsi_store(&node->trace->lanes[lane_of(span)].last_end, (size_t)now);
+    tsi_store(&node->trace->worker_ends[worker_index_of(span)].last_end, (size_t)now);
 }
 
 static void stop(tsi_span *span, uint64_t now)
@@ -214,7 +215,7 @@ void tsi_probe_node_begin(tsi_span *span, tsi_strand *strand, const ts_graph_nod
     if (!trace) {
         return;
     }
-    const size_t gap = (size_t)span->since - tsi_load(&trace->lanes[lane_of(span)].last_end);
+    const size_t gap = (size_t)span->since - tsi_load(&trace->worker_ends[worker_index_of(span)].last_end);
     const uint64_t turn_wait = trace->turn_waits[span->node];
     if (turn_wait) {
         trace->turn_waits[span->node] = 0;
@@ -223,7 +224,7 @@ void tsi_probe_node_begin(tsi_span *span, tsi_strand *strand, const ts_graph_nod
         .begin = span->since,
         .object_wait = {(size_t)turn_wait},
         .gap = gap < UINT32_MAX ? (uint32_t)gap : UINT32_MAX,
-        .worker = lane_of(span),
+        .worker = worker_index_of(span),
         .whole = true,
     };
 }

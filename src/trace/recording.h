@@ -30,14 +30,14 @@ void tsi_arena_free(tsi_arena *arena);
 /* Nodes are in the compiled order. A name is an offset into the shape's text. */
 typedef struct tsi_shape_node {
     size_t name;
-    size_t first_use;    /* the next node's is its end */
-    size_t first_edge;   /* of those that lead to it; likewise */
+    size_t first_use;    /* Its uses end where the next node's begin. */
+    size_t first_edge;   /* Its incoming edges end where the next node's begin. */
     size_t declared_nth; /* in entry n: which node was declared nth, whatever a shuffle did */
     ts_priority priority;
 } tsi_shape_node;
 
 typedef struct tsi_shape_use {
-    size_t object; /* its name, which each object has once */
+    size_t object; /* The offset of the object's name, which also identifies the object. */
     ts_mode mode;
 } tsi_shape_use;
 
@@ -92,9 +92,9 @@ typedef struct tsi_frame {
     _Alignas(TSI_CACHE_LINE) tsi_atomic slice_count; /* may pass the room for them */
 } tsi_frame;
 
-typedef struct tsi_lane {
+typedef struct tsi_worker_end {
     _Alignas(TSI_CACHE_LINE) tsi_atomic last_end;
-} tsi_lane;
+} tsi_worker_end;
 
 struct ts_trace {
     ts_graph *graph;
@@ -105,9 +105,9 @@ struct ts_trace {
     tsi_arena arena;
     tsi_shape shape;
     unsigned workers;
-    tsi_lane *lanes;      /* one for each worker, and one for all threads that have no seat */
-    uint64_t *turn_waits; /* by node; zero but between its queueing and its start */
-    tsi_frame *frames;    /* one more than are kept, so that a run that is left out overwrites none */
+    tsi_worker_end *worker_ends; /* one for each worker, and one for all threads that have no seat */
+    uint64_t *turn_waits;        /* By node. Zero except between its queueing and its start. */
+    tsi_frame *frames;           /* one more than are kept, so that a run that is left out overwrites none */
     size_t frame_room;
     size_t slice_room;
     tsi_frame *current;

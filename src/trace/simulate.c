@@ -214,7 +214,7 @@ static void connect_vertices(tsi_simulator *self)
 
 /* Gives each vertex a key that puts priority first, and then the longer remaining path. Ties, and so
  * all nodes of a first-come graph, go in the compiled order. */
-static void rank_vertices(tsi_simulator *self, unsigned workers)
+static void assign_keys(tsi_simulator *self, unsigned workers)
 {
     double longest = 0;
     for (size_t i = self->vertex_count; i-- > 0;) {
@@ -336,7 +336,7 @@ double tsi_simulate(tsi_simulator *self, unsigned workers)
     if (!self->connected) {
         connect_vertices(self);
     }
-    rank_vertices(self, workers);
+    assign_keys(self, workers);
     self->now = 0;
     self->idle = workers;
     self->awake = 1;

@@ -75,7 +75,7 @@ typedef struct timeline {
     const ts_trace_report *report;
     const ts_trace_frame *frame;
     FILE *stream;
-    double lane_height;
+    double row_height;
 } timeline;
 
 static double x_of(const timeline *self, double time)
@@ -83,9 +83,9 @@ static double x_of(const timeline *self, double time)
     return LEFT + time / tsi_most(self->frame->makespan, 1) * (WIDTH - LEFT - RIGHT);
 }
 
-static double top_of_lane(const timeline *self, unsigned lane)
+static double top_of_row(const timeline *self, unsigned row)
 {
-    return TOP + PATH_HEIGHT + 3 * GAP + lane * (self->lane_height + GAP);
+    return TOP + PATH_HEIGHT + 3 * GAP + row * (self->row_height + GAP);
 }
 
 static void draw_bar(const timeline *self, const ts_trace_slice *slice, double y, double height, const char *colour)
@@ -107,23 +107,23 @@ static void draw_bar(const timeline *self, const ts_trace_slice *slice, double y
     tsi_print(stream, "</g>\n");
 }
 
-static void draw_lanes(const timeline *self, unsigned lanes)
+static void draw_rows(const timeline *self, unsigned rows)
 {
     FILE *stream = self->stream;
     draw_text(stream, LEFT - 8, TOP + PATH_HEIGHT / 2.0, "end", "critical path");
     draw_box(stream, LEFT, TOP, WIDTH - LEFT - RIGHT, PATH_HEIGHT, RULE);
-    for (unsigned lane = 0; lane < lanes; lane++) {
-        open_text(stream, LEFT - 8, top_of_lane(self, lane) + self->lane_height / 2, "end");
-        if (lane < self->report->workers) {
-            tsi_print(stream, "worker %u</text>", lane);
+    for (unsigned row = 0; row < rows; row++) {
+        open_text(stream, LEFT - 8, top_of_row(self, row) + self->row_height / 2, "end");
+        if (row < self->report->workers) {
+            tsi_print(stream, "worker %u</text>", row);
         } else {
             tsi_print(stream, "outside</text>");
         }
-        draw_box(stream, LEFT, top_of_lane(self, lane), WIDTH - LEFT - RIGHT, self->lane_height, "#f5f7fa");
+        draw_box(stream, LEFT, top_of_row(self, row), WIDTH - LEFT - RIGHT, self->row_height, "#f5f7fa");
     }
     const double step = round_step(self->frame->makespan, 12);
     for (int i = 0; i * step <= self->frame->makespan; i++) {
-        draw_box(stream, x_of(self, i * step), TOP - GAP, 1, top_of_lane(self, lanes) - TOP, RULE);
+        draw_box(stream, x_of(self, i * step), TOP - GAP, 1, top_of_row(self, rows) - TOP, RULE);
         draw_text(stream, x_of(self, i * step), TOP / 2.0 - 1, "middle", tick_text(i * step).text);
     }
 }
@@ -147,20 +147,20 @@ static void draw_legend(FILE *stream, double y)
 void tsi_draw_timeline(const ts_trace_report *report, const ts_trace_frame *frame, FILE *stream)
 {
     static const char *const colours[2][2] = {{OTHER, OTHER_LOOP}, {CRITICAL, CRITICAL_LOOP}};
-    unsigned lanes = report->workers;
+    unsigned rows = report->workers;
     for (size_t i = 0; i < frame->slice_count; i++) {
-        lanes += frame->slices[i].worker == lanes;
+        rows += frame->slices[i].worker == rows;
     }
-    const timeline self = {report, frame, stream, lanes <= 8 ? 28 : 14};
-    const double bottom = top_of_lane(&self, lanes);
+    const timeline self = {report, frame, stream, rows <= 8 ? 28 : 14};
+    const double bottom = top_of_row(&self, rows);
     open_picture(stream, WIDTH, bottom + LEGEND_HEIGHT, "Timeline of one frame");
-    draw_lanes(&self, lanes);
+    draw_rows(&self, rows);
     for (const ts_trace_step *step = frame->path; step < frame->path + frame->path_length; step++) {
         const ts_trace_slice whole = {.node = step->node, .begin = step->begin, .end = step->end};
         draw_bar(&self, &whole, TOP, PATH_HEIGHT, CRITICAL);
     }
     for (const ts_trace_slice *slice = frame->slices; slice < frame->slices + frame->slice_count; slice++) {
-        draw_bar(&self, slice, top_of_lane(&self, slice->worker), self.lane_height,
+        draw_bar(&self, slice, top_of_row(&self, slice->worker), self.row_height,
                  colours[slice->critical][slice->spread]);
     }
     draw_legend(stream, bottom + LEGEND_HEIGHT / 2.0);
