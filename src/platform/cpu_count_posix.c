@@ -1,5 +1,11 @@
-/* Which CPUs a process may use, and how it shares them. Only Linux says more than how many there are. */
+/* Which CPUs a process may use, and how it shares them. Only Linux says more than how many there are.
+ *
+ * Linux has a mask for each thread and none for the process. The main thread's stands for it, as it does for
+ * `taskset -p`. But a main thread that has a single CPU may only have bound itself, so then the CPUs that the
+ * process had when this library was loaded count too. Under `taskset -c 3` those are the same single CPU. */
 #include "platform/os.h"
+
+#include "platform/unbound.h"
 
 #include <unistd.h>
 
@@ -13,31 +19,100 @@ static unsigned online_cpus(void)
 
 #include "platform/cgroup.h"
 
-#include <pthread.h>
+#include <dirent.h>
+#include <errno.h>
 #include <sched.h>
+#include <stdlib.h>
+
+typedef struct cpus {
+    cpu_set_t sets[8]; /* one set holds 1,024 CPUs, and a kernel can be built for 8,192 */
+} cpus;
+
+/* Written only while the library is being loaded. Empty until then. */
+static cpus at_load;
+
+/* Thread 0 is the caller. */
+static bool get_mask(pid_t thread, cpus *mask) { return sched_getaffinity(thread, sizeof *mask, mask->sets) == 0; }
+
+static bool set_own_mask(const cpus *mask) { return sched_setaffinity(0, sizeof *mask, mask->sets) == 0; }
+
+static int count_of(const cpus *mask) { return CPU_COUNT_S(sizeof *mask, mask->sets); }
+
+static void unite(cpus *mask, const cpus *other) { CPU_OR_S(sizeof *mask, mask->sets, mask->sets, other->sets); }
+
+/* The priority puts this before the constructors of a program that links the archive. After a dlopen the
+ * main thread may be bound already, and then the other threads show what the process had. */
+__attribute__((constructor(101))) static void note_cpus_at_load(void)
+{
+    const int saved_errno = errno;
+    DIR *threads = get_mask(getpid(), &at_load) && count_of(&at_load) == 1 ? opendir("/proc/self/task") : NULL;
+    if (threads) {
+        for (const struct dirent *entry = readdir(threads); entry; entry = readdir(threads)) {
+            cpus mask;
+            if (entry->d_name[0] != '.' && get_mask((pid_t)strtol(entry->d_name, NULL, 10), &mask)) {
+                unite(&at_load, &mask);
+            }
+        }
+        closedir(threads);
+    }
+    errno = saved_errno;
+}
+
+/* Allows the caller on all of the process's CPUs. The kernel leaves out those that have gone offline or
+ * left the cpuset. True if the caller's mask was replaced, and then *before is the old one. */
+static bool unbind(cpus *before)
+{
+    cpus process;
+    if (!get_mask(0, before) || !get_mask(getpid(), &process)) {
+        return false;
+    }
+    if (count_of(&process) == 1) {
+        unite(&process, &at_load);
+    }
+    /* A program that binds nothing never sets a mask, which a sandbox may forbid. */
+    return !CPU_EQUAL_S(sizeof process, process.sets, before->sets) && set_own_mask(&process);
+}
+
+/* The caller lends its own mask to the new thread. musl has no attribute for it, a mask set afterwards could
+ * undo the thread's own binding, and a thread that unbound itself would first have to wait for its maker's CPU. */
+int tsi_pthread_create_unbound(pthread_t *handle, void *(*main)(void *argument), void *argument)
+{
+    cpus own;
+    const bool was_bound = unbind(&own);
+    const int error = pthread_create(handle, NULL, main, argument);
+    if (was_bound) {
+        set_own_mask(&own);
+    }
+    return error;
+}
 
 unsigned tsi_os_cpu_count(void)
 {
-    cpu_set_t mask[8]; /* one set holds 1,024 CPUs, and a kernel can be built for 8,192 */
-    const unsigned allowed =
-        sched_getaffinity(0, sizeof mask, mask) == 0 ? (unsigned)CPU_COUNT_S(sizeof mask, mask) : online_cpus();
+    cpus own;
+    cpus process;
+    const bool was_bound = unbind(&own);
+    const unsigned allowed = get_mask(0, &process) ? (unsigned)count_of(&process) : online_cpus();
+    if (was_bound) {
+        set_own_mask(&own);
+    }
     const unsigned quota = tsi_cgroup_cpu_limit("");
     return allowed < quota ? allowed : quota;
 }
 
 void tsi_os_bind_thread(int nth)
 {
-    cpu_set_t mask[8];
-    if (sched_getaffinity(getpid(), sizeof mask, mask) != 0) {
+    cpus mask;
+    unbind(&mask);
+    if (nth == TSI_ANY_CPU || !get_mask(0, &mask)) {
         return;
     }
-    int skip = nth % CPU_COUNT_S(sizeof mask, mask);
-    for (size_t cpu = 0; nth != TSI_ANY_CPU && cpu < sizeof mask * 8; cpu++) {
-        if (CPU_ISSET_S(cpu, sizeof mask, mask) && skip-- != 0) {
-            CPU_CLR_S(cpu, sizeof mask, mask);
+    int skip = nth % count_of(&mask);
+    for (size_t cpu = 0; cpu < sizeof mask * 8; cpu++) {
+        if (CPU_ISSET_S(cpu, sizeof mask, mask.sets) && skip-- != 0) {
+            CPU_CLR_S(cpu, sizeof mask, mask.sets);
         }
     }
-    sched_setaffinity(0, sizeof mask, mask);
+    set_own_mask(&mask);
 }
 
 void tsi_os_lower_thread_priority(void)
@@ -47,8 +122,12 @@ void tsi_os_lower_thread_priority(void)
 
 #else
 
-#include <pthread.h>
 #include <sched.h>
+
+int tsi_pthread_create_unbound(pthread_t *handle, void *(*main)(void *argument), void *argument)
+{
+    return pthread_create(handle, NULL, main, argument);
+}
 
 unsigned tsi_os_cpu_count(void) { return online_cpus(); }
 

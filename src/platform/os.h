@@ -36,14 +36,16 @@ typedef struct tsi_os_thread {
     uintptr_t handle;
 } tsi_os_thread;
 
-/* Returns 0, or an errno value. The name, which debuggers show, is copied and may be cut short. */
+/* Returns 0, or an errno value. The name, which debuggers show, is copied and may be cut short.
+ * The thread is allowed on all of the process's CPUs, even if the caller is bound to one. */
 int tsi_os_thread_start(tsi_os_thread *thread, void (*main)(tsi_os_thread *thread), const char *name);
 void tsi_os_thread_join(tsi_os_thread *thread);
 
 /* Offers the rest of the caller's time slice to another thread. */
 void tsi_os_yield(void);
 
-/* The CPUs that this process may use, given its affinity mask and its CPU quota; at least 1. */
+/* The CPUs that this process may use, given its affinity mask and its CPU quota; at least 1. It
+ * does not matter whether the caller is bound. */
 unsigned tsi_os_cpu_count(void);
 
 /* Keeps the caller on the nth of the process's CPUs, wrapping round; TSI_ANY_CPU allows them all.

@@ -1,6 +1,8 @@
 /* The parts of os.h that are the same on every POSIX system. */
 #include "platform/os.h"
 
+#include "platform/unbound.h"
+
 #include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
@@ -40,7 +42,7 @@ int tsi_os_thread_start(tsi_os_thread *thread, void (*main)(tsi_os_thread *threa
 {
     thread->main = main;
     pthread_t handle;
-    const int error = pthread_create(&handle, NULL, run_thread, thread);
+    const int error = tsi_pthread_create_unbound(&handle, run_thread, thread);
     if (error != 0) {
         return error;
     }

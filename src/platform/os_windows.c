@@ -60,6 +60,7 @@ static void name_thread(HANDLE handle, const char *name)
     }
 }
 
+/* A new thread takes the process's affinity mask, not its maker's. */
 int tsi_os_thread_start(tsi_os_thread *thread, void (*main)(tsi_os_thread *thread), const char *name)
 {
     thread->main = main;

@@ -33,10 +33,17 @@ else()
 endif()
 
 if(TS_IS_LINUX)
-    list(APPEND files cgroup)
+    list(APPEND files affinity cgroup)
     set(fixtures "${CMAKE_CURRENT_BINARY_DIR}/cgroups")
     include(cgroup_fixtures.cmake)
     set_property(SOURCE cgroup.c PROPERTY COMPILE_DEFINITIONS "CGROUP_FIXTURES=\"${fixtures}\"")
+
+    # A sanitizer's runtime has a sched_getaffinity of its own.
+    if(NOT sanitizer)
+        add_executable(test_platform_masks masks.c)
+        target_link_libraries(test_platform_masks PRIVATE ts_test_support)
+        add_test(NAME platform/masks COMMAND test_platform_masks)
+    endif()
 endif()
 
 add_executable(test_platform)

@@ -47,6 +47,14 @@ TEST_IN(NO_SCHEDULER, no_wake_up_is_lost)
     ck_assert_uint_eq(tsi_load32(&turn), TURNS);
 }
 
+TEST_IN(NO_SCHEDULER, a_bound_thread_counts_the_cpus_of_the_process)
+{
+    const unsigned cpus = tsi_os_cpu_count();
+    tsi_os_bind_thread(1);
+    EXPECT_EQ(tsi_os_cpu_count(), cpus);
+    tsi_os_bind_thread(TSI_ANY_CPU);
+}
+
 TEST_IN(NO_SCHEDULER, memory_has_the_alignment_asked_for)
 {
     for (size_t alignment = 1; alignment <= 65536; alignment *= 2) {

@@ -48,23 +48,7 @@ TEST_IN(THREADED, each_thread_runs_its_hooks_before_its_first_body_and_after_its
     ck_assert_uint_eq(counter_get(&self.stopped), config.workers + 2);
 }
 
-#ifdef __linux__ /* where the count is that of the calling thread */
-static void expect_one_cpu(unsigned worker, void *arg)
-{
-    (void)worker, (void)arg;
-    EXPECT_EQ(tsi_os_cpu_count(), 1);
-}
-
-TEST_IN(THREADED, a_pinned_worker_has_one_cpu_and_its_maker_keeps_all)
-{
-    const unsigned cpus = tsi_os_cpu_count();
-    ts_scheduler_config config = test_config();
-    config.bind_workers = true;
-    test_restart(&config);
-    ASSERT_OK(ts_on_every_worker(expect_one_cpu, NULL, NULL));
-    ck_assert_uint_eq(tsi_os_cpu_count(), cpus);
-}
-
+#ifdef __linux__
 typedef struct thread_facts {
     char name[16];
     int policy;
