@@ -33,7 +33,11 @@ endif()
 
 # find_package
 install(EXPORT ts NAMESPACE ts:: FILE ts-${TS_FLAVOUR}-targets.cmake DESTINATION "${config_dir}")
-write_basic_package_version_file("${generated}/ts-config-version.cmake" COMPATIBILITY SameMinorVersion)
+# A program that was written for any release from this one on still compiles. Raise it when that stops being so.
+set(oldest_compatible 0.1)
+write_basic_package_version_file("${generated}/same-major.cmake" COMPATIBILITY SameMajorVersion)
+file(READ "${generated}/same-major.cmake" same_major)
+configure_file("${templates}/ts-config-version.cmake.in" "${generated}/ts-config-version.cmake" @ONLY)
 install(FILES "${templates}/ts-config.cmake" "${generated}/ts-config-version.cmake" DESTINATION "${config_dir}")
 
 # pkg-config, with paths relative to the file so that the prefix can move

@@ -1,4 +1,4 @@
-<abi-corpus version="2.1" architecture="elf-amd-x86_64" soname="libts-checked.so.0.1">
+<abi-corpus version="2.1" architecture="elf-amd-x86_64" soname="libts-checked.so.0.2">
  <elf-function-symbols>
   <elf-symbol name="ts_access_async_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_access_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />

@@ -3,7 +3,7 @@
 #define TS_EXPORT_H
 
 #define TS_VERSION_MAJOR 0
-#define TS_VERSION_MINOR 1
+#define TS_VERSION_MINOR 2
 #define TS_VERSION_PATCH 0
 
 /* 1 in a checked build, 0 in Shipping. The CMake target and the pkg-config file define it; once

@@ -9,9 +9,9 @@ work=${TS_PACKAGE_WORK:-$root/build/package}
 version=$(sed -n 's/^#define TS_VERSION_[A-Z]* //p' "$root/include/ts/export.h" | paste -s -d .)
 export CMAKE_GENERATOR=Ninja
 
-cases="headers moved_prefix wrong_version subdirectory fetch_content pkg_config plain_cc inside_shared_object
-shared_library side_by_side mixed_flavours cpack_archive notices cxx_calls cxx_exceptions no_back_end
-no_apt"
+cases="headers moved_prefix right_version wrong_version subdirectory fetch_content pkg_config plain_cc
+inside_shared_object shared_library side_by_side mixed_flavours cpack_archive notices cxx_calls cxx_exceptions
+no_back_end no_apt"
 
 fail() {
     echo "$*" >&2
@@ -87,10 +87,20 @@ test_moved_prefix() {
     done
 }
 
+test_right_version() {
+    install_ts checked
+    for wanted in "" 0.1 0.1.0 0.2 "$version;EXACT" 0.1...0.3; do
+        build "$here/installed" app -DVERSION="$wanted"
+        prints checked app/consumer
+    done
+}
+
 test_wrong_version() {
     install_ts checked
-    refuses "version: $version" cmake -S "$here/installed" -B newer -DVERSION=99.0
-    refuses "version: $version" cmake -S "$here/installed" -B older -DVERSION=0.0.1
+    for wanted in 0.0.1 0.2.99 0.3 1.0 "0.1;EXACT" "0.1...<0.2"; do
+        rm -rf app
+        refuses "version: $version" cmake -S "$here/installed" -B app -DVERSION="$wanted"
+    done
     refuses "shipping library is not installed" cmake -S "$here/installed" -B absent -DCOMPONENTS=shipping
 }
 
