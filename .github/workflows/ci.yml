@@ -52,7 +52,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        stages: [format tidy analyse, docs abi, models, heavy, rules coverage, package bench, lto clang musl, aarch64, mingw clang-cl]
+        stages: [format tidy analyse, docs abi layers, models, heavy, rules coverage, package bench, lto clang musl, aarch64, mingw clang-cl]
     steps:
       - uses: actions/checkout@v4
       - run: sh .ci/run ${{ matrix.stages }}
