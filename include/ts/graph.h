@@ -33,7 +33,7 @@ typedef struct ts_graph_options {
 typedef struct ts_graph_node_options {
     const char *name; /* copied */
     ts_priority priority;
-    bool pinned;
+    bool pinned;               /* as for a task */
     bool run_inline;           /* prefer the thread that made the node ready */
     size_t arg_size;           /* non-zero: the node keeps its own copy of *arg */
     ts_destroy_fn arg_destroy; /* on the body's arg, when the node is removed or its graph destroyed */
@@ -43,7 +43,8 @@ typedef struct ts_graph_node_options {
     ts_enabled_fn enabled;     /* NULL: always */
     size_t result_size;        /* the body writes ts_result(result_size), zeroed each time: see ts_graph_node_result */
     ts_destroy_fn result_destroy; /* on what the body left, before it runs again and when the node goes */
-    void *reserved[8];
+    bool may_migrate;             /* as for a task */
+    void *reserved[7];
 } ts_graph_node_options;
 
 /* Two nodes that conflict, with no path of explicit edges to say which goes first. */

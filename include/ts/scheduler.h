@@ -67,7 +67,8 @@ typedef struct ts_scheduler_config {
     void *thread_user;
     const struct ts_profiler *profiler; /* copied; see ts/profiler.h */
     uint64_t shuffle_seed;              /* checked builds: single_threaded, in a random order; 0: $TS_SHUFFLE, or off */
-    void *reserved[8];
+    bool may_migrate;                   /* every body has may_migrate; no_migration overrides this */
+    void *reserved[7];
 } ts_scheduler_config;
 
 /* Starts the workers. Every task begins in the floating-point mode that the caller has now.

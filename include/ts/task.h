@@ -1,6 +1,6 @@
 /* A task is a function that runs once and then settles: completed (TS_OK), cancelled or failed.
- * Any task may wait, and may be on another thread afterwards unless it is pinned. errno and the
- * floating-point mode travel with it. Every returned ts_task * is the caller's to release. */
+ * Any task may wait. It ends on the thread that started it unless it has `may_migrate`, and keeps its
+ * errno and floating-point mode either way. Every returned ts_task * is the caller's to release. */
 #ifndef TS_TASK_H
 #define TS_TASK_H
 
@@ -21,7 +21,7 @@ typedef void (*ts_destroy_fn)(void *value);
 typedef struct ts_task_options {
     const char *name; /* copied, perhaps cut short, by builds that keep task names */
     ts_priority priority;
-    bool pinned; /* resume on the thread where the body started */
+    bool pinned; /* never leaves its thread, even if another body blocks that */
     ts_token *token;
     size_t arg_size;           /* non-zero: the task gets its own copy of *arg, aligned as by malloc */
     ts_destroy_fn arg_destroy; /* on the body's arg, before the task settles, even if cancelled */
@@ -30,7 +30,8 @@ typedef struct ts_task_options {
     ts_affinity affinity;
     unsigned worker;   /* with TS_AFFINITY_WORKER: below ts_worker_count() */
     size_t stack_size; /* if above the config's, up to 1 GiB; the task fails with TS_LIMIT if none can be had */
-    void *reserved[8];
+    bool may_migrate;  /* after a wait it may resume on any thread, which is sooner; `pinned` overrides this */
+    void *reserved[7];
 } ts_task_options;
 
 /* Queues fn(arg) and never waits. The task inherits no grant, token or priority. Any thread. */

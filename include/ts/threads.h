@@ -22,6 +22,13 @@ TS_API ts_status ts_on_every_worker_at(ts_site site, ts_worker_fn fn, void *arg,
 
 #define TS_MAX_STANDBY_THREADS 256
 
+/* Calls fn(arg) on a standby thread while the caller is suspended, so that a file read or the like holds up
+ * no other body. fn has the caller's grants, token and floating-point mode, and errno goes there and back.
+ * Returns what fn gave to ts_fail, or TS_OK. Outside any task and with single_threaded, fn runs right here.
+ * Past TS_MAX_STANDBY_THREADS, calls take turns. */
+#define ts_blocking_call(...) ts_blocking_call_at(TS_SITE, __VA_ARGS__)
+TS_API ts_status ts_blocking_call_at(ts_site site, ts_task_fn fn, void *arg);
+
 /* Put a blocking scope around a file read or a foreign lock. The caller stays on its thread, and a
  * standby thread works in its place, so the pool loses no worker. Scopes nest, and end in the body
  * that began them. Off the pool and with single_threaded they change nothing.
@@ -30,7 +37,7 @@ TS_API ts_status ts_on_every_worker_at(ts_site site, ts_worker_fn fn, void *arg,
  * caller blocks its worker after all; ts_error_message() then says why. */
 TS_API bool ts_blocking_begin(void);
 
-/* Blocks until the standby thread is between bodies. Fatal if the body has no scope open. */
+/* Never waits, so the caller may hold a lock that it took in the scope. Fatal if the body has no scope open. */
 TS_API void ts_blocking_end(void);
 
 TS_END_DECLS

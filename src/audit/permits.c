@@ -12,9 +12,10 @@ tsi_body *tsi_audited_body(void)
     tsi_permits *permits = &tsi_own_permits;
     if (!permits->thread) {
         permits->thread = tsi_engine->thread_self();
+        permits->own_locals = tsi_engine->own_locals();
     }
-    tsi_body *body = tsi_strand_of(permits->thread)->body;
-    return body ? body : tsi_engine->body_of_thread(permits->thread);
+    tsi_body *body = tsi_permits_body(permits);
+    return body ? body : tsi_engine->body_of_thread();
 }
 
 /* ---- Reports ---- */

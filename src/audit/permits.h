@@ -28,7 +28,15 @@ enum { TSI_PERMITS = 256 };
 typedef struct tsi_permits {
     tsi_permit of[2][TSI_PERMITS]; /* for reading, and for writing */
     tsi_thread *thread;            /* set before the first permit is */
+    const tsi_locals *own_locals;  /* likewise */
 } tsi_permits;
+
+/* The running body, or NULL if the thread has had none yet. */
+static inline tsi_body *tsi_permits_body(const tsi_permits *permits)
+{
+    tsi_fiber *fiber = permits->thread->fiber;
+    return (fiber ? tsi_fiber_locals(fiber) : permits->own_locals)->body;
+}
 
 extern TSI_THREAD_LOCAL tsi_permits tsi_own_permits;
 extern tsi_atomic tsi_epoch;
@@ -51,7 +59,7 @@ __attribute__((always_inline)) static inline void tsi_audit_access(const volatil
     tsi_permits *permits = &tsi_own_permits;
     const tsi_permit *permit = tsi_permit_for(permits, mode, code);
     if (!TSI_UNLIKELY(address < permit->begin || address + size > permit->end)) {
-        const tsi_body *body = tsi_strand_of(permits->thread)->body;
+        const tsi_body *body = tsi_permits_body(permits);
         if (!TSI_UNLIKELY(!body || permit->key != body->audit.stamp + tsi_load(&tsi_epoch))) {
             if (manner == TSI_PLAIN && TSI_UNLIKELY(permit->shared)) {
                 tsi_loop_record(body, permit->shared, address, size, mode, code);

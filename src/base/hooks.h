@@ -61,6 +61,7 @@ struct ts_guarded;
 struct ts_task;
 struct tsi_body;
 struct tsi_fiber;
+struct tsi_stack;
 struct tsi_turn;
 struct tsi_wait;
 struct tsi_waiter;
@@ -105,11 +106,37 @@ void tsi_on_values_swapped(struct ts_guarded *first, struct ts_guarded *second);
 void tsi_on_graph_compiled(struct ts_graph *graph);
 void tsi_on_graph_outdated(struct ts_graph *graph); /* before a compiled graph changes or goes */
 
+/* ---- Handles: TSI_HOOK. See tags.h ---- */
+
+/* Unlikely values, since memory that has gone back to the allocator may hold anything. */
+typedef enum tsi_tag_kind {
+    TSI_TASK_TAG = 0x5ad0,
+    TSI_SIGNAL_TAG,
+    TSI_GATE_TAG,
+    TSI_GROUP_TAG,
+    TSI_TOKEN_TAG,
+    TSI_CLOCK_TAG,
+    TSI_OBJECT_TAG,
+    TSI_GRAPH_TAG,
+    TSI_RECORDER_TAG,
+    TSI_DEFERRED_TAG,
+    TSI_VERSIONED_TAG
+} tsi_tag_kind;
+
+TSI_NORETURN TSI_COLD void tsi_on_stale_handle(const void *handle, tsi_tag_kind kind, const char *call, ts_site site);
+
 /* ---- Stack overflows: TSI_HOOK ---- */
 
-void tsi_on_scheduler_starting(void);
-void tsi_on_scheduler_stopped(void);
 void tsi_on_thread_serves(void); /* before it switches to a fiber */
+
+/* ---- Shuffle: TSI_HOOK ---- */
+
+/* Whether a graph that is compiled now gets a random order; and the next random number. */
+bool tsi_shuffle_compiles(void);
+size_t tsi_shuffle_draw(void);
+
+/* May let other work run. */
+void tsi_shuffle_switch(void);
 
 /* ---- Who waits for what: TSI_WATCH_HOOK ---- */
 
@@ -130,7 +157,7 @@ typedef struct tsi_subject {
     const tsi_node *place;
 } tsi_subject;
 
-/* What the harness keeps in each strand: see harness/waits.c. */
+/* What the harness keeps in each fiber: see harness/waits.c. */
 typedef struct tsi_wait_record {
     tsi_atomic state;
     const struct tsi_body *body;
@@ -149,7 +176,7 @@ void tsi_on_drain_begun(struct tsi_waiter *waiter);
 void tsi_on_wait_ended(const struct tsi_waiter *waiter);
 
 /* On a fiber that was entered only to show its stack. Returns the one to switch back to. */
-struct tsi_fiber *tsi_on_fiber_visited(struct tsi_fiber *fiber);
+struct tsi_stack *tsi_on_stack_visited(struct tsi_stack *stack);
 
 /* ---- The rules: each under its own hook ---- */
 
@@ -171,8 +198,8 @@ void tsi_park_under_net(tsi_atomic32 *word, unsigned expected, uint64_t deadline
 #define tsi_park_under_net tsi_os_park
 #endif
 
-/* A thread is back on its own stack, and strands that only it may resume are suspended. */
-void tsi_on_guest_leaves_strands(void);
+/* A pinned fiber is about to suspend on a thread that is free to leave ts. */
+void tsi_on_body_pinned_to_visitor(struct tsi_fiber *fiber);
 
 /* Between these the deadlock net keeps quiet. Each is one atomic add, from any thread. */
 void tsi_on_external_wait_begun(void);

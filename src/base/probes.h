@@ -10,14 +10,14 @@
 struct ts_graph;
 struct ts_graph_node;
 struct ts_trace;
-struct tsi_strand;
+struct tsi_locals;
 struct tsi_wait;
 
 /* The time that a node's body, or one runner of a loop, spends on a worker. It lives on that body's
  * stack, and only the trace looks inside. */
 typedef struct tsi_span {
     const struct tsi_span *parent; /* waits for this one, and is credited with its time */
-    struct tsi_span *under;        /* paused beneath it on the same strand */
+    struct tsi_span *under;        /* paused beneath it on the same fiber */
     struct ts_trace *trace;        /* NULL unless it is a node of a traced graph */
     size_t node;
     double width; /* how many like it could run at once for the parent */
@@ -40,17 +40,17 @@ void tsi_probe_run_begin(struct ts_graph *graph, const tsi_span *parent);
 void tsi_probe_run_end(struct ts_graph *graph, ts_status status);
 void tsi_probe_node_queued(const struct ts_graph_node *node);   /* before its turn queues */
 void tsi_probe_node_admitted(const struct ts_graph_node *node); /* before it is submitted again */
-void tsi_probe_node_begin(tsi_span *span, struct tsi_strand *strand, const struct ts_graph_node *node);
+void tsi_probe_node_begin(tsi_span *span, struct tsi_locals *locals, const struct ts_graph_node *node);
 
 /* A runner of a loop that `parent` waits for, and that could use `width` workers. */
-void tsi_probe_runner_begin(tsi_span *span, struct tsi_strand *strand, const tsi_span *parent, size_t width);
+void tsi_probe_runner_begin(tsi_span *span, struct tsi_locals *locals, const tsi_span *parent, size_t width);
 
 /* After the body's debts are settled, and before anybody can learn that it is done. */
-void tsi_probe_end(tsi_span *span, struct tsi_strand *strand);
+void tsi_probe_end(tsi_span *span, struct tsi_locals *locals);
 
-/* Around anything that takes a strand with a span off its worker. Pairs nest. `wait` is NULL for a yield. */
-void tsi_probe_suspend(struct tsi_strand *strand);
-void tsi_probe_resume(struct tsi_strand *strand, const struct tsi_wait *wait);
+/* Around anything that takes a fiber with a span off its worker. Pairs nest. `wait` is NULL for a yield. */
+void tsi_probe_suspend(struct tsi_locals *locals);
+void tsi_probe_resume(struct tsi_locals *locals, const struct tsi_wait *wait);
 
 /* These need the graph's `trace`. */
 void tsi_probe_graph_outdated(struct ts_graph *graph);

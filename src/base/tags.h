@@ -6,21 +6,6 @@
 
 #if TS_SAFETY_CHECKS
 
-/* Unlikely values, since memory that has gone back to the allocator may hold anything. */
-typedef enum tsi_tag_kind {
-    TSI_TASK_TAG = 0x5ad0,
-    TSI_SIGNAL_TAG,
-    TSI_GATE_TAG,
-    TSI_GROUP_TAG,
-    TSI_TOKEN_TAG,
-    TSI_CLOCK_TAG,
-    TSI_OBJECT_TAG,
-    TSI_GRAPH_TAG,
-    TSI_RECORDER_TAG,
-    TSI_DEFERRED_TAG,
-    TSI_VERSIONED_TAG
-} tsi_tag_kind;
-
 /* Joins the kind of a block that is back in its pool. */
 enum { TSI_TAG_FREED = 0x8000 };
 
@@ -44,8 +29,6 @@ static inline void tsi_tag_set(void *handle, tsi_tag_kind kind, const ts_site *s
     *tsi_tag_of(handle) =
         (tsi_tag){(uint16_t)kind, tsi_tag_offset(handle, (const void *)site), tsi_tag_offset(handle, name)};
 }
-
-TSI_NORETURN TSI_COLD void tsi_on_stale_handle(const void *handle, tsi_tag_kind kind, const char *call, ts_site site);
 
 /* NULL passes. */
 static inline void tsi_tag_check(const void *handle, tsi_tag_kind kind, const char *call, ts_site site)

@@ -154,6 +154,7 @@ static void add_to_plan(tsi_plan *plan, ts_graph_node *node)
     }
     const tsi_place place = node->placement.place;
     plan->highest_place = place > plan->highest_place ? place : plan->highest_place;
+    plan->main_node_count += place == TS_AFFINITY_MAIN;
     plan->has_background |= place == TS_AFFINITY_BACKGROUND;
     plan->is_uniform &=
         node->priority == plan->order[0]->priority && !node->run_inline && !tsi_placement_matters(node->placement);

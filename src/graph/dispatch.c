@@ -52,10 +52,10 @@ static void renew_result(ts_graph_node *node)
     node->has_result = true;
 }
 
-static TSI_NOINLINE void call_with_extras(ts_graph_node *node, tsi_body *body, tsi_strand *strand)
+static TSI_NOINLINE void call_with_extras(ts_graph_node *node, tsi_body *body, tsi_locals *locals)
 {
     const ts_graph *graph = node->graph;
-    if (tsi_placement_lacks_stack(node->placement, strand)) {
+    if (tsi_placement_lacks_stack(node->placement)) {
         body->failure = TS_LIMIT;
         return;
     }
@@ -67,7 +67,7 @@ static TSI_NOINLINE void call_with_extras(ts_graph_node *node, tsi_body *body, t
     }
     tsi_span span;
     if (graph->probed) {
-        tsi_probe_node_begin(&span, strand, node);
+        tsi_probe_node_begin(&span, locals, node);
     }
     const uint64_t start = graph->weights ? tsi_os_now() : 0;
     node->fn(node->values, node->arg);
@@ -76,7 +76,7 @@ static TSI_NOINLINE void call_with_extras(ts_graph_node *node, tsi_body *body, t
         tsi_urgency_record(&graph->weights[node->position], tsi_os_now() - start);
     }
     if (graph->probed) {
-        tsi_probe_end(&span, strand);
+        tsi_probe_end(&span, locals);
     }
 }
 
@@ -97,32 +97,30 @@ static inline void prefetch_counts(ts_graph_node *const *nodes, size_t count)
     }
 }
 
-/* What a strand sets up once for all the nodes of a run that it calls in a row. */
+/* What a fiber sets up once for all the nodes of a run that it calls in a row. */
 typedef struct runner {
-    tsi_strand *strand;
-    bool pins_all; /* Every node is pinned, whether or not it asks to be. */
+    tsi_locals *locals;
     bool measures; /* the run is traced or timed */
     tsi_grants grants;
     tsi_body body;
 } runner;
 
-static inline void runner_init(runner *self, const ts_graph *graph, tsi_strand *strand)
+static inline void runner_init(runner *self, const ts_graph *graph, tsi_fiber *fiber)
 {
-    self->strand = strand;
+    fiber->owner = tsi_owner_in(graph->ownership);
+    self->locals = tsi_fiber_locals(fiber);
     self->measures = graph->probed || graph->weights;
     self->grants.outer = graph->starter_grants;
     self->grants.kind = TSI_GRANTS_OWN;
     tsi_body_init(&self->body, TSI_BODY_NODE, NULL, NULL, TS_PRIORITY_DEFAULT);
     self->body.grants = &self->grants;
     self->body.token = graph->token;
-    self->body.owner = graph->owner;
-    tsi_body_place(strand, &self->body);
-    self->pins_all = self->body.pinned;
+    self->body.activity = &graph->run->activity;
 }
 
 static TSI_ALWAYS_INLINE void call_body(runner *self, ts_graph_node *node)
 {
-    tsi_strand *strand = self->strand;
+    tsi_locals *locals = self->locals;
     tsi_body *body = &self->body;
     TSI_PREFETCH(node->written);
     if (!node->follower) {
@@ -133,19 +131,19 @@ static TSI_ALWAYS_INLINE void call_body(runner *self, ts_graph_node *node)
     tsi_body_init_own(body, TSI_BODY_NODE, node->name, node->site);
     body->node_result = &node->result;
     body->priority = node->priority;
-    body->pinned = node->pinned || self->pins_all;
+    body->mobility = node->mobility;
     body->queued_in_order = false;
-    tsi_body_start(strand, body);
+    tsi_body_start(locals, body);
     tsi_float_mode_restore(&tsi_scheduler_settings.float_mode);
     TSI_SHUFFLE_POINT();
     TSI_AUDIT(node_begins(node));
     if (TSI_UNLIKELY(node->needs_slow_path || self->measures)) {
-        call_with_extras(node, body, strand);
+        call_with_extras(node, body, locals);
     } else {
         node->fn(node->values, node->arg);
         tsi_body_finish(body);
     }
-    tsi_body_leave(strand, body);
+    tsi_body_leave(locals, body);
     if (TSI_UNLIKELY(body->failure != TS_OK)) {
         record_failure(node, body->failure);
     }
@@ -154,6 +152,7 @@ static TSI_ALWAYS_INLINE void call_body(runner *self, ts_graph_node *node)
 static void submit_again(tsi_turn *turn)
 {
     ts_graph_node *node = TSI_CONTAINER(turn, ts_graph_node, turn);
+    tsi_add32(&node->graph->run->activity.waiting, 0U - 1);
     if (node->graph->probed) {
         tsi_probe_node_admitted(node);
     }
@@ -171,8 +170,9 @@ static TSI_NOINLINE void queue_turn(ts_graph_node *node, tsi_thread *thread)
 {
     const ts_graph *graph = node->graph;
     node->queued = true;
-    node->admitted = (tsi_job){.type = &admitted_job, .owner = graph->owner};
+    node->admitted = (tsi_job){.type = &admitted_job, .ownership = graph->ownership};
     tsi_pending_add(thread, 1);
+    tsi_add32(&graph->run->activity.waiting, 1);
     if (graph->probed) {
         tsi_probe_node_queued(node);
     }
@@ -271,7 +271,7 @@ static bool has_ready_sets(const ts_graph *graph)
 static tsi_job *job_for(ts_graph_node *node, const tsi_thread *thread)
 {
     const ts_graph *graph = node->graph;
-    node->job = (tsi_job){.type = &node_job, .owner = graph->owner};
+    node->job = (tsi_job){.type = &node_job, .ownership = graph->ownership};
     if (has_ready_sets(graph) && thread->seat && !tsi_placement_matters(node->placement)) {
         node->job.type = &pick_job;
         node->ready_set = tsi_ready_set_of(graph->active_urgency, tsi_seat_index(thread->seat));
@@ -306,7 +306,7 @@ static ts_graph_node *release_nodes(ts_graph_node *const *nodes, size_t count, t
             tsi_offer(thread, job_for(offered, thread), offered->priority);
         }
     }
-    if (!kept || (kept->run_inline && thread->seat && !tsi_shuffling())) {
+    if (!kept || (kept->run_inline && tsi_may_start(thread, kept->priority) && tsi_takes_shortcuts())) {
         return kept;
     }
     if (!tsi_may_continue(thread, kept->priority)) {
@@ -342,10 +342,12 @@ static inline ts_graph_node *release_slice(const ts_graph *graph, tsi_release_jo
 {
     enum { SHORTEST_SPLIT = 8, LONGEST_SLICE = 128 };
     static const tsi_job_type release_job_type = {.run = run_release_job};
-    if (TSI_UNLIKELY(count >= SHORTEST_SPLIT) && graph->plan.is_uniform && !has_ready_sets(graph) && !tsi_shuffling()) {
+    if (TSI_UNLIKELY(count >= SHORTEST_SPLIT) && graph->plan.is_uniform && !has_ready_sets(graph) &&
+        tsi_takes_shortcuts()) {
         const size_t slice = count / 2 < LONGEST_SLICE ? count / 2 : LONGEST_SLICE;
         prefetch_counts(nodes, slice);
-        *rest = (tsi_release_job){{.type = &release_job_type, .owner = graph->owner}, nodes + slice, count - slice};
+        *rest =
+            (tsi_release_job){{.type = &release_job_type, .ownership = graph->ownership}, nodes + slice, count - slice};
         tsi_offer(thread, &rest->job, nodes[0]->priority);
         count = slice;
     }
@@ -367,6 +369,9 @@ static void run_from(ts_graph_node *node, tsi_thread *thread)
         if (!visit(&self, node, thread)) {
             return;
         }
+        if (TSI_UNLIKELY(node->placement.place == TS_AFFINITY_MAIN) && !node->disabled) {
+            tsi_expect_main_jobs(-1);
+        }
         thread = tsi_thread_self();
         if (node->follower && !graph->active_urgency && tsi_may_continue(thread, node->follower->priority)) {
             node = node->follower;
@@ -384,6 +389,7 @@ static void run_from(ts_graph_node *node, tsi_thread *thread)
 
 static void release_and_run(tsi_release_job *rest, ts_graph_node *const *nodes, size_t count, tsi_thread *thread)
 {
+    thread->fiber->owner = tsi_owner_in(nodes[0]->graph->ownership);
     run_from(release_slice(nodes[0]->graph, rest, nodes, count, thread), thread);
 }
 

@@ -59,7 +59,7 @@ struct ts_graph_node {
     tsi_placement placement;
     bool queued; /* Its turn had to queue. Cleared when the node is next visited. */
     bool disabled;
-    bool pinned;
+    uint8_t mobility; /* a tsi_mobility */
     bool run_inline;
     bool moves_turn;      /* its body releases its turn and takes it again, which would revoke any lease */
     bool values_move;     /* One of its objects can swap its value, so each run looks up `values` again. */
@@ -108,6 +108,7 @@ typedef struct tsi_plan {
     size_t sink_count;
     tsi_edge *edges; /* Sorted by `to`. */
     size_t edge_count;
+    size_t main_node_count;
     bool has_predicates;
     bool has_background;
     tsi_place highest_place;
@@ -126,7 +127,7 @@ struct ts_graph {
     struct tsi_run *run;
     ts_token *token;
     const tsi_grants *starter_grants;
-    tsi_owner owner;
+    tsi_ownership ownership; /* of the run's jobs */
     void *run_arg;
     const struct tsi_urgency *active_urgency; /* NULL if this run takes ready nodes in the compiled order. */
     uint64_t *weights;                        /* Indexed by position. NULL unless this run is timed. */

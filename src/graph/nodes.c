@@ -172,7 +172,8 @@ static ts_graph_node *create_node(ts_site site, const ts_use *uses, size_t count
         .use_count = count,
         .name = tsi_name_store(block + name_at, options->name),
         .site = site,
-        .pinned = options->pinned || options->affinity == TS_AFFINITY_WORKER,
+        .mobility =
+            (uint8_t)tsi_mobility_of(options->pinned || options->affinity == TS_AFFINITY_WORKER, options->may_migrate),
         .run_inline = options->run_inline,
         .enabled = options->enabled,
     };

@@ -105,14 +105,18 @@ static ts_status check_places(const ts_graph *graph, const char *call)
                : TS_OK;
 }
 
-static void ask_predicates(const ts_graph *graph)
+/* Returns how many main-thread nodes they disable. */
+static size_t ask_predicates(const ts_graph *graph)
 {
+    size_t disabled = 0;
     for (size_t i = 0; i < graph->node_count; i++) {
         ts_graph_node *node = graph->plan.order[i];
         if (node->enabled) {
             node->disabled = !node->enabled(graph->run_arg, node->arg);
+            disabled += node->disabled && node->placement.place == TS_AFFINITY_MAIN;
         }
     }
+    return disabled;
 }
 
 /* Taking and revoking a lease costs more than one run's turns do. So each time that it is lost, or
@@ -135,8 +139,11 @@ static void consider_leasing(tsi_plan *plan)
 static tsi_run *create(const char *call, ts_site site, ts_graph *graph, const ts_run_options *options,
                        tsi_body *starter)
 {
-    static const tsi_task_type type = {
-        .job.run = tsi_run_start, .kind = "run", .size = sizeof(tsi_run), .explain = explain, .guests_help = true};
+    static const tsi_task_type type = {.job.run = tsi_run_start,
+                                       .kind = "run",
+                                       .size = sizeof(tsi_run),
+                                       .explain = explain,
+                                       .activity_at = offsetof(tsi_run, activity)};
     const bool nested = !(options && options->detach);
     ts_token *token = NULL;
     tsi_scheduler_require(call, site);
@@ -154,26 +161,28 @@ static tsi_run *create(const char *call, ts_site site, ts_graph *graph, const ts
         return NULL;
     }
     tsi_run *run = TSI_CONTAINER(task, tsi_run, task);
-    task->job.owner = nested && starter->owner ? starter->owner : (tsi_owner)run;
+    task->job.ownership = tsi_owner_new(tsi_thread_self()) + TSI_PART;
+    run->activity = (tsi_activity){0};
     run->graph = graph;
     run->culprit[0] = '\0';
 
     claim_graph(graph, call, site);
     graph->run = run;
     graph->token = task->token;
-    graph->owner = task->job.owner;
+    graph->ownership = task->job.ownership;
     tsi_store(&graph->failure, TS_OK);
     tsi_store(&graph->skipped, false);
     tsi_store(&graph->unfinished_sinks, graph->plan.sink_count);
     graph->run_arg = options ? options->arg : NULL;
-    if (graph->plan.has_predicates) {
-        ask_predicates(graph);
+    const size_t main_nodes = graph->plan.main_node_count - (graph->plan.has_predicates ? ask_predicates(graph) : 0);
+    if (main_nodes > 0) {
+        tsi_expect_main_jobs((ptrdiff_t)main_nodes);
     }
     tsi_urgency_prepare(graph);
     borrow(run, starter, request.tail, held, call);
     consider_leasing(&graph->plan);
     TSI_RANK_HOOK(if (held > 0) { tsi_on_holder_runs(starter, graph, call, site); });
-    const tsi_span *parent = nested ? tsi_strand_of(tsi_thread_self())->span : NULL;
+    const tsi_span *parent = nested ? tsi_locals_of(tsi_thread_self())->span : NULL;
     if (TSI_UNLIKELY(graph->trace || parent)) {
         tsi_probe_run_begin(graph, parent);
     }

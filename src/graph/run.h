@@ -11,7 +11,8 @@ typedef struct tsi_run {
     tsi_grants held; /* a sealed copy of its starter's grants */
     tsi_grants lent; /* The held grants that its nodes use, each in the strongest mode used. */
     tsi_loan loan;
-    char culprit[256]; /* Names what failed or was cancelled. Written before the run settles. */
+    tsi_activity activity; /* a node whose turn is queued counts as waiting */
+    char culprit[256];     /* Names what failed or was cancelled. Written before the run settles. */
 } tsi_run;
 
 /* dispatch.c: the run's job, which starts the roots. */

@@ -22,6 +22,7 @@ const tsi_audit_bridge *ts_audit_attach_(uint64_t fingerprint, const tsi_auditor
 {
     static const tsi_audit_bridge bridge = {
         .thread_self = tsi_thread_self,
+        .own_locals = tsi_own_locals,
         .body_of_thread = tsi_body_of_thread,
         .grants_find = tsi_grants_find,
         .standing_of = tsi_standing_of,

@@ -8,7 +8,8 @@
 
 typedef struct tsi_audit_bridge {
     tsi_thread *(*thread_self)(void);
-    tsi_body *(*body_of_thread)(tsi_thread *thread);
+    tsi_locals *(*own_locals)(void);
+    tsi_body *(*body_of_thread)(void);
     const tsi_link *(*grants_find)(const tsi_grants *frame, const ts_guarded *object);
     tsi_standing (*standing_of)(const tsi_body *body, const ts_guarded *object, ts_mode mode);
     tsi_extent (*region_span)(uintptr_t address);

@@ -1,5 +1,5 @@
 /* A queue grants its links in order, and they never change places. So a link is *blocked* if it, or one
- * ahead of it, conflicts with something that stays: a frozen strand's grant, or an earlier link of a turn
+ * ahead of it, conflicts with something that stays: a frozen fiber's grant, or an earlier link of a turn
  * that is blocked. That is how a turn on several objects, while it holds none, passes a blockage from one
  * queue on to its others. A turn with a token may leave at any time, so it neither blocks nor is blocked.
  *

@@ -1,4 +1,4 @@
-/* Which queued turns cannot be admitted until a frozen strand lets go. The argument is at the top of blockage.c. */
+/* Which queued turns cannot be admitted until a frozen fiber lets go. The argument is at the top of blockage.c. */
 #ifndef TSI_BLOCKAGE_H
 #define TSI_BLOCKAGE_H
 
@@ -6,7 +6,7 @@
 
 /* A link that cannot be granted, and one reason why. */
 typedef struct tsi_blocked {
-    const tsi_link *grant;  /* the frozen strand's that is at the root of it */
+    const tsi_link *grant;  /* the frozen fiber's that is at the root of it */
     const tsi_link *behind; /* NULL if that is on the link's own object; otherwise a blocked link of a turn ahead */
 } tsi_blocked;
 

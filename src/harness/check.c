@@ -109,8 +109,7 @@ static inline bool covers(const struct tsi_pass *pass, const void *pointer, ts_m
 /* A check that passed holds until the body loses rights or a region comes or goes. */
 TSI_NOINLINE void ts_check_at(ts_site site, const void *pointer, ts_mode mode)
 {
-    const tsi_strand *fiber = tsi_this_thread.fiber;
-    const tsi_body *body = TSI_UNLIKELY(!fiber) ? tsi_this_thread.own_stack.body : fiber->body;
+    const tsi_body *body = tsi_locals_here()->body;
     if (TSI_UNLIKELY(!body) || TSI_UNLIKELY(body->passes.version != tsi_load(&tsi_regions_version.number))) {
         check_afresh(site, pointer, mode);
         return;

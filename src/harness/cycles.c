@@ -4,9 +4,9 @@
  * looks instead, if some holder is still in the wait that it was in the time before. It starts soon after a wait
  * begins, slows down to once a second, and stops when no holder is waiting and no wait has begun.
  *
- * Each frozen strand *keeps* some things from ending: its grants, and the tasks, nodes and loops whose
+ * Each frozen fiber *keeps* some things from ending: its grants, and the tasks, nodes and loops whose
  * bodies are on it. Each wait *needs* some of those to end. Both are named by an address. A need is
- * recorded only if nothing else could end the wait, and a frozen strand gives nothing up, so a cycle
+ * recorded only if nothing else could end the wait, and a frozen fiber gives nothing up, so a cycle
  * is a deadlock, however the threads were scheduled. What this cannot prove is left to the net. */
 #include "graph/run.h"
 #include "harness/blockage.h"
@@ -27,7 +27,7 @@ typedef struct vertex {
 
 typedef struct keeping {
     const void *key;
-    vertex *strand;
+    vertex *holder;
     const tsi_body *body;
     const tsi_link *grant; /* NULL: the key names work that the body is part of */
     size_t cleared;        /* in the first of a key's run: how many of the run lead to no cycle */
@@ -64,18 +64,18 @@ static void keep(search *self, keeping entry)
 
 /* A task, an async loop and a node each have their own copy of their name, and their bodies point to
  * it. A blocking loop is known by its caller, and a member by its group. */
-static void keep_all(search *self, vertex *strand)
+static void keep_all(search *self, vertex *at)
 {
-    for (tsi_holding held = tsi_holdings_of(strand->record); tsi_holding_next(&held);) {
-        keep(self, (keeping){.key = held.link->object, .strand = strand, .body = held.body, .grant = held.link});
+    for (tsi_holding held = tsi_holdings_of(at->record); tsi_holding_next(&held);) {
+        keep(self, (keeping){.key = held.link->object, .holder = at, .body = held.body, .grant = held.link});
     }
-    for (const tsi_body *body = strand->record->body; body; body = body->outer) {
+    for (const tsi_body *body = at->record->body; body; body = body->outer) {
         if (body->kind != TSI_BODY_ACCESS && (body->lender || body->name)) {
             const void *key = body->lender ? (const void *)body->lender : body->name;
-            keep(self, (keeping){.key = key, .strand = strand, .body = body});
+            keep(self, (keeping){.key = key, .holder = at, .body = body});
         }
-        if (body->kind == TSI_BODY_TASK && body->task && body->task->job.owner) {
-            keep(self, (keeping){.key = (const void *)body->task->job.owner, .strand = strand, .body = body});
+        if (body->kind == TSI_BODY_TASK && body->activity) {
+            keep(self, (keeping){.key = body->activity, .holder = at, .body = body});
         }
     }
 }
@@ -169,11 +169,11 @@ static bool is_exempt(const tsi_wait_record *record)
     return record->wait->may_end_early;
 }
 
-static void need_all(search *self, vertex *strand)
+static void need_all(search *self, vertex *at)
 {
-    const tsi_wait_record *record = strand->record;
+    const tsi_wait_record *record = at->record;
     const tsi_wait *wait = record->wait;
-    strand->need = self->need_count;
+    at->need = self->need_count;
     if (!is_exempt(record)) {
         for (size_t i = 0; i < wait->task_count; i++) {
             if (wait->tasks[i]) {
@@ -188,14 +188,14 @@ static void need_all(search *self, vertex *strand)
         }
         add_need(self, (need){.first = first_keeping(self, record->body)});
     }
-    strand->needs_end = self->need_count;
+    at->needs_end = self->need_count;
 }
 
 /* ---- The search ---- */
 
 static void *allocate_array(size_t count, size_t size) { return tsi_os_allocate((count + 1) * size, TSI_MAX_ALIGN); }
 
-static void for_each_vertex(search *self, void (*add)(search *self, vertex *strand))
+static void for_each_vertex(search *self, void (*add)(search *self, vertex *at))
 {
     for (size_t i = 0; i < self->vertex_count; i++) {
         add(self, &self->vertices[i]);
@@ -234,15 +234,15 @@ static bool prepare(search *self, const tsi_wait_record *frozen)
     return self->needs != NULL;
 }
 
-/* What the strand's present need leads to; NULL if all of that has been cleared. */
-static const keeping *keeper_for(const search *self, const vertex *strand)
+/* What the fiber's present need leads to; NULL if all of that has been cleared. */
+static const keeping *keeper_for(const search *self, const vertex *at)
 {
-    const keeping *first = self->needs[strand->need].first;
+    const keeping *first = self->needs[at->need].first;
     const keeping *next = first + first->cleared;
     return next < self->kept + self->kept_count && next->key == first->key ? next : NULL;
 }
 
-/* Depth first. Returns a strand on a cycle, around which each strand's present need leads; or NULL. */
+/* Depth first. Returns a fiber on a cycle, around which each fiber's present need leads; or NULL. */
 static const vertex *explore(const search *self, vertex *top)
 {
     while (top) {
@@ -255,13 +255,13 @@ static const vertex *explore(const search *self, vertex *top)
         const keeping *keeper = keeper_for(self, top);
         if (!keeper) {
             top->need++;
-        } else if (keeper->strand->state == CLEARED) {
+        } else if (keeper->holder->state == CLEARED) {
             self->needs[top->need].first->cleared++;
-        } else if (keeper->strand->state == ON_PATH) {
-            return keeper->strand;
+        } else if (keeper->holder->state == ON_PATH) {
+            return keeper->holder;
         } else {
-            keeper->strand->previous = top;
-            top = keeper->strand;
+            keeper->holder->previous = top;
+            top = keeper->holder;
         }
     }
     return NULL;
@@ -297,10 +297,10 @@ static void describe_blockage(const search *self, tsi_report *report, const tsi_
                    tsi_body_label(keeper->body).text);
 }
 
-static void describe_step(const search *self, tsi_report *report, const vertex *strand, const keeping *keeper)
+static void describe_step(const search *self, tsi_report *report, const vertex *at, const keeping *keeper)
 {
-    const tsi_wait_record *record = strand->record;
-    const need *step = &self->needs[strand->need];
+    const tsi_wait_record *record = at->record;
+    const need *step = &self->needs[at->need];
     const tsi_subject *subject = &record->subject;
     tsi_report_add(report, "  %s waits in %s\n", tsi_body_label(record->body).text,
                    tsi_label_of(record->wait->call, NULL, record->wait->site).text);
@@ -322,15 +322,15 @@ static void describe_step(const search *self, tsi_report *report, const vertex *
 static void describe(const search *self, tsi_report *report, const vertex *start)
 {
     tsi_report_add(report, "circular_wait: these waits form a cycle, so none of them can end\n");
-    const vertex *strand = start;
+    const vertex *at = start;
     do {
-        const keeping *keeper = keeper_for(self, strand);
-        describe_step(self, report, strand, keeper);
-        strand = keeper->strand;
-        if (keeper->body != strand->record->body) {
-            tsi_report_add(report, "    for what runs inside that:%s\n", strand == start ? " the first of these" : "");
+        const keeping *keeper = keeper_for(self, at);
+        describe_step(self, report, at, keeper);
+        at = keeper->holder;
+        if (keeper->body != at->record->body) {
+            tsi_report_add(report, "    for what runs inside that:%s\n", at == start ? " the first of these" : "");
         }
-    } while (strand != start);
+    } while (at != start);
     tsi_report_add(report, "  fix: let go of the object before waiting, declare all the objects at the start, or do "
                            "the work with ts_access or a nested run, which borrow them");
 }
@@ -374,7 +374,7 @@ void tsi_cycles_alert(void)
 {
     for (size_t seen = tsi_load(&watch.alertness); TSI_UNLIKELY(seen != ALERTED); seen = tsi_load(&watch.alertness)) {
         if (tsi_cas(&watch.alertness, seen, ALERTED) && seen == ASLEEP) {
-            tsi_timers_rouse();
+            tsi_timers_wake();
         }
     }
 }

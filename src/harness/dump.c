@@ -6,7 +6,7 @@
 
 #if TSI_WATCHING
 
-/* Every strand is listed, but not in unbounded detail. */
+/* Every fiber is listed, but not in unbounded detail. */
 enum { MOST_STACKS = 100, MOST_AWAITED = 16 };
 
 static void add_awaited(tsi_report *report, const tsi_wait *wait)
@@ -33,7 +33,7 @@ static void add_wanted(tsi_report *report, const tsi_turn *turn)
     }
 }
 
-void tsi_dump_strand(tsi_report *report, const tsi_wait_record *record)
+void tsi_dump_wait(tsi_report *report, const tsi_wait_record *record)
 {
     const tsi_wait *wait = record->wait;
     const tsi_subject *subject = &record->subject;
@@ -62,7 +62,7 @@ size_t tsi_dump_frozen(tsi_report *report, const tsi_wait_record *frozen)
     size_t count = 0;
     size_t stacks = 0;
     for (; frozen; frozen = frozen->next_frozen, count++) {
-        tsi_dump_strand(report, frozen);
+        tsi_dump_wait(report, frozen);
         tsi_os_stack stack;
         if (tsi_record_is_task(frozen) && stacks < MOST_STACKS && tsi_capture_suspended(frozen, &stack)) {
             tsi_report_add_stack(report, &stack, "      ");

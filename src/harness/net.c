@@ -10,7 +10,7 @@
 #include "harness/census.h"
 #include "harness/waits.h"
 #include "platform/thread_end.h"
-#include "scheduler/internal.h"
+#include "scheduler/roles/roles.h"
 #include "task/task.h"
 #include "time/timer.h"
 
@@ -50,22 +50,22 @@ void tsi_on_external_wait_ended(void)
 
 /* ---- One sample ---- */
 
+static bool has_work(const tsi_mailbox *mailbox) { return mailbox && tsi_mailbox_has_work(mailbox); }
+
 /* Adds the jobs that have been started to `progress`. */
 static bool pool_is_idle(size_t *progress)
 {
     tsi_pool *pool = &tsi_the_pool;
-    tsi_lock_acquire(&pool->lock);
-    bool idle = tsi_load_acquire(&tsi_scheduler_settings.running) && !tsi_work_visible() && pool->seatless == 0 &&
-                !tsi_load(&pool->guest_mail.occupied) && !tsi_load(&pool->main_mail.occupied) &&
-                !tsi_load(&pool->background_mail.occupied);
-    *progress += tsi_load(&pool->seatless_jobs_started);
+    tsi_pool_lock();
+    bool idle = ts_scheduler_running() && !tsi_work_visible() && pool->unseated == 0 &&
+                !has_work(tsi_dedicated_mailbox(TS_AFFINITY_MAIN)) &&
+                !has_work(tsi_dedicated_mailbox(TS_AFFINITY_BACKGROUND));
+    *progress += tsi_load(&pool->unseated_jobs_started);
     for (unsigned i = 0; idle && i < pool->seat_count; i++) {
-        const tsi_seat *seat = &pool->seats[i];
-        const unsigned state = tsi_load32_acquire(&seat->state);
-        idle = (state == TSI_SEAT_SPINNING || state == TSI_SEAT_ASLEEP) && !tsi_load(&seat->mailbox.occupied);
-        *progress += tsi_load(&seat->jobs_started);
+        idle = tsi_load32_acquire(&pool->seats[i].state) != TSI_SEAT_HELD && !has_work(tsi_worker_mailbox(i));
+        *progress += tsi_load(&pool->seats[i].jobs_started);
     }
-    tsi_lock_release(&pool->lock);
+    tsi_pool_unlock();
     return idle;
 }
 
@@ -88,7 +88,7 @@ static bool awaits_gate(const tsi_wait_record *record)
     return record->subject.kind && record->subject.is_gate;
 }
 
-/* With the pool idle, a grant that no waiting strand accounts for is an outside thread's, at work. One
+/* With the pool idle, a grant that no waiting fiber accounts for is an outside thread's, at work. One
  * under a lease is in neither count, since its object does not know of it. */
 static bool all_are_stuck(const tsi_wait_record *frozen)
 {
@@ -150,7 +150,7 @@ void tsi_park_under_net(tsi_atomic32 *word, unsigned expected, uint64_t deadline
 {
     enum { TICKS_PER_WINDOW = 8 };
     /* Background and standby threads park here too, but wait for nothing. */
-    const bool waits = tsi_thread_self()->own_stack.record.waiter != NULL;
+    const bool waits = tsi_own_locals()->record.waiter != NULL;
     for (uint64_t limit = waits ? tsi_load(&window) : 0; limit != 0;) {
         const uint64_t share = limit / TICKS_PER_WINDOW;
         const uint64_t tick = share < SHORTEST_TICK ? SHORTEST_TICK : share < LONGEST_TICK ? share : LONGEST_TICK;
@@ -172,19 +172,34 @@ void tsi_park_under_net(tsi_atomic32 *word, unsigned expected, uint64_t deadline
 
 /* ---- Work that is ready for a thread counts as progress, so the net must learn of that thread's end ---- */
 
+static bool is_pinned_to(const tsi_fiber *fiber, const tsi_thread *thread)
+{
+    return tsi_load(&fiber->pinned_to) == (uintptr_t)thread;
+}
+
+static bool has_pinned_fiber(const tsi_thread *thread)
+{
+    bool found = false;
+    const tsi_list *stacks = tsi_stack_pool_lock();
+    TSI_LIST_EACH(node, stacks) {
+        found |= is_pinned_to(TSI_CONTAINER(node, tsi_fiber, stack.in_pool), thread);
+    }
+    tsi_stack_pool_unlock();
+    return found;
+}
+
 static void check_for_orphans(const tsi_thread *thread)
 {
     char buffer[TSI_MESSAGE_SIZE];
     tsi_report report = tsi_report_in(buffer, sizeof buffer);
     tsi_wait_record *frozen = tsi_waits_freeze();
     for (const tsi_wait_record *record = frozen; record; record = record->next_frozen) {
-        /* Acquire, with the thread that has left the strand, and so has said where it is pinned. */
-        if (tsi_load32_acquire(&record->waiter->state) & TSI_SUSPENDED && record->waiter->strand->pinned_to == thread) {
-            tsi_dump_strand(&report, record);
+        if (tsi_record_is_task(record) && is_pinned_to(record->waiter->fiber, thread)) {
+            tsi_dump_wait(&report, record);
         }
     }
     tsi_waits_thaw(frozen);
-    if (report.length > 0 || tsi_guest_has_mail(thread)) { /* a strand that has yielded is in no wait */
+    if (has_pinned_fiber(thread)) { /* one that has yielded is in no wait, and so is not named */
         tsi_fatal(
             "deadlock_net: a thread has ended with pinned work unfinished, which no other can resume\n%s"
             "  fix: with single_threaded any caller may start a pinned task, so let each wait or call ts_pump until "
@@ -193,6 +208,10 @@ static void check_for_orphans(const tsi_thread *thread)
     }
 }
 
-void tsi_on_guest_leaves_strands(void) { tsi_os_at_thread_end(check_for_orphans, tsi_thread_self()); }
+void tsi_on_body_pinned_to_visitor(tsi_fiber *fiber)
+{
+    tsi_store(&fiber->pinned_to, (uintptr_t)fiber->home);
+    tsi_os_at_thread_end(check_for_orphans, fiber->home);
+}
 
 #endif

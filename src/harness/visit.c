@@ -3,21 +3,20 @@
  *
  * Meanwhile nobody else may enter that fiber. The inspector takes SUSPENDED out of the waiter's
  * state, as if the fiber had not been left yet; a waker that comes now leaves the queueing to whoever
- * puts SUSPENDED back (see strand.c). */
+ * puts SUSPENDED back (see scheduler/loop.c). */
 #include "harness/waits.h"
-#include "scheduler/internal.h"
 
 #if TSI_WATCHING
 
 typedef struct tsi_visit {
-    tsi_fiber visitor;
+    tsi_stack visitor;
     tsi_os_stack *stack;
 } tsi_visit;
 
-tsi_fiber *tsi_on_fiber_visited(tsi_fiber *fiber)
+tsi_stack *tsi_on_stack_visited(tsi_stack *stack)
 {
-    tsi_visit *visit = fiber->visit;
-    fiber->visit = NULL;
+    tsi_visit *visit = stack->visit;
+    stack->visit = NULL;
     tsi_os_capture_stack(visit->stack);
     return &visit->visitor;
 }
@@ -38,13 +37,13 @@ bool tsi_capture_suspended(const tsi_wait_record *record, tsi_os_stack *stack)
         return false;
     }
     tsi_visit visit = {.stack = stack};
-    const bool can_switch = tsi_fiber_adopt_thread(&visit.visitor);
+    const bool can_switch = tsi_stack_adopt_thread(&visit.visitor);
     if (can_switch) {
         tsi_ambient ambient;
         tsi_ambient_save(&ambient);
-        waiter->strand->fiber.visit = &visit;
-        tsi_fiber_switch(&visit.visitor, &waiter->strand->fiber);
-        tsi_fiber_release_thread(&visit.visitor);
+        waiter->fiber->stack.visit = &visit;
+        tsi_stack_switch(&visit.visitor, &waiter->fiber->stack);
+        tsi_stack_release_thread(&visit.visitor);
         tsi_ambient_restore(&ambient);
     }
     suspend_again(waiter);

@@ -1,9 +1,9 @@
-/* Each strand has a record of its present wait. A pooled fiber's is found by walking the pool, so a
+/* Each fiber has a record of its present wait. A pooled fiber's is found by walking the pool, so a
  * suspension joins no list and takes no lock: it fills the record and releases the state WAITING.
  *
  * An inspector holds `lock`, and moves each WAITING record to FROZEN. A wait ends by a
  * compare-and-swap from WAITING to IDLE, and if that fails, waits for the lock and tries again. So a
- * frozen strand stays inside its wait, and all that its stack refers to stays as it is.
+ * frozen fiber stays inside its wait, and all that its stack refers to stays as it is.
  *
  * Outside threads are in no pool. They join a list under `lock`, which freezes them just as well.
  *
@@ -22,7 +22,7 @@ TSI_FORGET_AT_FORK(outside_threads);
 
 static tsi_wait_record *record_for(const tsi_waiter *waiter)
 {
-    return &(waiter->strand ? waiter->strand : &tsi_thread_self()->own_stack)->record;
+    return &(waiter->fiber ? tsi_fiber_locals(waiter->fiber) : tsi_own_locals())->record;
 }
 
 void tsi_on_wait_subject(const tsi_waiter *waiter, const tsi_subject *subject)
@@ -48,7 +48,7 @@ void tsi_on_wait_begun(const tsi_body *body, tsi_waiter *waiter, const tsi_wait 
     record->waiter = waiter;
     record->wait = wait;
     record->has_lasted = false;
-    if (waiter->strand) {
+    if (waiter->fiber) {
         tsi_store_release(&record->state, WAITING); /* with the inspector's compare-and-swap */
     } else {
         change_outside_threads(tsi_list_append, record);
@@ -65,10 +65,10 @@ void tsi_on_drain_begun(tsi_waiter *waiter)
 void tsi_on_wait_ended(const tsi_waiter *waiter)
 {
     tsi_wait_record *record = record_for(waiter);
-    if (!waiter->strand) {
+    if (!waiter->fiber) {
         change_outside_threads(tsi_list_remove, record);
     }
-    while (waiter->strand && TSI_UNLIKELY(!tsi_cas(&record->state, WAITING, IDLE))) {
+    while (waiter->fiber && TSI_UNLIKELY(!tsi_cas(&record->state, WAITING, IDLE))) {
         tsi_lock_acquire(&lock);
         tsi_lock_release(&lock);
     }
@@ -89,15 +89,15 @@ tsi_wait_record *tsi_waits_freeze(void)
         *end = TSI_CONTAINER(node, tsi_wait_record, among_threads);
         end = &(*end)->next_frozen;
     }
-    const tsi_list *fibers = tsi_fiber_pool_lock();
+    const tsi_list *fibers = tsi_stack_pool_lock();
     TSI_LIST_EACH(node, fibers) {
-        tsi_wait_record *record = &TSI_CONTAINER(node, tsi_strand, fiber.in_pool)->record;
+        tsi_wait_record *record = &tsi_fiber_locals(TSI_CONTAINER(node, tsi_fiber, stack.in_pool))->record;
         if (tsi_load(&record->state) == WAITING && tsi_cas(&record->state, WAITING, FROZEN)) {
             *end = record;
             end = &record->next_frozen;
         }
     }
-    tsi_fiber_pool_unlock();
+    tsi_stack_pool_unlock();
     *end = NULL;
     return first;
 }

@@ -5,15 +5,15 @@
 #include "base/report.h"
 #include "pipe/grants.h"
 
-/* Stops every waiting strand from going on, and lists their records. Until the thaw, their bodies,
- * grants and waits can be read, and their awaited tasks exist. A frozen strand may have been woken. */
+/* Stops every waiting fiber from going on, and lists their records. Until the thaw, their bodies,
+ * grants and waits can be read, and their awaited tasks exist. A frozen fiber may have been woken. */
 tsi_wait_record *tsi_waits_freeze(void);
 void tsi_waits_thaw(tsi_wait_record *frozen);
 
 /* Changes whenever an outside thread begins or ends a wait. */
 size_t tsi_waits_outside_count(void);
 
-/* Walks the grants that a frozen strand has taken itself, leaving out what it has borrowed. */
+/* Walks the grants that a frozen fiber has taken itself, leaving out what it has borrowed. */
 typedef struct tsi_holding {
     const tsi_body *body;
     const tsi_grants *frame;
@@ -28,15 +28,15 @@ static inline tsi_holding tsi_holdings_of(const tsi_wait_record *record)
 /* Moves to the next link; false if there is none. */
 bool tsi_holding_next(tsi_holding *holding);
 
-/* Whether the strand is in a pooled fiber, as opposed to a thread's own stack. */
-static inline bool tsi_record_is_task(const tsi_wait_record *record) { return record->waiter->strand != NULL; }
+/* Whether the fiber is in a pooled fiber, as opposed to a thread's own stack. */
+static inline bool tsi_record_is_task(const tsi_wait_record *record) { return record->waiter->fiber != NULL; }
 
 /* ---- dump.c ---- */
 
-/* What one frozen strand awaits and holds. */
-void tsi_dump_strand(tsi_report *report, const tsi_wait_record *record);
+/* What one frozen fiber awaits and holds. */
+void tsi_dump_wait(tsi_report *report, const tsi_wait_record *record);
 
-/* Describes the frozen strands with their stacks, and returns how many there are. */
+/* Describes the frozen fibers with their stacks, and returns how many there are. */
 size_t tsi_dump_frozen(tsi_report *report, const tsi_wait_record *frozen);
 
 /* ---- visit.c ---- */
@@ -49,7 +49,7 @@ bool tsi_capture_suspended(const tsi_wait_record *record, tsi_os_stack *stack);
 /* Says that a wait has begun, so that a search for cycles will follow. */
 void tsi_cycles_alert(void);
 
-/* Adds the report of a circular wait among the frozen strands, if there is one. */
+/* Adds the report of a circular wait among the frozen fibers, if there is one. */
 bool tsi_cycles_find(tsi_report *report, tsi_wait_record *frozen);
 
 /* ---- net.c ---- */

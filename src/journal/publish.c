@@ -35,8 +35,8 @@ static const ts_publish_options publish_defaults;
 /* Fills in write uses of the front and, if there is one, the previous version. Returns how many. */
 static size_t visible_uses(const ts_versioned *self, ts_use *uses)
 {
-    for (size_t role = TSI_FRONT; role < self->object_count; role++) {
-        uses[role - TSI_FRONT] = (ts_use){self->objects[role], TSI_MODE_SWAP};
+    for (size_t replica = TSI_FRONT; replica < self->object_count; replica++) {
+        uses[replica - TSI_FRONT] = (ts_use){self->objects[replica], TSI_MODE_SWAP};
     }
     return self->object_count - TSI_FRONT;
 }
@@ -154,8 +154,8 @@ static void start_resync(publication *publish)
 
 static void swap(ts_versioned *self, uint64_t time_ns)
 {
-    for (size_t role = TSI_FRONT; role < self->object_count; role++) {
-        tsi_guarded_swap(self->objects[role], self->objects[TSI_HIDDEN]);
+    for (size_t replica = TSI_FRONT; replica < self->object_count; replica++) {
+        tsi_guarded_swap(self->objects[replica], self->objects[TSI_HIDDEN]);
     }
     self->info.serial++;
     self->info.previous_time_ns = self->info.time_ns;
@@ -180,8 +180,8 @@ static void swap_in_turn(publication *publish)
         swap(self, 0);
         return;
     }
-    ts_use uses[TSI_ROLES];
-    tsi_link links[TSI_ROLES];
+    ts_use uses[TSI_REPLICAS];
+    tsi_link links[TSI_REPLICAS];
     tsi_turn turn;
     tsi_turn_init(&turn, uses, visible_uses(self, uses), links);
     take(&turn, publish);
@@ -314,7 +314,7 @@ ts_graph_node *ts_graph_add_publish_at(ts_site site, ts_graph *graph, ts_version
     as_node.result_size = 0;
 
     /* Without a Versioned the use is of no object, which fails the graph as any bad add does. */
-    ts_use uses[TSI_ROLES] = {{NULL, TS_MODE_READ}};
+    ts_use uses[TSI_REPLICAS] = {{NULL, TS_MODE_READ}};
     const size_t count = versioned ? visible_uses(versioned, uses) : 1;
     publication publish = {.versioned = versioned, .site = site};
     ts_graph_node *node = ts_graph_add_at(site, graph, uses, count, node_body, &publish, &as_node);

@@ -84,7 +84,7 @@ ts_versioned *ts_versioned_create_at(ts_site site, size_t size, const ts_version
     TSI_HOOK(tsi_tag_set(self, TSI_VERSIONED_TAG, &self->journal.site, self->journal.name));
     self->options = *options;
     self->info.time_ns = self->info.previous_time_ns = ts_now();
-    while (self->object_count < (options->keep_previous ? TSI_ROLES : TSI_PREVIOUS)) {
+    while (self->object_count < (options->keep_previous ? TSI_REPLICAS : TSI_PREVIOUS)) {
         if (add_replica(self, size, options->initial) != TS_OK) {
             free_versioned(self);
             return NULL;
@@ -110,11 +110,11 @@ void tsi_versioned_check_not_held(const ts_versioned *versioned, const char *cal
 /* Whether, at one moment, nobody else holds or awaits any of the objects. */
 static bool is_deserted(const ts_versioned *self)
 {
-    ts_use uses[TSI_ROLES];
+    ts_use uses[TSI_REPLICAS];
     for (size_t i = 0; i < self->object_count; i++) {
         uses[i] = TS_WRITE(self->objects[i]);
     }
-    tsi_link links[TSI_ROLES];
+    tsi_link links[TSI_REPLICAS];
     tsi_turn turn;
     tsi_turn_init(&turn, uses, self->object_count, links);
     if (!tsi_turn_try(&turn)) {

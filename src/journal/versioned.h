@@ -1,4 +1,4 @@
-/* A Versioned: a journal, and a guarded object for each role that a replica can have. */
+/* A Versioned: a journal, and a guarded object for each of its replicas. */
 #ifndef TSI_VERSIONED_H
 #define TSI_VERSIONED_H
 
@@ -6,12 +6,12 @@
 
 #include <ts/versioned.h>
 
-typedef enum tsi_role { TSI_HIDDEN, TSI_FRONT, TSI_PREVIOUS, TSI_ROLES } tsi_role;
+typedef enum tsi_replica { TSI_HIDDEN, TSI_FRONT, TSI_PREVIOUS, TSI_REPLICAS } tsi_replica;
 
 struct ts_versioned {
     tsi_journal journal;
     ts_versioned_options options; /* but for its pointers to `name` and `initial` */
-    ts_guarded *objects[TSI_ROLES];
+    ts_guarded *objects[TSI_REPLICAS];
     size_t object_count;
 
     tsi_atomic unfinished; /* dynamic publishes */

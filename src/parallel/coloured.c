@@ -13,8 +13,8 @@
  * the count opens the next stage. Those updates, and the release of `stage`, carry every write of a
  * stage to all who work on the next. Nobody waits for a runner that has claimed nothing.
  *
- * The others spin briefly and then suspend, since the block that they wait for may itself be suspended
- * and need their worker. `stage` changes and sleepers join under one lock, so no wake-up is lost.
+ * The others spin briefly and then wait as a loop's caller does, since the block that they wait for may need
+ * their seats. `stage` changes and sleepers join under one lock, so no wake-up is lost.
  * A failure sets `stage` to OVER for good. */
 #include "base/audit_hooks.h"
 #include "base/lock.h"
@@ -116,7 +116,9 @@ static void sleep_through(const runner *me, size_t number)
     }
     tsi_lock_release(&self->lock);
     if (still_open) {
-        tsi_body_wait(me->body, &entry.waiter, &(tsi_wait){.call = self->pattern.call, .site = self->pattern.site});
+        tsi_body_join join = {.join.exclusive = true, .activity = me->body->activity};
+        const tsi_wait wait = {.call = self->pattern.call, .site = self->pattern.site, .join = &join};
+        tsi_body_wait(me->body, &entry.waiter, &wait);
     }
 }
 
@@ -135,7 +137,10 @@ static bool run_block(const runner *me, const stage *now, size_t block)
         open_stage(me->sweep, OVER);
         return false;
     }
-    tsi_body_yield(me->body, tsi_thread_self());
+    tsi_thread *thread = tsi_thread_self();
+    if (tsi_outranked(thread, me->body->priority)) {
+        tsi_give_way(thread, me->body->priority);
+    }
     return true;
 }
 
@@ -226,7 +231,7 @@ static ts_status run_with_one_loop(sweep *self)
 /* A runner is one chunk that covers every band. The tools that compare or reorder a loop's chunks need
  * each block to be a chunk, and each band a loop. This is done only for those tools, since memory
  * could run out between two bands. */
-static bool one_loop_per_band(void) { return tsi_shuffling() || TSI_AUDIT_IS_ON; }
+static bool one_loop_per_band(void) { return !tsi_takes_shortcuts() || TSI_AUDIT_IS_ON; }
 
 typedef struct band_loop {
     const sweep *sweep;

@@ -9,8 +9,11 @@
  * also carry every chunk's writes to it. So a helper that comes late finds the block, which its hold
  * keeps alive, but never touches the caller's grants or argument.
  *
+ * A chunk's caller may hold a lock that more urgent work wants, so no runner of a blocking loop suspends to let
+ * that work in. Runner 0 lends its seat for a moment. A helper leaves, and queues its job again.
+ *
  * A loop is created with the holds of runner 0's helpers. If the caller of a blocking loop runs it
- * and takes all of those back, nobody else has seen the loop, and it ends with no atomic step. */
+ * and takes all of those back unstarted, nobody else has seen the loop, and it ends with no atomic step. */
 #include "base/probes.h"
 #include "base/range.h"
 #include "pipe/grants.h"
@@ -23,6 +26,7 @@ typedef struct loop loop;
 typedef struct helper {
     tsi_job job;
     loop *loop;
+    bool has_started; /* belongs to whoever has the job */
 } helper;
 
 struct loop {
@@ -44,6 +48,8 @@ struct loop {
     const tsi_body *caller;
     tsi_grants shared;
 
+    tsi_ownership helper_ownership;
+    tsi_activity activity;
     tsi_atomic failure; /* a ts_status */
 
     /* Every claim writes this line, so nothing that a runner reads between claims is on it. */
@@ -107,7 +113,25 @@ static bool claim(loop *self, chunk *next)
 
 /* ---- Running ---- */
 
-static void run_chunks(loop *self, unsigned runner, tsi_strand *strand)
+/* Between two chunks. True if the runner should leave. */
+static bool give_way(const loop *self, unsigned runner, const tsi_body *body)
+{
+    tsi_thread *thread = tsi_thread_self();
+    if (runner > 0) {
+        return (!thread->seat || tsi_holds_up_work(thread, body->priority)) && !TSI_AUDIT_IS_ON;
+    }
+    if (tsi_outranked(thread, body->priority) && has_work(self)) {
+        if (self->caller) {
+            tsi_give_way(thread, body->priority);
+        } else {
+            tsi_body_yield(body, thread);
+        }
+    }
+    return false;
+}
+
+/* True if it has left chunks for others. */
+static bool run_chunks(loop *self, unsigned runner, tsi_locals *locals)
 {
     const ts_task *task = &self->task;
     const tsi_body *caller = self->caller;
@@ -116,29 +140,32 @@ static void run_chunks(loop *self, unsigned runner, tsi_strand *strand)
     body.lender = caller;
     body.grants = self->shared.outer ? &self->shared : NULL;
     body.token = task->token || !caller ? task->token : caller->token;
-    body.owner = task->job.owner;
+    body.activity = &self->activity;
     body.under_guard = caller && tsi_body_is_guarded(caller);
-    tsi_body_enter(strand, &body);
+    tsi_body_enter(locals, &body);
     tsi_span span;
     if (TSI_UNLIKELY(self->span)) {
-        tsi_probe_runner_begin(&span, strand, self->span, self->most_runners);
+        tsi_probe_runner_begin(&span, locals, self->span, self->most_runners);
     }
     tsi_float_mode_restore(&self->float_mode);
-    for (chunk next = {.slot = runner}; next.items.end < self->count && !is_stopped(self) && claim(self, &next);) {
+    bool leaves = false;
+    for (chunk next = {.slot = runner};
+         !leaves && next.items.end < self->count && !is_stopped(self) && claim(self, &next);) {
         TSI_SHUFFLE_POINT();
         TSI_AUDIT(chunk_begins(&body, &next.slot, self->balance != TS_BALANCE_EVEN));
         self->fn(next.items.begin, next.items.end, next.slot, task->arg);
         tsi_body_finish(&body);
         if (TSI_UNLIKELY(body.failure != TS_OK)) {
             tsi_cas(&self->failure, TS_OK, body.failure);
-        } else if (next.items.end < self->count && tsi_outranked(tsi_thread_self(), body.priority) && has_work(self)) {
-            tsi_body_yield(&body, tsi_thread_self());
+        } else if (next.items.end < self->count) {
+            leaves = give_way(self, runner, &body);
         }
     }
     if (TSI_UNLIKELY(self->span)) {
-        tsi_probe_end(&span, strand);
+        tsi_probe_end(&span, locals);
     }
-    tsi_body_leave(strand, &body);
+    tsi_body_leave(locals, &body);
+    return leaves && has_work(self);
 }
 
 static ts_status conclude(loop *self)
@@ -169,30 +196,38 @@ static bool discard_helper(tsi_job *job, tsi_thread *thread)
 /* The caller is counted in `runners`, and has a hold, which this uses up. */
 static void run(loop *self, unsigned runner, tsi_thread *thread)
 {
-    static const tsi_job_type helper_type = {run_helper, discard_helper};
+    static const tsi_job_type helper_type = {.run = run_helper, .discard_if_spent = discard_helper};
     ts_task *task = &self->task;
     const unsigned first = 2 * runner + 1;
     const unsigned end = (unsigned)smaller(first + 2, self->width);
-    for (unsigned n = first; n < end; n++) {
-        self->helpers[n - 1] = (helper){{.type = &helper_type, .owner = task->job.owner}, self};
+    const bool is_back = runner > 0 && self->helpers[runner - 1].has_started;
+    for (unsigned n = first; n < end && !is_back; n++) {
+        self->helpers[n - 1] = (helper){{.type = &helper_type, .ownership = self->helper_ownership}, self, false};
         if (runner > 0) {
             tsi_task_hold(task);
         }
         tsi_submit(thread, &self->helpers[n - 1].job, task->priority);
     }
 
-    run_chunks(self, runner, thread->fiber);
+    const bool leaves = run_chunks(self, runner, tsi_fiber_locals(thread->fiber));
 
     thread = tsi_thread_self();
+    if (leaves) {
+        self->helpers[runner - 1].has_started = true;
+        tsi_task_hold(task);
+        tsi_offer(thread, &self->helpers[runner - 1].job, task->priority);
+    }
     unsigned retracted = 0;
-    for (unsigned n = end; n > first && thread->seat; n--) {
+    unsigned unstarted = 0;
+    for (unsigned n = end; n > first && !leaves; n--) {
         if (tsi_retract(thread, &self->helpers[n - 2].job, task->priority)) {
             retracted++;
+            unstarted += !self->helpers[n - 2].has_started;
         } else {
             tsi_note_spent(thread, task->priority);
         }
     }
-    if (runner == 0 && first + retracted == end && self->caller && !tsi_task_is_watched(task)) {
+    if (runner == 0 && first + unstarted == end && self->caller && !tsi_task_is_watched(task)) {
         tsi_task_settle_unshared(task, conclude(self));
         return;
     }
@@ -213,6 +248,7 @@ static void run_helper(tsi_job *job, tsi_thread *thread)
     loop *self = me->loop;
     for (size_t runners = tsi_load(&self->runners); runners > 0 && has_work(self); runners = tsi_load(&self->runners)) {
         if (tsi_cas(&self->runners, runners, runners + 1)) {
+            thread->fiber->owner = tsi_owner_in(self->task.job.ownership);
             run(self, (unsigned)(me - self->helpers) + 1, thread);
             return;
         }
@@ -223,8 +259,8 @@ static void run_helper(tsi_job *job, tsi_thread *thread)
 static void execute(ts_task *task, tsi_thread *thread)
 {
     loop *self = TSI_CONTAINER(task, loop, task);
-    if (TSI_UNLIKELY(thread->fiber->span)) {
-        self->span = thread->fiber->span; /* only a waiter runs a loop on top of a body */
+    if (TSI_UNLIKELY(tsi_fiber_locals(thread->fiber)->span)) {
+        self->span = tsi_fiber_locals(thread->fiber)->span; /* only a waiter runs a loop on top of a body */
     }
     run(self, 0, thread);
 }
@@ -253,8 +289,12 @@ static const char *complaint_about(size_t count, ts_range_fn fn, const ts_parall
 static loop *create(const char *call, ts_site site, size_t count, ts_range_fn fn, void *arg,
                     const ts_parallel_options *options)
 {
-    static const tsi_task_type type = {
-        .job = TSI_CLAIMABLE_JOB, .kind = "loop", .size = sizeof(loop), .execute = execute, .guests_help = true};
+    static const tsi_task_type type = {.job = TSI_CLAIMABLE_JOB,
+                                       .kind = "loop",
+                                       .size = sizeof(loop),
+                                       .execute = execute,
+                                       .activity_at = offsetof(loop, activity),
+                                       .keeps_caller = true};
     static const ts_parallel_options defaults;
     options = options ? options : &defaults;
     tsi_scheduler_require(call, site);
@@ -264,11 +304,8 @@ static loop *create(const char *call, ts_site site, size_t count, ts_range_fn fn
         return NULL;
     }
 
-    /* Background work stays off the workers, where a long chunk would hold up a frame. */
     tsi_thread *thread = tsi_thread_self();
-    const unsigned workers = thread->post && tsi_in_background(thread) ? 1
-                             : tsi_shuffling()                         ? tsi_slot_count()
-                                                                       : tsi_scheduler_settings.config.workers;
+    const unsigned workers = thread->fiber && thread->role->runs_loops_alone ? 1 : tsi_concurrency();
     const unsigned most = tsi_slot_count();
     const unsigned slots = options->max_workers && options->max_workers < most ? options->max_workers : most;
     const size_t grain = larger(smaller(options->grain, count), 1);
@@ -296,7 +333,9 @@ static loop *create(const char *call, ts_site site, size_t count, ts_range_fn fn
         return NULL;
     }
     loop *self = TSI_CONTAINER(task, loop, task);
-    task->job.owner = (tsi_owner)self;
+    task->job.ownership = tsi_owner_new(thread) + TSI_PART;
+    self->helper_ownership = task->job.ownership;
+    self->activity = (tsi_activity){0};
     task->priority = as_task.priority;
     tsi_store(&task->state, TSI_TASK_HANDLE + smaller(width, 3) * TSI_TASK_HOLD); /* runners 0, 1 and 2 */
     self->fn = fn;
@@ -340,13 +379,12 @@ ts_status ts_parallel_for_at(ts_site site, size_t count, ts_range_fn fn, void *a
     }
     tsi_thread *thread = tsi_thread_self();
     tsi_body *caller = tsi_body_current(thread);
-    self->span = tsi_strand_of(thread)->span;
+    self->span = tsi_locals_of(thread)->span;
     self->name = options ? options->name : NULL;
     self->caller = caller;
     self->shared.outer = caller->grants;
-    if (caller->owner) {
-        self->task.job.owner = caller->owner;
-    }
+    self->task.job.ownership = tsi_owner_in(self->task.job.ownership) + TSI_NESTED_LOOP;
+    self->helper_ownership = thread->fiber ? tsi_ownership_here(thread, TSI_NESTED_LOOP) : self->task.job.ownership;
     TSI_AUDIT(loop_begins(caller, self->slots));
     const ts_status status = tsi_task_start_and_join(&self->task, caller, call);
     TSI_AUDIT(loop_ended(caller));

@@ -33,7 +33,7 @@ static TSI_COLD ts_status explain(ts_status status, const char *cause, const cha
 }
 
 /* Calls the function in a body that holds the links, and returns how that ended. */
-static TSI_ALWAYS_INLINE ts_status call_holding(tsi_strand *strand, tsi_body *caller, const tsi_grants *grants,
+static TSI_ALWAYS_INLINE ts_status call_holding(tsi_locals *locals, tsi_body *caller, const tsi_grants *grants,
                                                 void *const *values, ts_body_fn fn, void *arg, const char *name,
                                                 ts_token *token, ts_site site)
 {
@@ -42,11 +42,11 @@ static TSI_ALWAYS_INLINE ts_status call_holding(tsi_strand *strand, tsi_body *ca
     if (token) {
         body.token = token;
     }
-    strand->body = &body;
+    locals->body = &body;
     TSI_SHUFFLE_POINT();
     fn(values, arg);
     tsi_body_finish(&body);
-    strand->body = caller;
+    locals->body = caller;
     return body.failure;
 }
 
@@ -55,7 +55,7 @@ static ts_status access_with(tsi_turn *turn, const ts_use *uses, size_t count, v
 {
     TSI_SHUFFLE_POINT();
     tsi_thread *thread = tsi_thread_self();
-    tsi_strand *strand = tsi_strand_of(thread);
+    tsi_locals *locals = tsi_locals_of(thread);
     tsi_body *caller = tsi_body_current(thread);
     ts_token *token = options->token;
     if (tsi_token_cancelled(token) || !tsi_turn_take(turn, caller, token, access_call, site)) {
@@ -68,7 +68,7 @@ static ts_status access_with(tsi_turn *turn, const ts_use *uses, size_t count, v
 
     const tsi_grants grants = tsi_grants_of(turn, caller->grants);
     tsi_values_of(uses, count, values);
-    const ts_status status = call_holding(strand, caller, &grants, values, fn, arg, options->name, token, site);
+    const ts_status status = call_holding(locals, caller, &grants, values, fn, arg, options->name, token, site);
     tsi_turn_release(turn);
     TSI_SHUFFLE_POINT();
     return status == TS_OK ? TS_OK : explain(status, "its body failed", options->name, site);
@@ -111,19 +111,19 @@ TSI_NOINLINE ts_status ts_access_at(ts_site site, const ts_use *uses, size_t cou
                                     const ts_access_options *options)
 {
     if (TSI_UNLIKELY((count - 1) | (uintptr_t)options) || TSI_UNLIKELY(!tsi_uses_are_valid(uses, 1)) ||
-        TSI_UNLIKELY(!fn) || tsi_shuffling()) {
+        TSI_UNLIKELY(!fn) || !tsi_takes_shortcuts()) {
         return access_in_full(site, uses, count, fn, arg, options);
     }
     tsi_link link;
     tsi_link_init(&link, *uses);
-    tsi_strand *strand = tsi_strand_of(&tsi_this_thread);
-    tsi_body *caller = strand->body;
+    tsi_locals *locals = tsi_locals_here();
+    tsi_body *caller = locals->body;
     if (TSI_UNLIKELY(!caller) || TSI_UNLIKELY(caller->grants) || TSI_UNLIKELY(!tsi_link_try_once(&link))) {
         return access_in_full(site, uses, 1, fn, arg, NULL);
     }
     void *const value = link.object->value;
     const tsi_grants grants = {NULL, &link, 1, TSI_GRANTS_OWN};
-    const ts_status status = call_holding(strand, caller, &grants, &value, fn, arg, NULL, NULL, site);
+    const ts_status status = call_holding(locals, caller, &grants, &value, fn, arg, NULL, NULL, site);
     tsi_link_release(&link);
     return TSI_UNLIKELY(status != TS_OK) ? explain(status, "its body failed", NULL, site) : TS_OK;
 }

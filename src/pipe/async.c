@@ -1,7 +1,7 @@
 /* ts_access_async: a task that becomes ready when its turn is admitted.
  *
  * When one that had to queue ends, the first that it admits runs next on the same thread, where the
- * object's cache lines are. The scheduler's valve bounds how long that can go on. */
+ * object's cache lines are. The scheduler's fairness bounds how long that can go on. */
 #include "pipe/grants.h"
 #include "task/task.h"
 
@@ -22,23 +22,23 @@ static void execute(ts_task *task, tsi_thread *thread)
         tsi_pending_add(thread, -1);
         admitted = tsi_turn_was_admitted(&self->turn);
     }
-    tsi_strand *strand = thread->fiber;
+    tsi_locals *locals = tsi_fiber_locals(thread->fiber);
     const tsi_grants grants = tsi_grants_of(&self->turn, NULL);
     tsi_body body;
-    tsi_task_enter(task, strand, &body, NULL);
+    tsi_task_enter(task, locals, &body, NULL);
     body.grants = admitted ? &grants : NULL;
-    body.failure = admitted ? tsi_task_obstacle(task, strand) : TS_CANCELLED;
+    body.failure = admitted ? tsi_task_obstacle(task) : TS_CANCELLED;
     if (body.failure == TS_OK) {
         for (size_t i = 0; i < self->value_count; i++) {
             self->values[i] = ((const ts_guarded *)self->values[i])->value;
         }
         self->fn(self->values, task->arg);
     }
-    const ts_status status = tsi_task_leave(task, strand, &body);
+    const ts_status status = tsi_task_leave(task, locals, &body);
     thread = tsi_thread_self();
     if (admitted && self->queued) {
         /* The thread may keep the next turn for itself only if no user code runs before it is back in its loop. */
-        thread->returning = !strand->body && !task->result_destroy && !task->placement.stack_units;
+        thread->returning = !locals->body && !task->result_destroy && !task->placement.stack_units;
         tsi_turn_release_queued(&self->turn);
         thread->returning = false;
     } else if (admitted) {

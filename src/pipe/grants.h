@@ -125,7 +125,7 @@ const ts_task *tsi_async_of_turn(const tsi_turn *turn);
 
 /* ---- access.c ---- */
 
-/* A body that carries on from its caller's, on the same strand, with more grants. */
+/* A body that carries on from its caller's, on the same fiber, with more grants. */
 static inline void tsi_body_init_access(tsi_body *body, tsi_body *caller, const tsi_grants *grants, const char *name,
                                         ts_site site)
 {

@@ -97,7 +97,7 @@ void ts_guarded_destroy(ts_guarded *object)
         return;
     }
     tsi_thread *thread = tsi_thread_self();
-    tsi_strand *strand = tsi_strand_of(thread);
+    tsi_locals *locals = tsi_locals_of(thread);
     tsi_body *caller = tsi_body_current(thread);
     if (tsi_standing_of(caller, object, TS_MODE_READ) != TSI_NOT_HELD) {
         tsi_fatal(
@@ -118,10 +118,10 @@ void ts_guarded_destroy(ts_guarded *object)
         const tsi_grants grants = tsi_grants_of(&turn, caller->grants);
         tsi_body body;
         tsi_body_init_access(&body, caller, &grants, object->name, object->site);
-        strand->body = &body;
+        locals->body = &body;
         object->destroy(object->value);
         tsi_body_finish(&body);
-        tsi_body_leave(strand, &body);
+        tsi_body_leave(locals, &body);
     }
     TSI_HOOK(tsi_on_object_destroyed(object));
     TSI_WATCH_HOOK(tsi_census_remove(object));

@@ -1,4 +1,5 @@
 /* Start-up and shut-down. `phase` lets one caller at a time do either, and refuses the others. */
+#include "harness/lifetime.h"
 #include "sync/gate.h"
 #include "task/body.h"
 #include "time/timer.h"
@@ -77,14 +78,14 @@ static ts_status start(const ts_scheduler_config *config)
     if (!tsi_os_watch_forks(&phase) || !tsi_heap_open(config->allocator, config->workers)) {
         return TSI_ERROR(TS_NO_MEMORY, "ts_scheduler_create: no memory for the heap");
     }
-    TSI_HOOK(tsi_on_scheduler_starting());
+    TSI_HOOK(tsi_overflow_reports_start());
     ts_status status = tsi_timers_start(!config->single_threaded);
     if (status == TS_OK) {
         status = tsi_scheduler_start();
     }
     if (status != TS_OK) {
         tsi_timers_stop();
-        TSI_HOOK(tsi_on_scheduler_stopped());
+        TSI_HOOK(tsi_overflow_reports_stop());
         tsi_heap_close();
     }
     return status;
@@ -109,9 +110,9 @@ ts_status ts_scheduler_create(const ts_scheduler_config *config)
     settings->float_mode.control &= ~(uint32_t)TSI_FLOAT_FLAGS;
     /* Setting it clears the exception flags, and with no workers a program may be tracing those. */
     tsi_store32(&settings->sets_mode_unread, !chosen.single_threaded && tsi_float_mode_is_slow_to_read());
-    settings->poll_timers = tsi_timers_poll;
+    settings->locals_size = sizeof(tsi_locals);
     status = status == TS_OK ? start(&settings->config) : status;
-    TSI_HOOK(if (status != TS_OK) { tsi_store(&settings->shuffled_slots, 0); });
+    TSI_HOOK(if (status != TS_OK) { tsi_store(&settings->simulated_workers, 0); });
     tsi_store_release(&settings->running, status == TS_OK);
     tsi_store_release(&phase, status == TS_OK ? RUNNING : STOPPED);
     return status;
@@ -128,21 +129,18 @@ void ts_scheduler_destroy(void)
     if (!tsi_cas(&phase, RUNNING, CHANGING)) {
         return;
     }
-    tsi_timers_stop();
+    tsi_timers_cancel();
     tsi_gates_set_cancelled(true);
     tsi_scheduler_stop();
-    TSI_HOOK(tsi_store(&tsi_scheduler_settings.shuffled_slots, 0));
-    TSI_HOOK(tsi_on_scheduler_stopped());
+    tsi_timers_stop();
+    TSI_HOOK(tsi_store(&tsi_scheduler_settings.simulated_workers, 0));
+    TSI_HOOK(tsi_overflow_reports_stop());
     tsi_gates_set_cancelled(false);
     tsi_heap_close();
     tsi_store_release(&phase, STOPPED);
 }
 
-bool ts_scheduler_running(void) { return tsi_load_acquire(&tsi_scheduler_settings.running); }
-
 ts_scheduler_config ts_scheduler_current_config(void)
 {
     return ts_scheduler_running() ? tsi_scheduler_settings.config : (ts_scheduler_config){0};
 }
-
-unsigned ts_worker_count(void) { return ts_scheduler_running() ? tsi_slot_count() : 0; }

@@ -1,12 +1,13 @@
 /* Where a job goes, and which one a seat takes next.
  *
  * A seat's holder puts jobs of normal priority on its deque. Every other job goes to the shared queue
- * of its priority. A holder takes high before normal before low, and within one priority its mail,
- * its own newest job, the shared queue's oldest, and then a job of another seat.
+ * of its priority, unless it is for certain threads and goes to their mailbox. A holder takes high before
+ * normal before low, and within one priority its mail, its own newest job, the shared queue's oldest, and
+ * then a job of another seat.
  *
- * That order alone would starve. So after every TSI_VALVE_PERIOD jobs in a row the valve opens and
- * serves, in rotation, one of the sources that may have been passed over. */
-#include "scheduler/internal.h"
+ * That order alone would starve. So after every TSI_FAIRNESS_PERIOD jobs in a row it serves, in rotation,
+ * one of the sources that may have been passed over. */
+#include "scheduler/roles/roles.h"
 
 /* ---- Submitting ---- */
 
@@ -23,10 +24,10 @@ static void spill(tsi_thread *thread)
     }
 }
 
-static inline void announce(void)
+static inline void wake_a_taker(void)
 {
-    tsi_fence(); /* with the fence after every change to `idle`: see idle.c */
-    tsi_notify();
+    tsi_fence(); /* with the fence after every change to `idle`: see seats.c */
+    tsi_wake_if_needed();
 }
 
 static TSI_NOINLINE void publish_slowly(tsi_thread *thread, tsi_job *job, ts_priority priority, bool offer)
@@ -38,14 +39,14 @@ static TSI_NOINLINE void publish_slowly(tsi_thread *thread, tsi_job *job, ts_pri
     } else {
         tsi_queue_push(tsi_queue_for(priority), job);
     }
-    announce();
+    wake_a_taker();
 }
 
 static inline void publish(tsi_thread *thread, tsi_job *job, ts_priority priority, bool offer)
 {
     if (TSI_LIKELY(thread->seat && priority == TS_PRIORITY_NORMAL &&
                    tsi_deque_push(&thread->seat->deque, job, offer))) {
-        announce();
+        wake_a_taker();
     } else {
         publish_slowly(thread, job, priority, offer);
     }
@@ -55,13 +56,33 @@ void tsi_submit(tsi_thread *thread, tsi_job *job, ts_priority priority) { publis
 
 void tsi_offer(tsi_thread *thread, tsi_job *job, ts_priority priority) { publish(thread, job, priority, true); }
 
-bool tsi_pass_on(tsi_thread *thread, tsi_job *job, ts_priority priority)
+void tsi_submit_to(tsi_thread *thread, tsi_job *job, ts_priority priority, tsi_place place)
 {
-    if (job->type->discard_if_spent && job->type->discard_if_spent(job, thread)) {
+    tsi_mailbox *mailbox = place >= TS_AFFINITY_WORKER ? tsi_worker_mailbox((unsigned)place - TS_AFFINITY_WORKER)
+                                                       : tsi_dedicated_mailbox((ts_affinity)place);
+    if (mailbox) {
+        tsi_pending_add(thread, 1); /* until tsi_take_mail */
+        tsi_mailbox_put(mailbox, job, priority, false, NULL);
+    } else {
+        tsi_submit(thread, job, priority);
+    }
+}
+
+const char *tsi_place_complaint(tsi_place place)
+{
+    if (place == TS_AFFINITY_BACKGROUND && tsi_scheduler_settings.config.background_workers == 0) {
+        return "TS_AFFINITY_BACKGROUND needs background_workers in the scheduler's config";
+    }
+    return place >= TS_AFFINITY_WORKER + tsi_slot_count() ? "the worker is not below ts_worker_count()" : NULL;
+}
+
+bool tsi_pass_on(tsi_thread *thread, tsi_taken taken)
+{
+    if (tsi_discard_if_spent(thread, taken.job)) {
         return false;
     }
-    tsi_queue_push(tsi_queue_for(priority), job);
-    announce();
+    tsi_queue_push(tsi_queue_for(taken.priority), taken.job);
+    wake_a_taker();
     return true;
 }
 
@@ -70,7 +91,7 @@ void tsi_pending_add(tsi_thread *thread, ptrdiff_t change)
     if (thread->seat) {
         tsi_store(&thread->seat->pending, tsi_load(&thread->seat->pending) + (size_t)change);
     } else {
-        tsi_add(&tsi_the_pool.outside_pending, (size_t)change);
+        tsi_add(&tsi_the_pool.unseated_pending, (size_t)change);
     }
 }
 
@@ -78,13 +99,12 @@ void tsi_pending_add(tsi_thread *thread, ptrdiff_t change)
 
 bool tsi_retract(tsi_thread *thread, tsi_job *job, ts_priority priority)
 {
-    const tsi_filter only_it = {.job = job};
-    tsi_deque *deque = &thread->seat->deque;
-    if (TSI_LIKELY(priority == TS_PRIORITY_NORMAL) &&
-        (tsi_deque_pop(deque, only_it) || tsi_deque_take_oldest(deque, only_it))) {
+    tsi_seat *seat = thread->seat;
+    if (TSI_LIKELY(priority == TS_PRIORITY_NORMAL && seat) &&
+        (tsi_deque_pop(&seat->deque, TSI_ONLY_JOB(job)) || tsi_deque_take_oldest(&seat->deque, TSI_ONLY_JOB(job)))) {
         return true;
     }
-    return tsi_queue_pop(tsi_queue_for(priority), only_it) != NULL;
+    return tsi_take_shared(priority, TSI_ONLY_JOB(job)).job != NULL;
 }
 
 /* A task that launches and joins for ever never returns to its worker's loop, which is what would
@@ -92,26 +112,26 @@ bool tsi_retract(tsi_thread *thread, tsi_job *job, ts_priority priority)
 void tsi_note_spent(tsi_thread *thread, ts_priority priority)
 {
     enum { SWEEP_PERIOD = 256 };
-    if (++thread->seat->spent < SWEEP_PERIOD) {
+    if (!thread->seat || ++thread->seat->spent < SWEEP_PERIOD) {
         return;
     }
     thread->seat->spent = 0;
-    tsi_job *job = NULL;
+    tsi_taken taken;
     do {
-        job = tsi_take_shared(priority, TSI_ANY_JOB);
-    } while (job && !tsi_pass_on(thread, job, priority));
+        taken = tsi_take_shared(priority, TSI_ANY_JOB);
+    } while (taken.job && !tsi_pass_on(thread, taken));
 }
 
-tsi_job *tsi_retract_any(tsi_thread *thread, tsi_owner owner)
+tsi_job *tsi_retract_owned(tsi_thread *thread, tsi_ownership ownership)
 {
-    return tsi_deque_pop(&thread->seat->deque, (tsi_filter){.owner = owner});
+    return thread->seat ? tsi_deque_pop(&thread->seat->deque, (tsi_filter){NULL, ownership, ownership}) : NULL;
 }
 
 /* ---- Looking ---- */
 
 bool tsi_shared_work_visible(void)
 {
-    TSI_HOOK(if (tsi_load(&tsi_the_pool.shuffled) > 0) { return true; });
+    TSI_HOOK(if (tsi_load(&tsi_the_pool.set_aside) > 0) { return true; });
     return tsi_queue_has_work(tsi_queue_for(TS_PRIORITY_HIGH)) ||
            tsi_queue_has_work(tsi_queue_for(TS_PRIORITY_NORMAL)) || tsi_queue_has_work(tsi_queue_for(TS_PRIORITY_LOW));
 }
@@ -128,37 +148,31 @@ static bool local_work_visible(void)
 
 bool tsi_work_visible(void) { return local_work_visible() || tsi_shared_work_visible(); }
 
-/* For a seat's holder. A guest has mail only if it has pinned strands. */
-static inline bool may_have_mail(const tsi_thread *thread)
-{
-    return TSI_UNLIKELY(thread->pinned | tsi_load(&thread->seat->mailbox.occupied));
-}
-
-static inline bool has_mail(const tsi_thread *thread, size_t priorities)
-{
-    return may_have_mail(thread) && tsi_mail_waiting(thread, priorities);
-}
-
-/* A quick look, which is right when it says no: whether anything might outrank normal work. */
+/* A quick look, which is right when it says no: whether anything might come before more normal work. */
 static inline bool anything_urgent(const tsi_thread *thread)
 {
-    return TSI_UNLIKELY(!thread->seat) || may_have_mail(thread) ||
+    return TSI_UNLIKELY(!thread->seat) ||
+           TSI_UNLIKELY(tsi_load(&thread->seat->wanted) | tsi_load(&thread->remote->mailbox.occupied)) ||
            TSI_UNLIKELY(tsi_queue_has_work(tsi_queue_for(TS_PRIORITY_HIGH)));
+}
+
+static bool pool_has_more_urgent(ts_priority than)
+{
+    return (than != TS_PRIORITY_HIGH && tsi_queue_has_work(tsi_queue_for(TS_PRIORITY_HIGH))) ||
+           (than == TS_PRIORITY_LOW && (tsi_queue_has_work(tsi_queue_for(TS_PRIORITY_NORMAL)) || local_work_visible()));
 }
 
 static TSI_NOINLINE bool outranked_after_all(const tsi_thread *thread, ts_priority priority)
 {
-    if (priority == TS_PRIORITY_HIGH) {
-        return false;
-    }
-    if (TSI_UNLIKELY(!thread->seat)) {
-        return thread->post && tsi_mail_waiting(thread, tsi_priority_bit(priority) - 1);
-    }
-    if (tsi_queue_has_work(tsi_queue_for(TS_PRIORITY_HIGH)) || has_mail(thread, tsi_priority_bit(priority) - 1)) {
+    const size_t higher = tsi_priority_bit(priority) - 1;
+    if (tsi_load(&thread->remote->mailbox.occupied) & higher) {
         return true;
     }
-    return priority == TS_PRIORITY_LOW &&
-           (tsi_queue_has_work(tsi_queue_for(TS_PRIORITY_NORMAL)) || local_work_visible());
+    if (!thread->seat) {
+        return thread->role->mailbox && tsi_load(&thread->role->mailbox->occupied) & higher;
+    }
+    const size_t wanted = tsi_load(&thread->seat->wanted);
+    return (wanted && wanted < priority) || pool_has_more_urgent(priority);
 }
 
 bool tsi_outranked(const tsi_thread *thread, ts_priority priority)
@@ -166,38 +180,74 @@ bool tsi_outranked(const tsi_thread *thread, ts_priority priority)
     return (priority == TS_PRIORITY_LOW || anything_urgent(thread)) && outranked_after_all(thread, priority);
 }
 
+bool tsi_holds_up_work(const tsi_thread *thread, ts_priority priority)
+{
+    return TSI_UNLIKELY(tsi_duty_has_work(thread)) ||
+           ((priority == TS_PRIORITY_LOW || anything_urgent(thread)) &&
+            (tsi_has_mail(thread) || (thread->seat && tsi_load(&thread->seat->wanted)) ||
+             outranked_after_all(thread, priority)));
+}
+
+static inline bool may_start(const tsi_thread *thread, ts_priority priority)
+{
+    return tsi_admits(thread, priority) &&
+           (!thread->joins.first || (thread->works_for == thread->fiber->owner && !tsi_duty_calls(thread)));
+}
+
+bool tsi_may_start(const tsi_thread *thread, ts_priority priority)
+{
+    return thread->seat && may_start(thread, priority);
+}
+
+bool tsi_should_return(const tsi_thread *thread, ts_priority priority)
+{
+    return !tsi_may_start(thread, priority) || tsi_holds_up_work(thread, priority);
+}
+
 static TSI_NOINLINE bool may_continue_after_all(tsi_thread *thread, ts_priority priority)
 {
     tsi_seat *seat = thread->seat;
-    if (TSI_UNLIKELY(!seat || tsi_load(&seat->mailbox.occupied) || tsi_shuffling() ||
-                     (thread->guest && tsi_guest_is_called(thread->guest)))) {
+    if (!seat || tsi_load(&seat->wanted) || tsi_has_mail(thread) || !tsi_takes_shortcuts()) {
         return false;
     }
-    if (TSI_UNLIKELY(++seat->streak >= TSI_VALVE_PERIOD)) {
-        /* Going through a queue can cost a wake-up, so do it only if the valve has something to do. */
-        if (tsi_scheduler_settings.config.single_threaded || tsi_shared_work_visible() ||
-            tsi_deque_size(&seat->deque) > 0 || has_mail(thread, TSI_ALL_PRIORITIES)) {
+    if (seat->streak + 1 >= TSI_FAIRNESS_PERIOD) {
+        /* Going through a queue can cost a wake-up, so do it only if something may have been passed over. */
+        if (!thread->role->can_be_replaced || tsi_shared_work_visible() || tsi_deque_size(&seat->deque) > 0) {
             return false;
         }
         seat->streak = 0;
     }
-    return !tsi_outranked(thread, priority);
+    return !pool_has_more_urgent(priority);
 }
 
 bool tsi_may_continue(tsi_thread *thread, ts_priority priority)
 {
-    if (priority == TS_PRIORITY_LOW || anything_urgent(thread) ||
-        TSI_UNLIKELY(tsi_load(&tsi_the_pool.main_mail.occupied)) ||
-        TSI_UNLIKELY(thread->seat->streak + 1 >= TSI_VALVE_PERIOD) || tsi_shuffling()) {
-        return may_continue_after_all(thread, priority);
+    tsi_seat *seat = thread->seat;
+    if ((priority == TS_PRIORITY_LOW || anything_urgent(thread) ||
+         TSI_UNLIKELY(seat->streak + 1 >= TSI_FAIRNESS_PERIOD) || !tsi_takes_shortcuts()) &&
+        !may_continue_after_all(thread, priority)) {
+        return false;
     }
-    thread->seat->streak++;
+    if (TSI_UNLIKELY(!may_start(thread, priority))) {
+        return false;
+    }
+    seat->streak++;
+    tsi_store(&seat->priority, priority);
+    return true;
+}
+
+bool tsi_hand_on(tsi_thread *thread, tsi_job *job, ts_priority priority)
+{
+    if (thread->joins.first || thread->caller || !tsi_may_continue(thread, priority)) {
+        return false;
+    }
+    thread->handed = job;
     return true;
 }
 
 /* ---- Taking ---- */
 
-tsi_job *tsi_steal(tsi_seat *thief, tsi_filter filter, bool greedy)
+static tsi_job *steal(tsi_seat *thief, tsi_filter filter, bool greedy)
 {
     const unsigned count = tsi_the_pool.seat_count;
     unsigned index = thief->victim;
@@ -215,54 +265,130 @@ tsi_job *tsi_steal(tsi_seat *thief, tsi_filter filter, bool greedy)
     return NULL;
 }
 
-static inline tsi_job *take_mail(tsi_thread *thread, ts_priority priority)
+static inline tsi_taken normal(tsi_job *job) { return (tsi_taken){job, TS_PRIORITY_NORMAL, false}; }
+
+tsi_taken tsi_take_mail(tsi_thread *thread, tsi_mailbox *mailbox, size_t priorities)
 {
-    return may_have_mail(thread) ? tsi_mail_take(thread, tsi_priority_bit(priority)) : NULL;
+    const tsi_taken taken = tsi_mailbox_take(mailbox, priorities);
+    if (taken.job && !tsi_fiber_resumed_by(taken.job)) {
+        tsi_pending_add(thread, -1);
+    }
+    return taken;
 }
 
-static TSI_NOINLINE tsi_job *open_valve(tsi_thread *thread)
+static inline tsi_taken take_own_mail(tsi_thread *thread, ts_priority priority)
+{
+    tsi_mailbox *mailbox = &thread->remote->mailbox;
+    const size_t bit = tsi_priority_bit(priority);
+    return TSI_UNLIKELY(tsi_load(&mailbox->occupied) & bit) ? tsi_take_mail(thread, mailbox, bit) : (tsi_taken){0};
+}
+
+static inline tsi_taken take_normal(tsi_seat *seat, tsi_filter filter, bool greedy)
+{
+    tsi_job *job = tsi_deque_pop(&seat->deque, filter);
+    job = job ? job : tsi_take_shared(TS_PRIORITY_NORMAL, filter).job;
+    return normal(job ? job : steal(seat, filter, greedy));
+}
+
+tsi_taken tsi_take_normal(tsi_seat *seat, tsi_filter filter, bool greedy)
+{
+    const tsi_taken taken = take_normal(seat, filter, greedy);
+    return taken.job ? taken : normal(tsi_deque_take_oldest(&seat->deque, filter)); /* the newest may be refused */
+}
+
+tsi_taken tsi_take_more_urgent(tsi_seat *seat, ts_priority than)
+{
+    const tsi_taken high = than != TS_PRIORITY_HIGH ? tsi_take_shared(TS_PRIORITY_HIGH, TSI_ANY_JOB) : (tsi_taken){0};
+    return high.job || than != TS_PRIORITY_LOW ? high : tsi_take_normal(seat, TSI_ANY_JOB, true);
+}
+
+static TSI_NOINLINE tsi_taken take_from_next_source(tsi_thread *thread, bool with_mail)
 {
     enum source { SHARED_NORMAL, SHARED_LOW, OWN_OLDEST, MAIL_NORMAL, MAIL_LOW, SHARED_HIGH, SOURCES };
     tsi_seat *seat = thread->seat;
-    tsi_job *job = NULL;
-    for (int tried = 0; tried < SOURCES && !job; tried++) {
-        const enum source source = (enum source)seat->valve_turn;
-        seat->valve_turn = (seat->valve_turn + 1) % SOURCES;
+    tsi_taken taken = {0};
+    for (int tried = 0; tried < SOURCES && !taken.job; tried++) {
+        const enum source source = (enum source)seat->next_source;
+        seat->next_source = (seat->next_source + 1) % SOURCES;
         if (source == OWN_OLDEST) {
-            job = tsi_deque_take_oldest(&seat->deque, TSI_ANY_JOB);
+            taken = normal(tsi_deque_take_oldest(&seat->deque, TSI_ANY_JOB));
         } else if (source == MAIL_NORMAL || source == MAIL_LOW) {
-            job = take_mail(thread, source == MAIL_LOW ? TS_PRIORITY_LOW : TS_PRIORITY_NORMAL);
+            taken =
+                with_mail ? take_own_mail(thread, source == MAIL_LOW ? TS_PRIORITY_LOW : TS_PRIORITY_NORMAL) : taken;
         } else if (source == SHARED_HIGH) {
-            job = tsi_take_shared(TS_PRIORITY_HIGH, TSI_ANY_JOB);
+            taken = tsi_take_shared(TS_PRIORITY_HIGH, TSI_ANY_JOB);
         } else {
-            job = tsi_take_shared(source == SHARED_LOW ? TS_PRIORITY_LOW : TS_PRIORITY_NORMAL, TSI_ANY_JOB);
+            taken = tsi_take_shared(source == SHARED_LOW ? TS_PRIORITY_LOW : TS_PRIORITY_NORMAL, TSI_ANY_JOB);
         }
     }
-    return job;
+    return taken;
 }
 
-tsi_job *tsi_find_job(tsi_thread *thread, bool greedy)
+tsi_taken tsi_take_passed_over(tsi_thread *thread, bool with_mail)
+{
+    if (TSI_LIKELY(++thread->seat->streak < TSI_FAIRNESS_PERIOD)) {
+        return (tsi_taken){0};
+    }
+    thread->seat->streak = 0;
+    return take_from_next_source(thread, with_mail);
+}
+
+tsi_taken tsi_take_any(tsi_thread *thread, bool greedy)
 {
     tsi_seat *seat = thread->seat;
-    tsi_job *job = NULL;
-    if (TSI_UNLIKELY(++seat->streak >= TSI_VALVE_PERIOD)) {
-        seat->streak = 0;
-        job = open_valve(thread);
-    }
-    job = job ? job : take_mail(thread, TS_PRIORITY_HIGH);
-    job = job ? job : tsi_take_shared(TS_PRIORITY_HIGH, TSI_ANY_JOB);
-    job = job ? job : take_mail(thread, TS_PRIORITY_NORMAL);
-    job = job ? job : tsi_deque_pop(&seat->deque, TSI_ANY_JOB);
-    job = job ? job : tsi_take_shared(TS_PRIORITY_NORMAL, TSI_ANY_JOB);
-    job = job ? job : tsi_steal(seat, TSI_ANY_JOB, greedy);
-    if (!job && (tsi_queue_has_work(tsi_queue_for(TS_PRIORITY_LOW)) || may_have_mail(thread))) {
+    tsi_taken taken = tsi_take_passed_over(thread, true);
+    taken = taken.job ? taken : take_own_mail(thread, TS_PRIORITY_HIGH);
+    taken = taken.job ? taken : tsi_take_shared(TS_PRIORITY_HIGH, TSI_ANY_JOB);
+    taken = taken.job ? taken : take_own_mail(thread, TS_PRIORITY_NORMAL);
+    taken = taken.job ? taken : take_normal(seat, TSI_ANY_JOB, greedy);
+    if (!taken.job && (tsi_queue_has_work(tsi_queue_for(TS_PRIORITY_LOW)) || tsi_has_mail(thread))) {
         /* No patience for a lone job's maker now: it outranks what would run instead. */
-        job = tsi_steal(seat, TSI_ANY_JOB, true);
-        job = job ? job : take_mail(thread, TS_PRIORITY_LOW);
-        job = job ? job : tsi_take_shared(TS_PRIORITY_LOW, TSI_ANY_JOB);
+        taken = normal(steal(seat, TSI_ANY_JOB, true));
+        taken = taken.job ? taken : tsi_take_mail(thread, &thread->remote->mailbox, TSI_ALL_PRIORITIES);
+        taken = taken.job ? taken : tsi_take_shared(TS_PRIORITY_LOW, TSI_ANY_JOB);
     }
-    if (!job) {
+    if (!taken.job) {
         seat->streak = 0;
     }
-    return job;
+    return taken;
+}
+
+/* ---- Sharing seats ---- */
+
+bool tsi_honour_requests(tsi_thread *thread)
+{
+    const tsi_seat *seat = thread->seat;
+    const ts_priority wanted = (ts_priority)tsi_load(&seat->wanted);
+    if (TSI_LIKELY(!wanted) || seat->is_fresh) {
+        return false;
+    }
+    const bool is_due = seat->streak + 1 >= TSI_FAIRNESS_PERIOD ||
+                        (tsi_mail_priority(thread, wanted) >= wanted && !pool_has_more_urgent(wanted));
+    return is_due && tsi_seat_hand_over(thread);
+}
+
+/* True if some core is idle, or if the seats that the thread could have are spent on less urgent work. */
+static bool may_go_without_seat(const tsi_thread *thread, ts_priority priority)
+{
+    const tsi_seat *kept = tsi_seat_kept_by(thread->remote);
+    bool may = !tsi_nobody_idle();
+    for (const tsi_seat *seat = tsi_the_pool.seats; !may && seat < tsi_the_pool.seats + tsi_the_pool.seat_count;
+         seat++) {
+        may = (!kept || seat == kept) && tsi_load(&seat->priority) > priority;
+    }
+    return may;
+}
+
+tsi_job *tsi_await_seat_for_mail(tsi_thread *thread, unsigned seen)
+{
+    enum { LOOK_AGAIN_NS = 2000000 }; /* since nobody says when a seat turns to less urgent work */
+    const ts_priority priority = tsi_mail_priority(thread, TS_PRIORITY_LOW);
+    if (tsi_seat_request(thread, priority)) {
+        return NULL;
+    }
+    if (may_go_without_seat(thread, priority)) {
+        return tsi_take_mail(thread, &thread->remote->mailbox, TSI_ALL_PRIORITIES).job;
+    }
+    tsi_thread_park(thread, seen, tsi_os_now() + LOOK_AGAIN_NS);
+    return NULL;
 }

@@ -1,11 +1,10 @@
-/* Starting and stopping the seats and their workers.
+/* Starting and stopping the seats, and the threads that ts makes.
  *
- * Every seat starts ASLEEP. To stop, the caller waits as `drainer` until the last seat to rest finds
+ * Every seat starts ASLEEP. To stop, the caller waits as `drainer` until the last thread to stand down finds
  * no job ready and none pending. Outside threads find seats only through the pool's lock, so once
- * they are detached under it, the workers can be joined and the seats freed. */
-#include "scheduler/internal.h"
-
+ * they are detached under it, the threads can be joined and the seats freed. */
 #include "base/error.h"
+#include "scheduler/roles/roles.h"
 
 #include <string.h>
 
@@ -23,13 +22,78 @@ void tsi_scheduler_missing(const char *call, ts_site site)
               tsi_label_of(call, NULL, site).text);
 }
 
+bool ts_scheduler_running(void) { return tsi_load_acquire(&tsi_scheduler_settings.running); }
+
+unsigned ts_worker_count(void) { return ts_scheduler_running() ? tsi_slot_count() : 0; }
+
 unsigned tsi_seat_index(const tsi_seat *seat) { return seat->index; }
 
-int ts_worker_index(void)
+/* Never reset, since a group may outlive its scheduler. */
+tsi_owner tsi_owner_batch(void)
 {
-    const tsi_seat *seat = tsi_thread_self()->seat;
-    return seat ? (int)seat->index : -1;
+    static tsi_atomic taken;
+    return tsi_add(&taken, TSI_OWNER_BATCH);
 }
+
+/* ---- Threads. Each is given its first stack by its maker, so that a lack of one is an error ---- */
+
+static void thread_main(tsi_os_thread *os)
+{
+    tsi_pool_thread *self = TSI_CONTAINER(os, tsi_pool_thread, os);
+    tsi_thread *thread = tsi_thread_self();
+    if (config->bind_workers && self->worker >= 0) {
+        tsi_os_bind_thread(self->worker);
+    }
+    if (config->on_thread_start) {
+        config->on_thread_start(self->worker, config->thread_user);
+    }
+    thread->spare = self->first_fiber;
+    thread->remote = &self->remote;
+    thread->role = self->role;
+    if (self->prepare) {
+        self->prepare(thread);
+    }
+    tsi_serve(thread);
+    tsi_duty_end(thread);
+    thread->role = NULL;
+    thread->spare = NULL;
+    if (config->on_thread_stop) {
+        config->on_thread_stop(self->worker, config->thread_user);
+    }
+}
+
+ts_status tsi_pool_thread_start(tsi_pool_thread *self, const char *kind, unsigned number)
+{
+    char name[64] = "";
+    tsi_text_append(name, sizeof name, "%s %s %u", config->thread_name, kind, number);
+    self->first_fiber = tsi_fiber_take(NULL);
+    if (!self->first_fiber) {
+        const ts_status status = ts_error_status();
+        return TSI_ERROR(status, "the thread \"%s\" has no stack: %s", name, ts_error_message());
+    }
+    tsi_mailbox_add_reader(&self->remote.mailbox, &self->remote.reader, &self->remote.parker);
+    const int error = tsi_os_thread_start(&self->os, thread_main, name);
+    if (error) {
+        tsi_stack_give(NULL, &self->first_fiber->stack);
+        return TSI_ERROR(TS_SYSTEM_ERROR, "the system refused the thread \"%s\": %s", name, strerror(error));
+    }
+    return TS_OK;
+}
+
+bool tsi_pool_is_stopping(tsi_thread *thread)
+{
+    (void)thread;
+    return tsi_load(&pool->stopping);
+}
+
+void tsi_pool_thread_join(tsi_pool_thread *self)
+{
+    tsi_unpark(tsi_parker_signal(&self->remote.parker, TSI_PARKER_WAKE));
+    tsi_os_thread_join(&self->os);
+    tsi_lock_acquire(&self->remote.mailbox.lock); /* whoever put the last job in has left */
+}
+
+/* ---- The pool ---- */
 
 static unsigned spinner_cap(unsigned cpus)
 {
@@ -42,67 +106,52 @@ static unsigned spinner_cap(unsigned cpus)
     return cap < MOST_SPINNERS ? cap : MOST_SPINNERS;
 }
 
-static void worker_main(tsi_crew *worker, tsi_thread *thread)
-{
-    thread->own_seat = TSI_CONTAINER(worker, tsi_seat, worker);
-    tsi_strand_serve(thread);
-}
-
-/* Ends the first `started` workers, which have no work, and frees what the seats own. */
-static void dismantle(tsi_seat *seats, unsigned started)
-{
-    for (unsigned i = 0; i < started; i++) {
-        tsi_store32_release(&seats[i].state, TSI_SEAT_STOPPED);
-        tsi_os_unpark_one(&seats[i].state);
-    }
-    for (unsigned i = 0; i < started; i++) {
-        tsi_os_thread_join(&seats[i].worker.os);
-    }
-    tsi_residents_stop();
-    for (unsigned i = 0; i < config->workers; i++) {
-        tsi_cache_flush(&seats[i].cache);
-    }
-    tsi_fiber_pool_close();
-    tsi_free(NULL, seats);
-}
-
-/* False, with the error recorded and everything dismantled, on failure. */
-static bool start_threads(tsi_seat *seats)
+static void set_up(tsi_seat *seats)
 {
     for (unsigned i = 0; i < config->workers; i++) {
-        seats[i].worker = (tsi_crew){.main = worker_main, .worker = (int)i};
-        if (tsi_crew_start(&seats[i].worker, "worker", i) != TS_OK) {
-            dismantle(seats, i);
-            return false;
-        }
+        memset(&seats[i], 0, sizeof seats[i]);
+        seats[i].index = i;
+        seats[i].victim = i;
+        tsi_store32(&seats[i].state, TSI_SEAT_ASLEEP);
+        tsi_cache_init(&seats[i].cache);
     }
-    for (unsigned i = 0; i < config->background_workers; i++) {
-        if (!tsi_resident_start(TSI_GUEST_HELPS, i)) {
-            dismantle(seats, config->workers);
-            return false;
-        }
-    }
-    return true;
-}
-
-static void open_for_work(tsi_seat *seats)
-{
+    tsi_stack_pool_open(&(tsi_stack_pool_config){
+        .record_size = sizeof(tsi_fiber) + tsi_scheduler_settings.locals_size,
+        .stack_size = 2 * config->stack_size + TSI_STACK_SLACK,
+        .limit = config->max_stacks,
+        .cache_count = config->workers,
+        .main = tsi_fiber_main,
+    });
     const unsigned cpus = tsi_os_cpu_count();
-    const unsigned cap = spinner_cap(cpus);
-    tsi_lock_acquire(&pool->lock);
+    tsi_pool_lock();
     pool->seats = seats;
     pool->seat_count = config->workers;
-    pool->spinner_cap = cap;
-    pool->crowd = config->workers > cpus && config->idle_policy == TS_IDLE_SPIN_THEN_BLOCK ? cpus : 0;
-    pool->main_thread = tsi_thread_self();
-    pool->guests_serve = config->single_threaded;
-    for (unsigned i = 0; i < config->workers; i++) {
-        tsi_list_append(&pool->sleepers, &seats[i].among_sleepers);
-    }
-    tsi_store(&pool->idle, (size_t)config->workers * TSI_SLEEPER);
-    tsi_store(&pool->outside_pending, 0);
+    pool->spinner_cap = spinner_cap(cpus);
+    pool->cpu_limit = config->workers > cpus && config->idle_policy == TS_IDLE_SPIN_THEN_BLOCK ? cpus : 0;
+    tsi_store(&pool->unseated_pending, 0);
     tsi_store(&pool->draining, false);
-    tsi_lock_release(&pool->lock);
+    tsi_store(&pool->stopping, false);
+    tsi_pool_unlock();
+}
+
+/* No thread has work. */
+static void dismantle(void)
+{
+    tsi_store(&pool->stopping, true);
+    tsi_standbys_stop();
+    tsi_dedicated_stop();
+    tsi_workers_stop();
+    for (unsigned i = 0; i < config->workers; i++) {
+        tsi_cache_flush(&pool->seats[i].cache);
+    }
+    tsi_stack_pool_close();
+    tsi_free(NULL, pool->seats);
+}
+
+static const tsi_role *role_for_visitors(void)
+{
+    TSI_HOOK(if (config->shuffle_seed != 0) { return &tsi_shuffle_role; });
+    return config->single_threaded ? &tsi_serial_role : NULL;
 }
 
 ts_status tsi_scheduler_start(void)
@@ -111,25 +160,19 @@ ts_status tsi_scheduler_start(void)
     if (!seats) {
         return TSI_ERROR(TS_NO_MEMORY, "ts_scheduler_create: no memory for %u workers", config->workers);
     }
-    for (unsigned i = 0; i < config->workers; i++) {
-        memset(&seats[i], 0, sizeof seats[i]);
-        seats[i].index = i;
-        seats[i].victim = i;
-        tsi_store32(&seats[i].state, TSI_SEAT_ASLEEP);
-        tsi_cache_init(&seats[i].cache);
-    }
-    tsi_fiber_pool_open(&(tsi_fiber_pool_config){
-        .record_size = sizeof(tsi_strand),
-        .stack_size = 2 * config->stack_size + TSI_STACK_SLACK,
-        .limit = config->max_stacks,
-        .cache_count = config->workers,
-        .main = tsi_strand_main,
-    });
-    if (!config->single_threaded && !start_threads(seats)) {
+    set_up(seats);
+    if (tsi_workers_start() != TS_OK || tsi_dedicated_start() != TS_OK) {
+        dismantle();
         const ts_status status = ts_error_status();
         return TSI_ERROR(status, "ts_scheduler_create: %s", ts_error_message());
     }
-    open_for_work(seats);
+    tsi_pool_lock();
+    for (unsigned i = 0; i < config->workers; i++) {
+        tsi_list_append(&pool->sleepers, &seats[i].among_sleepers);
+    }
+    tsi_store(&pool->idle, (size_t)config->workers * TSI_SLEEPER);
+    tsi_store_release(&pool->visitor_role, (uintptr_t)role_for_visitors());
+    tsi_pool_unlock();
     return TS_OK;
 }
 
@@ -137,16 +180,16 @@ ts_status tsi_scheduler_start(void)
 static void drain(void)
 {
     tsi_store(&pool->draining, true);
-    tsi_lock_acquire(&pool->lock);
+    tsi_pool_lock();
     while (!tsi_pool_drained()) {
         tsi_waiter waiter;
         tsi_waiter_init(&waiter, tsi_thread_self());
         pool->drainer = &waiter;
-        tsi_lock_release(&pool->lock);
+        tsi_pool_unlock();
         TSI_WATCH_HOOK(tsi_on_drain_begun(&waiter));
-        tsi_waiter_wait(&waiter, &(tsi_wait_plan){.priority = TS_PRIORITY_NORMAL});
+        tsi_waiter_wait(&waiter, &(tsi_wait_terms){.priority = TS_PRIORITY_NORMAL});
         TSI_WATCH_HOOK(tsi_on_wait_ended(&waiter));
-        tsi_lock_acquire(&pool->lock);
+        tsi_pool_lock();
     }
 }
 
@@ -155,9 +198,8 @@ void tsi_scheduler_stop(void)
     drain();
     tsi_store_release(&tsi_scheduler_settings.running, false);
     pool->sleepers = (tsi_list){0};
-    pool->guests_serve = false;
-    pool->main_thread = NULL;
+    tsi_store(&pool->visitor_role, 0);
     tsi_store(&pool->idle, 0);
-    tsi_lock_release(&pool->lock);
-    dismantle(pool->seats, config->single_threaded ? 0 : config->workers);
+    tsi_pool_unlock();
+    dismantle();
 }

@@ -4,7 +4,7 @@
  * cancelled. Once the whole tree is marked (see token.c), the canceller moves each callback to RUNNING, calls it with
  * no lock held, and moves it to FINISHED.
  *
- * Unregistering frees the callback. If it is RUNNING on another strand, the caller first waits for the canceller to
+ * Unregistering frees the callback. If it is RUNNING on another fiber, the caller first waits for the canceller to
  * wake it. A callback that unregisters itself cannot wait, so it becomes ABANDONED and the canceller frees it. */
 #include "sync/token_internal.h"
 #include "task/body.h"
@@ -15,7 +15,7 @@ struct ts_token_callback {
     ts_cancel_fn fn;
     void *arg;
     enum { REGISTERED, RUNNING, ABANDONED, FINISHED } state; /* ABANDONED: it unregistered itself */
-    const tsi_strand *runner;
+    const tsi_locals *runner;
     tsi_waiter *unregistering;
 };
 
@@ -61,7 +61,7 @@ void ts_token_unregister(ts_token_callback *callback)
     tsi_waiter_init(&waiter, thread);
 
     tsi_lock_acquire(&token->lock);
-    const bool from_inside = callback->state == RUNNING && callback->runner == tsi_strand_of(thread);
+    const bool from_inside = callback->state == RUNNING && callback->runner == tsi_locals_of(thread);
     const bool must_wait = callback->state == RUNNING && !from_inside;
     if (callback->state == REGISTERED) {
         tsi_list_remove(&token->callbacks, &callback->in_token);
@@ -90,7 +90,7 @@ static bool run_next_callback(ts_token *token)
     ts_token_callback *callback = node ? TSI_CONTAINER(node, ts_token_callback, in_token) : NULL;
     if (callback) {
         callback->state = RUNNING;
-        callback->runner = tsi_strand_of(tsi_thread_self());
+        callback->runner = tsi_locals_of(tsi_thread_self());
     }
     tsi_lock_release(&token->lock);
     if (!callback) {

@@ -1,42 +1,13 @@
-/* Waiting for one task. A waiter runs only the work that it waits for: if the task has not started,
- * and the waiter has a seat and stack enough, it claims the task and calls it. */
+/* Waiting for one task. If the task has not started, the waiter claims it: a body calls it, given stack enough,
+ * and any other waiter has its thread start on it. If it is running, the wait is a join. Otherwise the waiter
+ * suspends. */
 #include "task/task.h"
-
-typedef struct single_wait {
-    tsi_watcher watcher;
-    tsi_waiter waiter;
-} single_wait;
-
-static void wake(tsi_watcher *watcher, ts_priority priority)
-{
-    tsi_waiter_wake(&TSI_CONTAINER(watcher, single_wait, watcher)->waiter, priority);
-}
-
-static TSI_NOINLINE void block(ts_task *task, tsi_body *body, const char *call, ts_site site, tsi_job *first)
-{
-    const tsi_task_type *type = tsi_task_type_of(task);
-    single_wait single = {.watcher.settled = wake};
-    tsi_waiter_init(&single.waiter, tsi_thread_self());
-    if (tsi_task_watch(task, &single.watcher)) {
-        const tsi_wait wait = {
-            .call = call,
-            .site = site,
-            .tasks = &task,
-            .task_count = 1,
-            .helps = type->guests_help && task->job.owner == (tsi_owner)task ? task->job.owner : TSI_NO_OWNER,
-            .first = first,
-            .first_priority = task->priority,
-            .resume_priority = type->paces_waiters ? task->priority : TS_PRIORITY_DEFAULT,
-        };
-        tsi_body_wait(body, &single.waiter, &wait);
-    }
-}
 
 static bool is_claimable(size_t state) { return (state & (TSI_TASK_READY | TSI_TASK_CLAIMED)) == TSI_TASK_READY; }
 
-static bool may_claim(const ts_task *task, const tsi_thread *thread)
+static bool may_call(const ts_task *task, const tsi_thread *thread)
 {
-    return thread->seat && !tsi_placement_matters(task->placement) && tsi_can_run_inline(thread);
+    return tsi_can_run_inline(thread) && tsi_runs_pool_work(thread) && !tsi_placement_matters(task->placement);
 }
 
 /* On success the caller has a hold to run the task with: its job's, or else a new one. */
@@ -57,6 +28,89 @@ static bool claim(ts_task *task, tsi_thread *thread)
     return false;
 }
 
+typedef struct single_wait {
+    tsi_body_join join;
+    tsi_watcher watcher;
+    tsi_waiter waiter;
+    ts_task *task;
+    tsi_job start;
+} single_wait;
+
+static void wake(tsi_watcher *watcher, ts_priority priority)
+{
+    tsi_waiter_wake(&TSI_CONTAINER(watcher, single_wait, watcher)->waiter, priority);
+}
+
+static void claim_and_execute(tsi_job *job, tsi_thread *thread)
+{
+    const single_wait *self = TSI_CONTAINER(job, single_wait, start);
+    ts_task *task = self->task;
+    thread->fiber->owner = self->join.join.owner;
+    if (claim(task, thread)) {
+        tsi_task_type_of(task)->execute(task, thread);
+    }
+}
+
+/* The task's own job is queued, so this one is only for the waiter's thread. */
+static bool always_discard(tsi_job *job, tsi_thread *thread)
+{
+    (void)job, (void)thread;
+    return true;
+}
+
+static tsi_progress progress_of_task(const tsi_join *join)
+{
+    const size_t state = tsi_load(&((const single_wait *)join)->task->state);
+    return (state & (TSI_TASK_CLAIMED | TSI_TASK_SUSPENDED)) == TSI_TASK_CLAIMED ? TSI_RUNNING : TSI_STALLED;
+}
+
+/* False if the task is neither running nor about to. */
+static bool prepare_join(single_wait *self, tsi_thread *thread)
+{
+    static const tsi_job_type start_type = {.run = claim_and_execute, .discard_if_spent = always_discard};
+    const ts_task *task = self->task;
+    tsi_join *join = &self->join.join;
+    const size_t activity_at = tsi_task_type_of(task)->activity_at;
+    const size_t state = tsi_load_acquire(&task->state); /* with the job's claim, for its ownership */
+    if (is_claimable(state) && !tsi_placement_matters(task->placement) && tsi_takes_shortcuts() &&
+        (!thread->fiber || tsi_runs_pool_work(thread))) {
+        self->start.type = &start_type;
+        join->first = &self->start;
+    }
+    if (activity_at) {
+        self->join.activity = (const tsi_activity *)(const void *)((const char *)task + activity_at);
+        join->owner = tsi_owner_in(task->job.ownership);
+        return true;
+    }
+    join->progress = progress_of_task;
+    join->owner = join->first                                   ? tsi_owner_new(thread)
+                  : thread->fiber && state & TSI_TASK_HAS_OWNER ? task->job.ownership
+                                                                : TSI_NO_OWNER;
+    return join->first || progress_of_task(join) == TSI_RUNNING;
+}
+
+/* `first` is the task's job if that has yet to be submitted. */
+static TSI_NOINLINE void block(ts_task *task, tsi_body *body, tsi_wait wait, tsi_job *first)
+{
+    const tsi_task_type *type = tsi_task_type_of(task);
+    tsi_thread *thread = tsi_thread_self();
+    single_wait self = {
+        .join.join = {.exclusive = wait.is_for_own_work && type->keeps_caller,
+                      .first = first,
+                      .first_priority = task->priority},
+        .watcher.settled = wake,
+        .task = task,
+    };
+    tsi_waiter_init(&self.waiter, thread);
+    if (tsi_task_watch(task, &self.watcher)) {
+        wait.tasks = &self.task;
+        wait.task_count = 1;
+        wait.join = prepare_join(&self, thread) ? &self.join : NULL;
+        wait.resume_priority = type->paces_waiters ? task->priority : TS_PRIORITY_DEFAULT;
+        tsi_body_wait(body, &self.waiter, &wait);
+    }
+}
+
 static void execute_here(ts_task *task, tsi_thread *thread)
 {
     tsi_ambient ambient;
@@ -67,11 +121,11 @@ static void execute_here(ts_task *task, tsi_thread *thread)
 
 static inline ts_status wait_on(tsi_thread *thread, ts_task *task, tsi_body *body, const char *call, ts_site site)
 {
-    if (is_claimable(tsi_load_acquire(&task->state)) && may_claim(task, thread) && claim(task, thread)) {
+    if (is_claimable(tsi_load_acquire(&task->state)) && may_call(task, thread) && claim(task, thread)) {
         execute_here(task, thread);
     }
     if (tsi_task_status(task) == TS_PENDING) {
-        block(task, body, call, site, NULL);
+        block(task, body, (tsi_wait){.call = call, .site = site}, NULL);
     }
     return tsi_task_status(task);
 }
@@ -95,7 +149,7 @@ ts_status tsi_task_start_and_join(ts_task *task, tsi_body *body, const char *cal
         first = NULL;
     }
     if (tsi_task_status(task) == TS_PENDING) {
-        block(task, body, call, task->site, first);
+        block(task, body, (tsi_wait){.call = call, .site = task->site, .is_for_own_work = true}, first);
     }
     const ts_status status = reported(task, tsi_task_status(task));
     ts_task_release(task);
@@ -137,7 +191,7 @@ static bool take_for_itself(ts_task *task, tsi_thread *thread)
 {
     const size_t untouched = TSI_TASK_HANDLE + TSI_TASK_HOLD + TSI_TASK_READY;
     if (tsi_load_acquire(&task->state) != untouched || tsi_task_type_of(task) != &tsi_plain_task ||
-        task->result_destroy || !may_claim(task, thread) || !tsi_retract(thread, &task->job, task->priority)) {
+        task->result_destroy || !may_call(task, thread) || !tsi_retract(thread, &task->job, task->priority)) {
         return false;
     }
     tsi_store(&task->state, untouched + TSI_TASK_CLAIMED);
@@ -163,7 +217,7 @@ ts_status ts_join_at(ts_site site, ts_task *task)
     if (TSI_LIKELY(take_for_itself(task, thread))) {
         tsi_ambient ambient;
         tsi_ambient_save_on(thread, &ambient);
-        const ts_status status = tsi_task_call(task, thread, false, &ambient);
+        const ts_status status = tsi_task_call(task, thread, false, NULL, &ambient);
         thread = tsi_thread_self();
         tsi_ambient_restore_on(thread, &ambient);
         if (status == TS_OK &&
@@ -183,7 +237,7 @@ ts_status ts_poll(const ts_task *task)
     }
     TSI_HOOK(tsi_task_check(task, "ts_poll", NULL));
     if (tsi_task_status(task) == TS_PENDING) {
-        tsi_pump_if_single_threaded();
+        tsi_pump_without_workers();
     }
     return reported(task, tsi_task_status(task));
 }

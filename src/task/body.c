@@ -1,15 +1,22 @@
 #include "task/body.h"
 
-#include "base/probes.h"
 #include "task/task.h"
 
-TSI_NOINLINE tsi_body *tsi_body_of_thread(tsi_thread *thread)
+TSI_THREAD_LOCAL tsi_locals tsi_this_threads_locals;
+
+TSI_NOINLINE tsi_locals *tsi_own_locals(void)
+{
+    tsi_locals *address = &tsi_this_threads_locals;
+    TSI_LAUNDER(address);
+    return address;
+}
+
+TSI_NOINLINE tsi_body *tsi_body_of_thread(void)
 {
     static TSI_THREAD_LOCAL tsi_body outside;
     outside.priority = TS_PRIORITY_NORMAL;
-    thread->own_stack.body = &outside;
-    TSI_LAUNDER(thread);
-    return thread->own_stack.body;
+    tsi_own_locals()->body = &outside;
+    return tsi_own_locals()->body;
 }
 
 tsi_label tsi_body_label(const tsi_body *body)
@@ -20,6 +27,7 @@ tsi_label tsi_body_label(const tsi_body *body)
         [TSI_BODY_ACCESS] = "access",
         [TSI_BODY_NODE] = "node",
         [TSI_BODY_CHUNK] = "a chunk of loop",
+        [TSI_BODY_CALL] = "blocking call",
     };
     tsi_label label = tsi_label_of(kinds[body->kind], body->name, body->site);
     const tsi_body *caller = body;
@@ -78,16 +86,18 @@ void tsi_body_settle_debts(tsi_body *body)
 
 void tsi_call_destructor(ts_destroy_fn destroy, void *value, ts_site site)
 {
-    tsi_strand *strand = tsi_thread_self()->fiber;
-    if (!strand || strand->body) {
+    const tsi_thread *thread = tsi_thread_self();
+    tsi_locals *locals = tsi_locals_of(thread);
+    if (!thread->fiber || locals->body) {
         destroy(value);
         return;
     }
-    tsi_body body = {.kind = TSI_BODY_TASK, .site = site, .priority = TS_PRIORITY_NORMAL};
-    tsi_body_enter(strand, &body);
+    tsi_body body;
+    tsi_body_init(&body, TSI_BODY_TASK, NULL, site, TS_PRIORITY_NORMAL);
+    tsi_body_enter(locals, &body);
     destroy(value);
     tsi_body_finish(&body);
-    tsi_body_leave(strand, &body);
+    tsi_body_leave(locals, &body);
 }
 
 void ts_fail(ts_status status)
@@ -116,8 +126,6 @@ ts_token *ts_current_token(void) { return tsi_body_current(tsi_thread_self())->t
 
 bool ts_cancelled(void) { return ts_token_cancelled(ts_current_token()); }
 
-/* ---- Waiting ---- */
-
 #if TS_ENABLED_RULES & TS_RULE_AWAIT_UNDER_GUARD
 void tsi_wait_under_guard(const tsi_body *body, const char *call, ts_site site)
 {
@@ -130,73 +138,6 @@ void tsi_wait_under_guard(const tsi_body *body, const char *call, ts_site site)
               tsi_label_of(call, NULL, site).text, tsi_body_label(body).text, guard_label(opener->guards).text);
 }
 #endif
-
-static inline void before_suspending(tsi_strand *strand)
-{
-    if (TSI_UNLIKELY(strand->span)) {
-        tsi_probe_suspend(strand);
-    }
-    if (TSI_UNLIKELY(tsi_scheduler_settings.config.profiler)) {
-        tsi_profile_suspend(strand->body);
-    }
-}
-
-static inline void after_resuming(tsi_strand *strand, const tsi_wait *wait)
-{
-    if (TSI_UNLIKELY(tsi_scheduler_settings.config.profiler)) {
-        tsi_profile_resume(strand->body);
-    }
-    if (TSI_UNLIKELY(strand->span)) {
-        tsi_probe_resume(strand, wait);
-    }
-}
-
-void tsi_body_wait(tsi_body *body, tsi_waiter *waiter, const tsi_wait *wait)
-{
-    const tsi_wait_plan plan = {
-        .priority = tsi_priority_or(wait->resume_priority, body->priority),
-        .pinned = body->pinned,
-        .owner = body->owner,
-        .helps = wait->helps,
-        .first = wait->first,
-        .first_priority = wait->first_priority,
-    };
-    tsi_strand *strand = waiter->strand;
-    if (strand) {
-        before_suspending(strand);
-    }
-    TSI_WATCH_HOOK(tsi_on_wait_begun(body, waiter, wait));
-    tsi_waiter_wait(waiter, &plan);
-    TSI_WATCH_HOOK(tsi_on_wait_ended(waiter));
-    if (strand) {
-        after_resuming(strand, wait);
-    }
-}
-
-void tsi_body_requeue(const tsi_body *body, tsi_thread *thread)
-{
-    tsi_strand *strand = thread->fiber;
-    before_suspending(strand);
-    tsi_requeue(thread, &(tsi_wait_plan){.priority = body->priority, .pinned = body->pinned, .owner = body->owner});
-    after_resuming(strand, NULL);
-}
-
-void tsi_body_yield(const tsi_body *body, tsi_thread *thread)
-{
-    if (thread->fiber && tsi_outranked(thread, body->priority) && !tsi_body_is_guarded(body)) {
-        tsi_body_requeue(body, thread);
-    }
-}
-
-void ts_yield(void)
-{
-    TSI_SHUFFLE_POINT();
-    tsi_thread *thread = tsi_thread_self();
-    if (thread->fiber && tsi_scheduler_settings.config.single_threaded) {
-        tsi_scheduler_settings.poll_timers();
-    }
-    tsi_body_yield(tsi_body_current(thread), thread);
-}
 
 /* ---- Options that many calls share ---- */
 

@@ -1,6 +1,6 @@
 /* The context of the running body: what it holds, how it waits, how it has failed.
  *
- * A body lives on the stack of the code that calls the user's function, and only that strand changes
+ * A body lives on the stack of the code that calls the user's function, and only that fiber changes
  * it. Code outside any task has a body too, one for each thread, so that it can open guards. */
 #ifndef TSI_BODY_H
 #define TSI_BODY_H
@@ -17,7 +17,8 @@ typedef enum tsi_body_kind {
     TSI_BODY_TASK,
     TSI_BODY_ACCESS,
     TSI_BODY_NODE,
-    TSI_BODY_CHUNK
+    TSI_BODY_CHUNK,
+    TSI_BODY_CALL
 } tsi_body_kind;
 
 /* Work that a body started and must outlast. The body holds a handle to `borrower`. */
@@ -40,18 +41,24 @@ typedef struct tsi_open_guard {
     ts_site object_site;
 } tsi_open_guard;
 
+/* How a group, a loop or a run is getting on, for those who join it. */
+typedef struct tsi_activity {
+    tsi_atomic32 waiting; /* its bodies that wait in ts */
+    tsi_atomic32 blocked; /* a loop's chunks that are in a blocking scope */
+} tsi_activity;
+
 typedef struct tsi_body {
-    struct tsi_body *outer;        /* the body under it on the same strand */
+    struct tsi_body *outer;        /* the body under it on the same fiber */
     const struct tsi_body *lender; /* the body that waits for it and whose grants it shares */
     const struct tsi_grants *grants;
     ts_site site;
 
     /* An access starts with these as its caller has them. */
     ts_token *token;
-    tsi_owner owner;
+    tsi_activity *activity; /* of the group, loop or run that it is part of */
     ts_priority priority;
-    bool under_guard; /* one of a lender's is open */
-    bool pinned;
+    uint8_t mobility;     /* a tsi_mobility, combined with those of the bodies under it */
+    bool under_guard;     /* one of a lender's is open */
     bool queued_in_order; /* has queued an access that its later ones must not pass */
 
     const char *name;
@@ -68,6 +75,38 @@ typedef struct tsi_body {
     TSI_HARNESS_FIELD(tsi_audit_mark audit)
     TSI_HARNESS_FIELD(tsi_passes passes)
 } tsi_body;
+
+/* What is kept for each fiber, and for each thread's own stack. */
+typedef struct tsi_locals {
+    tsi_body *body;        /* the innermost that runs here */
+    unsigned blocking;     /* open blocking scopes */
+    struct tsi_span *span; /* what a trace credits the time here to */
+    TSI_WATCH_FIELD(tsi_wait_record record)
+} tsi_locals;
+
+static inline tsi_locals *tsi_fiber_locals(tsi_fiber *fiber) { return (tsi_locals *)(void *)(fiber + 1); }
+
+/* Those of the calling thread's own stack. The variable is under the same rule as tsi_this_thread. */
+tsi_locals *tsi_own_locals(void);
+extern TSI_THREAD_LOCAL tsi_locals tsi_this_threads_locals;
+
+/* The caller's, which stay the same across waits. */
+static inline tsi_locals *tsi_locals_of(const tsi_thread *thread)
+{
+    return thread->fiber ? tsi_fiber_locals(thread->fiber) : tsi_own_locals();
+}
+
+/* The same with no call, for a TSI_NOINLINE function that has not waited yet. */
+static TSI_ALWAYS_INLINE tsi_locals *tsi_locals_here(void)
+{
+    tsi_fiber *fiber = tsi_this_thread.fiber;
+    return TSI_UNLIKELY(!fiber) ? &tsi_this_threads_locals : tsi_fiber_locals(fiber);
+}
+
+static inline tsi_mobility tsi_mobility_of(bool pinned, bool may_migrate)
+{
+    return pinned ? TSI_PINNED : may_migrate ? TSI_MIGRATES : TSI_STAYS;
+}
 
 /* Call it when the body may no longer touch all that it could. */
 static inline void tsi_body_loses_rights(tsi_body *body)
@@ -100,54 +139,52 @@ static inline void tsi_body_init(tsi_body *body, tsi_body_kind kind, const char 
     body->lender = NULL;
     body->grants = NULL;
     body->token = NULL;
-    body->owner = TSI_NO_OWNER;
+    body->activity = NULL;
     body->priority = priority;
     body->under_guard = false;
-    body->pinned = false;
+    body->mobility = TSI_STAYS;
     body->queued_in_order = false;
     tsi_body_init_own(body, kind, name, site);
 }
 
-tsi_body *tsi_body_of_thread(tsi_thread *thread);
+tsi_body *tsi_body_of_thread(void);
 
 /* Never NULL in code that a user called. */
 static inline tsi_body *tsi_body_current(tsi_thread *thread)
 {
-    tsi_body *body = tsi_strand_of(thread)->body;
-    return body ? body : tsi_body_of_thread(thread);
+    tsi_body *body = tsi_locals_of(thread)->body;
+    return body ? body : tsi_body_of_thread();
 }
 
-/* profile.c. These need a profiler. The last two are for every body on the strand. */
+/* profile.c. These need a profiler. The last two are for every body on the fiber. */
 void tsi_profile_begin(const tsi_body *body);
 void tsi_profile_end(const tsi_body *body);
 void tsi_profile_suspend(const tsi_body *body);
 void tsi_profile_resume(const tsi_body *body);
 
-/* For a filled-in body that will run on the strand. One that runs on top of a pinned one is pinned too. */
-static inline void tsi_body_place(const tsi_strand *strand, tsi_body *body)
+/* For a filled-in body that will run on the fiber. It can move no more freely than those under it. */
+static inline void tsi_body_place(const tsi_locals *locals, tsi_body *body)
 {
-    tsi_body *outer = strand->body;
+    tsi_body *outer = locals->body;
     body->outer = outer;
-    body->pinned |= tsi_scheduler_settings.config.no_migration;
     if (outer) {
-        body->pinned |= outer->pinned;
-        body->owner = outer->owner;
+        body->mobility |= outer->mobility;
     }
 }
 
 /* Makes a body that has been placed the running one. */
-static inline void tsi_body_start(tsi_strand *strand, tsi_body *body)
+static inline void tsi_body_start(tsi_locals *locals, tsi_body *body)
 {
-    strand->body = body;
+    locals->body = body;
     if (TSI_UNLIKELY(tsi_scheduler_settings.config.profiler)) {
         tsi_profile_begin(body);
     }
 }
 
-static inline void tsi_body_enter(tsi_strand *strand, tsi_body *body)
+static inline void tsi_body_enter(tsi_locals *locals, tsi_body *body)
 {
-    tsi_body_place(strand, body);
-    tsi_body_start(strand, body);
+    tsi_body_place(locals, body);
+    tsi_body_start(locals, body);
 }
 
 void tsi_body_settle_debts(tsi_body *body);
@@ -160,23 +197,31 @@ static inline void tsi_body_finish(tsi_body *body)
     }
 }
 
-static inline void tsi_body_leave(tsi_strand *strand, const tsi_body *body)
+static inline void tsi_body_leave(tsi_locals *locals, const tsi_body *body)
 {
     if (body->kind != TSI_BODY_ACCESS && TSI_UNLIKELY(tsi_scheduler_settings.config.profiler)) {
         tsi_profile_end(body);
     }
-    strand->body = body->outer;
+    locals->body = body->outer;
 }
 
 /* Forgets the loans whose borrowers have settled. */
 void tsi_body_prune_loans(tsi_body *body);
 
-/* Calls a user's destructor, giving it a body if the strand has none. */
+/* Calls a user's destructor, giving it a body if the fiber has none. */
 void tsi_call_destructor(ts_destroy_fn destroy, void *value, ts_site site);
 
 TSI_COLD tsi_label tsi_body_label(const tsi_body *body);
 
 /* ---- Waiting ---- */
+
+/* A body's wait for work that is running, which its thread helps with. Set `join.progress`, `activity`, or both. */
+typedef struct tsi_body_join {
+    tsi_join join;
+    const tsi_activity *activity;
+    const tsi_body *body;
+    bool has_lapsed;
+} tsi_body_join;
 
 /* What a body waits for. */
 typedef struct tsi_wait {
@@ -185,9 +230,8 @@ typedef struct tsi_wait {
     ts_task *const *tasks;
     size_t task_count;
     const struct tsi_turn *turn;
-    tsi_owner helps; /* see tsi_wait_plan for these three */
-    tsi_job *first;
-    ts_priority first_priority;
+    tsi_body_join *join;                /* optional */
+    bool is_for_own_work;               /* a loop or a run that the body called */
     ts_priority resume_priority;        /* default: the body's */
     TSI_WATCH_FIELD(bool may_end_early) /* before all of its tasks have settled */
 } tsi_wait;
@@ -211,7 +255,10 @@ static inline void tsi_body_may_wait(const tsi_body *body, const char *call, ts_
 /* Every wait goes through here. */
 void tsi_body_wait(tsi_body *body, tsi_waiter *waiter, const tsi_wait *wait);
 
-/* Lets ready work of a higher priority run first, and so may change threads. */
+/* Tells the loops that the body is in that it has entered (1) or left (-1) a blocking scope. */
+void tsi_body_note_blocked(const tsi_body *body, int change);
+
+/* Lets ready work of a higher priority run first. */
 void tsi_body_yield(const tsi_body *body, tsi_thread *thread);
 
 /* Suspends the body, which is on a fiber, and makes it ready again at once. */
@@ -248,9 +295,10 @@ static inline bool tsi_placement_reruns(tsi_placement placement, tsi_job *job, t
     return TSI_UNLIKELY(placement.stack_units) && tsi_rerun_with_stack(thread, job, tsi_placement_stack(placement));
 }
 
-static inline bool tsi_placement_lacks_stack(tsi_placement placement, const tsi_strand *strand)
+static inline bool tsi_placement_lacks_stack(tsi_placement placement)
 {
-    return TSI_UNLIKELY(placement.stack_units) && !tsi_has_stack(strand, tsi_placement_stack(placement));
+    return TSI_UNLIKELY(placement.stack_units) &&
+           !tsi_has_stack(tsi_thread_self()->fiber, tsi_placement_stack(placement));
 }
 
 static inline void tsi_placement_submit(tsi_placement placement, tsi_job *job, ts_priority priority, tsi_thread *thread)

@@ -3,9 +3,10 @@
  * `members` counts the unfinished launches, and has a WAITING bit, which a waiter sets under the lock
  * as it joins the list. The member that takes the count to zero with WAITING set does so under the
  * lock too, and takes the list in the same section. Any other member's last touch of the group is
- * its decrement. Destroying takes the lock, so nobody is still inside when the group is freed.
+ * its decrement. Destroying takes the lock, so nobody is still inside when the group is freed. A body
+ * that joins the group keeps looking at it until it resumes, and so holds a reference.
  *
- * A member is a task block with no handle, and its job's owner is its group. A bulk launch is one
+ * A member is a task block with no handle, and its job is a part of the group's owner. A bulk launch is one
  * block and one job. Whoever takes that job offers it again before claiming indices, so while any
  * index is unclaimed the job is queued, and a member that waits holds up no sibling. The indices are
  * divided into shares (see base/range.h), and each runner's home is the share after the previous runner's. */
@@ -21,6 +22,9 @@ enum { WAITING = 1, MEMBER = 2 };
 struct ts_group {
     tsi_atomic members;
     tsi_atomic failure; /* a ts_status: the first since the last wait */
+    tsi_owner owner;
+    tsi_activity activity;
+    tsi_atomic references;
     tsi_lock lock;
     tsi_wait_list waiters;
     ts_token *token;
@@ -37,8 +41,6 @@ typedef struct bulk {
 } bulk;
 
 /* ---- Members ---- */
-
-static ts_group *group_of(const ts_task *member) { return (ts_group *)member->job.owner; }
 
 static void record(ts_group *group, ts_status status)
 {
@@ -80,46 +82,57 @@ static void count_out(ts_group *group, size_t finished)
 
 static void leave(ts_task *member)
 {
-    ts_group *group = group_of(member);
+    ts_group *group = member->group;
     tsi_task_free(member, tsi_thread_self());
     count_out(group, 1);
 }
 
 static void call_single(ts_task *member, tsi_thread *thread)
 {
-    record(group_of(member), tsi_task_call(member, thread, false, NULL));
+    record(member->group, tsi_task_call(member, thread, false, &member->group->activity, NULL));
 }
 
 static void run_single(tsi_job *job, tsi_thread *thread)
 {
     ts_task *member = tsi_task_of_job(job);
     if (!tsi_placement_reruns(member->placement, job, thread)) {
+        thread->fiber->owner = tsi_owner_in(job->ownership);
         call_single(member, thread);
         leave(member);
     }
 }
 
-static void run_share(bulk *self, tsi_share *share, tsi_strand *strand)
+/* False if the runner should return to its thread's loop, and leave the rest to whoever takes the job next. */
+static bool run_share(bulk *self, tsi_share *share, tsi_locals *locals)
 {
     ts_task *task = &self->task;
+    const bool may_return = !locals->body && !task->placement.place;
     for (size_t index; tsi_cursor_claim_next(&share->cursor, share->end, &index);) {
-        const ts_status obstacle = tsi_task_obstacle(task, strand);
+        const ts_status obstacle = tsi_task_obstacle(task);
         if (obstacle != TS_OK) {
             tsi_cursor_skip_to(&share->cursor, share->end);
-            record(group_of(task), obstacle);
-            return;
+            record(task->group, obstacle);
+            break;
         }
         tsi_body body;
-        tsi_task_enter(task, strand, &body, NULL);
+        tsi_task_enter(task, locals, &body, NULL);
+        body.activity = &task->group->activity;
         TSI_SHUFFLE_POINT();
         self->fn(index, task->arg);
         tsi_body_finish(&body);
-        tsi_body_yield(&body, tsi_thread_self());
-        tsi_body_leave(strand, &body);
-        record(group_of(task), body.failure);
+        if (!may_return) {
+            tsi_body_yield(&body, tsi_thread_self());
+        }
+        tsi_body_leave(locals, &body);
+        record(task->group, body.failure);
+        if (may_return && tsi_should_return(tsi_thread_self(), task->priority)) {
+            return false;
+        }
     }
+    return true;
 }
 
+/* Each runner counts as a member, so that the group can tell whether all that it has are waiting. */
 static void run_bulk(tsi_job *job, tsi_thread *thread)
 {
     ts_task *task = tsi_task_of_job(job);
@@ -128,13 +141,18 @@ static void run_bulk(tsi_job *job, tsi_thread *thread)
         if (tsi_placement_reruns(task->placement, job, thread)) {
             return;
         }
-        tsi_strand *strand = thread->fiber;
+        tsi_locals *locals = tsi_fiber_locals(thread->fiber);
+        thread->fiber->owner = locals->body ? thread->fiber->owner : tsi_owner_in(job->ownership);
         const size_t home = self->starts++ % self->shares.count;
         tsi_add(&self->runners, 1);
+        tsi_add(&task->group->members, MEMBER);
         tsi_task_submit(task, thread);
-        for (size_t step = 0; step < self->shares.count; step++) {
-            run_share(self, &self->shares.each[tsi_shares_walk(&self->shares, home, step)], strand);
+        for (size_t step = 0;
+             step < self->shares.count &&
+             run_share(self, &self->shares.each[tsi_shares_walk(&self->shares, home, step)], locals);) {
+            step++;
         }
+        count_out(task->group, 1);
     }
     if (tsi_subtract(&self->runners, 1) == 1) {
         if (task->arg_destroy) {
@@ -165,7 +183,8 @@ static TSI_ALWAYS_INLINE ts_task *create_member(ts_group *group, tsi_task_reques
     }
     ts_task *member = tsi_task_create(tsi_thread_self(), request);
     if (member) {
-        member->job.owner = (tsi_owner)group;
+        member->group = group;
+        member->job.ownership = group->owner + TSI_PART;
         if (!member->token && group->token) {
             member->token = ts_token_retain(group->token);
         }
@@ -221,13 +240,13 @@ ts_status ts_group_launch_bulk_at(ts_site site, ts_group *group, size_t count, t
 static void run_members_here(ts_group *group)
 {
     tsi_thread *thread = tsi_thread_self();
-    if (!thread->seat || !tsi_can_run_inline(thread)) {
+    if (!tsi_can_run_inline(thread) || !tsi_runs_pool_work(thread)) {
         return;
     }
     tsi_ambient ambient;
     tsi_ambient_save_on(thread, &ambient);
     size_t finished = 0;
-    for (tsi_job *job; (job = tsi_retract_any(thread, (tsi_owner)group));) {
+    for (tsi_job *job; (job = tsi_retract_owned(thread, group->owner + TSI_PART));) {
         ts_task *member = tsi_task_of_job(job);
         if (tsi_placement_matters(member->placement)) {
             tsi_task_submit(member, thread);
@@ -249,6 +268,26 @@ static void run_members_here(ts_group *group)
     tsi_ambient_restore_on(thread, &ambient);
 }
 
+typedef struct group_join {
+    tsi_body_join join;
+    const ts_group *group;
+} group_join;
+
+static tsi_progress progress_of_group(const tsi_join *join)
+{
+    const ts_group *group = ((const group_join *)join)->group;
+    const size_t waiting = tsi_load32(&group->activity.waiting);
+    return waiting > 0 && waiting >= tsi_load(&group->members) / MEMBER ? TSI_STALLED : TSI_RUNNING;
+}
+
+static void drop_reference(ts_group *group)
+{
+    if (tsi_subtract(&group->references, 1) == 1) {
+        ts_token_release(group->token);
+        tsi_free(tsi_thread_self()->cache, group);
+    }
+}
+
 static ts_status wait_until_empty(ts_group *group, const char *call, ts_site site)
 {
     tsi_body *body = tsi_body_current(tsi_thread_self());
@@ -257,6 +296,7 @@ static ts_status wait_until_empty(ts_group *group, const char *call, ts_site sit
     if (tsi_load_acquire(&group->members) == 0) {
         return take_failure(group);
     }
+    group_join join = {.join.join = {.owner = group->owner, .progress = progress_of_group}, .group = group};
     tsi_wait_entry self;
     tsi_wait_entry_init(&self, tsi_thread_self());
     tsi_lock_acquire(&group->lock);
@@ -265,11 +305,12 @@ static ts_status wait_until_empty(ts_group *group, const char *call, ts_site sit
         members = tsi_load_acquire(&group->members);
     }
     if (members != 0) {
+        tsi_add(&group->references, 1);
         tsi_wait_list_join(&group->waiters, &self);
         TSI_WATCH_HOOK(tsi_on_wait_subject(&self.waiter, &(tsi_subject){.kind = "group",
                                                                         .name = group->name,
                                                                         .site = group->site,
-                                                                        .group = group,
+                                                                        .group = &group->activity,
                                                                         .lock = &group->lock,
                                                                         .waiters = &group->waiters.entries,
                                                                         .place = &self.in_list}));
@@ -278,7 +319,8 @@ static ts_status wait_until_empty(ts_group *group, const char *call, ts_site sit
     if (members == 0) {
         return take_failure(group);
     }
-    tsi_body_wait(body, &self.waiter, &(tsi_wait){.call = call, .site = site});
+    tsi_body_wait(body, &self.waiter, &(tsi_wait){.call = call, .site = site, .join = &join.join});
+    drop_reference(group);
     return self.status;
 }
 
@@ -305,6 +347,8 @@ ts_group *ts_group_create_at(ts_site site, const ts_group_options *options)
         return NULL;
     }
     *group = (ts_group){
+        .owner = tsi_owner_new(tsi_thread_self()),
+        .references = {1},
         .token = ts_token_retain(options ? options->token : NULL),
         .name = tsi_name_store(group + 1, name),
         .site = site,
@@ -323,6 +367,6 @@ void ts_group_destroy(ts_group *group)
         wait_until_empty(group, "ts_group_destroy", group->site);
     }
     tsi_lock_acquire(&group->lock);
-    ts_token_release(group->token);
-    tsi_free(tsi_thread_self()->cache, group);
+    tsi_lock_release(&group->lock);
+    drop_reference(group);
 }

@@ -3,7 +3,7 @@
 
 static void execute(ts_task *task, tsi_thread *thread)
 {
-    const ts_status status = tsi_task_call(task, thread, false, NULL);
+    const ts_status status = tsi_task_call(task, thread, false, NULL, NULL);
     tsi_task_settle(task, tsi_thread_self(), status);
 }
 
@@ -12,8 +12,9 @@ const tsi_task_type tsi_plain_task = {
 
 static const char call[] = "ts_launch";
 
-static inline void prepare(ts_task *task, ts_task_fn fn)
+static inline void prepare(ts_task *task, ts_task_fn fn, const tsi_thread *thread)
 {
+    task->job.ownership = tsi_ownership_here(thread, TSI_LAUNCHED);
     task->fn = fn;
     tsi_store(&task->state, TSI_TASK_HANDLE + TSI_TASK_HOLD + TSI_TASK_READY);
 }
@@ -27,7 +28,7 @@ static TSI_NOINLINE ts_task *launch_in_full(ts_site site, ts_task_fn fn, void *a
     tsi_task_request request = {.type = &tsi_plain_task, .call = call, .site = site, .arg = arg, .options = options};
     ts_task *task = tsi_task_create(thread, &request);
     if (task) {
-        prepare(task, fn);
+        prepare(task, fn, thread);
         tsi_task_submit(task, thread);
         TSI_SHUFFLE_POINT();
     }
@@ -39,13 +40,13 @@ TSI_NOINLINE ts_task *ts_launch_at(ts_site site, ts_task_fn fn, void *arg, const
 {
     tsi_scheduler_require(call, site);
     tsi_thread *thread = &tsi_this_thread;
-    const bool is_plain = !options && fn && tsi_block_at_hand(thread->cache, sizeof(ts_task)) && !tsi_shuffling();
+    const bool is_plain = !options && fn && tsi_block_at_hand(thread->cache, sizeof(ts_task)) && tsi_takes_shortcuts();
     ts_task *task = TSI_LIKELY(is_plain) ? tsi_block_allocate(thread->cache, sizeof *task) : NULL;
     if (TSI_UNLIKELY(!task)) {
         return launch_in_full(site, fn, arg, options);
     }
     tsi_task_init(task, &tsi_plain_task, arg, site);
-    prepare(task, fn);
+    prepare(task, fn, thread);
     tsi_submit(thread, &task->job, TS_PRIORITY_NORMAL);
     return task;
 }

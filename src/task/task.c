@@ -51,6 +51,9 @@ ts_task *tsi_task_create_in_full(tsi_thread *thread, tsi_task_request *request)
     const size_t result_at = tsi_align_up(request->type->size, TSI_MAX_ALIGN);
     const size_t arg_at = tsi_align_up(result_at + options->result_size, TSI_MAX_ALIGN);
     const size_t tail_at = tsi_align_up(arg_at + options->arg_size, TSI_MAX_ALIGN);
+    if (!thread->seat && thread->fiber) {
+        tsi_seat_pick_up(thread);
+    }
     ts_task *task = tsi_block_allocate(thread->cache, tail_at + request->tail_size);
     if (TSI_UNLIKELY(!task)) {
         return refuse(request, TS_NO_MEMORY, "no memory for the task");
@@ -65,7 +68,8 @@ ts_task *tsi_task_create_in_full(tsi_thread *thread, tsi_task_request *request)
     task->result_size = (uint32_t)options->result_size;
     task->priority = tsi_priority_or(options->priority, TS_PRIORITY_NORMAL);
     task->placement = placement;
-    task->pinned = options->pinned || placement.place >= TS_AFFINITY_WORKER;
+    task->mobility =
+        (uint8_t)tsi_mobility_of(options->pinned || placement.place >= TS_AFFINITY_WORKER, options->may_migrate);
     if (options->result_size > 0) {
         memset(block + result_at, 0, options->result_size);
     }
@@ -142,9 +146,7 @@ void tsi_task_make_ready(ts_task *task)
 
 void tsi_task_hand_on(ts_task *task, tsi_thread *thread)
 {
-    if (!task->placement.place && tsi_may_continue(thread, task->priority)) {
-        thread->handed = &task->job;
-    } else {
+    if (task->placement.place || !tsi_hand_on(thread, &task->job, task->priority)) {
         tsi_task_make_ready(task);
     }
 }
@@ -155,8 +157,13 @@ void tsi_task_run_job(tsi_job *job, tsi_thread *thread)
     if (tsi_placement_reruns(task->placement, job, thread)) {
         return;
     }
+    if (!tsi_task_type_of(task)->activity_at) {
+        job->ownership = tsi_owner_new(thread);
+    }
+    thread->fiber->owner = tsi_owner_in(job->ownership);
     for (size_t state = tsi_load(&task->state); !(state & TSI_TASK_CLAIMED); state = tsi_load(&task->state)) {
-        if (!(state & TSI_TASK_READY) || tsi_cas(&task->state, state, state | TSI_TASK_CLAIMED)) {
+        const bool is_unseen = !(state & TSI_TASK_READY) && state < TSI_TASK_HANDLE; /* by rivals and joiners */
+        if (is_unseen || tsi_cas(&task->state, state, state | TSI_TASK_CLAIMED | TSI_TASK_HAS_OWNER)) {
             tsi_task_type_of(task)->execute(task, thread);
             return;
         }
@@ -174,9 +181,11 @@ bool tsi_task_discard_if_spent(tsi_job *job, tsi_thread *thread)
     return spent;
 }
 
+bool tsi_task_is_detached(tsi_job *job) { return tsi_load(&tsi_task_of_job(job)->state) < TSI_TASK_HANDLE; }
+
 /* ---- Settling ---- */
 
-static TSI_NOINLINE void notify_and_unlock(ts_task *task, tsi_thread *thread)
+static TSI_NOINLINE void tell_watchers_and_unlock(ts_task *task, tsi_thread *thread)
 {
     const ts_priority priority = tsi_task_type_of(task)->paces_waiters ? task->priority : TS_PRIORITY_DEFAULT;
     for (tsi_node *node = task->watchers.first; node;) {
@@ -201,7 +210,7 @@ void tsi_task_settle(ts_task *task, tsi_thread *thread, ts_status status)
             tsi_back_off(&steps);
         } else if (state & TSI_TASK_WATCHED) {
             if (tsi_cas(&task->state, state, state + outcome + TSI_TASK_LOCKED)) {
-                notify_and_unlock(task, thread);
+                tell_watchers_and_unlock(task, thread);
                 return;
             }
         } else if (tsi_cas(&task->state, state, state + outcome - TSI_TASK_HOLD)) {

@@ -26,6 +26,8 @@ enum {
     TSI_TASK_CLAIMED = 1 << 3,
     TSI_TASK_TAKEN = 1 << 4, /* the result has been moved out or destroyed */
     TSI_TASK_SETTLED = 1 << 5,
+    TSI_TASK_HAS_OWNER = 1 << 6, /* its job has started, and its ownership is now its own owner */
+    TSI_TASK_SUSPENDED = 1 << 7, /* see suspend.c */
     TSI_TASK_STATUS_SHIFT = 8,
     TSI_TASK_HOLD = 1 << 12,
     TSI_TASK_HANDLE = 1 << 24,
@@ -39,20 +41,26 @@ typedef struct tsi_task_type {
     void (*execute)(ts_task *task, tsi_thread *thread);
     /* Optional: records why it did not complete. */
     void (*explain)(const ts_task *task, ts_status status);
-    bool guests_help;   /* an outside waiter may borrow a seat for the jobs of its owner */
+    /* If it has many bodies: the offset of their tsi_activity. Its job's ownership then always has its own owner. */
+    size_t activity_at;
+    bool keeps_caller;  /* whoever starts and joins it has an exclusive join */
     bool paces_waiters; /* waiters resume at its priority */
 } tsi_task_type;
 
 /* The `job` of a type whose tasks a waiter may claim. */
-#define TSI_CLAIMABLE_JOB {tsi_task_run_job, tsi_task_discard_if_spent}
+#define TSI_CLAIMABLE_JOB {tsi_task_run_job, tsi_task_discard_if_spent, tsi_task_is_detached}
 void tsi_task_run_job(tsi_job *job, tsi_thread *thread);
 bool tsi_task_discard_if_spent(tsi_job *job, tsi_thread *thread);
+bool tsi_task_is_detached(tsi_job *job);
 
 /* Followed in its block by the rest of its type, its result, its argument, and its type's arrays. */
 struct ts_task {
     tsi_job job;
     tsi_atomic state;
-    tsi_list watchers;
+    union {
+        tsi_list watchers;
+        struct ts_group *group; /* a member's, which nobody can watch */
+    };
     ts_task_fn fn;
     void *arg;
     ts_token *token;
@@ -62,7 +70,7 @@ struct ts_task {
     uint32_t result_size;
     ts_priority priority;
     tsi_placement placement;
-    bool pinned;
+    uint8_t mobility; /* a tsi_mobility */
 #if TSI_TASK_NAMES
     char name[51];
 #endif
@@ -135,7 +143,7 @@ static inline void tsi_task_init(ts_task *task, const tsi_task_type *type, void 
     task->result_size = 0;
     task->priority = TS_PRIORITY_NORMAL;
     task->placement = (tsi_placement){0};
-    task->pinned = false;
+    task->mobility = TSI_STAYS;
 #if TSI_TASK_NAMES
     task->name[0] = '\0';
 #endif
@@ -222,51 +230,53 @@ void tsi_task_unwatch(ts_task *task, tsi_watcher *watcher);
 /* ---- Running a task's body ---- */
 
 /* Starts a body for the task on the calling fiber. `saved` is optional: what the caller has just saved. */
-static inline void tsi_task_enter(ts_task *task, tsi_strand *strand, tsi_body *body, const tsi_ambient *saved)
+static inline void tsi_task_enter(ts_task *task, tsi_locals *locals, tsi_body *body, const tsi_ambient *saved)
 {
     tsi_body_init(body, TSI_BODY_TASK, tsi_task_name(task), task->site, task->priority);
     body->token = task->token;
     body->task = task;
-    body->pinned = task->pinned;
+    body->mobility = task->mobility;
     if (!saved || TSI_UNLIKELY(tsi_float_modes_differ(&saved->float_mode, &tsi_scheduler_settings.float_mode))) {
         tsi_float_mode_restore(&tsi_scheduler_settings.float_mode);
     }
-    tsi_body_enter(strand, body);
+    tsi_body_enter(locals, body);
 }
 
 /* TS_OK if the task's function should be called, and otherwise how the task settles. */
-static inline ts_status tsi_task_obstacle(const ts_task *task, const tsi_strand *strand)
+static inline ts_status tsi_task_obstacle(const ts_task *task)
 {
     if (TSI_UNLIKELY(tsi_token_cancelled(task->token))) {
         return TS_CANCELLED;
     }
-    return tsi_placement_lacks_stack(task->placement, strand) ? TS_LIMIT : TS_OK;
+    return tsi_placement_lacks_stack(task->placement) ? TS_LIMIT : TS_OK;
 }
 
 /* Ends it, whether or not the function was called, and destroys the argument. Returns its outcome. */
-static inline ts_status tsi_task_leave(const ts_task *task, tsi_strand *strand, tsi_body *body)
+static inline ts_status tsi_task_leave(const ts_task *task, tsi_locals *locals, tsi_body *body)
 {
     tsi_body_finish(body);
     if (TSI_UNLIKELY(task->arg_destroy)) {
         task->arg_destroy(task->arg);
         tsi_body_finish(body);
     }
-    tsi_body_leave(strand, body);
+    tsi_body_leave(locals, body);
     return body->failure;
 }
 
-/* Both of those around task->fn, which is skipped if there is an obstacle or it is `cancelled`. */
-static TSI_ALWAYS_INLINE ts_status tsi_task_call(ts_task *task, tsi_thread *thread, bool cancelled,
+/* Both of those around task->fn, which is skipped if there is an obstacle or it is `cancelled`. Only a member has a
+ * `group`. */
+static TSI_ALWAYS_INLINE ts_status tsi_task_call(ts_task *task, tsi_thread *thread, bool cancelled, tsi_activity *group,
                                                  const tsi_ambient *saved)
 {
-    tsi_strand *strand = thread->fiber;
+    tsi_locals *locals = tsi_fiber_locals(thread->fiber);
     tsi_body body;
-    tsi_task_enter(task, strand, &body, saved);
-    body.failure = cancelled ? TS_CANCELLED : tsi_task_obstacle(task, strand);
+    tsi_task_enter(task, locals, &body, saved);
+    body.activity = group;
+    body.failure = cancelled ? TS_CANCELLED : tsi_task_obstacle(task);
     if (body.failure == TS_OK) {
         task->fn(task->arg);
     }
-    return tsi_task_leave(task, strand, &body);
+    return tsi_task_leave(task, locals, &body);
 }
 
 extern const tsi_task_type tsi_plain_task;

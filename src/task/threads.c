@@ -1,5 +1,4 @@
-/* Running on every worker, and blocking scopes. */
-#include "base/probes.h"
+/* Running on every worker. */
 #include "task/task.h"
 
 #include <ts/threads.h>
@@ -78,42 +77,4 @@ ts_status ts_on_every_worker_at(ts_site site, ts_worker_fn fn, void *arg, const 
         ts_task_release(tasks[i]);
     }
     return status;
-}
-
-bool ts_blocking_begin(void)
-{
-    tsi_thread *thread = tsi_thread_self();
-    tsi_body_current(thread)->blocking++;
-    tsi_strand *strand = tsi_strand_of(thread);
-    strand->blocking++;
-    if (strand->span) {
-        tsi_probe_suspend(strand);
-    }
-    tsi_ambient ambient;
-    tsi_ambient_save(&ambient);
-    const ts_status status = tsi_seat_vacate(thread);
-    tsi_ambient_restore(&ambient);
-    return status == TS_OK;
-}
-
-void ts_blocking_end(void)
-{
-    tsi_thread *thread = tsi_thread_self();
-    tsi_body *body = tsi_body_current(thread);
-    if (body->blocking == 0) {
-        tsi_fatal("ts_blocking_end: no blocking scope is open in %s\n"
-                  "  fix: call it once for each ts_blocking_begin, in the same body",
-                  tsi_body_label(body).text);
-    }
-    body->blocking--;
-    tsi_strand *strand = tsi_strand_of(thread);
-    if (--strand->blocking == 0 && thread->vacated) {
-        tsi_ambient ambient; /* has the errno of the call that blocked */
-        tsi_ambient_save(&ambient);
-        tsi_seat_reclaim(thread);
-        tsi_ambient_restore(&ambient);
-    }
-    if (strand->span) {
-        tsi_probe_resume(strand, &(tsi_wait){0});
-    }
 }

@@ -2,11 +2,12 @@
  *
  * Arming an earlier timer changes `epoch`. The thread reads `epoch` before it looks at the heap and
  * parks only on the value that it read, so it never oversleeps. With single_threaded there is no
- * thread: the callers poll between jobs, and are poked in the same way. */
+ * thread: the callers poll between jobs, and are woken in the same way. */
 #include "time/timer.h"
 
 #include "base/error.h"
 #include "base/lock.h"
+#include "scheduler/hooks.h"
 #include "scheduler/scheduler.h"
 
 #include <string.h>
@@ -15,7 +16,7 @@ static struct {
     tsi_lock lock;
     tsi_timer *root;
     uint64_t serial;
-    bool has_thread;
+    tsi_atomic has_thread;
     tsi_atomic running;  /* written under the lock */
     tsi_atomic occupied; /* likewise: whether `root` is set */
     tsi_atomic32 epoch;
@@ -102,7 +103,7 @@ static void fire_until(uint64_t time, bool cancelled)
 
 /* ---- Arming ---- */
 
-static void wake_thread(void)
+void tsi_wake_timer_thread(void)
 {
     tsi_add32(&timers.epoch, 1);
     tsi_os_unpark_one(&timers.epoch);
@@ -114,15 +115,15 @@ void tsi_timer_arm(tsi_timer *timer, uint64_t deadline, tsi_timer_fn fire)
     *timer = (tsi_timer){.fire = fire, .deadline = deadline, .serial = timers.serial++};
     set_root(meld(timers.root, timer));
     const bool earliest = timers.root == timer;
-    const bool has_thread = timers.has_thread;
+    const bool has_thread = tsi_load(&timers.has_thread);
     if (!tsi_load(&timers.running)) {
         fire_until(TSI_FOREVER, true);
     }
     tsi_lock_release(&timers.lock);
     if (earliest && has_thread) {
-        wake_thread();
+        tsi_wake_timer_thread();
     } else if (earliest) {
-        tsi_timers_changed();
+        tsi_wake_callers();
     }
 }
 
@@ -152,12 +153,14 @@ static uint64_t fire_due(void)
     return next;
 }
 
-uint64_t tsi_timers_poll(void)
+static uint64_t fire_and_watch(void)
 {
     uint64_t next = fire_due();
     TSI_CYCLE_HOOK(next = tsi_on_timers_polled(next));
     return next;
 }
+
+uint64_t tsi_poll_timers(void) { return tsi_load(&timers.has_thread) ? TSI_FOREVER : fire_and_watch(); }
 
 #if TSI_WATCHING
 
@@ -169,10 +172,10 @@ bool tsi_timers_pending(void)
     return pending;
 }
 
-void tsi_timers_rouse(void)
+void tsi_timers_wake(void)
 {
-    wake_thread();
-    tsi_timers_changed();
+    tsi_wake_timer_thread();
+    tsi_wake_callers();
 }
 
 #endif
@@ -180,18 +183,20 @@ void tsi_timers_rouse(void)
 static void timer_main(tsi_os_thread *thread)
 {
     (void)thread;
-    for (unsigned epoch = tsi_load32_acquire(&timers.epoch); tsi_load(&timers.running);
+    for (unsigned epoch = tsi_load32_acquire(&timers.epoch); tsi_load(&timers.has_thread);
          epoch = tsi_load32_acquire(&timers.epoch)) {
-        tsi_os_park(&timers.epoch, epoch, tsi_timers_poll());
+        const uint64_t next_timer = fire_and_watch();
+        const uint64_t next_move = tsi_move_stuck_bodies();
+        tsi_os_park(&timers.epoch, epoch, next_timer < next_move ? next_timer : next_move);
     }
 }
 
 ts_status tsi_timers_start(bool with_thread)
 {
     tsi_lock_acquire(&timers.lock);
-    tsi_store(&timers.running, true);
+    tsi_store(&timers.has_thread, with_thread);
     const int error = with_thread ? tsi_os_thread_start(&timers.thread, timer_main, "ts timers") : 0;
-    timers.has_thread = with_thread && !error;
+    tsi_store(&timers.has_thread, with_thread && !error);
     tsi_store(&timers.running, !error);
     tsi_lock_release(&timers.lock);
     if (error) {
@@ -201,17 +206,21 @@ ts_status tsi_timers_start(bool with_thread)
     return TS_OK;
 }
 
-void tsi_timers_stop(void)
+void tsi_timers_cancel(void)
 {
     tsi_lock_acquire(&timers.lock);
-    const bool had_thread = timers.has_thread;
-    timers.has_thread = false;
     tsi_store(&timers.running, false);
     fire_until(tsi_os_now(), false);
     fire_until(TSI_FOREVER, true);
     tsi_lock_release(&timers.lock);
-    if (had_thread) {
-        wake_thread();
+}
+
+void tsi_timers_stop(void)
+{
+    tsi_timers_cancel();
+    if (tsi_load(&timers.has_thread)) {
+        tsi_store(&timers.has_thread, false);
+        tsi_wake_timer_thread();
         tsi_os_thread_join(&timers.thread);
     }
 }

@@ -33,17 +33,17 @@ static inline uint64_t tsi_time_add(uint64_t time, uint64_t delay)
 
 static inline uint64_t tsi_deadline_after(uint64_t delay) { return tsi_time_add(tsi_os_now(), delay); }
 
-/* Without a thread, timers fire only in tsi_timers_poll. */
+/* Without a thread, timers fire only in tsi_poll_timers. */
 ts_status tsi_timers_start(bool with_thread);
 
 /* Cancels every timer, and those armed from now until the next start. */
-void tsi_timers_stop(void);
+void tsi_timers_cancel(void);
 
-/* Fires the timers that are due, and returns the next deadline. */
-uint64_t tsi_timers_poll(void);
+/* The same, and ends the thread, which the scheduler needs for as long as it has work. */
+void tsi_timers_stop(void);
 
 /* For the harness: whether a timer is armed or firing; and making whoever polls do so again. */
 bool tsi_timers_pending(void);
-void tsi_timers_rouse(void);
+void tsi_timers_wake(void);
 
 #endif

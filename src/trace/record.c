@@ -1,13 +1,13 @@
 /* Stamping a run as it happens.
  *
- * A strand has a stack of spans, and only the top one is ever on a worker. It stops when another
- * starts on top of it, when the strand suspends and when it ends, and each stop closes one slice. A
+ * A fiber has a stack of spans, and only the top one is ever on a worker. It stops when another
+ * starts on top of it, when the fiber suspends and when it ends, and each stop closes one slice. A
  * slice therefore lies on one worker, and no moment of a worker is in two.
  *
  * A slice is credited to every traced node among its span and that span's parents. A parent waits for
  * its children, so it and its frame outlive them, and they read only fields that it never changes.
  *
- * A node's stamps are written by its own strand, but for the sums that its children add to, which are
+ * A node's stamps are written by its own fiber, but for the sums that its children add to, which are
  * atomic. The engine's own ordering carries them all to the end of the run, and from there to whoever
  * reads the trace between runs. A plain node costs two readings of the clock and no shared write. */
 #include "trace/recording.h"
@@ -126,7 +126,8 @@ static uint16_t worker_index_of(const tsi_span *span)
 static void start(tsi_span *span, uint64_t now)
 {
     span->since = now;
-    span->worker = ts_worker_index();
+    tsi_thread *thread = tsi_thread_self();
+    span->worker = tsi_seat_pick_up(thread) ? (int)tsi_seat_index(thread->seat) : -1;
 }
 
 static void list_slice(const struct ts_trace *trace, tsi_slice slice)
@@ -177,11 +178,11 @@ static void pause_span(tsi_span *span, uint64_t now)
     stop(span, now);
 }
 
-static void push(tsi_span *span, tsi_strand *strand)
+static void push(tsi_span *span, tsi_locals *locals)
 {
     const uint64_t now = tsi_os_now();
-    span->under = strand->span;
-    strand->span = span;
+    span->under = locals->span;
+    locals->span = span;
     if (span->under) {
         pause_span(span->under, now);
     }
@@ -206,12 +207,12 @@ void tsi_probe_node_admitted(const ts_graph_node *node)
     }
 }
 
-void tsi_probe_node_begin(tsi_span *span, tsi_strand *strand, const ts_graph_node *node)
+void tsi_probe_node_begin(tsi_span *span, tsi_locals *locals, const ts_graph_node *node)
 {
     const tsi_probed_run *run = node->graph->probed;
     const struct ts_trace *trace = run->trace;
     *span = (tsi_span){.parent = run->parent, .trace = run->trace, .node = node->position, .width = run->width};
-    push(span, strand);
+    push(span, locals);
     if (!trace) {
         return;
     }
@@ -229,37 +230,37 @@ void tsi_probe_node_begin(tsi_span *span, tsi_strand *strand, const ts_graph_nod
     };
 }
 
-void tsi_probe_runner_begin(tsi_span *span, tsi_strand *strand, const tsi_span *parent, size_t width)
+void tsi_probe_runner_begin(tsi_span *span, tsi_locals *locals, const tsi_span *parent, size_t width)
 {
     *span = (tsi_span){.parent = parent, .width = (double)width};
-    push(span, strand);
+    push(span, locals);
 }
 
-void tsi_probe_end(tsi_span *span, tsi_strand *strand)
+void tsi_probe_end(tsi_span *span, tsi_locals *locals)
 {
     const uint64_t now = tsi_os_now();
     if (span->trace) {
         stamps_of(span)->end = now;
     }
     stop(span, now);
-    strand->span = span->under;
+    locals->span = span->under;
     if (span->under && --span->under->pauses == 0) {
         start(span->under, now);
     }
 }
 
-void tsi_probe_suspend(tsi_strand *strand) { pause_span(strand->span, tsi_os_now()); }
+void tsi_probe_suspend(tsi_locals *locals) { pause_span(locals->span, tsi_os_now()); }
 
-void tsi_probe_resume(tsi_strand *strand, const tsi_wait *wait)
+void tsi_probe_resume(tsi_locals *locals, const tsi_wait *wait)
 {
-    tsi_span *span = strand->span;
+    tsi_span *span = locals->span;
     if (--span->pauses > 0) {
         return;
     }
     const uint64_t now = tsi_os_now();
     const uint64_t waited = now - span->since;
-    /* A yield is the schedule's doing, and work of the same owner is measured where it runs. */
-    if (span->trace && wait && !(wait->helps && wait->helps == strand->body->owner)) {
+    /* A yield is the schedule's doing, and a node's own loops and runs are measured where it runs. */
+    if (span->trace && wait && !wait->is_for_own_work) {
         stamps_of(span)->blocked += waited;
     }
     for (const tsi_span *above = span; above && wait && wait->turn; above = above->parent) {

@@ -61,8 +61,9 @@ TEST_IN(PARALLEL, a_task_that_moves_at_every_wait_is_still_itself)
     ASSERT_OK(ts_on_every_worker(note_thread, (void *)worker_threads, NULL));
     traveller self = {.token = ts_token_create(), .object = int_create("object", 0)};
     unsigned moves = 0;
-    const ts_task_options options = {.token = self.token, .result_size = sizeof moves};
+    const ts_task_options options = {.token = self.token, .result_size = sizeof moves, .may_migrate = true};
     ts_task *task = ts_access_async(TS_USES(TS_WRITE(self.object)), travel, &self, &options);
+    counter_wait(&self.moves, 1); /* so that it does not start on this thread */
     ASSERT_OK(ts_join_result(task, &moves, sizeof moves));
     ck_assert_uint_eq(moves, MOVES);
     ts_scheduler_destroy();

@@ -306,10 +306,10 @@ static void block_if_at_home(void *arg)
     }
 }
 
-TEST_IN(PARALLEL, an_unpinned_task_resumes_elsewhere_when_its_thread_is_busy)
+TEST_IN(PARALLEL, a_task_that_may_migrate_resumes_elsewhere_when_its_thread_is_busy)
 {
     move self = {.signal = ts_signal_create(NULL)};
-    ts_task_release(launch_until_suspended(wait_and_move, &self, NULL));
+    ts_task_release(launch_until_suspended(wait_and_move, &self, &(ts_task_options){.may_migrate = true}));
     for (unsigned i = 0; i < ts_worker_count(); i++) {
         ASSERT_OK(ts_detach(ts_launch(block_if_at_home, &self, NULL)));
     }

@@ -33,8 +33,7 @@ expect_rule(in_task_sync tsi_on_sync)
 expect_rule(await_under_guard tsi_wait_under_guard)
 expect_rule(access_rank tsi_on_holder_)
 expect_rule(circular_wait tsi_cycles_ tsi_blockage_ tsi_async_of_turn tsi_node_of_turn tsi_on_timers_polled)
-expect_rule(deadlock_net tsi_park_under_net tsi_net_ tsi_on_external_wait_ tsi_on_guest_leaves
-    tsi_guest_has_mail)
+expect_rule(deadlock_net tsi_park_under_net tsi_net_ tsi_on_external_wait_ tsi_on_body_pinned_to_visitor)
 
 expect(${CHECKS} "^undeclared write" tsi_region tsi_owned_blocks_ tsi_report_access tsi_on_object_ tsi_on_graph_)
 expect(${CHECKS} "^use of a released handle" tsi_on_stale_handle tsi_heap_walk tsi_dump_handles)
@@ -47,7 +46,7 @@ if(CHECKS OR rules)
     set(watching TRUE)
 endif()
 expect(${watching} "no relaxed scope is open" tsi_census_ tsi_waits_ tsi_on_wait_ tsi_relax tsi_dump_frozen
-    tsi_fiber_pool_lock tsi_timers_pending tsi_turn_of_async)
+    tsi_stack_pool_lock tsi_timers_pending tsi_turn_of_async)
 
 # Whatever is added later: no hook at all, and the public calls that remain keep no state.
 expect(${watching} "runs inside %s, which awaits it" tsi_on_)

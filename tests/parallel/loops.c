@@ -247,32 +247,22 @@ static void launch_from_first_chunk(size_t begin, size_t end, unsigned slot, voi
     }
 }
 
-typedef struct trial {
-    ts_priority loop;
-    bool async;
-} trial;
-
-static void run_two_chunks(void *arg)
+static void run_two_chunks(void *priority)
 {
-    const trial *self = arg;
-    ts_parallel_options options = {.balance = TS_BALANCE_SINGLE, .priority = self->loop};
-    EXPECT_OK(self->async ? ts_detach(ts_parallel_for_async(2, launch_from_first_chunk, NULL, &options))
-                          : ts_parallel_for(2, launch_from_first_chunk, NULL, &options));
+    ts_parallel_options options = {.balance = TS_BALANCE_SINGLE, .priority = *(const ts_priority *)priority};
+    EXPECT_OK(ts_detach(ts_parallel_for_async(2, launch_from_first_chunk, NULL, &options)));
 }
 
 static void expect_order(ts_priority caller, ts_priority loop, const char *order)
 {
     ts_scheduler_config config = test_config();
-    for (int async = 0; async < 2; async++) {
-        trial self = {loop, async};
-        notes_clear();
-        EXPECT_OK(ts_detach(ts_launch(run_two_chunks, &self, &(ts_task_options){.priority = caller})));
-        test_restart(&config);
-        EXPECT_TEXT(notes(), order);
-    }
+    notes_clear();
+    EXPECT_OK(ts_detach(ts_launch(run_two_chunks, &loop, &(ts_task_options){.priority = caller})));
+    test_restart(&config);
+    EXPECT_TEXT(notes(), order);
 }
 
-TEST_IN(SERIAL, a_loop_yields_between_chunks_to_work_above_its_callers_priority)
+TEST_IN(SERIAL, an_async_loop_yields_between_chunks_to_work_above_its_callers_priority)
 {
     expect_order(TS_PRIORITY_HIGH, TS_PRIORITY_DEFAULT, "cchn");
     expect_order(TS_PRIORITY_NORMAL, TS_PRIORITY_DEFAULT, "chcn");

@@ -1,4 +1,3 @@
-#include "scheduler/internal.h"
 #include "support/test.h"
 
 static const ts_task_options on_main = {.affinity = TS_AFFINITY_MAIN};
@@ -283,61 +282,3 @@ TEST_IN(SINGLE_THREADED, background_work_runs_on_the_caller_when_there_are_no_th
     restart_with_background(2);
     ASSERT_OK(ts_join(ts_launch(expect_thread, this_thread(), &in_background)));
 }
-
-#ifndef TS_SHARED /* which hides the pool */
-
-typedef struct hand_over {
-    const void *main_thread;
-    ts_signal *wake;
-    counter at_post;
-    counter pool_has_worked;
-    bool played;
-} hand_over;
-
-static void block_on_the_pool(void *arg)
-{
-    hand_over *self = arg;
-    counter_add(&self->at_post, 1);
-    counter_wait(&self->pool_has_worked, 1);
-}
-
-/* Keeps the only seat until the main thread has asked for it, and has then gone to its post. */
-static void keep_the_seat(void *arg)
-{
-    hand_over *self = arg;
-    ts_signal_trigger(self->wake);
-    while (!tsi_queue_has_work(tsi_queue_for(TS_PRIORITY_HIGH))) {
-        tsi_os_yield();
-    }
-    EXPECT_OK(ts_detach(ts_launch(block_on_the_pool, self, &(ts_task_options){.affinity = TS_AFFINITY_MAIN})));
-    counter_wait(&self->at_post, 1);
-    EXPECT_OK(ts_detach(ts_launch(count_task, &self->pool_has_worked, NULL)));
-}
-
-static void suspend_on_the_main_thread(void *const objects[], void *arg)
-{
-    (void)objects;
-    hand_over *self = arg;
-    if (thread_id() == self->main_thread) {
-        self->played = true;
-        EXPECT_OK(ts_detach(ts_launch(keep_the_seat, self, NULL)));
-        EXPECT_OK(ts_signal_wait(self->wake));
-    }
-}
-
-TEST_IN(ONE_WORKER, a_seat_is_not_handed_to_a_thread_that_has_gone_to_its_post_since_asking)
-{
-    hand_over self = {.main_thread = thread_id(), .wake = ts_signal_create(NULL)};
-    ts_graph *graph = ts_graph_create(NULL);
-    ts_graph_add(graph, TS_NO_USES, suspend_on_the_main_thread, &self, &(ts_graph_node_options){.pinned = true});
-    ASSERT_OK(ts_graph_compile(graph, NULL));
-    while (!self.played) { /* the caller can borrow the seat only once the worker is idle */
-        ASSERT_OK(ts_graph_run(graph, NULL));
-    }
-    ck_assert_uint_eq(counter_get(&self.pool_has_worked), 1);
-    workers_flush();
-    ts_graph_destroy(graph);
-    ts_signal_release(self.wake);
-}
-
-#endif

@@ -2,6 +2,8 @@
 
 #include <errno.h>
 
+static const ts_task_options on_a_worker = {.affinity = TS_AFFINITY_WORKER};
+
 typedef struct meeting {
     counter arrived;
     unsigned size;
@@ -118,25 +120,26 @@ TEST_IN(ONE_WORKER, one_standby_thread_serves_scope_after_scope)
     config.on_thread_start = count_start;
     config.thread_user = &standbys;
     test_restart(&config);
-    ASSERT_OK(ts_join(ts_launch(block_again_and_again, NULL, NULL)));
+    ASSERT_OK(ts_join(ts_launch(block_again_and_again, NULL, &on_a_worker)));
     ts_scheduler_destroy();
     ck_assert_uint_eq(counter_get(&standbys), 1);
 }
 
-static void block_with_no_memory(void *arg)
+static void block_with_no_standby(void *arg)
 {
     (void)arg;
-    allocator_refuse_after(0);
     EXPECT(!ts_blocking_begin());
-    EXPECT_ERROR(TS_NO_MEMORY, "standby");
+    EXPECT_ERROR(TS_LIMIT, "standby");
     EXPECT(ts_worker_index() >= 0);
     ts_blocking_end();
-    allocator_refuse_after(ALLOCATOR_NEVER);
 }
 
 TEST_IN(THREADED, with_no_standby_to_be_had_the_caller_keeps_its_worker)
 {
-    ASSERT_OK(ts_join(ts_launch(block_with_no_memory, NULL, NULL)));
+    ts_scheduler_config config = test_config();
+    config.max_stacks = config.workers;
+    test_restart(&config);
+    ASSERT_OK(ts_join(ts_launch(block_with_no_standby, NULL, &on_a_worker)));
 }
 
 TEST_IN(ALL_MODES | NO_SCHEDULER, a_scope_off_the_pool_changes_nothing)

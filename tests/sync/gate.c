@@ -78,10 +78,11 @@ static void pass_and_note(void *arg)
     note('g');
 }
 
+/* A waiter that kept its thread could resume beside the other work, in no order. */
 static void expect_resume_order(ts_priority gate_priority, const char *order)
 {
     ts_gate *gate = ts_gate_create(&(ts_gate_options){.priority = gate_priority});
-    ts_task_release(launch_until_suspended(pass_and_note, gate, NULL));
+    ts_task_release(launch_until_suspended(pass_and_note, gate, &(ts_task_options){.may_migrate = true}));
     workers_hold();
     EXPECT_OK(ts_detach(ts_launch(note_task, LETTER('n'), NULL)));
     ts_gate_open(gate);

@@ -3,7 +3,7 @@
 #define TSI_QUEUE_H
 
 #include "base/lock.h"
-#include "scheduler/job.h"
+#include "scheduler/queues/job.h"
 
 #ifndef TSI_QUEUE_CAPACITY
 #define TSI_QUEUE_CAPACITY 1024
@@ -21,7 +21,7 @@ typedef struct tsi_queue {
 
     _Alignas(TSI_CACHE_LINE) struct tsi_cell {
         tsi_atomic phase;
-        tsi_slot slot;
+        tsi_entry entry;
     } cells[TSI_QUEUE_CAPACITY];
 } tsi_queue;
 

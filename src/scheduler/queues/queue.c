@@ -8,7 +8,7 @@
  *
  * While the list has jobs every push goes there, and a consumer that finds the ring empty moves a
  * batch across. So the ring's jobs are the older ones, and neither part starves. */
-#include "scheduler/queue.h"
+#include "scheduler/queues/queue.h"
 
 enum { REFILL_BATCH = 64 };
 
@@ -24,7 +24,7 @@ static bool ring_push(tsi_queue *queue, tsi_job *job)
             return false;
         }
         if (phase == empty_phase(tail) && tsi_cas(&queue->tail, tail, tail + 1)) {
-            tsi_slot_fill(&cell->slot, job);
+            tsi_entry_fill(&cell->entry, job);
             tsi_store_release(&cell->phase, phase + 1);
             return true;
         }
@@ -41,7 +41,7 @@ static tsi_job *ring_pop(tsi_queue *queue, tsi_filter filter)
             return NULL;
         }
         if (phase == empty_phase(head) + 1) {
-            tsi_job *job = tsi_slot_read(&cell->slot, filter);
+            tsi_job *job = tsi_entry_read(&cell->entry, filter);
             if (!job) {
                 return NULL;
             }

@@ -9,7 +9,7 @@
  * A steal moves several cache lines, so tiny jobs are done sooner by their maker alone. A thief that
  * keeps coming straight back for more therefore waits a little longer each time; but not while the maker
  * leaves its deque alone, being blocked or deep in other work. */
-#include "scheduler/internal.h"
+#include "scheduler/dispatch.h"
 
 enum {
     SPIN_NS = 100000,       /* about two wake-ups */
@@ -47,10 +47,11 @@ static activity look_around(void)
     return most;
 }
 
-static uint64_t pause_until(uint64_t time)
+/* The parker is optional. */
+static uint64_t pause_until(uint64_t time, const tsi_parker *parker, unsigned seen)
 {
     uint64_t now = tsi_os_now();
-    for (; now < time; now = tsi_os_now()) {
+    for (; now < time && (!parker || tsi_parker_read(parker) == seen); now = tsi_os_now()) {
         for (int pause = 0; pause < 8; pause++) { /* reading the clock would slow another thread on this core */
             tsi_cpu_relax();
         }
@@ -70,7 +71,7 @@ void tsi_pace_thief(tsi_seat *thief, const tsi_deque *deque)
         thief->tiny_steals /= 2;
     } else if (++thief->tiny_steals > TINY_STEALS_ALLOWED) {
         thief->tiny_steals = thief->tiny_steals < MOST_TINY_STEALS ? thief->tiny_steals : MOST_TINY_STEALS;
-        now = pause_until(now + (uint64_t)MIN_PATIENCE_NS * (thief->tiny_steals - TINY_STEALS_ALLOWED));
+        now = pause_until(now + (uint64_t)MIN_PATIENCE_NS * (thief->tiny_steals - TINY_STEALS_ALLOWED), NULL, 0);
     }
     thief->last_steal = now;
 }
@@ -88,30 +89,30 @@ bool tsi_any_job_lay_still(void)
     bool still = false;
     for (size_t i = 0; i < TSI_PRIORITIES; i++) {
         const tsi_queue *queue = &tsi_the_pool.queues[i];
-        still |= lay_still(&tsi_the_pool.heads_before_nap[i], tsi_queue_has_work(queue), tsi_load(&queue->head));
+        still |= lay_still(&tsi_the_pool.heads_before_pause[i], tsi_queue_has_work(queue), tsi_load(&queue->head));
     }
     for (tsi_seat *seat = tsi_the_pool.seats; seat < tsi_the_pool.seats + tsi_the_pool.seat_count; seat++) {
-        still |= lay_still(&seat->top_before_nap, tsi_deque_size(&seat->deque) > 0, tsi_load(&seat->deque.top));
+        still |= lay_still(&seat->top_before_pause, tsi_deque_size(&seat->deque) > 0, tsi_load(&seat->deque.top));
     }
     return still;
 }
 
 tsi_spin tsi_spin_begin(void) { return (tsi_spin){.since = 0, .patience = MIN_PATIENCE_NS}; }
 
-tsi_sighting tsi_spin_step(tsi_spin *spin)
+tsi_sighting tsi_spin_step(tsi_spin *spin, const tsi_parker *parker, unsigned seen)
 {
-    const activity seen = look_around();
-    if (seen == RIPE_JOB) {
+    const activity sight = look_around();
+    if (sight == RIPE_JOB) {
         return TSI_SAW_WORK;
     }
     const uint64_t now = tsi_os_now();
-    if (seen != QUIET || spin->since == 0) {
+    if (sight != QUIET || spin->since == 0) {
         spin->since = now;
     }
-    const bool busy_again = seen == MOVED && spin->saw_activity;
-    spin->saw_activity = seen != QUIET;
-    if (seen == FRESH_JOB || busy_again) {
-        pause_until(now + spin->patience);
+    const bool busy_again = sight == MOVED && spin->saw_activity;
+    spin->saw_activity = sight != QUIET;
+    if (sight == FRESH_JOB || busy_again) {
+        pause_until(now + spin->patience, parker, seen);
         spin->patience = spin->patience < MAX_PATIENCE_NS ? spin->patience * 2 : MAX_PATIENCE_NS;
     } else if (now - spin->since > YIELD_AFTER_NS && tsi_scheduler_settings.config.background_workers == 0) {
         tsi_os_yield();

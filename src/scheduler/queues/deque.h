@@ -5,13 +5,13 @@
  * a pop lowers `bottom` and then reads `top`, a steal reads `top` and then `bottom`, and with a
  * fence in each, at least one sees the other. The pop then competes by the same compare-and-swap.
  *
- * A thief reads its slot before it wins. The slot can only have been reused if `top` has moved on,
+ * A thief reads its entry before it wins. The entry can only have been reused if `top` has moved on,
  * and then the thief loses. The ring never grows, so there is no old one to reclaim. */
 #ifndef TSI_DEQUE_H
 #define TSI_DEQUE_H
 
 #include "platform/compiler.h"
-#include "scheduler/job.h"
+#include "scheduler/queues/job.h"
 
 #ifndef TSI_DEQUE_CAPACITY
 #define TSI_DEQUE_CAPACITY 4096
@@ -24,7 +24,7 @@ typedef struct tsi_deque {
     tsi_atomic bottom;
     tsi_atomic offered; /* entries below this were offered to thieves, or lie under one that was */
 
-    _Alignas(TSI_CACHE_LINE) tsi_slot slots[TSI_DEQUE_CAPACITY];
+    _Alignas(TSI_CACHE_LINE) tsi_entry entries[TSI_DEQUE_CAPACITY];
 } tsi_deque;
 
 /* A snapshot, for anyone. Negative while a pop loses the last entry. */
@@ -45,15 +45,15 @@ static inline bool tsi_deque_has_surplus(const tsi_deque *deque)
 static inline bool tsi_deque_push(tsi_deque *deque, tsi_job *job, bool offer)
 {
     const size_t bottom = tsi_load(&deque->bottom);
-    /* Acquire, with the thief's compare-and-swap: it has read the slot before this reuses it. */
+    /* Acquire, with the thief's compare-and-swap: it has read the entry before this reuses it. */
     if (TSI_UNLIKELY(bottom - tsi_load_acquire(&deque->top) >= TSI_DEQUE_CAPACITY)) {
         return false;
     }
-    tsi_slot_fill(&deque->slots[bottom % TSI_DEQUE_CAPACITY], job);
+    tsi_entry_fill(&deque->entries[bottom % TSI_DEQUE_CAPACITY], job);
     if (offer || tsi_load(&deque->offered) > bottom) {
         tsi_store(&deque->offered, bottom + offer);
     }
-    /* Release, with the thief's load of `bottom`: publishes the slot and the job. */
+    /* Release, with the thief's load of `bottom`: publishes the entry and the job. */
     tsi_store_release(&deque->bottom, bottom + 1);
     return true;
 }
@@ -64,7 +64,7 @@ static inline tsi_job *tsi_deque_pop(tsi_deque *deque, tsi_filter filter)
     const size_t bottom = tsi_load(&deque->bottom);
     const size_t seen_top = tsi_load(&deque->top);
     const size_t last = bottom - 1;
-    tsi_job *job = bottom == seen_top ? NULL : tsi_slot_read(&deque->slots[last % TSI_DEQUE_CAPACITY], filter);
+    tsi_job *job = bottom == seen_top ? NULL : tsi_entry_read(&deque->entries[last % TSI_DEQUE_CAPACITY], filter);
     if (!job) {
         return NULL;
     }
@@ -91,7 +91,7 @@ static inline tsi_job *tsi_deque_take_oldest(tsi_deque *deque, tsi_filter filter
     if (top == tsi_load(&deque->bottom)) {
         return NULL;
     }
-    tsi_job *job = tsi_slot_read(&deque->slots[top % TSI_DEQUE_CAPACITY], filter);
+    tsi_job *job = tsi_entry_read(&deque->entries[top % TSI_DEQUE_CAPACITY], filter);
     return job && tsi_cas(&deque->top, top, top + 1) ? job : NULL;
 }
 
@@ -103,7 +103,7 @@ static inline tsi_job *tsi_deque_steal(tsi_deque *deque, tsi_filter filter)
     if ((ptrdiff_t)(tsi_load_acquire(&deque->bottom) - top) <= 0) {
         return NULL;
     }
-    tsi_job *job = tsi_slot_read(&deque->slots[top % TSI_DEQUE_CAPACITY], filter);
+    tsi_job *job = tsi_entry_read(&deque->entries[top % TSI_DEQUE_CAPACITY], filter);
     return job && tsi_cas(&deque->top, top, top + 1) ? job : NULL;
 }
 

@@ -1,0 +1,13 @@
+/* What the scheduler asks of the timers, which lie above it. */
+#ifndef TSI_SCHEDULER_HOOKS_H
+#define TSI_SCHEDULER_HOOKS_H
+
+#include <stdint.h>
+
+/* If the timers have no thread: fires those that are due, and returns when the next one is. */
+uint64_t tsi_poll_timers(void);
+
+/* Makes the timers' thread call tsi_move_stuck_bodies. */
+void tsi_wake_timer_thread(void);
+
+#endif

@@ -1,0 +1,91 @@
+#include "scheduler/queues/mailbox.h"
+
+void tsi_mailbox_add_reader(tsi_mailbox *mailbox, tsi_reader *reader, tsi_parker *parker)
+{
+    tsi_lock_acquire(&mailbox->lock);
+    reader->parker = parker;
+    tsi_list_append(&mailbox->readers, &reader->in_mailbox);
+    tsi_lock_release(&mailbox->lock);
+}
+
+void tsi_mailbox_remove_reader(tsi_mailbox *mailbox, tsi_reader *reader)
+{
+    tsi_lock_acquire(&mailbox->lock);
+    tsi_list_remove(&mailbox->readers, &reader->in_mailbox);
+    reader->parker = NULL;
+    tsi_lock_release(&mailbox->lock);
+}
+
+void tsi_mailbox_put(tsi_mailbox *mailbox, tsi_job *job, ts_priority priority, bool in_front, const tsi_parker *awake)
+{
+    tsi_parker *to_unpark = NULL;
+    tsi_lock_acquire(&mailbox->lock);
+    (in_front ? tsi_job_list_prepend : tsi_job_list_append)(&mailbox->lists[tsi_priority_index(priority)], job);
+    tsi_store(&mailbox->occupied, tsi_load(&mailbox->occupied) | tsi_priority_bit(priority));
+    TSI_LIST_EACH(node, &mailbox->readers) {
+        tsi_parker *parker = TSI_CONTAINER(node, tsi_reader, in_mailbox)->parker;
+        if (parker != awake) {
+            tsi_parker_wake_deferred(parker, &to_unpark);
+        }
+    }
+    tsi_lock_release(&mailbox->lock);
+    tsi_unpark(to_unpark);
+}
+
+static tsi_job *remove_after(tsi_mailbox *mailbox, size_t index, tsi_job *previous)
+{
+    tsi_job *job = tsi_job_list_remove_after(&mailbox->lists[index], previous);
+    if (!mailbox->lists[index].first) {
+        tsi_store(&mailbox->occupied, tsi_load(&mailbox->occupied) & ~((size_t)1 << index));
+    }
+    return job;
+}
+
+tsi_taken tsi_mailbox_take(tsi_mailbox *mailbox, size_t priorities)
+{
+    tsi_taken taken = {0};
+    if (!(tsi_load(&mailbox->occupied) & priorities)) {
+        return taken;
+    }
+    tsi_lock_acquire(&mailbox->lock);
+    const size_t start = ++mailbox->takes % TSI_FAIRNESS_PERIOD == 0 ? mailbox->takes / TSI_FAIRNESS_PERIOD : 0;
+    for (size_t step = 0; step < TSI_PRIORITIES && !taken.job; step++) {
+        const size_t index = (start + step) % TSI_PRIORITIES;
+        if (priorities & (size_t)1 << index && mailbox->lists[index].first) {
+            taken = (tsi_taken){remove_after(mailbox, index, NULL), (ts_priority)(TS_PRIORITY_HIGH + index), true};
+        }
+    }
+    tsi_lock_release(&mailbox->lock);
+    return taken;
+}
+
+bool tsi_mailbox_remove(tsi_mailbox *mailbox, const tsi_job *job)
+{
+    bool found = false;
+    tsi_lock_acquire(&mailbox->lock);
+    for (size_t index = 0; index < TSI_PRIORITIES && !found; index++) {
+        tsi_job *previous = NULL;
+        for (tsi_job *at = mailbox->lists[index].first; at && at != job; at = at->next) {
+            previous = at;
+        }
+        found = previous != mailbox->lists[index].last && remove_after(mailbox, index, previous);
+    }
+    tsi_lock_release(&mailbox->lock);
+    return found;
+}
+
+void tsi_mailbox_extract(tsi_mailbox *mailbox, bool (*selects)(tsi_job *job), tsi_job_list lists[TSI_PRIORITIES])
+{
+    tsi_lock_acquire(&mailbox->lock);
+    for (size_t index = 0; index < TSI_PRIORITIES; index++) {
+        tsi_job *previous = NULL;
+        for (tsi_job *job; (job = previous ? previous->next : mailbox->lists[index].first);) {
+            if (selects(job)) {
+                tsi_job_list_append(&lists[index], remove_after(mailbox, index, previous));
+            } else {
+                previous = job;
+            }
+        }
+    }
+    tsi_lock_release(&mailbox->lock);
+}

@@ -1,0 +1,50 @@
+/* A queue of jobs that only certain threads may run, with a lock of its own.
+ *
+ * Putting a job wakes each of the mailbox's readers under that lock. A reader takes the lock to get the
+ * job, or to stop being one, so nobody is still inside when a thread leaves ts and its mailbox goes. */
+#ifndef TSI_MAILBOX_H
+#define TSI_MAILBOX_H
+
+#include "base/list.h"
+#include "base/lock.h"
+#include "base/parker.h"
+#include "scheduler/queues/job.h"
+
+typedef struct tsi_reader {
+    tsi_node in_mailbox;
+    tsi_parker *parker; /* NULL while it reads none */
+} tsi_reader;
+
+/* All zero is empty. */
+typedef struct tsi_mailbox {
+    tsi_atomic occupied; /* a tsi_priority_bit for each list that has jobs; written under `lock` */
+    tsi_lock lock;
+    unsigned takes;
+    tsi_job_list lists[TSI_PRIORITIES];
+    tsi_list readers;
+} tsi_mailbox;
+
+enum { TSI_ALL_PRIORITIES = (1 << TSI_PRIORITIES) - 1 };
+
+static inline size_t tsi_priority_bit(ts_priority priority) { return (size_t)1 << tsi_priority_index(priority); }
+
+/* A snapshot. */
+static inline bool tsi_mailbox_has_work(const tsi_mailbox *mailbox) { return tsi_load(&mailbox->occupied) != 0; }
+
+void tsi_mailbox_add_reader(tsi_mailbox *mailbox, tsi_reader *reader, tsi_parker *parker);
+void tsi_mailbox_remove_reader(tsi_mailbox *mailbox, tsi_reader *reader);
+
+/* `awake` is the caller's own parker, which needs no waking. A job that a reader will ask for by name goes
+ * `in_front`, where it is found at once. */
+void tsi_mailbox_put(tsi_mailbox *mailbox, tsi_job *job, ts_priority priority, bool in_front, const tsi_parker *awake);
+
+/* The first job of the highest of those priorities, which are bits; now and then, of a lower one. */
+tsi_taken tsi_mailbox_take(tsi_mailbox *mailbox, size_t priorities);
+
+/* False if the job is not there. */
+bool tsi_mailbox_remove(tsi_mailbox *mailbox, const tsi_job *job);
+
+/* Moves the jobs that `selects` picks to the ends of `lists`, by priority. */
+void tsi_mailbox_extract(tsi_mailbox *mailbox, bool (*selects)(tsi_job *job), tsi_job_list lists[TSI_PRIORITIES]);
+
+#endif

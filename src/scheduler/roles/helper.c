@@ -1,0 +1,351 @@
+/* A helper waits for one piece of work, and takes only the jobs that belong to it.
+ *
+ * An outside thread is a helper whenever it waits in ts. It borrows an idle seat, since waking a thread costs
+ * tens of microseconds, and starts only bodies that must end before its wait does. It stays until they have.
+ *
+ * Any thread also acts as a helper while a body on it has a join: the wait for a blocking loop, or for work that
+ * is running. It serves its latest join. With nothing to take it spins, then steps away from its seat and parks.
+ * The body resumes as soon as it is woken, with a seat or without, since it may hold a lock that the seat's
+ * present holder wants.
+ *
+ * A loop's join is exclusive: the thread does not serve its mailbox either. That cannot hang while the loop's
+ * chunks keep running. Once the work stalls, it may need this thread, so a body's join lapses into an ordinary
+ * suspension. Nobody says when: the thread asks between jobs, and at intervals while it is parked. */
+#include "scheduler/roles/roles.h"
+
+enum {
+    FIRST_POLL_NS = 1000000,
+    LONGEST_POLL_NS = 16000000,
+    MOST_JOINS_A_THREAD = 64,
+};
+
+/* The threads that have a join which is not exclusive. Each may tie up a standby. */
+static tsi_atomic joining_threads;
+TSI_FORGET_AT_FORK(joining_threads);
+
+static tsi_join *join_at(tsi_node *node) { return TSI_CONTAINER(node, tsi_join, in_thread); }
+
+/* NULL for the wait on the thread's own stack. */
+static tsi_fiber *joiner_of(const tsi_join *join) { return join->waiter->fiber; }
+
+/* ---- Joins ---- */
+
+static void push(tsi_thread *thread, tsi_join *join)
+{
+    join->poll_interval = FIRST_POLL_NS;
+    tsi_list_insert_after(&thread->joins, NULL, &join->in_thread);
+    thread->works_for = join->owner;
+}
+
+/* A thousand tasks that await one long one must not become a thousand threads. */
+static bool has_room_for_join(const tsi_thread *thread)
+{
+    enum { SPARE_THREADS = 8 };
+    return thread->join_count > 0 ? thread->join_count < MOST_JOINS_A_THREAD
+                                  : tsi_load(&joining_threads) < 2 * (size_t)tsi_the_pool.seat_count + SPARE_THREADS;
+}
+
+bool tsi_join_begin(tsi_thread *thread, tsi_join *join, tsi_mobility mobility)
+{
+    const tsi_role *role = thread->role;
+    if (join->exclusive ? !role->can_be_replaced && !role->mailbox
+                        : !role->can_be_replaced || mobility == TSI_MIGRATES || !has_room_for_join(thread)) {
+        return false;
+    }
+    if (!join->exclusive && thread->join_count++ == 0) {
+        tsi_add(&joining_threads, 1);
+    }
+    join->has_borrowed = true;
+    push(thread, join);
+    return true;
+}
+
+void tsi_join_end(tsi_thread *thread, tsi_join *join)
+{
+    tsi_list_remove(&thread->joins, &join->in_thread);
+    thread->works_for = thread->joins.first ? join_at(thread->joins.first)->owner : TSI_NO_OWNER;
+    if (joiner_of(join) && !join->exclusive && --thread->join_count == 0) {
+        tsi_subtract(&joining_threads, 1);
+    }
+}
+
+static void lapse(tsi_thread *thread, tsi_join *join)
+{
+    tsi_fiber *joiner = joiner_of(join);
+    tsi_join_end(thread, join);
+    joiner->join = NULL;
+    thread->suspended[tsi_priority_index(joiner->priority)] += joiner->is_kept;
+    join->lapsed(join);
+}
+
+static bool must_lapse(const tsi_join *join)
+{
+    return joiner_of(join) && !tsi_waiter_woken(join->waiter) && join->progress(join) == TSI_STALLED;
+}
+
+/* True if any did. */
+static bool lapse_stalled_joins(tsi_thread *thread)
+{
+    bool any = false;
+    for (tsi_node *node = thread->joins.first, *next; node; node = next) {
+        next = node->next;
+        if (must_lapse(join_at(node))) {
+            lapse(thread, join_at(node));
+            any = true;
+        }
+    }
+    return any;
+}
+
+/* An outside thread has no role to fall back on, so its own join is open or not from one look to the next. */
+static bool serves_mailbox(const tsi_join *join)
+{
+    return !join->exclusive || (!joiner_of(join) && join->progress(join) == TSI_STALLED);
+}
+
+/* ---- Finding jobs ---- */
+
+static bool helps(const tsi_thread *thread, const tsi_join *join)
+{
+    return join->owner && !thread->role->mailbox && !tsi_waiter_woken(join->waiter) &&
+           (join->exclusive || !tsi_duty_calls(thread));
+}
+
+static tsi_filter parts_of(const tsi_join *join)
+{
+    return (tsi_filter){NULL, join->owner, join->owner + (join->exclusive ? TSI_NESTED_LOOP : TSI_PART)};
+}
+
+/* A task that the work has launched may outlast it, and may be about to be detached. So it is left to an idle
+ * thread if there is one, and is never started by a visitor or in the way of a more urgent joiner. */
+static tsi_taken take_normal_part(tsi_thread *thread, const tsi_join *join, bool greedy)
+{
+    tsi_filter filter = parts_of(join);
+    if (!join->exclusive && !thread->role->is_visitor && join->priority != TS_PRIORITY_HIGH && tsi_nobody_idle()) {
+        filter.highest = join->owner + TSI_LAUNCHED;
+    }
+    tsi_taken taken = tsi_take_normal(thread->seat, filter, greedy);
+    if (taken.job && taken.job->ownership == join->owner + TSI_LAUNCHED && taken.job->type->is_detached(taken.job)) {
+        taken.job->ownership = TSI_NO_OWNER;
+        tsi_pass_on(thread, taken);
+        taken.job = NULL;
+    }
+    return taken;
+}
+
+static tsi_job *find_part(tsi_thread *thread, const tsi_join *join, bool greedy)
+{
+    tsi_taken taken = tsi_take_shared(TS_PRIORITY_HIGH, parts_of(join));
+    if (!taken.job && tsi_admits(thread, TS_PRIORITY_NORMAL)) {
+        taken = take_normal_part(thread, join, greedy);
+    }
+    if (!taken.job && tsi_admits(thread, TS_PRIORITY_LOW)) {
+        taken = tsi_take_shared(TS_PRIORITY_LOW, parts_of(join));
+    }
+    return tsi_start_on_seat(thread->seat, taken);
+}
+
+/* With no seat idle, work that is more urgent or has been passed over needs this one. Returns such a job if the
+ * thread may run it, and otherwise delegates it. */
+static tsi_job *serve_others(tsi_thread *thread, const tsi_join *join, bool open)
+{
+    const ts_priority of_mail = open ? tsi_mail_priority(thread, TS_PRIORITY_DEFAULT) : TS_PRIORITY_DEFAULT;
+    tsi_taken taken = tsi_take_passed_over(thread, open);
+    if (!taken.job) {
+        taken = tsi_take_more_urgent(thread->seat, of_mail ? of_mail : TS_PRIORITY_NORMAL);
+    }
+    if (!taken.job || taken.is_mail ||
+        (helps(thread, join) && tsi_admits(thread, taken.priority) &&
+         tsi_filter_accepts(parts_of(join), taken.job, taken.job->ownership))) {
+        return tsi_start_on_seat(thread->seat, taken);
+    }
+    if (!tsi_delegate(thread, taken, of_mail)) {
+        tsi_pass_on(thread, taken);
+    }
+    return NULL;
+}
+
+static tsi_job *resume_joiner(tsi_thread *thread, tsi_fiber *joiner)
+{
+    if (!tsi_mailbox_remove(joiner->destination, &joiner->resume)) {
+        return NULL; /* its waker has yet to put it there */
+    }
+    if (thread->role->mailbox || !tsi_seat_request(thread, joiner->priority)) {
+        return &joiner->resume;
+    }
+    return tsi_start_on_seat(thread->seat, (tsi_taken){&joiner->resume, joiner->priority, true});
+}
+
+static tsi_job *next_job(tsi_thread *thread)
+{
+    while (thread->joins.first && must_lapse(join_at(thread->joins.first))) {
+        lapse(thread, join_at(thread->joins.first));
+    }
+    if (!thread->joins.first) {
+        return thread->role->next_job(thread);
+    }
+    const tsi_join *join = join_at(thread->joins.first);
+    if (joiner_of(join) && tsi_waiter_woken(join->waiter)) {
+        return resume_joiner(thread, joiner_of(join));
+    }
+    const bool open = serves_mailbox(join);
+    if (!tsi_seat_pick_up(thread) || tsi_honour_requests(thread) ||
+        (open && tsi_duty_has_work(thread) && !thread->seat->is_fresh)) {
+        return NULL;
+    }
+    tsi_job *job = tsi_nobody_idle() ? serve_others(thread, join, open) : NULL;
+    if (!job && thread->seat && open && tsi_has_mail(thread)) {
+        job = tsi_start_on_seat(thread->seat, tsi_take_mail(thread, &thread->remote->mailbox, TSI_ALL_PRIORITIES));
+    }
+    return job || !thread->seat || !helps(thread, join) ? job : find_part(thread, join, false);
+}
+
+/* ---- Idling ---- */
+
+/* A visitor that lacks a stack leaves the work to others. */
+static bool secure_stack(tsi_thread *thread)
+{
+    thread->spare = thread->spare ? thread->spare : tsi_fiber_take(thread->seat);
+    if (!thread->spare) {
+        tsi_stand_down(thread);
+    }
+    return thread->spare != NULL;
+}
+
+static bool borrow(tsi_thread *thread, tsi_join *join)
+{
+    if (join->has_borrowed || !thread->role->is_visitor || thread->seat || !helps(thread, join)) {
+        return false;
+    }
+    join->has_borrowed = true;
+    return tsi_seat_borrow(thread) && secure_stack(thread);
+}
+
+/* How long to keep the seat from work that stays in sight and is not this join's. A body that gives its seat up
+ * costs two wake-ups, and then for a moment one thread too many. */
+static uint64_t patience_for(const tsi_join *join)
+{
+    enum { WHILE_OTHERS_WAKE_NS = 200000, BODY_NS = 40000, VISITOR_NS = 2000 };
+    return !tsi_nobody_idle() ? WHILE_OTHERS_WAKE_NS : joiner_of(join) ? BODY_NS : VISITOR_NS;
+}
+
+static tsi_job *spin_for_part(tsi_thread *thread, const tsi_join *join, unsigned seen)
+{
+    const tsi_parker *parker = &thread->remote->parker;
+    uint64_t in_sight_since = 0;
+    for (tsi_spin spin = tsi_spin_begin(); tsi_parker_read(parker) == seen && !tsi_load(&thread->seat->wanted) &&
+                                           helps(thread, join) && !must_lapse(join);) {
+        const tsi_sighting sighting = tsi_spin_step(&spin, parker, seen);
+        if (sighting == TSI_SAW_NOTHING) {
+            in_sight_since = 0;
+            continue;
+        }
+        tsi_job *job = find_part(thread, join, true);
+        if (job || sighting == TSI_SAW_ENOUGH ||
+            (tsi_nobody_idle() && tsi_queue_has_work(tsi_queue_for(TS_PRIORITY_HIGH)))) {
+            return job;
+        }
+        const uint64_t now = tsi_os_now();
+        in_sight_since = in_sight_since ? in_sight_since : now;
+        if (now - in_sight_since > patience_for(join)) {
+            break;
+        }
+    }
+    return NULL;
+}
+
+static void park(tsi_thread *thread, tsi_join *join, unsigned seen)
+{
+    if (!joiner_of(join) && !join->exclusive) {
+        tsi_thread_park(thread, seen, TSI_FOREVER);
+        return;
+    }
+    const uint64_t deadline = tsi_os_now() + join->poll_interval;
+    join->poll_interval *= join->poll_interval < LONGEST_POLL_NS ? 2 : 1;
+    const bool is_blocked = join->exclusive && join->progress(join) == TSI_BLOCKED;
+    if (is_blocked) {
+        tsi_thread_blocks(thread);
+    }
+    tsi_thread_park(thread, seen, deadline);
+    if (is_blocked) {
+        tsi_thread_unblocks(thread);
+    }
+}
+
+static tsi_job *idle(tsi_thread *thread, unsigned seen)
+{
+    tsi_join *join = join_at(thread->joins.first);
+    if (joiner_of(join) && tsi_waiter_woken(join->waiter)) {
+        tsi_thread_park(thread, seen, tsi_os_now() + FIRST_POLL_NS);
+        return NULL;
+    }
+    const bool open = serves_mailbox(join);
+    const bool served_duty = open && tsi_serve_duty(thread);
+    if (open && tsi_has_mail(thread)) {
+        return thread->seat ? NULL : tsi_await_seat_for_mail(thread, seen);
+    }
+    join->has_borrowed &= !served_duty;
+    if (borrow(thread, join) || served_duty) {
+        return NULL;
+    }
+    tsi_job *job = thread->seat ? spin_for_part(thread, join, seen) : NULL;
+    if (job || tsi_parker_read(&thread->remote->parker) != seen || lapse_stalled_joins(thread)) {
+        return job;
+    }
+    if (!tsi_seat_kept_by(thread->remote) || tsi_step_away(thread) == TS_OK) {
+        tsi_stand_down(thread);
+    } else if (!join->exclusive) {
+        lapse(thread, join);
+        return NULL;
+    }
+    park(thread, join, seen);
+    return NULL;
+}
+
+/* ---- Outside threads ---- */
+
+static bool should_leave(tsi_thread *thread)
+{
+    return tsi_visit_is_over(thread) && thread->kept_bodies == 0 && !thread->handed;
+}
+
+/* Every seat may be held by a body that wants a lock of the caller's, so a loop can start without one. */
+static bool may_start_first(tsi_thread *thread, tsi_join *join)
+{
+    if (!join->exclusive) {
+        return borrow(thread, join);
+    }
+    join->has_borrowed = true;
+    if (!tsi_seat_borrow(thread)) {
+        tsi_seat_await(thread, join->first_priority, tsi_os_now() + TSI_LOOP_PATIENCE_NS);
+    }
+    return secure_stack(thread);
+}
+
+static void visit(tsi_thread *thread, tsi_join *join)
+{
+    if (!join->waiter) {
+        while (tsi_serve_duty(thread)) {
+        }
+        return;
+    }
+    push(thread, join);
+    const tsi_taken first = {join->first, join->first_priority, false};
+    if (first.job && may_start_first(thread, join)) {
+        thread->handed = thread->seat ? tsi_start_on_seat(thread->seat, first) : first.job;
+    } else if (first.job) {
+        tsi_pass_on(thread, first);
+    }
+    tsi_serve(thread);
+    tsi_join_end(thread, join);
+}
+
+const tsi_role tsi_helper_role = {
+    .next_job = next_job,
+    .idle = idle,
+    .should_leave = should_leave,
+    .visit = visit,
+    .keeps_bodies = true,
+    .can_be_replaced = true,
+    .is_visitor = true,
+};

@@ -1,0 +1,180 @@
+/* The seats, and the pool that they belong to. The protocol is at the top of seats.c. */
+#ifndef TSI_SEATS_H
+#define TSI_SEATS_H
+
+#include "scheduler/queues/deque.h"
+#include "scheduler/queues/queue.h"
+#include "scheduler/scheduler.h"
+
+typedef enum tsi_seat_state { TSI_SEAT_HELD, TSI_SEAT_SPINNING, TSI_SEAT_ASLEEP } tsi_seat_state;
+
+struct tsi_seat {
+    tsi_deque deque;
+
+    /* The holder's. */
+    _Alignas(TSI_CACHE_LINE) unsigned index;
+    unsigned streak;      /* jobs since it last served what it had passed over */
+    unsigned next_source; /* of that */
+    unsigned victim;      /* where stealing starts */
+    unsigned tiny_steals;
+    unsigned spent; /* see tsi_note_spent */
+    uint64_t last_steal;
+    size_t last_bottom;  /* of the deque that it stole from then */
+    bool is_fresh;       /* it has been granted, and has started no job since */
+    tsi_atomic priority; /* of the job that it runs; read by threads that want a seat */
+    tsi_atomic pending;  /* its share of the pool's count; read by whoever finds the pool at rest */
+    TSI_WATCH_FIELD(tsi_atomic jobs_started)
+    tsi_stack_cache stacks;
+    tsi_cache cache;
+
+    /* Read by the holder between jobs, and seldom written: the highest ts_priority at which another
+     * thread may have asked for this seat, or 0. Written under the pool's lock. */
+    _Alignas(TSI_CACHE_LINE) tsi_atomic wanted;
+
+    _Alignas(TSI_CACHE_LINE) tsi_atomic32 state;
+    tsi_remote *keeper; /* this and the next two are under the pool's lock */
+    tsi_node among_sleepers;
+    bool was_borrowed_past_work; /* and has not been asleep with nothing to do since */
+
+    /* Idle threads': how they last saw the deque. */
+    _Alignas(TSI_CACHE_LINE) tsi_atomic last_seen;
+    size_t top_before_pause;
+};
+
+/* Static, because a thread that has submitted a job may still be waking a worker for it after the
+ * job has run and the scheduler has been destroyed. */
+typedef struct tsi_pool {
+    /* Fixed while the scheduler runs. */
+    tsi_seat *seats;
+    unsigned seat_count;
+    unsigned spinner_cap;
+    unsigned cpu_limit;      /* the CPUs, if there are more workers than that and they may pause; otherwise 0 */
+    tsi_atomic visitor_role; /* the tsi_role of outside threads; 0: a helper's. Written under the lock. */
+    tsi_atomic draining;
+    tsi_atomic stopping;
+    TSI_HARNESS_FIELD(tsi_atomic set_aside) /* ready jobs that a role keeps outside the queues */
+
+    _Alignas(TSI_CACHE_LINE) tsi_atomic idle; /* the SPINNING seats, and TSI_SLEEPER times the ASLEEP ones */
+    tsi_atomic paused;                        /* see idle.c: the tsi_remote of a spinner, or 0 */
+    size_t heads_before_pause[TSI_PRIORITIES];
+
+    _Alignas(TSI_CACHE_LINE) tsi_lock lock;
+    tsi_parker *to_unpark; /* once the lock is released */
+    tsi_list sleepers;     /* seats, in the order in which to wake them */
+    tsi_list requests;     /* threads that want a seat, in the order in which they asked */
+    unsigned unseated;     /* threads that may be running a job without a seat */
+    tsi_waiter *drainer;
+    tsi_atomic unseated_pending;
+    TSI_WATCH_FIELD(tsi_atomic unseated_jobs_started)
+
+    tsi_queue queues[TSI_PRIORITIES];
+} tsi_pool;
+
+extern tsi_pool tsi_the_pool;
+
+enum { TSI_SPINNER = 1, TSI_SLEEPER = 1 << 16 };
+
+static inline bool tsi_nobody_idle(void) { return tsi_load(&tsi_the_pool.idle) == 0; }
+
+static inline tsi_seat *tsi_seat_kept_by(const tsi_remote *remote) { return (tsi_seat *)tsi_load(&remote->kept); }
+
+static inline void tsi_thread_sit(tsi_thread *thread, tsi_seat *seat)
+{
+    thread->seat = seat;
+    thread->cache = seat ? &seat->cache : NULL;
+}
+
+#if TS_ENABLED_RULES & TS_RULE_DEADLOCK_NET
+/* How the deadlock net tells a pool that has stayed idle from one that is idle again. */
+static inline void tsi_count_job(tsi_seat *seat, const tsi_job *job)
+{
+    if (seat && job) {
+        tsi_store(&seat->jobs_started, tsi_load(&seat->jobs_started) + 1);
+    } else if (job) {
+        tsi_add(&tsi_the_pool.unseated_jobs_started, 1);
+    }
+}
+#endif
+
+/* ---- seats.c ---- */
+
+static inline void tsi_pool_lock(void) { tsi_lock_acquire(&tsi_the_pool.lock); }
+void tsi_pool_unlock(void);
+
+void tsi_wake_one(void);
+
+/* After publishing a job and a fence: makes sure that somebody will look. */
+static inline void tsi_wake_if_needed(void)
+{
+    const size_t idle = tsi_load(&tsi_the_pool.idle);
+    if (TSI_UNLIKELY(idle % TSI_SLEEPER == 0 && idle != 0)) {
+        tsi_wake_one();
+    }
+}
+
+/* Makes a SPINNING seat HELD, unless somebody else does. The caller then owes a look at the queues. */
+bool tsi_seat_take_spinning(tsi_seat *seat);
+
+/* Takes a seat that is idle, if there is one. It keeps no request. */
+bool tsi_seat_borrow(tsi_thread *thread);
+
+/* Takes an idle seat, or else asks for one and returns false. The thread may go on without. */
+bool tsi_seat_request(tsi_thread *thread, ts_priority priority);
+
+/* The same, and blocks the thread until it has the seat or the deadline has passed. */
+bool tsi_seat_await(tsi_thread *thread, ts_priority priority, uint64_t deadline);
+
+/* tsi_seat_pick_up for a thread that will run the job which may have come with the seat. */
+tsi_taken tsi_seat_accept(tsi_thread *thread);
+
+/* Gives the thread's seat to the first that has asked for it. False if, after all, none has. */
+bool tsi_seat_hand_over(tsi_thread *thread);
+
+/* Keeps the scheduler from stopping while the thread works without a seat. */
+void tsi_count_unseated(tsi_thread *thread);
+
+/* For a thread that has nothing to run, on its own stack: gives up its seat, request and count. */
+void tsi_stand_down(tsi_thread *thread);
+
+/* The rest need the pool's lock. */
+void tsi_pool_wake(tsi_remote *remote);
+bool tsi_pool_drained(void);
+bool tsi_seat_take_idle(tsi_seat *seat);
+void tsi_seat_put_down(tsi_seat *seat);
+void tsi_seat_set_keeper(tsi_seat *seat, tsi_remote *keeper);
+void tsi_seat_grant(tsi_seat *seat, tsi_remote *to, tsi_taken job);
+void tsi_seat_ask(tsi_thread *thread, ts_priority priority);
+
+/* Takes the thread's request away, and its seat, which is returned. It then counts as unseated. */
+tsi_seat *tsi_seat_detach(tsi_thread *thread);
+
+/* ---- idle.c ---- */
+
+/* For a keeper that has found no job. Spins while its seat is SPINNING, and returns true if it then holds
+ * it. Returns false when the keeper should park. */
+bool tsi_keeper_spin(tsi_thread *thread);
+
+/* ---- spin.c ---- */
+
+/* One stretch of looking for work. */
+typedef struct tsi_spin {
+    uint64_t since; /* when it last saw a sign of life */
+    uint64_t patience;
+    bool saw_activity; /* at the last look */
+} tsi_spin;
+
+typedef enum tsi_sighting { TSI_SAW_NOTHING, TSI_SAW_WORK, TSI_SAW_ENOUGH } tsi_sighting;
+
+/* Before a steal. It may pause for a few microseconds. */
+void tsi_pace_thief(tsi_seat *thief, const tsi_deque *deque);
+
+/* For the paused spinner: whether some queue or deque has the same oldest job as at its last call. */
+bool tsi_any_job_lay_still(void);
+
+tsi_spin tsi_spin_begin(void);
+
+/* Looks once, without needing a seat. If there is nothing to take it pauses, but only while the parker
+ * is as it was `seen`. */
+tsi_sighting tsi_spin_step(tsi_spin *spin, const tsi_parker *parker, unsigned seen);
+
+#endif

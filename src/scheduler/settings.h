@@ -1,0 +1,84 @@
+/* What is fixed while a scheduler runs; and the thread's errno and floating-point mode, which go with a body. */
+#ifndef TSI_SETTINGS_H
+#define TSI_SETTINGS_H
+
+#include "base/audit_hooks.h"
+#include "platform/cpu.h"
+#include "scheduler/thread.h"
+
+#include <ts/profiler.h>
+
+typedef struct tsi_settings {
+    _Alignas(TSI_CACHE_LINE) tsi_atomic running;
+    TSI_HARNESS_FIELD(tsi_atomic simulated_workers) /* how many one seat plays in turn; 0 if it does not */
+    ts_scheduler_config config;                     /* with the defaults filled in */
+    size_t locals_size;                             /* see tsi_fiber */
+    tsi_float_mode float_mode;                      /* every task starts in it */
+    tsi_atomic32 sets_mode_unread; /* see tsi_float_mode_is_slow_to_read; a wait may read it at any time */
+} tsi_settings;
+
+extern tsi_settings tsi_scheduler_settings;
+
+/* Audit and shuffle need several slots to find chunks that overlap. */
+enum { TSI_SLOTS_FOR_ONE_WORKER = 4 };
+
+static inline unsigned tsi_simulated_workers(void)
+{
+    unsigned workers = 0;
+    TSI_HOOK(workers = (unsigned)tsi_load(&tsi_scheduler_settings.simulated_workers));
+    return workers;
+}
+
+/* Whether work may skip the queues. Where workers are simulated, each choice has to be the scheduler's. */
+static inline bool tsi_takes_shortcuts(void) { return TSI_LIKELY(tsi_simulated_workers() == 0); }
+
+/* A place where, with simulated workers, other work may run. */
+#define TSI_SHUFFLE_POINT() TSI_HOOK(tsi_takes_shortcuts() ? (void)0 : tsi_shuffle_switch())
+
+/* How many bodies can be under way at once. */
+static inline unsigned tsi_concurrency(void)
+{
+    return tsi_takes_shortcuts() ? tsi_scheduler_settings.config.workers : tsi_simulated_workers();
+}
+
+/* What ts_worker_count says, and so what users size their scratch by. */
+static inline unsigned tsi_slot_count(void)
+{
+    return tsi_concurrency() == 1 && TSI_AUDIT_IS_ON ? TSI_SLOTS_FOR_ONE_WORKER : tsi_concurrency();
+}
+
+static inline void tsi_float_mode_restore(const tsi_float_mode *mode)
+{
+    if (!tsi_load32(&tsi_scheduler_settings.sets_mode_unread)) {
+        tsi_float_mode present;
+        tsi_float_mode_get(&present);
+        if (TSI_LIKELY(!tsi_float_modes_differ(&present, mode))) {
+            return;
+        }
+    }
+    tsi_float_mode_set(mode);
+}
+
+/* What belongs to the running code although the thread keeps it. */
+typedef struct tsi_ambient {
+    int error_number;
+    tsi_float_mode float_mode;
+} tsi_ambient;
+
+void tsi_ambient_save(tsi_ambient *saved);
+void tsi_ambient_restore(const tsi_ambient *saved);
+
+/* The same, for a caller on a fiber of that thread. */
+static inline void tsi_ambient_save_on(const tsi_thread *thread, tsi_ambient *saved)
+{
+    saved->error_number = *thread->errno_address;
+    tsi_float_mode_get(&saved->float_mode);
+}
+
+static inline void tsi_ambient_restore_on(const tsi_thread *thread, const tsi_ambient *saved)
+{
+    tsi_float_mode_restore(&saved->float_mode);
+    *thread->errno_address = saved->error_number;
+}
+
+#endif

@@ -1,0 +1,141 @@
+/* How a body waits and yields.
+ *
+ * Those who join some work keep their threads for it only while it runs, so a body that waits says so. A loop
+ * stalls as soon as a chunk of it, or of a loop nested in it, waits for anything but a loop. A task, a group or
+ * a run stalls only with a body that is really suspended, and not with one whose own join still holds.
+ *
+ * These marks order nothing. A joiner that reads a stale one looks again, or merely suspends. */
+#include "base/probes.h"
+#include "scheduler/hooks.h"
+#include "task/task.h"
+
+/* The body that cannot go on until this one ends, on this fiber or another. */
+static const tsi_body *enclosing(const tsi_body *body) { return body->outer ? body->outer : body->lender; }
+
+static void mark_loops(const tsi_body *body, int change)
+{
+    for (; body; body = enclosing(body)) {
+        if (body->kind == TSI_BODY_CHUNK) {
+            tsi_add32(&body->activity->waiting, (unsigned)change);
+        }
+    }
+}
+
+void tsi_body_note_blocked(const tsi_body *body, int change)
+{
+    for (; body; body = enclosing(body)) {
+        if (body->kind == TSI_BODY_CHUNK) {
+            tsi_add32(&body->activity->blocked, (unsigned)change);
+        }
+    }
+}
+
+static void mark_fiber(const tsi_body *body, int change)
+{
+    for (; body; body = body->outer) {
+        if (body->kind == TSI_BODY_NODE || (body->kind == TSI_BODY_TASK && body->activity)) {
+            tsi_add32(&body->activity->waiting, (unsigned)change);
+        } else if (body->kind == TSI_BODY_TASK && body->task) {
+            tsi_add(&body->task->state, (size_t)(ptrdiff_t)change * TSI_TASK_SUSPENDED);
+        }
+    }
+}
+
+static tsi_progress progress_of_activity(const tsi_join *join)
+{
+    const tsi_activity *activity = ((const tsi_body_join *)join)->activity;
+    return tsi_load32(&activity->waiting) ? TSI_STALLED : tsi_load32(&activity->blocked) ? TSI_BLOCKED : TSI_RUNNING;
+}
+
+static void on_lapse(tsi_join *join)
+{
+    tsi_body_join *self = (tsi_body_join *)join;
+    self->has_lapsed = true;
+    mark_fiber(self->body, 1);
+    if (join->exclusive) {
+        mark_loops(self->body, 1);
+    }
+}
+
+static inline void before_suspending(tsi_fiber *fiber)
+{
+    tsi_locals *locals = tsi_fiber_locals(fiber);
+    fiber->notes_ready_time = locals->span != NULL;
+    if (TSI_UNLIKELY(locals->span)) {
+        tsi_probe_suspend(locals);
+    }
+    if (TSI_UNLIKELY(tsi_scheduler_settings.config.profiler)) {
+        tsi_profile_suspend(locals->body);
+    }
+}
+
+static inline void after_resuming(tsi_fiber *fiber, const tsi_wait *wait)
+{
+    tsi_locals *locals = tsi_fiber_locals(fiber);
+    if (TSI_UNLIKELY(tsi_scheduler_settings.config.profiler)) {
+        tsi_profile_resume(locals->body);
+    }
+    if (TSI_UNLIKELY(locals->span)) {
+        tsi_probe_resume(locals, wait);
+    }
+}
+
+void tsi_body_wait(tsi_body *body, tsi_waiter *waiter, const tsi_wait *wait)
+{
+    tsi_body_join *join = wait->join;
+    tsi_fiber *fiber = waiter->fiber;
+    const bool is_for_loop = join && join->join.exclusive;
+    if (join) {
+        join->body = body;
+        join->join.lapsed = on_lapse;
+        join->join.progress = join->join.progress ? join->join.progress : progress_of_activity;
+    } else {
+        mark_fiber(body, 1);
+    }
+    mark_loops(is_for_loop ? NULL : body, 1);
+    if (fiber) {
+        before_suspending(fiber);
+    }
+    TSI_WATCH_HOOK(tsi_on_wait_begun(body, waiter, wait));
+    tsi_waiter_wait(waiter, &(tsi_wait_terms){tsi_priority_or(wait->resume_priority, body->priority),
+                                              (tsi_mobility)body->mobility, join ? &join->join : NULL});
+    TSI_WATCH_HOOK(tsi_on_wait_ended(waiter));
+    const bool was_suspended = !join || join->has_lapsed;
+    mark_fiber(was_suspended ? body : NULL, -1);
+    mark_loops(was_suspended || !is_for_loop ? body : NULL, -1);
+    if (fiber) {
+        after_resuming(fiber, wait);
+    }
+}
+
+/* A body that has yielded is ready, so its task counts as running. But a chunk may be spinning for another body. */
+void tsi_body_requeue(const tsi_body *body, tsi_thread *thread)
+{
+    tsi_fiber *fiber = thread->fiber;
+    mark_loops(body, 1);
+    before_suspending(fiber);
+    tsi_requeue(thread, &(tsi_wait_terms){.priority = body->priority, .mobility = (tsi_mobility)body->mobility});
+    after_resuming(fiber, NULL);
+    mark_loops(body, -1);
+}
+
+void tsi_body_yield(const tsi_body *body, tsi_thread *thread)
+{
+    if (tsi_outranked(thread, body->priority) && !tsi_body_is_guarded(body)) {
+        tsi_body_requeue(body, thread);
+    }
+}
+
+void ts_yield(void)
+{
+    TSI_SHUFFLE_POINT();
+    tsi_thread *thread = tsi_thread_self();
+    const tsi_body *body = tsi_body_current(thread);
+    if (!thread->fiber || tsi_body_is_guarded(body)) {
+        return;
+    }
+    tsi_poll_timers();
+    if (tsi_holds_up_work(thread, body->priority)) {
+        tsi_body_requeue(body, thread);
+    }
+}
