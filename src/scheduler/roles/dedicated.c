@@ -63,6 +63,7 @@ static tsi_job *next_main_job(tsi_thread *thread)
     if (stretch_is_over(thread)) {
         return NULL;
     }
+    tsi_count_unseated(thread);
     thread->duty_jobs++;
     return tsi_take_mail(thread, &dedicated.main.mailbox, TSI_ALL_PRIORITIES).job;
 }
@@ -92,7 +93,6 @@ bool tsi_serve_duty(tsi_thread *thread)
     const tsi_list joins = thread->joins;
     const tsi_owner works_for = thread->works_for;
     tsi_stand_down(thread);
-    tsi_count_unseated(thread);
     thread->role = &main_role;
     thread->joins = (tsi_list){0};
     thread->duty_jobs = 0;

@@ -171,6 +171,7 @@ static tsi_job *resume_joiner(tsi_thread *thread, tsi_fiber *joiner)
         return NULL; /* its waker has yet to put it there */
     }
     if (thread->role->mailbox || !tsi_seat_request(thread, joiner->priority)) {
+        tsi_count_unseated(thread);
         return &joiner->resume;
     }
     return tsi_start_on_seat(thread->seat, (tsi_taken){&joiner->resume, joiner->priority, true});
