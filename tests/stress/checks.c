@@ -17,9 +17,12 @@ TSI_NOINLINE thread_facts *this_thread(void)
     return address;
 }
 
+bool bodies_stay(void) { return !world.config.may_migrate && !world.may_block && world.may_pin; }
+
 placement any_placement(step *self)
 {
     placement place = {.pinned = world.may_pin && whim(self, 4) == 0, .stack_size = whim(self, 24) == 0 ? 1 << 20 : 0};
+    place.may_migrate = world.may_migrate && whim(self, 2);
     const unsigned choice = whim(self, 12);
     if (choice == 0) {
         place.affinity = TS_AFFINITY_MAIN;
@@ -36,6 +39,7 @@ ts_task_options any_task_options(step *self, placement place)
 {
     return (ts_task_options){.priority = any_priority(self),
                              .pinned = place.pinned,
+                             .may_migrate = place.may_migrate,
                              .affinity = place.affinity,
                              .worker = place.worker,
                              .stack_size = place.stack_size};
@@ -68,6 +72,6 @@ uint64_t perform_placed(step self, placement place)
     check_place(place);
     const uint64_t hash = perform(self);
     check_place(place);
-    CHECK(!place.pinned || this_thread() == thread);
+    CHECK(this_thread() == thread || (!place.pinned && (place.may_migrate || !bodies_stay())));
     return hash;
 }

@@ -84,6 +84,7 @@ static void add_node(graph_plan *plan, node_plan *node)
     }
     const ts_graph_node_options options = {.priority = any_priority(self),
                                            .pinned = node->place.pinned,
+                                           .may_migrate = node->place.may_migrate,
                                            .run_inline = whim(self, 4) == 0,
                                            .affinity = node->place.affinity,
                                            .worker = node->place.worker,

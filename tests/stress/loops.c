@@ -66,6 +66,62 @@ uint64_t run_loop(step self)
     return hash_items(&all);
 }
 
+/* ---- A lock of the program's own, held across loops ---- */
+
+static void take_lock(void)
+{
+    while (!tsi_cas32(&world.lock, false, true)) {
+        tsi_os_park(&world.lock, true, TSI_FOREVER);
+    }
+}
+
+static void release_lock(void)
+{
+    tsi_store32_release(&world.lock, false);
+    tsi_os_unpark_all(&world.lock);
+}
+
+static void mix_for_a_while(size_t begin, size_t end, unsigned slot, void *hash)
+{
+    (void)slot;
+    for (size_t i = begin; i < end; i++) {
+        for (uint64_t left = *((uint64_t *)hash + i) % 4096; left > 0; left--) {
+            ((uint64_t *)hash)[i] = mix(((uint64_t *)hash)[i], left);
+        }
+    }
+}
+
+static void nest_loop(size_t begin, size_t end, unsigned slot, void *hashes)
+{
+    (void)slot;
+    CHECK_OK(ts_parallel_for(end - begin, mix_for_a_while, (uint64_t *)hashes + begin, NULL));
+}
+
+/* Without workers the caller that has the seat may be the one that wants the lock, so there must be only one. */
+uint64_t loop_under_lock(step self)
+{
+    items all = draw_items(&self);
+    for (unsigned i = 0; i < all.count; i++) {
+        all.hashes[i] = mix(self.seed, i);
+    }
+    if (world.serial || !world.may_pin) {
+        mix_for_a_while(0, all.count, 0, all.hashes);
+    } else {
+        const bool in_scope = world.may_block && whim(&self, 3) == 0;
+        CHECK(!in_scope || ts_blocking_begin());
+        take_lock();
+        if (in_scope) {
+            ts_blocking_end();
+        }
+        const thread_facts *thread = this_thread();
+        const ts_parallel_options options = {.priority = any_priority(&self), .balance = (ts_balance)whim(&self, 3)};
+        CHECK_OK(ts_parallel_for(all.count, whim(&self, 2) ? nest_loop : mix_for_a_while, all.hashes, &options));
+        CHECK(this_thread() == thread);
+        release_lock();
+    }
+    return mix(hash_items(&all), perform(part(&self, 0, 1)));
+}
+
 typedef struct branch {
     step step;
     uint64_t hash;

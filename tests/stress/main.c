@@ -77,6 +77,7 @@ static ts_scheduler_config draw_config(step *round)
                                   .on_thread_start = thread_started,
                                   .on_thread_stop = thread_stopped};
     config.no_migration = draw(round, 5) == 0;
+    config.may_migrate = draw(round, 5) == 0;
     config.idle_policy = draw(round, 3) == 0 ? TS_IDLE_HANDOFF : TS_IDLE_SPIN_THEN_BLOCK;
     config.idle_policy = draw(round, 16) == 0 && workers <= 2 ? TS_IDLE_SPIN : config.idle_policy;
     config.background_workers = draw(round, 3);
@@ -153,6 +154,8 @@ static outcome run_program(uint64_t seed, bool serial)
     caller callers[MAX_CALLERS];
     const unsigned count = 1 + draw(&round, MAX_CALLERS);
     world.may_pin = !world.config.single_threaded || count == 1;
+    world.may_migrate = draw(&round, 2);
+    world.may_block = draw(&round, 3) > 0;
     world.config.no_migration &= world.may_pin;
     for (unsigned i = 0; i < count; i++) {
         callers[i] = (caller){.seed = mix(seed, i), .budget = 1 + draw(&round, MAX_BUDGET)};

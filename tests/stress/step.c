@@ -97,7 +97,7 @@ static step_fn *const branches[] = {
     visit_every_worker, access_shared,     access_shared,   queue_accesses, run_graph,    run_graph,
     run_graph,          run_tiny_graph,    stop_graph,      run_loop,       run_loop,     invoke_branches,
     reduce_items,       accumulate_items,  gather_messages, relax_coloured, find_islands, commit_in_order,
-    publish_in_order};
+    publish_in_order,   call_blocking,     loop_under_lock, loop_under_lock};
 
 uint64_t perform(step self)
 {
@@ -107,6 +107,6 @@ uint64_t perform(step self)
     const int rounding = fegetround();
     const uint64_t hash = kind(self);
     CHECK(fegetround() == rounding);
-    CHECK(!world.config.no_migration || this_thread() == thread);
+    CHECK(this_thread() == thread || (!world.config.no_migration && (world.may_migrate || !bodies_stay())));
     return hash;
 }

@@ -25,7 +25,10 @@ typedef struct cell {
 typedef struct world_state {
     bool serial;
     ts_scheduler_config config;
-    bool may_pin; /* no thread that runs other callers' tasks will exit before those have ended */
+    bool may_pin;      /* no thread that runs other callers' tasks will exit before those have ended */
+    bool may_migrate;  /* some tasks and nodes ask to */
+    bool may_block;    /* there are blocking scopes, behind which a body may have to change threads */
+    tsi_atomic32 lock; /* a lock of the program's own, which ts knows nothing of */
     const struct thread_facts *main_thread;
     tsi_atomic closing; /* the scheduler is being destroyed, which cuts timers and gates short */
     tsi_atomic detached_sum;
@@ -93,11 +96,15 @@ typedef struct thread_facts {
 
 thread_facts *this_thread(void);
 
+/* Whether a body that has not asked to migrate must end on the thread that started it. */
+bool bodies_stay(void);
+
 /* Where a task or node was told to run. */
 typedef struct placement {
     ts_affinity affinity;
     unsigned worker;
     bool pinned;
+    bool may_migrate;
     size_t stack_size;
 } placement;
 
@@ -136,11 +143,12 @@ void shared_journals_destroy(void);
 
 typedef uint64_t step_fn(step self);
 
-step_fn fan_out, use_group, detach_task, race_cancellation, wait_for_signal, pause_briefly, block_thread,
+step_fn fan_out, use_group, detach_task, race_cancellation, wait_for_signal, pause_briefly, block_thread, call_blocking,
     visit_every_worker;
 step_fn access_shared, guard_shared, queue_accesses;
 step_fn run_graph, run_tiny_graph, stop_graph;
-step_fn run_loop, invoke_branches, reduce_items, accumulate_items, gather_messages, relax_coloured, find_islands;
+step_fn run_loop, invoke_branches, reduce_items, accumulate_items, gather_messages, relax_coloured, find_islands,
+    loop_under_lock;
 step_fn stage_shared, read_version, commit_in_order, publish_in_order;
 
 #endif

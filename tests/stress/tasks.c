@@ -291,7 +291,7 @@ static void block_until_another_task_runs(step *self)
 
 uint64_t block_thread(step self)
 {
-    if (world.serial) {
+    if (world.serial || !world.may_block) {
         return perform(part(&self, 0, 1));
     }
     const bool inside = world.may_pin && whim(&self, 3) == 0;
@@ -306,6 +306,28 @@ uint64_t block_thread(step self)
     ts_blocking_end();
     CHECK(this_thread() == thread);
     return inside ? hash : perform(part(&self, 0, 1));
+}
+
+static void make_blocking_call(void *arg)
+{
+    errand *self = arg;
+    CHECK(world.config.single_threaded || ts_worker_index() == -1);
+    if (!world.config.single_threaded && whim(&self->step, 2)) {
+        block_until_another_task_runs(&self->step);
+    }
+    self->runs++;
+    self->hash = perform(self->step);
+}
+
+uint64_t call_blocking(step self)
+{
+    errand job = {.step = part(&self, 0, 1)};
+    if (world.serial || !world.may_block || !world.may_pin) {
+        return perform(job.step);
+    }
+    CHECK_OK(ts_blocking_call(make_blocking_call, &job));
+    CHECK(job.runs == 1);
+    return job.hash;
 }
 
 static void run_on_worker(unsigned worker, void *jobs) { run_nth_errand(worker, jobs); }

@@ -1,6 +1,6 @@
 /* The deque: whatever the holder and the thieves do, each job is taken once, by someone who sees what
  * was written to it. The ring has two slots, so it fills and wraps. */
-#include "scheduler/deque.h"
+#include "scheduler/queues/deque.h"
 #include "models/models.h"
 
 enum { JOBS = 3 };
@@ -13,13 +13,13 @@ static void take(tsi_job *job)
 {
     if (job) {
         CHECK(takers[job - jobs]++ == 0);
-        CHECK(job->owner == (tsi_owner)(job - jobs) + 1);
+        CHECK(job->ownership == (tsi_ownership)(job - jobs) + 1);
     }
 }
 
 static void push(size_t index)
 {
-    jobs[index].owner = index + 1;
+    jobs[index].ownership = index + 1;
     if (!tsi_deque_push(&deque, &jobs[index], false)) {
         take(&jobs[index]);
     }
@@ -78,6 +78,6 @@ const model deque_model = {
     .name = "deque",
     .execute = execute,
     .preemptions = 3,
-    .weakenings = {WITHOUT(FENCE, "scheduler/deque"), WITHOUT(ACQUIRE, "scheduler/deque"),
-                   WITHOUT(RELEASE, "scheduler/deque")},
+    .weakenings = {WITHOUT(FENCE, "scheduler/queues/deque"), WITHOUT(ACQUIRE, "scheduler/queues/deque"),
+                   WITHOUT(RELEASE, "scheduler/queues/deque")},
 };

@@ -1,6 +1,6 @@
 /* The shared queue: each job is taken once, by someone who sees what was written to it, and no
  * consumer gets one producer's jobs out of order. The ring has two cells, so it wraps and overflows. */
-#include "scheduler/queue.h"
+#include "scheduler/queues/queue.h"
 #include "models/models.h"
 
 enum { PRODUCERS = 2, JOBS_EACH = 3, POPS_EACH = 4 };
@@ -76,7 +76,7 @@ static void *consume_all_but_one(void *arg)
     for (int i = 1; i < JOBS_EACH; i++) {
         CHECK(consume_one(&self));
     }
-    CHECK(!tsi_queue_pop(&queue, (tsi_filter){.owner = 1}));
+    CHECK(!tsi_queue_pop(&queue, (tsi_filter){NULL, 1, 1}));
     return arg;
 }
 
@@ -101,6 +101,6 @@ const model queue_model = {
     .name = "queue",
     .execute = execute,
     .executions = 100000,
-    .weakenings = {WITHOUT(ACQUIRE, "scheduler/queue.c"), WITHOUT(ACQUIRE, "scheduler/queue.h"),
-                   WITHOUT(RELEASE, "scheduler/queue"), WITHOUT(UPDATE, "base/lock")},
+    .weakenings = {WITHOUT(ACQUIRE, "scheduler/queues/queue.c"), WITHOUT(ACQUIRE, "scheduler/queues/queue.h"),
+                   WITHOUT(RELEASE, "scheduler/queues/queue"), WITHOUT(UPDATE, "base/lock")},
 };

@@ -156,6 +156,6 @@ const model settle_model = {
     .name = "settle",
     .execute = execute,
     .executions = 30000,
-    .weakenings = {WITHOUT(UPDATE, "task/task"), WITHOUT(ACQUIRE, "task/task"), WITHOUT(UPDATE, "scheduler/strand"),
+    .weakenings = {WITHOUT(UPDATE, "task/task"), WITHOUT(ACQUIRE, "task/task"), WITHOUT(UPDATE, "scheduler/loop"),
                    WITHOUT(UPDATE, "task/group")},
 };

@@ -3,12 +3,18 @@
 #include "models/models.h"
 #include "platform/os.h"
 
-/* A thread that joins a plain task does not help, so only a worker can end its wait. */
+/* A thread that awaits any of several tasks does not help, so only a worker can end its wait. One that joins does. */
+static ts_status join_somehow(ts_task *task)
+{
+    CHECK(model_choose(3) == 0 || ts_await_any(&task, 1, NULL, NULL) == TS_OK);
+    return ts_join(task);
+}
+
 static void *launch_and_join(void *arg)
 {
     int runs = 0;
     for (int round = 1; round <= 2; round++) {
-        CHECK(ts_join(ts_launch(increment, &runs, &(ts_task_options){.priority = any_priority()})) == TS_OK);
+        CHECK(join_somehow(ts_launch(increment, &runs, &(ts_task_options){.priority = any_priority()})) == TS_OK);
         CHECK(runs == round);
     }
     return arg;
@@ -47,10 +53,10 @@ static void a_job_is_not_stranded_behind_a_busy_worker(void)
 {
     static tsi_atomic32 flags[2];
     start_scheduler(2);
-    CHECK(ts_join(ts_launch(launch_and_block, &flags[0], NULL)) == TS_OK);
+    CHECK(join_somehow(ts_launch(launch_and_block, &flags[0], NULL)) == TS_OK);
     ts_task *blocker = ts_launch(block_until_raised, &flags[1], NULL);
     CHECK(ts_detach(ts_launch(raise_flag, &flags[1], NULL)) == TS_OK);
-    CHECK(ts_join(blocker) == TS_OK);
+    CHECK(join_somehow(blocker) == TS_OK);
 }
 
 static void a_seat_is_lent_while_another_thread_submits(void)
@@ -65,7 +71,7 @@ static void a_seat_is_lent_while_another_thread_submits(void)
     model_join(other);
 }
 
-static void wait_pinned(void *const objects[], void *signal)
+static void wait_on_one_thread(void *const objects[], void *signal)
 {
     (void)objects;
     const unsigned thread = model_thread_index();
@@ -80,13 +86,13 @@ static void *trigger(void *signal)
     return NULL;
 }
 
-static void a_pinned_node_calls_its_thread_back(void)
+static void a_suspended_node_calls_its_thread_back(void)
 {
     start_scheduler(1 + model_choose(2));
     ts_signal *signal = ts_signal_create(NULL);
     ts_graph *graph = ts_graph_create(NULL);
     for (int i = 0; i < 2; i++) {
-        ts_graph_add(graph, TS_NO_USES, wait_pinned, signal, &(ts_graph_node_options){.pinned = true});
+        ts_graph_add(graph, TS_NO_USES, wait_on_one_thread, signal, NULL);
     }
     CHECK(ts_graph_compile(graph, NULL) == TS_OK);
     model_thread *other = model_start(trigger, signal);
@@ -102,7 +108,7 @@ static void execute(void)
         submissions_meet_workers_going_to_sleep,
         a_job_is_not_stranded_behind_a_busy_worker,
         a_seat_is_lent_while_another_thread_submits,
-        a_pinned_node_calls_its_thread_back,
+        a_suspended_node_calls_its_thread_back,
     };
     RUN_ONE_OF(scenes);
     ts_scheduler_destroy();
@@ -112,6 +118,6 @@ const model sleep_model = {
     .name = "sleep",
     .execute = execute,
     .executions = 30000,
-    .weakenings = {WITHOUT(FENCE, "scheduler/dispatch"), WITHOUT(FENCE, "scheduler/idle"),
-                   WITHOUT(ACQUIRE, "scheduler/guest")},
+    .weakenings = {WITHOUT(FENCE, "scheduler/dispatch"), WITHOUT(FENCE, "scheduler/seats/seats"),
+                   WITHOUT(ACQUIRE, "base/parker")},
 };

@@ -1,4 +1,4 @@
-/* Seats that change hands: random tasks with affinities and blocking scopes, beside a main thread that
+/* Seats that change hands: random tasks with affinities, blocking scopes and blocking calls, beside a main thread that
  * waits or helps. Each runs once, stays where it must, and is alone with its worker index. */
 #include "models/models.h"
 
@@ -30,6 +30,7 @@ static ts_task_options any_place(void)
     }
     options.worker = options.affinity == TS_AFFINITY_WORKER ? model_choose(workers) : 0;
     options.pinned = model_choose(2);
+    options.may_migrate = model_choose(3) == 0;
     return options;
 }
 
@@ -61,6 +62,13 @@ static void wait_for_something(const errand *self)
     }
 }
 
+static void block_elsewhere(void *calls)
+{
+    CHECK(ts_worker_index() == -1 || ts_scheduler_current_config().single_threaded);
+    model_yield();
+    increment(calls);
+}
+
 static void block(const errand *self)
 {
     const unsigned thread = model_thread_index();
@@ -80,6 +88,9 @@ static void run_errand(void *arg)
     use_worker_index();
     if (model_choose(2)) {
         block(self);
+    } else if (model_choose(4) == 0) {
+        int calls = 0;
+        CHECK(ts_blocking_call(block_elsewhere, &calls) == TS_OK && calls == 1);
     }
     wait_for_something(self);
     use_worker_index();
