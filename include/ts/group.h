@@ -34,7 +34,8 @@ TS_API ts_status ts_group_launch_bulk_at(ts_site site, ts_group *group, size_t c
                                          const ts_task_options *options);
 
 /* Waits until the group is empty, and returns the first failure or cancellation since the last
- * wait. The group can then be used again. A member must not wait for its own group. */
+ * wait. The group can then be used again. Members may run on the waiter's thread, even outside the pool.
+ * A member must not wait for its own group. */
 #define ts_group_wait(...) ts_group_wait_at(TS_SITE, __VA_ARGS__)
 TS_API ts_status ts_group_wait_at(ts_site site, ts_group *group);
 

@@ -28,7 +28,9 @@ typedef struct ts_parallel_options {
 } ts_parallel_options;
 
 /* Calls fn on chunks that cover [0, count), and waits for them. The chunks share the caller's grants
- * and floating-point mode, and yield in between. A chunk that fails skips those not yet claimed. A
+ * and floating-point mode. More urgent work may start between them, but on another thread: the caller's
+ * runs only this loop, so a lock may be held across it unless a chunk waits for something other than a
+ * loop. A chunk that fails skips those not yet claimed. A
  * count of 0 calls nothing; one above PTRDIFF_MAX, as a negative int becomes, is TS_INVALID. */
 #define ts_parallel_for(...) ts_parallel_for_at(TS_SITE, __VA_ARGS__)
 TS_API ts_status ts_parallel_for_at(ts_site site, size_t count, ts_range_fn fn, void *arg,

@@ -2,7 +2,7 @@
  *
  * On any one thread the calls nest: begin and resume open a stretch of a body's time, and end and
  * suspend close the latest. So a profiler with per-thread zones needs to know nothing of fibers. A
- * body may resume on another thread, and one that runs on top of its waiter nests inside it. */
+ * body that may migrate can resume on another thread, and one that runs on top of its waiter nests inside it. */
 #ifndef TS_PROFILER_H
 #define TS_PROFILER_H
 

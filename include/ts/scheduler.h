@@ -1,8 +1,8 @@
 /* The process's one pool of workers.
  *
- * Throughout these headers a call that "waits" suspends the calling task and frees its worker; on
- * any other thread it blocks. An options pointer may be NULL, and zero in any field is the default.
- * Scheduling work while no scheduler runs is fatal. */
+ * Throughout these headers a call that "waits" suspends the calling task, which later resumes on the same
+ * thread, and frees its worker; on any other thread it blocks. An options pointer may be NULL, and zero in any field is
+ * the default. Scheduling work while no scheduler runs is fatal. */
 #ifndef TS_SCHEDULER_H
 #define TS_SCHEDULER_H
 
@@ -54,7 +54,7 @@ typedef void (*ts_thread_fn)(int worker, void *arg);
 typedef struct ts_scheduler_config {
     unsigned workers;     /* threads running tasks at once; 0: the CPUs this process may use */
     bool single_threaded; /* no threads: work runs on callers that wait, poll or pump */
-    bool no_migration;    /* every task is pinned */
+    bool no_migration;    /* every body is pinned */
     ts_idle_policy idle_policy;
     size_t stack_size;             /* every body starts with at least this much; 0: 256 KiB; 16 KiB to 1 GiB */
     const ts_allocator *allocator; /* copied; must keep working until the last handle is gone */
@@ -92,7 +92,8 @@ TS_API ts_scheduler_config ts_scheduler_current_config(void);
 TS_API unsigned ts_worker_count(void);
 
 /* Below ts_worker_count() and exclusive until the caller next waits. -1 off the pool: outside any
- * task, in main-thread and background work, and in a blocking scope. */
+ * task, in main-thread and background work, and in a blocking scope or call. After a scope, a loop or a
+ * join it may block until another body has finished with the index. */
 TS_API int ts_worker_index(void);
 
 /* Runs, until none is ready, the work that needs the caller: TS_AFFINITY_MAIN work on the thread that

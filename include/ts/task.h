@@ -39,7 +39,7 @@ typedef struct ts_task_options {
 TS_API TS_MUST_USE ts_task *ts_launch_at(ts_site site, ts_task_fn fn, void *arg, const ts_task_options *options);
 
 /* Waits, and says how the task settled. A task may have any number of waiters. One that has not
- * started may run right here, with none of the waiter's grants.
+ * started may run on the waiter's thread, even outside the pool, with none of the waiter's grants.
  *
  * Given NULL, this and the next four return the failure that produced it, so
  * ts_join(ts_launch(...)) hides nothing. */
@@ -86,8 +86,8 @@ TS_API ts_status ts_join_result_at(ts_site site, ts_task *task, void *result, si
  * and keeps the handle. */
 TS_API ts_status ts_try_take(ts_task *task, void *result, size_t size);
 
-/* Lets queued work of a higher priority run first, which counts as a wait if there is any. Does
- * nothing off the pool or under an open guard. */
+/* Lets queued work of a higher priority run first, and any work that is waiting for the caller's
+ * thread. That counts as a wait if there is any. Does nothing off the pool or under an open guard. */
 TS_API void ts_yield(void);
 
 TS_END_DECLS
