@@ -92,8 +92,8 @@ TS_API ts_scheduler_config ts_scheduler_current_config(void);
 TS_API unsigned ts_worker_count(void);
 
 /* Below ts_worker_count() and exclusive until the caller next waits. -1 off the pool: outside any
- * task, in main-thread and background work, and in a blocking scope or call. After a scope, a loop or a
- * join it may block until another body has finished with the index. */
+ * task, in main-thread and background work, and in a blocking scope or call. It blocks
+ * if more bodies than that are running and every index is in use. */
 TS_API int ts_worker_index(void);
 
 /* Runs, until none is ready, the work that needs the caller: TS_AFFINITY_MAIN work on the thread that

@@ -66,7 +66,8 @@ static inline tsi_lane *enter_lane(ts_recorder *recorder)
         }
         return lane;
     }
-    const size_t seat = (size_t)ts_worker_index();
+    const tsi_seat *held = tsi_thread_self()->seat;
+    const size_t seat = held ? tsi_seat_index(held) : SIZE_MAX;
     if (seat >= recorder->seat_count) {
         return enter_common_lane(recorder);
     }

@@ -6,7 +6,7 @@
  * Meanwhile the bodies that are suspended on the thread cannot resume, and the scope may be waiting for one of
  * them. So a blocked thread that has such bodies is in `blocked.threads`, and for that long its books on them
  * belong to whoever holds `blocked.lock`. Once its mailbox has gone unserved for the grace, the ready bodies that
- * are not pinned are queued for any thread. Short scopes in a row count as one, as long as no body resumes. */
+ * are not pinned are queued for any thread. Short scopes in a row count as one, as long as it takes no mail. */
 #include "scheduler/hooks.h"
 #include "scheduler/roles/roles.h"
 
@@ -96,6 +96,7 @@ void tsi_thread_unblocks(tsi_thread *thread)
 
 ts_status tsi_scope_begin(tsi_thread *thread)
 {
+    tsi_release_index(thread);
     const ts_status status = thread->role->can_be_replaced ? tsi_step_away(thread) : TS_OK;
     if (!thread->fiber->in_scope) {
         thread->fiber->in_scope = true;
@@ -113,21 +114,10 @@ void tsi_scope_end(tsi_thread *thread, ts_priority priority)
     }
 }
 
-int ts_worker_index(void)
-{
-    tsi_thread *thread = tsi_thread_self();
-    if (TSI_UNLIKELY(!thread->seat) && tsi_runs_pool_work(thread)) {
-        tsi_seat_await(thread, TS_PRIORITY_HIGH, TSI_FOREVER);
-    }
-    thread->index_in_use = true;
-    return thread->seat ? (int)thread->seat->index : -1;
-}
-
-/* The urgent job may want a lock that the caller holds. So the caller waits for its seat only briefly, and
- * does not part with it at all if it may have to answer ts_worker_index. */
+/* The urgent job may want a lock that the caller holds. So the caller waits for its seat only briefly. */
 void tsi_give_way(tsi_thread *thread, ts_priority priority)
 {
-    if (!thread->role->can_be_replaced || !thread->seat || thread->index_in_use || thread->fiber->in_scope) {
+    if (!thread->role->can_be_replaced || !thread->seat || thread->fiber->in_scope) {
         return;
     }
     const size_t wanted = tsi_load(&thread->seat->wanted);

@@ -156,7 +156,7 @@ static inline bool anything_urgent(const tsi_thread *thread)
            TSI_UNLIKELY(tsi_queue_has_work(tsi_queue_for(TS_PRIORITY_HIGH)));
 }
 
-static bool pool_has_more_urgent(ts_priority than)
+bool tsi_pool_has_more_urgent(ts_priority than)
 {
     return (than != TS_PRIORITY_HIGH && tsi_queue_has_work(tsi_queue_for(TS_PRIORITY_HIGH))) ||
            (than == TS_PRIORITY_LOW && (tsi_queue_has_work(tsi_queue_for(TS_PRIORITY_NORMAL)) || local_work_visible()));
@@ -172,7 +172,7 @@ static TSI_NOINLINE bool outranked_after_all(const tsi_thread *thread, ts_priori
         return thread->role->mailbox && tsi_load(&thread->role->mailbox->occupied) & higher;
     }
     const size_t wanted = tsi_load(&thread->seat->wanted);
-    return (wanted && wanted < priority) || pool_has_more_urgent(priority);
+    return (wanted && wanted < priority) || tsi_pool_has_more_urgent(priority);
 }
 
 bool tsi_outranked(const tsi_thread *thread, ts_priority priority)
@@ -217,7 +217,7 @@ static TSI_NOINLINE bool may_continue_after_all(tsi_thread *thread, ts_priority 
         }
         seat->streak = 0;
     }
-    return !pool_has_more_urgent(priority);
+    return !tsi_pool_has_more_urgent(priority);
 }
 
 bool tsi_may_continue(tsi_thread *thread, ts_priority priority)
@@ -270,6 +270,9 @@ static inline tsi_taken normal(tsi_job *job) { return (tsi_taken){job, TS_PRIORI
 tsi_taken tsi_take_mail(tsi_thread *thread, tsi_mailbox *mailbox, size_t priorities)
 {
     const tsi_taken taken = tsi_mailbox_take(mailbox, priorities);
+    if (taken.job && mailbox == &thread->remote->mailbox) {
+        thread->stuck_since = 0;
+    }
     if (taken.job && !tsi_fiber_resumed_by(taken.job)) {
         tsi_pending_add(thread, -1);
     }
@@ -363,7 +366,7 @@ bool tsi_honour_requests(tsi_thread *thread)
         return false;
     }
     const bool is_due = seat->streak + 1 >= TSI_FAIRNESS_PERIOD ||
-                        (tsi_mail_priority(thread, wanted) >= wanted && !pool_has_more_urgent(wanted));
+                        (tsi_mail_priority(thread, wanted) >= wanted && !tsi_pool_has_more_urgent(wanted));
     return is_due && tsi_seat_hand_over(thread);
 }
 

@@ -68,6 +68,7 @@ static inline bool tsi_discard_if_spent(tsi_thread *thread, tsi_job *job)
 bool tsi_pass_on(tsi_thread *thread, tsi_taken taken);
 
 bool tsi_shared_work_visible(void);
+bool tsi_pool_has_more_urgent(ts_priority than);
 
 /* Whether any queue or deque has a job. Mailboxes do not count. */
 bool tsi_work_visible(void);

@@ -156,6 +156,7 @@ static inline const tsi_role *acting_role(const tsi_thread *thread)
 
 static inline tsi_job *next_job(tsi_thread *thread)
 {
+    tsi_release_index(thread);
     tsi_job *job = thread->handed;
     if (job) {
         thread->handed = NULL;
@@ -175,7 +176,6 @@ void tsi_fiber_main(tsi_stack *stack)
         tsi_job *job = next_job(thread);
         if (job && !tsi_fiber_resumed_by(job)) {
             self->owner = TSI_NO_OWNER;
-            thread->index_in_use = false;
             job->type->run(job, thread);
             thread = tsi_thread_self();
         } else {
@@ -310,6 +310,7 @@ static tsi_thread *suspend(tsi_thread *thread, tsi_waiter *waiter, const tsi_wai
     tsi_pending_add(thread, 1);
     tsi_job *job = terms->join ? terms->join->first : NULL;
     if (job) {
+        tsi_release_index(thread);
         publish(thread, &thread->caller);
         thread->caller = waiter;
     } else {

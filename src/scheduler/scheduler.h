@@ -99,6 +99,9 @@ void tsi_pending_add(tsi_thread *thread, ptrdiff_t change);
 /* For a body that has lost its seat: takes one that has been granted since. False if it has none. */
 bool tsi_seat_pick_up(tsi_thread *thread);
 
+/* ts_worker_index. With `only_own`, a worker's thread gets no other index than that worker's. */
+int tsi_worker_index(tsi_thread *thread, bool only_own);
+
 /* Without workers: ts_pump. */
 void tsi_pump_without_workers(void);
 
@@ -146,6 +149,7 @@ static inline bool tsi_waiter_woken(const tsi_waiter *waiter)
 typedef enum tsi_progress {
     TSI_RUNNING,
     TSI_BLOCKED, /* running, but in a blocking scope */
+    TSI_POLLING, /* running, but it has yielded, and so may be spinning for a body of the joiner's thread */
     TSI_STALLED  /* waiting in ts, perhaps for the joiner's thread */
 } tsi_progress;
 

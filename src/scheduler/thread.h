@@ -81,9 +81,10 @@ struct tsi_thread {
     tsi_remote *remote;
     tsi_owner last_owner; /* that it has made */
 
-    tsi_list joins;      /* that it works for, the latest first */
-    tsi_owner works_for; /* the owner of the latest */
-    unsigned join_count; /* of those that are bodies', and not exclusive */
+    tsi_list joins;        /* that it works for, the latest first */
+    tsi_list paused_joins; /* those of its other role, while it serves the main thread's duty */
+    tsi_owner works_for;   /* the owner of the latest */
+    unsigned join_count;   /* of those that are bodies', and not exclusive */
 
     size_t kept_bodies;               /* suspended, and due back through its mailbox */
     size_t suspended[TSI_PRIORITIES]; /* those of them that are not joining */
@@ -92,10 +93,11 @@ struct tsi_thread {
     unsigned duty_jobs;    /* that it has taken lately */
     tsi_reader duty_reader;
 
-    bool is_counted;   /* among the pool's `unseated` */
-    bool index_in_use; /* its present job has asked for the worker's index */
-    bool returning;    /* its job is ending, and may put another in `handed` */
-    tsi_fiber *spare;  /* for its next job */
+    bool is_counted;                /* among the pool's `unseated` */
+    bool returning;                 /* its job is ending, and may put another in `handed` */
+    tsi_seat *indexed;              /* whose index its present job uses: see seats/index.c */
+    ts_priority delegated_priority; /* of the job that its seat came with, or 0 */
+    tsi_fiber *spare;               /* for its next job */
 
     /* See blocking.c. */
     bool is_watched;

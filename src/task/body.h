@@ -43,8 +43,9 @@ typedef struct tsi_open_guard {
 
 /* How a group, a loop or a run is getting on, for those who join it. */
 typedef struct tsi_activity {
-    tsi_atomic32 waiting; /* its bodies that wait in ts */
-    tsi_atomic32 blocked; /* a loop's chunks that are in a blocking scope */
+    tsi_atomic32 waiting;    /* its bodies that wait in ts */
+    tsi_atomic32 blocked;    /* a loop's chunks that are in a blocking scope */
+    tsi_atomic32 has_polled; /* a loop's: one of its chunks has called ts_yield */
 } tsi_activity;
 
 typedef struct tsi_body {
@@ -258,7 +259,8 @@ void tsi_body_wait(tsi_body *body, tsi_waiter *waiter, const tsi_wait *wait);
 /* Tells the loops that the body is in that it has entered (1) or left (-1) a blocking scope. */
 void tsi_body_note_blocked(const tsi_body *body, int change);
 
-/* Lets ready work of a higher priority run first. */
+/* Between two bodies of one job: lets ready work of a higher priority run first. On top of a joiner, that is on
+ * another thread. */
 void tsi_body_yield(const tsi_body *body, tsi_thread *thread);
 
 /* Suspends the body, which is on a fiber, and makes it ready again at once. */

@@ -9,7 +9,9 @@
  * A member is a task block with no handle, and its job is a part of the group's owner. A bulk launch is one
  * block and one job. Whoever takes that job offers it again before claiming indices, so while any
  * index is unclaimed the job is queued, and a member that waits holds up no sibling. The indices are
- * divided into shares (see base/range.h), and each runner's home is the share after the previous runner's. */
+ * divided into shares (see base/range.h), and each runner's home is the share after the previous runner's.
+ * The last runner counts the launch out, even if its job is still queued. That job has a hold on the block, and a
+ * runner joins only while `runners` is not zero, so one that comes late never touches the group. */
 #include "base/lock.h"
 #include "base/range.h"
 #include "sync/wait_list.h"
@@ -22,7 +24,7 @@ enum { WAITING = 1, MEMBER = 2 };
 struct ts_group {
     tsi_atomic members;
     tsi_atomic failure; /* a ts_status: the first since the last wait */
-    tsi_owner owner;
+    tsi_atomic owner;   /* new each time that waiters are let go, so that they help with no later member */
     tsi_activity activity;
     tsi_atomic references;
     tsi_lock lock;
@@ -37,7 +39,8 @@ typedef struct bulk {
     ts_index_fn fn;
     tsi_shares shares;
     size_t starts;      /* belongs to whoever has the job */
-    tsi_atomic runners; /* the queued job counts as one */
+    tsi_atomic runners; /* plus one until it `is_closed` */
+    tsi_atomic is_closed;
 } bulk;
 
 /* ---- Members ---- */
@@ -62,7 +65,12 @@ static ts_status take_failure(ts_group *group)
 static TSI_NOINLINE bool leave_last(ts_group *group, size_t leaving)
 {
     tsi_lock_acquire(&group->lock);
+    const tsi_owner owner = tsi_load(&group->owner);
+    tsi_store(&group->owner, tsi_owner_new(tsi_thread_self()));
     const bool last = tsi_cas(&group->members, leaving + WAITING, 0);
+    if (!last) {
+        tsi_store(&group->owner, owner);
+    }
     const ts_status status = last ? take_failure(group) : TS_OK;
     const tsi_wait_list waiters = last ? tsi_wait_list_detach(&group->waiters) : (tsi_wait_list){0};
     tsi_lock_release(&group->lock);
@@ -80,13 +88,6 @@ static void count_out(ts_group *group, size_t finished)
     }
 }
 
-static void leave(ts_task *member)
-{
-    ts_group *group = member->group;
-    tsi_task_free(member, tsi_thread_self());
-    count_out(group, 1);
-}
-
 static void call_single(ts_task *member, tsi_thread *thread)
 {
     record(member->group, tsi_task_call(member, thread, false, &member->group->activity, NULL));
@@ -98,7 +99,9 @@ static void run_single(tsi_job *job, tsi_thread *thread)
     if (!tsi_placement_reruns(member->placement, job, thread)) {
         thread->fiber->owner = tsi_owner_in(job->ownership);
         call_single(member, thread);
-        leave(member);
+        ts_group *group = member->group;
+        tsi_task_free(member, tsi_thread_self());
+        count_out(group, 1);
     }
 }
 
@@ -132,34 +135,71 @@ static bool run_share(bulk *self, tsi_share *share, tsi_locals *locals)
     return true;
 }
 
-/* Each runner counts as a member, so that the group can tell whether all that it has are waiting. */
+/* The runner counts as a member meanwhile, so that the group can tell whether all that it has are waiting. */
+static void run_shares(bulk *self, tsi_thread *thread)
+{
+    ts_task *task = &self->task;
+    tsi_locals *locals = tsi_fiber_locals(thread->fiber);
+    thread->fiber->owner = locals->body ? thread->fiber->owner : tsi_owner_in(task->job.ownership);
+    const size_t home = self->starts++ % self->shares.count;
+    tsi_add(&task->group->members, MEMBER);
+    tsi_task_hold(task);
+    tsi_task_submit(task, thread);
+    size_t step = 0;
+    while (step < self->shares.count &&
+           run_share(self, &self->shares.each[tsi_shares_walk(&self->shares, home, step)], locals)) {
+        step++;
+    }
+    thread = tsi_thread_self();
+    if (!tsi_shares_have_more(&self->shares) && !task->placement.place &&
+        tsi_retract(thread, &task->job, task->priority)) {
+        tsi_task_drop_hold(task, thread); /* left in the queue, it would only wake somebody */
+    }
+    count_out(task->group, 1);
+}
+
+static bool join_runners(bulk *self)
+{
+    size_t runners = tsi_load(&self->runners);
+    while (runners > 0 && !tsi_cas(&self->runners, runners, runners + 1)) {
+        runners = tsi_load(&self->runners);
+    }
+    return runners > 0;
+}
+
 static void run_bulk(tsi_job *job, tsi_thread *thread)
 {
     ts_task *task = tsi_task_of_job(job);
     bulk *self = TSI_CONTAINER(task, bulk, task);
-    if (tsi_shares_have_more(&self->shares)) {
-        if (tsi_placement_reruns(task->placement, job, thread)) {
-            return;
-        }
-        tsi_locals *locals = tsi_fiber_locals(thread->fiber);
-        thread->fiber->owner = locals->body ? thread->fiber->owner : tsi_owner_in(job->ownership);
-        const size_t home = self->starts++ % self->shares.count;
-        tsi_add(&self->runners, 1);
-        tsi_add(&task->group->members, MEMBER);
-        tsi_task_submit(task, thread);
-        for (size_t step = 0;
-             step < self->shares.count &&
-             run_share(self, &self->shares.each[tsi_shares_walk(&self->shares, home, step)], locals);) {
-            step++;
-        }
-        count_out(task->group, 1);
+    const bool has_indices = tsi_shares_have_more(&self->shares);
+    if (has_indices && tsi_placement_reruns(task->placement, job, thread)) {
+        return;
     }
-    if (tsi_subtract(&self->runners, 1) == 1) {
-        if (task->arg_destroy) {
-            tsi_call_destructor(task->arg_destroy, task->arg, task->site);
+    ts_group *ended_in = NULL;
+    if (join_runners(self)) {
+        if (has_indices) {
+            run_shares(self, thread);
         }
-        leave(task);
+        const size_t leaving = 1U + (!tsi_shares_have_more(&self->shares) && tsi_cas(&self->is_closed, false, true));
+        ended_in = tsi_subtract(&self->runners, leaving) == leaving ? task->group : NULL;
     }
+    if (ended_in && task->arg_destroy) {
+        tsi_call_destructor(task->arg_destroy, task->arg, task->site);
+    }
+    tsi_task_drop_hold(task, tsi_thread_self());
+    if (ended_in) {
+        count_out(ended_in, 1);
+    }
+}
+
+static bool discard_bulk(tsi_job *job, tsi_thread *thread)
+{
+    ts_task *task = tsi_task_of_job(job);
+    const bool spent = tsi_load(&TSI_CONTAINER(task, bulk, task)->is_closed);
+    if (spent) {
+        tsi_task_drop_hold(task, thread);
+    }
+    return spent;
 }
 
 /* ---- Launching ---- */
@@ -184,11 +224,11 @@ static TSI_ALWAYS_INLINE ts_task *create_member(ts_group *group, tsi_task_reques
     ts_task *member = tsi_task_create(tsi_thread_self(), request);
     if (member) {
         member->group = group;
-        member->job.ownership = group->owner + TSI_PART;
         if (!member->token && group->token) {
             member->token = ts_token_retain(group->token);
         }
         tsi_add(&group->members, MEMBER);
+        member->job.ownership = tsi_load(&group->owner) + TSI_PART;
     }
     return member;
 }
@@ -210,7 +250,8 @@ ts_status ts_group_launch_at(ts_site site, ts_group *group, ts_task_fn fn, void 
 ts_status ts_group_launch_bulk_at(ts_site site, ts_group *group, size_t count, ts_index_fn fn, void *arg,
                                   const ts_task_options *options)
 {
-    static const tsi_task_type type = {.job.run = run_bulk, .kind = "task", .size = sizeof(bulk)};
+    static const tsi_task_type type = {
+        .job = {.run = run_bulk, .discard_if_spent = discard_bulk}, .kind = "task", .size = sizeof(bulk)};
     tsi_task_request request = {
         .type = &type, .call = "ts_group_launch_bulk", .site = site, .arg = arg, .options = options};
     if (count > PTRDIFF_MAX) {
@@ -229,6 +270,8 @@ ts_status ts_group_launch_bulk_at(ts_site site, ts_group *group, size_t count, t
     tsi_shares_init(&self->shares, (tsi_share *)request.tail + 1, share_count, count);
     self->starts = 0;
     tsi_store(&self->runners, 1);
+    tsi_store(&self->is_closed, false);
+    tsi_store(&member->state, TSI_TASK_HOLD);
     tsi_task_submit(member, tsi_thread_self());
     TSI_SHUFFLE_POINT();
     return TS_OK;
@@ -246,7 +289,7 @@ static void run_members_here(ts_group *group)
     tsi_ambient ambient;
     tsi_ambient_save_on(thread, &ambient);
     size_t finished = 0;
-    for (tsi_job *job; (job = tsi_retract_owned(thread, group->owner + TSI_PART));) {
+    for (tsi_job *job; (job = tsi_retract_owned(thread, tsi_load(&group->owner) + TSI_PART));) {
         ts_task *member = tsi_task_of_job(job);
         if (tsi_placement_matters(member->placement)) {
             tsi_task_submit(member, thread);
@@ -296,7 +339,7 @@ static ts_status wait_until_empty(ts_group *group, const char *call, ts_site sit
     if (tsi_load_acquire(&group->members) == 0) {
         return take_failure(group);
     }
-    group_join join = {.join.join = {.owner = group->owner, .progress = progress_of_group}, .group = group};
+    group_join join = {.join.join = {.progress = progress_of_group}, .group = group};
     tsi_wait_entry self;
     tsi_wait_entry_init(&self, tsi_thread_self());
     tsi_lock_acquire(&group->lock);
@@ -305,6 +348,7 @@ static ts_status wait_until_empty(ts_group *group, const char *call, ts_site sit
         members = tsi_load_acquire(&group->members);
     }
     if (members != 0) {
+        join.join.join.owner = tsi_load(&group->owner);
         tsi_add(&group->references, 1);
         tsi_wait_list_join(&group->waiters, &self);
         TSI_WATCH_HOOK(tsi_on_wait_subject(&self.waiter, &(tsi_subject){.kind = "group",
@@ -347,7 +391,7 @@ ts_group *ts_group_create_at(ts_site site, const ts_group_options *options)
         return NULL;
     }
     *group = (ts_group){
-        .owner = tsi_owner_new(tsi_thread_self()),
+        .owner = {tsi_owner_new(tsi_thread_self())},
         .references = {1},
         .token = ts_token_retain(options ? options->token : NULL),
         .name = tsi_name_store(group + 1, name),

@@ -44,7 +44,10 @@ static void mark_fiber(const tsi_body *body, int change)
 static tsi_progress progress_of_activity(const tsi_join *join)
 {
     const tsi_activity *activity = ((const tsi_body_join *)join)->activity;
-    return tsi_load32(&activity->waiting) ? TSI_STALLED : tsi_load32(&activity->blocked) ? TSI_BLOCKED : TSI_RUNNING;
+    if (tsi_load32(&activity->waiting)) {
+        return TSI_STALLED;
+    }
+    return tsi_load32(&activity->has_polled) ? TSI_POLLING : tsi_load32(&activity->blocked) ? TSI_BLOCKED : TSI_RUNNING;
 }
 
 static void on_lapse(tsi_join *join)
@@ -121,7 +124,12 @@ void tsi_body_requeue(const tsi_body *body, tsi_thread *thread)
 
 void tsi_body_yield(const tsi_body *body, tsi_thread *thread)
 {
-    if (tsi_outranked(thread, body->priority) && !tsi_body_is_guarded(body)) {
+    if (TSI_LIKELY(!tsi_outranked(thread, body->priority))) {
+        return;
+    }
+    if (body->outer && thread->role->can_be_replaced) {
+        tsi_give_way(thread, body->priority);
+    } else if (!tsi_body_is_guarded(body)) {
         tsi_body_requeue(body, thread);
     }
 }
@@ -133,6 +141,11 @@ void ts_yield(void)
     const tsi_body *body = tsi_body_current(thread);
     if (!thread->fiber || tsi_body_is_guarded(body)) {
         return;
+    }
+    for (const tsi_body *around = body; around; around = enclosing(around)) {
+        if (around->kind == TSI_BODY_CHUNK && !tsi_load32(&around->activity->has_polled)) {
+            tsi_store32(&around->activity->has_polled, true);
+        }
     }
     tsi_poll_timers();
     if (tsi_holds_up_work(thread, body->priority)) {

@@ -1,7 +1,14 @@
-/* Running on every worker. */
+/* The workers' indices, and running on every worker. */
 #include "task/task.h"
 
 #include <ts/threads.h>
+
+int ts_worker_index(void)
+{
+    tsi_thread *thread = tsi_thread_self();
+    const tsi_body *body = thread->fiber ? tsi_fiber_locals(thread->fiber)->body : NULL;
+    return tsi_worker_index(thread, body && body->mobility == TSI_PINNED); /* as a worker's affinity makes it */
+}
 
 typedef struct worker_call {
     ts_worker_fn fn;

@@ -138,7 +138,7 @@ TEST(the_main_thread_draws_while_it_runs_the_frame)
     finish_world(world, 0.0f);
 }
 
-DUAL_TEST(a_file_is_read_in_a_blocking_scope)
+DUAL_TEST(a_file_is_read_in_a_blocking_call)
 {
     char start[4];
     EXPECT_EQ(read_file(test_program(), start, sizeof start), sizeof start);

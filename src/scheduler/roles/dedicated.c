@@ -90,17 +90,16 @@ bool tsi_serve_duty(tsi_thread *thread)
         return false;
     }
     const tsi_role *role = thread->role;
-    const tsi_list joins = thread->joins;
-    const tsi_owner works_for = thread->works_for;
     tsi_stand_down(thread);
     thread->role = &main_role;
+    thread->paused_joins = thread->joins;
     thread->joins = (tsi_list){0};
     thread->duty_jobs = 0;
     tsi_serve(thread);
     tsi_stand_down(thread);
     thread->role = role;
-    thread->joins = joins;
-    thread->works_for = works_for;
+    thread->joins = thread->paused_joins;
+    tsi_note_latest_join(thread);
     return true;
 }
 

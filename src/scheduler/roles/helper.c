@@ -34,7 +34,7 @@ static void push(tsi_thread *thread, tsi_join *join)
 {
     join->poll_interval = FIRST_POLL_NS;
     tsi_list_insert_after(&thread->joins, NULL, &join->in_thread);
-    thread->works_for = join->owner;
+    tsi_note_latest_join(thread);
 }
 
 /* A thousand tasks that await one long one must not become a thousand threads. */
@@ -62,8 +62,9 @@ bool tsi_join_begin(tsi_thread *thread, tsi_join *join, tsi_mobility mobility)
 
 void tsi_join_end(tsi_thread *thread, tsi_join *join)
 {
-    tsi_list_remove(&thread->joins, &join->in_thread);
-    thread->works_for = thread->joins.first ? join_at(thread->joins.first)->owner : TSI_NO_OWNER;
+    const bool is_paused = joiner_of(join) && joiner_of(join)->role != thread->role;
+    tsi_list_remove(is_paused ? &thread->paused_joins : &thread->joins, &join->in_thread);
+    tsi_note_latest_join(thread);
     if (joiner_of(join) && !join->exclusive && --thread->join_count == 0) {
         tsi_subtract(&joining_threads, 1);
     }
@@ -78,9 +79,15 @@ static void lapse(tsi_thread *thread, tsi_join *join)
     join->lapsed(join);
 }
 
-static bool must_lapse(const tsi_join *join)
+static bool has_stalled(const tsi_thread *thread, const tsi_join *join)
 {
-    return joiner_of(join) && !tsi_waiter_woken(join->waiter) && join->progress(join) == TSI_STALLED;
+    const tsi_progress progress = join->progress(join);
+    return progress == TSI_STALLED || (progress == TSI_POLLING && (tsi_has_mail(thread) || tsi_duty_has_work(thread)));
+}
+
+static bool must_lapse(const tsi_thread *thread, const tsi_join *join)
+{
+    return joiner_of(join) && !tsi_waiter_woken(join->waiter) && has_stalled(thread, join);
 }
 
 /* True if any did. */
@@ -89,7 +96,7 @@ static bool lapse_stalled_joins(tsi_thread *thread)
     bool any = false;
     for (tsi_node *node = thread->joins.first, *next; node; node = next) {
         next = node->next;
-        if (must_lapse(join_at(node))) {
+        if (must_lapse(thread, join_at(node))) {
             lapse(thread, join_at(node));
             any = true;
         }
@@ -98,9 +105,9 @@ static bool lapse_stalled_joins(tsi_thread *thread)
 }
 
 /* An outside thread has no role to fall back on, so its own join is open or not from one look to the next. */
-static bool serves_mailbox(const tsi_join *join)
+static bool serves_mailbox(const tsi_thread *thread, const tsi_join *join)
 {
-    return !join->exclusive || (!joiner_of(join) && join->progress(join) == TSI_STALLED);
+    return !join->exclusive || (!joiner_of(join) && has_stalled(thread, join));
 }
 
 /* ---- Finding jobs ---- */
@@ -179,7 +186,7 @@ static tsi_job *resume_joiner(tsi_thread *thread, tsi_fiber *joiner)
 
 static tsi_job *next_job(tsi_thread *thread)
 {
-    while (thread->joins.first && must_lapse(join_at(thread->joins.first))) {
+    while (thread->joins.first && must_lapse(thread, join_at(thread->joins.first))) {
         lapse(thread, join_at(thread->joins.first));
     }
     if (!thread->joins.first) {
@@ -189,7 +196,7 @@ static tsi_job *next_job(tsi_thread *thread)
     if (joiner_of(join) && tsi_waiter_woken(join->waiter)) {
         return resume_joiner(thread, joiner_of(join));
     }
-    const bool open = serves_mailbox(join);
+    const bool open = serves_mailbox(thread, join);
     if (!tsi_seat_pick_up(thread) || tsi_honour_requests(thread) ||
         (open && tsi_duty_has_work(thread) && !thread->seat->is_fresh)) {
         return NULL;
@@ -235,7 +242,7 @@ static tsi_job *spin_for_part(tsi_thread *thread, const tsi_join *join, unsigned
     const tsi_parker *parker = &thread->remote->parker;
     uint64_t in_sight_since = 0;
     for (tsi_spin spin = tsi_spin_begin(); tsi_parker_read(parker) == seen && !tsi_load(&thread->seat->wanted) &&
-                                           helps(thread, join) && !must_lapse(join);) {
+                                           helps(thread, join) && !must_lapse(thread, join);) {
         const tsi_sighting sighting = tsi_spin_step(&spin, parker, seen);
         if (sighting == TSI_SAW_NOTHING) {
             in_sight_since = 0;
@@ -280,7 +287,7 @@ static tsi_job *idle(tsi_thread *thread, unsigned seen)
         tsi_thread_park(thread, seen, tsi_os_now() + FIRST_POLL_NS);
         return NULL;
     }
-    const bool open = serves_mailbox(join);
+    const bool open = serves_mailbox(thread, join);
     const bool served_duty = open && tsi_serve_duty(thread);
     if (open && tsi_has_mail(thread)) {
         return thread->seat ? NULL : tsi_await_seat_for_mail(thread, seen);

@@ -87,6 +87,12 @@ extern const tsi_role tsi_helper_role;
 bool tsi_join_begin(tsi_thread *thread, tsi_join *join, tsi_mobility mobility);
 void tsi_join_end(tsi_thread *thread, tsi_join *join);
 
+static inline void tsi_note_latest_join(tsi_thread *thread)
+{
+    const tsi_node *latest = thread->joins.first;
+    thread->works_for = latest ? TSI_CONTAINER((uintptr_t)latest, tsi_join, in_thread)->owner : TSI_NO_OWNER;
+}
+
 /* ---- dedicated.c ---- */
 
 /* The main thread's work, or the background pool's. */

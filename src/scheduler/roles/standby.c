@@ -1,5 +1,5 @@
-/* A standby works in place of a thread that cannot: as the keeper of its seat, for one job that it has
- * delegated, or for one blocking call. Otherwise it behaves as a worker that has no seat of its own.
+/* A standby works in place of a thread that cannot: as the keeper of its seat, for jobs that it has
+ * delegated, or for a blocking call. Otherwise it behaves as a worker that has no seat of its own.
  *
  * Standbys are made when none is available, and kept until the scheduler stops. One is available while it is
  * ASLEEP and has been given nothing. It is chosen and given its work in one hold of the pool's lock, and takes
@@ -91,18 +91,20 @@ static bool admits(const tsi_remote *remote, unsigned priority)
     return !tsi_load(&remote->floor) || priority <= tsi_load(&remote->floor);
 }
 
+/* Best is one whose suspended bodies have that very priority, which keeps the others free of bodies. */
 static standby *find_available(unsigned priority)
 {
     standby *found = NULL;
     for (standby *next = standbys.all; next < standbys.all + standbys.end; next++) {
         const tsi_remote *remote = &next->thread.remote;
-        if (next->state == ASLEEP && !next->call && !tsi_seat_kept_by(remote) && !tsi_load(&remote->granted) &&
-            admits(remote, priority)) {
-            if (!tsi_load(&remote->floor)) {
-                return next;
-            }
-            found = next;
+        if (next->state != ASLEEP || next->call || tsi_seat_kept_by(remote) || tsi_load(&remote->granted) ||
+            !admits(remote, priority)) {
+            continue;
         }
+        if (tsi_load(&remote->floor) == priority) {
+            return next;
+        }
+        found = found && !tsi_load(&found->thread.remote.floor) ? found : next;
     }
     return found;
 }
@@ -137,52 +139,62 @@ static standby *obtain(unsigned priority)
 
 /* ---- Giving one work ---- */
 
-/* Leaves the thread without a seat, which goes with the job if there is one. */
-static bool replace(tsi_thread *thread, tsi_taken taken)
-{
-    tsi_remote *keeper = thread->seat ? thread->seat->keeper : NULL;
-    const bool keeper_is_free = keeper && keeper != thread->remote && !keeper->wants;
-    tsi_remote *heir = taken.job && keeper_is_free ? keeper : NULL;
-    if (!heir && (taken.job || tsi_seat_kept_by(thread->remote))) {
-        standby *found = obtain(taken.job ? taken.priority : TS_PRIORITY_HIGH);
-        if (!found) {
-            return false;
-        }
-        heir = &found->thread.remote;
-    }
-    tsi_seat *seat = tsi_seat_detach(thread);
-    if (tsi_seat_kept_by(thread->remote)) {
-        tsi_seat_set_keeper(tsi_seat_kept_by(thread->remote), heir);
-    }
-    if (taken.job) {
-        tsi_seat_grant(seat, heir, taken);
-    } else if (seat) {
-        tsi_seat_put_down(seat);
-    }
-    return true;
-}
-
 ts_status tsi_step_away(tsi_thread *thread)
 {
     tsi_pool_lock();
-    const bool replaced = replace(thread, (tsi_taken){0});
+    standby *heir = NULL;
+    if (tsi_seat_kept_by(thread->remote)) {
+        heir = find_available(TS_PRIORITY_NORMAL);
+        heir = heir ? heir : obtain(TS_PRIORITY_HIGH);
+    }
+    tsi_seat *kept = tsi_seat_kept_by(thread->remote); /* a standby may have been replaced meanwhile */
+    const bool refused = kept && !heir;
+    if (!refused) {
+        tsi_seat *seat = tsi_seat_detach(thread);
+        if (kept) {
+            tsi_seat_set_keeper(kept, &heir->thread.remote);
+        }
+        if (seat) {
+            tsi_seat_put_down(seat);
+        }
+    }
     tsi_pool_unlock();
-    if (!replaced) {
+    if (refused) {
         tsi_seat_request(thread, TS_PRIORITY_LOW);
     }
-    return replaced ? TS_OK : ts_error_status();
+    return refused ? ts_error_status() : TS_OK;
 }
 
-static bool give_to_idle_keeper(tsi_taken taken)
+/* A keeper that has asked for its seat is busy without it. */
+static bool keeper_would_start(const tsi_seat *seat, const tsi_thread *asker, ts_priority priority)
+{
+    return seat->keeper != asker->remote && !seat->keeper->wants && admits(seat->keeper, priority);
+}
+
+static bool delegate_with_idle_seat(const tsi_thread *thread, tsi_taken taken)
 {
     for (unsigned i = 0; !tsi_nobody_idle() && i < tsi_the_pool.seat_count; i++) {
         tsi_seat *seat = &tsi_the_pool.seats[i];
-        if (admits(seat->keeper, taken.priority) && tsi_seat_take_idle(seat)) {
+        if (keeper_would_start(seat, thread, taken.priority) && tsi_seat_take_idle(seat)) {
             tsi_seat_grant(seat, seat->keeper, taken);
             return true;
         }
     }
     return false;
+}
+
+/* A standby does not become the keeper by this. It would then start urgent bodies too, and soon need a standby. */
+static bool delegate_with_own_seat(tsi_thread *thread, tsi_taken taken)
+{
+    tsi_remote *heir = thread->seat->keeper;
+    if (!keeper_would_start(thread->seat, thread, taken.priority)) {
+        standby *found = obtain(taken.priority);
+        heir = found ? &found->thread.remote : NULL;
+    }
+    if (heir) {
+        tsi_seat_grant(tsi_seat_detach(thread), heir, taken);
+    }
+    return heir != NULL;
 }
 
 bool tsi_delegate(tsi_thread *thread, tsi_taken taken, ts_priority wants_back)
@@ -191,7 +203,7 @@ bool tsi_delegate(tsi_thread *thread, tsi_taken taken, ts_priority wants_back)
         return true;
     }
     tsi_pool_lock();
-    const bool delegated = give_to_idle_keeper(taken) || replace(thread, taken);
+    const bool delegated = delegate_with_idle_seat(thread, taken) || delegate_with_own_seat(thread, taken);
     if (!thread->seat && wants_back) {
         tsi_seat_ask(thread, wants_back);
     }

@@ -13,11 +13,14 @@ static struct {
 } workers;
 TSI_FORGET_AT_FORK(workers);
 
+/* A standby that is not the keeper stays for its mail, for what is more urgent than a request, and for as long as
+ * the most urgent work is of the kind that was delegated to it. */
 static TSI_NOINLINE tsi_taken take_with_borrowed_seat(tsi_thread *thread, bool greedy)
 {
-    /* A standby that is not the keeper stays only for its mail, or for what is more urgent than a request. */
-    return tsi_load(&thread->seat->wanted) ? tsi_take_any(thread, greedy)
-                                           : tsi_take_mail(thread, &thread->remote->mailbox, TSI_ALL_PRIORITIES);
+    const ts_priority delegated = thread->delegated_priority;
+    return tsi_load(&thread->seat->wanted) || (delegated && !tsi_pool_has_more_urgent(delegated))
+               ? tsi_take_any(thread, greedy)
+               : tsi_take_mail(thread, &thread->remote->mailbox, TSI_ALL_PRIORITIES);
 }
 
 static inline tsi_job *find_job(tsi_thread *thread, bool greedy)

@@ -71,6 +71,13 @@ static void wake_unless_spinning(void)
     }
 }
 
+static void wake_for_visible_work(void)
+{
+    if (pool->sleepers.first && spinners() == 0 && tsi_work_visible()) {
+        wake_unless_spinning();
+    }
+}
+
 void tsi_wake_one(void)
 {
     tsi_pool_lock();
@@ -114,9 +121,7 @@ bool tsi_seat_take_idle(tsi_seat *seat)
     if (!tsi_seat_take_spinning(seat)) {
         return false;
     }
-    if (pool->sleepers.first && tsi_work_visible()) {
-        wake_unless_spinning();
-    }
+    wake_for_visible_work();
     return true;
 }
 
@@ -260,6 +265,7 @@ tsi_taken tsi_seat_accept(tsi_thread *thread)
     set_counted(thread, false);
     tsi_pool_unlock();
     tsi_thread_sit(thread, seat);
+    thread->delegated_priority = job.job ? job.priority : TS_PRIORITY_DEFAULT;
     return job;
 }
 
@@ -325,6 +331,7 @@ void tsi_seat_put_down(tsi_seat *seat)
     tsi_remote *heir = first_request_for(seat);
     if (heir) {
         tsi_seat_grant(seat, heir, (tsi_taken){0});
+        wake_for_visible_work(); /* the seat may have been spinning, or have come with a job */
     } else {
         put_to_sleep(seat);
     }

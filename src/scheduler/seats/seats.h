@@ -19,10 +19,11 @@ struct tsi_seat {
     unsigned tiny_steals;
     unsigned spent; /* see tsi_note_spent */
     uint64_t last_steal;
-    size_t last_bottom;  /* of the deque that it stole from then */
-    bool is_fresh;       /* it has been granted, and has started no job since */
-    tsi_atomic priority; /* of the job that it runs; read by threads that want a seat */
-    tsi_atomic pending;  /* its share of the pool's count; read by whoever finds the pool at rest */
+    size_t last_bottom;     /* of the deque that it stole from then */
+    bool is_fresh;          /* it has been granted, and has started no job since */
+    tsi_atomic priority;    /* of the job that it runs; read by threads that want a seat */
+    tsi_atomic index_taken; /* by any thread: see index.c */
+    tsi_atomic pending;     /* its share of the pool's count; read by whoever finds the pool at rest */
     TSI_WATCH_FIELD(tsi_atomic jobs_started)
     tsi_stack_cache stacks;
     tsi_cache cache;
@@ -153,6 +154,16 @@ tsi_seat *tsi_seat_detach(tsi_thread *thread);
 /* For a keeper that has found no job. Spins while its seat is SPINNING, and returns true if it then holds
  * it. Returns false when the keeper should park. */
 bool tsi_keeper_spin(tsi_thread *thread);
+
+/* ---- index.c ---- */
+
+static inline void tsi_release_index(tsi_thread *thread)
+{
+    if (TSI_UNLIKELY(thread->indexed)) {
+        tsi_store_release(&thread->indexed->index_taken, false); /* with the next taker's compare-and-swap */
+        thread->indexed = NULL;
+    }
+}
 
 /* ---- spin.c ---- */
 
