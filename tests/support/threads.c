@@ -18,9 +18,8 @@ unsigned counter_add(counter *count, unsigned amount)
 
 unsigned counter_get(const counter *count) { return tsi_load32_acquire(&count->word); }
 
-void counter_wait(counter *count, unsigned target)
+static void wait_for_count(counter *count, unsigned target, bool pumps)
 {
-    bool pumps = test_config().single_threaded;
     tsi_add(&waiting, 1);
     tsi_fence_after_update();
     for (unsigned seen = counter_get(count); seen < target; seen = counter_get(count)) {
@@ -34,10 +33,41 @@ void counter_wait(counter *count, unsigned target)
     tsi_subtract(&waiting, 1);
 }
 
+void counter_wait(counter *count, unsigned target) { wait_for_count(count, target, test_config().single_threaded); }
+void counter_block(counter *count, unsigned target) { wait_for_count(count, target, false); }
+
 void counter_meet(counter *count, unsigned target)
 {
     counter_add(count, 1);
     counter_wait(count, target);
+}
+
+bool user_lock_acquire(user_lock *lock)
+{
+    const bool is_held_by_this_thread = tsi_load(&lock->owner) == (uintptr_t)thread_id();
+    EXPECT(!is_held_by_this_thread);
+    if (is_held_by_this_thread) {
+        return false;
+    }
+    counter_block(&lock->served, counter_add(&lock->tickets, 1) - 1);
+    tsi_store(&lock->owner, (uintptr_t)thread_id());
+    return true;
+}
+
+void user_lock_release(user_lock *lock)
+{
+    EXPECT(tsi_load(&lock->owner) == (uintptr_t)thread_id());
+    tsi_store(&lock->owner, 0);
+    counter_add(&lock->served, 1);
+}
+
+void user_lock_await_requests(user_lock *lock, unsigned count) { counter_block(&lock->tickets, count); }
+
+void lock_task(void *arg)
+{
+    if (user_lock_acquire(arg)) {
+        user_lock_release(arg);
+    }
 }
 
 /* The counters only ever rise, so that a worker that is slow to leave one hold cannot be caught by
@@ -72,6 +102,48 @@ void workers_flush(void)
     ts_pump();
     workers_hold();
     workers_release();
+}
+
+static struct {
+    counter freezes;
+    counter thaws;
+    counter arrivals;
+} frost;
+
+/* The worker has put its seat down by now. */
+static void stay_while_frozen(unsigned worker, void *user)
+{
+    (void)worker, (void)user;
+    const unsigned freezes = counter_get(&frost.freezes);
+    if (counter_get(&frost.thaws) < freezes) {
+        counter_add(&frost.arrivals, 1);
+        counter_block(&frost.thaws, freezes);
+    }
+}
+
+void workers_restart_freezable(void)
+{
+    static const ts_profiler profiler = {.worker_sleep = stay_while_frozen};
+    ts_scheduler_config config = test_config();
+    config.profiler = &profiler;
+    test_restart(&config);
+}
+
+/* A worker that is asleep already would not pass the hook, so they are all woken first. */
+void workers_freeze(void)
+{
+    const unsigned arrivals = counter_get(&frost.arrivals) + ts_worker_count();
+    workers_hold();
+    counter_add(&frost.freezes, 1);
+    workers_release();
+    counter_block(&frost.arrivals, arrivals);
+}
+
+void workers_thaw(void) { counter_add(&frost.thaws, 1); }
+
+ts_task *launch_on_worker(unsigned worker, ts_task_fn fn, void *arg)
+{
+    return ts_launch(fn, arg, &(ts_task_options){.affinity = TS_AFFINITY_WORKER, .worker = worker});
 }
 
 typedef struct announced_call {
@@ -120,6 +192,33 @@ void holder_finish(holder *self)
     EXPECT_OK(ts_join(self->task));
     ts_signal_release(self->entered);
     ts_signal_release(self->leave);
+}
+
+static void sleep_until_woken(void *arg)
+{
+    sleeper *self = arg;
+    self->started_on = thread_id();
+    self->worker = ts_worker_index();
+    counter_add(&self->started, 1);
+    EXPECT_OK(ts_signal_wait(self->wake));
+    self->resumed_on = thread_id();
+    counter_add(&self->resumed, 1);
+}
+
+void sleeper_start(sleeper *self, const ts_task_options *options)
+{
+    *self = (sleeper){.wake = ts_signal_create(NULL)};
+    self->task = ts_launch(sleep_until_woken, self, options);
+    ts_pump();
+    counter_wait(&self->started, 1);
+}
+
+bool sleeper_finish(sleeper *self)
+{
+    ts_signal_trigger(self->wake);
+    EXPECT_OK(ts_join(self->task));
+    ts_signal_release(self->wake);
+    return self->resumed_on != self->started_on;
 }
 
 static void thread_main(tsi_os_thread *os)

@@ -20,8 +20,31 @@ unsigned counter_get(const counter *count);
  * pumps meanwhile. */
 void counter_wait(counter *count, unsigned target);
 
+/* The same, but it never pumps. */
+void counter_block(counter *count, unsigned target);
+
 /* Adds one and waits for the target, so it returns only if that many threads are here at once. */
 void counter_meet(counter *count, unsigned target);
+
+/* ---- A lock of the user's, which ts knows nothing of ---- */
+
+typedef struct user_lock {
+    counter tickets;
+    counter served;
+    tsi_atomic owner;
+} user_lock;
+
+/* Blocks the thread. On the thread that holds the lock it fails the test instead, and returns false. */
+bool user_lock_acquire(user_lock *lock);
+
+/* Fails the test on any thread but the holder. */
+void user_lock_release(user_lock *lock);
+
+/* Returns once the lock has been asked for so many times in all. */
+void user_lock_await_requests(user_lock *lock, unsigned count);
+
+/* A task that acquires and releases its arg. */
+void lock_task(void *arg);
 
 /* ---- The pool. For the test's own thread. ---- */
 
@@ -32,6 +55,15 @@ void workers_release(void);
 
 /* Returns once every body that had started has ended or is suspended. */
 void workers_flush(void);
+
+/* Between freezing and thawing every seat is idle but no worker wakes, so only an outside thread can run
+ * work. It needs the scheduler that the first of these starts. Any thread may thaw. */
+void workers_restart_freezable(void);
+void workers_freeze(void);
+void workers_thaw(void);
+
+/* Launches fn(arg) on that worker's own thread. From any caller. */
+ts_task *launch_on_worker(unsigned worker, ts_task_fn fn, void *arg);
 
 /* Launches fn(arg), and returns once it has ended or is suspended. */
 ts_task *launch_until_suspended(ts_task_fn fn, void *arg, const ts_task_options *options);
@@ -45,6 +77,23 @@ typedef struct holder {
 
 void holder_start(holder *self, ts_use use);
 void holder_finish(holder *self);
+
+/* A task that waits for `wake`, and notes its thread before and after. */
+typedef struct sleeper {
+    ts_signal *wake;
+    ts_task *task;
+    const void *started_on;
+    const void *resumed_on;
+    int worker; /* that it started as */
+    counter started;
+    counter resumed;
+} sleeper;
+
+/* Returns once the task has started, so its thread can start nothing else until it is suspended. */
+void sleeper_start(sleeper *self, const ts_task_options *options);
+
+/* Wakes and joins it, and says whether it changed threads. */
+bool sleeper_finish(sleeper *self);
 
 /* ---- Threads outside the pool ---- */
 
