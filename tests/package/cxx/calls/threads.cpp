@@ -7,7 +7,10 @@
 int main()
 {
     static_assert(TS_MAX_STANDBY_THREADS > 0);
-    CHECK_OK(ts_scheduler_create(nullptr));
+    ts_scheduler_config config{};
+    config.may_migrate = true;
+    CHECK_OK(ts_scheduler_create(&config));
+    CHECK(ts_scheduler_current_config().may_migrate);
     std::atomic<unsigned> visits{0};
     const ts_worker_fn visit = [](unsigned, void *counter) {
         CHECK(ts_blocking_begin());
@@ -16,5 +19,14 @@ int main()
     };
     CHECK_OK(ts_on_every_worker(visit, &visits, nullptr));
     CHECK(visits == ts_worker_count());
+
+    const ts_task_fn call_elsewhere = [](void *answer) {
+        CHECK_OK(ts_blocking_call([](void *out) { *static_cast<int *>(out) = 42; }, answer));
+    };
+    int answer = 0;
+    ts_task_options options{};
+    options.may_migrate = true;
+    CHECK_OK(ts_join(ts_launch(call_elsewhere, &answer, &options)));
+    CHECK(answer == 42);
     ts_scheduler_destroy();
 }
