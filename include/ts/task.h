@@ -86,8 +86,8 @@ TS_API ts_status ts_join_result_at(ts_site site, ts_task *task, void *result, si
  * and keeps the handle. */
 TS_API ts_status ts_try_take(ts_task *task, void *result, size_t size);
 
-/* Lets queued work of a higher priority run first, and any work that is waiting for the caller's
- * thread. That counts as a wait if there is any. Does nothing off the pool or under an open guard. */
+/* Lets other ready work run, the most urgent first, so polling with it always ends. That counts as a wait
+ * if there is any. Does nothing off the pool or under an open guard. */
 TS_API void ts_yield(void);
 
 TS_END_DECLS

@@ -188,6 +188,11 @@ bool tsi_holds_up_work(const tsi_thread *thread, ts_priority priority)
              outranked_after_all(thread, priority)));
 }
 
+bool tsi_others_are_ready(const tsi_thread *thread)
+{
+    return tsi_holds_up_work(thread, TS_PRIORITY_LOW) || (thread->seat && tsi_work_visible());
+}
+
 static inline bool may_start(const tsi_thread *thread, ts_priority priority)
 {
     return tsi_admits(thread, priority) &&

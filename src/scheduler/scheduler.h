@@ -87,6 +87,9 @@ bool tsi_outranked(const tsi_thread *thread, ts_priority priority);
 /* The same, or whether work of any priority can get no further until the caller lets go of those. */
 bool tsi_holds_up_work(const tsi_thread *thread, ts_priority priority);
 
+/* The same, or whether any job is ready that the caller's seat could run. */
+bool tsi_others_are_ready(const tsi_thread *thread);
+
 /* For a job that runs body after body: whether it holds up other work, or may not start the next. */
 bool tsi_should_return(const tsi_thread *thread, ts_priority priority);
 
@@ -159,6 +162,7 @@ struct tsi_join {
     bool exclusive;  /* a blocking loop's: the thread does not even serve its mailbox */
     tsi_job *first;  /* optional: a job not yet submitted, to start on */
     ts_priority first_priority;
+    bool first_only_submits; /* if it has no seat, it starts no body */
     tsi_progress (*progress)(const tsi_join *join);
     /* A body's join has become an ordinary suspension, perhaps at once. Called on the body's thread. */
     void (*lapsed)(tsi_join *join);

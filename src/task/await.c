@@ -97,7 +97,8 @@ static TSI_NOINLINE void block(ts_task *task, tsi_body *body, tsi_wait wait, tsi
     single_wait self = {
         .join.join = {.exclusive = wait.is_for_own_work && type->keeps_caller,
                       .first = first,
-                      .first_priority = task->priority},
+                      .first_priority = task->priority,
+                      .first_only_submits = first && !type->execute},
         .watcher.settled = wake,
         .task = task,
     };

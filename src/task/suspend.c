@@ -148,7 +148,7 @@ void ts_yield(void)
         }
     }
     tsi_poll_timers();
-    if (tsi_holds_up_work(thread, body->priority)) {
+    if (tsi_others_are_ready(thread)) {
         tsi_body_requeue(body, thread);
     }
 }

@@ -100,22 +100,35 @@ TEST(back_to_back_outside_runs_do_not_starve_other_work)
     ts_graph_destroy(graph);
 }
 
-TASK_TEST_IN(SERIAL, yield_lets_only_a_higher_priority_go_first)
+TASK_TEST_IN(SERIAL, yield_lets_a_higher_priority_go_first)
 {
-    detach_note('l', TS_PRIORITY_LOW);
-    ts_yield();
-    note('1');
     detach_note('h', TS_PRIORITY_HIGH);
     ts_yield();
-    note('2');
-    EXPECT_TEXT(notes(), "1h2");
+    note('n');
+    EXPECT_TEXT(notes(), "hn");
 }
 
-TASK_TEST_IN(SERIAL, yield_passes_over_an_equal_priority)
+static void poll_children(size_t index, void *arg)
 {
-    detach_note('n', TS_PRIORITY_NORMAL);
-    ts_yield();
-    EXPECT_TEXT(notes(), "");
+    (void)index, (void)arg;
+    for (ts_priority priority = TS_PRIORITY_HIGH; priority <= TS_PRIORITY_LOW; priority++) {
+        ts_task *child = ts_launch(idle_task, NULL, &(ts_task_options){.priority = priority});
+        while (ts_poll(child) == TS_PENDING) {
+            ts_yield();
+        }
+        EXPECT_OK(ts_join(child));
+    }
+}
+
+DUAL_TEST(polling_with_yield_ends_whatever_the_priorities)
+{
+    ts_group *group = ts_group_create(NULL);
+    for (ts_priority priority = TS_PRIORITY_HIGH; priority <= TS_PRIORITY_LOW; priority++) {
+        const ts_task_options options = {.priority = priority};
+        EXPECT_OK(ts_group_launch_bulk(group, (size_t)2 * ts_worker_count(), poll_children, NULL, &options));
+        EXPECT_OK(ts_group_wait(group));
+    }
+    ts_group_destroy(group);
 }
 
 static void yield_to_normal(void *arg)

@@ -40,11 +40,11 @@ static void sleep_until_cancelled(void *arg)
 TEST(a_sleep_frees_its_worker_and_ends_with_its_token)
 {
     ts_token *token = ts_token_create();
-    ts_task *sleeper = launch_until_suspended(sleep_until_cancelled, token, NULL);
+    ts_task *napping = launch_until_suspended(sleep_until_cancelled, token, NULL);
     ts_task *canceller = ts_launch_after(TS_MILLISECONDS(1), cancel_task, token, NULL);
     sleep_until_cancelled(token);
     sleep_until_cancelled(token);
-    EXPECT_OK(ts_join(sleeper));
+    EXPECT_OK(ts_join(napping));
     EXPECT_OK(ts_join(canceller));
     ts_token_release(token);
 }

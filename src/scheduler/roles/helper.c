@@ -320,6 +320,10 @@ static bool should_leave(tsi_thread *thread)
 /* Every seat may be held by a body that wants a lock of the caller's, so a loop can start without one. */
 static bool may_start_first(tsi_thread *thread, tsi_join *join)
 {
+    if (join->first_only_submits && tsi_duty_calls(thread)) {
+        tsi_count_unseated(thread); /* so that the thread's own work need not wait for a worker to submit it */
+        return secure_stack(thread);
+    }
     if (!join->exclusive) {
         return borrow(thread, join);
     }
