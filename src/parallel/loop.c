@@ -118,7 +118,7 @@ static bool give_way(const loop *self, unsigned runner, const tsi_body *body)
 {
     tsi_thread *thread = tsi_thread_self();
     if (runner > 0) {
-        return (!thread->seat || tsi_holds_up_work(thread, body->priority)) && !TSI_AUDIT_IS_ON;
+        return tsi_should_return(thread, body->priority) && !TSI_AUDIT_IS_ON;
     }
     if (tsi_outranked(thread, body->priority) && has_work(self)) {
         if (self->caller) {

@@ -38,9 +38,9 @@ static void execute(ts_task *task, tsi_thread *thread)
     thread = tsi_thread_self();
     if (admitted && self->queued) {
         /* The thread may keep the next turn for itself only if no user code runs before it is back in its loop. */
-        thread->returning = !locals->body && !task->result_destroy && !task->placement.stack_units;
+        locals->is_returning = !locals->body && !task->result_destroy && !task->placement.stack_units;
         tsi_turn_release_queued(&self->turn);
-        thread->returning = false;
+        locals->is_returning = false;
     } else if (admitted) {
         tsi_turn_release(&self->turn);
     }
@@ -58,8 +58,8 @@ static void make_ready(tsi_turn *turn)
 {
     ts_task *task = &TSI_CONTAINER(turn, async_access, turn)->task;
     tsi_thread *thread = tsi_thread_self();
-    if (thread->returning) {
-        thread->returning = false;
+    if (thread->fiber && tsi_fiber_locals(thread->fiber)->is_returning) {
+        tsi_fiber_locals(thread->fiber)->is_returning = false;
         tsi_task_hand_on(task, thread);
     } else {
         tsi_task_make_ready(task);

@@ -4,8 +4,8 @@
  * without waiting for it, since it may hold a lock that the seat's present holder wants.
  *
  * Meanwhile the bodies that are suspended on the thread cannot resume, and the scope may be waiting for one of
- * them. So a blocked thread that has such bodies is in `blocked.threads`, and for that long its books on them
- * belong to whoever holds `blocked.lock`. Once its mailbox has gone unserved for the grace, the ready bodies that
+ * them. So a blocked thread that has such bodies is in `blocked.threads`, and for that long its counts and joins of
+ * them belong to whoever holds `blocked.lock`. Once its mailbox has gone unserved for the grace, the ready bodies that
  * are not pinned are queued for any thread. Short scopes in a row count as one, as long as it takes no mail. */
 #include "scheduler/hooks.h"
 #include "scheduler/roles/roles.h"
@@ -23,7 +23,18 @@ TSI_FORGET_AT_FORK(blocked);
 static bool may_move(tsi_job *job)
 {
     const tsi_fiber *fiber = tsi_fiber_resumed_by(job);
-    return fiber && fiber->is_kept && fiber->mobility != TSI_PINNED && !(fiber->join && fiber->join->exclusive);
+    return fiber && fiber->is_resident && fiber->mobility != TSI_PINNED && !(fiber->join && fiber->join->exclusive);
+}
+
+static void move(tsi_taken taken)
+{
+    tsi_fiber *fiber = tsi_fiber_resumed_by(taken.job);
+    tsi_thread_forget(fiber->home, fiber);
+    if (fiber->role->mailbox) {
+        tsi_mailbox_put(fiber->role->mailbox, taken.job, taken.priority, false, NULL);
+    } else {
+        tsi_submit(tsi_thread_self(), taken.job, taken.priority);
+    }
 }
 
 static void move_if_overdue(tsi_thread *thread)
@@ -33,22 +44,8 @@ static void move_if_overdue(tsi_thread *thread)
     }
     const uint64_t now = tsi_os_now();
     thread->stuck_since = thread->stuck_since ? thread->stuck_since : now;
-    if (now - thread->stuck_since < GRACE) {
-        return;
-    }
-    tsi_job_list moving[TSI_PRIORITIES] = {0};
-    tsi_mailbox_extract(&thread->remote->mailbox, may_move, moving);
-    for (size_t index = 0; index < TSI_PRIORITIES; index++) {
-        while (moving[index].first) {
-            tsi_fiber *fiber = tsi_fiber_resumed_by(tsi_job_list_remove_after(&moving[index], NULL));
-            const ts_priority priority = (ts_priority)(TS_PRIORITY_HIGH + index);
-            tsi_thread_forget(thread, fiber);
-            if (fiber->role->mailbox) {
-                tsi_mailbox_put(fiber->role->mailbox, &fiber->resume, priority, false, NULL);
-            } else {
-                tsi_submit(tsi_thread_self(), &fiber->resume, priority);
-            }
-        }
+    if (now - thread->stuck_since >= GRACE) {
+        tsi_mailbox_extract(&thread->remote->mailbox, may_move, move);
     }
 }
 
@@ -70,7 +67,7 @@ uint64_t tsi_move_stuck_bodies(void)
 
 void tsi_thread_blocks(tsi_thread *thread)
 {
-    thread->is_watched = thread->kept_bodies > 0;
+    thread->is_watched = thread->resident_bodies > 0;
     if (!thread->is_watched) {
         return;
     }
@@ -121,7 +118,10 @@ void tsi_give_way(tsi_thread *thread, ts_priority priority)
         return;
     }
     const size_t wanted = tsi_load(&thread->seat->wanted);
-    if (!(wanted && wanted < priority && tsi_seat_hand_over(thread)) && tsi_nobody_idle()) {
+    if (wanted && wanted < priority) {
+        tsi_seat_hand_over(thread);
+    }
+    if (thread->seat && tsi_nobody_idle()) {
         const tsi_taken urgent = tsi_take_more_urgent(thread->seat, priority);
         if (urgent.job && !tsi_delegate(thread, urgent, priority)) {
             tsi_pass_on(thread, urgent);

@@ -30,7 +30,7 @@ static inline void wake_a_taker(void)
     tsi_wake_if_needed();
 }
 
-static TSI_NOINLINE void publish_slowly(tsi_thread *thread, tsi_job *job, ts_priority priority, bool offer)
+static TSI_NOINLINE void enqueue_slowly(tsi_thread *thread, tsi_job *job, ts_priority priority, bool offer)
 {
     if (thread->seat && priority == TS_PRIORITY_NORMAL) {
         while (!tsi_deque_push(&thread->seat->deque, job, offer)) {
@@ -42,19 +42,19 @@ static TSI_NOINLINE void publish_slowly(tsi_thread *thread, tsi_job *job, ts_pri
     wake_a_taker();
 }
 
-static inline void publish(tsi_thread *thread, tsi_job *job, ts_priority priority, bool offer)
+static inline void enqueue(tsi_thread *thread, tsi_job *job, ts_priority priority, bool offer)
 {
     if (TSI_LIKELY(thread->seat && priority == TS_PRIORITY_NORMAL &&
                    tsi_deque_push(&thread->seat->deque, job, offer))) {
         wake_a_taker();
     } else {
-        publish_slowly(thread, job, priority, offer);
+        enqueue_slowly(thread, job, priority, offer);
     }
 }
 
-void tsi_submit(tsi_thread *thread, tsi_job *job, ts_priority priority) { publish(thread, job, priority, false); }
+void tsi_submit(tsi_thread *thread, tsi_job *job, ts_priority priority) { enqueue(thread, job, priority, false); }
 
-void tsi_offer(tsi_thread *thread, tsi_job *job, ts_priority priority) { publish(thread, job, priority, true); }
+void tsi_offer(tsi_thread *thread, tsi_job *job, ts_priority priority) { enqueue(thread, job, priority, true); }
 
 void tsi_submit_to(tsi_thread *thread, tsi_job *job, ts_priority priority, tsi_place place)
 {
@@ -180,33 +180,29 @@ bool tsi_outranked(const tsi_thread *thread, ts_priority priority)
     return (priority == TS_PRIORITY_LOW || anything_urgent(thread)) && outranked_after_all(thread, priority);
 }
 
-bool tsi_holds_up_work(const tsi_thread *thread, ts_priority priority)
+bool tsi_should_return(const tsi_thread *thread, ts_priority priority)
 {
     return TSI_UNLIKELY(tsi_duty_has_work(thread)) ||
            ((priority == TS_PRIORITY_LOW || anything_urgent(thread)) &&
-            (tsi_has_mail(thread) || (thread->seat && tsi_load(&thread->seat->wanted)) ||
-             outranked_after_all(thread, priority)));
+            (!thread->seat || tsi_has_mail(thread) || tsi_load(&thread->seat->wanted) ||
+             tsi_pool_has_more_urgent(priority)));
 }
 
 bool tsi_others_are_ready(const tsi_thread *thread)
 {
-    return tsi_holds_up_work(thread, TS_PRIORITY_LOW) || (thread->seat && tsi_work_visible());
+    return tsi_has_mail(thread) || tsi_duty_has_work(thread) ||
+           (thread->seat && (tsi_load(&thread->seat->wanted) || tsi_work_visible()));
 }
 
 static inline bool may_start(const tsi_thread *thread, ts_priority priority)
 {
-    return tsi_admits(thread, priority) &&
+    return tsi_priority_allowed(thread, priority) &&
            (!thread->joins.first || (thread->works_for == thread->fiber->owner && !tsi_duty_calls(thread)));
 }
 
 bool tsi_may_start(const tsi_thread *thread, ts_priority priority)
 {
     return thread->seat && may_start(thread, priority);
-}
-
-bool tsi_should_return(const tsi_thread *thread, ts_priority priority)
-{
-    return !tsi_may_start(thread, priority) || tsi_holds_up_work(thread, priority);
 }
 
 static TSI_NOINLINE bool may_continue_after_all(tsi_thread *thread, ts_priority priority)
@@ -243,7 +239,7 @@ bool tsi_may_continue(tsi_thread *thread, ts_priority priority)
 
 bool tsi_hand_on(tsi_thread *thread, tsi_job *job, ts_priority priority)
 {
-    if (thread->joins.first || thread->caller || !tsi_may_continue(thread, priority)) {
+    if (thread->joins.first || thread->deferred || !tsi_may_continue(thread, priority)) {
         return false;
     }
     thread->handed = job;
@@ -298,7 +294,7 @@ static inline tsi_taken take_normal(tsi_seat *seat, tsi_filter filter, bool gree
     return normal(job ? job : steal(seat, filter, greedy));
 }
 
-tsi_taken tsi_take_normal(tsi_seat *seat, tsi_filter filter, bool greedy)
+tsi_taken tsi_take_normal_with(tsi_seat *seat, tsi_filter filter, bool greedy)
 {
     const tsi_taken taken = take_normal(seat, filter, greedy);
     return taken.job ? taken : normal(tsi_deque_take_oldest(&seat->deque, filter)); /* the newest may be refused */
@@ -307,7 +303,7 @@ tsi_taken tsi_take_normal(tsi_seat *seat, tsi_filter filter, bool greedy)
 tsi_taken tsi_take_more_urgent(tsi_seat *seat, ts_priority than)
 {
     const tsi_taken high = than != TS_PRIORITY_HIGH ? tsi_take_shared(TS_PRIORITY_HIGH, TSI_ANY_JOB) : (tsi_taken){0};
-    return high.job || than != TS_PRIORITY_LOW ? high : tsi_take_normal(seat, TSI_ANY_JOB, true);
+    return high.job || than != TS_PRIORITY_LOW ? high : tsi_take_normal_with(seat, TSI_ANY_JOB, true);
 }
 
 static TSI_NOINLINE tsi_taken take_from_next_source(tsi_thread *thread, bool with_mail)
@@ -350,7 +346,7 @@ tsi_taken tsi_take_any(tsi_thread *thread, bool greedy)
     taken = taken.job ? taken : take_own_mail(thread, TS_PRIORITY_NORMAL);
     taken = taken.job ? taken : take_normal(seat, TSI_ANY_JOB, greedy);
     if (!taken.job && (tsi_queue_has_work(tsi_queue_for(TS_PRIORITY_LOW)) || tsi_has_mail(thread))) {
-        /* No patience for a lone job's maker now: it outranks what would run instead. */
+        /* A job that is alone on another deque is more urgent than what would run instead. */
         taken = normal(steal(seat, TSI_ANY_JOB, true));
         taken = taken.job ? taken : tsi_take_mail(thread, &thread->remote->mailbox, TSI_ALL_PRIORITIES);
         taken = taken.job ? taken : tsi_take_shared(TS_PRIORITY_LOW, TSI_ANY_JOB);
@@ -375,7 +371,7 @@ bool tsi_honour_requests(tsi_thread *thread)
     return is_due && tsi_seat_hand_over(thread);
 }
 
-/* True if some core is idle, or if the seats that the thread could have are spent on less urgent work. */
+/* True if some core is idle, or if a seat that the thread could have is running less urgent work. */
 static bool may_go_without_seat(const tsi_thread *thread, ts_priority priority)
 {
     const tsi_seat *kept = tsi_seat_kept_by(thread->remote);

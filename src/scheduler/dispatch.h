@@ -21,11 +21,11 @@ static inline bool tsi_has_mail(const tsi_thread *thread) { return tsi_mailbox_h
 static inline ts_priority tsi_mail_priority(const tsi_thread *thread, ts_priority otherwise)
 {
     const size_t occupied = tsi_load(&thread->remote->mailbox.occupied);
-    return occupied ? (ts_priority)(TS_PRIORITY_HIGH + tsi_lowest_bit(occupied)) : otherwise;
+    return occupied ? tsi_priority_at(tsi_lowest_bit(occupied)) : otherwise;
 }
 
 /* Whether the thread may start work of that priority: none of its suspended bodies has a higher one. */
-static inline bool tsi_admits(const tsi_thread *thread, ts_priority priority)
+static inline bool tsi_priority_allowed(const tsi_thread *thread, ts_priority priority)
 {
     return priority == TS_PRIORITY_HIGH ||
            (thread->suspended[0] == 0 && (priority == TS_PRIORITY_NORMAL || thread->suspended[1] == 0));
@@ -41,11 +41,11 @@ static inline tsi_job *tsi_start_on_seat(tsi_seat *seat, tsi_taken taken)
     return taken.job;
 }
 
-/* These take the jobs that they return. All but the first need a seat. Only `greedy` steals a job that is
- * alone on its deque and was not offered. */
+/* These take the jobs that they return. All but the first need a seat. A job that is alone on its deque, and
+ * was not offered, is left to its maker unless the taker is `greedy` or would otherwise run less urgent work. */
 tsi_taken tsi_take_mail(tsi_thread *thread, tsi_mailbox *mailbox, size_t priorities);
 tsi_taken tsi_take_any(tsi_thread *thread, bool greedy);
-tsi_taken tsi_take_normal(tsi_seat *seat, tsi_filter filter, bool greedy);
+tsi_taken tsi_take_normal_with(tsi_seat *seat, tsi_filter filter, bool greedy);
 tsi_taken tsi_take_more_urgent(tsi_seat *seat, ts_priority than);
 
 /* Counts a take. Once in TSI_FAIRNESS_PERIOD it returns a job that the usual order may have passed over. */

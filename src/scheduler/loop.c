@@ -5,7 +5,7 @@
  * its own fiber and switches to that one, which in time returns from its job into its own copy of the loop.
  * With no job, the thread goes back to its own stack, where its role idles.
  *
- * Nobody may enter a fiber before it has been left. So a fiber never publishes itself: it leaves a
+ * Nobody may enter a fiber before it has been left. So a fiber never queues itself: it leaves a
  * note in its tsi_thread, and the code that the switch arrives in acts on the note.
  *
  * A waiter's state has WOKEN, added by the waker, and SUSPENDED, added once its fiber has been left.
@@ -77,11 +77,12 @@ void tsi_give_up_spare(tsi_thread *thread)
     }
 }
 
-/* Where to switch to for a job: the fiber that it resumes, or a free one that is handed it. */
+/* Where to switch to for a job: the fiber that it resumes, or a free one that is handed it. NULL for no job. */
 static tsi_fiber *fiber_for(tsi_thread *thread, tsi_job *job)
 {
-    if (!job || tsi_fiber_resumed_by(job)) {
-        return tsi_fiber_resumed_by(job);
+    tsi_fiber *resumed = tsi_fiber_resumed_by(job);
+    if (resumed || !job) {
+        return resumed;
     }
     tsi_fiber *fiber = thread->spare ? thread->spare : tsi_fiber_take(thread->seat);
     if (!fiber) {
@@ -116,7 +117,7 @@ static tsi_fiber *mark_suspended(tsi_waiter **note)
     return tsi_add32(&waiter->state, TSI_SUSPENDED) & TSI_WOKEN ? fiber : NULL;
 }
 
-static void publish(tsi_thread *thread, tsi_waiter **note)
+static void finish_suspending(tsi_thread *thread, tsi_waiter **note)
 {
     tsi_fiber *woken = *note ? mark_suspended(note) : NULL;
     if (woken) {
@@ -133,7 +134,7 @@ static tsi_thread *arrive(void)
         give_back(thread, thread->retired);
     }
     thread->retired = NULL;
-    publish(thread, &thread->leaving);
+    finish_suspending(thread, &thread->leaving);
     return thread;
 }
 
@@ -162,7 +163,7 @@ static inline tsi_job *next_job(tsi_thread *thread)
         thread->handed = NULL;
         return job;
     }
-    tsi_fiber *woken = TSI_UNLIKELY(thread->caller) ? mark_suspended(&thread->caller) : NULL;
+    tsi_fiber *woken = TSI_UNLIKELY(thread->deferred) ? mark_suspended(&thread->deferred) : NULL;
     job = woken ? &woken->resume : acting_role(thread)->next_job(thread);
     TSI_NET_HOOK(tsi_count_job(thread->seat, job));
     return job;
@@ -262,7 +263,7 @@ static tsi_mobility with_config(tsi_mobility mobility)
     return config->no_migration ? TSI_PINNED : config->may_migrate && mobility == TSI_STAYS ? TSI_MIGRATES : mobility;
 }
 
-/* Decides where the running fiber will go when it is woken, and puts it on the thread's books. */
+/* Decides where the running fiber will go when it is woken, and counts it among the thread's. */
 static void remember(tsi_thread *thread, tsi_waiter *waiter, const tsi_wait_terms *terms)
 {
     tsi_fiber *self = thread->fiber;
@@ -281,20 +282,20 @@ static void remember(tsi_thread *thread, tsi_waiter *waiter, const tsi_wait_term
     if (join && !self->join) {
         join->lapsed(join);
     }
-    self->is_kept = thread->role->keeps_bodies && (self->join || self->mobility != TSI_MIGRATES);
-    self->destination = self->is_kept ? &thread->remote->mailbox : thread->role->mailbox;
-    thread->kept_bodies += self->is_kept;
-    thread->suspended[tsi_priority_index(self->priority)] += self->is_kept && !self->join;
+    self->is_resident = thread->role->resumes_own_bodies && (self->join || self->mobility != TSI_MIGRATES);
+    self->destination = self->is_resident ? &thread->remote->mailbox : thread->role->mailbox;
+    thread->resident_bodies += self->is_resident;
+    thread->suspended[tsi_priority_index(self->priority)] += self->is_resident && !self->join;
     TSI_NET_HOOK(if (self->mobility == TSI_PINNED && !self->destination) { tsi_on_body_pinned_to_visitor(self); });
 }
 
 void tsi_thread_forget(tsi_thread *thread, tsi_fiber *fiber)
 {
-    if (fiber->is_kept) {
-        thread->kept_bodies--;
+    if (fiber->is_resident) {
+        thread->resident_bodies--;
         thread->suspended[tsi_priority_index(fiber->priority)] -= !fiber->join;
         thread->stuck_since = 0;
-        fiber->is_kept = false;
+        fiber->is_resident = false;
     }
     if (fiber->join) {
         tsi_join_end(thread, fiber->join);
@@ -311,10 +312,11 @@ static tsi_thread *suspend(tsi_thread *thread, tsi_waiter *waiter, const tsi_wai
     tsi_job *job = terms->join ? terms->join->first : NULL;
     if (job) {
         tsi_release_index(thread);
-        publish(thread, &thread->caller);
-        thread->caller = waiter;
+        finish_suspending(thread, &thread->deferred);
+        thread->deferred = waiter;
     } else {
-        /* A helper that yields must find the fiber among its mail, or it would give its seat away for good. */
+        /* A helper that delegates a job asks for its seat back only if it has mail. So if this fiber is ready
+         * already, the thread looks for a job only once the fiber is in its mailbox. */
         job = thread->joins.first && tsi_waiter_woken(waiter) ? NULL : next_job(thread);
         thread->leaving = waiter;
     }

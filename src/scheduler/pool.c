@@ -90,7 +90,7 @@ void tsi_pool_thread_join(tsi_pool_thread *self)
 {
     tsi_unpark(tsi_parker_signal(&self->remote.parker, TSI_PARKER_WAKE));
     tsi_os_thread_join(&self->os);
-    tsi_lock_acquire(&self->remote.mailbox.lock); /* whoever put the last job in has left */
+    tsi_lock_acquire(&self->remote.mailbox.lock); /* Waits out a late sender. The mailbox is not used again. */
 }
 
 /* ---- The pool ---- */

@@ -72,34 +72,31 @@ void tsi_note_spent(tsi_thread *thread, ts_priority priority);
 /* Takes back the newest job of the caller's seat, if it has one and that has this ownership. */
 tsi_job *tsi_retract_owned(tsi_thread *thread, tsi_ownership ownership);
 
-/* Whether the thread could start another body of that priority for its fiber's owner. */
+/* For a job that has one more body to run, such as a node's successor. The first says whether the thread is allowed
+ * to start it at all, and the second also whether that would be fair to other work. */
 bool tsi_may_start(const tsi_thread *thread, ts_priority priority);
-
-/* Whether it may also do so straight away, without starving any other work. */
 bool tsi_may_continue(tsi_thread *thread, ts_priority priority);
 
 /* For a job that is about to return: makes another, of any owner, the thread's next, if that starves none. */
 bool tsi_hand_on(tsi_thread *thread, tsi_job *job, ts_priority priority);
 
-/* Whether work of a higher priority is ready for the caller's thread or seat. */
-bool tsi_outranked(const tsi_thread *thread, ts_priority priority);
-
-/* The same, or whether work of any priority can get no further until the caller lets go of those. */
-bool tsi_holds_up_work(const tsi_thread *thread, ts_priority priority);
-
-/* The same, or whether any job is ready that the caller's seat could run. */
-bool tsi_others_are_ready(const tsi_thread *thread);
-
-/* For a job that runs body after body: whether it holds up other work, or may not start the next. */
+/* For a runner that can return to the thread's loop and leave the rest to others: whether it has lost its seat, more
+ * urgent work is ready, or other work is waiting for this very thread or seat. */
 bool tsi_should_return(const tsi_thread *thread, ts_priority priority);
 
-/* For code that is outranked but keeps its thread to itself: lends its seat for a moment. */
+/* For a runner that cannot return: whether more urgent work is ready. If so it suspends, or calls the next. */
+bool tsi_outranked(const tsi_thread *thread, ts_priority priority);
+
+/* Lends the caller's seat to that work for a moment, and runs nothing else on its thread. */
 void tsi_give_way(tsi_thread *thread, ts_priority priority);
+
+/* For ts_yield: whether any other work could use the caller's thread or seat. */
+bool tsi_others_are_ready(const tsi_thread *thread);
 
 /* Counts work that is not in a queue yet but must run before the scheduler stops. */
 void tsi_pending_add(tsi_thread *thread, ptrdiff_t change);
 
-/* For a body that has lost its seat: takes one that has been granted since. False if it has none. */
+/* For a body that has lost its seat: takes one that has been assigned since. False if it has none. */
 bool tsi_seat_pick_up(tsi_thread *thread);
 
 /* ts_worker_index. With `only_own`, a worker's thread gets no other index than that worker's. */
@@ -109,7 +106,7 @@ int tsi_worker_index(tsi_thread *thread, bool only_own);
 void tsi_pump_without_workers(void);
 
 /* Without workers: makes the waiting callers look at the timers and the queues again. */
-void tsi_wake_callers(void);
+void tsi_wake_visitors(void);
 
 /* ---- Blocking ---- */
 
@@ -117,7 +114,7 @@ void tsi_wake_callers(void);
  * error and keeps the seat, but the scope is open all the same. Calling it again only tries again. */
 ts_status tsi_scope_begin(tsi_thread *thread);
 
-/* Never waits. Asks for a seat at that priority, unless it is TS_PRIORITY_DEFAULT. */
+/* Never waits. Asks for a seat at that priority, unless it is TS_PRIORITY_DEFAULT, as after a blocking call. */
 void tsi_scope_end(tsi_thread *thread, ts_priority priority);
 
 /* Has a standby thread start the job, with no seat. False if there is none to be had. */
@@ -162,7 +159,7 @@ struct tsi_join {
     bool exclusive;  /* a blocking loop's: the thread does not even serve its mailbox */
     tsi_job *first;  /* optional: a job not yet submitted, to start on */
     ts_priority first_priority;
-    bool first_only_submits; /* if it has no seat, it starts no body */
+    bool first_only_submits; /* Run without a seat, `first` calls no body, but only submits jobs. */
     tsi_progress (*progress)(const tsi_join *join);
     /* A body's join has become an ordinary suspension, perhaps at once. Called on the body's thread. */
     void (*lapsed)(tsi_join *join);
@@ -171,7 +168,7 @@ struct tsi_join {
     tsi_node in_thread;
     tsi_waiter *waiter; /* NULL for ts_pump */
     ts_priority priority;
-    bool has_borrowed;
+    bool may_borrow; /* A visitor tries for a seat once, and again after each stretch of its duty. */
     uint64_t poll_interval;
 };
 

@@ -14,23 +14,25 @@ typedef struct tsi_waiter tsi_waiter;
 typedef struct tsi_role {
     /* NULL if none is ready. Never waits. */
     tsi_job *(*next_job)(tsi_thread *thread);
-    /* After that, and on the thread's own stack: spins, and parks once at most, on the value `seen`. */
+    /* After that, and on the thread's own stack: spins, and parks once at most. `seen` is what the parker held
+     * before the look for a job, so parking returns at once if the thread has been woken since. */
     tsi_job *(*idle)(tsi_thread *thread, unsigned seen);
     bool (*should_leave)(tsi_thread *thread);
     /* Only for a role of outside threads: takes the role, serves until the join is over, and drops it. */
     void (*visit)(tsi_thread *thread, tsi_join *join);
 
-    tsi_mailbox *mailbox;  /* where its jobs come from; NULL: the pool's queues, for which it needs a seat */
-    bool keeps_bodies;     /* those that suspend come back through the thread's own mailbox */
-    bool can_be_replaced;  /* other threads do its work while it waits or blocks */
-    bool is_visitor;       /* the thread will leave ts, and would take any unfinished body away with it */
-    bool runs_loops_alone; /* its loops get no help */
+    tsi_mailbox *mailbox;    /* where its jobs come from; NULL: the pool's queues, for which it needs a seat */
+    bool resumes_own_bodies; /* those that suspend come back through the thread's own mailbox */
+    bool can_be_replaced;    /* other threads do its work while it waits or blocks */
+    bool is_visitor;         /* the thread will leave ts, and would take any unfinished body away with it */
+    bool runs_loops_alone;   /* its loops get no help */
 } tsi_role;
 
-/* Whether a suspended body may resume on another thread. Bodies on one fiber combine theirs with `|`. */
+/* Whether a suspended body may resume on another thread. Bodies on one fiber combine theirs with `|`, which gives
+ * the strictest. */
 typedef enum tsi_mobility {
     TSI_MIGRATES = 0,
-    TSI_STAYS = 1, /* it moves only in place of a hang */
+    TSI_STAYS = 1, /* The default. It moves only if its thread is blocked in a scope, or has left ts. */
     TSI_PINNED = 3
 } tsi_mobility;
 
@@ -46,8 +48,8 @@ typedef struct tsi_fiber {
     tsi_mobility mobility;
     tsi_mailbox *destination; /* where it goes when woken; NULL: the pool's queues */
     const tsi_role *role;     /* that it ran under */
-    tsi_thread *home;         /* the thread that it ran on, which may be gone unless `is_kept` */
-    bool is_kept;             /* it is among that thread's `kept_bodies` */
+    tsi_thread *home;         /* the thread that it ran on, which may be gone unless `is_resident` */
+    bool is_resident;         /* it is among that thread's `resident_bodies` */
     bool is_joining;          /* its wait began as a join */
     tsi_join *join;           /* until that lapses */
     bool notes_ready_time;
@@ -60,18 +62,20 @@ typedef struct tsi_remote {
     tsi_parker parker;
     tsi_mailbox mailbox;
     tsi_reader reader;
-    tsi_atomic floor; /* while it idles: the highest ts_priority of its suspended bodies, or 0 */
+    tsi_atomic
+        floor; /* While it idles: the least urgent ts_priority that it may start, or 0 if it has no suspended body. */
 
     /* Written under the pool's lock: see seats/seats.c. */
     tsi_seat *own_seat;  /* a worker's, which uses no other */
     tsi_atomic kept;     /* the tsi_seat that it is the keeper of */
-    tsi_atomic granted;  /* a tsi_seat that it has yet to pick up */
+    tsi_atomic assigned; /* a tsi_seat that it has yet to pick up */
     tsi_taken delegated; /* a job that came with that seat */
     ts_priority wants;   /* the priority of its request for a seat, or 0 */
     tsi_node among_requests;
 } tsi_remote;
 
-/* Private to its thread. All zero on a thread that has never been in ts. */
+/* Private to its thread, except while that is blocked: see blocking.c. All zero on a thread that has never been in ts.
+ */
 struct tsi_thread {
     tsi_fiber *fiber; /* the running one; NULL on the thread's own stack */
     tsi_seat *seat;   /* the one that it holds */
@@ -81,12 +85,12 @@ struct tsi_thread {
     tsi_remote *remote;
     tsi_owner last_owner; /* that it has made */
 
-    tsi_list joins;        /* that it works for, the latest first */
-    tsi_list paused_joins; /* those of its other role, while it serves the main thread's duty */
-    tsi_owner works_for;   /* the owner of the latest */
-    unsigned join_count;   /* of those that are bodies', and not exclusive */
+    tsi_list joins;       /* that it works for, the latest first */
+    tsi_list saved_joins; /* those of its other role, while it serves the main thread's duty */
+    tsi_owner works_for;  /* the owner of the latest */
+    unsigned join_count;  /* of those that are bodies', and not exclusive */
 
-    size_t kept_bodies;               /* suspended, and due back through its mailbox */
+    size_t resident_bodies;           /* suspended, and due back through its mailbox */
     size_t suspended[TSI_PRIORITIES]; /* those of them that are not joining */
 
     struct tsi_duty *duty; /* the work that it is dedicated to, if any */
@@ -94,7 +98,6 @@ struct tsi_thread {
     tsi_reader duty_reader;
 
     bool is_counted;                /* among the pool's `unseated` */
-    bool returning;                 /* its job is ending, and may put another in `handed` */
     tsi_seat *indexed;              /* whose index its present job uses: see seats/index.c */
     ts_priority delegated_priority; /* of the job that its seat came with, or 0 */
     tsi_fiber *spare;               /* for its next job */
@@ -105,10 +108,10 @@ struct tsi_thread {
     uint64_t stuck_since;
 
     /* Left for the code that a switch arrives in. */
-    tsi_fiber *retired;
-    tsi_waiter *leaving;
-    tsi_waiter *caller; /* left for a job that may end its wait, and not yet marked as suspended */
-    tsi_job *handed;
+    tsi_fiber *retired;   /* Has no body on it, and can be reused. */
+    tsi_waiter *leaving;  /* That of the fiber which has just been left. */
+    tsi_waiter *deferred; /* Like `leaving`, but acted on only after the job that its fiber waits for. */
+    tsi_job *handed;      /* To run next, without asking the role. */
 
     tsi_stack own_stack;
     tsi_remote own_remote; /* an outside thread's */

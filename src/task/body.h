@@ -81,6 +81,7 @@ typedef struct tsi_body {
 typedef struct tsi_locals {
     tsi_body *body;        /* the innermost that runs here */
     unsigned blocking;     /* open blocking scopes */
+    bool is_returning;     /* Its job is about to end, so work that it makes ready may run next on this thread. */
     struct tsi_span *span; /* what a trace credits the time here to */
     TSI_WATCH_FIELD(tsi_wait_record record)
 } tsi_locals;

@@ -128,7 +128,8 @@ static bool run_share(bulk *self, tsi_share *share, tsi_locals *locals)
         }
         tsi_body_leave(locals, &body);
         record(task->group, body.failure);
-        if (may_return && tsi_should_return(tsi_thread_self(), task->priority)) {
+        const tsi_thread *thread = tsi_thread_self();
+        if (may_return && (!tsi_may_start(thread, task->priority) || tsi_should_return(thread, task->priority))) {
             return false;
         }
     }

@@ -123,7 +123,7 @@ void tsi_timer_arm(tsi_timer *timer, uint64_t deadline, tsi_timer_fn fire)
     if (earliest && has_thread) {
         tsi_wake_timer_thread();
     } else if (earliest) {
-        tsi_wake_callers();
+        tsi_wake_visitors();
     }
 }
 
@@ -175,7 +175,7 @@ bool tsi_timers_pending(void)
 void tsi_timers_wake(void)
 {
     tsi_wake_timer_thread();
-    tsi_wake_callers();
+    tsi_wake_visitors();
 }
 
 #endif

@@ -45,15 +45,18 @@ struct tsi_job {
     tsi_ownership ownership;
 };
 
+/* Priorities are compared as numbers, and the lower number is the more urgent. */
 enum { TSI_PRIORITIES = 3 };
 
 static inline size_t tsi_priority_index(ts_priority priority) { return (size_t)priority - TS_PRIORITY_HIGH; }
+
+static inline ts_priority tsi_priority_at(size_t index) { return (ts_priority)(TS_PRIORITY_HIGH + index); }
 
 /* A job that has been taken from a queue; all zero if there was none. */
 typedef struct tsi_taken {
     tsi_job *job;
     ts_priority priority;
-    bool is_mail; /* so no other thread may run it */
+    bool is_mail; /* It came from a mailbox, and so cannot be passed on. */
 } tsi_taken;
 
 /* Strict priorities would starve. So one take in this many serves what has been passed over. */

@@ -52,7 +52,7 @@ tsi_taken tsi_mailbox_take(tsi_mailbox *mailbox, size_t priorities)
     for (size_t step = 0; step < TSI_PRIORITIES && !taken.job; step++) {
         const size_t index = (start + step) % TSI_PRIORITIES;
         if (priorities & (size_t)1 << index && mailbox->lists[index].first) {
-            taken = (tsi_taken){remove_after(mailbox, index, NULL), (ts_priority)(TS_PRIORITY_HIGH + index), true};
+            taken = (tsi_taken){remove_after(mailbox, index, NULL), tsi_priority_at(index), true};
         }
     }
     tsi_lock_release(&mailbox->lock);
@@ -68,14 +68,18 @@ bool tsi_mailbox_remove(tsi_mailbox *mailbox, const tsi_job *job)
         for (tsi_job *at = mailbox->lists[index].first; at && at != job; at = at->next) {
             previous = at;
         }
-        found = previous != mailbox->lists[index].last && remove_after(mailbox, index, previous);
+        found = previous != mailbox->lists[index].last;
+        if (found) {
+            remove_after(mailbox, index, previous);
+        }
     }
     tsi_lock_release(&mailbox->lock);
     return found;
 }
 
-void tsi_mailbox_extract(tsi_mailbox *mailbox, bool (*selects)(tsi_job *job), tsi_job_list lists[TSI_PRIORITIES])
+void tsi_mailbox_extract(tsi_mailbox *mailbox, bool (*selects)(tsi_job *job), void (*send)(tsi_taken taken))
 {
+    tsi_job_list lists[TSI_PRIORITIES] = {0};
     tsi_lock_acquire(&mailbox->lock);
     for (size_t index = 0; index < TSI_PRIORITIES; index++) {
         tsi_job *previous = NULL;
@@ -88,4 +92,9 @@ void tsi_mailbox_extract(tsi_mailbox *mailbox, bool (*selects)(tsi_job *job), ts
         }
     }
     tsi_lock_release(&mailbox->lock);
+    for (size_t index = 0; index < TSI_PRIORITIES; index++) {
+        while (lists[index].first) {
+            send((tsi_taken){tsi_job_list_remove_after(&lists[index], NULL), tsi_priority_at(index), false});
+        }
+    }
 }

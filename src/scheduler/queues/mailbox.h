@@ -34,8 +34,8 @@ static inline bool tsi_mailbox_has_work(const tsi_mailbox *mailbox) { return tsi
 void tsi_mailbox_add_reader(tsi_mailbox *mailbox, tsi_reader *reader, tsi_parker *parker);
 void tsi_mailbox_remove_reader(tsi_mailbox *mailbox, tsi_reader *reader);
 
-/* `awake` is the caller's own parker, which needs no waking. A job that a reader will ask for by name goes
- * `in_front`, where it is found at once. */
+/* `awake` is the caller's own parker, which needs no waking. A job that will be taken with
+ * tsi_mailbox_remove goes `in_front`, where the search is short. */
 void tsi_mailbox_put(tsi_mailbox *mailbox, tsi_job *job, ts_priority priority, bool in_front, const tsi_parker *awake);
 
 /* The first job of the highest of those priorities, which are bits; now and then, of a lower one. */
@@ -44,7 +44,7 @@ tsi_taken tsi_mailbox_take(tsi_mailbox *mailbox, size_t priorities);
 /* False if the job is not there. */
 bool tsi_mailbox_remove(tsi_mailbox *mailbox, const tsi_job *job);
 
-/* Moves the jobs that `selects` picks to the ends of `lists`, by priority. */
-void tsi_mailbox_extract(tsi_mailbox *mailbox, bool (*selects)(tsi_job *job), tsi_job_list lists[TSI_PRIORITIES]);
+/* Takes out the jobs that `selects` picks. Then, with the lock released, calls `send` for each in order. */
+void tsi_mailbox_extract(tsi_mailbox *mailbox, bool (*selects)(tsi_job *job), void (*send)(tsi_taken taken));
 
 #endif

@@ -92,13 +92,13 @@ bool tsi_serve_duty(tsi_thread *thread)
     const tsi_role *role = thread->role;
     tsi_stand_down(thread);
     thread->role = &main_role;
-    thread->paused_joins = thread->joins;
+    thread->saved_joins = thread->joins;
     thread->joins = (tsi_list){0};
     thread->duty_jobs = 0;
     tsi_serve(thread);
     tsi_stand_down(thread);
     thread->role = role;
-    thread->joins = thread->paused_joins;
+    thread->joins = thread->saved_joins;
     tsi_note_latest_join(thread);
     return true;
 }
@@ -130,7 +130,7 @@ static const tsi_role background_role = {
     .idle = background_idle,
     .should_leave = tsi_pool_is_stopping,
     .mailbox = &dedicated.background.mailbox,
-    .keeps_bodies = true,
+    .resumes_own_bodies = true,
     .runs_loops_alone = true, /* on a worker, a long chunk would hold up a frame */
 };
 

@@ -1,6 +1,6 @@
 /* A helper waits for one piece of work, and takes only the jobs that belong to it.
  *
- * An outside thread is a helper whenever it waits in ts. It borrows an idle seat, since waking a thread costs
+ * With workers, a visitor is a helper. It borrows an idle seat, since waking a thread costs
  * tens of microseconds, and starts only bodies that must end before its wait does. It stays until they have.
  *
  * Any thread also acts as a helper while a body on it has a join: the wait for a blocking loop, or for work that
@@ -55,15 +55,14 @@ bool tsi_join_begin(tsi_thread *thread, tsi_join *join, tsi_mobility mobility)
     if (!join->exclusive && thread->join_count++ == 0) {
         tsi_add(&joining_threads, 1);
     }
-    join->has_borrowed = true;
     push(thread, join);
     return true;
 }
 
 void tsi_join_end(tsi_thread *thread, tsi_join *join)
 {
-    const bool is_paused = joiner_of(join) && joiner_of(join)->role != thread->role;
-    tsi_list_remove(is_paused ? &thread->paused_joins : &thread->joins, &join->in_thread);
+    const bool is_saved = joiner_of(join) && joiner_of(join)->role != thread->role;
+    tsi_list_remove(is_saved ? &thread->saved_joins : &thread->joins, &join->in_thread);
     tsi_note_latest_join(thread);
     if (joiner_of(join) && !join->exclusive && --thread->join_count == 0) {
         tsi_subtract(&joining_threads, 1);
@@ -75,7 +74,7 @@ static void lapse(tsi_thread *thread, tsi_join *join)
     tsi_fiber *joiner = joiner_of(join);
     tsi_join_end(thread, join);
     joiner->join = NULL;
-    thread->suspended[tsi_priority_index(joiner->priority)] += joiner->is_kept;
+    thread->suspended[tsi_priority_index(joiner->priority)] += joiner->is_resident;
     join->lapsed(join);
 }
 
@@ -104,7 +103,8 @@ static bool lapse_stalled_joins(tsi_thread *thread)
     return any;
 }
 
-/* An outside thread has no role to fall back on, so its own join is open or not from one look to the next. */
+/* A join is open if the thread serves its mailbox and its duty during it. A visitor's own join cannot lapse, since
+ * there is no body to suspend. If that is exclusive, it is open for as long as its loop is stalled. */
 static bool serves_mailbox(const tsi_thread *thread, const tsi_join *join)
 {
     return !join->exclusive || (!joiner_of(join) && has_stalled(thread, join));
@@ -131,7 +131,7 @@ static tsi_taken take_normal_part(tsi_thread *thread, const tsi_join *join, bool
     if (!join->exclusive && !thread->role->is_visitor && join->priority != TS_PRIORITY_HIGH && tsi_nobody_idle()) {
         filter.highest = join->owner + TSI_LAUNCHED;
     }
-    tsi_taken taken = tsi_take_normal(thread->seat, filter, greedy);
+    tsi_taken taken = tsi_take_normal_with(thread->seat, filter, greedy);
     if (taken.job && taken.job->ownership == join->owner + TSI_LAUNCHED && taken.job->type->is_detached(taken.job)) {
         taken.job->ownership = TSI_NO_OWNER;
         tsi_pass_on(thread, taken);
@@ -143,10 +143,10 @@ static tsi_taken take_normal_part(tsi_thread *thread, const tsi_join *join, bool
 static tsi_job *find_part(tsi_thread *thread, const tsi_join *join, bool greedy)
 {
     tsi_taken taken = tsi_take_shared(TS_PRIORITY_HIGH, parts_of(join));
-    if (!taken.job && tsi_admits(thread, TS_PRIORITY_NORMAL)) {
+    if (!taken.job && tsi_priority_allowed(thread, TS_PRIORITY_NORMAL)) {
         taken = take_normal_part(thread, join, greedy);
     }
-    if (!taken.job && tsi_admits(thread, TS_PRIORITY_LOW)) {
+    if (!taken.job && tsi_priority_allowed(thread, TS_PRIORITY_LOW)) {
         taken = tsi_take_shared(TS_PRIORITY_LOW, parts_of(join));
     }
     return tsi_start_on_seat(thread->seat, taken);
@@ -162,7 +162,7 @@ static tsi_job *serve_others(tsi_thread *thread, const tsi_join *join, bool open
         taken = tsi_take_more_urgent(thread->seat, of_mail ? of_mail : TS_PRIORITY_NORMAL);
     }
     if (!taken.job || taken.is_mail ||
-        (helps(thread, join) && tsi_admits(thread, taken.priority) &&
+        (helps(thread, join) && tsi_priority_allowed(thread, taken.priority) &&
          tsi_filter_accepts(parts_of(join), taken.job, taken.job->ownership))) {
         return tsi_start_on_seat(thread->seat, taken);
     }
@@ -184,6 +184,7 @@ static tsi_job *resume_joiner(tsi_thread *thread, tsi_fiber *joiner)
     return tsi_start_on_seat(thread->seat, (tsi_taken){&joiner->resume, joiner->priority, true});
 }
 
+/* In this order: the joiner itself, work of others that needs this seat, the mailbox, and the joined work. */
 static tsi_job *next_job(tsi_thread *thread)
 {
     while (thread->joins.first && must_lapse(thread, join_at(thread->joins.first))) {
@@ -197,8 +198,10 @@ static tsi_job *next_job(tsi_thread *thread)
         return resume_joiner(thread, joiner_of(join));
     }
     const bool open = serves_mailbox(thread, join);
-    if (!tsi_seat_pick_up(thread) || tsi_honour_requests(thread) ||
-        (open && tsi_duty_has_work(thread) && !thread->seat->is_fresh)) {
+    if (tsi_seat_pick_up(thread)) {
+        tsi_honour_requests(thread);
+    }
+    if (!thread->seat || (open && tsi_duty_has_work(thread) && !thread->seat->is_fresh)) {
         return NULL;
     }
     tsi_job *job = tsi_nobody_idle() ? serve_others(thread, join, open) : NULL;
@@ -222,10 +225,10 @@ static bool secure_stack(tsi_thread *thread)
 
 static bool borrow(tsi_thread *thread, tsi_join *join)
 {
-    if (join->has_borrowed || !thread->role->is_visitor || thread->seat || !helps(thread, join)) {
+    if (!join->may_borrow || !thread->role->is_visitor || thread->seat || !helps(thread, join)) {
         return false;
     }
-    join->has_borrowed = true;
+    join->may_borrow = false;
     return tsi_seat_borrow(thread) && secure_stack(thread);
 }
 
@@ -280,6 +283,7 @@ static void park(tsi_thread *thread, tsi_join *join, unsigned seen)
     }
 }
 
+/* In this order: serves the duty, gets a seat for mail or for the joined work, spins, steps away, and parks. */
 static tsi_job *idle(tsi_thread *thread, unsigned seen)
 {
     tsi_join *join = join_at(thread->joins.first);
@@ -292,7 +296,7 @@ static tsi_job *idle(tsi_thread *thread, unsigned seen)
     if (open && tsi_has_mail(thread)) {
         return thread->seat ? NULL : tsi_await_seat_for_mail(thread, seen);
     }
-    join->has_borrowed &= !served_duty;
+    join->may_borrow = join->may_borrow || served_duty;
     if (borrow(thread, join) || served_duty) {
         return NULL;
     }
@@ -314,7 +318,7 @@ static tsi_job *idle(tsi_thread *thread, unsigned seen)
 
 static bool should_leave(tsi_thread *thread)
 {
-    return tsi_visit_is_over(thread) && thread->kept_bodies == 0 && !thread->handed;
+    return tsi_visit_is_over(thread) && thread->resident_bodies == 0 && !thread->handed;
 }
 
 /* Every seat may be held by a body that wants a lock of the caller's, so a loop can start without one. */
@@ -327,7 +331,7 @@ static bool may_start_first(tsi_thread *thread, tsi_join *join)
     if (!join->exclusive) {
         return borrow(thread, join);
     }
-    join->has_borrowed = true;
+    join->may_borrow = false;
     if (!tsi_seat_borrow(thread)) {
         tsi_seat_await(thread, join->first_priority, tsi_os_now() + TSI_LOOP_PATIENCE_NS);
     }
@@ -341,6 +345,7 @@ static void visit(tsi_thread *thread, tsi_join *join)
         }
         return;
     }
+    join->may_borrow = true;
     push(thread, join);
     const tsi_taken first = {join->first, join->first_priority, false};
     if (first.job && may_start_first(thread, join)) {
@@ -357,7 +362,7 @@ const tsi_role tsi_helper_role = {
     .idle = idle,
     .should_leave = should_leave,
     .visit = visit,
-    .keeps_bodies = true,
+    .resumes_own_bodies = true,
     .can_be_replaced = true,
     .is_visitor = true,
 };

@@ -1,4 +1,5 @@
-/* What the loop and the roles know of one another. Which role a thread has is for that role's file to ask. */
+/* What the loop and the roles know of one another. Only a role's own file may test for that role; other code
+ * uses the fields of tsi_role. */
 #ifndef TSI_ROLES_H
 #define TSI_ROLES_H
 
@@ -22,7 +23,7 @@ void tsi_fiber_main(tsi_stack *stack);
 tsi_fiber *tsi_fiber_take(tsi_seat *seat);
 void tsi_give_up_spare(tsi_thread *thread);
 
-/* Takes a suspended fiber off the books of the thread that it ran on. */
+/* Removes a suspended fiber from the counts and joins of the thread that it ran on. */
 void tsi_thread_forget(tsi_thread *thread, tsi_fiber *fiber);
 
 /* ---- pool.c ---- */
@@ -37,11 +38,13 @@ typedef struct tsi_pool_thread {
     tsi_fiber *first_fiber;
 } tsi_pool_thread;
 
-/* Its role and the two fields after that are set. Records the error if it fails. */
+/* The caller has set `role`, `prepare` and `worker`. Records the error if it fails. */
 ts_status tsi_pool_thread_start(tsi_pool_thread *self, const char *kind, unsigned number);
 
-/* The `should_leave` of their roles; and the end of one, once that is true. */
+/* The `should_leave` of these threads' roles. */
 bool tsi_pool_is_stopping(tsi_thread *thread);
+
+/* Wakes the thread and waits for it to end. The pool is stopping. */
 void tsi_pool_thread_join(tsi_pool_thread *self);
 
 /* ---- blocking.c ---- */
@@ -125,7 +128,7 @@ void tsi_duty_end(tsi_thread *thread);
 /* On the thread's own stack: runs some of the main thread's work, if it is that thread. False if there was none. */
 bool tsi_serve_duty(tsi_thread *thread);
 
-/* tsi_park, which main-thread work also ends. */
+/* tsi_park, which the thread's duty also ends. The first call only makes it a reader of that, and returns. */
 void tsi_thread_park(tsi_thread *thread, unsigned seen, uint64_t deadline);
 
 /* Whether the wait on the thread's own stack has been woken. */
@@ -146,6 +149,6 @@ bool tsi_serial_should_leave(tsi_thread *thread);
 void tsi_serial_visit(tsi_thread *thread, tsi_join *join);
 
 /* Needs the pool's lock. */
-void tsi_wake_callers_locked(void);
+void tsi_wake_visitors_locked(void);
 
 #endif

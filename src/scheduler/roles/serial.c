@@ -1,37 +1,37 @@
-/* Without workers, every caller that waits in ts takes any job, and they share the one seat in the order in which
+/* Without workers, every visitor takes any job, and they share the one seat in the order in which
  * they asked for it. The holder hands it over when it is done, or once in TSI_FAIRNESS_PERIOD jobs.
  *
- * A caller may leave ts, and even exit, while bodies that it started are suspended. So those come back through
- * the pool's queues, and whoever takes one looks for its thread among `callers`. If that is there, the body goes
+ * A visitor may leave ts, and even exit, while bodies that it started are suspended. So those come back through
+ * the pool's queues, and whoever takes one looks for its thread among `visitors`. If that is there, the body goes
  * to its mailbox. If not, the body moves; or, if it is pinned, waits in `absent` until its thread calls again. All
- * of that is under the pool's lock, and a caller that leaves empties its mailbox afterwards. */
+ * of that is under the pool's lock, and a visitor that leaves empties its mailbox afterwards. */
 #include "scheduler/hooks.h"
 #include "scheduler/roles/roles.h"
 
-typedef struct caller {
-    tsi_node among_callers;
+typedef struct visitor {
+    tsi_node among_visitors;
     tsi_thread *thread;
-} caller;
+} visitor;
 
 static struct {
-    tsi_list callers;
+    tsi_list visitors;
     tsi_mailbox absent;
 } serial;
 TSI_FORGET_AT_FORK(serial);
 
-static tsi_thread *thread_at(tsi_node *node) { return TSI_CONTAINER(node, caller, among_callers)->thread; }
+static tsi_thread *thread_at(tsi_node *node) { return TSI_CONTAINER(node, visitor, among_visitors)->thread; }
 
-void tsi_wake_callers_locked(void)
+void tsi_wake_visitors_locked(void)
 {
-    TSI_LIST_EACH(node, &serial.callers) {
+    TSI_LIST_EACH(node, &serial.visitors) {
         tsi_pool_wake(thread_at(node)->remote);
     }
 }
 
-void tsi_wake_callers(void)
+void tsi_wake_visitors(void)
 {
     tsi_pool_lock();
-    tsi_wake_callers_locked();
+    tsi_wake_visitors_locked();
     tsi_pool_unlock();
 }
 
@@ -51,7 +51,7 @@ static bool send_home(const tsi_thread *thread, tsi_taken taken)
     }
     tsi_pool_lock();
     tsi_mailbox *mailbox = fiber->mobility == TSI_PINNED ? &serial.absent : NULL;
-    TSI_LIST_EACH(node, &serial.callers) {
+    TSI_LIST_EACH(node, &serial.visitors) {
         mailbox = thread_at(node) == fiber->home ? &fiber->home->remote->mailbox : mailbox;
     }
     if (mailbox) {
@@ -115,16 +115,12 @@ bool tsi_serial_should_leave(tsi_thread *thread) { return tsi_visit_is_over(thre
 
 static bool is_own(tsi_job *job) { return tsi_fiber_resumed_by(job)->home == tsi_thread_self(); }
 
-static void requeue_own(tsi_thread *thread, tsi_mailbox *mailbox)
+static void submit(tsi_taken taken) { tsi_submit(tsi_thread_self(), taken.job, taken.priority); }
+
+static void requeue_own(tsi_mailbox *mailbox)
 {
-    tsi_job_list own[TSI_PRIORITIES] = {0};
     if (tsi_mailbox_has_work(mailbox)) {
-        tsi_mailbox_extract(mailbox, is_own, own);
-    }
-    for (size_t index = 0; index < TSI_PRIORITIES; index++) {
-        while (own[index].first) {
-            tsi_submit(thread, tsi_job_list_remove_after(&own[index], NULL), (ts_priority)(TS_PRIORITY_HIGH + index));
-        }
+        tsi_mailbox_extract(mailbox, is_own, submit);
     }
 }
 
@@ -140,11 +136,11 @@ static void pump(tsi_thread *thread)
 
 void tsi_serial_visit(tsi_thread *thread, tsi_join *join)
 {
-    caller self = {.thread = thread};
+    visitor self = {.thread = thread};
     tsi_pool_lock();
-    tsi_list_append(&serial.callers, &self.among_callers);
+    tsi_list_append(&serial.visitors, &self.among_visitors);
     tsi_pool_unlock();
-    requeue_own(thread, &serial.absent);
+    requeue_own(&serial.absent);
 
     if (join->first && join->exclusive && tsi_takes_shortcuts()) {
         tsi_seat_await(thread, TS_PRIORITY_LOW, TSI_FOREVER);
@@ -155,9 +151,9 @@ void tsi_serial_visit(tsi_thread *thread, tsi_join *join)
     (join->waiter ? tsi_serve : pump)(thread);
 
     tsi_pool_lock();
-    tsi_list_remove(&serial.callers, &self.among_callers);
+    tsi_list_remove(&serial.visitors, &self.among_visitors);
     tsi_pool_unlock();
-    requeue_own(thread, &thread->remote->mailbox);
+    requeue_own(&thread->remote->mailbox);
 }
 
 static tsi_job *next_job(tsi_thread *thread) { return tsi_serial_next_job(thread, tsi_take_any); }

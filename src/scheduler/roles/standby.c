@@ -2,7 +2,7 @@
  * delegated, or for a blocking call. Otherwise it behaves as a worker that has no seat of its own.
  *
  * Standbys are made when none is available, and kept until the scheduler stops. One is available while it is
- * ASLEEP and has been given nothing. It is chosen and given its work in one hold of the pool's lock, and takes
+ * PARKED and has been given nothing. It is chosen and given its work in one hold of the pool's lock, and takes
  * that lock whenever it wakes, so it is never chosen while it is busy with its own mail.
  *
  * Making one the keeper wakes nobody unless there is work. It stays the keeper until the seat's worker asks for
@@ -17,7 +17,7 @@
 
 typedef struct standby {
     tsi_pool_thread thread;
-    enum { UNUSED, STARTING, ASLEEP, AWAKE } state;
+    enum { UNUSED, STARTING, PARKED, ACTIVE } state;
     tsi_job *call; /* that it has been given, and has yet to start */
     bool makes_call;
 } standby;
@@ -39,11 +39,11 @@ static void await_wake(tsi_thread *thread, unsigned seen)
 {
     tsi_park(&thread->remote->parker, seen, TSI_FOREVER);
     tsi_pool_lock();
-    standby_of(thread)->state = AWAKE;
+    standby_of(thread)->state = ACTIVE;
     tsi_pool_unlock();
 }
 
-/* Its maker must find it available. */
+/* A new standby stays PARKED until it is given work, or its maker could not choose it and would make another. */
 static void await_first_wake(tsi_thread *thread)
 {
     while (tsi_parker_read(&thread->remote->parker) == 0) {
@@ -60,10 +60,12 @@ static tsi_job *call_or_sleep(tsi_thread *thread, unsigned seen)
     if (!call && self->makes_call && standbys.backlog.first) {
         call = tsi_job_list_remove_after(&standbys.backlog, NULL);
     }
-    standbys.calls -= self->makes_call && !call;
+    if (self->makes_call && !call) {
+        standbys.calls--;
+    }
     self->makes_call = call != NULL;
     self->call = NULL;
-    self->state = call ? AWAKE : ASLEEP;
+    self->state = call ? ACTIVE : PARKED;
     tsi_pool_unlock();
     if (call) {
         tsi_count_unseated(thread);
@@ -79,14 +81,17 @@ static const tsi_role standby_role = {
     .next_job = tsi_keeper_next_job,
     .idle = idle,
     .should_leave = tsi_pool_is_stopping,
-    .keeps_bodies = true,
+    .resumes_own_bodies = true,
     .can_be_replaced = true,
 };
 
 /* ---- Finding one. These are called with the pool's lock held ---- */
 
-/* Whether an idle thread could start work of that priority. Past TS_PRIORITY_LOW it must have no suspended body. */
-static bool admits(const tsi_remote *remote, unsigned priority)
+/* Only a thread with no suspended body could start work of this priority. */
+enum { BELOW_ALL_PRIORITIES = TS_PRIORITY_LOW + 1 };
+
+/* For a thread that is idle. */
+static bool could_start(const tsi_remote *remote, unsigned priority)
 {
     return !tsi_load(&remote->floor) || priority <= tsi_load(&remote->floor);
 }
@@ -97,8 +102,8 @@ static standby *find_available(unsigned priority)
     standby *found = NULL;
     for (standby *next = standbys.all; next < standbys.all + standbys.end; next++) {
         const tsi_remote *remote = &next->thread.remote;
-        if (next->state != ASLEEP || next->call || tsi_seat_kept_by(remote) || tsi_load(&remote->granted) ||
-            !admits(remote, priority)) {
+        if (next->state != PARKED || next->call || tsi_seat_kept_by(remote) || tsi_load(&remote->assigned) ||
+            !could_start(remote, priority)) {
             continue;
         }
         if (tsi_load(&remote->floor) == priority) {
@@ -127,14 +132,18 @@ static bool start_one(void)
     tsi_pool_unlock();
     const bool started = tsi_pool_thread_start(&self->thread, "standby", (unsigned)index) == TS_OK;
     tsi_pool_lock();
-    self->state = started ? ASLEEP : UNUSED;
+    self->state = started ? PARKED : UNUSED;
     return started;
 }
 
 /* NULL, with the error recorded, if there is none to be had. It may let go of the lock meanwhile. */
 static standby *obtain(unsigned priority)
 {
-    return find_available(priority) || start_one() ? find_available(priority) : NULL;
+    standby *found = find_available(priority);
+    if (!found && start_one()) {
+        found = find_available(priority);
+    }
+    return found;
 }
 
 /* ---- Giving one work ---- */
@@ -168,7 +177,7 @@ ts_status tsi_step_away(tsi_thread *thread)
 /* A keeper that has asked for its seat is busy without it. */
 static bool keeper_would_start(const tsi_seat *seat, const tsi_thread *asker, ts_priority priority)
 {
-    return seat->keeper != asker->remote && !seat->keeper->wants && admits(seat->keeper, priority);
+    return seat->keeper != asker->remote && !seat->keeper->wants && could_start(seat->keeper, priority);
 }
 
 static bool delegate_with_idle_seat(const tsi_thread *thread, tsi_taken taken)
@@ -176,14 +185,15 @@ static bool delegate_with_idle_seat(const tsi_thread *thread, tsi_taken taken)
     for (unsigned i = 0; !tsi_nobody_idle() && i < tsi_the_pool.seat_count; i++) {
         tsi_seat *seat = &tsi_the_pool.seats[i];
         if (keeper_would_start(seat, thread, taken.priority) && tsi_seat_take_idle(seat)) {
-            tsi_seat_grant(seat, seat->keeper, taken);
+            tsi_seat_assign(seat, seat->keeper, taken);
             return true;
         }
     }
     return false;
 }
 
-/* A standby does not become the keeper by this. It would then start urgent bodies too, and soon need a standby. */
+/* A standby does not become the keeper by this. As the keeper it would start bodies of any priority, and once one
+ * of those was suspended, it would need a standby of its own. */
 static bool delegate_with_own_seat(tsi_thread *thread, tsi_taken taken)
 {
     tsi_remote *heir = thread->seat->keeper;
@@ -192,7 +202,7 @@ static bool delegate_with_own_seat(tsi_thread *thread, tsi_taken taken)
         heir = found ? &found->thread.remote : NULL;
     }
     if (heir) {
-        tsi_seat_grant(tsi_seat_detach(thread), heir, taken);
+        tsi_seat_assign(tsi_seat_detach(thread), heir, taken);
     }
     return heir != NULL;
 }
@@ -217,7 +227,7 @@ bool tsi_submit_blocking(tsi_thread *thread, tsi_job *job)
         return false;
     }
     tsi_pool_lock();
-    standby *found = obtain(TS_PRIORITY_LOW + 1);
+    standby *found = obtain(BELOW_ALL_PRIORITIES);
     found = found ? found : find_available(TS_PRIORITY_HIGH);
     const bool taken = found || standbys.calls > 0;
     if (found) {

@@ -1,5 +1,5 @@
 /* A worker takes any job, on a seat of its own. It starts none of a lower priority than a body that is
- * suspended on its thread, but delegates those. */
+ * suspended on its thread, but delegates those. The exceptions are its own mail, and having nobody to delegate to. */
 #include "base/error.h"
 #include "scheduler/roles/roles.h"
 
@@ -13,9 +13,10 @@ static struct {
 } workers;
 TSI_FORGET_AT_FORK(workers);
 
-/* A standby that is not the keeper stays for its mail, for what is more urgent than a request, and for as long as
- * the most urgent work is of the kind that was delegated to it. */
-static TSI_NOINLINE tsi_taken take_with_borrowed_seat(tsi_thread *thread, bool greedy)
+/* For a standby that holds a seat but is not its keeper. It takes the pool's jobs in two cases. The seat is wanted,
+ * yet was not handed over, so more urgent work is ready. Or the seat came with a delegated job, and nothing more
+ * urgent than that is ready. Otherwise it takes only its mail, and so soon gives the seat up. */
+static TSI_NOINLINE tsi_taken take_in_keepers_place(tsi_thread *thread, bool greedy)
 {
     const ts_priority delegated = thread->delegated_priority;
     return tsi_load(&thread->seat->wanted) || (delegated && !tsi_pool_has_more_urgent(delegated))
@@ -29,13 +30,13 @@ static inline tsi_job *find_job(tsi_thread *thread, bool greedy)
     while (thread->seat) {
         tsi_seat *seat = thread->seat;
         if (!taken.job) {
-            if (TSI_UNLIKELY(tsi_load(&seat->wanted)) && tsi_honour_requests(thread)) {
+            if (tsi_honour_requests(thread)) {
                 break;
             }
             taken = TSI_LIKELY(seat == tsi_seat_kept_by(thread->remote)) ? tsi_take_any(thread, greedy)
-                                                                         : take_with_borrowed_seat(thread, greedy);
+                                                                         : take_in_keepers_place(thread, greedy);
         }
-        if (!taken.job || taken.is_mail || tsi_admits(thread, taken.priority) ||
+        if (!taken.job || taken.is_mail || tsi_priority_allowed(thread, taken.priority) ||
             !tsi_delegate(thread, taken, TS_PRIORITY_DEFAULT)) {
             return tsi_start_on_seat(seat, taken);
         }
@@ -52,14 +53,14 @@ static ts_priority floor_of(const tsi_thread *thread)
     while (index < TSI_PRIORITIES && thread->suspended[index] == 0) {
         index++;
     }
-    return index < TSI_PRIORITIES ? (ts_priority)(TS_PRIORITY_HIGH + index) : TS_PRIORITY_DEFAULT;
+    return index < TSI_PRIORITIES ? tsi_priority_at(index) : TS_PRIORITY_DEFAULT;
 }
 
 tsi_job *tsi_keeper_idle(tsi_thread *thread, unsigned seen, tsi_job *(*sleep)(tsi_thread *thread, unsigned seen))
 {
     tsi_store(&thread->remote->floor, floor_of(thread));
     const tsi_seat *kept = tsi_seat_kept_by(thread->remote);
-    if (tsi_load(&thread->remote->granted) || (thread->seat && tsi_has_mail(thread))) {
+    if (tsi_load(&thread->remote->assigned) || (thread->seat && tsi_has_mail(thread))) {
         return NULL;
     }
     if (tsi_has_mail(thread) && !(kept && tsi_load32(&kept->state) == TSI_SEAT_SPINNING)) {
@@ -98,7 +99,7 @@ static const tsi_role worker_role = {
     .next_job = tsi_keeper_next_job,
     .idle = idle,
     .should_leave = tsi_pool_is_stopping,
-    .keeps_bodies = true,
+    .resumes_own_bodies = true,
     .can_be_replaced = true,
 };
 

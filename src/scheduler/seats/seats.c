@@ -1,6 +1,6 @@
 /* How seats change hands, sleep and wake.
  *
- *   HELD      Some thread holds it, or has been granted it.
+ *   HELD      Some thread holds it, or has been assigned it.
  *   SPINNING  Nobody does. Its keeper is watching for work, or has been woken to.
  *   ASLEEP    Nobody does, and its keeper is parked.
  *
@@ -24,7 +24,7 @@
  *
  * A thread that needs a seat and finds none idle joins `requests`, and marks as `wanted` each seat that
  * would do: the one that it keeps, or else all. A holder that sees the mark between two jobs hands its seat
- * over, and no seat goes to sleep past a request. The seat waits in `granted` until the thread picks it up,
+ * over, and no seat goes to sleep past a request. The seat waits in `assigned` until the thread picks it up,
  * so the thread is free to go on without one. It then counts in `unseated` until it sits or stands down. */
 #include "scheduler/roles/roles.h"
 
@@ -55,7 +55,7 @@ void tsi_pool_unlock(void)
 static void wake_seat(tsi_seat *seat)
 {
     if (!seat->keeper) {
-        tsi_wake_callers_locked();
+        tsi_wake_visitors_locked();
         return;
     }
     tsi_list_remove(&pool->sleepers, &seat->among_sleepers);
@@ -97,7 +97,7 @@ static void put_to_sleep(tsi_seat *seat)
     } else if (spinners() == 0 && tsi_work_visible()) {
         wake_unless_spinning();
     } else {
-        seat->was_borrowed_past_work = false;
+        seat->was_taken_from_eager_spinner = false;
     }
 }
 
@@ -125,19 +125,20 @@ bool tsi_seat_take_idle(tsi_seat *seat)
     return true;
 }
 
-/* A sleeper's seat first, since a spinner is more use as a helper. A `borrower` that came back often enough
- * could keep a spinner from ever starting, so it takes a seat from one that has work in sight only once. */
+/* A sleeping seat is taken first, since a spinner is awake and can start work at once. A spinner that has work in
+ * sight is eager. A `borrower` that came back often enough could keep it from ever starting, so it may take an
+ * eager spinner's seat only once, until that seat has slept with nothing to do. */
 static tsi_seat *take_any_idle(bool borrower)
 {
     if (pool->sleepers.first) {
         tsi_seat *seat = sleeper_at(pool->sleepers.first);
         return tsi_seat_take_idle(seat) ? seat : NULL;
     }
-    const bool past_work = borrower && spinners() > 0 && tsi_work_visible();
+    const bool are_eager = borrower && spinners() > 0 && tsi_work_visible();
     for (unsigned i = 0; spinners() > 0 && i < pool->seat_count; i++) {
         tsi_seat *seat = &pool->seats[i];
-        if (!(past_work && seat->was_borrowed_past_work) && tsi_seat_take_idle(seat)) {
-            seat->was_borrowed_past_work = past_work;
+        if (!(are_eager && seat->was_taken_from_eager_spinner) && tsi_seat_take_idle(seat)) {
+            seat->was_taken_from_eager_spinner = are_eager;
             return seat;
         }
     }
@@ -150,7 +151,7 @@ bool tsi_seat_borrow(tsi_thread *thread)
         return false;
     }
     tsi_pool_lock();
-    tsi_seat *seat = thread->remote->wants || tsi_load(&thread->remote->granted) ? NULL : take_any_idle(true);
+    tsi_seat *seat = thread->remote->wants || tsi_load(&thread->remote->assigned) ? NULL : take_any_idle(true);
     tsi_pool_unlock();
     tsi_thread_sit(thread, seat);
     return seat != NULL;
@@ -178,13 +179,13 @@ static void withdraw_request(tsi_remote *remote)
     }
 }
 
-void tsi_seat_grant(tsi_seat *seat, tsi_remote *to, tsi_taken job)
+void tsi_seat_assign(tsi_seat *seat, tsi_remote *to, tsi_taken job)
 {
     tsi_store(&seat->priority, job.job ? job.priority : to->wants);
     seat->is_fresh = true;
     withdraw_request(to);
     to->delegated = job;
-    tsi_store(&to->granted, (uintptr_t)seat);
+    tsi_store(&to->assigned, (uintptr_t)seat);
     tsi_pool_wake(to);
 }
 
@@ -194,7 +195,7 @@ static void try_to_satisfy(tsi_remote *remote)
     tsi_seat *kept = tsi_seat_kept_by(remote);
     tsi_seat *seat = !kept ? take_any_idle(false) : tsi_seat_take_idle(kept) ? kept : NULL;
     if (seat) {
-        tsi_seat_grant(seat, remote, (tsi_taken){0});
+        tsi_seat_assign(seat, remote, (tsi_taken){0});
     } else if (kept) {
         mark_wanted(kept, remote->wants);
     } else {
@@ -242,7 +243,7 @@ void tsi_seat_ask(tsi_thread *thread, ts_priority priority)
     if (remote->own_seat && !tsi_seat_kept_by(remote)) {
         tsi_seat_set_keeper(remote->own_seat, remote);
     }
-    if (tsi_load(&remote->granted)) {
+    if (tsi_load(&remote->assigned)) {
         return;
     }
     if (!remote->wants) {
@@ -255,13 +256,13 @@ void tsi_seat_ask(tsi_thread *thread, ts_priority priority)
 tsi_taken tsi_seat_accept(tsi_thread *thread)
 {
     tsi_remote *remote = thread->remote;
-    tsi_seat *seat = (tsi_seat *)tsi_load(&remote->granted);
+    tsi_seat *seat = (tsi_seat *)tsi_load(&remote->assigned);
     if (!seat) {
         return (tsi_taken){0};
     }
     tsi_pool_lock();
     const tsi_taken job = remote->delegated;
-    tsi_store(&remote->granted, 0);
+    tsi_store(&remote->assigned, 0);
     set_counted(thread, false);
     tsi_pool_unlock();
     tsi_thread_sit(thread, seat);
@@ -330,7 +331,7 @@ void tsi_seat_put_down(tsi_seat *seat)
 {
     tsi_remote *heir = first_request_for(seat);
     if (heir) {
-        tsi_seat_grant(seat, heir, (tsi_taken){0});
+        tsi_seat_assign(seat, heir, (tsi_taken){0});
         wake_for_visible_work(); /* the seat may have been spinning, or have come with a job */
     } else {
         put_to_sleep(seat);
@@ -341,12 +342,12 @@ void tsi_seat_put_down(tsi_seat *seat)
 tsi_seat *tsi_seat_detach(tsi_thread *thread)
 {
     tsi_remote *remote = thread->remote;
-    tsi_seat *granted = (tsi_seat *)tsi_load(&remote->granted);
-    tsi_seat *seat = granted ? granted : thread->seat;
-    if (granted && remote->delegated.job) {
+    tsi_seat *assigned = (tsi_seat *)tsi_load(&remote->assigned);
+    tsi_seat *seat = assigned ? assigned : thread->seat;
+    if (assigned && remote->delegated.job) {
         tsi_queue_push(tsi_queue_for(remote->delegated.priority), remote->delegated.job);
     }
-    tsi_store(&remote->granted, 0);
+    tsi_store(&remote->assigned, 0);
     withdraw_request(remote);
     tsi_thread_sit(thread, NULL);
     set_counted(thread, true);
@@ -358,7 +359,7 @@ bool tsi_seat_hand_over(tsi_thread *thread)
     tsi_pool_lock();
     tsi_remote *heir = first_request_for(thread->seat);
     if (heir) {
-        tsi_seat_grant(tsi_seat_detach(thread), heir, (tsi_taken){0});
+        tsi_seat_assign(tsi_seat_detach(thread), heir, (tsi_taken){0});
     }
     tsi_pool_unlock();
     return heir != NULL;

@@ -11,7 +11,7 @@ typedef enum tsi_seat_state { TSI_SEAT_HELD, TSI_SEAT_SPINNING, TSI_SEAT_ASLEEP 
 struct tsi_seat {
     tsi_deque deque;
 
-    /* The holder's. */
+    /* The holder's, except where a field says otherwise. */
     _Alignas(TSI_CACHE_LINE) unsigned index;
     unsigned streak;      /* jobs since it last served what it had passed over */
     unsigned next_source; /* of that */
@@ -20,7 +20,7 @@ struct tsi_seat {
     unsigned spent; /* see tsi_note_spent */
     uint64_t last_steal;
     size_t last_bottom;     /* of the deque that it stole from then */
-    bool is_fresh;          /* it has been granted, and has started no job since */
+    bool is_fresh;          /* it has been assigned, and has started no job since */
     tsi_atomic priority;    /* of the job that it runs; read by threads that want a seat */
     tsi_atomic index_taken; /* by any thread: see index.c */
     tsi_atomic pending;     /* its share of the pool's count; read by whoever finds the pool at rest */
@@ -35,7 +35,7 @@ struct tsi_seat {
     _Alignas(TSI_CACHE_LINE) tsi_atomic32 state;
     tsi_remote *keeper; /* this and the next two are under the pool's lock */
     tsi_node among_sleepers;
-    bool was_borrowed_past_work; /* and has not been asleep with nothing to do since */
+    bool was_taken_from_eager_spinner; /* see take_any_idle */
 
     /* Idle threads': how they last saw the deque. */
     _Alignas(TSI_CACHE_LINE) tsi_atomic last_seen;
@@ -143,7 +143,7 @@ bool tsi_pool_drained(void);
 bool tsi_seat_take_idle(tsi_seat *seat);
 void tsi_seat_put_down(tsi_seat *seat);
 void tsi_seat_set_keeper(tsi_seat *seat, tsi_remote *keeper);
-void tsi_seat_grant(tsi_seat *seat, tsi_remote *to, tsi_taken job);
+void tsi_seat_assign(tsi_seat *seat, tsi_remote *to, tsi_taken job);
 void tsi_seat_ask(tsi_thread *thread, ts_priority priority);
 
 /* Takes the thread's request away, and its seat, which is returned. It then counts as unseated. */

@@ -1,4 +1,4 @@
-/* How an idle thread watches for work. Nothing here affects correctness, only who runs what and when.
+/* How an idle thread watches for work. It only decides how soon a job is taken, and by whom.
  *
  * A job that is alone on its deque is probably about to be run by its maker: a launch before its
  * join, or one task waking another. Stealing it would cost more than it saves, so a spinner takes
@@ -13,7 +13,7 @@
 
 enum {
     SPIN_NS = 100000,       /* about two wake-ups */
-    YIELD_AFTER_NS = 20000, /* in case the thread with the work has no core; but never to background work */
+    YIELD_AFTER_NS = 20000, /* in case the thread with the work has no core; not if background work could get it */
     MIN_PATIENCE_NS = 1000,
     MAX_PATIENCE_NS = 8000,
     TINY_JOB_NS = 600, /* from one steal to the next */
