@@ -1,6 +1,7 @@
 /* A task is a function that runs once and then settles: completed (TS_OK), cancelled or failed.
- * Any task may wait. It ends on the thread that started it unless it has `may_migrate`, and keeps its
- * errno and floating-point mode either way. Every returned ts_task * is the caller's to release. */
+ * Any task may wait. It ends on the thread that started it unless it has `may_migrate`, or is ready for 50 ms
+ * while another body's blocking scope holds that thread. It keeps its errno and floating-point mode either way.
+ * Every returned ts_task * is the caller's to release. */
 #ifndef TS_TASK_H
 #define TS_TASK_H
 

@@ -31,7 +31,7 @@ TS_API ts_status ts_blocking_call_at(ts_site site, ts_task_fn fn, void *arg);
 
 /* Put a blocking scope around a file read or a foreign lock. The caller stays on its thread, and a
  * standby thread works in its place, so the pool loses no worker. Scopes nest, and end in the body
- * that began them. Off the pool and with single_threaded they change nothing.
+ * that began them. Outside any task and with single_threaded they change nothing.
  *
  * Opening one cannot fail. It returns false if there was no standby thread to be had, so that the
  * caller blocks its worker after all; ts_error_message() then says why. */

@@ -10,8 +10,8 @@
 #include "scheduler/hooks.h"
 #include "scheduler/roles/roles.h"
 
-#define GRACE (TSI_SECOND / 1000 * 30)
-#define TICK (GRACE / 3)
+#define GRACE (TSI_SECOND / 1000 * 50)
+#define TICK (GRACE / 5)
 
 static struct {
     tsi_lock lock;

@@ -359,15 +359,29 @@ tsi_taken tsi_take_any(tsi_thread *thread, bool greedy)
 
 /* ---- Sharing seats ---- */
 
+/* A hand-over costs a wake-up, so two threads that both have mail take turns by time and not by job. */
+static bool has_had_its_turn(tsi_seat *seat)
+{
+    enum { TURN_NS = 500000 };
+    const uint64_t now = tsi_os_now();
+    seat->contested_since = seat->contested_since ? seat->contested_since : now;
+    return now - seat->contested_since >= TURN_NS;
+}
+
 bool tsi_honour_requests(tsi_thread *thread)
 {
-    const tsi_seat *seat = thread->seat;
+    tsi_seat *seat = thread->seat;
     const ts_priority wanted = (ts_priority)tsi_load(&seat->wanted);
     if (TSI_LIKELY(!wanted) || seat->is_fresh) {
         return false;
     }
-    const bool is_due = seat->streak + 1 >= TSI_FAIRNESS_PERIOD ||
-                        (tsi_mail_priority(thread, wanted) >= wanted && !tsi_pool_has_more_urgent(wanted));
+    const ts_priority of_mail = tsi_mail_priority(thread, TS_PRIORITY_DEFAULT);
+    bool is_due = true;
+    if ((of_mail && of_mail < wanted) || tsi_pool_has_more_urgent(wanted)) {
+        is_due = seat->streak + 1 >= TSI_FAIRNESS_PERIOD;
+    } else if (of_mail == wanted) {
+        is_due = has_had_its_turn(seat);
+    }
     return is_due && tsi_seat_hand_over(thread);
 }
 

@@ -183,6 +183,7 @@ void tsi_seat_assign(tsi_seat *seat, tsi_remote *to, tsi_taken job)
 {
     tsi_store(&seat->priority, job.job ? job.priority : to->wants);
     seat->is_fresh = true;
+    seat->contested_since = 0;
     withdraw_request(to);
     to->delegated = job;
     tsi_store(&to->assigned, (uintptr_t)seat);

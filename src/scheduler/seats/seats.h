@@ -19,11 +19,12 @@ struct tsi_seat {
     unsigned tiny_steals;
     unsigned spent; /* see tsi_note_spent */
     uint64_t last_steal;
-    size_t last_bottom;     /* of the deque that it stole from then */
-    bool is_fresh;          /* it has been assigned, and has started no job since */
-    tsi_atomic priority;    /* of the job that it runs; read by threads that want a seat */
-    tsi_atomic index_taken; /* by any thread: see index.c */
-    tsi_atomic pending;     /* its share of the pool's count; read by whoever finds the pool at rest */
+    size_t last_bottom;       /* of the deque that it stole from then */
+    uint64_t contested_since; /* when its holder first kept it from a request of the same priority, or 0 */
+    bool is_fresh;            /* it has been assigned, and has started no job since */
+    tsi_atomic priority;      /* of the job that it runs; read by threads that want a seat */
+    tsi_atomic index_taken;   /* by any thread: see index.c */
+    tsi_atomic pending;       /* its share of the pool's count; read by whoever finds the pool at rest */
     TSI_WATCH_FIELD(tsi_atomic jobs_started)
     tsi_stack_cache stacks;
     tsi_cache cache;
