@@ -17,6 +17,7 @@
 
 #if TS_ENABLED_RULES & TS_RULE_CIRCULAR_WAIT
 
+/* A frozen fiber, or an outside thread that waits. */
 typedef struct vertex {
     const tsi_wait_record *record;
     size_t need; /* the one being followed */
@@ -27,7 +28,7 @@ typedef struct vertex {
 
 typedef struct keeping {
     const void *key;
-    vertex *holder;
+    vertex *keeper;
     const tsi_body *body;
     const tsi_link *grant; /* NULL: the key names work that the body is part of */
     size_t cleared;        /* in the first of a key's run: how many of the run lead to no cycle */
@@ -64,18 +65,18 @@ static void keep(search *self, keeping entry)
 
 /* A task, an async loop and a node each have their own copy of their name, and their bodies point to
  * it. A blocking loop is known by its caller, and a member by its group. */
-static void keep_all(search *self, vertex *at)
+static void keep_all(search *self, vertex *waiter)
 {
-    for (tsi_holding held = tsi_holdings_of(at->record); tsi_holding_next(&held);) {
-        keep(self, (keeping){.key = held.link->object, .holder = at, .body = held.body, .grant = held.link});
+    for (tsi_holding held = tsi_holdings_of(waiter->record); tsi_holding_next(&held);) {
+        keep(self, (keeping){.key = held.link->object, .keeper = waiter, .body = held.body, .grant = held.link});
     }
-    for (const tsi_body *body = at->record->body; body; body = body->outer) {
+    for (const tsi_body *body = waiter->record->body; body; body = body->outer) {
         if (body->kind != TSI_BODY_ACCESS && (body->lender || body->name)) {
             const void *key = body->lender ? (const void *)body->lender : body->name;
-            keep(self, (keeping){.key = key, .holder = at, .body = body});
+            keep(self, (keeping){.key = key, .keeper = waiter, .body = body});
         }
         if (body->kind == TSI_BODY_TASK && body->activity) {
-            keep(self, (keeping){.key = body->activity, .holder = at, .body = body});
+            keep(self, (keeping){.key = body->activity, .keeper = waiter, .body = body});
         }
     }
 }
@@ -169,11 +170,11 @@ static bool is_exempt(const tsi_wait_record *record)
     return record->wait->may_end_early;
 }
 
-static void need_all(search *self, vertex *at)
+static void need_all(search *self, vertex *waiter)
 {
-    const tsi_wait_record *record = at->record;
+    const tsi_wait_record *record = waiter->record;
     const tsi_wait *wait = record->wait;
-    at->need = self->need_count;
+    waiter->need = self->need_count;
     if (!is_exempt(record)) {
         for (size_t i = 0; i < wait->task_count; i++) {
             if (wait->tasks[i]) {
@@ -188,14 +189,14 @@ static void need_all(search *self, vertex *at)
         }
         add_need(self, (need){.first = first_keeping(self, record->body)});
     }
-    at->needs_end = self->need_count;
+    waiter->needs_end = self->need_count;
 }
 
 /* ---- The search ---- */
 
 static void *allocate_array(size_t count, size_t size) { return tsi_os_allocate((count + 1) * size, TSI_MAX_ALIGN); }
 
-static void for_each_vertex(search *self, void (*add)(search *self, vertex *at))
+static void for_each_vertex(search *self, void (*add)(search *self, vertex *waiter))
 {
     for (size_t i = 0; i < self->vertex_count; i++) {
         add(self, &self->vertices[i]);
@@ -234,15 +235,15 @@ static bool prepare(search *self, const tsi_wait_record *frozen)
     return self->needs != NULL;
 }
 
-/* What the fiber's present need leads to; NULL if all of that has been cleared. */
-static const keeping *keeper_for(const search *self, const vertex *at)
+/* What the waiter's present need leads to; NULL if all of that has been cleared. */
+static const keeping *next_keeping(const search *self, const vertex *waiter)
 {
-    const keeping *first = self->needs[at->need].first;
+    const keeping *first = self->needs[waiter->need].first;
     const keeping *next = first + first->cleared;
     return next < self->kept + self->kept_count && next->key == first->key ? next : NULL;
 }
 
-/* Depth first. Returns a fiber on a cycle, around which each fiber's present need leads; or NULL. */
+/* Depth first. Returns a waiter on a cycle, around which each waiter's present need leads; or NULL. */
 static const vertex *explore(const search *self, vertex *top)
 {
     while (top) {
@@ -252,16 +253,16 @@ static const vertex *explore(const search *self, vertex *top)
             top = top->previous;
             continue;
         }
-        const keeping *keeper = keeper_for(self, top);
-        if (!keeper) {
+        const keeping *kept = next_keeping(self, top);
+        if (!kept) {
             top->need++;
-        } else if (keeper->holder->state == CLEARED) {
+        } else if (kept->keeper->state == CLEARED) {
             self->needs[top->need].first->cleared++;
-        } else if (keeper->holder->state == ON_PATH) {
-            return keeper->holder;
+        } else if (kept->keeper->state == ON_PATH) {
+            return kept->keeper;
         } else {
-            keeper->holder->previous = top;
-            top = keeper->holder;
+            kept->keeper->previous = top;
+            top = kept->keeper;
         }
     }
     return NULL;
@@ -285,22 +286,22 @@ static tsi_label label_of_queued(const search *self, const tsi_turn *turn)
     return tsi_label_of("an access", NULL, NULL);
 }
 
-static void describe_blockage(const search *self, tsi_report *report, const tsi_link *link, const keeping *keeper)
+static void describe_blockage(const search *self, tsi_report *report, const tsi_link *link, const keeping *kept)
 {
     for (const tsi_link *ahead; (ahead = tsi_blockage_of(&self->blockage, link)->behind); link = ahead) {
         tsi_report_add(report, "    for %s, behind %s, which is queued for it and waits\n",
                        tsi_object_label(link->object).text, label_of_queued(self, ahead->turn).text);
     }
-    const bool both_read = link->mode == TS_MODE_READ && keeper->grant->mode == TS_MODE_READ;
+    const bool both_read = link->mode == TS_MODE_READ && kept->grant->mode == TS_MODE_READ;
     tsi_report_add(report, "    for %s,%s which is held to %s by %s\n", tsi_object_label(link->object).text,
-                   both_read ? " behind a queued write," : "", tsi_mode_name(keeper->grant->mode),
-                   tsi_body_label(keeper->body).text);
+                   both_read ? " behind a queued write," : "", tsi_mode_name(kept->grant->mode),
+                   tsi_body_label(kept->body).text);
 }
 
-static void describe_step(const search *self, tsi_report *report, const vertex *at, const keeping *keeper)
+static void describe_step(const search *self, tsi_report *report, const vertex *waiter, const keeping *kept)
 {
-    const tsi_wait_record *record = at->record;
-    const need *step = &self->needs[at->need];
+    const tsi_wait_record *record = waiter->record;
+    const need *step = &self->needs[waiter->need];
     const tsi_subject *subject = &record->subject;
     tsi_report_add(report, "  %s waits in %s\n", tsi_body_label(record->body).text,
                    tsi_label_of(record->wait->call, NULL, record->wait->site).text);
@@ -313,24 +314,24 @@ static void describe_step(const search *self, tsi_report *report, const vertex *
         tsi_report_add(report, "    for its %s\n", tsi_node_label(step->node).text);
     }
     if (step->link) {
-        describe_blockage(self, report, step->link, keeper);
-    } else if (!step->task || keeper->body->name != tsi_task_name(step->task)) {
-        tsi_report_add(report, "    for %s\n", tsi_body_label(keeper->body).text);
+        describe_blockage(self, report, step->link, kept);
+    } else if (!step->task || kept->body->name != tsi_task_name(step->task)) {
+        tsi_report_add(report, "    for %s\n", tsi_body_label(kept->body).text);
     }
 }
 
 static void describe(const search *self, tsi_report *report, const vertex *start)
 {
     tsi_report_add(report, "circular_wait: these waits form a cycle, so none of them can end\n");
-    const vertex *at = start;
+    const vertex *waiter = start;
     do {
-        const keeping *keeper = keeper_for(self, at);
-        describe_step(self, report, at, keeper);
-        at = keeper->holder;
-        if (keeper->body != at->record->body) {
-            tsi_report_add(report, "    for what runs inside that:%s\n", at == start ? " the first of these" : "");
+        const keeping *kept = next_keeping(self, waiter);
+        describe_step(self, report, waiter, kept);
+        waiter = kept->keeper;
+        if (kept->body != waiter->record->body) {
+            tsi_report_add(report, "    for what runs inside that:%s\n", waiter == start ? " the first of these" : "");
         }
-    } while (at != start);
+    } while (waiter != start);
     tsi_report_add(report, "  fix: let go of the object before waiting, declare all the objects at the start, or do "
                            "the work with ts_access or a nested run, which borrow them");
 }
