@@ -1,4 +1,4 @@
-"""Adds the gdb command ts-tasks, which lists the suspended tasks with their stacks.
+"""Adds the gdb command ts-tasks, which lists the suspended tasks with their stacks, and says which are ready.
 
     (gdb) source PREFIX/share/ts/ts-gdb.py
     (gdb) ts-tasks
@@ -18,7 +18,14 @@ import gdb.unwinder
 Registers = dict[str, int]
 
 WORD = (1 << 64) - 1
-KINDS = {"TSI_BODY_TASK": "task", "TSI_BODY_ACCESS": "access", "TSI_BODY_NODE": "node", "TSI_BODY_CHUNK": "loop"}
+KINDS = {
+    "TSI_BODY_TASK": "task",
+    "TSI_BODY_ACCESS": "access",
+    "TSI_BODY_NODE": "node",
+    "TSI_BODY_CHUNK": "loop",
+    "TSI_BODY_CALL": "blocking call",
+}
+WOKEN = 1
 
 
 def words_at(address: int, count: int) -> list[int]:
@@ -49,11 +56,11 @@ def registers_in_ucontext(context: gdb.Value) -> Registers:
     return {name: saved[place] for name, place in places.items()}
 
 
-def saved_registers(strand: gdb.Value) -> Registers | None:
+def saved_registers(fiber: gdb.Value) -> Registers | None:
     state_type = gdb.lookup_type("struct tsi_machine_state")
     if "x86-64" not in gdb.selected_inferior().architecture().name():
         return None
-    state = gdb.Value(int(strand["fiber"]["context"]["saved"])).cast(state_type.pointer())
+    state = gdb.Value(int(fiber["stack"]["context"]["saved"])).cast(state_type.pointer())
     if state["pushed"]:
         pushed = ("r15", "r14", "r13", "r12", "rbx", "rbp", "rip")
         address = int(state["pushed"])
@@ -113,15 +120,15 @@ def describe_frames(registers: Registers) -> list[str]:
 # ---- Which fibers are suspended ----
 
 
-def all_strands() -> Iterator[gdb.Value]:
+def all_fibers() -> Iterator[gdb.Value]:
     pools = [symbol for symbol in gdb.lookup_static_symbols("pool") if "idle_large" in field_names(symbol.type)]
     if not pools:
         raise gdb.GdbError("ts-tasks needs a program with ts in it, built with -g")
-    strand_type = gdb.lookup_type("struct tsi_strand")
-    offset = gdb.lookup_type("struct tsi_fiber")["in_pool"].bitpos // 8
+    fiber_type = gdb.lookup_type("struct tsi_fiber")
+    offset = gdb.lookup_type("struct tsi_stack")["in_pool"].bitpos // 8
     node = pools[0].value()["all"]["first"]
     while node:
-        yield gdb.Value(int(node) - offset).cast(strand_type.pointer()).dereference()
+        yield gdb.Value(int(node) - offset).cast(fiber_type.pointer()).dereference()
         node = node["next"]
 
 
@@ -135,14 +142,51 @@ def stack_pointers() -> list[int]:
     return pointers
 
 
-def is_running(strand: gdb.Value, pointers: list[int]) -> bool:
-    context = strand["fiber"]["context"]
+def is_running(fiber: gdb.Value, pointers: list[int]) -> bool:
+    context = fiber["stack"]["context"]
     return any(0 <= pointer - int(context["stack_low"]) <= int(context["stack_size"]) for pointer in pointers)
 
 
-def describe_bodies(strand: gdb.Value) -> str:
+def locals_of(fiber: gdb.Value) -> gdb.Value:
+    """They follow the fiber in memory."""
+    return (fiber.address + 1).cast(gdb.lookup_type("struct tsi_locals").pointer()).dereference()
+
+
+def needs_home(fiber: gdb.Value) -> bool:
+    """As tsi_fiber_needs_home."""
+    if not fiber["destination"]:
+        return str(fiber["mobility"]) != "TSI_MIGRATES"
+    return int(fiber["destination"]) != int(fiber["role"]["mailbox"]) or bool(fiber["role"]["is_visitor"])
+
+
+def describe_thread(address: int) -> str:
+    selected = gdb.selected_thread()
+    try:
+        for thread in gdb.selected_inferior().threads():
+            thread.switch()
+            if int(gdb.parse_and_eval("&tsi_this_thread")) == address:
+                return f", Thread {thread.num}"
+    except gdb.error:
+        pass  # gdb cannot find thread-locals without libthread_db
+    finally:
+        selected.switch()
+    return ""
+
+
+def describe_readiness(fiber: gdb.Value) -> str:
+    """Only a build that keeps a record of waits can tell."""
+    own = locals_of(fiber)
+    waiter = own["record"]["waiter"] if "record" in field_names(own.type) else None
+    if not waiter or not int(waiter["state"]["value"]) & WOKEN:
+        return ""
+    if not needs_home(fiber):
+        return ": ready"
+    return f": ready, and waits for its own thread{describe_thread(int(fiber['home']))}"
+
+
+def describe_bodies(fiber: gdb.Value) -> str:
     labels = []
-    body = strand["body"].cast(gdb.lookup_type("struct tsi_body").pointer())
+    body = locals_of(fiber)["body"]
     while body:
         name = body["name"].string(errors="replace") if body["name"] else ""
         site = body["site"].string(errors="replace") if body["site"] else "?"
@@ -161,10 +205,10 @@ class ListTasks(gdb.Command):
         if not gdb.selected_thread():
             raise gdb.GdbError("ts-tasks needs a stopped program or a core file")
         pointers = stack_pointers()
-        suspended = [strand for strand in all_strands() if strand["body"] and not is_running(strand, pointers)]
-        for strand in suspended:
-            print(describe_bodies(strand))
-            registers = saved_registers(strand)
+        suspended = [fiber for fiber in all_fibers() if locals_of(fiber)["body"] and not is_running(fiber, pointers)]
+        for fiber in suspended:
+            print(describe_bodies(fiber) + describe_readiness(fiber))
+            registers = saved_registers(fiber)
             for line in describe_frames(registers) if registers else []:
                 print(line)
         print(f"{len(suspended)} suspended")

@@ -9,10 +9,11 @@ function(expect pattern)
 endfunction()
 
 set(frames "(  #[^\n]*\n)*  #[0-9]+ +")
-expect("#0 +stop_here.*tsi_strand_main.*first_frame[^\n]*\nend of backtrace")
+expect("#0 +stop_here.*tsi_fiber_main.*first_frame[^\n]*\nend of backtrace")
 expect("node 'parent' [(][^\n]*debuggee.c:[0-9]+[)]\n${frames}wait_in_here at [^\n]*\n${frames}await_child at")
 expect("\ntask [(][^\n]*\n${frames}wait_in_here at [^\n]*debuggee.c:[0-9]+\n")
-expect("first_frame[^\n]*\n2 suspended.*exited normally")
+expect("task 'early' [(][^\n]*[)]: ready, and waits for its own thread, Thread 1\n${frames}wait_in_here at")
+expect("first_frame[^\n]*\n3 suspended.*exited normally")
 
 execute_process(OUTPUT_VARIABLE text ERROR_VARIABLE text COMMAND "${GDB}" -nx -batch
     -ex run -ex backtrace -ex continue -ex backtrace --args "${PROGRAM}" report)
