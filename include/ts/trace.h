@@ -62,7 +62,8 @@ typedef struct ts_trace_node {
     double width;                   /* how many workers its loops and nested runs could use; 1 without any */
     double slowdown;                /* its median busy time over that in `one_worker`; 0 without one */
     bool slower_in_parallel;        /* by half and by 2 microseconds, at least */
-    void *reserved[8];
+    ts_trace_statistic thread_wait; /* after its waits and yields: ready to resume, but only on its own thread */
+    void *reserved[4];
 } ts_trace_node;
 
 /* One reason why a node follows another. Here and below, a node is an index into the report's. */
@@ -113,7 +114,8 @@ typedef enum ts_trace_remedy {
     TS_REMEDY_VERSION = 1, /* a reader takes the last frame's value of an object */
     TS_REMEDY_STAGE,       /* a writer stages its write, which is applied in its place in the order */
     TS_REMEDY_SPLIT,       /* a node's body becomes a parallel loop */
-    TS_REMEDY_MERGE        /* a node joins another, and so needs no dispatch */
+    TS_REMEDY_MERGE,       /* a node joins another, and so needs no dispatch */
+    TS_REMEDY_MIGRATE      /* a node gets may_migrate, and so resumes on a worker that is idle */
 } ts_trace_remedy;
 
 /* A proposal. Whether the program would still be right is for its author to say. */

@@ -141,6 +141,19 @@ static inline tsi_ownership tsi_ownership_here(const tsi_thread *thread, tsi_rel
     return (thread->fiber ? thread->fiber->owner : TSI_NO_OWNER) + relation;
 }
 
+/* For a fiber that is or has just been suspended: whether only the thread that it ran on was to resume it. */
+static inline bool tsi_fiber_needs_home(const tsi_fiber *fiber)
+{
+    return fiber->destination ? fiber->destination != fiber->role->mailbox || fiber->role->is_visitor
+                              : fiber->mobility != TSI_MIGRATES;
+}
+
+/* Whether work that no other thread may run could become ready while this one is busy. */
+static inline bool tsi_thread_has_dependants(const tsi_thread *thread)
+{
+    return thread->kept_bodies | (uintptr_t)thread->duty;
+}
+
 /* Whether the running body is the pool's, as opposed to main-thread or background work. */
 static inline bool tsi_runs_pool_work(const tsi_thread *thread)
 {

@@ -176,6 +176,19 @@ static void advise_on_splitting(adviser *self, size_t node)
           tsi_time_text(self->model->costs[node].serial).text);
 }
 
+static void advise_on_migrating(adviser *self, size_t node)
+{
+    const double avoidable = self->model->costs[node].avoidable;
+    if (avoidable > 0 && self->workers > 1) {
+        tsi_simulator_change(self->simulator, TS_REMEDY_MIGRATE, node, TSI_NONE);
+        offer(self,
+              (ts_trace_advice){TS_REMEDY_MIGRATE, gain_of_changes(self), node, TS_TRACE_NO_NODE, NULL, NULL, {0}},
+              "%s waits %s for its own thread while another worker is idle. Set may_migrate, if it keeps no lock or "
+              "thread-local across its waits.",
+              quote_node(self, node).text, tsi_time_text(avoidable).text);
+    }
+}
+
 /* A node is too small if dispatch is a fifth of its cost or more. */
 static void advise_on_merging(adviser *self)
 {
@@ -239,6 +252,7 @@ void tsi_advise(tsi_report *report, tsi_simulator *simulator)
     advise_on_edges(&self, steps, step_count);
     for (size_t i = 0; i < step_count; i++) {
         advise_on_splitting(&self, steps[i].node);
+        advise_on_migrating(&self, steps[i].node);
     }
     advise_on_merging(&self);
     for (size_t i = 0; i < self.count; i++) {

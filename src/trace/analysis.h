@@ -38,6 +38,7 @@ static inline double tsi_busy_time(const tsi_stamps *stamps)
 /* A node runs alone, then as a loop, and then waits without a worker. */
 typedef struct tsi_cost {
     double dispatch, serial, spread, width, blocked;
+    double avoidable; /* the part of `blocked` that may_migrate would save */
 } tsi_cost;
 
 typedef struct tsi_model {

@@ -45,15 +45,15 @@ static void find_slack(const tsi_shape *shape, tsi_timing *timings)
  * been running something else, and so has one that takes longer to pick a node up than to wake. */
 static double find_overhead(const tsi_frame *frame, tsi_timing *timings, size_t node_count)
 {
-    static const double LONGEST_DISPATCH = 20000, PER_SUCCESSOR = 200, LONGEST_WAKE = 100000;
+    static const double LONGEST_DISPATCH = 20000, PER_SUCCESSOR = 200;
     double overhead = 0;
     for (size_t i = 0; i < node_count; i++) {
         tsi_timing *timing = &timings[i];
         const double gap = frame->stamps[i].gap;
         const size_t released = timing->latest == TSI_NONE ? 0 : timings[timing->latest].successors;
         const bool was_ready = timing->begin - gap >= timing->ready;
-        timing->picked_up =
-            timing->ran && !was_ready && timing->latest != TSI_NONE && timing->begin - timing->ready <= LONGEST_WAKE;
+        timing->picked_up = timing->ran && !was_ready && timing->latest != TSI_NONE &&
+                            timing->begin - timing->ready <= TSI_LONGEST_WAKE_NS;
         timing->dispatched = timing->ran && was_ready && gap <= LONGEST_DISPATCH + PER_SUCCESSOR * (double)released;
         overhead += timing->dispatched ? gap : 0;
     }

@@ -65,6 +65,7 @@ static const char *const terms[][2] = {
     {"Width", "How many workers a node's loops and nested runs could use."},
     {"Ready wait", "The mean time from the end of a node's last predecessor to its start."},
     {"Object wait", "The mean time for which a node waited for objects that other work held."},
+    {"Thread wait", "The mean time for which a node was ready to resume after a wait, and waited for its own thread."},
     {"Slack", "How much longer a node could take before it lengthens the longest chain, given enough workers."},
     {"Critical", "The share of frames in which a node or an edge lay on the critical path."},
     {"Slowdown", "Busy time here over busy time on one worker. Well above 1, look for false sharing, a lock, or a "
@@ -182,8 +183,8 @@ static void write_share(FILE *stream, double share)
 static void write_node(const ts_trace_node *node, bool compared, FILE *stream)
 {
     const double times[] = {
-        node->busy.median,     node->duration.median,  node->duration.p95, tsi_deviation(&node->duration),
-        node->ready_wait.mean, node->object_wait.mean, node->slack.median};
+        node->busy.median,     node->duration.median,  node->duration.p95,     tsi_deviation(&node->duration),
+        node->ready_wait.mean, node->object_wait.mean, node->thread_wait.mean, node->slack.median};
     write_name(stream, "<td>", node->name, "");
     for (size_t i = 0; i < sizeof times / sizeof *times; i++) {
         write_number(stream, times[i], times[i] < 0.5 ? (tsi_figure){"0"} : tsi_time_text(times[i]));
@@ -199,8 +200,8 @@ static void write_node(const ts_trace_node *node, bool compared, FILE *stream)
 
 static void write_nodes(const ts_trace_report *report, FILE *stream)
 {
-    static const char *const columns[] = {"Busy",        "Duration", "p95",   "Deviation", "Ready wait",
-                                          "Object wait", "Slack",    "Width", "Critical",  "Slowdown"};
+    static const char *const columns[] = {"Busy",        "Duration", "p95",   "Deviation", "Ready wait", "Object wait",
+                                          "Thread wait", "Slack",    "Width", "Critical",  "Slowdown"};
     const bool compared = report->predicted_from_one_worker > 0;
     tsi_print(stream, "<section><h2>Nodes<small>click a heading to sort</small></h2>"
                       "<div class=scroll><table id=nodes><thead><tr>");

@@ -33,7 +33,7 @@ static TSI_COLD ts_status explain_mismatch(const ts_trace_change *change, size_t
 
 static ts_status apply(tsi_simulator *simulator, const tsi_shape *shape, const ts_trace_change *change, size_t index)
 {
-    if (change->remedy < TS_REMEDY_VERSION || change->remedy > TS_REMEDY_MERGE) {
+    if (change->remedy < TS_REMEDY_VERSION || change->remedy > TS_REMEDY_MIGRATE) {
         return TSI_ERROR(TS_INVALID, "%s: change %zu: the remedy is not a ts_trace_remedy", call, index);
     }
     if (needs_object(change->remedy) && !change->object) {

@@ -14,6 +14,7 @@
 
 #include "base/probes.h"
 #include "graph/graph.h"
+#include "scheduler/seats/seats.h"
 
 #include <string.h>
 
@@ -22,7 +23,8 @@
 static size_t frames_to_keep(const struct ts_trace *trace)
 {
     enum { MOST = 256, FEWEST = 8, BUDGET = 32 << 20 };
-    const size_t fit = BUDGET / (trace->shape.node_count * sizeof(tsi_stamps) + trace->slice_room * sizeof(tsi_slice));
+    const size_t per_node = sizeof(tsi_stamps) + sizeof(tsi_thread_wait);
+    const size_t fit = BUDGET / (trace->shape.node_count * per_node + trace->slice_room * sizeof(tsi_slice));
     return trace->frames_wanted ? trace->frames_wanted : fit > MOST ? MOST : fit < FEWEST ? FEWEST : fit;
 }
 
@@ -40,6 +42,7 @@ bool tsi_trace_prepare(struct ts_trace *trace, const ts_graph *graph, unsigned w
     trace->turn_waits = TSI_TAKE(arena, uint64_t, graph->node_count);
     trace->frames = TSI_TAKE(arena, tsi_frame, trace->frame_room);
     tsi_stamps *stamps = TSI_TAKE(arena, tsi_stamps, trace->frame_room * graph->node_count);
+    tsi_thread_wait *thread_waits = TSI_TAKE(arena, tsi_thread_wait, trace->frame_room * graph->node_count);
     tsi_slice *slices = TSI_TAKE(arena, tsi_slice, trace->frame_room * trace->slice_room);
     trace->outdated = trace->short_of_memory = arena->failed;
     if (arena->failed) {
@@ -48,6 +51,7 @@ bool tsi_trace_prepare(struct ts_trace *trace, const ts_graph *graph, unsigned w
     }
     for (size_t i = 0; i < trace->frame_room; i++) {
         trace->frames[i].stamps = stamps + i * graph->node_count;
+        trace->frames[i].thread_waits = thread_waits + i * graph->node_count;
         trace->frames[i].slices = slices + i * trace->slice_room;
     }
     return true;
@@ -249,19 +253,82 @@ void tsi_probe_end(tsi_span *span, tsi_locals *locals)
     }
 }
 
-void tsi_probe_suspend(tsi_locals *locals) { pause_span(locals->span, tsi_os_now()); }
+/* ---- Waits ---- */
+
+/* Whether may_migrate on the span's node, and nothing else, would have let the fiber resume on any worker. */
+static bool could_migrate(const tsi_fiber *fiber, const tsi_locals *locals, const tsi_wait *wait)
+{
+    const tsi_body *body = locals->body;
+    while (body->kind == TSI_BODY_ACCESS && body->outer) {
+        body = body->outer;
+    }
+    const bool keeps_thread = wait && wait->join && wait->join->join.exclusive;
+    return locals->span->trace && body->kind == TSI_BODY_NODE && !body->outer && fiber->mobility == TSI_STAYS &&
+           !fiber->role->mailbox && !keeps_thread;
+}
+
+static uint64_t later(uint64_t a, uint64_t b) { return a > b ? a : b; }
+
+/* For how long the fiber's thread had other work while another worker had none. A trace sees only its own graph's
+ * bodies, so it takes a wait that is too long for a wake-up to have been behind something else. */
+static uint64_t avoidable_wait(const tsi_span *span, uint64_t ready, uint64_t now)
+{
+    const tsi_worker_end *ends = span->trace->worker_ends;
+    const uint64_t free_at = later(tsi_load(&ends[worker_index_of(span)].last_end), now - TSI_LONGEST_WAKE_NS);
+    uint64_t longest = 0;
+    for (unsigned i = 0; free_at > ready && i < span->trace->workers; i++) {
+        if (i != worker_index_of(span) && tsi_load32(&tsi_the_pool.seats[i].state) != TSI_SEAT_HELD) {
+            const uint64_t idle_since = later(tsi_load(&ends[i].last_end), ready);
+            longest = later(longest, free_at > idle_since ? free_at - idle_since : 0);
+        }
+    }
+    return longest;
+}
+
+/* Every node on the fiber has waited. Returns how much of it the top one could have avoided. */
+static uint64_t note_thread_wait(const tsi_locals *locals, const tsi_wait *wait, uint64_t now)
+{
+    tsi_fiber *fiber = tsi_thread_self()->fiber;
+    const uint64_t ready = fiber ? fiber->ready_time : 0;
+    if (ready == 0 || !tsi_fiber_needs_home(fiber)) {
+        return 0;
+    }
+    fiber->ready_time = 0; /* the end of a blocking scope around this wait comes here too */
+    const uint64_t avoidable = could_migrate(fiber, locals, wait) ? avoidable_wait(locals->span, ready, now) : 0;
+    for (const tsi_span *span = locals->span; span; span = span->under) {
+        if (span->trace) {
+            tsi_frame *frame = span->trace->current;
+            const tsi_thread_wait before = tsi_thread_wait_in(frame, span->node);
+            frame->thread_waits[span->node] =
+                (tsi_thread_wait){before.total + (now - ready), before.avoidable + avoidable};
+            stamps_of(span)->has_thread_wait = true;
+        }
+    }
+    return avoidable;
+}
+
+void tsi_probe_suspend(tsi_locals *locals)
+{
+    tsi_fiber *fiber = tsi_thread_self()->fiber;
+    if (fiber) {
+        fiber->ready_time = 0; /* it is stamped only if the fiber goes through a queue */
+    }
+    pause_span(locals->span, tsi_os_now());
+}
 
 void tsi_probe_resume(tsi_locals *locals, const tsi_wait *wait)
 {
     tsi_span *span = locals->span;
+    const uint64_t now = tsi_os_now();
+    const uint64_t avoidable = note_thread_wait(locals, wait, now);
     if (--span->pauses > 0) {
         return;
     }
-    const uint64_t now = tsi_os_now();
     const uint64_t waited = now - span->since;
-    /* A yield is the schedule's doing, and a node's own loops and runs are measured where it runs. */
-    if (span->trace && wait && !wait->is_for_own_work) {
-        stamps_of(span)->blocked += waited;
+    /* A yield is the schedule's doing, and a node's own loops and runs are measured where it runs. Of those
+     * the simulator needs only what may_migrate would save. */
+    if (span->trace) {
+        stamps_of(span)->blocked += wait && !wait->is_for_own_work ? waited : avoidable;
     }
     for (const tsi_span *above = span; above && wait && wait->turn; above = above->parent) {
         if (above->trace) {

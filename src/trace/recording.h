@@ -61,6 +61,9 @@ void tsi_shape_copy(tsi_shape *copy, const tsi_shape *shape, tsi_arena *arena);
 
 /* ---- record.c ---- */
 
+/* A worker that takes longer than this to start on something was not merely asleep. */
+enum { TSI_LONGEST_WAKE_NS = 100000 };
+
 /* One node in one frame, on one cache line. Times are nanoseconds. */
 typedef struct tsi_stamps {
     uint64_t begin; /* before the frame's begin if the node did not run */
@@ -72,8 +75,15 @@ typedef struct tsi_stamps {
     tsi_atomic object_wait;
     uint32_t gap; /* since its worker last left a body of this trace; saturates */
     uint16_t worker;
-    bool whole; /* it was one slice, which is therefore not in the frame's list */
+    bool whole;           /* it was one slice, which is therefore not in the frame's list */
+    bool has_thread_wait; /* otherwise its tsi_thread_wait is left over from another frame */
 } tsi_stamps;
+
+/* How long a node was ready to resume, and waited for its own thread. Few do, so this is not among the stamps. */
+typedef struct tsi_thread_wait {
+    uint64_t total;
+    uint64_t avoidable; /* what may_migrate would have saved; always part of `blocked` */
+} tsi_thread_wait;
 
 /* An unbroken stretch of work for a node on one worker. */
 typedef struct tsi_slice {
@@ -88,9 +98,15 @@ typedef struct tsi_frame {
     uint64_t end;
     uint64_t number; /* among the trace's runs, from 0 */
     tsi_stamps *stamps;
+    tsi_thread_wait *thread_waits;
     tsi_slice *slices;
     _Alignas(TSI_CACHE_LINE) tsi_atomic slice_count; /* may pass the room for them */
 } tsi_frame;
+
+static inline tsi_thread_wait tsi_thread_wait_in(const tsi_frame *frame, size_t node)
+{
+    return frame->stamps[node].has_thread_wait ? frame->thread_waits[node] : (tsi_thread_wait){0};
+}
 
 typedef struct tsi_worker_end {
     _Alignas(TSI_CACHE_LINE) tsi_atomic last_end;

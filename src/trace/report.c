@@ -101,19 +101,22 @@ static void summarise_frames(builder *self)
     find_typical(self);
 }
 
-enum { DURATION, BUSY, READY_WAIT, OBJECT_WAIT, SLACK, NODE_FIGURES };
+enum { DURATION, BUSY, READY_WAIT, OBJECT_WAIT, SLACK, THREAD_WAIT, NODE_FIGURES };
 
 static void summarise_node(const builder *self, size_t index)
 {
     ts_trace_node *node = &self->nodes[index];
-    ts_trace_statistic *const statistics[NODE_FIGURES] = {&node->duration, &node->busy, &node->ready_wait,
-                                                          &node->object_wait, &node->slack};
+    ts_trace_statistic *const statistics[NODE_FIGURES] = {&node->duration,    &node->busy,  &node->ready_wait,
+                                                          &node->object_wait, &node->slack, &node->thread_wait};
     for (size_t frame = 0; frame < self->frame_count; frame++) {
         const tsi_timing *timing = &timings_of(self, frame)[index];
         const tsi_stamps *stamps = &recorded(self, frame)->stamps[index];
-        const double values[NODE_FIGURES] = {timing->end - timing->begin, tsi_busy_time(stamps),
-                                             timing->begin - timing->ready, (double)tsi_load(&stamps->object_wait),
-                                             timing->slack};
+        const double values[NODE_FIGURES] = {timing->end - timing->begin,
+                                             tsi_busy_time(stamps),
+                                             timing->begin - timing->ready,
+                                             (double)tsi_load(&stamps->object_wait),
+                                             timing->slack,
+                                             (double)tsi_thread_wait_in(recorded(self, frame), index).total};
         for (size_t figure = 0; figure < NODE_FIGURES; figure++) {
             self->samples[figure * self->frame_count + node->frames] = values[figure];
         }
@@ -174,6 +177,7 @@ static void add_costs(const builder *self, size_t frame, double weight)
             model->costs[i].spread += weight * (double)tsi_load(&stamps->spread);
             model->costs[i].width += weight * (double)tsi_load(&stamps->spread_path);
             model->costs[i].blocked += weight * (double)stamps->blocked;
+            model->costs[i].avoidable += weight * (double)tsi_thread_wait_in(recorded(self, frame), i).avoidable;
             first = tsi_least(first, timing->begin);
             last = tsi_most(last, timing->end);
         }

@@ -151,6 +151,11 @@ static size_t change_node(tsi_simulator *self, ts_trace_remedy remedy, size_t no
         self->costs[node].dispatch = 0;
         return 1;
     }
+    if (remedy == TS_REMEDY_MIGRATE) {
+        self->costs[node].blocked -= self->costs[node].avoidable;
+        self->costs[node].avoidable = 0;
+        return 1;
+    }
     const tsi_shape *shape = &self->model->shape;
     for (size_t i = shape->nodes[node].first_use; i < shape->nodes[node + 1].first_use; i++) {
         if (shape->uses[i].object == object && (shape->uses[i].mode == TS_MODE_READ) == (remedy == TS_REMEDY_VERSION)) {

@@ -70,6 +70,22 @@ static void write_nodes(const ts_trace_report *report, FILE *stream)
     }
 }
 
+/* Only those of a hundredth of the frame or more, since every resume takes a moment. */
+static void write_thread_waits(const ts_trace_report *report, FILE *stream)
+{
+    size_t count = 0;
+    for (const ts_trace_node *node = report->nodes; node < report->nodes + report->node_count; node++) {
+        if (100 * node->thread_wait.mean > report->makespan.median && count++ < MOST_ROWS) {
+            tsi_print(stream, "Waits for its own thread, %s a frame: ", tsi_time_text(node->thread_wait.mean).text);
+            tsi_write_escaped(stream, TSI_PLAIN, node->name);
+            tsi_print(stream, "\n");
+        }
+    }
+    if (count > MOST_ROWS) {
+        tsi_print(stream, "%zu more wait for their own threads.\n", count - MOST_ROWS);
+    }
+}
+
 static void write_what_if(const ts_trace_report *report, FILE *stream)
 {
     tsi_print(stream, "\nSimulated, by workers:");
@@ -99,5 +115,6 @@ void tsi_write_text(const ts_trace_report *report, FILE *stream)
               tsi_verdict_meaning(report->verdict));
     write_frame(report, stream);
     write_nodes(report, stream);
+    write_thread_waits(report, stream);
     write_what_if(report, stream);
 }
