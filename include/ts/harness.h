@@ -42,7 +42,8 @@ TS_API void ts_relaxed_end(void);
 TS_API ts_status ts_set_relaxed_rules(unsigned rules);
 
 /* How long a thread may wait, with the pool idle and nothing pending, before the deadlock net
- * reports; at first, 2 s. 0 turns the net off for the waits that begin from now on. Any thread. */
+ * reports; at first, 2 s. Also how long ready work may be stuck behind its thread, with no job starting,
+ * before the net warns. 0 turns the net off for the waits that begin from now on. Any thread. */
 TS_API void ts_set_deadlock_window(uint64_t window_ns);
 
 /* Between these two, something that ts cannot see (an I/O completion, a thread of the program's) is
@@ -54,9 +55,10 @@ TS_API void ts_external_wait_end(void);
 /* ---- Reports ---- */
 
 /* Lists every suspended task and waiting thread: what it waits for, what it holds, and a task's
- * stack. Any thread, at any time but from a signal handler; those listed cannot go on until it has
+ * stack. Also lists the work that is ready for one thread only, and what that thread is doing instead.
+ * Any thread, at any time but from a signal handler; those listed cannot go on until it has
  * looked at them all. A NULL stream is stderr, so a debugger can `call ts_dump_tasks(0)`. Returns
- * how many there were. Shipping lists none, and says so. */
+ * how many tasks and threads wait. Shipping lists none, and says so. */
 TS_API size_t ts_dump_tasks(FILE *stream);
 
 /* Lists the handles that have not been released or destroyed, each with the site that made it, and

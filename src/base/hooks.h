@@ -61,7 +61,9 @@ struct ts_guarded;
 struct ts_task;
 struct tsi_body;
 struct tsi_fiber;
+struct tsi_job;
 struct tsi_stack;
+struct tsi_thread;
 struct tsi_turn;
 struct tsi_wait;
 struct tsi_waiter;
@@ -157,15 +159,22 @@ typedef struct tsi_subject {
     const tsi_node *place;
 } tsi_subject;
 
+/* Names a thread, which may have ended: see harness/threads.c. */
+typedef struct tsi_thread_id {
+    unsigned number;
+    int worker; /* negative if it is not one */
+} tsi_thread_id;
+
 /* What the harness keeps in each fiber: see harness/waits.c. */
 typedef struct tsi_wait_record {
     tsi_atomic state;
     const struct tsi_body *body;
     struct tsi_waiter *waiter;
     const struct tsi_wait *wait;
-    bool has_lasted;     /* a search for cycles has seen this wait */
-    tsi_subject subject; /* its `kind` is NULL if there is none */
-    char name[48];       /* the subject's, which may be gone before the waiter resumes */
+    tsi_thread_id thread; /* on which it began */
+    bool has_lasted;      /* a search for cycles has seen this wait */
+    tsi_subject subject;  /* its `kind` is NULL if there is none */
+    char name[48];        /* the subject's, which may be gone before the waiter resumes */
     tsi_node among_threads;
     struct tsi_wait_record *next_frozen;
 } tsi_wait_record;
@@ -173,7 +182,12 @@ typedef struct tsi_wait_record {
 void tsi_on_wait_subject(const struct tsi_waiter *waiter, const tsi_subject *subject); /* optional, and first */
 void tsi_on_wait_begun(const struct tsi_body *body, struct tsi_waiter *waiter, const struct tsi_wait *wait);
 void tsi_on_drain_begun(struct tsi_waiter *waiter);
+void tsi_on_yield_begun(const struct tsi_body *body, struct tsi_waiter *waiter);
 void tsi_on_wait_ended(const struct tsi_waiter *waiter);
+
+/* What the calling thread runs from now on: that job, which may be NULL; or its body, in or out of a blocking scope. */
+void tsi_on_job_taken(const struct tsi_thread *thread, struct tsi_job *job);
+void tsi_on_body_goes_on(const struct tsi_thread *thread);
 
 /* On a fiber that was entered only to show its stack. Returns the one to switch back to. */
 struct tsi_stack *tsi_on_stack_visited(struct tsi_stack *stack);
@@ -190,6 +204,12 @@ void tsi_on_holder_runs(const struct tsi_body *body, const struct ts_graph *grap
 
 /* Given when the next timer is due, returns when to poll again. */
 uint64_t tsi_on_timers_polled(uint64_t deadline);
+
+/* The same, for the deadlock net. */
+uint64_t tsi_net_poll(uint64_t deadline);
+
+/* Work is becoming ready that only one thread may run. Not under the pool's lock. */
+void tsi_net_alert(void);
 
 /* tsi_os_park, for an outside thread that waits. */
 #if TS_ENABLED_RULES & TS_RULE_DEADLOCK_NET

@@ -92,8 +92,12 @@ void tsi_report_deliver(tsi_report *report, const tsi_os_stack *stack, tsi_outle
     tsi_lock_release(&outlet->lock);
 
     if (handler) {
-        tsi_report_add_stack(report, stack, "  ");
+        if (stack) {
+            tsi_report_add_stack(report, stack, "  ");
+        }
         handler(report->text, user);
+    } else if (!stack) {
+        print(report->text);
     } else {
         /* The message goes first, since reading symbols is slow and may not survive a broken process. */
         const size_t printed = report->length;
@@ -102,5 +106,7 @@ void tsi_report_deliver(tsi_report *report, const tsi_os_stack *stack, tsi_outle
         print(report->text + printed);
     }
     tsi_report_free(report);
-    tsi_os_break_into_debugger();
+    if (stack) {
+        tsi_os_break_into_debugger();
+    }
 }

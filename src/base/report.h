@@ -34,7 +34,8 @@ typedef struct tsi_outlet {
 
 void tsi_outlet_set(tsi_outlet *outlet, ts_report_fn handler, void *user);
 
-/* Ends the report with the stack, delivers and frees it, and stops in a debugger if there is one. */
+/* Ends the report with the stack, delivers and frees it, and stops in a debugger if there is one. With no stack it
+ * is a mere warning, and does not stop. */
 void tsi_report_deliver(tsi_report *report, const tsi_os_stack *stack, tsi_outlet *outlet);
 
 #endif

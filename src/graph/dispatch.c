@@ -166,6 +166,16 @@ const ts_graph_node *tsi_node_of_turn(const tsi_turn *turn)
 }
 #endif
 
+#if TSI_WATCHING
+const ts_graph_node *tsi_node_of_job(tsi_job *job)
+{
+    if (job->type == &admitted_job) {
+        return TSI_CONTAINER(job, ts_graph_node, admitted);
+    }
+    return job->type == &node_job ? TSI_CONTAINER(job, ts_graph_node, job) : NULL;
+}
+#endif
+
 static TSI_NOINLINE void queue_turn(ts_graph_node *node, tsi_thread *thread)
 {
     const ts_graph *graph = node->graph;

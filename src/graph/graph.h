@@ -181,6 +181,9 @@ TSI_COLD ts_status tsi_graph_remember_error(ts_graph *graph);
 /* nodes.c. The graph is idle, and no other node reads this one's result. */
 void tsi_node_remove(ts_graph_node *node);
 
+/* For the harness: the node that a job will run first. NULL if it is another kind of job, or has yet to pick one. */
+const ts_graph_node *tsi_node_of_job(tsi_job *job);
+
 /* order.c: fills `order`; `heap` is scratch of the same size. TS_CYCLE if there is no order. */
 ts_status tsi_graph_order(ts_graph *graph, bool may_shuffle, ts_graph_node **order, ts_graph_node **heap);
 

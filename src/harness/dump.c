@@ -1,6 +1,7 @@
 /* The list of who waits for what, for the deadlock net and for ts_dump_tasks. */
 #include "harness/census.h"
 #include "harness/rules.h"
+#include "harness/threads.h"
 #include "harness/waits.h"
 #include "task/task.h"
 
@@ -33,18 +34,30 @@ static void add_wanted(tsi_report *report, const tsi_turn *turn)
     }
 }
 
-void tsi_dump_wait(tsi_report *report, const tsi_wait_record *record)
+static void add_needs(tsi_report *report, const tsi_wait_record *record)
 {
-    const tsi_wait *wait = record->wait;
     const tsi_subject *subject = &record->subject;
-    tsi_report_add(report, "  %s waits in %s\n", tsi_body_label(record->body).text,
-                   tsi_label_of(wait->call, NULL, wait->site).text);
-    add_awaited(report, wait);
-    if (wait->turn) {
-        add_wanted(report, wait->turn);
+    add_awaited(report, record->wait);
+    if (record->wait->turn) {
+        add_wanted(report, record->wait->turn);
     }
     if (subject->kind) {
         tsi_report_add(report, "    awaits %s\n", tsi_label_of(subject->kind, subject->name, subject->site).text);
+    }
+}
+
+void tsi_dump_wait(tsi_report *report, const tsi_wait_record *record)
+{
+    const tsi_wait *wait = record->wait;
+    tsi_report_add(report, "  %s waits in %s\n", tsi_body_label(record->body).text,
+                   tsi_label_of(wait->call, NULL, wait->site).text);
+    if (tsi_record_awaits_thread(record)) {
+        tsi_report_add(report, "    is ready, and waits for its own thread, %s\n",
+                       tsi_thread_label(record->thread).text);
+    } else if (tsi_record_is_task(record) && tsi_waiter_woken(record->waiter)) {
+        tsi_report_add(report, "    is ready\n");
+    } else {
+        add_needs(report, record);
     }
     for (const tsi_body *body = record->body; body->outer; body = body->outer) {
         if (body->outer != body->lender) {
@@ -61,14 +74,15 @@ size_t tsi_dump_frozen(tsi_report *report, const tsi_wait_record *frozen)
 {
     size_t count = 0;
     size_t stacks = 0;
-    for (; frozen; frozen = frozen->next_frozen, count++) {
-        tsi_dump_wait(report, frozen);
+    for (const tsi_wait_record *record = frozen; record; record = record->next_frozen, count++) {
+        tsi_dump_wait(report, record);
         tsi_os_stack stack;
-        if (tsi_record_is_task(frozen) && stacks < MOST_STACKS && tsi_capture_suspended(frozen, &stack)) {
+        if (tsi_record_is_task(record) && stacks < MOST_STACKS && tsi_capture_suspended(record, &stack)) {
             tsi_report_add_stack(report, &stack, "      ");
             stacks++;
         }
     }
+    tsi_dump_held_up(report, frozen);
     return count;
 }
 

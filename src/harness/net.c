@@ -7,6 +7,7 @@
  * No sample depends on how fast anything runs: a worker without a core still holds its seat or has a
  * job in sight, and a woken thread without one shows as woken. The gap between two samples counts for
  * only so much, so stopping the whole process in a debugger does not use the window up. */
+#include "harness/net.h"
 #include "harness/census.h"
 #include "harness/waits.h"
 #include "platform/thread_end.h"
@@ -15,9 +16,6 @@
 #include "time/timer.h"
 
 #if TS_ENABLED_RULES & TS_RULE_DEADLOCK_NET
-
-#define SHORTEST_TICK (TSI_SECOND / 1000)
-#define LONGEST_TICK (TSI_SECOND / 4)
 
 static tsi_atomic window = {2 * TSI_SECOND};
 static tsi_atomic external_waits_begun;
@@ -35,6 +33,8 @@ static struct {
 TSI_FORGET_AT_FORK(samples);
 
 void tsi_net_set_window(uint64_t window_ns) { tsi_store(&window, window_ns); }
+
+uint64_t tsi_net_window(void) { return tsi_load(&window); }
 
 void tsi_on_external_wait_begun(void) { tsi_add(&external_waits_begun, 1); }
 
@@ -126,7 +126,7 @@ static void take_sample(uint64_t limit, uint64_t tick)
     size_t progress = 0;
     tsi_lock_acquire(&samples.lock);
     const uint64_t now = tsi_os_now();
-    const uint64_t gap = now - samples.time < 2 * tick ? now - samples.time : 2 * tick;
+    const uint64_t gap = tsi_net_gap(now - samples.time, tick);
     bool quiet = nothing_is_under_way(&progress);
     if (quiet) {
         tsi_wait_record *frozen = tsi_waits_freeze();
@@ -148,12 +148,10 @@ static void take_sample(uint64_t limit, uint64_t tick)
 
 void tsi_park_under_net(tsi_atomic32 *word, unsigned expected, uint64_t deadline)
 {
-    enum { TICKS_PER_WINDOW = 8 };
     /* Background and standby threads park here too, but wait for nothing. */
     const bool waits = tsi_own_locals()->record.waiter != NULL;
     for (uint64_t limit = waits ? tsi_load(&window) : 0; limit != 0;) {
-        const uint64_t share = limit / TICKS_PER_WINDOW;
-        const uint64_t tick = share < SHORTEST_TICK ? SHORTEST_TICK : share < LONGEST_TICK ? share : LONGEST_TICK;
+        const uint64_t tick = tsi_net_tick(limit);
         const uint64_t next = tsi_deadline_after(tick);
         tsi_os_park(word, expected, next < deadline ? next : deadline);
         if (tsi_load32(word) != expected) {
@@ -199,7 +197,7 @@ static void check_for_orphans(const tsi_thread *thread)
         }
     }
     tsi_waits_thaw(frozen);
-    if (has_pinned_fiber(thread)) { /* one that has yielded is in no wait, and so is not named */
+    if (has_pinned_fiber(thread)) {
         tsi_fatal(
             "deadlock_net: a thread has ended with pinned work unfinished, which no other can resume\n%s"
             "  fix: with single_threaded any caller may start a pinned task, so let each wait or call ts_pump until "

@@ -10,6 +10,8 @@
  * `lock` is taken before the fiber pool's, the census's, a task's, a group's and an object's. */
 #include "harness/waits.h"
 
+#include "harness/threads.h"
+
 #if TSI_WATCHING
 
 enum { IDLE, WAITING, FROZEN };
@@ -47,8 +49,10 @@ void tsi_on_wait_begun(const tsi_body *body, tsi_waiter *waiter, const tsi_wait 
     record->body = body;
     record->waiter = waiter;
     record->wait = wait;
+    record->thread = tsi_thread_id_of(tsi_thread_self());
     record->has_lasted = false;
     if (waiter->fiber) {
+        tsi_running_clear();
         tsi_store_release(&record->state, WAITING); /* with the inspector's compare-and-swap */
     } else {
         change_outside_threads(tsi_list_append, record);
@@ -60,6 +64,12 @@ void tsi_on_drain_begun(tsi_waiter *waiter)
 {
     static const tsi_wait wait = {.call = "ts_scheduler_destroy"};
     tsi_on_wait_begun(tsi_body_current(tsi_thread_self()), waiter, &wait);
+}
+
+void tsi_on_yield_begun(const tsi_body *body, tsi_waiter *waiter)
+{
+    static const tsi_wait wait = {.call = "a yield", .may_end_early = true};
+    tsi_on_wait_begun(body, waiter, &wait);
 }
 
 void tsi_on_wait_ended(const tsi_waiter *waiter)
@@ -74,6 +84,7 @@ void tsi_on_wait_ended(const tsi_waiter *waiter)
     }
     record->waiter = NULL;
     record->subject.kind = NULL;
+    tsi_on_body_goes_on(tsi_thread_self());
 }
 
 size_t tsi_waits_outside_count(void) { return tsi_load(&outside_count); }

@@ -36,8 +36,19 @@ static inline bool tsi_record_is_task(const tsi_wait_record *record) { return re
 /* What one frozen fiber awaits and holds. */
 void tsi_dump_wait(tsi_report *report, const tsi_wait_record *record);
 
-/* Describes the frozen fibers with their stacks, and returns how many there are. */
+/* Describes the frozen fibers with their stacks, and the work that is held up. Returns how many fibers there are. */
 size_t tsi_dump_frozen(tsi_report *report, const tsi_wait_record *frozen);
+
+/* ---- ready.c ---- */
+
+/* Whether a frozen fiber has been woken, and only the thread that it ran on may resume it. */
+bool tsi_record_awaits_thread(const tsi_wait_record *record);
+
+/* Whether there is such a fiber, or any main-thread work. That does not count while the main thread is outside ts. */
+bool tsi_ready_work_is_held_up(const tsi_wait_record *frozen);
+
+/* Lists what is queued for the main thread, and what each thread that has ready work is doing instead. */
+void tsi_dump_held_up(tsi_report *report, const tsi_wait_record *frozen);
 
 /* ---- visit.c ---- */
 

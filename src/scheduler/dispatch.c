@@ -62,6 +62,7 @@ void tsi_submit_to(tsi_thread *thread, tsi_job *job, ts_priority priority, tsi_p
                                                        : tsi_dedicated_mailbox((ts_affinity)place);
     if (mailbox) {
         tsi_pending_add(thread, 1); /* until tsi_take_mail */
+        TSI_NET_HOOK(if (place == TS_AFFINITY_MAIN) { tsi_net_alert(); });
         tsi_mailbox_put(mailbox, job, priority, false, NULL);
     } else {
         tsi_submit(thread, job, priority);

@@ -100,6 +100,7 @@ static void make_ready(tsi_thread *thread, tsi_fiber *fiber, ts_priority priorit
     if (TSI_UNLIKELY(fiber->notes_ready_time)) {
         fiber->ready_time = tsi_os_now();
     }
+    TSI_NET_HOOK(if (tsi_fiber_needs_home(fiber)) { tsi_net_alert(); });
     if (fiber->destination) {
         tsi_mailbox_put(fiber->destination, &fiber->resume, priority, fiber->is_joining,
                         thread->remote ? &thread->remote->parker : NULL);
@@ -175,6 +176,7 @@ void tsi_fiber_main(tsi_stack *stack)
     self->resume.type = &resume_type;
     for (tsi_thread *thread = arrive();;) {
         tsi_job *job = next_job(thread);
+        TSI_WATCH_HOOK(if (TSI_UNLIKELY(tsi_thread_has_dependants(thread))) { tsi_on_job_taken(thread, job); });
         if (job && !tsi_fiber_resumed_by(job)) {
             self->owner = TSI_NO_OWNER;
             job->type->run(job, thread);
@@ -405,8 +407,7 @@ void tsi_waiter_wake(tsi_waiter *waiter, ts_priority priority)
     }
 }
 
-void tsi_requeue(tsi_thread *thread, const tsi_wait_terms *terms)
+void tsi_requeue(tsi_thread *thread, tsi_waiter *woken, const tsi_wait_terms *terms)
 {
-    tsi_waiter waiter = {.state = {TSI_WOKEN}, .fiber = thread->fiber};
-    wait_on_fiber(thread, &waiter, terms);
+    wait_on_fiber(thread, woken, terms);
 }

@@ -186,7 +186,7 @@ void tsi_waiter_wait(tsi_waiter *waiter, const tsi_wait_terms *terms);
  * TS_PRIORITY_DEFAULT replaces that of its terms. Never runs user code and never allocates. */
 void tsi_waiter_wake(tsi_waiter *waiter, ts_priority priority);
 
-/* Suspends the calling fiber and queues it again at once. */
-void tsi_requeue(tsi_thread *thread, const tsi_wait_terms *terms);
+/* Suspends the calling fiber and queues it again at once. The waiter starts as TSI_WOKEN. */
+void tsi_requeue(tsi_thread *thread, tsi_waiter *woken, const tsi_wait_terms *terms);
 
 #endif

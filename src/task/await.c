@@ -47,6 +47,7 @@ static void claim_and_execute(tsi_job *job, tsi_thread *thread)
     ts_task *task = self->task;
     thread->fiber->owner = self->join.join.owner;
     if (claim(task, thread)) {
+        TSI_WATCH_HOOK(if (tsi_thread_has_dependants(thread)) { tsi_on_job_taken(thread, &task->job); });
         tsi_task_type_of(task)->execute(task, thread);
     }
 }

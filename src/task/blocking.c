@@ -20,6 +20,7 @@ bool ts_blocking_begin(void)
     }
     tsi_ambient ambient;
     tsi_ambient_save(&ambient);
+    TSI_WATCH_HOOK(if (locals->blocking == 1) { tsi_on_body_goes_on(thread); });
     const ts_status status = thread->fiber ? tsi_scope_begin(thread) : TS_OK;
     tsi_ambient_restore(&ambient);
     return status == TS_OK;
@@ -42,6 +43,7 @@ void ts_blocking_end(void)
         tsi_ambient ambient; /* has the errno of the call that blocked */
         tsi_ambient_save(&ambient);
         tsi_scope_end(thread, body->priority);
+        TSI_WATCH_HOOK(tsi_on_body_goes_on(thread));
         tsi_ambient_restore(&ambient);
     }
     if (locals->span) {

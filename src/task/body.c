@@ -19,7 +19,7 @@ TSI_NOINLINE tsi_body *tsi_body_of_thread(void)
     return tsi_own_locals()->body;
 }
 
-tsi_label tsi_body_label(const tsi_body *body)
+const char *tsi_body_kind_name(tsi_body_kind kind)
 {
     static const char *const kinds[] = {
         [TSI_BODY_THREAD] = "a thread outside any task",
@@ -29,14 +29,19 @@ tsi_label tsi_body_label(const tsi_body *body)
         [TSI_BODY_CHUNK] = "a chunk of loop",
         [TSI_BODY_CALL] = "blocking call",
     };
-    tsi_label label = tsi_label_of(kinds[body->kind], body->name, body->site);
+    return kinds[kind];
+}
+
+tsi_label tsi_body_label(const tsi_body *body)
+{
+    tsi_label label = tsi_label_of(tsi_body_kind_name(body->kind), body->name, body->site);
     const tsi_body *caller = body;
     while (caller->lender) {
         caller = caller->lender;
     }
     if (caller != body && caller->kind != TSI_BODY_THREAD) {
         tsi_text_append(label.text, sizeof label.text, " in %s",
-                        tsi_label_of(kinds[caller->kind], caller->name, caller->site).text);
+                        tsi_label_of(tsi_body_kind_name(caller->kind), caller->name, caller->site).text);
     }
     return label;
 }

@@ -213,6 +213,7 @@ void tsi_body_prune_loans(tsi_body *body);
 /* Calls a user's destructor, giving it a body if the fiber has none. */
 void tsi_call_destructor(ts_destroy_fn destroy, void *value, ts_site site);
 
+const char *tsi_body_kind_name(tsi_body_kind kind);
 TSI_COLD tsi_label tsi_body_label(const tsi_body *body);
 
 /* ---- Waiting ---- */

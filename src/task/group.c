@@ -203,6 +203,10 @@ static bool discard_bulk(tsi_job *job, tsi_thread *thread)
     return spent;
 }
 
+#if TSI_WATCHING
+bool tsi_job_is_member(const tsi_job *job) { return job->type->run == run_single || job->type->run == run_bulk; }
+#endif
+
 /* ---- Launching ---- */
 
 static TSI_ALWAYS_INLINE ts_task *create_member(ts_group *group, tsi_task_request *request, bool has_fn)

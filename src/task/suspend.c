@@ -117,7 +117,11 @@ void tsi_body_requeue(const tsi_body *body, tsi_thread *thread)
     tsi_fiber *fiber = thread->fiber;
     mark_loops(body, 1);
     before_suspending(fiber);
-    tsi_requeue(thread, &(tsi_wait_terms){.priority = body->priority, .mobility = (tsi_mobility)body->mobility});
+    tsi_waiter waiter = {.state = {TSI_WOKEN}, .fiber = fiber};
+    TSI_WATCH_HOOK(tsi_on_yield_begun(body, &waiter));
+    tsi_requeue(thread, &waiter,
+                &(tsi_wait_terms){.priority = body->priority, .mobility = (tsi_mobility)body->mobility});
+    TSI_WATCH_HOOK(tsi_on_wait_ended(&waiter));
     after_resuming(fiber, NULL);
     mark_loops(body, -1);
 }

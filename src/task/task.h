@@ -281,6 +281,9 @@ static TSI_ALWAYS_INLINE ts_status tsi_task_call(ts_task *task, tsi_thread *thre
 
 extern const tsi_task_type tsi_plain_task;
 
+/* group.c, for the harness: whether the job is that of a group's member, and so starts a ts_task. */
+bool tsi_job_is_member(const tsi_job *job);
+
 /* ---- await.c ---- */
 
 /* Waits for the task, or runs it, with no check of the waiting rules and no error recorded. */

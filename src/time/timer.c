@@ -157,6 +157,7 @@ static uint64_t fire_and_watch(void)
 {
     uint64_t next = fire_due();
     TSI_CYCLE_HOOK(next = tsi_on_timers_polled(next));
+    TSI_NET_HOOK(next = tsi_net_poll(next));
     return next;
 }
 

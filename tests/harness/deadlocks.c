@@ -301,7 +301,7 @@ DEATH_TEST(a_cycle_may_pass_through_an_async_loop, "circular_wait", "the sweep",
 static ts_signal *helper_came;
 
 /* Slot 0 is the caller's. Its chunk ends, so the caller waits for the loop while the helper's chunk is stuck. */
-static void strand_the_helper(size_t begin, size_t end, unsigned slot, void *object)
+static void leave_the_helper_stuck(size_t begin, size_t end, unsigned slot, void *object)
 {
     (void)begin, (void)end;
     if (slot == 0) {
@@ -316,7 +316,7 @@ static void run_a_loop(void *const objects[], void *object)
 {
     (void)objects;
     helper_came = ts_signal_create(NULL);
-    ts_parallel_for(2, strand_the_helper, object,
+    ts_parallel_for(2, leave_the_helper_stuck, object,
                     &(ts_parallel_options){.name = "the sweep", .balance = TS_BALANCE_SINGLE});
 }
 
@@ -429,6 +429,41 @@ DEATH_TEST(the_net_sees_a_stuck_node_whose_graph_uses_other_objects_too, "deadlo
     ts_graph_compile(graph, NULL);
     ts_set_deadlock_window(WINDOW);
     ts_graph_run(graph, NULL);
+}
+
+static ts_task *partners[2];
+static counter partners_known;
+
+static void join_partner(void *partner)
+{
+    counter_meet(&partners_known, 3);
+    ts_await(*(ts_task **)partner);
+}
+
+DEATH_TEST_IN(PARALLEL, the_net_sees_two_running_tasks_that_join_each_other, "task \"Castor\"", "task \"Pollux\"",
+              "waits in ts_await")
+{
+    partners[0] = ts_launch(join_partner, (void *)&partners[1], &(ts_task_options){.name = "Castor"});
+    partners[1] = ts_launch(join_partner, (void *)&partners[0], &(ts_task_options){.name = "Pollux"});
+    counter_meet(&partners_known, 3);
+    ts_set_deadlock_window(A_WHILE);
+    ts_await(partners[0]);
+}
+
+static void wait_for_ever_if_on_thread(void *wanted)
+{
+    if (thread_id() == wanted) {
+        ts_set_deadlock_window(WINDOW);
+        wait_for_godot(NULL, NULL);
+    }
+}
+
+DEATH_TEST(the_net_sees_a_stuck_task_that_the_main_thread_ran, "deadlock_net", "task \"Estragon\"", "Godot")
+{
+    for (;;) { /* a worker may get to it first */
+        ts_join(ts_launch(wait_for_ever_if_on_thread, (void *)(uintptr_t)thread_id(),
+                          &(ts_task_options){.name = "Estragon"}));
+    }
 }
 
 DEATH_TEST_IN(TWO_WORKERS, the_net_sees_that_spinning_workers_are_idle, "deadlock_net")

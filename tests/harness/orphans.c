@@ -82,7 +82,7 @@ static void leave_during_a_yield(void *arg)
 }
 
 DEATH_TEST_IN(SINGLE_THREADED, a_thread_that_ends_while_its_pinned_task_has_yielded_is_fatal,
-              "deadlock_net: a thread has ended")
+              "deadlock_net: a thread has ended", "waits in a yield")
 {
     join_what_a_thread_started(leave_during_a_yield);
 }

@@ -48,10 +48,9 @@ void tsi_duty_end(tsi_thread *thread)
 
 void tsi_expect_main_jobs(ptrdiff_t change) { tsi_add(&dedicated.main.expected, (size_t)change); }
 
-void tsi_duty_begin(tsi_thread *thread)
-{
-    thread->duty = tsi_load(&dedicated.main_thread) == (uintptr_t)thread ? &dedicated.main : NULL;
-}
+bool tsi_is_main_thread(const tsi_thread *thread) { return tsi_load(&dedicated.main_thread) == (uintptr_t)thread; }
+
+void tsi_duty_begin(tsi_thread *thread) { thread->duty = tsi_is_main_thread(thread) ? &dedicated.main : NULL; }
 
 static bool stretch_is_over(const tsi_thread *thread)
 {

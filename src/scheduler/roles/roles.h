@@ -121,6 +121,8 @@ void tsi_dedicated_stop(void);
 /* NULL if any thread may run that work. */
 tsi_mailbox *tsi_dedicated_mailbox(ts_affinity affinity);
 
+bool tsi_is_main_thread(const tsi_thread *thread);
+
 /* Around an outside thread's time in ts. */
 void tsi_duty_begin(tsi_thread *thread);
 void tsi_duty_end(tsi_thread *thread);

@@ -1,0 +1,299 @@
+/* Work that is ready but stuck behind its thread: in the dump, and in the net's report that is not fatal. */
+#include "harness/net.h"
+#include "support/test.h"
+
+#if TS_ENABLED_RULES & TS_RULE_DEADLOCK_NET && !defined(TS_SHARED) /* which hides the library's own variables */
+
+#define WINDOW TS_MILLISECONDS(40)
+#define USUAL_WINDOW TS_SECONDS(2)
+#define PATIENCE TS_SECONDS(20)
+
+#define EXPECT_SAYS(phrase) test_expect(TS_SITE, text, strstr(text, phrase) != NULL)
+
+static char text[1 << 15];
+
+static struct scene {
+    counter reports;
+    counter blocked;  /* how many bodies are about to block their threads */
+    counter released; /* lets them go on */
+    ts_signal *go;
+    tsi_lock mutex;
+} scene;
+
+static void receive(const char *report, void *user)
+{
+    (void)user;
+    if (counter_get(&scene.reports) == 0) {
+        snprintf(text, sizeof text, "%s", report);
+    }
+    counter_add(&scene.reports, 1);
+    tsi_os_unpark_all(&scene.reports.word);
+}
+
+/* The net stays off until the scene is set, so that a slow machine cannot give an early report. */
+static void scene_begin(void)
+{
+    ts_set_deadlock_window(TS_SECONDS(3600));
+    scene = (struct scene){.go = ts_signal_create(NULL)};
+    text[0] = '\0';
+    tsi_outlet_set(&tsi_net_stall_outlet, receive, NULL);
+    ts_external_wait_begin();
+}
+
+static void scene_end(unsigned reports)
+{
+    ts_external_wait_end();
+    ts_set_deadlock_window(USUAL_WINDOW);
+    tsi_outlet_set(&tsi_net_stall_outlet, NULL, NULL);
+    EXPECT_EQ(counter_get(&scene.reports), reports);
+    ts_signal_release(scene.go);
+}
+
+/* Unlike counter_wait, it never pumps, and gives up. */
+static bool reaches(counter *count, unsigned target, uint64_t patience)
+{
+    const uint64_t deadline = ts_now() + patience;
+    for (unsigned seen = counter_get(count); seen < target && ts_now() < deadline; seen = counter_get(count)) {
+        tsi_os_park(&count->word, seen, deadline);
+    }
+    return counter_get(count) >= target;
+}
+
+static void expect_one_report(void)
+{
+    ts_set_deadlock_window(WINDOW);
+    EXPECT(reaches(&scene.reports, 1, PATIENCE));
+    EXPECT(!reaches(&scene.reports, 2, 3 * WINDOW));
+    ts_set_deadlock_window(TS_SECONDS(3600));
+    EXPECT_SAYS("ts: warning: deadlock_net");
+    EXPECT_SAYS("fix: do not hold a lock");
+    EXPECT_SAYS("may_migrate");
+    EXPECT_SAYS("ts_blocking_call");
+}
+
+static void dump(void)
+{
+    FILE *stream = tmpfile();
+    EXPECT(stream != NULL);
+    if (stream) {
+        ts_dump_tasks(stream);
+        EXPECT_EQ(fseek(stream, 0, SEEK_SET), 0);
+        text[fread(text, 1, sizeof text - 1, stream)] = '\0';
+        fclose(stream);
+    }
+}
+
+static void block(void *arg)
+{
+    (void)arg;
+    counter_add(&scene.blocked, 1);
+    counter_wait(&scene.released, 1);
+}
+
+/* ---- Behind a worker ---- */
+
+static void lock_and_wait(void *arg)
+{
+    (void)arg;
+    tsi_lock_acquire(&scene.mutex);
+    EXPECT_OK(ts_signal_wait(scene.go));
+}
+
+static void want_the_lock(void *arg)
+{
+    (void)arg;
+    counter_add(&scene.blocked, 1);
+    tsi_lock_acquire(&scene.mutex);
+    tsi_lock_release(&scene.mutex);
+}
+
+/* The lock is one that any thread may release, so that the test can end the deadlock. */
+TEST_IN(ONE_WORKER, a_body_behind_one_that_wants_its_mutex_is_reported_once)
+{
+    scene_begin();
+    ts_task *owner = launch_until_suspended(lock_and_wait, NULL, &(ts_task_options){.name = "owner"});
+    ts_task *rival = ts_launch_at("rival.c:1", want_the_lock, NULL, &(ts_task_options){.name = "rival"});
+    counter_wait(&scene.blocked, 1);
+    ts_signal_trigger(scene.go);
+    expect_one_report();
+    EXPECT_SAYS("task \"owner\"");
+    EXPECT_SAYS("is ready, and waits for its own thread, worker 0\n");
+    EXPECT_SAYS("worker 0 is running task \"rival\" (rival.c:1)\n");
+    tsi_lock_release(&scene.mutex);
+    EXPECT(ts_join(owner) == TS_OK && ts_join(rival) == TS_OK);
+    scene_end(1);
+}
+
+static void block_in_a_scope(void *arg)
+{
+    EXPECT(ts_blocking_begin());
+    block(arg);
+    ts_blocking_end();
+}
+
+TEST_IN(ONE_WORKER, a_pinned_body_behind_a_blocking_scope_is_reported_once)
+{
+    scene_begin();
+    ts_task *pinned = launch_until_suspended(wait_task, scene.go, &(ts_task_options){.name = "pin", .pinned = true});
+    ts_task *reader = ts_launch_at("reader.c:1", block_in_a_scope, NULL, &(ts_task_options){.name = "reader"});
+    counter_wait(&scene.blocked, 1);
+    ts_signal_trigger(scene.go);
+    expect_one_report();
+    EXPECT_SAYS("task \"pin\"");
+    EXPECT_SAYS("worker 0 is running task \"reader\" (reader.c:1), in a blocking scope\n");
+    counter_add(&scene.released, 1);
+    EXPECT(ts_join(pinned) == TS_OK && ts_join(reader) == TS_OK);
+    scene_end(1);
+}
+
+static void yield_to_a_blocker(void *arg)
+{
+    ts_detach(ts_launch(block, arg, &(ts_task_options){.name = "hog", .priority = TS_PRIORITY_HIGH}));
+    ts_yield();
+}
+
+TEST_IN(ONE_WORKER, a_dump_shows_a_body_that_has_yielded_as_ready)
+{
+    scene_begin();
+    ts_task *polite = ts_launch(yield_to_a_blocker, NULL, &(ts_task_options){.name = "polite"});
+    counter_wait(&scene.blocked, 1);
+    dump();
+    EXPECT_SAYS("ts: 1 waiting\n  task \"polite\"");
+    EXPECT_SAYS("waits in a yield\n    is ready, and waits for its own thread, worker 0\n");
+    EXPECT_SAYS("worker 0 is running task \"hog\"");
+    counter_add(&scene.released, 1);
+    EXPECT_OK(ts_join(polite));
+    scene_end(0);
+}
+
+TEST_IN(ONE_WORKER, a_ready_body_that_may_migrate_is_not_stuck_behind_a_thread)
+{
+    scene_begin();
+    ts_task *rover = launch_until_suspended(wait_task, scene.go, &(ts_task_options){.may_migrate = true});
+    workers_hold();
+    ts_signal_trigger(scene.go);
+    dump();
+    EXPECT_SAYS("    is ready\n");
+    ts_set_deadlock_window(WINDOW);
+    EXPECT(!reaches(&scene.reports, 1, 3 * WINDOW + TS_MILLISECONDS(250)));
+    workers_release();
+    EXPECT_OK(ts_join(rover));
+    scene_end(0);
+}
+
+/* ---- Behind the main thread ---- */
+
+static void block_range(size_t begin, size_t end, unsigned slot, void *arg)
+{
+    (void)begin, (void)end, (void)slot;
+    block(arg);
+}
+
+static void watch_and_release(void *arg)
+{
+    (void)arg;
+    counter_wait(&scene.blocked, 1);
+    ts_signal_trigger(scene.go);
+    ts_detach(ts_launch(idle_task, NULL, &(ts_task_options){.name = "upload", .affinity = TS_AFFINITY_MAIN}));
+    expect_one_report();
+    counter_add(&scene.released, 1);
+}
+
+static void block_if_on_thread(void *wanted)
+{
+    if (thread_id() == wanted) {
+        block(NULL);
+    }
+}
+
+static ts_task *suspend_on_main(void)
+{
+    ts_task *task = ts_launch(wait_task, scene.go, &(ts_task_options){.name = "present", .affinity = TS_AFFINITY_MAIN});
+    ts_pump();
+    return task;
+}
+
+TEST_IN(THREADED, main_thread_work_behind_a_task_that_the_main_thread_joined_is_reported_once)
+{
+    scene_begin();
+    ts_task *present = suspend_on_main();
+    outside_thread watchdog;
+    thread_start(&watchdog, watch_and_release, NULL);
+    while (counter_get(&scene.blocked) == 0) { /* a worker may get to it first */
+        EXPECT_OK(ts_join(ts_launch_at("loader.c:1", block_if_on_thread, (void *)(uintptr_t)thread_id(),
+                                       &(ts_task_options){.name = "loader"})));
+    }
+    thread_join(&watchdog);
+    EXPECT_SAYS("task \"present\"");
+    EXPECT_SAYS("is ready, and waits for its own thread, the main thread\n");
+    EXPECT_SAYS("task \"upload\"");
+    EXPECT_SAYS(" is queued for the main thread\n");
+    EXPECT_SAYS("the main thread is running task \"loader\" (loader.c:1)\n");
+    EXPECT_OK(ts_join(present));
+    scene_end(1);
+}
+
+TEST_IN(ONE_WORKER, main_thread_work_behind_the_main_threads_loop_is_reported_once)
+{
+    scene_begin();
+    outside_thread watchdog;
+    thread_start(&watchdog, watch_and_release, NULL);
+    EXPECT_OK(ts_parallel_for(1, block_range, NULL, &(ts_parallel_options){.name = "bake"}));
+    thread_join(&watchdog);
+    EXPECT_SAYS("the main thread is running loop \"bake\"");
+    ts_pump();
+    scene_end(1);
+}
+
+TEST_IN(THREADED, work_for_the_next_pump_is_dumped_but_not_reported)
+{
+    scene_begin();
+    ts_task *present = suspend_on_main();
+    ts_graph *graph = ts_graph_create(NULL);
+    ts_graph_add_at("swap.c:1", graph, TS_NO_USES, idle_body, NULL,
+                    &(ts_graph_node_options){.name = "swap", .affinity = TS_AFFINITY_MAIN});
+    ASSERT_OK(ts_graph_compile(graph, NULL));
+    ts_set_deadlock_window(WINDOW);
+    ts_task *run = ts_graph_run_async(graph, NULL);
+    ts_signal_trigger(scene.go);
+    for (const uint64_t end = ts_now() + PATIENCE; !strstr(text, "swap") && ts_now() < end; tsi_os_yield()) {
+        dump();
+    }
+    EXPECT_SAYS("node \"swap\" (swap.c:1) is queued for the main thread\n");
+    EXPECT_SAYS("the main thread is outside ts\n");
+    EXPECT(!reaches(&scene.reports, 1, 3 * WINDOW));
+    ts_set_deadlock_window(USUAL_WINDOW);
+    EXPECT(ts_join(present) == TS_OK && ts_join(run) == TS_OK);
+    ts_graph_destroy(graph);
+    scene_end(0);
+}
+
+/* ---- Behind a caller that has left ---- */
+
+static void start_pinned_and_stay_away(void *task)
+{
+    *(ts_task **)task = ts_launch(wait_task, scene.go, &(ts_task_options){.name = "pin", .pinned = true});
+    ts_pump();
+    counter_add(&scene.blocked, 1);
+    tsi_os_unpark_all(&scene.blocked.word);
+    expect_one_report();
+    ts_pump();
+}
+
+TEST_IN(SINGLE_THREADED, a_pinned_body_whose_caller_stays_outside_ts_is_reported_once)
+{
+    scene_begin();
+    ts_task *task = NULL;
+    outside_thread caller;
+    thread_start(&caller, start_pinned_and_stay_away, (void *)&task);
+    ck_assert(reaches(&scene.blocked, 1, PATIENCE));
+    ts_signal_trigger(scene.go);
+    EXPECT_OK(ts_join(task));
+    thread_join(&caller);
+    EXPECT_SAYS("task \"pin\"");
+    EXPECT_SAYS("is ready, and waits for its own thread, outside thread #");
+    EXPECT_SAYS(" is outside ts");
+    scene_end(1);
+}
+
+#endif
