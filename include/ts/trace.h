@@ -79,7 +79,7 @@ typedef struct ts_trace_edge {
 typedef struct ts_trace_slice {
     size_t node;
     double begin, end;
-    unsigned worker; /* the report's `workers` for a thread outside the pool */
+    unsigned worker; /* the report's `workers` for a thread that has no seat */
     bool spread;     /* in a loop or a nested run, and not in the body itself */
     bool critical;   /* the node is on this frame's critical path */
 } ts_trace_slice;

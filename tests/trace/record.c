@@ -37,20 +37,24 @@ static void run_body(void *const objects[], void *graph)
     EXPECT_OK(ts_graph_run(graph, NULL));
 }
 
-/* No moment of a worker is counted twice, and the slices are all of the work. */
+/* No moment of a worker is counted twice, and the slices are all of the work. A body may resume without a
+ * seat, and is then on no worker. */
 static void expect_consistent(const ts_trace_report *report)
 {
     for (const ts_trace_frame *frame = report->frames; frame < report->frames + report->frame_count; frame++) {
         double work = 0;
+        double unseated = 0;
         for (const ts_trace_slice *a = frame->slices; a < frame->slices + frame->slice_count; a++) {
-            EXPECT(0 <= a->begin && a->begin <= a->end && a->end <= frame->makespan && a->worker < report->workers);
+            EXPECT(0 <= a->begin && a->begin <= a->end && a->end <= frame->makespan && a->worker <= report->workers);
+            const bool is_seated = a->worker < report->workers;
+            unseated += is_seated ? 0 : a->end - a->begin;
             work += a->end - a->begin;
             for (const ts_trace_slice *b = frame->slices; b < a; b++) {
-                EXPECT(a->worker != b->worker || a->end <= b->begin || b->end <= a->begin);
+                EXPECT(!is_seated || a->worker != b->worker || a->end <= b->begin || b->end <= a->begin);
             }
         }
         EXPECT(frame->slices_dropped > 0 ? work <= frame->work : work == frame->work);
-        EXPECT(frame->work + frame->overhead <= frame->makespan * report->workers);
+        EXPECT(frame->work - unseated + frame->overhead <= frame->makespan * report->workers);
         EXPECT(frame->critical_path >= 0 && frame->dead_time >= 0);
     }
 }
