@@ -1,12 +1,9 @@
 /* Work that is ready but stuck behind its thread: in the dump, and in the net's report that is not fatal. */
+#include "base/hooks.h"
 #include "harness/net.h"
 #include "support/test.h"
 
-#if TS_ENABLED_RULES & TS_RULE_DEADLOCK_NET && !defined(TS_SHARED) /* which hides the library's own variables */
-
-#define WINDOW TS_MILLISECONDS(40)
-#define USUAL_WINDOW TS_SECONDS(2)
-#define PATIENCE TS_SECONDS(20)
+#if TSI_WATCHING
 
 #define EXPECT_SAYS(phrase) test_expect(TS_SITE, text, strstr(text, phrase) != NULL)
 
@@ -20,6 +17,50 @@ static struct scene {
     tsi_lock mutex;
 } scene;
 
+static void dump(void)
+{
+    FILE *stream = tmpfile();
+    EXPECT(stream != NULL);
+    if (stream) {
+        ts_dump_tasks(stream);
+        EXPECT_EQ(fseek(stream, 0, SEEK_SET), 0);
+        text[fread(text, 1, sizeof text - 1, stream)] = '\0';
+        fclose(stream);
+    }
+}
+
+static void block(void *arg)
+{
+    (void)arg;
+    counter_add(&scene.blocked, 1);
+    counter_wait(&scene.released, 1);
+}
+
+static void yield_to_a_blocker(void *arg)
+{
+    ts_detach(ts_launch(block, arg, &(ts_task_options){.name = "hog", .priority = TS_PRIORITY_HIGH}));
+    ts_yield();
+}
+
+TEST_IN(ONE_WORKER, a_dump_shows_a_body_that_has_yielded_as_ready)
+{
+    scene = (struct scene){0};
+    ts_task *polite = ts_launch(yield_to_a_blocker, NULL, &(ts_task_options){.name = "polite"});
+    counter_wait(&scene.blocked, 1);
+    dump();
+    EXPECT_SAYS("ts: 1 waiting\n  task \"polite\"");
+    EXPECT_SAYS("waits in a yield\n    is ready, and waits for its own thread, worker 0\n");
+    EXPECT_SAYS("worker 0 is running task \"hog\"");
+    counter_add(&scene.released, 1);
+    EXPECT_OK(ts_join(polite));
+}
+
+#if TS_ENABLED_RULES & TS_RULE_DEADLOCK_NET && !defined(TS_SHARED) /* which hides the library's own variables */
+
+#define WINDOW TS_MILLISECONDS(40)
+#define USUAL_WINDOW TS_SECONDS(2)
+#define PATIENCE TS_SECONDS(20)
+
 static void receive(const char *report, void *user)
 {
     (void)user;
@@ -30,7 +71,7 @@ static void receive(const char *report, void *user)
     tsi_os_unpark_all(&scene.reports.word);
 }
 
-/* The net stays off until the scene is set, so that a slow machine cannot give an early report. */
+/* The window stays long until the scene is set, so that a slow machine cannot give an early report. */
 static void scene_begin(void)
 {
     ts_set_deadlock_window(TS_SECONDS(3600));
@@ -69,25 +110,6 @@ static void expect_one_report(void)
     EXPECT_SAYS("fix: do not hold a lock");
     EXPECT_SAYS("may_migrate");
     EXPECT_SAYS("ts_blocking_call");
-}
-
-static void dump(void)
-{
-    FILE *stream = tmpfile();
-    EXPECT(stream != NULL);
-    if (stream) {
-        ts_dump_tasks(stream);
-        EXPECT_EQ(fseek(stream, 0, SEEK_SET), 0);
-        text[fread(text, 1, sizeof text - 1, stream)] = '\0';
-        fclose(stream);
-    }
-}
-
-static void block(void *arg)
-{
-    (void)arg;
-    counter_add(&scene.blocked, 1);
-    counter_wait(&scene.released, 1);
 }
 
 /* ---- Behind a worker ---- */
@@ -144,26 +166,6 @@ TEST_IN(ONE_WORKER, a_pinned_body_behind_a_blocking_scope_is_reported_once)
     counter_add(&scene.released, 1);
     EXPECT(ts_join(pinned) == TS_OK && ts_join(reader) == TS_OK);
     scene_end(1);
-}
-
-static void yield_to_a_blocker(void *arg)
-{
-    ts_detach(ts_launch(block, arg, &(ts_task_options){.name = "hog", .priority = TS_PRIORITY_HIGH}));
-    ts_yield();
-}
-
-TEST_IN(ONE_WORKER, a_dump_shows_a_body_that_has_yielded_as_ready)
-{
-    scene_begin();
-    ts_task *polite = ts_launch(yield_to_a_blocker, NULL, &(ts_task_options){.name = "polite"});
-    counter_wait(&scene.blocked, 1);
-    dump();
-    EXPECT_SAYS("ts: 1 waiting\n  task \"polite\"");
-    EXPECT_SAYS("waits in a yield\n    is ready, and waits for its own thread, worker 0\n");
-    EXPECT_SAYS("worker 0 is running task \"hog\"");
-    counter_add(&scene.released, 1);
-    EXPECT_OK(ts_join(polite));
-    scene_end(0);
 }
 
 TEST_IN(ONE_WORKER, a_ready_body_that_may_migrate_is_not_stuck_behind_a_thread)
@@ -296,4 +298,5 @@ TEST_IN(SINGLE_THREADED, a_pinned_body_whose_caller_stays_outside_ts_is_reported
     scene_end(1);
 }
 
+#endif
 #endif
