@@ -10,6 +10,7 @@
   <elf-symbol name="ts_await_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_await_for_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_blocking_begin" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_blocking_call_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_blocking_end" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_cancelled" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_check_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
@@ -163,6 +164,12 @@
  <abi-instr address-size="64" path="ts" language="LANG_C11">
   <array-type-def dimensions="1" type-id="eaa32e2f" size-in-bits="512" id="2095f7e3">
    <subrange length="8" type-id="f0981eeb" id="56e0c0b1" />
+  </array-type-def>
+  <array-type-def dimensions="1" type-id="eaa32e2f" size-in-bits="256" id="209ef23f">
+   <subrange length="4" type-id="f0981eeb" id="16fe7105" />
+  </array-type-def>
+  <array-type-def dimensions="1" type-id="eaa32e2f" size-in-bits="448" id="20a74104">
+   <subrange length="7" type-id="f0981eeb" id="16fc326e" />
   </array-type-def>
   <array-type-def dimensions="1" type-id="a0eb0f08" size-in-bits="4160" id="d50cafef">
    <subrange length="65" type-id="f0981eeb" id="b50e2e4a" />
@@ -363,7 +370,10 @@
     <var-decl name="result_destroy" type-id="c80921a1" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="576">
-    <var-decl name="reserved" type-id="2095f7e3" visibility="default" />
+    <var-decl name="may_migrate" type-id="c894953d" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="640">
+    <var-decl name="reserved" type-id="20a74104" visibility="default" />
    </data-member>
   </class-decl>
   <class-decl name="ts_graph_options" size-in-bits="640" is-struct="yes" visibility="default" id="77873796">
@@ -680,7 +690,10 @@
     <var-decl name="shuffle_seed" type-id="9c313c2d" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="768">
-    <var-decl name="reserved" type-id="2095f7e3" visibility="default" />
+    <var-decl name="may_migrate" type-id="c894953d" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="832">
+    <var-decl name="reserved" type-id="20a74104" visibility="default" />
    </data-member>
   </class-decl>
   <class-decl name="ts_signal" is-struct="yes" id="8d40cb89" is-declaration-only="yes" />
@@ -750,7 +763,10 @@
     <var-decl name="stack_size" type-id="b59d7dce" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="576">
-    <var-decl name="reserved" type-id="2095f7e3" visibility="default" />
+    <var-decl name="may_migrate" type-id="c894953d" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="640">
+    <var-decl name="reserved" type-id="20a74104" visibility="default" />
    </data-member>
   </class-decl>
   <class-decl name="ts_token" is-struct="yes" id="e37182b2" is-declaration-only="yes" />
@@ -898,7 +914,10 @@
     <var-decl name="slower_in_parallel" type-id="c894953d" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="1664">
-    <var-decl name="reserved" type-id="2095f7e3" visibility="default" />
+    <var-decl name="thread_wait" type-id="8704d792" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="1920">
+    <var-decl name="reserved" type-id="209ef23f" visibility="default" />
    </data-member>
   </class-decl>
   <class-decl name="ts_trace_options" size-in-bits="576" is-struct="yes" visibility="default" id="96733d37">
@@ -1180,6 +1199,7 @@
    <enumerator name="TS_REMEDY_STAGE" value="2" />
    <enumerator name="TS_REMEDY_SPLIT" value="3" />
    <enumerator name="TS_REMEDY_MERGE" value="4" />
+   <enumerator name="TS_REMEDY_MIGRATE" value="5" />
   </enum-decl>
   <enum-decl name="ts_trace_verdict" id="09a5c72d">
    <underlying-type type-id="9cac1fee" />
@@ -1250,6 +1270,12 @@
   </function-decl>
   <function-decl name="ts_blocking_begin" mangled-name="ts_blocking_begin" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_blocking_begin">
    <return type-id="c894953d" />
+  </function-decl>
+  <function-decl name="ts_blocking_call_at" mangled-name="ts_blocking_call_at" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_blocking_call_at">
+   <parameter type-id="bede3289" />
+   <parameter type-id="b4df7c3c" />
+   <parameter type-id="eaa32e2f" />
+   <return type-id="33eaf8e4" />
   </function-decl>
   <function-decl name="ts_blocking_end" mangled-name="ts_blocking_end" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_blocking_end">
    <return type-id="48b5725f" />
@@ -1488,15 +1514,15 @@
   <function-decl name="ts_group_create_at" mangled-name="ts_group_create_at" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_group_create_at">
    <parameter type-id="bede3289" />
    <parameter type-id="8f82dae6" />
-   <return type-id="2cbe460a" />
+   <return type-id="2cbe460b" />
   </function-decl>
   <function-decl name="ts_group_destroy" mangled-name="ts_group_destroy" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_group_destroy">
-   <parameter type-id="2cbe460a" />
+   <parameter type-id="2cbe460b" />
    <return type-id="48b5725f" />
   </function-decl>
   <function-decl name="ts_group_launch_at" mangled-name="ts_group_launch_at" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_group_launch_at">
    <parameter type-id="bede3289" />
-   <parameter type-id="2cbe460a" />
+   <parameter type-id="2cbe460b" />
    <parameter type-id="b4df7c3c" />
    <parameter type-id="eaa32e2f" />
    <parameter type-id="8cf8e8f4" />
@@ -1504,7 +1530,7 @@
   </function-decl>
   <function-decl name="ts_group_launch_bulk_at" mangled-name="ts_group_launch_bulk_at" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_group_launch_bulk_at">
    <parameter type-id="bede3289" />
-   <parameter type-id="2cbe460a" />
+   <parameter type-id="2cbe460b" />
    <parameter type-id="b59d7dce" />
    <parameter type-id="c64cada3" />
    <parameter type-id="eaa32e2f" />
@@ -1513,7 +1539,7 @@
   </function-decl>
   <function-decl name="ts_group_wait_at" mangled-name="ts_group_wait_at" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_group_wait_at">
    <parameter type-id="bede3289" />
-   <parameter type-id="2cbe460a" />
+   <parameter type-id="2cbe460b" />
    <return type-id="33eaf8e4" />
   </function-decl>
   <function-decl name="ts_guard_begin_at" mangled-name="ts_guard_begin_at" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_guard_begin_at">
@@ -2138,7 +2164,7 @@
   <pointer-type-def type-id="e54274f7" size-in-bits="64" id="2b2b0cb1" />
   <pointer-type-def type-id="d0527f47" size-in-bits="64" id="2bab5ed5" />
   <pointer-type-def type-id="ab5b2cb2" size-in-bits="64" id="2bb2ffcf" />
-  <pointer-type-def type-id="d0c983ad" size-in-bits="64" id="2cbe460a" />
+  <pointer-type-def type-id="d0c983ad" size-in-bits="64" id="2cbe460b" />
   <pointer-type-def type-id="cd6f92e2" size-in-bits="64" id="2ea410d8" />
   <pointer-type-def type-id="2072010a" size-in-bits="64" id="3377c560" />
   <pointer-type-def type-id="5f789fc0" size-in-bits="64" id="34e3bd5e" />
