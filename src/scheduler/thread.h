@@ -151,7 +151,7 @@ static inline bool tsi_fiber_needs_home(const tsi_fiber *fiber)
 /* Whether work that no other thread may run could become ready while this one is busy. */
 static inline bool tsi_thread_has_dependants(const tsi_thread *thread)
 {
-    return thread->kept_bodies | (uintptr_t)thread->duty;
+    return thread->resident_bodies | (uintptr_t)thread->duty;
 }
 
 /* Whether the running body is the pool's, as opposed to main-thread or background work. */
