@@ -111,19 +111,23 @@ static void play(void *arg)
     }
 }
 
-static void run_suspend(void)
+static void take_turns(const ts_task_options *options)
 {
     ts_signal *ping = REQUIRE(ts_signal_create(NULL));
     ts_signal *pong = REQUIRE(ts_signal_create(NULL));
     player players[] = {{0, ping, pong}, {1, pong, ping}};
-    ts_task *first = REQUIRE(ts_launch(play, &players[0], NULL));
-    ts_task *second = REQUIRE(ts_launch(play, &players[1], NULL));
+    ts_task *first = REQUIRE(ts_launch(play, &players[0], options));
+    ts_task *second = REQUIRE(ts_launch(play, &players[1], options));
     ts_signal_trigger(ping);
     REQUIRE_OK(ts_join(first));
     REQUIRE_OK(ts_join(second));
     ts_signal_release(ping);
     ts_signal_release(pong);
 }
+
+static void run_suspend(void) { take_turns(NULL); }
+
+static void run_suspend_migrating(void) { take_turns(&(ts_task_options){.may_migrate = true}); }
 
 static void run_spawn(void) { in_task(spawn_each); }
 
@@ -243,6 +247,7 @@ static const wl_spelling spellings[] = {
     {WL_FIB, "invoke", run_fib_by_invoke, NULL},
     {WL_CHAIN, "launch", run_chain, NULL},
     {WL_SUSPEND, "signals", run_suspend, NULL},
+    {WL_SUSPEND, "may_migrate", run_suspend_migrating, NULL},
     {WL_GRAPH | WL_HAMMERED_GRAPH, "run", run_graph, host_graph},
     {WL_GRAPH, "run_in_task", run_graph, host_graph_in_task},
     {WL_LOOP, "guided", run_guided_loop, NULL},

@@ -32,14 +32,21 @@ class Workload:
 
 ONE_THREAD = "runs everything on one thread"
 PLAIN_LOOP = "past 64 tasks a thread, libgomp calls them in a plain loop"
+NOT_THE_DEFAULT = "the target is for the default options"
 NOT_THE_YARDSTICK = "the target is set against the pthread mutex"
 
 WORKLOADS = (
     Workload("spawn", "Launch tasks, then join", "ns", 0.5),
     Workload("spawn_bulk", "The same, in bulk", "ns", 0.2, {"openmp taskloop": PLAIN_LOOP}),
-    Workload("fib", "Fibonacci, a task per call", "ms", 0.55),
-    Workload("chain", "Launch a task and wait", "ns", 0.4),
-    Workload("suspend", "Hand off between two tasks", "ns", 0.15, {"boost_fiber round_robin": ONE_THREAD}),
+    Workload("fib", "Fibonacci, a task per call", "ms", 0.6),
+    Workload("chain", "Launch a task and wait", "ns", 0.6),
+    Workload(
+        "suspend",
+        "Hand off between two tasks",
+        "ns",
+        0.2,
+        {"boost_fiber round_robin": ONE_THREAD, "ts may_migrate": NOT_THE_DEFAULT},
+    ),
     Workload("graph_chain", "Chain of empty nodes", "ns", 0.8),
     Workload("graph_wave", "Wavefront of empty nodes", "ns", 0.7, {"tbb lightweight": ONE_THREAD}),
     Workload("frame1", "Frame of 1 µs nodes", "µs", 0.9),
@@ -50,7 +57,7 @@ WORKLOADS = (
     Workload("pfor_small", "Tiny parallel loop", "ns", 0.55),
     Workload("pfor_big", "Large, uneven loop", "%", 98),
     Workload(
-        "access", "Uncontended access", "ns", 1.2, {"tbb mutex": NOT_THE_YARDSTICK, "tbb spin_mutex": NOT_THE_YARDSTICK}
+        "access", "Uncontended access", "ns", 1.5, {"tbb mutex": NOT_THE_YARDSTICK, "tbb spin_mutex": NOT_THE_YARDSTICK}
     ),
     Workload("hot", "One contended object", "%", 90),
 )

@@ -261,7 +261,7 @@ void tsi_body_wait(tsi_body *body, tsi_waiter *waiter, const tsi_wait *wait);
 /* Tells the loops that the body is in that it has entered (1) or left (-1) a blocking scope. */
 void tsi_body_note_blocked(const tsi_body *body, int change);
 
-/* Between two bodies of one job: lets ready work of a higher priority run first. On top of a joiner, that is on
+/* For a runner that is outranked: lets the more urgent work run first. On top of a joiner, that is on
  * another thread. */
 void tsi_body_yield(const tsi_body *body, tsi_thread *thread);
 

@@ -123,12 +123,12 @@ static bool run_share(bulk *self, tsi_share *share, tsi_locals *locals)
         TSI_SHUFFLE_POINT();
         self->fn(index, task->arg);
         tsi_body_finish(&body);
-        if (!may_return) {
-            tsi_body_yield(&body, tsi_thread_self());
+        tsi_thread *thread = tsi_thread_self();
+        if (!may_return && TSI_UNLIKELY(tsi_outranked(thread, body.priority))) {
+            tsi_body_yield(&body, thread);
         }
         tsi_body_leave(locals, &body);
         record(task->group, body.failure);
-        const tsi_thread *thread = tsi_thread_self();
         if (may_return && (!tsi_may_start(thread, task->priority) || tsi_should_return(thread, task->priority))) {
             return false;
         }

@@ -128,9 +128,6 @@ void tsi_body_requeue(const tsi_body *body, tsi_thread *thread)
 
 void tsi_body_yield(const tsi_body *body, tsi_thread *thread)
 {
-    if (TSI_LIKELY(!tsi_outranked(thread, body->priority))) {
-        return;
-    }
     if (body->outer && thread->role->can_be_replaced) {
         tsi_give_way(thread, body->priority);
     } else if (!tsi_body_is_guarded(body)) {
