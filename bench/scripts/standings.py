@@ -105,7 +105,7 @@ class Standing:
 
     @property
     def ts(self) -> Entry:
-        return next(entry for entry in self.entries if entry.library == "ts")
+        return next(entry for entry in self.entries if entry.library == "ts" and not entry.why_unranked)
 
     @property
     def peer(self) -> Entry | None:
