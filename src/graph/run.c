@@ -213,7 +213,7 @@ ts_task *ts_graph_run_async_at(ts_site site, ts_graph *graph, const ts_run_optio
         starter->loans = &run->loan;
         tsi_body_loses_rights(starter);
     }
-    tsi_submit(tsi_thread_self(), &run->task.job, run->task.priority);
+    tsi_submit(tsi_thread_self(), &run->task.job, tsi_task_priority(&run->task));
     TSI_SHUFFLE_POINT();
     return &run->task;
 }

@@ -136,7 +136,7 @@ static bool run_chunks(loop *self, unsigned runner, tsi_locals *locals)
     const ts_task *task = &self->task;
     const tsi_body *caller = self->caller;
     tsi_body body;
-    tsi_body_init(&body, TSI_BODY_CHUNK, self->name, task->site, task->priority);
+    tsi_body_init(&body, TSI_BODY_CHUNK, self->name, task->site, tsi_task_priority(task));
     body.lender = caller;
     body.grants = self->shared.outer ? &self->shared : NULL;
     body.token = task->token || !caller ? task->token : caller->token;
@@ -206,7 +206,7 @@ static void run(loop *self, unsigned runner, tsi_thread *thread)
         if (runner > 0) {
             tsi_task_hold(task);
         }
-        tsi_submit(thread, &self->helpers[n - 1].job, task->priority);
+        tsi_submit(thread, &self->helpers[n - 1].job, tsi_task_priority(task));
     }
 
     const bool leaves = run_chunks(self, runner, tsi_fiber_locals(thread->fiber));
@@ -215,16 +215,16 @@ static void run(loop *self, unsigned runner, tsi_thread *thread)
     if (leaves) {
         self->helpers[runner - 1].has_started = true;
         tsi_task_hold(task);
-        tsi_offer(thread, &self->helpers[runner - 1].job, task->priority);
+        tsi_offer(thread, &self->helpers[runner - 1].job, tsi_task_priority(task));
     }
     unsigned retracted = 0;
     unsigned unstarted = 0;
     for (unsigned n = end; n > first && !leaves; n--) {
-        if (tsi_retract(thread, &self->helpers[n - 2].job, task->priority)) {
+        if (tsi_retract(thread, &self->helpers[n - 2].job, tsi_task_priority(task))) {
             retracted++;
             unstarted += !self->helpers[n - 2].has_started;
         } else {
-            tsi_note_spent(thread, task->priority);
+            tsi_note_spent(thread, tsi_task_priority(task));
         }
     }
     if (runner == 0 && first + unstarted == end && self->caller && !tsi_task_is_watched(task)) {
@@ -336,7 +336,7 @@ static loop *create(const char *call, ts_site site, size_t count, ts_range_fn fn
     task->job.ownership = tsi_owner_new(thread) + TSI_PART;
     self->helper_ownership = task->job.ownership;
     self->activity = (tsi_activity){0};
-    task->priority = as_task.priority;
+    tsi_store32(&task->priority, as_task.priority);
     tsi_store(&task->state, TSI_TASK_HANDLE + smaller(width, 3) * TSI_TASK_HOLD); /* runners 0, 1 and 2 */
     self->fn = fn;
     self->count = count;

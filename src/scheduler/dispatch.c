@@ -96,6 +96,8 @@ void tsi_pending_add(tsi_thread *thread, ptrdiff_t change)
     }
 }
 
+void tsi_priorities_raised(ts_priority to) { tsi_store32_release(&tsi_the_pool.raised[tsi_priority_index(to)], true); }
+
 /* ---- Taking back ---- */
 
 bool tsi_retract(tsi_thread *thread, tsi_job *job, ts_priority priority)

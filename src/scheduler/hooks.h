@@ -1,4 +1,4 @@
-/* What the scheduler asks of the timers, which lie above it. */
+/* What the scheduler asks of the layers above it. */
 #ifndef TSI_SCHEDULER_HOOKS_H
 #define TSI_SCHEDULER_HOOKS_H
 
@@ -9,5 +9,8 @@ uint64_t tsi_poll_timers(void);
 
 /* Makes the timers' thread call tsi_move_stuck_bodies. */
 void tsi_wake_timer_thread(void);
+
+/* Makes each suspended body that has been raised pass that on. */
+void tsi_sweep_heirs(void);
 
 #endif

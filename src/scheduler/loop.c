@@ -50,8 +50,13 @@ void tsi_ambient_restore(const tsi_ambient *saved)
 
 /* ---- Fibers ---- */
 
+static ts_priority inherited_by(tsi_job *resume)
+{
+    return (ts_priority)tsi_load32(&TSI_CONTAINER(resume, tsi_fiber, resume)->inherited);
+}
+
 /* The loop recognises these jobs and switches to them. */
-static const tsi_job_type resume_type = {0};
+static const tsi_job_type resume_type = {.priority = inherited_by};
 
 tsi_fiber *tsi_fiber_resumed_by(tsi_job *job)
 {
@@ -97,6 +102,7 @@ static tsi_fiber *fiber_for(tsi_thread *thread, tsi_job *job)
 
 static void make_ready(tsi_thread *thread, tsi_fiber *fiber, ts_priority priority)
 {
+    priority = tsi_more_urgent(inherited_by(&fiber->resume), priority);
     if (TSI_UNLIKELY(fiber->notes_ready_time)) {
         fiber->ready_time = tsi_os_now();
     }

@@ -93,6 +93,9 @@ void tsi_give_way(tsi_thread *thread, ts_priority priority);
 /* For ts_yield: whether any other work could use the caller's thread or seat. */
 bool tsi_others_are_ready(const tsi_thread *thread);
 
+/* Says that queued jobs may now have that priority. They are moved soon, if the pool is busy. It takes no lock. */
+void tsi_priorities_raised(ts_priority to);
+
 /* Counts work that is not in a queue yet but must run before the scheduler stops. */
 void tsi_pending_add(tsi_thread *thread, ptrdiff_t change);
 

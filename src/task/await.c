@@ -13,11 +13,11 @@ static bool may_call(const ts_task *task, const tsi_thread *thread)
 /* On success the caller has a hold to run the task with: its job's, or else a new one. */
 static bool claim(ts_task *task, tsi_thread *thread)
 {
-    const bool retracted = tsi_retract(thread, &task->job, task->priority);
+    const bool retracted = tsi_retract(thread, &task->job, tsi_task_priority(task));
     for (size_t state = tsi_load(&task->state); is_claimable(state); state = tsi_load(&task->state)) {
         if (tsi_cas(&task->state, state, state + TSI_TASK_CLAIMED + (retracted ? 0 : TSI_TASK_HOLD))) {
             if (!retracted) {
-                tsi_note_spent(thread, task->priority);
+                tsi_note_spent(thread, tsi_task_priority(task));
             }
             return true;
         }
@@ -98,7 +98,7 @@ static TSI_NOINLINE void block(ts_task *task, tsi_body *body, tsi_wait wait, tsi
     single_wait self = {
         .join.join = {.exclusive = wait.is_for_own_work && type->keeps_caller,
                       .first = first,
-                      .first_priority = task->priority,
+                      .first_priority = tsi_task_priority(task),
                       .first_only_submits = first && !type->execute},
         .watcher.settled = wake,
         .task = task,
@@ -108,7 +108,7 @@ static TSI_NOINLINE void block(ts_task *task, tsi_body *body, tsi_wait wait, tsi
         wait.tasks = &self.task;
         wait.task_count = 1;
         wait.join = prepare_join(&self, thread) ? &self.join : NULL;
-        wait.resume_priority = type->paces_waiters ? task->priority : TS_PRIORITY_DEFAULT;
+        wait.resume_priority = type->paces_waiters ? tsi_task_priority(task) : TS_PRIORITY_DEFAULT;
         tsi_body_wait(body, &self.waiter, &wait);
     }
 }
@@ -193,7 +193,7 @@ static bool take_for_itself(ts_task *task, tsi_thread *thread)
 {
     const size_t untouched = TSI_TASK_HANDLE + TSI_TASK_HOLD + TSI_TASK_READY;
     if (tsi_load_acquire(&task->state) != untouched || tsi_task_type_of(task) != &tsi_plain_task ||
-        task->result_destroy || !may_call(task, thread) || !tsi_retract(thread, &task->job, task->priority)) {
+        task->result_destroy || !may_call(task, thread) || !tsi_retract(thread, &task->job, tsi_task_priority(task))) {
         return false;
     }
     tsi_store(&task->state, untouched + TSI_TASK_CLAIMED);

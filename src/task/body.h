@@ -46,7 +46,14 @@ typedef struct tsi_activity {
     tsi_atomic32 waiting;    /* its bodies that wait in ts */
     tsi_atomic32 blocked;    /* a loop's chunks that are in a blocking scope */
     tsi_atomic32 has_polled; /* a loop's: one of its chunks has called ts_yield */
+    tsi_atomic32 inherited;  /* the ts_priority of its most urgent waiter, or 0: see inherit.c */
 } tsi_activity;
+
+/* The priority of one of its parts. */
+static inline ts_priority tsi_activity_priority(const tsi_activity *activity, ts_priority own)
+{
+    return tsi_more_urgent((ts_priority)tsi_load32(&activity->inherited), own);
+}
 
 typedef struct tsi_body {
     struct tsi_body *outer;        /* the body under it on the same fiber */
@@ -232,7 +239,8 @@ typedef struct tsi_wait {
     ts_site site;
     ts_task *const *tasks;
     size_t task_count;
-    const struct tsi_turn *turn;
+    tsi_activity *group;
+    struct tsi_turn *turn;
     tsi_body_join *join;                /* optional */
     bool is_for_own_work;               /* a loop or a run that the body called */
     ts_priority resume_priority;        /* default: the body's */
@@ -267,6 +275,28 @@ void tsi_body_yield(const tsi_body *body, tsi_thread *thread);
 
 /* Suspends the body, which is on a fiber, and makes it ready again at once. */
 void tsi_body_requeue(const tsi_body *body, tsi_thread *thread);
+
+/* ---- inherit.c ---- */
+
+/* The body's own priority, or a more urgent one that it has inherited. */
+ts_priority tsi_body_priority(const tsi_body *body);
+
+/* Raises all parts of a group, a loop or a run. It takes no lock. */
+void tsi_activity_raise(tsi_activity *activity, ts_priority priority);
+
+/* A wait of a body that may yet be raised. */
+typedef struct tsi_heir {
+    tsi_node in_shard;
+    struct tsi_shard *shard; /* NULL if it is in none */
+    const tsi_body *body;
+    const tsi_wait *wait; /* NULL for a yield */
+    tsi_fiber *fiber;
+    ts_priority passed_on;
+} tsi_heir;
+
+/* Around every wait. The first passes the body's priority on to what it waits for, and returns it. */
+ts_priority tsi_heir_begin(tsi_heir *heir, const tsi_body *body, const tsi_wait *wait, tsi_fiber *fiber);
+void tsi_heir_end(tsi_heir *heir);
 
 /* ---- Options that many calls share ---- */
 

@@ -129,7 +129,8 @@ static bool run_share(bulk *self, tsi_share *share, tsi_locals *locals)
         }
         tsi_body_leave(locals, &body);
         record(task->group, body.failure);
-        if (may_return && (!tsi_may_start(thread, task->priority) || tsi_should_return(thread, task->priority))) {
+        if (may_return &&
+            (!tsi_may_start(thread, tsi_task_priority(task)) || tsi_should_return(thread, tsi_task_priority(task)))) {
             return false;
         }
     }
@@ -153,7 +154,7 @@ static void run_shares(bulk *self, tsi_thread *thread)
     }
     thread = tsi_thread_self();
     if (!tsi_shares_have_more(&self->shares) && !task->placement.place &&
-        tsi_retract(thread, &task->job, task->priority)) {
+        tsi_retract(thread, &task->job, tsi_task_priority(task))) {
         tsi_task_drop_hold(task, thread); /* left in the queue, it would only wake somebody */
     }
     count_out(task->group, 1);

@@ -100,8 +100,11 @@ void tsi_body_wait(tsi_body *body, tsi_waiter *waiter, const tsi_wait *wait)
         before_suspending(fiber);
     }
     TSI_WATCH_HOOK(tsi_on_wait_begun(body, waiter, wait));
-    tsi_waiter_wait(waiter, &(tsi_wait_terms){tsi_priority_or(wait->resume_priority, body->priority),
+    tsi_heir heir;
+    const ts_priority priority = tsi_heir_begin(&heir, body, wait, fiber);
+    tsi_waiter_wait(waiter, &(tsi_wait_terms){tsi_priority_or(wait->resume_priority, priority),
                                               (tsi_mobility)body->mobility, join ? &join->join : NULL});
+    tsi_heir_end(&heir);
     TSI_WATCH_HOOK(tsi_on_wait_ended(waiter));
     const bool was_suspended = !join || join->has_lapsed;
     mark_fiber(was_suspended ? body : NULL, -1);
@@ -119,8 +122,10 @@ void tsi_body_requeue(const tsi_body *body, tsi_thread *thread)
     before_suspending(fiber);
     tsi_waiter waiter = {.state = {TSI_WOKEN}, .fiber = fiber};
     TSI_WATCH_HOOK(tsi_on_yield_begun(body, &waiter));
-    tsi_requeue(thread, &waiter,
-                &(tsi_wait_terms){.priority = body->priority, .mobility = (tsi_mobility)body->mobility});
+    tsi_heir heir;
+    const ts_priority priority = tsi_heir_begin(&heir, body, NULL, fiber);
+    tsi_requeue(thread, &waiter, &(tsi_wait_terms){.priority = priority, .mobility = (tsi_mobility)body->mobility});
+    tsi_heir_end(&heir);
     TSI_WATCH_HOOK(tsi_on_wait_ended(&waiter));
     after_resuming(fiber, NULL);
     mark_loops(body, -1);

@@ -66,7 +66,7 @@ ts_task *tsi_task_create_in_full(tsi_thread *thread, tsi_task_request *request)
     task->arg_destroy = options->arg_destroy;
     task->result_destroy = options->result_size > 0 ? options->result_destroy : NULL;
     task->result_size = (uint32_t)options->result_size;
-    task->priority = tsi_priority_or(options->priority, TS_PRIORITY_NORMAL);
+    tsi_store32(&task->priority, tsi_priority_or(options->priority, TS_PRIORITY_NORMAL));
     task->placement = placement;
     task->mobility =
         (uint8_t)tsi_mobility_of(options->pinned || placement.place >= TS_AFFINITY_WORKER, options->may_migrate);
@@ -146,7 +146,7 @@ void tsi_task_make_ready(ts_task *task)
 
 void tsi_task_hand_on(ts_task *task, tsi_thread *thread)
 {
-    if (task->placement.place || !tsi_hand_on(thread, &task->job, task->priority)) {
+    if (task->placement.place || !tsi_hand_on(thread, &task->job, tsi_task_priority(task))) {
         tsi_task_make_ready(task);
     }
 }
@@ -183,11 +183,13 @@ bool tsi_task_discard_if_spent(tsi_job *job, tsi_thread *thread)
 
 bool tsi_task_is_detached(tsi_job *job) { return tsi_load(&tsi_task_of_job(job)->state) < TSI_TASK_HANDLE; }
 
+ts_priority tsi_task_job_priority(tsi_job *job) { return tsi_task_priority(tsi_task_of_job(job)); }
+
 /* ---- Settling ---- */
 
 static TSI_NOINLINE void tell_watchers_and_unlock(ts_task *task, tsi_thread *thread)
 {
-    const ts_priority priority = tsi_task_type_of(task)->paces_waiters ? task->priority : TS_PRIORITY_DEFAULT;
+    const ts_priority priority = tsi_task_type_of(task)->paces_waiters ? tsi_task_priority(task) : TS_PRIORITY_DEFAULT;
     for (tsi_node *node = task->watchers.first; node;) {
         tsi_watcher *watcher = TSI_CONTAINER(node, tsi_watcher, in_task);
         node = node->next;

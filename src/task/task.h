@@ -41,6 +41,8 @@ typedef struct tsi_task_type {
     void (*execute)(ts_task *task, tsi_thread *thread);
     /* Optional: records why it did not complete. */
     void (*explain)(const ts_task *task, ts_status status);
+    /* Optional: passes a raise on to what the task is queued behind. It may be called after the task has settled. */
+    void (*raise)(ts_task *task, ts_priority priority);
     /* If it has many bodies: the offset of their tsi_activity. Its job's ownership then always has its own owner. */
     size_t activity_at;
     bool keeps_caller;  /* whoever starts and joins it has an exclusive join */
@@ -48,10 +50,11 @@ typedef struct tsi_task_type {
 } tsi_task_type;
 
 /* The `job` of a type whose tasks a waiter may claim. */
-#define TSI_CLAIMABLE_JOB {tsi_task_run_job, tsi_task_discard_if_spent, tsi_task_is_detached}
+#define TSI_CLAIMABLE_JOB {tsi_task_run_job, tsi_task_discard_if_spent, tsi_task_is_detached, tsi_task_job_priority}
 void tsi_task_run_job(tsi_job *job, tsi_thread *thread);
 bool tsi_task_discard_if_spent(tsi_job *job, tsi_thread *thread);
 bool tsi_task_is_detached(tsi_job *job);
+ts_priority tsi_task_job_priority(tsi_job *job);
 
 /* Followed in its block by the rest of its type, its result, its argument, and its type's arrays. */
 struct ts_task {
@@ -68,7 +71,7 @@ struct ts_task {
     ts_destroy_fn result_destroy;
     ts_site site;
     uint32_t result_size;
-    ts_priority priority;
+    tsi_atomic32 priority; /* a ts_priority, which only ever grows more urgent */
     tsi_placement placement;
     uint8_t mobility; /* a tsi_mobility */
 #if TSI_TASK_NAMES
@@ -82,6 +85,13 @@ static inline const tsi_task_type *tsi_task_type_of(const ts_task *task)
 }
 
 static inline ts_task *tsi_task_of_job(tsi_job *job) { return TSI_CONTAINER(job, ts_task, job); }
+
+static inline ts_priority tsi_task_priority(const ts_task *task) { return (ts_priority)tsi_load32(&task->priority); }
+
+/* inherit.c. Makes the task at least that urgent. The first takes no lock, and does not call the type's `raise`; it
+ * returns false if the task was that urgent already. */
+bool tsi_task_raise_alone(ts_task *task, ts_priority priority);
+void tsi_task_raise(ts_task *task, ts_priority priority);
 
 static inline const char *tsi_task_name(const ts_task *task)
 {
@@ -141,7 +151,7 @@ static inline void tsi_task_init(ts_task *task, const tsi_task_type *type, void 
     task->result_destroy = NULL;
     task->site = site;
     task->result_size = 0;
-    task->priority = TS_PRIORITY_NORMAL;
+    tsi_store32(&task->priority, TS_PRIORITY_NORMAL);
     task->placement = (tsi_placement){0};
     task->mobility = TSI_STAYS;
 #if TSI_TASK_NAMES
@@ -176,7 +186,7 @@ TSI_COLD ts_task *tsi_task_without_fn(const char *call, ts_site site);
 
 static inline void tsi_task_submit(ts_task *task, tsi_thread *thread)
 {
-    tsi_placement_submit(task->placement, &task->job, task->priority, thread);
+    tsi_placement_submit(task->placement, &task->job, tsi_task_priority(task), thread);
 }
 
 /* Sets READY, and submits the job with the hold that the task was created with. */
@@ -232,7 +242,7 @@ void tsi_task_unwatch(ts_task *task, tsi_watcher *watcher);
 /* Starts a body for the task on the calling fiber. `saved` is optional: what the caller has just saved. */
 static inline void tsi_task_enter(ts_task *task, tsi_locals *locals, tsi_body *body, const tsi_ambient *saved)
 {
-    tsi_body_init(body, TSI_BODY_TASK, tsi_task_name(task), task->site, task->priority);
+    tsi_body_init(body, TSI_BODY_TASK, tsi_task_name(task), task->site, tsi_task_priority(task));
     body->token = task->token;
     body->task = task;
     body->mobility = task->mobility;

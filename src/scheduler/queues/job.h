@@ -36,6 +36,9 @@ typedef struct tsi_job_type {
     bool (*discard_if_spent)(tsi_job *job, tsi_thread *thread);
     /* For a TSI_LAUNCHED job: whether nobody can join it any more. */
     bool (*is_detached)(tsi_job *job);
+    /* Optional, for whoever has the job: its priority now, which may have been raised since it was queued. */
+    ts_priority (*priority)(tsi_job *job);
+    bool is_optional; /* it only helps work that would finish without it */
 } tsi_job_type;
 
 /* A job is in at most one queue at a time. */
@@ -51,6 +54,9 @@ enum { TSI_PRIORITIES = 3 };
 static inline size_t tsi_priority_index(ts_priority priority) { return (size_t)priority - TS_PRIORITY_HIGH; }
 
 static inline ts_priority tsi_priority_at(size_t index) { return (ts_priority)(TS_PRIORITY_HIGH + index); }
+
+/* Either may be TS_PRIORITY_DEFAULT, for none. */
+static inline ts_priority tsi_more_urgent(ts_priority a, ts_priority b) { return a && (!b || a < b) ? a : b; }
 
 /* A job that has been taken from a queue; all zero if there was none. */
 typedef struct tsi_taken {

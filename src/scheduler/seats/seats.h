@@ -69,6 +69,8 @@ typedef struct tsi_pool {
     tsi_atomic unseated_pending;
     TSI_WATCH_FIELD(tsi_atomic unseated_jobs_started)
 
+    tsi_atomic32 raised[TSI_PRIORITIES];
+
     tsi_queue queues[TSI_PRIORITIES];
 } tsi_pool;
 

@@ -1,0 +1,19 @@
+/* What the tasks ask of the pipes, which lie above them. */
+#ifndef TSI_TASK_HOOKS_H
+#define TSI_TASK_HOOKS_H
+
+#include <ts/scheduler.h>
+
+struct tsi_grants;
+struct tsi_turn;
+
+/* The most urgent priority that waits behind those grants, or TS_PRIORITY_DEFAULT. It takes no lock. */
+ts_priority tsi_grants_priority(const struct tsi_grants *grants);
+
+/* For a turn that a body waits for, and which may have been granted meanwhile: raises it and all that is ahead. */
+void tsi_raise_turn(struct tsi_turn *turn, ts_priority priority);
+
+/* Called before a body that has those grants waits. */
+void tsi_note_holder_waits(const struct tsi_grants *grants, ts_priority priority);
+
+#endif

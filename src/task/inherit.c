@@ -1,0 +1,171 @@
+/* Priority flows from whoever waits to what it waits for.
+ *
+ * A raise only writes a word: a task's `priority`, an activity's `inherited`, or a turn's. Whoever needs a priority
+ * reads those words, so a body that runs notices at its next wait or chunk. Two kinds of thing cannot notice by
+ * themselves, and tsi_priorities_raised has a busy seat see to them (see scheduler/fairness.c): a queued job is moved
+ * to the queue of its new priority, and a suspended body is visited by the sweep, which passes its raise on.
+ *
+ * For the sweep, every suspended body that is not yet of high priority is in a shard. It joins before it reads its
+ * priority, and a raise is written before the sweep that it asks for takes the shard's lock, so one of the two sees
+ * the raise. It leaves before it goes on, so under that lock the body and what it waits for are alive. A shard's lock
+ * is taken before any pipe's.
+ *
+ * Code outside the pool has no priority of its own to pass to a task or a group. A loop or a run that a body calls
+ * keeps the priority that it was given, unless that body is raised. */
+#include "base/lock.h"
+#include "scheduler/hooks.h"
+#include "task/hooks.h"
+#include "task/task.h"
+
+enum { SHARDS = 32 };
+
+typedef struct tsi_shard {
+    _Alignas(TSI_CACHE_LINE) tsi_lock lock;
+    tsi_list heirs;
+} tsi_shard;
+
+static tsi_shard shards[SHARDS];
+TSI_FORGET_AT_FORK(shards);
+
+/* ---- Reading ---- */
+
+/* What the body has been given beyond its own priority, and likewise each body that cannot go on until it ends. */
+static ts_priority inherited_by(const tsi_body *body)
+{
+    ts_priority priority = TS_PRIORITY_DEFAULT;
+    for (; body && priority != TS_PRIORITY_HIGH; body = body->outer ? body->outer : body->lender) {
+        if (body->kind == TSI_BODY_TASK && body->task && tsi_task_priority(body->task) < body->priority) {
+            priority = tsi_more_urgent(priority, tsi_task_priority(body->task));
+        }
+        if (body->activity) {
+            priority = tsi_activity_priority(body->activity, priority);
+        }
+        if (body->grants) {
+            priority = tsi_more_urgent(priority, tsi_grants_priority(body->grants));
+        }
+    }
+    return priority;
+}
+
+ts_priority tsi_body_priority(const tsi_body *body) { return tsi_more_urgent(inherited_by(body), body->priority); }
+
+/* ---- Raising ---- */
+
+static bool raise_word(tsi_atomic32 *word, ts_priority priority)
+{
+    for (unsigned seen = tsi_load32(word); !seen || priority < seen; seen = tsi_load32(word)) {
+        if (tsi_cas32(word, seen, priority)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void tsi_activity_raise(tsi_activity *activity, ts_priority priority)
+{
+    if (priority != TS_PRIORITY_LOW && raise_word(&activity->inherited, priority)) {
+        tsi_priorities_raised(priority);
+    }
+}
+
+bool tsi_task_raise_alone(ts_task *task, ts_priority priority)
+{
+    const tsi_task_type *type = tsi_task_type_of(task);
+    if (type->paces_waiters || !raise_word(&task->priority, priority)) {
+        return false;
+    }
+    if (type->activity_at) {
+        raise_word(&((tsi_activity *)(void *)((char *)task + type->activity_at))->inherited, priority);
+    }
+    tsi_priorities_raised(priority);
+    return true;
+}
+
+void tsi_task_raise(ts_task *task, ts_priority priority)
+{
+    if (tsi_task_raise_alone(task, priority) && tsi_task_type_of(task)->raise) {
+        tsi_task_type_of(task)->raise(task, priority);
+    }
+}
+
+/* ---- Waiting ---- */
+
+static void pass_to_work(const tsi_wait *wait, ts_priority priority)
+{
+    for (size_t i = 0; i < wait->task_count; i++) {
+        if (wait->tasks[i]) {
+            tsi_task_raise(wait->tasks[i], priority);
+        }
+    }
+    if (wait->group) {
+        tsi_activity_raise(wait->group, priority);
+    }
+}
+
+/* Needs the lock of the heir's shard, if it is in one. */
+static ts_priority pass_on(tsi_heir *heir)
+{
+    const ts_priority inherited = inherited_by(heir->body);
+    const ts_priority priority = tsi_more_urgent(inherited, heir->body->priority);
+    const tsi_wait *wait = heir->wait;
+    if (inherited && inherited <= heir->body->priority && heir->fiber) {
+        tsi_store32(&heir->fiber->inherited, inherited);
+    }
+    if (wait && wait->is_for_own_work) {
+        if (inherited) {
+            pass_to_work(wait, inherited);
+        }
+    } else if (wait && priority != heir->passed_on) {
+        if (heir->fiber) {
+            pass_to_work(wait, priority);
+        }
+        if (wait->turn && priority < heir->body->priority) {
+            tsi_raise_turn(wait->turn, priority);
+        }
+    }
+    heir->passed_on = priority;
+    return priority;
+}
+
+ts_priority tsi_heir_begin(tsi_heir *heir, const tsi_body *body, const tsi_wait *wait, tsi_fiber *fiber)
+{
+    *heir = (tsi_heir){.body = body, .wait = wait, .fiber = fiber};
+    ts_priority priority;
+    if (fiber && body->priority != TS_PRIORITY_HIGH) {
+        const tsi_seat *seat = tsi_thread_self()->seat;
+        heir->shard = &shards[seat ? tsi_seat_index(seat) % SHARDS : 0];
+        tsi_lock_acquire(&heir->shard->lock);
+        tsi_list_append(&heir->shard->heirs, &heir->in_shard);
+        priority = pass_on(heir);
+        tsi_lock_release(&heir->shard->lock);
+    } else {
+        priority = pass_on(heir);
+    }
+    if (body->grants && wait) {
+        tsi_note_holder_waits(body->grants, priority);
+    }
+    return priority;
+}
+
+void tsi_heir_end(tsi_heir *heir)
+{
+    if (heir->shard) {
+        tsi_lock_acquire(&heir->shard->lock);
+        tsi_list_remove(&heir->shard->heirs, &heir->in_shard);
+        tsi_lock_release(&heir->shard->lock);
+    }
+    if (heir->fiber) {
+        tsi_store32(&heir->fiber->inherited, TS_PRIORITY_DEFAULT);
+    }
+}
+
+void tsi_sweep_heirs(void)
+{
+    for (tsi_shard *shard = shards; shard < shards + SHARDS; shard++) {
+        tsi_lock_acquire(&shard->lock);
+        TSI_LIST_EACH(node, &shard->heirs) {
+            pass_on(TSI_CONTAINER(node, tsi_heir, in_shard));
+        }
+        tsi_lock_release(&shard->lock);
+    }
+}
