@@ -96,7 +96,7 @@ void tsi_shuffle_switch(void)
         return;
     }
     if (thread->fiber) {
-        tsi_body_requeue(tsi_body_current(thread), thread);
+        tsi_body_requeue(tsi_body_current(thread), thread, NULL);
         return;
     }
     alarm self = {.job.type = &alarm_type};

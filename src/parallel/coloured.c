@@ -137,10 +137,7 @@ static bool run_block(const runner *me, const stage *now, size_t block)
         open_stage(me->sweep, OVER);
         return false;
     }
-    tsi_thread *thread = tsi_thread_self();
-    if (tsi_outranked(thread, me->body->priority)) {
-        tsi_give_way(thread, me->body->priority);
-    }
+    tsi_body_point(me->body, tsi_thread_self(), me->body->priority, NULL);
     return true;
 }
 

@@ -68,19 +68,72 @@ static size_t larger(size_t a, size_t b) { return a > b ? a : b; }
 
 /* ---- Claiming ---- */
 
+/* How a runner bounds its guided chunks in time. */
+typedef struct pace {
+    const loop *loop;
+    size_t most;    /* items in the next chunk */
+    uint64_t began; /* the last chunk */
+    uint64_t aim;   /* how long one should take; 0 if they are not bounded */
+    unsigned slow_chunks;
+    size_t last_size;
+    uint64_t last_time;
+} pace;
+
+/* Nothing is known of the items at first, so the first chunk is a grain. Without workers, a schedule must repeat. */
+static pace pace_begin(const loop *self, ts_priority priority)
+{
+    enum { CHUNK_NS = 100000, LOW_CHUNK_NS = 20000 };
+    if (self->balance != TS_BALANCE_GUIDED || tsi_scheduler_settings.config.single_threaded || TSI_AUDIT_IS_ON) {
+        return (pace){.loop = self, .most = SIZE_MAX};
+    }
+    return (pace){.loop = self,
+                  .most = self->grain,
+                  .began = tsi_os_now(),
+                  .aim = priority == TS_PRIORITY_LOW ? LOW_CHUNK_NS : CHUNK_NS};
+}
+
+/* A chunk may have a cost of its own, which no size avoids. So one that is too long and cannot shrink is doubled, and
+ * stays so if that hardly lengthens it. */
+static void pace_after(pace *self, size_t size)
+{
+    enum { MOST_GROWTH = 64, PROBE_PERIOD = 64 };
+    if (!self->aim) {
+        return;
+    }
+    const uint64_t now = tsi_os_now();
+    const uint64_t time = now - self->began + 1;
+    const bool is_slow = time > self->aim / 2;
+    const bool doubling_was_cheap = size == 2 * self->last_size && time < self->last_time + self->last_time / 2;
+    if (is_slow && size <= SIZE_MAX / 2 &&
+        (doubling_was_cheap || (size <= self->loop->grain && self->slow_chunks++ % PROBE_PERIOD == 2))) {
+        self->aim = doubling_was_cheap && time > self->aim ? time : self->aim;
+        self->most = 2 * size;
+    } else {
+        const double fitting = (double)size * (double)smaller((size_t)(self->aim * 16 / time), MOST_GROWTH * 16) / 16;
+        self->most = fitting < (double)self->loop->count ? (size_t)fitting : self->loop->count;
+    }
+    self->last_size = size;
+    self->last_time = time;
+    self->began = now;
+    if (is_slow) {
+        tsi_look_soon(tsi_thread_self()->seat);
+    }
+}
+
 /* Half a fair share of what is left. If no helper has joined yet, either the loop is short or the pool
  * is busy, and fewer, larger chunks serve both cases. */
 static size_t guided_size(tsi_range unclaimed, const void *arg)
 {
     enum { SMALLEST_SHARE_ALONE = 32 };
-    const loop *self = arg;
+    const pace *runner = arg;
+    const loop *self = runner->loop;
     const size_t left = unclaimed.end - unclaimed.begin;
     const bool alone = unclaimed.begin > 0 && tsi_load(&self->runners) == 1;
     const size_t shares = 2 * (size_t)self->width;
     const size_t size = alone && self->width <= 2
                             ? smaller(self->count / shares, larger(left / 2, self->count / SMALLEST_SHARE_ALONE))
                             : left / shares;
-    return smaller(larger(size, self->grain), left);
+    return smaller(larger(smaller(size, runner->most), self->grain), left);
 }
 
 static bool is_stopped(const loop *self)
@@ -90,10 +143,10 @@ static bool is_stopped(const loop *self)
 
 static bool has_work(const loop *self) { return tsi_cursor_has_more(&self->cursor, self->steps) && !is_stopped(self); }
 
-static bool claim(loop *self, chunk *next)
+static bool claim(loop *self, const pace *runner, chunk *next)
 {
     if (self->balance == TS_BALANCE_GUIDED) {
-        return tsi_cursor_claim(&self->cursor, (tsi_range){0, self->count}, guided_size, self, &next->items);
+        return tsi_cursor_claim(&self->cursor, (tsi_range){0, self->count}, guided_size, runner, &next->items);
     }
     size_t index;
     if (!tsi_cursor_claim_next(&self->cursor, self->steps, &index)) {
@@ -114,18 +167,17 @@ static bool claim(loop *self, chunk *next)
 /* ---- Running ---- */
 
 /* Between two chunks. True if the runner should leave. */
-static bool give_way(const loop *self, unsigned runner, const tsi_body *body)
+static bool give_way(const loop *self, unsigned runner, const tsi_body *body, pace *speed)
 {
     tsi_thread *thread = tsi_thread_self();
+    const bool needs_care = tsi_point_needs_care(thread, body->priority);
     if (runner > 0) {
-        return tsi_should_return(thread, body->priority) && !TSI_AUDIT_IS_ON;
+        return (tsi_duty_has_work(thread) || (needs_care && tsi_should_return(thread, tsi_body_priority(body)))) &&
+               !TSI_AUDIT_IS_ON;
     }
-    if (tsi_outranked(thread, body->priority) && has_work(self)) {
-        if (self->caller) {
-            tsi_give_way(thread, body->priority);
-        } else {
-            tsi_body_yield(body, thread);
-        }
+    if (needs_care && has_work(self)) {
+        tsi_runner_give_way(body, NULL);
+        speed->began = speed->aim ? tsi_os_now() : 0;
     }
     return false;
 }
@@ -149,8 +201,9 @@ static bool run_chunks(loop *self, unsigned runner, tsi_locals *locals)
     }
     tsi_float_mode_restore(&self->float_mode);
     bool leaves = false;
+    pace speed = pace_begin(self, body.priority);
     for (chunk next = {.slot = runner};
-         !leaves && next.items.end < self->count && !is_stopped(self) && claim(self, &next);) {
+         !leaves && next.items.end < self->count && !is_stopped(self) && claim(self, &speed, &next);) {
         TSI_SHUFFLE_POINT();
         TSI_AUDIT(chunk_begins(&body, &next.slot, self->balance != TS_BALANCE_EVEN));
         self->fn(next.items.begin, next.items.end, next.slot, task->arg);
@@ -158,7 +211,8 @@ static bool run_chunks(loop *self, unsigned runner, tsi_locals *locals)
         if (TSI_UNLIKELY(body.failure != TS_OK)) {
             tsi_cas(&self->failure, TS_OK, body.failure);
         } else if (next.items.end < self->count) {
-            leaves = give_way(self, runner, &body);
+            pace_after(&speed, next.items.end - next.items.begin);
+            leaves = give_way(self, runner, &body, &speed);
         }
     }
     if (TSI_UNLIKELY(self->span)) {
@@ -193,10 +247,16 @@ static bool discard_helper(tsi_job *job, tsi_thread *thread)
     return spent;
 }
 
+static ts_priority priority_of_helper(tsi_job *job)
+{
+    return tsi_task_priority(&TSI_CONTAINER(job, helper, job)->loop->task);
+}
+
 /* The caller is counted in `runners`, and has a hold, which this uses up. */
 static void run(loop *self, unsigned runner, tsi_thread *thread)
 {
-    static const tsi_job_type helper_type = {.run = run_helper, .discard_if_spent = discard_helper};
+    static const tsi_job_type helper_type = {
+        .run = run_helper, .discard_if_spent = discard_helper, .priority = priority_of_helper, .is_optional = true};
     ts_task *task = &self->task;
     const unsigned first = 2 * runner + 1;
     const unsigned end = (unsigned)smaller(first + 2, self->width);

@@ -110,24 +110,3 @@ void tsi_scope_end(tsi_thread *thread, ts_priority priority)
         tsi_seat_request(thread, priority);
     }
 }
-
-/* The urgent job may want a lock that the caller holds. So the caller waits for its seat only briefly. */
-void tsi_give_way(tsi_thread *thread, ts_priority priority)
-{
-    if (!thread->role->can_be_replaced || !thread->seat || thread->fiber->in_scope) {
-        return;
-    }
-    const size_t wanted = tsi_load(&thread->seat->wanted);
-    if (wanted && wanted < priority) {
-        tsi_seat_hand_over(thread);
-    }
-    if (thread->seat && tsi_nobody_idle()) {
-        const tsi_taken urgent = tsi_take_more_urgent(thread->seat, priority);
-        if (urgent.job && !tsi_delegate(thread, urgent, priority)) {
-            tsi_pass_on(thread, urgent);
-        }
-    }
-    if (!thread->seat) {
-        tsi_seat_await(thread, priority, tsi_os_now() + TSI_LOOP_PATIENCE_NS);
-    }
-}

@@ -5,8 +5,8 @@
  * normal before low, and within one priority its mail, its own newest job, the shared queue's oldest, and
  * then a job of another seat.
  *
- * That order alone would starve. So after every TSI_FAIRNESS_PERIOD jobs in a row it serves, in rotation,
- * one of the sources that may have been passed over. */
+ * That order alone would starve, so a job that is overdue comes before all of those: see fairness.c. */
+#include "scheduler/fairness.h"
 #include "scheduler/roles/roles.h"
 
 /* ---- Submitting ---- */
@@ -96,8 +96,6 @@ void tsi_pending_add(tsi_thread *thread, ptrdiff_t change)
     }
 }
 
-void tsi_priorities_raised(ts_priority to) { tsi_store32_release(&tsi_the_pool.raised[tsi_priority_index(to)], true); }
-
 /* ---- Taking back ---- */
 
 bool tsi_retract(tsi_thread *thread, tsi_job *job, ts_priority priority)
@@ -151,44 +149,10 @@ static bool local_work_visible(void)
 
 bool tsi_work_visible(void) { return local_work_visible() || tsi_shared_work_visible(); }
 
-/* A quick look, which is right when it says no: whether anything might come before more normal work. */
-static inline bool anything_urgent(const tsi_thread *thread)
-{
-    return TSI_UNLIKELY(!thread->seat) ||
-           TSI_UNLIKELY(tsi_load(&thread->seat->wanted) | tsi_load(&thread->remote->mailbox.occupied)) ||
-           TSI_UNLIKELY(tsi_queue_has_work(tsi_queue_for(TS_PRIORITY_HIGH)));
-}
-
 bool tsi_pool_has_more_urgent(ts_priority than)
 {
     return (than != TS_PRIORITY_HIGH && tsi_queue_has_work(tsi_queue_for(TS_PRIORITY_HIGH))) ||
            (than == TS_PRIORITY_LOW && (tsi_queue_has_work(tsi_queue_for(TS_PRIORITY_NORMAL)) || local_work_visible()));
-}
-
-static TSI_NOINLINE bool outranked_after_all(const tsi_thread *thread, ts_priority priority)
-{
-    const size_t higher = tsi_priority_bit(priority) - 1;
-    if (tsi_load(&thread->remote->mailbox.occupied) & higher) {
-        return true;
-    }
-    if (!thread->seat) {
-        return thread->role->mailbox && tsi_load(&thread->role->mailbox->occupied) & higher;
-    }
-    const size_t wanted = tsi_load(&thread->seat->wanted);
-    return (wanted && wanted < priority) || tsi_pool_has_more_urgent(priority);
-}
-
-bool tsi_outranked(const tsi_thread *thread, ts_priority priority)
-{
-    return (priority == TS_PRIORITY_LOW || anything_urgent(thread)) && outranked_after_all(thread, priority);
-}
-
-bool tsi_should_return(const tsi_thread *thread, ts_priority priority)
-{
-    return TSI_UNLIKELY(tsi_duty_has_work(thread)) ||
-           ((priority == TS_PRIORITY_LOW || anything_urgent(thread)) &&
-            (!thread->seat || tsi_has_mail(thread) || tsi_load(&thread->seat->wanted) ||
-             tsi_pool_has_more_urgent(priority)));
 }
 
 bool tsi_others_are_ready(const tsi_thread *thread)
@@ -208,35 +172,13 @@ bool tsi_may_start(const tsi_thread *thread, ts_priority priority)
     return thread->seat && may_start(thread, priority);
 }
 
-static TSI_NOINLINE bool may_continue_after_all(tsi_thread *thread, ts_priority priority)
-{
-    tsi_seat *seat = thread->seat;
-    if (!seat || tsi_load(&seat->wanted) || tsi_has_mail(thread) || !tsi_takes_shortcuts()) {
-        return false;
-    }
-    if (seat->streak + 1 >= TSI_FAIRNESS_PERIOD) {
-        /* Going through a queue can cost a wake-up, so do it only if something may have been passed over. */
-        if (!thread->role->can_be_replaced || tsi_shared_work_visible() || tsi_deque_size(&seat->deque) > 0) {
-            return false;
-        }
-        seat->streak = 0;
-    }
-    return !tsi_pool_has_more_urgent(priority);
-}
-
 bool tsi_may_continue(tsi_thread *thread, ts_priority priority)
 {
-    tsi_seat *seat = thread->seat;
-    if ((priority == TS_PRIORITY_LOW || anything_urgent(thread) ||
-         TSI_UNLIKELY(seat->streak + 1 >= TSI_FAIRNESS_PERIOD) || !tsi_takes_shortcuts()) &&
-        !may_continue_after_all(thread, priority)) {
+    if (!tsi_takes_shortcuts() || (tsi_point_needs_care(thread, priority) && tsi_should_return(thread, priority)) ||
+        TSI_UNLIKELY(!may_start(thread, priority))) {
         return false;
     }
-    if (TSI_UNLIKELY(!may_start(thread, priority))) {
-        return false;
-    }
-    seat->streak++;
-    tsi_store(&seat->priority, priority);
+    tsi_store(&thread->seat->priority, priority);
     return true;
 }
 
@@ -273,7 +215,7 @@ static inline tsi_taken normal(tsi_job *job) { return (tsi_taken){job, TS_PRIORI
 
 tsi_taken tsi_take_mail(tsi_thread *thread, tsi_mailbox *mailbox, size_t priorities)
 {
-    const tsi_taken taken = tsi_mailbox_take(mailbox, priorities);
+    const tsi_taken taken = tsi_mailbox_take(mailbox, tsi_mail_to_serve(mailbox, priorities));
     if (taken.job && mailbox == &thread->remote->mailbox) {
         thread->stuck_since = 0;
     }
@@ -309,41 +251,10 @@ tsi_taken tsi_take_more_urgent(tsi_seat *seat, ts_priority than)
     return high.job || than != TS_PRIORITY_LOW ? high : tsi_take_normal_with(seat, TSI_ANY_JOB, true);
 }
 
-static TSI_NOINLINE tsi_taken take_from_next_source(tsi_thread *thread, bool with_mail)
-{
-    enum source { SHARED_NORMAL, SHARED_LOW, OWN_OLDEST, MAIL_NORMAL, MAIL_LOW, SHARED_HIGH, SOURCES };
-    tsi_seat *seat = thread->seat;
-    tsi_taken taken = {0};
-    for (int tried = 0; tried < SOURCES && !taken.job; tried++) {
-        const enum source source = (enum source)seat->next_source;
-        seat->next_source = (seat->next_source + 1) % SOURCES;
-        if (source == OWN_OLDEST) {
-            taken = normal(tsi_deque_take_oldest(&seat->deque, TSI_ANY_JOB));
-        } else if (source == MAIL_NORMAL || source == MAIL_LOW) {
-            taken =
-                with_mail ? take_own_mail(thread, source == MAIL_LOW ? TS_PRIORITY_LOW : TS_PRIORITY_NORMAL) : taken;
-        } else if (source == SHARED_HIGH) {
-            taken = tsi_take_shared(TS_PRIORITY_HIGH, TSI_ANY_JOB);
-        } else {
-            taken = tsi_take_shared(source == SHARED_LOW ? TS_PRIORITY_LOW : TS_PRIORITY_NORMAL, TSI_ANY_JOB);
-        }
-    }
-    return taken;
-}
-
-tsi_taken tsi_take_passed_over(tsi_thread *thread, bool with_mail)
-{
-    if (TSI_LIKELY(++thread->seat->streak < TSI_FAIRNESS_PERIOD)) {
-        return (tsi_taken){0};
-    }
-    thread->seat->streak = 0;
-    return take_from_next_source(thread, with_mail);
-}
-
 tsi_taken tsi_take_any(tsi_thread *thread, bool greedy)
 {
     tsi_seat *seat = thread->seat;
-    tsi_taken taken = tsi_take_passed_over(thread, true);
+    tsi_taken taken = tsi_take_overdue(thread, true);
     taken = taken.job ? taken : take_own_mail(thread, TS_PRIORITY_HIGH);
     taken = taken.job ? taken : tsi_take_shared(TS_PRIORITY_HIGH, TSI_ANY_JOB);
     taken = taken.job ? taken : take_own_mail(thread, TS_PRIORITY_NORMAL);
@@ -354,8 +265,8 @@ tsi_taken tsi_take_any(tsi_thread *thread, bool greedy)
         taken = taken.job ? taken : tsi_take_mail(thread, &thread->remote->mailbox, TSI_ALL_PRIORITIES);
         taken = taken.job ? taken : tsi_take_shared(TS_PRIORITY_LOW, TSI_ANY_JOB);
     }
-    if (!taken.job) {
-        seat->streak = 0;
+    if (!taken.job && !tsi_scheduler_settings.config.single_threaded) {
+        seat->lookout.countdown = 2; /* the next jobs may be longer than the last */
     }
     return taken;
 }
@@ -363,14 +274,6 @@ tsi_taken tsi_take_any(tsi_thread *thread, bool greedy)
 /* ---- Sharing seats ---- */
 
 /* A hand-over costs a wake-up, so two threads that both have mail take turns by time and not by job. */
-static bool has_had_its_turn(tsi_seat *seat)
-{
-    enum { TURN_NS = 500000 };
-    const uint64_t now = tsi_os_now();
-    seat->contested_since = seat->contested_since ? seat->contested_since : now;
-    return now - seat->contested_since >= TURN_NS;
-}
-
 bool tsi_honour_requests(tsi_thread *thread)
 {
     tsi_seat *seat = thread->seat;
@@ -379,13 +282,8 @@ bool tsi_honour_requests(tsi_thread *thread)
         return false;
     }
     const ts_priority of_mail = tsi_mail_priority(thread, TS_PRIORITY_DEFAULT);
-    bool is_due = true;
-    if ((of_mail && of_mail < wanted) || tsi_pool_has_more_urgent(wanted)) {
-        is_due = seat->streak + 1 >= TSI_FAIRNESS_PERIOD;
-    } else if (of_mail == wanted) {
-        is_due = has_had_its_turn(seat);
-    }
-    return is_due && tsi_seat_hand_over(thread);
+    const ts_priority rival = tsi_pool_has_more_urgent(wanted) ? TS_PRIORITY_HIGH : of_mail;
+    return (!rival || rival > wanted || tsi_has_had_its_turn(seat, rival)) && tsi_seat_hand_over(thread);
 }
 
 /* True if some core is idle, or if a seat that the thread could have is running less urgent work. */

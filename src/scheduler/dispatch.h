@@ -17,6 +17,17 @@ static inline tsi_taken tsi_take_shared(ts_priority priority, tsi_filter filter)
 
 static inline bool tsi_has_mail(const tsi_thread *thread) { return tsi_mailbox_has_work(&thread->remote->mailbox); }
 
+/* The main thread's work, or the background pool's. */
+typedef struct tsi_duty {
+    _Alignas(TSI_CACHE_LINE) tsi_mailbox mailbox;
+    tsi_atomic expected; /* see tsi_expect_main_jobs */
+} tsi_duty;
+
+static inline bool tsi_duty_has_work(const tsi_thread *thread)
+{
+    return thread->duty && tsi_mailbox_has_work(&thread->duty->mailbox);
+}
+
 /* The highest priority in the thread's mailbox, or else `otherwise`. */
 static inline ts_priority tsi_mail_priority(const tsi_thread *thread, ts_priority otherwise)
 {
@@ -47,9 +58,6 @@ tsi_taken tsi_take_mail(tsi_thread *thread, tsi_mailbox *mailbox, size_t priorit
 tsi_taken tsi_take_any(tsi_thread *thread, bool greedy);
 tsi_taken tsi_take_normal_with(tsi_seat *seat, tsi_filter filter, bool greedy);
 tsi_taken tsi_take_more_urgent(tsi_seat *seat, ts_priority than);
-
-/* Counts a take. Once in TSI_FAIRNESS_PERIOD it returns a job that the usual order may have passed over. */
-tsi_taken tsi_take_passed_over(tsi_thread *thread, bool with_mail);
 
 /* Between two jobs: hands the thread's seat over if another has asked for it, and no more urgent work is
  * ready. True if the seat is gone. */

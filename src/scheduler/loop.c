@@ -413,7 +413,15 @@ void tsi_waiter_wake(tsi_waiter *waiter, ts_priority priority)
     }
 }
 
-void tsi_requeue(tsi_thread *thread, tsi_waiter *woken, const tsi_wait_terms *terms)
+static void ignore_lapse(tsi_join *join) { (void)join; }
+
+/* A join that has been woken never stalls, and ends as soon as the thread is free. */
+void tsi_requeue(tsi_thread *thread, tsi_waiter *woken, tsi_wait_terms terms, tsi_job *mail)
 {
-    wait_on_fiber(thread, woken, terms);
+    tsi_join join = {.lapsed = ignore_lapse};
+    if (mail) {
+        terms.join = &join;
+        thread->handed = mail;
+    }
+    wait_on_fiber(thread, woken, &terms);
 }

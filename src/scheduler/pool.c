@@ -4,6 +4,7 @@
  * no job ready and none pending. Outside threads find seats only through the pool's lock, so once
  * they are detached under it, the threads can be joined and the seats freed. */
 #include "base/error.h"
+#include "scheduler/fairness.h"
 #include "scheduler/roles/roles.h"
 
 #include <string.h>
@@ -122,6 +123,7 @@ static void set_up(tsi_seat *seats)
         .cache_count = config->workers,
         .main = tsi_fiber_main,
     });
+    tsi_fairness_start();
     const unsigned cpus = tsi_os_cpu_count();
     tsi_pool_lock();
     pool->seats = seats;

@@ -80,16 +80,6 @@ bool tsi_may_continue(tsi_thread *thread, ts_priority priority);
 /* For a job that is about to return: makes another, of any owner, the thread's next, if that starves none. */
 bool tsi_hand_on(tsi_thread *thread, tsi_job *job, ts_priority priority);
 
-/* For a runner that can return to the thread's loop and leave the rest to others: whether it has lost its seat, more
- * urgent work is ready, or other work is waiting for this very thread or seat. */
-bool tsi_should_return(const tsi_thread *thread, ts_priority priority);
-
-/* For a runner that cannot return: whether more urgent work is ready. If so it suspends, or calls the next. */
-bool tsi_outranked(const tsi_thread *thread, ts_priority priority);
-
-/* Lends the caller's seat to that work for a moment, and runs nothing else on its thread. */
-void tsi_give_way(tsi_thread *thread, ts_priority priority);
-
 /* For ts_yield: whether any other work could use the caller's thread or seat. */
 bool tsi_others_are_ready(const tsi_thread *thread);
 
@@ -189,7 +179,8 @@ void tsi_waiter_wait(tsi_waiter *waiter, const tsi_wait_terms *terms);
  * TS_PRIORITY_DEFAULT replaces that of its terms. Never runs user code and never allocates. */
 void tsi_waiter_wake(tsi_waiter *waiter, ts_priority priority);
 
-/* Suspends the calling fiber and queues it again at once. The waiter starts as TSI_WOKEN. */
-void tsi_requeue(tsi_thread *thread, tsi_waiter *woken, const tsi_wait_terms *terms);
+/* Suspends the calling fiber and queues it again at once. The waiter starts as TSI_WOKEN. Given `mail` that it has
+ * taken, the thread runs that meanwhile, and starts nothing else. */
+void tsi_requeue(tsi_thread *thread, tsi_waiter *woken, tsi_wait_terms terms, tsi_job *mail);
 
 #endif

@@ -101,6 +101,7 @@ struct tsi_thread {
     bool is_counted;                /* among the pool's `unseated` */
     tsi_seat *indexed;              /* whose index its present job uses: see seats/index.c */
     ts_priority delegated_priority; /* of the job that its seat came with, or 0 */
+    unsigned sorts;                 /* how many of the pool's it has applied to its mailbox: see fairness.c */
     tsi_fiber *spare;               /* for its next job */
 
     /* See blocking.c. */

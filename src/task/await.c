@@ -125,6 +125,7 @@ static inline ts_status wait_on(tsi_thread *thread, ts_task *task, tsi_body *bod
 {
     if (is_claimable(tsi_load_acquire(&task->state)) && may_call(task, thread) && claim(task, thread)) {
         execute_here(task, thread);
+        tsi_body_point(body, tsi_thread_self(), tsi_task_priority(task), NULL);
     }
     if (tsi_task_status(task) == TS_PENDING) {
         block(task, body, (tsi_wait){.call = call, .site = site}, NULL);
@@ -148,6 +149,7 @@ ts_status tsi_task_start_and_join(ts_task *task, tsi_body *body, const char *cal
     tsi_job *first = &task->job;
     if (tsi_task_type_of(task)->execute && tsi_can_run_inline(thread)) {
         execute_here(task, thread);
+        tsi_body_point(body, tsi_thread_self(), tsi_task_priority(task), NULL);
         first = NULL;
     }
     if (tsi_task_status(task) == TS_PENDING) {
@@ -224,10 +226,13 @@ ts_status ts_join_at(ts_site site, ts_task *task)
         tsi_ambient_restore_on(thread, &ambient);
         if (status == TS_OK &&
             tsi_load_acquire(&task->state) == TSI_TASK_HANDLE + TSI_TASK_HOLD + TSI_TASK_READY + TSI_TASK_CLAIMED) {
+            const ts_priority priority = tsi_task_priority(task);
             tsi_task_free(task, thread);
+            tsi_body_point(body, thread, priority, NULL);
             return TS_OK;
         }
         tsi_task_settle(task, thread, status);
+        tsi_body_point(body, tsi_thread_self(), tsi_task_priority(task), NULL);
     }
     return join_in_full(task, body, call, site);
 }

@@ -7,7 +7,7 @@
 
 #include "base/audit_hooks.h"
 #include "base/error.h"
-#include "scheduler/scheduler.h"
+#include "scheduler/fairness.h"
 
 #include <string.h>
 #include <ts/task.h>
@@ -47,6 +47,7 @@ typedef struct tsi_activity {
     tsi_atomic32 blocked;    /* a loop's chunks that are in a blocking scope */
     tsi_atomic32 has_polled; /* a loop's: one of its chunks has called ts_yield */
     tsi_atomic32 inherited;  /* the ts_priority of its most urgent waiter, or 0: see inherit.c */
+    tsi_atomic32 has_low;    /* a group's: it has had a member of low priority */
 } tsi_activity;
 
 /* The priority of one of its parts. */
@@ -86,10 +87,11 @@ typedef struct tsi_body {
 
 /* What is kept for each fiber, and for each thread's own stack. */
 typedef struct tsi_locals {
-    tsi_body *body;        /* the innermost that runs here */
-    unsigned blocking;     /* open blocking scopes */
-    bool is_returning;     /* Its job is about to end, so work that it makes ready may run next on this thread. */
-    struct tsi_span *span; /* what a trace credits the time here to */
+    tsi_body *body;          /* the innermost that runs here */
+    unsigned blocking;       /* open blocking scopes */
+    bool is_returning;       /* Its job is about to end, so work that it makes ready may run next on this thread. */
+    const tsi_job *released; /* that the throttle has just let start here */
+    struct tsi_span *span;   /* what a trace credits the time here to */
     TSI_WATCH_FIELD(tsi_wait_record record)
 } tsi_locals;
 
@@ -241,8 +243,9 @@ typedef struct tsi_wait {
     size_t task_count;
     tsi_activity *group;
     struct tsi_turn *turn;
-    tsi_body_join *join;                /* optional */
-    bool is_for_own_work;               /* a loop or a run that the body called */
+    tsi_body_join *join;  /* optional */
+    bool is_for_own_work; /* a loop or a run that the body called */
+    bool is_sleep;
     ts_priority resume_priority;        /* default: the body's */
     TSI_WATCH_FIELD(bool may_end_early) /* before all of its tasks have settled */
 } tsi_wait;
@@ -269,12 +272,24 @@ void tsi_body_wait(tsi_body *body, tsi_waiter *waiter, const tsi_wait *wait);
 /* Tells the loops that the body is in that it has entered (1) or left (-1) a blocking scope. */
 void tsi_body_note_blocked(const tsi_body *body, int change);
 
-/* For a runner that is outranked: lets the more urgent work run first. On top of a joiner, that is on
- * another thread. */
-void tsi_body_yield(const tsi_body *body, tsi_thread *thread);
+/* ---- Points: see scheduler/fairness.c ---- */
 
-/* Suspends the body, which is on a fiber, and makes it ready again at once. */
-void tsi_body_requeue(const tsi_body *body, tsi_thread *thread);
+void tsi_body_give_way(const tsi_body *body, ts_priority at_least, const tsi_job *own);
+
+/* A point in a body that cannot return, after work of priority `at_least`. `own` is a job, if there is one, that only
+ * offers others a part in that work. The thread may change. */
+static inline void tsi_body_point(const tsi_body *body, tsi_thread *thread, ts_priority at_least, const tsi_job *own)
+{
+    if (tsi_point_needs_care(thread, at_least)) {
+        tsi_body_give_way(body, at_least, own);
+    }
+}
+
+/* For a point that needs care, between two calls by a runner that cannot return. With no body under it, it suspends. */
+void tsi_runner_give_way(const tsi_body *body, const tsi_job *own);
+
+/* Suspends the body, which is on a fiber, and makes it ready again at once. `mail` is as for tsi_requeue. */
+void tsi_body_requeue(const tsi_body *body, tsi_thread *thread, tsi_job *mail);
 
 /* ---- inherit.c ---- */
 

@@ -15,7 +15,7 @@
 #include "base/lock.h"
 #include "base/range.h"
 #include "sync/wait_list.h"
-#include "task/task.h"
+#include "task/throttle.h"
 
 #include <ts/group.h>
 
@@ -43,7 +43,26 @@ typedef struct bulk {
     tsi_atomic is_closed;
 } bulk;
 
+static void drop_reference(ts_group *group)
+{
+    if (tsi_subtract(&group->references, 1) == 1) {
+        ts_token_release(group->token);
+        tsi_free(tsi_thread_self()->cache, group);
+    }
+}
+
 /* ---- Members ---- */
+
+static ts_priority priority_of_member(tsi_job *job)
+{
+    const ts_task *member = tsi_task_of_job(job);
+    return tsi_activity_priority(&member->group->activity, tsi_task_priority(member));
+}
+
+static void submit_member(ts_task *member, tsi_thread *thread)
+{
+    tsi_placement_submit(member->placement, &member->job, priority_of_member(&member->job), thread);
+}
 
 static void record(ts_group *group, ts_status status)
 {
@@ -70,6 +89,8 @@ static TSI_NOINLINE bool leave_last(ts_group *group, size_t leaving)
     const bool last = tsi_cas(&group->members, leaving + WAITING, 0);
     if (!last) {
         tsi_store(&group->owner, owner);
+    } else {
+        tsi_store32(&group->activity.inherited, TS_PRIORITY_DEFAULT);
     }
     const ts_status status = last ? take_failure(group) : TS_OK;
     const tsi_wait_list waiters = last ? tsi_wait_list_detach(&group->waiters) : (tsi_wait_list){0};
@@ -96,13 +117,28 @@ static void call_single(ts_task *member, tsi_thread *thread)
 static void run_single(tsi_job *job, tsi_thread *thread)
 {
     ts_task *member = tsi_task_of_job(job);
-    if (!tsi_placement_reruns(member->placement, job, thread)) {
+    if (!tsi_throttle_holds(member, priority_of_member, thread) &&
+        !tsi_placement_reruns(member->placement, job, thread)) {
         thread->fiber->owner = tsi_owner_in(job->ownership);
         call_single(member, thread);
         ts_group *group = member->group;
         tsi_task_free(member, tsi_thread_self());
         count_out(group, 1);
     }
+}
+
+/* A bulk launch's job may outlast the launch, so it has a reference to the group as well as a hold. */
+static void submit_bulk(ts_task *task, tsi_thread *thread)
+{
+    tsi_add(&task->group->references, 1);
+    submit_member(task, thread);
+}
+
+static void drop_bulk_job(ts_task *task)
+{
+    ts_group *group = task->group;
+    tsi_task_drop_hold(task, tsi_thread_self());
+    drop_reference(group);
 }
 
 /* False if the runner should return to its thread's loop, and leave the rest to whoever takes the job next. */
@@ -124,13 +160,17 @@ static bool run_share(bulk *self, tsi_share *share, tsi_locals *locals)
         self->fn(index, task->arg);
         tsi_body_finish(&body);
         tsi_thread *thread = tsi_thread_self();
-        if (!may_return && TSI_UNLIKELY(tsi_outranked(thread, body.priority))) {
-            tsi_body_yield(&body, thread);
+        bool returns = may_return && (!tsi_may_start(thread, body.priority) || tsi_duty_has_work(thread));
+        if (!returns && tsi_point_needs_care(thread, body.priority)) {
+            if (may_return) {
+                returns = tsi_should_return(thread, tsi_body_priority(&body));
+            } else {
+                tsi_runner_give_way(&body, &task->job);
+            }
         }
         tsi_body_leave(locals, &body);
         record(task->group, body.failure);
-        if (may_return &&
-            (!tsi_may_start(thread, tsi_task_priority(task)) || tsi_should_return(thread, tsi_task_priority(task)))) {
+        if (returns) {
             return false;
         }
     }
@@ -146,7 +186,8 @@ static void run_shares(bulk *self, tsi_thread *thread)
     const size_t home = self->starts++ % self->shares.count;
     tsi_add(&task->group->members, MEMBER);
     tsi_task_hold(task);
-    tsi_task_submit(task, thread);
+    submit_bulk(task, thread);
+    tsi_look_soon(thread->seat);
     size_t step = 0;
     while (step < self->shares.count &&
            run_share(self, &self->shares.each[tsi_shares_walk(&self->shares, home, step)], locals)) {
@@ -154,8 +195,8 @@ static void run_shares(bulk *self, tsi_thread *thread)
     }
     thread = tsi_thread_self();
     if (!tsi_shares_have_more(&self->shares) && !task->placement.place &&
-        tsi_retract(thread, &task->job, tsi_task_priority(task))) {
-        tsi_task_drop_hold(task, thread); /* left in the queue, it would only wake somebody */
+        tsi_retract(thread, &task->job, priority_of_member(&task->job))) {
+        drop_bulk_job(task); /* left in the queue, it would only wake somebody */
     }
     count_out(task->group, 1);
 }
@@ -174,7 +215,8 @@ static void run_bulk(tsi_job *job, tsi_thread *thread)
     ts_task *task = tsi_task_of_job(job);
     bulk *self = TSI_CONTAINER(task, bulk, task);
     const bool has_indices = tsi_shares_have_more(&self->shares);
-    if (has_indices && tsi_placement_reruns(task->placement, job, thread)) {
+    if (has_indices &&
+        (tsi_throttle_holds(task, priority_of_member, thread) || tsi_placement_reruns(task->placement, job, thread))) {
         return;
     }
     ts_group *ended_in = NULL;
@@ -188,7 +230,7 @@ static void run_bulk(tsi_job *job, tsi_thread *thread)
     if (ended_in && task->arg_destroy) {
         tsi_call_destructor(task->arg_destroy, task->arg, task->site);
     }
-    tsi_task_drop_hold(task, tsi_thread_self());
+    drop_bulk_job(task);
     if (ended_in) {
         count_out(ended_in, 1);
     }
@@ -199,8 +241,9 @@ static bool discard_bulk(tsi_job *job, tsi_thread *thread)
     ts_task *task = tsi_task_of_job(job);
     const bool spent = tsi_load(&TSI_CONTAINER(task, bulk, task)->is_closed);
     if (spent) {
-        tsi_task_drop_hold(task, thread);
+        drop_bulk_job(task);
     }
+    (void)thread;
     return spent;
 }
 
@@ -230,8 +273,12 @@ static TSI_ALWAYS_INLINE ts_task *create_member(ts_group *group, tsi_task_reques
     ts_task *member = tsi_task_create(tsi_thread_self(), request);
     if (member) {
         member->group = group;
+        tsi_throttle_note_launch(member, tsi_thread_self());
         if (!member->token && group->token) {
             member->token = ts_token_retain(group->token);
+        }
+        if (TSI_UNLIKELY(tsi_task_priority(member) == TS_PRIORITY_LOW)) {
+            tsi_store32(&group->activity.has_low, true);
         }
         tsi_add(&group->members, MEMBER);
         member->job.ownership = tsi_load(&group->owner) + TSI_PART;
@@ -241,14 +288,15 @@ static TSI_ALWAYS_INLINE ts_task *create_member(ts_group *group, tsi_task_reques
 
 ts_status ts_group_launch_at(ts_site site, ts_group *group, ts_task_fn fn, void *arg, const ts_task_options *options)
 {
-    static const tsi_task_type type = {.job.run = run_single, .kind = "task", .size = sizeof(ts_task)};
+    static const tsi_task_type type = {
+        .job = {.run = run_single, .priority = priority_of_member}, .kind = "task", .size = sizeof(ts_task)};
     tsi_task_request request = {.type = &type, .call = "ts_group_launch", .site = site, .arg = arg, .options = options};
     ts_task *member = create_member(group, &request, fn != NULL);
     if (!member) {
         return ts_error_status();
     }
     member->fn = fn;
-    tsi_task_submit(member, tsi_thread_self());
+    submit_member(member, tsi_thread_self());
     TSI_SHUFFLE_POINT();
     return TS_OK;
 }
@@ -257,7 +305,9 @@ ts_status ts_group_launch_bulk_at(ts_site site, ts_group *group, size_t count, t
                                   const ts_task_options *options)
 {
     static const tsi_task_type type = {
-        .job = {.run = run_bulk, .discard_if_spent = discard_bulk}, .kind = "task", .size = sizeof(bulk)};
+        .job = {.run = run_bulk, .discard_if_spent = discard_bulk, .priority = priority_of_member},
+        .kind = "task",
+        .size = sizeof(bulk)};
     tsi_task_request request = {
         .type = &type, .call = "ts_group_launch_bulk", .site = site, .arg = arg, .options = options};
     if (count > PTRDIFF_MAX) {
@@ -278,7 +328,7 @@ ts_status ts_group_launch_bulk_at(ts_site site, ts_group *group, size_t count, t
     tsi_store(&self->runners, 1);
     tsi_store(&self->is_closed, false);
     tsi_store(&member->state, TSI_TASK_HOLD);
-    tsi_task_submit(member, tsi_thread_self());
+    submit_bulk(member, tsi_thread_self());
     TSI_SHUFFLE_POINT();
     return TS_OK;
 }
@@ -286,7 +336,7 @@ ts_status ts_group_launch_bulk_at(ts_site site, ts_group *group, size_t count, t
 /* ---- Waiting ---- */
 
 /* Those that it finishes are counted out together: the group is not empty until the last is done. */
-static void run_members_here(ts_group *group)
+static void run_members_here(ts_group *group, const tsi_body *body)
 {
     tsi_thread *thread = tsi_thread_self();
     if (!tsi_can_run_inline(thread) || !tsi_runs_pool_work(thread)) {
@@ -306,6 +356,12 @@ static void run_members_here(ts_group *group)
             thread = tsi_thread_self();
             tsi_task_free(member, thread);
             finished++;
+            if (tsi_point_needs_care(thread, TS_PRIORITY_NORMAL)) {
+                count_out(group, finished); /* other waiters should not wait for this body */
+                finished = 0;
+                tsi_body_give_way(body, TS_PRIORITY_NORMAL, NULL);
+                thread = tsi_thread_self();
+            }
         } else {
             job->type->run(job, thread);
             thread = tsi_thread_self();
@@ -329,19 +385,11 @@ static tsi_progress progress_of_group(const tsi_join *join)
     return waiting > 0 && waiting >= tsi_load(&group->members) / MEMBER ? TSI_STALLED : TSI_RUNNING;
 }
 
-static void drop_reference(ts_group *group)
-{
-    if (tsi_subtract(&group->references, 1) == 1) {
-        ts_token_release(group->token);
-        tsi_free(tsi_thread_self()->cache, group);
-    }
-}
-
 static ts_status wait_until_empty(ts_group *group, const char *call, ts_site site)
 {
     tsi_body *body = tsi_body_current(tsi_thread_self());
     tsi_body_may_wait(body, call, site);
-    run_members_here(group);
+    run_members_here(group, body);
     if (tsi_load_acquire(&group->members) == 0) {
         return take_failure(group);
     }
@@ -369,7 +417,8 @@ static ts_status wait_until_empty(ts_group *group, const char *call, ts_site sit
     if (members == 0) {
         return take_failure(group);
     }
-    tsi_body_wait(body, &self.waiter, &(tsi_wait){.call = call, .site = site, .join = &join.join});
+    tsi_body_wait(body, &self.waiter,
+                  &(tsi_wait){.call = call, .site = site, .group = &group->activity, .join = &join.join});
     drop_reference(group);
     return self.status;
 }

@@ -15,7 +15,7 @@
 #include "base/lock.h"
 #include "scheduler/hooks.h"
 #include "task/hooks.h"
-#include "task/task.h"
+#include "task/throttle.h"
 
 enum { SHARDS = 32 };
 
@@ -34,11 +34,15 @@ static ts_priority inherited_by(const tsi_body *body)
 {
     ts_priority priority = TS_PRIORITY_DEFAULT;
     for (; body && priority != TS_PRIORITY_HIGH; body = body->outer ? body->outer : body->lender) {
-        if (body->kind == TSI_BODY_TASK && body->task && tsi_task_priority(body->task) < body->priority) {
-            priority = tsi_more_urgent(priority, tsi_task_priority(body->task));
+        ts_priority raised = body->outer && !body->lender ? body->outer->priority : TS_PRIORITY_DEFAULT;
+        if (body->kind == TSI_BODY_TASK && body->task) {
+            raised = tsi_more_urgent(raised, tsi_task_priority(body->task));
         }
         if (body->activity) {
-            priority = tsi_activity_priority(body->activity, priority);
+            raised = tsi_activity_priority(body->activity, raised);
+        }
+        if (raised < body->priority) {
+            priority = tsi_more_urgent(priority, raised);
         }
         if (body->grants) {
             priority = tsi_more_urgent(priority, tsi_grants_priority(body->grants));
@@ -97,8 +101,9 @@ static void pass_to_work(const tsi_wait *wait, ts_priority priority)
             tsi_task_raise(wait->tasks[i], priority);
         }
     }
-    if (wait->group) {
-        tsi_activity_raise(wait->group, priority);
+    if (wait->group && priority != TS_PRIORITY_LOW && raise_word(&wait->group->inherited, priority) &&
+        (priority == TS_PRIORITY_HIGH || tsi_load32(&wait->group->has_low))) {
+        tsi_priorities_raised(priority);
     }
 }
 
@@ -168,4 +173,5 @@ void tsi_sweep_heirs(void)
         }
         tsi_lock_release(&shard->lock);
     }
+    tsi_throttle_sort();
 }

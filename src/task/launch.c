@@ -1,5 +1,5 @@
 /* The plain task: a function and its argument. */
-#include "task/task.h"
+#include "task/throttle.h"
 
 static void execute(ts_task *task, tsi_thread *thread)
 {
@@ -7,15 +7,26 @@ static void execute(ts_task *task, tsi_thread *thread)
     tsi_task_settle(task, tsi_thread_self(), status);
 }
 
+static void run(tsi_job *job, tsi_thread *thread)
+{
+    if (!tsi_throttle_holds(tsi_task_of_job(job), tsi_task_job_priority, thread)) {
+        tsi_task_run_job(job, thread);
+    }
+}
+
 const tsi_task_type tsi_plain_task = {
-    .job = TSI_CLAIMABLE_JOB, .kind = "task", .size = sizeof(ts_task), .execute = execute};
+    .job = {run, tsi_task_discard_if_spent, tsi_task_is_detached, tsi_task_job_priority},
+    .kind = "task",
+    .size = sizeof(ts_task),
+    .execute = execute};
 
 static const char call[] = "ts_launch";
 
-static inline void prepare(ts_task *task, ts_task_fn fn, const tsi_thread *thread)
+static inline void prepare(ts_task *task, ts_task_fn fn, tsi_thread *thread)
 {
     task->job.ownership = tsi_ownership_here(thread, TSI_LAUNCHED);
     task->fn = fn;
+    tsi_throttle_note_launch(task, thread);
     tsi_store(&task->state, TSI_TASK_HANDLE + TSI_TASK_HOLD + TSI_TASK_READY);
 }
 

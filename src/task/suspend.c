@@ -7,7 +7,7 @@
  * These marks order nothing. A joiner that reads a stale one looks again, or merely suspends. */
 #include "base/probes.h"
 #include "scheduler/hooks.h"
-#include "task/task.h"
+#include "task/throttle.h"
 
 /* The body that cannot go on until this one ends, on this fiber or another. */
 static const tsi_body *enclosing(const tsi_body *body) { return body->outer ? body->outer : body->lender; }
@@ -100,11 +100,13 @@ void tsi_body_wait(tsi_body *body, tsi_waiter *waiter, const tsi_wait *wait)
         before_suspending(fiber);
     }
     TSI_WATCH_HOOK(tsi_on_wait_begun(body, waiter, wait));
+    tsi_throttle_note_wait(body, wait, fiber != NULL, 1);
     tsi_heir heir;
     const ts_priority priority = tsi_heir_begin(&heir, body, wait, fiber);
     tsi_waiter_wait(waiter, &(tsi_wait_terms){tsi_priority_or(wait->resume_priority, priority),
                                               (tsi_mobility)body->mobility, join ? &join->join : NULL});
     tsi_heir_end(&heir);
+    tsi_throttle_note_wait(body, wait, fiber != NULL, -1);
     TSI_WATCH_HOOK(tsi_on_wait_ended(waiter));
     const bool was_suspended = !join || join->has_lapsed;
     mark_fiber(was_suspended ? body : NULL, -1);
@@ -115,7 +117,7 @@ void tsi_body_wait(tsi_body *body, tsi_waiter *waiter, const tsi_wait *wait)
 }
 
 /* A body that has yielded is ready, so its task counts as running. But a chunk may be spinning for another body. */
-void tsi_body_requeue(const tsi_body *body, tsi_thread *thread)
+void tsi_body_requeue(const tsi_body *body, tsi_thread *thread, tsi_job *mail)
 {
     tsi_fiber *fiber = thread->fiber;
     mark_loops(body, 1);
@@ -124,19 +126,47 @@ void tsi_body_requeue(const tsi_body *body, tsi_thread *thread)
     TSI_WATCH_HOOK(tsi_on_yield_begun(body, &waiter));
     tsi_heir heir;
     const ts_priority priority = tsi_heir_begin(&heir, body, NULL, fiber);
-    tsi_requeue(thread, &waiter, &(tsi_wait_terms){.priority = priority, .mobility = (tsi_mobility)body->mobility});
+    tsi_requeue(thread, &waiter, (tsi_wait_terms){.priority = priority, .mobility = (tsi_mobility)body->mobility},
+                mail);
     tsi_heir_end(&heir);
     TSI_WATCH_HOOK(tsi_on_wait_ended(&waiter));
     after_resuming(fiber, NULL);
     mark_loops(body, -1);
 }
 
-void tsi_body_yield(const tsi_body *body, tsi_thread *thread)
+/* The caller of a blocking loop may hold a lock that other bodies of its thread want. */
+static bool may_suspend_unasked(const tsi_body *body)
 {
-    if (body->outer && thread->role->can_be_replaced) {
-        tsi_give_way(thread, body->priority);
-    } else if (!tsi_body_is_guarded(body)) {
-        tsi_body_requeue(body, thread);
+    const bool is_guarded = tsi_body_is_guarded(body);
+    while (body && !(body->kind == TSI_BODY_CHUNK && body->lender)) {
+        body = body->outer;
+    }
+    return !body && !is_guarded;
+}
+
+void tsi_body_give_way(const tsi_body *body, ts_priority at_least, const tsi_job *own)
+{
+    tsi_thread *thread = tsi_thread_self();
+    const ts_priority priority = tsi_more_urgent(tsi_body_priority(body), at_least);
+    tsi_job *mail = tsi_give_way(thread, priority, own, tsi_has_mail(thread) && may_suspend_unasked(body));
+    if (mail) {
+        tsi_body_requeue(body, thread, mail);
+    }
+}
+
+void tsi_runner_give_way(const tsi_body *body, const tsi_job *own)
+{
+    tsi_thread *thread = tsi_thread_self();
+    if (body->lender || tsi_body_is_guarded(body) || (body->outer && thread->role->can_be_replaced)) {
+        tsi_body_give_way(body, body->priority, own);
+        return;
+    }
+    const ts_priority priority = tsi_body_priority(body);
+    const tsi_mailbox *duty = thread->role->mailbox;
+    if (duty ? (tsi_load(&duty->occupied) | tsi_load(&thread->remote->mailbox.occupied)) &
+                   (tsi_priority_bit(priority) - 1)
+             : tsi_should_return(thread, priority)) {
+        tsi_body_requeue(body, thread, NULL);
     }
 }
 
@@ -155,6 +185,7 @@ void ts_yield(void)
     }
     tsi_poll_timers();
     if (tsi_others_are_ready(thread)) {
-        tsi_body_requeue(body, thread);
+        tsi_look_soon(thread->seat);
+        tsi_body_requeue(body, thread, NULL);
     }
 }

@@ -69,7 +69,7 @@ ts_task *tsi_task_create_in_full(tsi_thread *thread, tsi_task_request *request)
     tsi_store32(&task->priority, tsi_priority_or(options->priority, TS_PRIORITY_NORMAL));
     task->placement = placement;
     task->mobility =
-        (uint8_t)tsi_mobility_of(options->pinned || placement.place >= TS_AFFINITY_WORKER, options->may_migrate);
+        tsi_mobility_of(options->pinned || placement.place >= TS_AFFINITY_WORKER, options->may_migrate) & TSI_PINNED;
     if (options->result_size > 0) {
         memset(block + result_at, 0, options->result_size);
     }

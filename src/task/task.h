@@ -73,7 +73,8 @@ struct ts_task {
     uint32_t result_size;
     tsi_atomic32 priority; /* a ts_priority, which only ever grows more urgent */
     tsi_placement placement;
-    uint8_t mobility; /* a tsi_mobility */
+    uint8_t mobility : 2; /* a tsi_mobility */
+    bool skips_throttle : 1;
 #if TSI_TASK_NAMES
     char name[51];
 #endif
@@ -154,6 +155,7 @@ static inline void tsi_task_init(ts_task *task, const tsi_task_type *type, void 
     tsi_store32(&task->priority, TS_PRIORITY_NORMAL);
     task->placement = (tsi_placement){0};
     task->mobility = TSI_STAYS;
+    task->skips_throttle = false;
 #if TSI_TASK_NAMES
     task->name[0] = '\0';
 #endif

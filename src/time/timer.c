@@ -9,6 +9,7 @@
 #include "base/lock.h"
 #include "scheduler/hooks.h"
 #include "scheduler/scheduler.h"
+#include "task/throttle.h"
 
 #include <string.h>
 
@@ -181,6 +182,8 @@ void tsi_timers_wake(void)
 
 #endif
 
+static uint64_t earlier(uint64_t a, uint64_t b) { return a < b ? a : b; }
+
 static void timer_main(tsi_os_thread *thread)
 {
     (void)thread;
@@ -188,7 +191,7 @@ static void timer_main(tsi_os_thread *thread)
          epoch = tsi_load32_acquire(&timers.epoch)) {
         const uint64_t next_timer = fire_and_watch();
         const uint64_t next_move = tsi_move_stuck_bodies();
-        tsi_os_park(&timers.epoch, epoch, next_timer < next_move ? next_timer : next_move);
+        tsi_os_park(&timers.epoch, epoch, earlier(next_timer, earlier(next_move, tsi_throttle_tick())));
     }
 }
 

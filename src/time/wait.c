@@ -96,7 +96,8 @@ static outcome run_race(const terms *given, entrant *entrants)
 
 ts_status tsi_wait_until(uint64_t deadline, ts_token *token, const char *call, ts_site site)
 {
-    const terms given = {.wait = {.call = call, .site = site}, .timed = true, .deadline = deadline, .token = token};
+    const terms given = {
+        .wait = {.call = call, .site = site, .is_sleep = true}, .timed = true, .deadline = deadline, .token = token};
     return run_race(&given, NULL) == EXPIRED ? TS_OK : TS_CANCELLED;
 }
 

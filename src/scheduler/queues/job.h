@@ -65,8 +65,11 @@ typedef struct tsi_taken {
     bool is_mail; /* It came from a mailbox, and so cannot be passed on. */
 } tsi_taken;
 
-/* Strict priorities would starve. So one take in this many serves what has been passed over. */
-enum { TSI_FAIRNESS_PERIOD = 64 };
+/* For whoever has a job that was queued at that priority. */
+static inline ts_priority tsi_job_priority(tsi_job *job, ts_priority queued)
+{
+    return job->type->priority ? tsi_more_urgent(job->type->priority(job), queued) : queued;
+}
 
 /* First in, first out. All zero is empty. */
 typedef struct tsi_job_list {
@@ -98,6 +101,21 @@ static inline tsi_job *tsi_job_list_remove_after(tsi_job_list *list, tsi_job *pr
         list->last = previous;
     }
     return job;
+}
+
+/* Moves the jobs of a list of that priority that have been raised to another list. */
+static inline tsi_job_list tsi_job_list_take_raised(tsi_job_list *list, ts_priority priority)
+{
+    tsi_job_list raised = {0};
+    tsi_job *previous = NULL;
+    for (tsi_job *job; (job = previous ? previous->next : list->first);) {
+        if (tsi_job_priority(job, priority) != priority) {
+            tsi_job_list_append(&raised, tsi_job_list_remove_after(list, previous));
+        } else {
+            previous = job;
+        }
+    }
+    return raised;
 }
 
 /* A job in a ring. Its ownership is beside it because a taker may not touch a job that it has not won. */

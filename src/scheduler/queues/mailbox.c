@@ -35,6 +35,7 @@ void tsi_mailbox_put(tsi_mailbox *mailbox, tsi_job *job, ts_priority priority, b
 static tsi_job *remove_after(tsi_mailbox *mailbox, size_t index, tsi_job *previous)
 {
     tsi_job *job = tsi_job_list_remove_after(&mailbox->lists[index], previous);
+    tsi_store32(&mailbox->since[index], 0);
     if (!mailbox->lists[index].first) {
         tsi_store(&mailbox->occupied, tsi_load(&mailbox->occupied) & ~((size_t)1 << index));
     }
@@ -48,15 +49,35 @@ tsi_taken tsi_mailbox_take(tsi_mailbox *mailbox, size_t priorities)
         return taken;
     }
     tsi_lock_acquire(&mailbox->lock);
-    const size_t start = ++mailbox->takes % TSI_FAIRNESS_PERIOD == 0 ? mailbox->takes / TSI_FAIRNESS_PERIOD : 0;
-    for (size_t step = 0; step < TSI_PRIORITIES && !taken.job; step++) {
-        const size_t index = (start + step) % TSI_PRIORITIES;
+    for (size_t index = 0; index < TSI_PRIORITIES && !taken.job; index++) {
         if (priorities & (size_t)1 << index && mailbox->lists[index].first) {
             taken = (tsi_taken){remove_after(mailbox, index, NULL), tsi_priority_at(index), true};
         }
     }
     tsi_lock_release(&mailbox->lock);
     return taken;
+}
+
+void tsi_mailbox_sort(tsi_mailbox *mailbox)
+{
+    size_t occupied = 0;
+    tsi_lock_acquire(&mailbox->lock);
+    for (size_t index = 1; index < TSI_PRIORITIES; index++) {
+        const ts_priority queued = tsi_priority_at(index);
+        for (tsi_job_list raised = tsi_job_list_take_raised(&mailbox->lists[index], queued); raised.first;) {
+            tsi_job *job = tsi_job_list_remove_after(&raised, NULL);
+            tsi_job_list_append(&mailbox->lists[tsi_priority_index(tsi_job_priority(job, queued))], job);
+        }
+    }
+    for (size_t index = 0; index < TSI_PRIORITIES; index++) {
+        if (mailbox->lists[index].first) {
+            occupied |= (size_t)1 << index;
+        } else {
+            tsi_store32(&mailbox->since[index], 0);
+        }
+    }
+    tsi_store(&mailbox->occupied, occupied);
+    tsi_lock_release(&mailbox->lock);
 }
 
 bool tsi_mailbox_remove(tsi_mailbox *mailbox, const tsi_job *job)

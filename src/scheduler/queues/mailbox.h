@@ -19,7 +19,7 @@ typedef struct tsi_reader {
 typedef struct tsi_mailbox {
     tsi_atomic occupied; /* a tsi_priority_bit for each list that has jobs; written under `lock` */
     tsi_lock lock;
-    unsigned takes;
+    tsi_atomic32 since[TSI_PRIORITIES]; /* when a reader noticed each list's first job, or 0: see fairness.c */
     tsi_job_list lists[TSI_PRIORITIES];
     tsi_list readers;
 } tsi_mailbox;
@@ -38,8 +38,11 @@ void tsi_mailbox_remove_reader(tsi_mailbox *mailbox, tsi_reader *reader);
  * tsi_mailbox_remove goes `in_front`, where the search is short. */
 void tsi_mailbox_put(tsi_mailbox *mailbox, tsi_job *job, ts_priority priority, bool in_front, const tsi_parker *awake);
 
-/* The first job of the highest of those priorities, which are bits; now and then, of a lower one. */
+/* The first job of the highest of those priorities, which are bits. */
 tsi_taken tsi_mailbox_take(tsi_mailbox *mailbox, size_t priorities);
+
+/* Moves each job that has been raised to the list of its new priority. */
+void tsi_mailbox_sort(tsi_mailbox *mailbox);
 
 /* False if the job is not there. */
 bool tsi_mailbox_remove(tsi_mailbox *mailbox, const tsi_job *job);

@@ -87,3 +87,25 @@ tsi_job *tsi_queue_pop(tsi_queue *queue, tsi_filter filter)
     }
     return ring_pop(queue, filter);
 }
+
+/* The ring's jobs go to the front of the list, where they can be read. Meanwhile the queue counts as having work. */
+tsi_job_list tsi_queue_take_raised(tsi_queue *queue, ts_priority priority)
+{
+    tsi_job_list all = {0};
+    if (!tsi_queue_has_work(queue)) {
+        return all;
+    }
+    tsi_lock_acquire(&queue->lock);
+    tsi_store(&queue->overflowing, true);
+    for (tsi_job *job; (job = ring_pop(queue, TSI_ANY_JOB));) {
+        tsi_job_list_append(&all, job);
+    }
+    if (all.first) {
+        all.last->next = queue->overflow.first;
+        queue->overflow = (tsi_job_list){all.first, queue->overflow.last ? queue->overflow.last : all.last};
+    }
+    const tsi_job_list raised = tsi_job_list_take_raised(&queue->overflow, priority);
+    tsi_lock_release(&queue->lock);
+    refill_ring(queue);
+    return raised;
+}

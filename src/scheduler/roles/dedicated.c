@@ -54,7 +54,8 @@ void tsi_duty_begin(tsi_thread *thread) { thread->duty = tsi_is_main_thread(thre
 
 static bool stretch_is_over(const tsi_thread *thread)
 {
-    return thread->duty_jobs >= (tsi_visit_is_over(thread) ? 1 : TSI_FAIRNESS_PERIOD) || !tsi_duty_has_work(thread);
+    enum { LONGEST_STRETCH = 64 };
+    return thread->duty_jobs >= (tsi_visit_is_over(thread) ? 1 : LONGEST_STRETCH) || !tsi_duty_has_work(thread);
 }
 
 static tsi_job *next_main_job(tsi_thread *thread)

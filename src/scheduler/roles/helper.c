@@ -11,6 +11,7 @@
  * A loop's join is exclusive: the thread does not serve its mailbox either. That cannot hang while the loop's
  * chunks keep running. Once the work stalls, it may need this thread, so a body's join lapses into an ordinary
  * suspension. Nobody says when: the thread asks between jobs, and at intervals while it is parked. */
+#include "scheduler/fairness.h"
 #include "scheduler/roles/roles.h"
 
 enum {
@@ -157,7 +158,7 @@ static tsi_job *find_part(tsi_thread *thread, const tsi_join *join, bool greedy)
 static tsi_job *serve_others(tsi_thread *thread, const tsi_join *join, bool open)
 {
     const ts_priority of_mail = open ? tsi_mail_priority(thread, TS_PRIORITY_DEFAULT) : TS_PRIORITY_DEFAULT;
-    tsi_taken taken = tsi_take_passed_over(thread, open);
+    tsi_taken taken = tsi_take_overdue(thread, open);
     if (!taken.job) {
         taken = tsi_take_more_urgent(thread->seat, of_mail ? of_mail : TS_PRIORITY_NORMAL);
     }
@@ -203,6 +204,9 @@ static tsi_job *next_job(tsi_thread *thread)
     }
     if (!thread->seat || (open && tsi_duty_has_work(thread) && !thread->seat->is_fresh)) {
         return NULL;
+    }
+    if (!tsi_nobody_idle() && thread->seat->lookout.overdue.kind != TSI_NO_SOURCE) {
+        thread->seat->lookout.overdue.kind = TSI_NO_SOURCE; /* an idle seat will see to it */
     }
     tsi_job *job = tsi_nobody_idle() ? serve_others(thread, join, open) : NULL;
     if (!job && thread->seat && open && tsi_has_mail(thread)) {

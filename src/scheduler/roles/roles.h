@@ -98,17 +98,6 @@ static inline void tsi_note_latest_join(tsi_thread *thread)
 
 /* ---- dedicated.c ---- */
 
-/* The main thread's work, or the background pool's. */
-typedef struct tsi_duty {
-    _Alignas(TSI_CACHE_LINE) tsi_mailbox mailbox;
-    tsi_atomic expected; /* see tsi_expect_main_jobs */
-} tsi_duty;
-
-static inline bool tsi_duty_has_work(const tsi_thread *thread)
-{
-    return thread->duty && tsi_mailbox_has_work(&thread->duty->mailbox);
-}
-
 /* Whether the thread should take none of the pool's work, so as to be free for its own. */
 static inline bool tsi_duty_calls(const tsi_thread *thread)
 {

@@ -1,5 +1,5 @@
 /* Without workers, every visitor takes any job, and they share the one seat in the order in which
- * they asked for it. The holder hands it over when it is done, or once in TSI_FAIRNESS_PERIOD jobs.
+ * they asked for it. The holder hands it over when it is done, or before its next look (see fairness.c).
  *
  * A visitor may leave ts, and even exit, while bodies that it started are suspended. So those come back through
  * the pool's queues, and whoever takes one looks for its thread among `visitors`. If that is there, the body goes
@@ -67,7 +67,7 @@ tsi_job *tsi_serial_next_job(tsi_thread *thread, tsi_taken (*take)(tsi_thread *t
         return NULL;
     }
     tsi_seat *seat = thread->seat;
-    const bool is_due = seat->streak + 1 >= TSI_FAIRNESS_PERIOD && tsi_load(&seat->wanted);
+    const bool is_due = seat->lookout.countdown <= 1 && tsi_load(&seat->wanted);
     if (!seat->is_fresh && (tsi_duty_has_work(thread) || (is_due && tsi_seat_hand_over(thread)))) {
         return NULL;
     }

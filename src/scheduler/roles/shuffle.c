@@ -21,7 +21,7 @@ static void put_in_bag(tsi_job *job)
 static tsi_taken draw_job(tsi_thread *thread, bool greedy)
 {
     (void)greedy;
-    thread->seat->streak = TSI_FAIRNESS_PERIOD - 1; /* another caller may have the seat after any job */
+    thread->seat->lookout.countdown = 1; /* another caller may have the seat after any job */
     for (tsi_job *job; (job = tsi_deque_take_oldest(&thread->seat->deque, TSI_ANY_JOB));) {
         put_in_bag(job);
     }

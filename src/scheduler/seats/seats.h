@@ -8,23 +8,49 @@
 
 typedef enum tsi_seat_state { TSI_SEAT_HELD, TSI_SEAT_SPINNING, TSI_SEAT_ASLEEP } tsi_seat_state;
 
+/* These four types are fairness.c's. Ticks are microseconds. They wrap, and 0 stands for none. */
+typedef uint32_t tsi_ticks;
+
+/* Somewhere that jobs wait. */
+typedef struct tsi_source {
+    enum { TSI_NO_SOURCE, TSI_QUEUE, TSI_DEQUE, TSI_MAIL } kind;
+    ts_priority priority;
+    bool is_backlog;
+    tsi_seat *seat; /* a deque's */
+} tsi_source;
+
+/* What the last survey saw of a queue or a deque. */
+typedef struct tsi_age {
+    tsi_atomic32 since;      /* the ticks at which its oldest job was noticed */
+    tsi_atomic32 is_backlog; /* that job waited behind another */
+    bool was_occupied;
+    size_t head;
+    size_t tail;
+} tsi_age;
+
+typedef struct tsi_lookout {
+    int countdown; /* points until the next look */
+    int stride;
+    tsi_ticks last_look;
+    tsi_source overdue; /* what made the running work return to the loop */
+} tsi_lookout;
+
 struct tsi_seat {
     tsi_deque deque;
 
     /* The holder's, except where a field says otherwise. */
     _Alignas(TSI_CACHE_LINE) unsigned index;
-    unsigned streak;      /* jobs since it last served what it had passed over */
-    unsigned next_source; /* of that */
-    unsigned victim;      /* where stealing starts */
+    tsi_lookout lookout;
+    unsigned victim; /* where stealing starts */
     unsigned tiny_steals;
     unsigned spent; /* see tsi_note_spent */
     uint64_t last_steal;
-    size_t last_bottom;       /* of the deque that it stole from then */
-    uint64_t contested_since; /* when its holder first kept it from a request of the same priority, or 0 */
-    bool is_fresh;            /* it has been assigned, and has started no job since */
-    tsi_atomic priority;      /* of the job that it runs; read by threads that want a seat */
-    tsi_atomic index_taken;   /* by any thread: see index.c */
-    tsi_atomic pending;       /* its share of the pool's count; read by whoever finds the pool at rest */
+    size_t last_bottom;        /* of the deque that it stole from then */
+    tsi_ticks contested_since; /* when its holder first kept it from a request */
+    bool is_fresh;             /* it has been assigned, and has started no job since */
+    tsi_atomic priority;       /* of the job that it runs; read by threads that want a seat */
+    tsi_atomic index_taken;    /* by any thread: see index.c */
+    tsi_atomic pending;        /* its share of the pool's count; read by whoever finds the pool at rest */
     TSI_WATCH_FIELD(tsi_atomic jobs_started)
     tsi_stack_cache stacks;
     tsi_cache cache;
@@ -41,6 +67,8 @@ struct tsi_seat {
     /* Idle threads': how they last saw the deque. */
     _Alignas(TSI_CACHE_LINE) tsi_atomic last_seen;
     size_t top_before_pause;
+
+    _Alignas(TSI_CACHE_LINE) tsi_age deque_age;
 };
 
 /* Static, because a thread that has submitted a job may still be waking a worker for it after the
@@ -68,8 +96,6 @@ typedef struct tsi_pool {
     tsi_waiter *drainer;
     tsi_atomic unseated_pending;
     TSI_WATCH_FIELD(tsi_atomic unseated_jobs_started)
-
-    tsi_atomic32 raised[TSI_PRIORITIES];
 
     tsi_queue queues[TSI_PRIORITIES];
 } tsi_pool;

@@ -1,0 +1,415 @@
+/* No ready job waits long, whatever keeps the seats busy.
+ *
+ * All work passes points: between jobs, chunks, members, nodes and in-line joins. At each it gives way to more urgent
+ * work. At one in `stride` the seat also looks at the clock, and the stride follows the pace of the points, so that
+ * looks are some tens of microseconds apart. A look finds the source whose oldest job is furthest past its limit:
+ * EQUAL_US for work of the running priority, and LOWER_US for less urgent work.
+ *
+ * Jobs carry no time. Instead one looker at a time surveys the queues and deques, and notes since when each has had
+ * the same oldest job. The same survey moves jobs that have been raised. A mailbox's reader does both for itself.
+ *
+ * Work that can, returns to the loop, which takes the overdue job. A body that cannot lends its seat to another thread,
+ * since the job may want a lock that the body holds. That costs a thread, so it is sparing with a backlog: jobs that
+ * waited behind others of their source.
+ *
+ * Ages are hints, and order nothing. A stale one serves a job early, or one look late. The rest of a tsi_age belongs to
+ * whoever holds `is_surveying`. Without workers, time is the count of looks, so that a schedule repeats. */
+#include "scheduler/fairness.h"
+
+#include "scheduler/hooks.h"
+#include "scheduler/roles/roles.h"
+
+enum {
+    EQUAL_US = 600,
+    LOWER_US = 8000,
+    SURVEY_US = 100,
+    SHORT_GAP_US = 25, /* between looks: the stride doubles */
+    LONG_GAP_US = 100, /* it starts again from 1 */
+    LONGEST_STRIDE = 32,
+    SERIAL_LOOK_US = EQUAL_US / 2,
+    SORT_COST_FACTOR = 8, /* sorting takes no more than this part of one seat's time */
+};
+
+static struct fairness {
+    _Alignas(TSI_CACHE_LINE) tsi_atomic32 surveyed; /* when */
+    tsi_atomic32 sorts;                             /* so far */
+    tsi_atomic32 oldest_deque;                      /* a seat's index, for a fresh job if there is one */
+    tsi_age queues[TSI_PRIORITIES];
+
+    _Alignas(TSI_CACHE_LINE) tsi_atomic32 raised[TSI_PRIORITIES];
+    tsi_atomic32 is_surveying;
+    tsi_atomic32 serial_time;
+    tsi_ticks sorted;
+    tsi_ticks sort_cost;
+} fairness;
+
+static tsi_pool *const pool = &tsi_the_pool;
+
+void tsi_fairness_start(void)
+{
+    tsi_store32(&fairness.surveyed, 0);
+    tsi_store32(&fairness.oldest_deque, 0);
+    tsi_store32(&fairness.is_surveying, false);
+    tsi_store32(&fairness.serial_time, 0);
+    fairness.sort_cost = 0;
+    for (size_t i = 0; i < TSI_PRIORITIES; i++) {
+        fairness.queues[i] = (tsi_age){0};
+        tsi_store32(&fairness.raised[i], false);
+    }
+}
+
+/* ---- Time ---- */
+
+static bool is_serial(void) { return tsi_scheduler_settings.config.single_threaded; }
+
+static tsi_ticks ticks_now(void)
+{
+    return (is_serial() ? tsi_load32(&fairness.serial_time) : (tsi_ticks)(tsi_os_now() / 1000)) | 1;
+}
+
+/* 0 if `since` is none, or was read from the clock after `now`. */
+static tsi_ticks elapsed(tsi_ticks since, tsi_ticks now)
+{
+    enum { MOST_SKEW_US = 1 << 24 };
+    return !since || since - now < MOST_SKEW_US ? 0 : now - since;
+}
+
+static tsi_ticks limit_for(ts_priority waiting, ts_priority running) { return waiting > running ? LOWER_US : EQUAL_US; }
+
+bool tsi_has_had_its_turn(tsi_seat *seat, ts_priority priority)
+{
+    const tsi_ticks now = ticks_now();
+    seat->contested_since = seat->contested_since ? seat->contested_since : now;
+    return elapsed(seat->contested_since, now) >= limit_for((ts_priority)tsi_load(&seat->wanted), priority);
+}
+
+static tsi_ticks age_of_mail(tsi_mailbox *mailbox, size_t index, tsi_ticks now)
+{
+    if (!tsi_load32(&mailbox->since[index])) {
+        tsi_store32(&mailbox->since[index], now);
+    }
+    return elapsed(tsi_load32(&mailbox->since[index]), now);
+}
+
+size_t tsi_mail_to_serve(tsi_mailbox *mailbox, size_t priorities)
+{
+    const size_t occupied = tsi_load(&mailbox->occupied) & priorities;
+    const size_t lower = occupied & (occupied - 1);
+    if (lower && is_serial()) {
+        tsi_add32(&fairness.serial_time, SERIAL_LOOK_US / 2);
+    }
+    for (size_t index = 1; lower >> index; index++) {
+        if (lower >> index & 1 && age_of_mail(mailbox, index, ticks_now()) >= LOWER_US) {
+            return (size_t)1 << index;
+        }
+    }
+    return priorities;
+}
+
+/* ---- Moving raised jobs ---- */
+
+void tsi_priorities_raised(ts_priority to)
+{
+    tsi_store32_release(&fairness.raised[tsi_priority_index(to)], true); /* with the sorter's compare-and-swap */
+}
+
+static void requeue(tsi_taken taken)
+{
+    tsi_queue_push(tsi_queue_for(tsi_job_priority(taken.job, taken.priority)), taken.job);
+}
+
+static void sort_queue(ts_priority priority)
+{
+    tsi_queue *queue = tsi_queue_for(priority);
+    tsi_age *age = &fairness.queues[tsi_priority_index(priority)];
+    const bool kept_its_head = age->head == tsi_load(&queue->head);
+    for (tsi_job_list raised = tsi_queue_take_raised(queue, priority); raised.first;) {
+        requeue((tsi_taken){tsi_job_list_remove_after(&raised, NULL), priority, false});
+    }
+    age->head = kept_its_head ? tsi_load(&queue->head) : age->head;
+}
+
+/* Nobody may read a job that is still on a deque, so all of them go to the shared queues. */
+static void sort_deque(tsi_deque *deque)
+{
+    for (ptrdiff_t left = tsi_deque_size(deque); left > 0; left--) {
+        tsi_job *job = tsi_deque_steal(deque, TSI_ANY_JOB);
+        if (job) {
+            requeue((tsi_taken){job, TS_PRIORITY_NORMAL, false});
+        }
+    }
+}
+
+static bool take_raise(ts_priority to)
+{
+    tsi_atomic32 *raised = &fairness.raised[tsi_priority_index(to)];
+    return tsi_load32(raised) && tsi_cas32(raised, true, false);
+}
+
+static void sort(tsi_ticks now)
+{
+    bool to_high = take_raise(TS_PRIORITY_HIGH);
+    if (!take_raise(TS_PRIORITY_NORMAL) && !to_high) {
+        return;
+    }
+    for (bool more = true; more;) { /* a sweep may raise bodies that it has passed */
+        tsi_sweep_heirs();
+        more = take_raise(TS_PRIORITY_HIGH);
+        to_high |= more;
+        more |= take_raise(TS_PRIORITY_NORMAL);
+        if (more && elapsed(now, ticks_now()) > SURVEY_US) {
+            tsi_priorities_raised(to_high ? TS_PRIORITY_HIGH : TS_PRIORITY_NORMAL);
+            break;
+        }
+    }
+    sort_queue(TS_PRIORITY_LOW);
+    if (to_high) {
+        sort_queue(TS_PRIORITY_NORMAL);
+        for (unsigned i = 0; i < pool->seat_count; i++) {
+            sort_deque(&pool->seats[i].deque);
+        }
+    }
+    tsi_fence(); /* as after any submission */
+    tsi_wake_if_needed();
+    tsi_add32(&fairness.sorts, 1);
+    fairness.sorted = ticks_now();
+    fairness.sort_cost = elapsed(now, fairness.sorted);
+}
+
+/* ---- Surveying ---- */
+
+/* The source's jobs are at positions from `head` to `tail`. */
+static void note_age(tsi_age *age, bool occupied, size_t head, size_t tail, tsi_ticks now)
+{
+    if (!occupied && tsi_load32(&age->since)) {
+        tsi_store32(&age->since, 0);
+    } else if (occupied && (head != age->head || !tsi_load32(&age->since))) {
+        tsi_store32(&age->is_backlog, age->was_occupied && (ptrdiff_t)(head - age->tail) < 0);
+        tsi_store32(&age->since, now);
+    }
+    if (occupied || age->was_occupied) {
+        age->head = head;
+        age->tail = tail;
+        age->was_occupied = occupied;
+    }
+}
+
+/* Larger for the deque that should be served first. */
+static uint64_t rank_of(const tsi_age *age, tsi_ticks now)
+{
+    const tsi_ticks since = tsi_load32(&age->since);
+    return since ? (uint64_t)elapsed(since, now) + 1 + (tsi_load32(&age->is_backlog) ? 0 : LOWER_US) : 0;
+}
+
+static void survey(tsi_ticks now)
+{
+    if (!fairness.sort_cost || elapsed(fairness.sorted, now) / SORT_COST_FACTOR >= fairness.sort_cost) {
+        sort(now);
+    }
+    for (size_t i = 0; i < TSI_PRIORITIES; i++) {
+        const tsi_queue *queue = &pool->queues[i];
+        note_age(&fairness.queues[i], tsi_queue_has_work(queue), tsi_load(&queue->head), tsi_load(&queue->tail), now);
+    }
+    const tsi_seat *oldest = pool->seats;
+    for (tsi_seat *seat = pool->seats; seat < pool->seats + pool->seat_count; seat++) {
+        const size_t top = tsi_load(&seat->deque.top);
+        const ptrdiff_t size = tsi_deque_size(&seat->deque);
+        note_age(&seat->deque_age, size > 0, top, top + (size_t)size, now);
+        oldest = rank_of(&seat->deque_age, now) > rank_of(&oldest->deque_age, now) ? seat : oldest;
+    }
+    tsi_store32(&fairness.oldest_deque, oldest->index);
+    tsi_store32(&fairness.surveyed, now);
+}
+
+/* ---- Looking ---- */
+
+typedef struct search {
+    tsi_ticks now;
+    ts_priority running;
+    bool would_lend;
+    bool is_slow; /* The points are far apart, so a job that has just been noticed may have waited long. */
+    tsi_ticks most_late;
+    tsi_source found;
+} search;
+
+static void consider(search *self, tsi_source source, tsi_ticks age, bool is_backlog)
+{
+    const bool is_lower = source.priority > self->running;
+    tsi_ticks limit = !is_lower && !is_backlog && self->is_slow ? 0 : limit_for(source.priority, self->running);
+    if (self->would_lend && is_backlog && source.kind == TSI_DEQUE) {
+        limit = LOWER_US; /* most likely the body will join it */
+    }
+    if (age >= limit && age - limit + 1 > self->most_late) {
+        self->most_late = age - limit + 1;
+        self->found = source;
+        self->found.is_backlog = is_backlog;
+    }
+}
+
+static tsi_age *age_of(tsi_source source)
+{
+    return source.kind == TSI_DEQUE ? &source.seat->deque_age : &fairness.queues[tsi_priority_index(source.priority)];
+}
+
+static void consider_pools(search *self, tsi_source source)
+{
+    const tsi_age *age = age_of(source);
+    const tsi_ticks since = tsi_load32(&age->since);
+    if (since) {
+        consider(self, source, elapsed(since, self->now), tsi_load32(&age->is_backlog));
+    }
+}
+
+/* Reads the clock, and sets the seat's next look. Returns the time since its last. */
+static tsi_ticks pace(tsi_lookout *lookout)
+{
+    if (is_serial()) {
+        tsi_add32(&fairness.serial_time, SERIAL_LOOK_US);
+    }
+    const tsi_ticks now = ticks_now();
+    const tsi_ticks gap = is_serial() ? 0 : elapsed(lookout->last_look, now);
+    if (gap > LONG_GAP_US || !lookout->stride) {
+        lookout->stride = is_serial() ? LONGEST_STRIDE : 1;
+    } else if (gap < SHORT_GAP_US && lookout->stride < LONGEST_STRIDE) {
+        lookout->stride *= 2;
+    }
+    lookout->countdown = lookout->stride;
+    lookout->last_look = now;
+    return gap;
+}
+
+static tsi_source look(tsi_thread *thread, ts_priority running, bool with_mail, bool would_lend)
+{
+    tsi_lookout *lookout = &thread->seat->lookout;
+    const bool is_slow = pace(lookout) >= EQUAL_US;
+    search self = {.now = lookout->last_look, .running = running, .would_lend = would_lend, .is_slow = is_slow};
+    const tsi_ticks surveyed = tsi_load32(&fairness.surveyed);
+    if ((!surveyed || elapsed(surveyed, self.now) >= SURVEY_US) && tsi_cas32(&fairness.is_surveying, false, true)) {
+        survey(self.now);
+        tsi_store32_release(&fairness.is_surveying, false);
+    }
+    tsi_mailbox *mailbox = &thread->remote->mailbox;
+    if (thread->sorts != tsi_load32(&fairness.sorts) && tsi_mailbox_has_work(mailbox)) {
+        thread->sorts = tsi_load32(&fairness.sorts);
+        tsi_mailbox_sort(mailbox);
+    }
+    for (size_t i = 0; i < TSI_PRIORITIES; i++) {
+        consider_pools(&self, (tsi_source){.kind = TSI_QUEUE, .priority = tsi_priority_at(i)});
+        if (with_mail && tsi_load(&mailbox->occupied) >> i & 1) {
+            const tsi_source mail = {.kind = TSI_MAIL, .priority = tsi_priority_at(i)};
+            consider(&self, mail, age_of_mail(mailbox, i, self.now), false);
+        }
+    }
+    tsi_seat *oldest = &pool->seats[tsi_load32(&fairness.oldest_deque)];
+    consider_pools(&self, (tsi_source){.kind = TSI_DEQUE, .priority = TS_PRIORITY_NORMAL, .seat = oldest});
+    return self.found;
+}
+
+static tsi_taken take_from(tsi_thread *thread, tsi_source source)
+{
+    if (source.kind == TSI_MAIL) {
+        return tsi_take_mail(thread, &thread->remote->mailbox, tsi_priority_bit(source.priority));
+    }
+    if (source.kind == TSI_NO_SOURCE || !tsi_load32(&age_of(source)->since)) {
+        return (tsi_taken){0};
+    }
+    tsi_store32(&age_of(source)->since, 0);
+    return source.kind == TSI_QUEUE
+               ? tsi_take_shared(source.priority, TSI_ANY_JOB)
+               : (tsi_taken){tsi_deque_steal(&source.seat->deque, TSI_ANY_JOB), TS_PRIORITY_NORMAL, false};
+}
+
+/* ---- Points ---- */
+
+static size_t more_urgent_mail(const tsi_thread *thread, ts_priority than)
+{
+    return tsi_load(&thread->remote->mailbox.occupied) & (tsi_priority_bit(than) - 1);
+}
+
+/* A point that needs care may not have been counted. */
+static bool is_time_to_look(tsi_seat *seat) { return --seat->lookout.countdown <= 0; }
+
+tsi_taken tsi_take_overdue_after_all(tsi_thread *thread, bool with_mail)
+{
+    tsi_lookout *lookout = &thread->seat->lookout;
+    const ts_priority running = tsi_more_urgent((ts_priority)tsi_load(&thread->seat->priority), TS_PRIORITY_LOW);
+    tsi_source source = lookout->overdue;
+    if (source.kind == TSI_NO_SOURCE) {
+        source = look(thread, running, with_mail, false);
+    }
+    lookout->overdue.kind = TSI_NO_SOURCE;
+    lookout->countdown = lookout->stride;
+    if (source.kind == TSI_NO_SOURCE || (source.kind == TSI_MAIL && !with_mail) ||
+        (with_mail && more_urgent_mail(thread, running)) || tsi_pool_has_more_urgent(running)) {
+        return (tsi_taken){0};
+    }
+    return take_from(thread, source);
+}
+
+bool tsi_should_return(tsi_thread *thread, ts_priority priority)
+{
+    tsi_seat *seat = thread->seat;
+    if (!seat || tsi_has_mail(thread) || tsi_load(&seat->wanted)) {
+        return true;
+    }
+    tsi_store(&seat->priority, priority);
+    if (seat->lookout.overdue.kind == TSI_NO_SOURCE && is_time_to_look(seat)) {
+        seat->lookout.overdue = look(thread, priority, false, false);
+    }
+    if (seat->lookout.overdue.kind != TSI_NO_SOURCE) {
+        tsi_look_soon(seat);
+        return true;
+    }
+    return tsi_pool_has_more_urgent(priority);
+}
+
+/* Each loan may keep a thread for as long as its job runs. */
+static bool can_spare_a_thread(void)
+{
+    tsi_pool_lock();
+    const bool can = pool->unseated < pool->seat_count;
+    tsi_pool_unlock();
+    return can;
+}
+
+static void lend(tsi_thread *thread, ts_priority priority, tsi_source overdue, const tsi_job *own)
+{
+    tsi_taken taken = tsi_take_more_urgent(thread->seat, priority);
+    if (!taken.job && overdue.kind != TSI_MAIL && (!overdue.is_backlog || can_spare_a_thread())) {
+        taken = take_from(thread, overdue);
+    }
+    if (!taken.job) {
+        return;
+    }
+    const bool can_wait = taken.job == own || (taken.job->type->is_optional && taken.priority >= priority);
+    if (can_wait || !tsi_delegate(thread, taken, priority)) {
+        tsi_pass_on(thread, taken);
+    }
+}
+
+/* The other work may want a lock that the body holds. So the body waits for its seat only briefly. */
+tsi_job *tsi_give_way(tsi_thread *thread, ts_priority priority, const tsi_job *own, bool may_suspend)
+{
+    if (!thread->role->can_be_replaced || thread->fiber->in_scope || !tsi_seat_pick_up(thread)) {
+        return NULL;
+    }
+    tsi_seat *seat = thread->seat;
+    tsi_store(&seat->priority, priority);
+    const tsi_source overdue = is_time_to_look(seat) ? look(thread, priority, may_suspend, true) : (tsi_source){0};
+    const size_t mail = overdue.kind == TSI_MAIL ? tsi_priority_bit(overdue.priority) : 0;
+    if (may_suspend && (mail | more_urgent_mail(thread, priority))) {
+        const size_t priorities = mail | more_urgent_mail(thread, priority);
+        return tsi_start_on_seat(seat, tsi_take_mail(thread, &thread->remote->mailbox, priorities));
+    }
+    const size_t wanted = tsi_load(&seat->wanted);
+    if (wanted && (wanted < priority || tsi_has_had_its_turn(seat, priority))) {
+        tsi_seat_hand_over(thread);
+    }
+    if (thread->seat && tsi_nobody_idle()) {
+        lend(thread, priority, overdue, own);
+    }
+    if (!thread->seat) {
+        tsi_seat_await(thread, priority, tsi_os_now() + TSI_LOOP_PATIENCE_NS);
+    }
+    return NULL;
+}

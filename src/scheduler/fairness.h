@@ -1,0 +1,58 @@
+/* Points: the places at which a busy seat may turn to other work. See fairness.c. */
+#ifndef TSI_FAIRNESS_H
+#define TSI_FAIRNESS_H
+
+#include "scheduler/dispatch.h"
+
+/* A quick look, which is right when it says no: whether anything might come before more normal work. */
+static inline bool tsi_anything_urgent(const tsi_thread *thread)
+{
+    return TSI_UNLIKELY(!thread->seat) ||
+           TSI_UNLIKELY(tsi_load(&thread->seat->wanted) | tsi_load(&thread->remote->mailbox.occupied)) ||
+           TSI_UNLIKELY(tsi_queue_has_work(tsi_queue_for(TS_PRIORITY_HIGH)));
+}
+
+/* Counts a point in work of that priority. False, as it nearly always is, if the work may simply go on. */
+static inline bool tsi_point_needs_care(tsi_thread *thread, ts_priority priority)
+{
+    return tsi_anything_urgent(thread) || TSI_UNLIKELY(--thread->seat->lookout.countdown <= 0) ||
+           priority == TS_PRIORITY_LOW;
+}
+
+/* For work whose points may be much further apart than those before: looks at the next one. */
+static inline void tsi_look_soon(tsi_seat *seat)
+{
+    if (seat) {
+        seat->lookout.countdown = 1;
+    }
+}
+
+/* ---- For a point that needs care ---- */
+
+/* In work that can return to the thread's loop and leave the rest to others: whether it should. */
+bool tsi_should_return(tsi_thread *thread, ts_priority priority);
+
+/* In a body that stays on its thread: lends the seat for a moment to work that is more urgent or overdue, other than
+ * the job `own`. If that work is in the thread's mailbox and the body `may_suspend`, returns it instead. */
+tsi_job *tsi_give_way(tsi_thread *thread, ts_priority priority, const tsi_job *own, bool may_suspend);
+
+/* ---- For the roles ---- */
+
+void tsi_fairness_start(void);
+
+tsi_taken tsi_take_overdue_after_all(tsi_thread *thread, bool with_mail);
+
+/* The point between two jobs. Returns one that has waited too long, if there is one. */
+static inline tsi_taken tsi_take_overdue(tsi_thread *thread, bool with_mail)
+{
+    return TSI_UNLIKELY(--thread->seat->lookout.countdown <= 0) ? tsi_take_overdue_after_all(thread, with_mail)
+                                                                : (tsi_taken){0};
+}
+
+/* Of those priorities, which are bits, the one that the mailbox's reader should serve next. */
+size_t tsi_mail_to_serve(tsi_mailbox *mailbox, size_t priorities);
+
+/* Whether the seat's holder, with work of that priority to do, has kept it long enough from those who want it. */
+bool tsi_has_had_its_turn(tsi_seat *seat, ts_priority priority);
+
+#endif

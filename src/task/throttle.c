@@ -1,0 +1,212 @@
+/* A task that starts only to wait for a busy object takes a stack, and gains nothing.
+ *
+ * So each priority has a lane, which counts its contenders: the bodies that are suspended for a turn. While they are at
+ * the lane's limit, a task that would start is held back in the lane. Each contender that resumes makes room, and
+ * queues the lane's `release` job. That starts the oldest held task, after queueing itself again if room is left.
+ *
+ * The contenders may be waiting, through some holder, for a task that is held. So a lane that has released nothing for
+ * an interval raises its limit. It doubles the limit if no contender has resumed and some holder is waiting in ts.
+ * Otherwise the holder is probably just slow, and the steps are small and grow rarer. A limit falls again as tasks
+ * flow.
+ *
+ * A lane is under the lock, but for `contenders`. Whoever changes that takes the lock only while `tsi_is_congested`,
+ * which is set before anything is held. While it is set the timers' thread ticks, so a missed release is only late.
+ * Held tasks count as pending. Without workers nothing is held: a granted body is the newest job, and runs first. */
+#include "task/throttle.h"
+
+#include "base/lock.h"
+#include "scheduler/hooks.h"
+
+enum {
+    FIRST_INTERVAL_NS = 1000000,
+    HOLDER_WAITS_INTERVAL_NS = 4000000,
+    LONGEST_INTERVAL_NS = 128000000,
+    STALL_BEFORE_LAST_STACKS_NS = 1000000000,
+};
+
+typedef struct lane {
+    _Alignas(TSI_CACHE_LINE) tsi_atomic contenders;
+    size_t extra; /* the limit, above the usual */
+    tsi_job_list held;
+    tsi_job release;
+    bool release_is_queued;
+
+    bool has_released; /* these two: since `since` */
+    bool has_resumed;
+    uint64_t since;
+    uint64_t interval;
+    uint64_t stalled_for;
+} lane;
+
+static struct {
+    tsi_lock lock;
+    tsi_atomic waiting_holders;
+    lane lanes[TSI_PRIORITIES];
+} throttle;
+TSI_FORGET_AT_FORK(throttle);
+
+tsi_atomic tsi_is_congested;
+TSI_FORGET_AT_FORK(tsi_is_congested);
+
+static size_t usual_limit(void) { return 64 + 8 * (size_t)tsi_scheduler_settings.config.workers; }
+static bool has_room(const lane *self) { return tsi_load(&self->contenders) < usual_limit() + self->extra; }
+static ts_priority priority_of(const lane *self) { return tsi_priority_at((size_t)(self - throttle.lanes)); }
+
+/* ---- Holding and releasing ---- */
+
+static void run_release(tsi_job *job, tsi_thread *thread);
+
+static void release_if_room(lane *self)
+{
+    static const tsi_job_type release_type = {.run = run_release};
+    if (self->held.first && !self->release_is_queued && has_room(self)) {
+        self->release_is_queued = true;
+        self->release = (tsi_job){.type = &release_type};
+        tsi_offer(tsi_thread_self(), &self->release, priority_of(self));
+    }
+}
+
+static void run_release(tsi_job *job, tsi_thread *thread)
+{
+    lane *self = TSI_CONTAINER(job, lane, release);
+    tsi_lock_acquire(&throttle.lock);
+    tsi_job *oldest = self->held.first && has_room(self) ? tsi_job_list_remove_after(&self->held, NULL) : NULL;
+    self->has_released |= oldest != NULL;
+    self->release_is_queued = false;
+    release_if_room(self);
+    tsi_lock_release(&throttle.lock);
+    if (oldest) {
+        tsi_pending_add(thread, -1);
+        tsi_fiber_locals(thread->fiber)->released = oldest;
+        oldest->type->run(oldest, thread);
+    }
+}
+
+bool tsi_throttle_after_all(ts_task *task, ts_priority priority, tsi_thread *thread)
+{
+    tsi_locals *locals = tsi_fiber_locals(thread->fiber);
+    const bool was_released = locals->released == &task->job;
+    locals->released = NULL;
+    if (was_released || locals->body || task->skips_throttle || tsi_placement_matters(task->placement)) {
+        return false;
+    }
+    lane *self = &throttle.lanes[tsi_priority_index(priority)];
+    tsi_lock_acquire(&throttle.lock);
+    const bool holds = tsi_load(&tsi_is_congested) && !has_room(self);
+    if (holds && !self->held.first) {
+        self->since = tsi_os_now();
+    }
+    if (holds) {
+        tsi_pending_add(thread, 1);
+        tsi_job_list_append(&self->held, &task->job);
+    }
+    tsi_lock_release(&throttle.lock);
+    return holds;
+}
+
+void tsi_throttle_sort(void)
+{
+    if (!tsi_load(&tsi_is_congested)) {
+        return;
+    }
+    tsi_thread *thread = tsi_thread_self();
+    tsi_lock_acquire(&throttle.lock);
+    for (lane *self = throttle.lanes + 1; self < throttle.lanes + TSI_PRIORITIES; self++) {
+        for (tsi_job_list raised = tsi_job_list_take_raised(&self->held, priority_of(self)); raised.first;) {
+            tsi_job *job = tsi_job_list_remove_after(&raised, NULL);
+            tsi_offer(thread, job, tsi_job_priority(job, priority_of(self)));
+            tsi_pending_add(thread, -1);
+        }
+    }
+    tsi_lock_release(&throttle.lock);
+}
+
+/* ---- Counting ---- */
+
+static void add_contender(lane *self)
+{
+    if (tsi_add(&self->contenders, 1) >= usual_limit() / 2 && !tsi_load(&tsi_is_congested) &&
+        tsi_cas(&tsi_is_congested, false, true)) {
+        tsi_wake_timer_thread();
+    }
+}
+
+static void remove_contender(lane *self)
+{
+    tsi_subtract(&self->contenders, 1);
+    if (tsi_load(&tsi_is_congested)) {
+        tsi_lock_acquire(&throttle.lock);
+        self->has_resumed = true;
+        release_if_room(self);
+        tsi_lock_release(&throttle.lock);
+    }
+}
+
+void tsi_throttle_note_wait(const tsi_body *body, const tsi_wait *wait, bool is_on_fiber, int change)
+{
+    if (!wait->turn) {
+        if (body->grants && !wait->is_sleep && !wait->is_for_own_work) {
+            tsi_add(&throttle.waiting_holders, (size_t)(ptrdiff_t)change);
+        }
+    } else if (is_on_fiber && !tsi_scheduler_settings.config.single_threaded) {
+        (change > 0 ? add_contender : remove_contender)(&throttle.lanes[tsi_priority_index(body->priority)]);
+    }
+}
+
+/* ---- Limits ---- */
+
+static bool may_be_needed(const lane *self) { return !self->has_resumed && tsi_load(&throttle.waiting_holders) > 0; }
+
+static void raise_limit(lane *self)
+{
+    const size_t contenders = tsi_load(&self->contenders);
+    size_t step = self->has_resumed ? 0 : may_be_needed(self) ? contenders : contenders / 8;
+    if (contenders + step > tsi_scheduler_settings.config.max_stacks / 2) {
+        step = self->stalled_for < STALL_BEFORE_LAST_STACKS_NS || !may_be_needed(self) ? 0 : contenders / 64;
+    }
+    const size_t limit = contenders + step + 1;
+    self->extra = limit > usual_limit() ? limit - usual_limit() : 0;
+    self->interval *= self->interval < LONGEST_INTERVAL_NS ? 2 : 1;
+}
+
+static void review(lane *self, uint64_t now)
+{
+    if (!self->held.first) {
+        self->interval = FIRST_INTERVAL_NS;
+        self->stalled_for = 0;
+        self->extra = tsi_load(&self->contenders) < usual_limit() ? 0 : self->extra;
+    } else if (now < self->since + (may_be_needed(self) ? HOLDER_WAITS_INTERVAL_NS : self->interval)) {
+        release_if_room(self);
+        return;
+    } else {
+        self->stalled_for = self->has_resumed ? 0 : self->stalled_for + (now - self->since);
+        if (self->has_resumed && self->has_released) {
+            self->extra -= (self->extra + 3) / 4;
+        } else if (!has_room(self) && (!self->has_released || may_be_needed(self))) {
+            raise_limit(self);
+        }
+        release_if_room(self);
+    }
+    self->has_released = false;
+    self->has_resumed = false;
+    self->since = now;
+}
+
+uint64_t tsi_throttle_tick(void)
+{
+    /* A stale "no" is harmless: the contender that it misses has yet to wake the caller. */
+    if (!tsi_load(&tsi_is_congested)) {
+        return TSI_FOREVER;
+    }
+    bool is_congested = false;
+    tsi_lock_acquire(&throttle.lock);
+    const uint64_t now = tsi_os_now();
+    for (lane *self = throttle.lanes; self < throttle.lanes + TSI_PRIORITIES; self++) {
+        self->interval = self->interval ? self->interval : FIRST_INTERVAL_NS;
+        review(self, now);
+        is_congested |= self->held.first || tsi_load(&self->contenders) >= usual_limit() / 2;
+    }
+    tsi_store(&tsi_is_congested, is_congested);
+    tsi_lock_release(&throttle.lock);
+    return is_congested ? now + FIRST_INTERVAL_NS : TSI_FOREVER;
+}
