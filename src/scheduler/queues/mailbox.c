@@ -65,10 +65,11 @@ bool tsi_mailbox_remove(tsi_mailbox *mailbox, const tsi_job *job)
     tsi_lock_acquire(&mailbox->lock);
     for (size_t index = 0; index < TSI_PRIORITIES && !found; index++) {
         tsi_job *previous = NULL;
-        for (tsi_job *at = mailbox->lists[index].first; at && at != job; at = at->next) {
+        tsi_job *at = mailbox->lists[index].first;
+        for (; at && at != job; at = at->next) {
             previous = at;
         }
-        found = previous != mailbox->lists[index].last;
+        found = at != NULL;
         if (found) {
             remove_after(mailbox, index, previous);
         }
