@@ -32,7 +32,15 @@ set_target_properties(bench_workloads PROPERTIES INTERPROCEDURAL_OPTIMIZATION OF
 add_library(bench_with_ts STATIC drivers/ts_driver.c workloads/declared.c)
 target_link_libraries(bench_with_ts PUBLIC bench_workloads ts::ts)
 
-add_executable(bench_cliffs cliffs/idle.c cliffs/main.c cliffs/oversubscription.c cliffs/pickup.c)
+add_executable(bench_cliffs
+    cliffs/busy.c
+    cliffs/contention.c
+    cliffs/fairness.c
+    cliffs/idle.c
+    cliffs/main.c
+    cliffs/options.c
+    cliffs/oversubscription.c
+    cliffs/pickup.c)
 target_link_libraries(bench_cliffs PRIVATE bench_with_ts)
 
 # Drivers. compare.py builds bench_drivers, and reads from drivers.txt which ones exist.

@@ -1,5 +1,6 @@
 #include "cliffs/cliffs.h"
 
+#include "support/require.h"
 #include "workloads/settings.h"
 
 #include <string.h>
@@ -12,7 +13,18 @@ static const struct {
     {"oversubscription", cliffs_oversubscription, "Throughput, against that with one worker for each CPU"},
     {"idle", cliffs_idle, "CPU use of the whole process, as a share of one core"},
     {"pickup", cliffs_pickup, "Median time until ready work starts elsewhere, while its maker computes on"},
+    {"fairness", cliffs_fairness, "Milliseconds until a ready job starts in a busy pool, by its priority (and limit)"},
+    {"contention", cliffs_contention,
+     "The most tasks begun and unfinished at once, when all wait for the same objects"},
 };
+
+unsigned cliffs_count_cpus(void)
+{
+    REQUIRE_OK(ts_scheduler_create(NULL));
+    unsigned cpus = ts_worker_count();
+    ts_scheduler_destroy();
+    return cpus;
+}
 
 void cliffs_report(const char *what, unsigned workers, double value, cliffs_target target)
 {
@@ -27,7 +39,7 @@ int main(int argc, char **argv)
 {
     const char *only = argc > 1 && !strchr(argv[1], '=') ? argv[1] : NULL;
     for (int i = only ? 2 : 1; i < argc; i++) {
-        wl_set(argv[i]);
+        cliffs_set(argv[i]);
     }
     bool found = false;
     for (size_t i = 0; i < BENCH_COUNT(parts); i++) {
@@ -38,8 +50,9 @@ int main(int argc, char **argv)
         }
     }
     if (!found) {
-        printf("Usage: %s [oversubscription | idle | pickup] [NAME=VALUE]...\n\n", argv[0]);
+        printf("Usage: %s [oversubscription | idle | pickup | fairness | contention] [NAME=VALUE]...\n\n", argv[0]);
         wl_describe_settings(stdout);
+        cliffs_describe_options(stdout);
     }
     return found || strcmp(only, "--help") == 0 ? 0 : 1;
 }

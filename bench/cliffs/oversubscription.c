@@ -8,14 +8,6 @@ enum { ROUNDS = 5, CROWDS = 2 };
 static const char *const workloads[] = {"spawn", "fib", "graph_wave", "frame1", "frame10", "pfor_big"};
 static const unsigned workers_per_cpu[CROWDS] = {2, 8};
 
-static unsigned count_cpus(void)
-{
-    REQUIRE_OK(ts_scheduler_create(NULL));
-    unsigned cpus = ts_worker_count();
-    ts_scheduler_destroy();
-    return cpus;
-}
-
 static unsigned crowd_size(unsigned cpus, int crowd)
 {
     unsigned workers = cpus * workers_per_cpu[crowd];
@@ -49,7 +41,7 @@ static void compare(const char *workload, unsigned cpus)
 
 void cliffs_oversubscription(void)
 {
-    unsigned cpus = count_cpus();
+    unsigned cpus = cliffs_count_cpus();
     for (size_t i = 0; i < BENCH_COUNT(workloads); i++) {
         compare(workloads[i], cpus);
     }

@@ -59,6 +59,12 @@ double bench_median(double values[], size_t count)
     return (values[(count - 1) / 2] + values[count / 2]) / 2;
 }
 
+double bench_percentile(double values[], size_t count, unsigned percent)
+{
+    qsort(values, count, sizeof *values, compare_doubles);
+    return values[(count * percent + 99) / 100 - 1];
+}
+
 uint64_t bench_random(uint64_t *state)
 {
     *state += 0x9e3779b97f4a7c15U;

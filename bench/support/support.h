@@ -49,6 +49,9 @@ void bench_sleep_us(long microseconds);
 /* Sorts the values, of which there must be at least one. */
 double bench_median(double values[], size_t count);
 
+/* The least value that `percent` of the values, from 1 to 100, do not exceed. Sorts them, as bench_median does. */
+double bench_percentile(double values[], size_t count, unsigned percent);
+
 /* The next number of the SplitMix64 sequence. */
 uint64_t bench_random(uint64_t *state);
 
