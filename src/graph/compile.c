@@ -2,6 +2,8 @@
  * follows the object's last write; a write follows the reads since, or that write if there are none.
  * A use thus takes part in at most two edges, and time and memory are linear.
  *
+ * If the nodes differ in priority, a pass backwards gives each the most urgent of those that follow it.
+ *
  * A large graph's nodes do not fit the caches, so each is visited as seldom as can be. What an edge
  * needs to know of its other end is in small tables, by position. */
 #include "graph/graph.h"
@@ -44,6 +46,7 @@ typedef struct deriver {
     size_t pair_count;
     reader *readers;
     uint32_t reader_count;
+    bool priorities_differ;
     bool *may_follow; /* by ordinal, like `tallies` */
 } deriver;
 
@@ -156,8 +159,7 @@ static void add_to_plan(tsi_plan *plan, ts_graph_node *node)
     plan->highest_place = place > plan->highest_place ? place : plan->highest_place;
     plan->main_node_count += place == TS_AFFINITY_MAIN;
     plan->has_background |= place == TS_AFFINITY_BACKGROUND;
-    plan->is_uniform &=
-        node->priority == plan->order[0]->priority && !node->run_inline && !tsi_placement_matters(node->placement);
+    plan->is_uniform &= !node->run_inline && !tsi_placement_matters(node->placement);
     plan->has_predicates |= node->enabled != NULL;
 }
 
@@ -171,6 +173,7 @@ static void fetch_ahead(const deriver *self, ts_graph_node *const *nodes)
     TSI_PREFETCH(&node->unfinished);
     TSI_PREFETCH(&node->enabled);
     TSI_PREFETCH(&node->position);
+    TSI_PREFETCH_TO_READ(&node->declared_priority);
     TSI_PREFETCH_TO_READ(&node->turn);
     TSI_PREFETCH_TO_READ(node + 1); /* its links, if it has no argument */
     const tsi_turn *turn = &nodes[FETCHED_AHEAD - STAGE]->turn;
@@ -199,6 +202,8 @@ static void derive_edges(deriver *self, const ts_graph *graph)
             fetch_ahead(self, plan->order + i);
         }
         plan->order[i]->position = i;
+        plan->order[i]->priority = plan->order[i]->declared_priority;
+        self->priorities_differ |= plan->order[i]->priority != plan->order[0]->priority;
         add_predecessors(self, plan->order[i]);
         add_to_plan(plan, plan->order[i]);
         may_lease &= !plan->order[i]->moves_turn;
@@ -233,6 +238,22 @@ static void add_successors(const deriver *self, size_t node_count, ts_graph_node
     }
 }
 
+/* The pairs are sorted by `to`, so going backwards a node has its final priority before it passes that on. */
+static void inherit_priorities(const deriver *self, size_t node_count)
+{
+    tsi_plan *plan = self->plan;
+    for (size_t i = self->pair_count; i-- > 0;) {
+        ts_graph_node *from = plan->order[self->pairs[i].from - 1];
+        const ts_graph_node *to = plan->order[self->pairs[i].to - 1];
+        from->priority = to->priority < from->priority ? to->priority : from->priority;
+    }
+    for (size_t i = 0; i < node_count; i++) {
+        const ts_priority priority = plan->order[i]->priority;
+        plan->is_uniform &= priority == plan->order[0]->priority;
+        plan->priority = priority < plan->priority ? priority : plan->priority;
+    }
+}
+
 static bool connect_nodes(const ts_graph *graph, tsi_plan *plan, ts_graph_node **successors)
 {
     deriver self;
@@ -241,6 +262,11 @@ static bool connect_nodes(const ts_graph *graph, tsi_plan *plan, ts_graph_node *
     }
     derive_edges(&self, graph);
     add_successors(&self, graph->node_count, successors);
+    const bool first_is_urgent = graph->node_count > 0 && plan->order[0]->priority < graph->priority;
+    plan->priority = first_is_urgent ? plan->order[0]->priority : graph->priority;
+    if (self.priorities_differ) {
+        inherit_priorities(&self, graph->node_count);
+    }
     tsi_free(tsi_thread_self()->cache, self.table);
     return true;
 }

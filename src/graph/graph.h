@@ -55,7 +55,7 @@ struct ts_graph_node {
     size_t successor_count;
     size_t position; /* its place in the compiled order */
     ts_graph *graph;
-    ts_priority priority;
+    ts_priority priority; /* Set by compiling: the most urgent that it or any node after it declares. */
     tsi_placement placement;
     bool queued; /* Its turn had to queue. Cleared when the node is next visited. */
     bool disabled;
@@ -80,6 +80,7 @@ struct ts_graph_node {
     tsi_storage result;
     ts_guarded *result_object;
     size_t declared; /* while it is being ordered: its place among the graph's nodes, or shuffle's random number */
+    ts_priority declared_priority;
     TSI_HARNESS_FIELD(size_t audited_runs)
 };
 
@@ -112,7 +113,8 @@ typedef struct tsi_plan {
     bool has_predicates;
     bool has_background;
     tsi_place highest_place;
-    bool is_uniform; /* its nodes have one priority, may run anywhere, and none runs inline */
+    ts_priority priority; /* The most urgent of the graph's and its nodes'. A run starts at it. */
+    bool is_uniform;      /* its nodes have one priority, may run anywhere, and none runs inline */
     bool first_come;
     tsi_lease lease;
     unsigned runs_before_leasing;

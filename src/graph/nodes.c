@@ -217,7 +217,7 @@ ts_graph_node *ts_graph_add_at(ts_site site, ts_graph *graph, const ts_use *uses
     tsi_graph_outdate(graph);
     node->graph = graph;
     node->fn = fn;
-    node->priority = tsi_priority_or(options->priority, graph->priority);
+    node->declared_priority = tsi_priority_or(options->priority, graph->priority);
     tsi_list_append(&graph->nodes, &node->in_graph);
     uintptr_t *oldest = &graph->latest_added[graph->node_count++ % TSI_FETCHED_BACK];
     node->further_back = *oldest;

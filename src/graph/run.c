@@ -152,7 +152,7 @@ static tsi_run *create(const char *call, ts_site site, ts_graph *graph, const ts
         return NULL;
     }
     const size_t held = nested ? count_links(starter->grants) : 0;
-    const ts_task_options as_task = {.name = graph->name, .priority = graph->priority, .token = token};
+    const ts_task_options as_task = {.name = graph->name, .priority = graph->plan.priority, .token = token};
     tsi_task_request request = {
         .type = &type, .call = call, .site = site, .options = &as_task, .tail_size = 2 * held * sizeof(tsi_link)};
     ts_task *task = tsi_task_create(tsi_thread_self(), &request);
