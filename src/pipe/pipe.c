@@ -14,27 +14,26 @@
  * joins the queue adds one back to `missing` unless that is zero already. Withdrawing competes in the
  * same way, and keeps its count until all of the links have left their queues.
  *
- * This cannot deadlock. Take the first waiting turn in that common order. Nothing but admitted turns
- * stands in its way. One of those holds an object whose rank is at least the waiter's level, so if
- * it waited for a turn of its own, that would have a higher level still (see tsi_turn_level), and
- * come earlier. So it is running, and will release.
+ * A turn that is passed is *promoted* to the level of the one that passed it, where that is safe, so that a
+ * stream of such turns cannot starve it (see promote.c). It then *keeps* its grants on the objects that
+ * rank below its new level: they can no longer be revoked. In its other queues it stands as if it had
+ * just joined them at that level, so the common order still holds.
+ *
+ * This cannot deadlock. A turn's level is above the ranks of all that it keeps and all that its waiter
+ * holds (see tsi_turn_level), and no higher than the rank of any object that it waits for. Take the first
+ * waiting turn in the common order. Only admitted turns and kept grants can stand in its way, on an
+ * object whose rank is at least its level. A waiting turn that kept that object would have a higher
+ * level, and come earlier; so would a turn that the object's holder waited for. So the object's holder
+ * is running, and will release.
  *
  * A link keeps its object alive until it leaves the queue, and a turn cannot end while another thread
- * holds the lock of a queue that it is in. An admitted turn is resolved after the lock is released. */
-#include "pipe/pipe.h"
-
-static tsi_link *link_at(tsi_node *node) { return node ? TSI_CONTAINER(node, tsi_link, in_queue) : NULL; }
-
-/* Adds to `missing`, unless the turn has been admitted. */
-static bool hold_back(tsi_turn *turn, size_t amount)
-{
-    for (size_t missing = tsi_load(&turn->missing); missing > 0; missing = tsi_load(&turn->missing)) {
-        if (tsi_cas(&turn->missing, missing, missing + amount)) {
-            return true;
-        }
-    }
-    return false;
-}
+ * holds the lock of a queue that it is in. An admitted turn is resolved after the lock is released.
+ *
+ * To reach a turn's other queues from one of them, a thread *visits* it. It adds to `missing`, which keeps
+ * the turn alive, lets go of the queue, and takes the turn's `visit_lock`, which comes before any queue's.
+ * Withdrawing marks the turn under that lock before any link leaves, so a visitor that finds no mark
+ * may use all of the turn's objects. */
+#include "pipe/queue.h"
 
 /* Admitted turns, whose `resolved` is called in order once no lock is held. */
 typedef struct admissions {
@@ -74,19 +73,6 @@ static void set_granted(tsi_link *link, bool granted)
     change_holders(link->object, granted ? tsi_pipe_share(link->mode) : 0 - tsi_pipe_share(link->mode));
 }
 
-static void unlink_from_queue(tsi_link *link)
-{
-    ts_guarded *object = link->object;
-    if (object->first_waiting == link) {
-        object->first_waiting = link_at(link->in_queue.next);
-    }
-    if (object->last_with_level == link) {
-        object->last_with_level = link_at(link->in_queue.previous);
-    }
-    tsi_list_remove(&object->queue, &link->in_queue);
-    link->queued = false;
-}
-
 /* The next waiting link is unlikely to be in the cache. Prefetch it and its task, which lies just before it. */
 static void prefetch_around(const tsi_link *link)
 {
@@ -105,7 +91,7 @@ static void advance(ts_guarded *object, admissions *admitted)
             return;
         }
         set_granted(link, true);
-        object->first_waiting = link_at(link->in_queue.next);
+        object->first_waiting = tsi_link_at(link->in_queue.next);
         if (object->first_waiting) {
             prefetch_around(object->first_waiting);
         }
@@ -120,14 +106,14 @@ static void advance(ts_guarded *object, admissions *admitted)
  * turn has been admitted, leaves the queue and stays counted, like a holder that never queued. */
 static void revoke_below(ts_guarded *object, size_t level)
 {
-    tsi_link *link = link_at(object->first_waiting ? object->first_waiting->in_queue.previous : object->queue.last);
-    while (link && link->turn->level < level) {
-        tsi_link *previous = link_at(link->in_queue.previous);
-        if (hold_back(link->turn, 1)) {
+    tsi_link *link = tsi_link_at(object->first_waiting ? object->first_waiting->in_queue.previous : object->queue.last);
+    while (link && tsi_link_level(link) < level) {
+        tsi_link *previous = tsi_link_at(link->in_queue.previous);
+        if (tsi_turn_hold_back(link->turn)) {
             set_granted(link, false);
             object->first_waiting = link;
         } else {
-            unlink_from_queue(link);
+            tsi_link_unqueue(link);
         }
         link = previous;
     }
@@ -137,23 +123,24 @@ static void insert(tsi_link *link)
 {
     ts_guarded *object = link->object;
     const size_t level = link->turn->level;
-    tsi_link *previous = link_at(object->queue.last);
+    tsi_link *previous = tsi_link_at(object->queue.last);
     if (level > 0) {
         revoke_below(object, level);
         previous = object->last_with_level;
-        while (previous && previous->turn->level < level) {
-            previous = link_at(previous->in_queue.previous);
+        while (previous && tsi_link_level(previous) < level) {
+            previous = tsi_link_at(previous->in_queue.previous);
         }
         if (previous == object->last_with_level) {
             object->last_with_level = link;
         }
     }
     tsi_list_insert_after(&object->queue, previous ? &previous->in_queue : NULL, &link->in_queue);
-    if (object->first_waiting == link_at(link->in_queue.next)) {
+    if (object->first_waiting == tsi_link_at(link->in_queue.next)) {
         object->first_waiting = link;
     }
     link->queued = true;
     link->granted = false;
+    link->kept = false;
 }
 
 /* Takes the lock, and shuts out the fast paths. `advance` lets them in again if the queue is empty. */
@@ -188,7 +175,7 @@ static bool leave_queue(tsi_link *link)
         set_granted(link, false);
     }
     if (link->queued) {
-        unlink_from_queue(link);
+        tsi_link_unqueue(link);
     }
     unlock_queue(object, &admitted);
     resolve_admitted(&admitted);
@@ -229,9 +216,12 @@ void tsi_turn_release_queued(const tsi_turn *turn)
 static void withdraw(tsi_cancel_hook *hook)
 {
     tsi_turn *turn = TSI_CONTAINER(hook, tsi_turn, hook);
-    if (!hold_back(turn, 1)) {
+    if (!tsi_turn_hold_back(turn)) {
         return;
     }
+    tsi_lock_acquire(&turn->visit_lock);
+    turn->withdrawn = true;
+    tsi_lock_release(&turn->visit_lock);
     size_t ungranted = 0;
     for (size_t i = 0; i < turn->link_count; i++) {
         if (!turn->links[i].lent) {
@@ -239,8 +229,7 @@ static void withdraw(tsi_cancel_hook *hook)
         }
     }
     /* No link can be granted or revoked now. The turn is resolved, holding nothing:
-     * at once, or when its submitter gives up its own count. */
-    turn->withdrawn = true;
+     * at once, or when its submitter or a visitor gives up its own count. */
     if (tsi_subtract(&turn->missing, ungranted + 1) == ungranted + 1) {
         turn->resolved(turn);
     }
@@ -249,8 +238,10 @@ static void withdraw(tsi_cancel_hook *hook)
 void tsi_turn_queue(tsi_turn *turn, size_t level, ts_token *token, void (*resolved)(tsi_turn *turn))
 {
     turn->level = level;
+    turn->queue_level = level;
     turn->token = token;
     turn->resolved = resolved;
+    turn->visit_lock = (tsi_lock){0};
     turn->withdrawn = false;
 
     size_t missing = 1; /* the caller's, so that the turn is not admitted before its hook is in place */
@@ -262,13 +253,18 @@ void tsi_turn_queue(tsi_turn *turn, size_t level, ts_token *token, void (*resolv
     }
     tsi_store(&turn->missing, missing);
     admissions admitted = {0};
+    bool passed = false;
     for (size_t i = 0; i < turn->link_count; i++) {
         tsi_link *link = &turn->links[i];
         if (!link->lent) {
             link->turn = turn;
             insert(link);
+            passed |= link->in_queue.next != NULL;
             unlock_queue(link->object, &admitted);
         }
+    }
+    if (TSI_UNLIKELY(passed)) {
+        tsi_promote_passed(turn);
     }
     if (!tsi_token_hook(token, &turn->hook, withdraw)) {
         withdraw(&turn->hook);

@@ -21,6 +21,7 @@ typedef struct tsi_link {
     /* Under the object's lock. */
     bool queued;
     bool granted;
+    bool kept;                              /* Its turn was promoted above its rank, so its grant cannot be revoked. */
     TSI_HARNESS_FIELD(tsi_atomic32 touched) /* The modes that audit saw a node use. Not under the lock. */
     tsi_turn *turn;
     tsi_node in_queue;
@@ -68,12 +69,14 @@ struct tsi_turn {
 
     /* While it is queued. */
     tsi_atomic missing;
-    size_t level;
+    size_t level;       /* as it was submitted */
+    size_t queue_level; /* That, or more once it is promoted. Changed under the locks of all its queues. */
     void (*resolved)(tsi_turn *turn);
     struct tsi_waiter *waiter; /* What `resolved` wakes, if a caller is waiting for the turn. */
     tsi_turn *next_admitted;
     ts_token *token;
     tsi_cancel_hook hook;
+    tsi_lock visit_lock; /* Guards `withdrawn` until the turn is resolved. */
     bool withdrawn;
 };
 

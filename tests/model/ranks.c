@@ -10,7 +10,8 @@
  *   FORK   the next actor, as a nested async run on higher ranks, for which this body waits at its end.
  *
  * The search itself can START the next actor. A state is reached by replaying the moves that led to
- * it. Two states count as one if the same requests are admitted and the rest came in the same order. */
+ * it. Two states count as one if the same requests are admitted and the rest came in the same order,
+ * and were followed by holders of the same ranks, which may have promoted them. */
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -46,6 +47,7 @@ typedef struct standing {
     uint8_t listens;       /* it is in a body, and ready for a move */
     uint8_t starter_rank;  /* the top rank of whoever spawned or forked it, if its own are higher */
     uint8_t forked_from;   /* the body that waits for it, from 1; or 0 */
+    uint8_t passed_from;   /* while it waits: a bit for each top rank under which one of its objects was asked for */
 } standing;
 
 typedef struct state {
@@ -107,6 +109,16 @@ static bool outranks(unsigned set, unsigned rank)
     return set % lower_sets[rank] == 0;
 }
 
+static bool overlap(unsigned first, unsigned second)
+{
+    for (; first > 0; first /= 3, second /= 3) {
+        if (first % 3 && second % 3) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static unsigned held_by(const standing *actor)
 {
     unsigned held = 0;
@@ -160,9 +172,14 @@ static ts_graph *graph_for(unsigned actor, unsigned set)
 
 static void join_the_waiting(unsigned actor, unsigned set)
 {
+    const standing *self = &now.actors[actor];
+    const unsigned rank = self->depth > 0 ? top_rank(held_by(self)) : self->starter_rank;
     uint8_t waiting = 0;
-    for (unsigned i = 0; i < ACTORS; i++) {
-        waiting += now.actors[i].place > 0;
+    for (standing *other = now.actors; other < now.actors + ACTORS; other++) {
+        waiting += other->place > 0;
+        if (rank > 0 && other->place > 0 && overlap(set, other->sets[other->depth])) {
+            other->passed_from |= (uint8_t)(1U << rank);
+        }
     }
     now.actors[actor].place = waiting + 1;
     now.actors[actor].sets[now.actors[actor].depth] = (uint8_t)set;
@@ -174,6 +191,7 @@ static void leave_the_waiting(standing *actor)
         now.actors[i].place -= now.actors[i].place > actor->place;
     }
     actor->place = 0;
+    actor->passed_from = 0;
 }
 
 static void access_objects(void *arg)

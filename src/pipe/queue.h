@@ -1,0 +1,56 @@
+/* The steps that the files which work on an object's queue share. The protocol is at the top of pipe.c. */
+#ifndef TSI_PIPE_QUEUE_H
+#define TSI_PIPE_QUEUE_H
+
+#include "pipe/pipe.h"
+
+static inline tsi_link *tsi_link_at(tsi_node *node) { return node ? TSI_CONTAINER(node, tsi_link, in_queue) : NULL; }
+
+/* A queue is sorted by this, the highest first. */
+static inline size_t tsi_link_level(const tsi_link *link) { return link->kept ? SIZE_MAX : link->turn->queue_level; }
+
+/* Under the object's lock. It leaves `holders` as it is. */
+static inline void tsi_link_unqueue(tsi_link *link)
+{
+    ts_guarded *object = link->object;
+    if (object->first_waiting == link) {
+        object->first_waiting = tsi_link_at(link->in_queue.next);
+    }
+    if (object->last_with_level == link) {
+        object->last_with_level = tsi_link_at(link->in_queue.previous);
+    }
+    tsi_list_remove(&object->queue, &link->in_queue);
+    link->queued = false;
+}
+
+/* Adds one to `missing`, so that the turn cannot be resolved. False if it has been. */
+static inline bool tsi_turn_hold_back(tsi_turn *turn)
+{
+    for (size_t missing = tsi_load(&turn->missing); missing > 0; missing = tsi_load(&turn->missing)) {
+        if (tsi_cas(&turn->missing, missing, missing + 1)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* For a turn that the caller has held back, with no lock held. If true, its links stay in their queues until
+ * the visit ends. End the visit either way: that gives up the count, and may resolve the turn. */
+static inline bool tsi_turn_begin_visit(tsi_turn *turn)
+{
+    tsi_lock_acquire(&turn->visit_lock);
+    return !turn->withdrawn;
+}
+
+static inline void tsi_turn_end_visit(tsi_turn *turn)
+{
+    tsi_lock_release(&turn->visit_lock);
+    if (tsi_subtract(&turn->missing, 1) == 1) {
+        turn->resolved(turn);
+    }
+}
+
+/* promote.c: for a turn that has just passed others, and cannot be resolved or withdrawn yet. No lock is held. */
+void tsi_promote_passed(const tsi_turn *turn);
+
+#endif
