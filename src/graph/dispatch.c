@@ -23,9 +23,28 @@ static void run_node(tsi_job *job, tsi_thread *thread);
 static void run_pick_job(tsi_job *job, tsi_thread *thread);
 static void run_admitted(tsi_job *job, tsi_thread *thread);
 
-static const tsi_job_type node_job = {.run = run_node};
-static const tsi_job_type pick_job = {.run = run_pick_job};
-static const tsi_job_type admitted_job = {.run = run_admitted};
+/* The priority to submit a node at: the plan's, unless a more urgent body awaits the run. */
+static inline ts_priority priority_of(const ts_graph_node *node)
+{
+    return tsi_activity_priority(&node->graph->run->activity, node->priority);
+}
+
+static ts_priority priority_of_node_job(tsi_job *job) { return priority_of(TSI_CONTAINER(job, ts_graph_node, job)); }
+
+static ts_priority priority_of_admitted(tsi_job *job)
+{
+    const ts_graph_node *node = TSI_CONTAINER(job, ts_graph_node, admitted);
+    return tsi_more_urgent(priority_of(node), tsi_resolved_turn_priority(&node->turn));
+}
+
+static ts_priority priority_of_release_job(tsi_job *job)
+{
+    return priority_of(TSI_CONTAINER(job, tsi_release_job, job)->nodes[0]);
+}
+
+static const tsi_job_type node_job = {.run = run_node, .priority = priority_of_node_job};
+static const tsi_job_type pick_job = {.run = run_pick_job, .priority = priority_of_node_job};
+static const tsi_job_type admitted_job = {.run = run_admitted, .priority = priority_of_admitted};
 
 /* ---- One node ---- */
 
@@ -156,7 +175,8 @@ static void submit_again(tsi_turn *turn)
     if (node->graph->probed) {
         tsi_probe_node_admitted(node);
     }
-    tsi_placement_submit(node->placement, &node->admitted, node->priority, tsi_thread_self());
+    const ts_priority priority = tsi_more_urgent(priority_of(node), tsi_turn_priority(turn));
+    tsi_placement_submit(node->placement, &node->admitted, priority, tsi_thread_self());
 }
 
 #if TS_ENABLED_RULES & TS_RULE_CIRCULAR_WAIT
@@ -182,7 +202,10 @@ static TSI_NOINLINE void queue_turn(ts_graph_node *node, tsi_thread *thread)
     node->queued = true;
     node->admitted = (tsi_job){.type = &admitted_job, .ownership = graph->ownership};
     tsi_pending_add(thread, 1);
+    tsi_store32(&node->turn.priority, node->priority);
+    /* Whoever raises the run then reads this count, so either it finds the turn or the next line sees the raise. */
     tsi_add32(&graph->run->activity.waiting, 1);
+    tsi_priority_word_raise(&node->turn.priority, priority_of(node));
     if (graph->probed) {
         tsi_probe_node_queued(node);
     }
@@ -304,7 +327,7 @@ static ts_graph_node *release_nodes(ts_graph_node *const *nodes, size_t count, t
             continue;
         }
         if (TSI_UNLIKELY(tsi_placement_matters(node->placement)) && !node->disabled) {
-            tsi_placement_submit(node->placement, job_for(node, thread), node->priority, thread);
+            tsi_placement_submit(node->placement, job_for(node, thread), priority_of(node), thread);
         } else if (!kept) {
             kept = node;
         } else {
@@ -313,14 +336,18 @@ static ts_graph_node *release_nodes(ts_graph_node *const *nodes, size_t count, t
                 offered = kept;
                 kept = node;
             }
-            tsi_offer(thread, job_for(offered, thread), offered->priority);
+            tsi_offer(thread, job_for(offered, thread), priority_of(offered));
         }
     }
-    if (!kept || (kept->run_inline && tsi_may_start(thread, kept->priority) && tsi_takes_shortcuts())) {
+    if (!kept) {
+        return NULL;
+    }
+    const ts_priority priority = priority_of(kept);
+    if (kept->run_inline && tsi_may_start(thread, priority) && tsi_takes_shortcuts()) {
         return kept;
     }
-    if (!tsi_may_continue(thread, kept->priority)) {
-        tsi_submit(thread, job_for(kept, thread), kept->priority);
+    if (!tsi_may_continue(thread, priority)) {
+        tsi_submit(thread, job_for(kept, thread), priority);
         return NULL;
     }
     return has_ready_sets(kept->graph) && !kept->disabled
@@ -351,14 +378,14 @@ static inline ts_graph_node *release_slice(const ts_graph *graph, tsi_release_jo
                                            size_t count, tsi_thread *thread)
 {
     enum { SHORTEST_SPLIT = 8, LONGEST_SLICE = 128 };
-    static const tsi_job_type release_job_type = {.run = run_release_job};
+    static const tsi_job_type release_job_type = {.run = run_release_job, .priority = priority_of_release_job};
     if (TSI_UNLIKELY(count >= SHORTEST_SPLIT) && graph->plan.is_uniform && !has_ready_sets(graph) &&
         tsi_takes_shortcuts()) {
         const size_t slice = count / 2 < LONGEST_SLICE ? count / 2 : LONGEST_SLICE;
         prefetch_counts(nodes, slice);
         *rest =
             (tsi_release_job){{.type = &release_job_type, .ownership = graph->ownership}, nodes + slice, count - slice};
-        tsi_offer(thread, &rest->job, nodes[0]->priority);
+        tsi_offer(thread, &rest->job, priority_of(nodes[0]));
         count = slice;
     }
     return release_nodes(nodes, count, thread);

@@ -6,6 +6,7 @@
 #include "graph/run.h"
 
 #include "graph/urgency.h"
+#include "task/hooks.h"
 
 static void explain(const ts_task *task, ts_status status)
 {
@@ -15,6 +16,26 @@ static void explain(const ts_task *task, ts_status status)
     } else {
         tsi_error_record(status, "%s failed with %s", run->culprit, ts_status_name(status));
     }
+}
+
+/* Passes a raise to the nodes whose turns are queued. The task's lock keeps the run from settling, and so its graph
+ * from being destroyed. */
+static void raise_queued_nodes(ts_task *task, ts_priority priority)
+{
+    const tsi_run *run = TSI_CONTAINER(task, tsi_run, task);
+    for (unsigned steps = 0;; tsi_back_off(&steps)) {
+        const size_t state = tsi_load(&task->state);
+        if (state & TSI_TASK_SETTLED || tsi_load32(&run->activity.waiting) == 0) {
+            return;
+        }
+        if (!(state & TSI_TASK_LOCKED) && tsi_cas(&task->state, state, state | TSI_TASK_LOCKED)) {
+            break;
+        }
+    }
+    for (size_t i = 0; i < run->graph->node_count; i++) {
+        tsi_raise_turn(&run->graph->plan.order[i]->turn, priority);
+    }
+    tsi_subtract(&task->state, TSI_TASK_LOCKED);
 }
 
 /* ---- Borrowing ---- */
@@ -139,10 +160,11 @@ static void consider_leasing(tsi_plan *plan)
 static tsi_run *create(const char *call, ts_site site, ts_graph *graph, const ts_run_options *options,
                        tsi_body *starter)
 {
-    static const tsi_task_type type = {.job.run = tsi_run_start,
+    static const tsi_task_type type = {.job = {.run = tsi_run_start, .priority = tsi_task_job_priority},
                                        .kind = "run",
                                        .size = sizeof(tsi_run),
                                        .explain = explain,
+                                       .raise = raise_queued_nodes,
                                        .activity_at = offsetof(tsi_run, activity)};
     const bool nested = !(options && options->detach);
     ts_token *token = NULL;

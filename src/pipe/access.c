@@ -12,13 +12,14 @@ bool tsi_turn_borrow(tsi_turn *turn, const tsi_body *body, const char *call, ts_
     return remains;
 }
 
-static void wake(tsi_turn *turn) { tsi_waiter_wake(turn->waiter, TS_PRIORITY_DEFAULT); }
+static void wake(tsi_turn *turn) { tsi_waiter_wake(turn->waiter, tsi_turn_priority(turn)); }
 
 bool tsi_turn_wait(tsi_turn *turn, size_t level, tsi_body *body, ts_token *token, const char *call, ts_site site)
 {
     tsi_waiter waiter;
     tsi_waiter_init(&waiter, tsi_thread_self());
     turn->waiter = &waiter;
+    tsi_store32(&turn->priority, tsi_priority_or(tsi_body_priority(body), TS_PRIORITY_NORMAL));
     tsi_turn_queue(turn, level, token, wake);
     tsi_body_wait(body, &waiter, &(tsi_wait){.call = call, .site = site, .turn = turn});
     turn->waiter = NULL;

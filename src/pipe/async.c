@@ -3,6 +3,7 @@
  * When one that had to queue ends, the first that it admits runs next on the same thread, where the
  * object's cache lines are. The scheduler's fairness bounds how long that can go on. */
 #include "pipe/grants.h"
+#include "task/hooks.h"
 #include "task/task.h"
 
 typedef struct async_access {
@@ -57,6 +58,7 @@ const tsi_turn *tsi_turn_of_async(const ts_task *task)
 static void make_ready(tsi_turn *turn)
 {
     ts_task *task = &TSI_CONTAINER(turn, async_access, turn)->task;
+    tsi_priority_word_raise(&task->priority, tsi_turn_priority(turn));
     tsi_thread *thread = tsi_thread_self();
     if (thread->fiber && tsi_fiber_locals(thread->fiber)->is_returning) {
         tsi_fiber_locals(thread->fiber)->is_returning = false;
@@ -73,12 +75,53 @@ const ts_task *tsi_async_of_turn(const tsi_turn *turn)
 }
 #endif
 
+static void raise_turn(ts_task *task, ts_priority priority)
+{
+    async_access *self = TSI_CONTAINER(task, async_access, task);
+    if (self->queued) {
+        tsi_raise_turn(&self->turn, priority);
+    }
+}
+
+/* A waiter that claimed the task could end it and destroy its objects. So it is not READY while they are looked at; a
+ * waiter that comes just then leaves it to the job, as it would have before the turn was admitted. */
+static ts_priority priority_of_job(tsi_job *job)
+{
+    ts_task *task = tsi_task_of_job(job);
+    const async_access *self = TSI_CONTAINER(task, async_access, task);
+    size_t state = tsi_load(&task->state);
+    for (; !(state & (TSI_TASK_CLAIMED | TSI_TASK_SETTLED)); state = tsi_load(&task->state)) {
+        if (tsi_cas(&task->state, state, state & ~(size_t)TSI_TASK_READY)) {
+            const tsi_grants grants = tsi_grants_of(&self->turn, NULL);
+            const ts_priority inherited =
+                self->queued ? tsi_resolved_turn_priority(&self->turn) : tsi_grants_priority(&grants);
+            tsi_priority_word_raise(&task->priority, tsi_priority_or(inherited, TS_PRIORITY_LOW));
+            tsi_add(&task->state, state & TSI_TASK_READY);
+            break;
+        }
+    }
+    return tsi_task_priority(task);
+}
+
+/* For a turn that took its objects without queueing. */
+static void start_at_once(async_access *self)
+{
+    const ts_priority own = tsi_task_priority(&self->task);
+    for (size_t i = 0; i < self->turn.link_count; i++) {
+        const ts_priority inherited = tsi_object_note_idle_holder(self->turn.links[i].object, own);
+        if (TSI_UNLIKELY(inherited)) {
+            tsi_priority_word_raise(&self->task.priority, inherited);
+        }
+    }
+    tsi_task_make_ready(&self->task);
+}
+
 static void take_turn(async_access *self, tsi_thread *thread)
 {
     TSI_RANK_HOOK(self->turn.level = tsi_turn_level(&self->turn, tsi_body_current(thread)->grants, false));
     self->queued = !tsi_turn_try(&self->turn);
     if (!self->queued) {
-        tsi_task_make_ready(&self->task);
+        start_at_once(self);
         return;
     }
     tsi_body *submitter = tsi_body_current(thread);
@@ -86,6 +129,7 @@ static void take_turn(async_access *self, tsi_thread *thread)
     submitter->queued_in_order |= level == 0;
     tsi_block_prefetch(thread->cache, (size_t)((char *)(self->values + self->value_count) - (char *)self));
     tsi_pending_add(thread, 1);
+    tsi_store32(&self->turn.priority, tsi_task_priority(&self->task));
     tsi_turn_queue(&self->turn, level, self->task.token, make_ready);
 }
 
@@ -93,8 +137,14 @@ ts_task *ts_access_async_at(ts_site site, const ts_use *uses, size_t count, ts_b
                             const ts_task_options *options)
 {
     static const char call[] = "ts_access_async";
-    static const tsi_task_type type = {
-        .job = TSI_CLAIMABLE_JOB, .kind = "task", .size = sizeof(async_access), .execute = execute};
+    static const tsi_task_type type = {.job = {.run = tsi_task_run_job,
+                                               .discard_if_spent = tsi_task_discard_if_spent,
+                                               .is_detached = tsi_task_is_detached,
+                                               .priority = priority_of_job},
+                                       .kind = "task",
+                                       .size = sizeof(async_access),
+                                       .execute = execute,
+                                       .raise = raise_turn};
     tsi_scheduler_require(call, site);
     if (!tsi_uses_are_valid(uses, count)) {
         tsi_uses_explain(uses, count, call, options ? options->name : NULL, site);

@@ -35,6 +35,9 @@
  * may use all of the turn's objects. */
 #include "pipe/queue.h"
 
+#include "scheduler/scheduler.h"
+#include "task/hooks.h"
+
 /* Admitted turns, whose `resolved` is called in order once no lock is held. */
 typedef struct admissions {
     tsi_turn *first;
@@ -93,10 +96,13 @@ static void advance(ts_guarded *object, admissions *admitted)
         set_granted(link, true);
         object->first_waiting = tsi_link_at(link->in_queue.next);
         if (object->first_waiting) {
+            /* Those behind are no more urgent than this turn, which is in the cache. */
+            tsi_store32(&object->waiting_priority, tsi_turn_priority(link->turn));
             prefetch_around(object->first_waiting);
         }
         count_grant(link->turn, admitted);
     }
+    tsi_store32(&object->waiting_priority, TS_PRIORITY_DEFAULT);
     if (!object->queue.first) {
         change_holders(object, 0 - (size_t)TSI_PIPE_QUEUED);
     }
@@ -113,7 +119,7 @@ static void revoke_below(ts_guarded *object, size_t level)
             set_granted(link, false);
             object->first_waiting = link;
         } else {
-            tsi_link_unqueue(link);
+            tsi_link_set_aside(link);
         }
         link = previous;
     }
@@ -156,12 +162,6 @@ static void lock_queue(ts_guarded *object)
     }
 }
 
-static void unlock_queue(ts_guarded *object, admissions *admitted)
-{
-    advance(object, admitted);
-    tsi_lock_release(&object->lock);
-}
-
 /* ---- Turns ---- */
 
 /* Returns whether the link was counted in `holders`. */
@@ -177,7 +177,8 @@ static bool leave_queue(tsi_link *link)
     if (link->queued) {
         tsi_link_unqueue(link);
     }
-    unlock_queue(object, &admitted);
+    advance(object, &admitted);
+    tsi_lock_release(&object->lock);
     resolve_admitted(&admitted);
     return counted;
 }
@@ -235,6 +236,41 @@ static void withdraw(tsi_cancel_hook *hook)
     }
 }
 
+static void join_queues(tsi_turn *turn, admissions *admitted)
+{
+    for (size_t i = 0; i < turn->link_count; i++) {
+        if (!turn->links[i].lent) {
+            lock_queue(turn->links[i].object);
+        }
+    }
+    const ts_priority priority = tsi_turn_priority(turn);
+    ts_priority passed = TS_PRIORITY_DEFAULT; /* that of the most urgent turn that it passes */
+    tsi_turn *raised = NULL;
+    for (size_t i = 0; i < turn->link_count; i++) {
+        tsi_link *link = &turn->links[i];
+        if (link->lent) {
+            continue;
+        }
+        link->turn = turn;
+        insert(link);
+        if (TSI_UNLIKELY(link->in_queue.next)) {
+            passed = tsi_more_urgent(passed, tsi_turn_priority(tsi_link_at(link->in_queue.next)->turn));
+        }
+        advance(link->object, admitted);
+        if (tsi_link_may_raise(link, priority)) {
+            tsi_link_raise_ahead(link, priority, &raised);
+        }
+        tsi_lock_release(&link->object->lock);
+    }
+    if (TSI_UNLIKELY(raised)) {
+        tsi_pass_on_raises(raised, priority);
+    }
+    if (TSI_UNLIKELY(passed)) {
+        tsi_raise_turn(turn, passed);
+        tsi_promote_passed(turn);
+    }
+}
+
 void tsi_turn_queue(tsi_turn *turn, size_t level, ts_token *token, void (*resolved)(tsi_turn *turn))
 {
     turn->level = level;
@@ -246,26 +282,13 @@ void tsi_turn_queue(tsi_turn *turn, size_t level, ts_token *token, void (*resolv
 
     size_t missing = 1; /* the caller's, so that the turn is not admitted before its hook is in place */
     for (size_t i = 0; i < turn->link_count; i++) {
-        if (!turn->links[i].lent) {
-            lock_queue(turn->links[i].object);
-            missing++;
-        }
+        missing += !turn->links[i].lent;
     }
-    tsi_store(&turn->missing, missing);
+    /* Release, for a visitor's update. It comes before the locks, so whoever raises the turn and finds this zero
+     * has done so before its priority is read under them. */
+    tsi_store_release(&turn->missing, missing);
     admissions admitted = {0};
-    bool passed = false;
-    for (size_t i = 0; i < turn->link_count; i++) {
-        tsi_link *link = &turn->links[i];
-        if (!link->lent) {
-            link->turn = turn;
-            insert(link);
-            passed |= link->in_queue.next != NULL;
-            unlock_queue(link->object, &admitted);
-        }
-    }
-    if (TSI_UNLIKELY(passed)) {
-        tsi_promote_passed(turn);
-    }
+    join_queues(turn, &admitted);
     if (!tsi_token_hook(token, &turn->hook, withdraw)) {
         withdraw(&turn->hook);
     }

@@ -32,10 +32,12 @@ enum { TSI_PIPE_WRITER = 1, TSI_PIPE_QUEUED = 2, TSI_PIPE_LEASED = 4, TSI_PIPE_R
 struct ts_guarded {
     _Alignas(TSI_CACHE_LINE) tsi_atomic holders;
     tsi_lock lock;
+    tsi_atomic32 waiting_priority; /* What its holders inherit, or 0. See inherit.c for this and the hint. */
     tsi_list queue;
     tsi_link *first_waiting;   /* the links before it are granted */
     tsi_link *last_with_level; /* the last link whose level is not 0 */
     struct tsi_lease *lease;   /* under the leases' lock */
+    tsi_atomic32 holder_hint;  /* The least urgent priority of a holder that may not be running, or 0. */
 
     /* These do not change, except `value` in an object that swaps, so every core can keep this line cached. */
     _Alignas(TSI_CACHE_LINE) void *value;
@@ -76,8 +78,10 @@ struct tsi_turn {
     tsi_turn *next_admitted;
     ts_token *token;
     tsi_cancel_hook hook;
-    tsi_lock visit_lock; /* Guards `withdrawn` until the turn is resolved. */
+    tsi_lock visit_lock;   /* Guards `withdrawn` until the turn is resolved. */
+    tsi_atomic32 priority; /* Set before it is queued, and only raised from then on. */
     bool withdrawn;
+    tsi_turn *next_raised[TS_PRIORITY_LOW - TS_PRIORITY_HIGH]; /* For whoever raised it to each priority. */
 };
 
 static inline size_t tsi_pipe_share(ts_mode mode) { return mode == TS_MODE_WRITE ? TSI_PIPE_WRITER : TSI_PIPE_READER; }
@@ -142,8 +146,36 @@ static inline bool tsi_turn_try(const tsi_turn *turn)
     return true;
 }
 
-/* Queues the turn, ahead of those of a lower level. `resolved` is called once, perhaps before this
- * returns, when the turn is admitted or its token withdraws it. It may only wake or submit. */
+static inline ts_priority tsi_turn_priority(const tsi_turn *turn) { return (ts_priority)tsi_load32(&turn->priority); }
+
+/* Makes a word that holds a priority at least that urgent. False if it was already. */
+static inline bool tsi_priority_word_raise(tsi_atomic32 *word, ts_priority priority)
+{
+    for (unsigned seen = tsi_load32(word); seen == 0 || priority < seen; seen = tsi_load32(word)) {
+        if (tsi_cas32(word, seen, priority)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* inherit.c: notes that a holder of that priority may be in one of the scheduler's queues, or suspended. */
+void tsi_object_hint(ts_guarded *object, ts_priority priority);
+
+/* The same, and returns the priority that the holder has inherited so far, or TS_PRIORITY_DEFAULT. */
+static inline ts_priority tsi_object_note_idle_holder(ts_guarded *object, ts_priority priority)
+{
+    if (TSI_UNLIKELY(tsi_load32(&object->holder_hint) < priority)) {
+        tsi_object_hint(object, priority);
+    }
+    return (ts_priority)tsi_load32(&object->waiting_priority);
+}
+
+/* inherit.c: all that a resolved turn has inherited. It must not be released during the call. */
+ts_priority tsi_resolved_turn_priority(const tsi_turn *turn);
+
+/* Queues the turn, whose `priority` is set, ahead of those of a lower level. `resolved` is called once, perhaps before
+ * this returns, when the turn is admitted or its token withdraws it. It may only wake or submit. */
 void tsi_turn_queue(tsi_turn *turn, size_t level, ts_token *token, void (*resolved)(tsi_turn *turn));
 
 /* Call it after `resolved`. True if the turn holds its objects; otherwise it holds nothing. */

@@ -30,7 +30,7 @@ static bool clear_ahead(const tsi_link *link, size_t level)
         if (tsi_load(&ahead->turn->missing) > 0) {
             return false;
         }
-        tsi_link_unqueue(ahead);
+        tsi_link_set_aside(ahead);
     }
 }
 

@@ -23,6 +23,13 @@ static inline void tsi_link_unqueue(tsi_link *link)
     link->queued = false;
 }
 
+/* The same for a link of an admitted turn, which stays counted, like a holder that never queued. */
+static inline void tsi_link_set_aside(tsi_link *link)
+{
+    tsi_object_hint(link->object, tsi_turn_priority(link->turn));
+    tsi_link_unqueue(link);
+}
+
 /* Adds one to `missing`, so that the turn cannot be resolved. False if it has been. */
 static inline bool tsi_turn_hold_back(tsi_turn *turn)
 {
@@ -48,6 +55,20 @@ static inline void tsi_turn_end_visit(tsi_turn *turn)
     if (tsi_subtract(&turn->missing, 1) == 1) {
         turn->resolved(turn);
     }
+}
+
+/* inherit.c. Under the object's lock: raises what stands in the way of a queued link. Adds the turns that have other
+ * queues to `raised`, which the caller then gives to tsi_pass_on_raises with no lock held. */
+void tsi_link_raise_ahead(const tsi_link *link, ts_priority priority, tsi_turn **raised);
+void tsi_pass_on_raises(tsi_turn *raised, ts_priority priority);
+
+/* Whether that would do anything. It does not where all the work has one priority and is queueing already. */
+static inline bool tsi_link_may_raise(const tsi_link *link, ts_priority priority)
+{
+    const ts_guarded *object = link->object;
+    const tsi_link *ahead = tsi_link_at(link->in_queue.previous);
+    return tsi_load32(&object->waiting_priority) != priority || tsi_load32(&object->holder_hint) > priority ||
+           (ahead && tsi_turn_priority(ahead->turn) > priority);
 }
 
 /* promote.c: for a turn that has just passed others, and cannot be resolved or withdrawn yet. No lock is held. */

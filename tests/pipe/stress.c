@@ -1,5 +1,5 @@
 /* Seeded programs that obey the rank rule, and so must never deadlock: each body asks for objects
- * above all that it holds, in every way there is, while tokens cancel some of the requests. */
+ * above all that it holds, in every way there is and at every priority, while tokens cancel some of the requests. */
 #include "support/test.h"
 
 enum { OBJECTS = 6, ROOTS = 12, THREADS = 2, REQUESTS = 12, SEEDS = 4 };
@@ -67,7 +67,8 @@ static ts_status submit(request *self, unsigned way, ts_token *token)
 {
     void *values[3];
     ts_status status = TS_OK;
-    ts_task_options options = {.token = token, .arg_size = sizeof *self};
+    const ts_priority priority = (ts_priority)(TS_PRIORITY_HIGH + self->seed % 3);
+    ts_task_options options = {.priority = priority, .token = token, .arg_size = sizeof *self};
     switch (way) {
     case 0:
     case 1:

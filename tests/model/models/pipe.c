@@ -1,5 +1,5 @@
-/* The pipe: turns on one object or two, passing, withdrawing and destroying. A body reads or writes
- * its objects' values plainly, so two turns that overlap, or are not ordered, are a data race. */
+/* The pipe: turns on one object or two, passing, promoting, raising, withdrawing and destroying. A body reads or
+ * writes its objects' values plainly, so two turns that overlap, or are not ordered, are a data race. */
 #include "models/models.h"
 
 enum { OBJECTS = 2 };
@@ -92,7 +92,9 @@ static void queue_asyncs(void)
 {
     for (int i = 0; i < 3; i++) {
         request asked = any_request();
-        const ts_task_options options = {.token = model_choose(2) ? token : NULL, .arg_size = sizeof asked};
+        const ts_priority priority = (ts_priority)(TS_PRIORITY_HIGH + model_choose(3));
+        const ts_task_options options = {
+            .priority = priority, .token = model_choose(2) ? token : NULL, .arg_size = sizeof asked};
         CHECK(ts_detach(ts_access_async(asked.uses, asked.count, touch_and_nest, &asked, &options)) == TS_OK);
     }
     cancel_soon();
