@@ -115,7 +115,7 @@ void tsi_on_job_taken(const tsi_thread *thread, tsi_job *job)
     const ts_graph_node *node = tsi_node_of_job(job);
     if (node) {
         fill(thread, (running){.kind = "node", .site = node->site, .may_have_gone_on = true}, node->name);
-    } else if (job->type->run == tsi_task_run_job || tsi_job_is_member(job)) {
+    } else if (job->type->run == tsi_task_run_job || job->type == &tsi_plain_task.job || tsi_job_is_member(job)) {
         const ts_task *task = tsi_task_of_job(job);
         fill(thread, (running){.kind = tsi_task_type_of(task)->kind, .site = task->site}, tsi_task_name(task));
     } else if (!thread->fiber->stack.large_size) { /* which only reruns the job before */

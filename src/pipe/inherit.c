@@ -120,6 +120,8 @@ void tsi_pass_on_raises(tsi_turn *raised, ts_priority priority)
     }
 }
 
+ts_priority tsi_priority_of_turn(const tsi_turn *turn) { return tsi_turn_priority(turn); }
+
 void tsi_raise_turn(tsi_turn *turn, ts_priority priority)
 {
     if (tsi_priority_word_raise(&turn->priority, priority) && tsi_turn_hold_back(turn)) {

@@ -148,17 +148,6 @@ static inline bool tsi_turn_try(const tsi_turn *turn)
 
 static inline ts_priority tsi_turn_priority(const tsi_turn *turn) { return (ts_priority)tsi_load32(&turn->priority); }
 
-/* Makes a word that holds a priority at least that urgent. False if it was already. */
-static inline bool tsi_priority_word_raise(tsi_atomic32 *word, ts_priority priority)
-{
-    for (unsigned seen = tsi_load32(word); seen == 0 || priority < seen; seen = tsi_load32(word)) {
-        if (tsi_cas32(word, seen, priority)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /* inherit.c: notes that a holder of that priority may be in one of the scheduler's queues, or suspended. */
 void tsi_object_hint(ts_guarded *object, ts_priority priority);
 

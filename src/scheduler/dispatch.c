@@ -265,8 +265,8 @@ tsi_taken tsi_take_any(tsi_thread *thread, bool greedy)
         taken = taken.job ? taken : tsi_take_mail(thread, &thread->remote->mailbox, TSI_ALL_PRIORITIES);
         taken = taken.job ? taken : tsi_take_shared(TS_PRIORITY_LOW, TSI_ANY_JOB);
     }
-    if (!taken.job && !tsi_scheduler_settings.config.single_threaded) {
-        seat->lookout.countdown = 2; /* the next jobs may be longer than the last */
+    if (!taken.job) {
+        tsi_lookout_rest(seat);
     }
     return taken;
 }

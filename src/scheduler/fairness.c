@@ -22,6 +22,7 @@
 enum {
     EQUAL_US = 600,
     LOWER_US = 8000,
+    LENDING_DELAY_US = 400, /* so that work which can return does so first */
     SURVEY_US = 100,
     SHORT_GAP_US = 25, /* between looks: the stride doubles */
     LONG_GAP_US = 100, /* it starts again from 1 */
@@ -227,7 +228,7 @@ typedef struct search {
     tsi_ticks now;
     ts_priority running;
     bool would_lend;
-    bool is_slow; /* The points are far apart, so a job that has just been noticed may have waited long. */
+    tsi_ticks gap; /* since the seat's last look */
     tsi_ticks most_late;
     tsi_source found;
 } search;
@@ -235,8 +236,10 @@ typedef struct search {
 static void consider(search *self, tsi_source source, tsi_ticks age, bool is_backlog)
 {
     const bool is_lower = source.priority > self->running;
-    tsi_ticks limit = !is_lower && !is_backlog && self->is_slow ? 0 : limit_for(source.priority, self->running);
-    if (self->would_lend && is_backlog && source.kind == TSI_DEQUE) {
+    tsi_ticks limit = limit_for(source.priority, self->running) + (self->would_lend ? LENDING_DELAY_US : 0);
+    if (!is_lower && !is_backlog && self->gap >= limit) {
+        limit = 0; /* it has only just been noticed, but may have waited that long */
+    } else if (self->would_lend && is_backlog && source.kind == TSI_DEQUE) {
         limit = LOWER_US; /* most likely the body will join it */
     }
     if (age >= limit && age - limit + 1 > self->most_late) {
@@ -268,7 +271,7 @@ static tsi_ticks pace(tsi_lookout *lookout)
     }
     const tsi_ticks now = ticks_now();
     const tsi_ticks gap = is_serial() ? 0 : elapsed(lookout->last_look, now);
-    if (gap > LONG_GAP_US || !lookout->stride) {
+    if (gap > LONG_GAP_US || !lookout->last_look) {
         lookout->stride = is_serial() ? LONGEST_STRIDE : 1;
     } else if (gap < SHORT_GAP_US && lookout->stride < LONGEST_STRIDE) {
         lookout->stride *= 2;
@@ -281,8 +284,8 @@ static tsi_ticks pace(tsi_lookout *lookout)
 static tsi_source look(tsi_thread *thread, ts_priority running, bool with_mail, bool would_lend)
 {
     tsi_lookout *lookout = &thread->seat->lookout;
-    const bool is_slow = pace(lookout) >= EQUAL_US;
-    search self = {.now = lookout->last_look, .running = running, .would_lend = would_lend, .is_slow = is_slow};
+    const tsi_ticks gap = pace(lookout);
+    search self = {.now = lookout->last_look, .running = running, .would_lend = would_lend, .gap = gap};
     const tsi_ticks surveyed = tsi_load32(&fairness.surveyed);
     if ((!surveyed || elapsed(surveyed, self.now) >= SURVEY_US) && tsi_cas32(&fairness.is_surveying, false, true)) {
         survey(self.now);
@@ -329,18 +332,24 @@ static size_t more_urgent_mail(const tsi_thread *thread, ts_priority than)
 /* A point that needs care may not have been counted. */
 static bool is_time_to_look(tsi_seat *seat) { return --seat->lookout.countdown <= 0; }
 
+/* Work that is more urgent than the last job goes first, and the look is repeated after it. A caller without workers
+ * may start only one job on each visit, so there the seat's last job says nothing. */
 tsi_taken tsi_take_overdue_after_all(tsi_thread *thread, bool with_mail)
 {
-    tsi_lookout *lookout = &thread->seat->lookout;
-    const ts_priority running = tsi_more_urgent((ts_priority)tsi_load(&thread->seat->priority), TS_PRIORITY_LOW);
-    tsi_source source = lookout->overdue;
+    tsi_seat *seat = thread->seat;
+    ts_priority running = tsi_more_urgent((ts_priority)tsi_load(&seat->priority), TS_PRIORITY_LOW);
+    running = seat->is_fresh && is_serial() ? TS_PRIORITY_HIGH : running;
+    tsi_source source = seat->lookout.overdue;
     if (source.kind == TSI_NO_SOURCE) {
         source = look(thread, running, with_mail, false);
     }
-    lookout->overdue.kind = TSI_NO_SOURCE;
-    lookout->countdown = lookout->stride;
-    if (source.kind == TSI_NO_SOURCE || (source.kind == TSI_MAIL && !with_mail) ||
-        (with_mail && more_urgent_mail(thread, running)) || tsi_pool_has_more_urgent(running)) {
+    seat->lookout.overdue.kind = TSI_NO_SOURCE;
+    seat->lookout.countdown = seat->lookout.stride;
+    if (source.kind == TSI_NO_SOURCE || (source.kind == TSI_MAIL && !with_mail)) {
+        return (tsi_taken){0};
+    }
+    if ((with_mail && more_urgent_mail(thread, running)) || tsi_pool_has_more_urgent(running)) {
+        tsi_look_soon(seat);
         return (tsi_taken){0};
     }
     return take_from(thread, source);
@@ -372,44 +381,52 @@ static bool can_spare_a_thread(void)
     return can;
 }
 
-static void lend(tsi_thread *thread, ts_priority priority, tsi_source overdue, const tsi_job *own)
+/* A job that only offers help needs no thread of its own. It goes to the back, so that it hides no other. */
+static tsi_taken take_for_loan(tsi_thread *thread, ts_priority priority, tsi_source overdue, const tsi_job *own)
 {
     tsi_taken taken = tsi_take_more_urgent(thread->seat, priority);
     if (!taken.job && overdue.kind != TSI_MAIL && (!overdue.is_backlog || can_spare_a_thread())) {
         taken = take_from(thread, overdue);
     }
-    if (!taken.job) {
-        return;
-    }
-    const bool can_wait = taken.job == own || (taken.job->type->is_optional && taken.priority >= priority);
-    if (can_wait || !tsi_delegate(thread, taken, priority)) {
+    if (taken.job && (taken.job == own || (taken.job->type->is_optional && taken.priority >= priority))) {
         tsi_pass_on(thread, taken);
+        taken.job = NULL;
     }
+    return taken.job && !tsi_discard_if_spent(thread, taken.job) ? taken : (tsi_taken){0};
 }
 
-/* The other work may want a lock that the body holds. So the body waits for its seat only briefly. */
-tsi_job *tsi_give_way(tsi_thread *thread, ts_priority priority, const tsi_job *own, bool may_suspend)
+bool tsi_must_give_way(tsi_thread *thread, ts_priority priority, const tsi_job *own, bool may_suspend, tsi_taken *to)
 {
+    *to = (tsi_taken){0};
     if (!thread->role->can_be_replaced || thread->fiber->in_scope || !tsi_seat_pick_up(thread)) {
-        return NULL;
+        return false;
     }
     tsi_seat *seat = thread->seat;
     tsi_store(&seat->priority, priority);
     const tsi_source overdue = is_time_to_look(seat) ? look(thread, priority, may_suspend, true) : (tsi_source){0};
-    const size_t mail = overdue.kind == TSI_MAIL ? tsi_priority_bit(overdue.priority) : 0;
-    if (may_suspend && (mail | more_urgent_mail(thread, priority))) {
-        const size_t priorities = mail | more_urgent_mail(thread, priority);
-        return tsi_start_on_seat(seat, tsi_take_mail(thread, &thread->remote->mailbox, priorities));
+    const size_t mail =
+        more_urgent_mail(thread, priority) | (overdue.kind == TSI_MAIL ? tsi_priority_bit(overdue.priority) : 0);
+    if (may_suspend && mail) {
+        *to = tsi_take_mail(thread, &thread->remote->mailbox, mail);
+        return tsi_start_on_seat(seat, *to) != NULL;
     }
     const size_t wanted = tsi_load(&seat->wanted);
     if (wanted && (wanted < priority || tsi_has_had_its_turn(seat, priority))) {
-        tsi_seat_hand_over(thread);
+        return true;
     }
-    if (thread->seat && tsi_nobody_idle()) {
-        lend(thread, priority, overdue, own);
+    *to = tsi_nobody_idle() ? take_for_loan(thread, priority, overdue, own) : *to;
+    return to->job != NULL;
+}
+
+/* The other work may want a lock that the body holds. So the body waits for its seat only briefly. */
+void tsi_lend_seat(tsi_thread *thread, ts_priority priority, tsi_taken to)
+{
+    if (!to.job) {
+        tsi_seat_hand_over(thread);
+    } else if (!tsi_delegate(thread, to, priority)) {
+        tsi_pass_on(thread, to);
     }
     if (!thread->seat) {
         tsi_seat_await(thread, priority, tsi_os_now() + TSI_LOOP_PATIENCE_NS);
     }
-    return NULL;
 }

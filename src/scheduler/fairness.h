@@ -27,14 +27,25 @@ static inline void tsi_look_soon(tsi_seat *seat)
     }
 }
 
+/* For a seat that has run out of work: the time until its next look says nothing of the pace of its points. */
+static inline void tsi_lookout_rest(tsi_seat *seat)
+{
+    if (seat->lookout.last_look && !tsi_scheduler_settings.config.single_threaded) {
+        seat->lookout = (tsi_lookout){.countdown = 2, .stride = 1};
+    }
+}
+
 /* ---- For a point that needs care ---- */
 
 /* In work that can return to the thread's loop and leave the rest to others: whether it should. */
 bool tsi_should_return(tsi_thread *thread, ts_priority priority);
 
-/* In a body that stays on its thread: lends the seat for a moment to work that is more urgent or overdue, other than
- * the job `own`. If that work is in the thread's mailbox and the body `may_suspend`, returns it instead. */
-tsi_job *tsi_give_way(tsi_thread *thread, ts_priority priority, const tsi_job *own, bool may_suspend);
+/* In a body that cannot return: whether work other than the job `own` is more urgent or overdue. The caller then owes
+ * `*to` a start. That is mail, if the body `may_suspend`; or a job, or none for a thread that wants the seat. */
+bool tsi_must_give_way(tsi_thread *thread, ts_priority priority, const tsi_job *own, bool may_suspend, tsi_taken *to);
+
+/* For all but mail: lends the seat for a moment, and runs nothing else on this thread. */
+void tsi_lend_seat(tsi_thread *thread, ts_priority priority, tsi_taken to);
 
 /* ---- For the roles ---- */
 

@@ -10,6 +10,9 @@ struct tsi_turn;
 /* The most urgent priority that waits behind those grants, or TS_PRIORITY_DEFAULT. It takes no lock. */
 ts_priority tsi_grants_priority(const struct tsi_grants *grants);
 
+/* That of a turn, which those behind it may have raised. It takes no lock. */
+ts_priority tsi_priority_of_turn(const struct tsi_turn *turn);
+
 /* For a turn that a body waits for, and which may have been granted meanwhile: raises it and all that is ahead. */
 void tsi_raise_turn(struct tsi_turn *turn, ts_priority priority);
 

@@ -55,31 +55,14 @@ ts_priority tsi_body_priority(const tsi_body *body) { return tsi_more_urgent(inh
 
 /* ---- Raising ---- */
 
-static bool raise_word(tsi_atomic32 *word, ts_priority priority)
-{
-    for (unsigned seen = tsi_load32(word); !seen || priority < seen; seen = tsi_load32(word)) {
-        if (tsi_cas32(word, seen, priority)) {
-            return true;
-        }
-    }
-    return false;
-}
-
-void tsi_activity_raise(tsi_activity *activity, ts_priority priority)
-{
-    if (priority != TS_PRIORITY_LOW && raise_word(&activity->inherited, priority)) {
-        tsi_priorities_raised(priority);
-    }
-}
-
 bool tsi_task_raise_alone(ts_task *task, ts_priority priority)
 {
     const tsi_task_type *type = tsi_task_type_of(task);
-    if (type->paces_waiters || !raise_word(&task->priority, priority)) {
+    if (type->paces_waiters || !tsi_priority_word_raise(&task->priority, priority)) {
         return false;
     }
     if (type->activity_at) {
-        raise_word(&((tsi_activity *)(void *)((char *)task + type->activity_at))->inherited, priority);
+        tsi_priority_word_raise(&((tsi_activity *)(void *)((char *)task + type->activity_at))->inherited, priority);
     }
     tsi_priorities_raised(priority);
     return true;
@@ -101,7 +84,7 @@ static void pass_to_work(const tsi_wait *wait, ts_priority priority)
             tsi_task_raise(wait->tasks[i], priority);
         }
     }
-    if (wait->group && priority != TS_PRIORITY_LOW && raise_word(&wait->group->inherited, priority) &&
+    if (wait->group && priority != TS_PRIORITY_LOW && tsi_priority_word_raise(&wait->group->inherited, priority) &&
         (priority == TS_PRIORITY_HIGH || tsi_load32(&wait->group->has_low))) {
         tsi_priorities_raised(priority);
     }
@@ -110,9 +93,12 @@ static void pass_to_work(const tsi_wait *wait, ts_priority priority)
 /* Needs the lock of the heir's shard, if it is in one. */
 static ts_priority pass_on(tsi_heir *heir)
 {
-    const ts_priority inherited = inherited_by(heir->body);
-    const ts_priority priority = tsi_more_urgent(inherited, heir->body->priority);
     const tsi_wait *wait = heir->wait;
+    ts_priority inherited = inherited_by(heir->body);
+    if (wait && wait->turn) {
+        inherited = tsi_more_urgent(inherited, tsi_priority_of_turn(wait->turn));
+    }
+    const ts_priority priority = tsi_more_urgent(inherited, heir->body->priority);
     if (inherited && inherited <= heir->body->priority && heir->fiber) {
         tsi_store32(&heir->fiber->inherited, inherited);
     }
@@ -146,7 +132,7 @@ ts_priority tsi_heir_begin(tsi_heir *heir, const tsi_body *body, const tsi_wait 
     } else {
         priority = pass_on(heir);
     }
-    if (body->grants && wait) {
+    if (body->grants) {
         tsi_note_holder_waits(body->grants, priority);
     }
     return priority;

@@ -148,10 +148,19 @@ void tsi_body_give_way(const tsi_body *body, ts_priority at_least, const tsi_job
 {
     tsi_thread *thread = tsi_thread_self();
     const ts_priority priority = tsi_more_urgent(tsi_body_priority(body), at_least);
-    tsi_job *mail = tsi_give_way(thread, priority, own, tsi_has_mail(thread) && may_suspend_unasked(body));
-    if (mail) {
-        tsi_body_requeue(body, thread, mail);
+    tsi_taken other;
+    if (!tsi_must_give_way(thread, priority, own, tsi_has_mail(thread) && may_suspend_unasked(body), &other)) {
+        return;
     }
+    if (other.is_mail) {
+        tsi_body_requeue(body, thread, other.job);
+        return;
+    }
+    tsi_fiber *fiber = thread->fiber;
+    before_suspending(fiber); /* to a trace or a profiler, the time without a seat is a yield */
+    fiber->ready_time = tsi_os_now();
+    tsi_lend_seat(thread, priority, other);
+    after_resuming(fiber, NULL);
 }
 
 void tsi_runner_give_way(const tsi_body *body, const tsi_job *own)

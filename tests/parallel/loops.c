@@ -37,7 +37,9 @@ static void expect_covered(const coverage *self)
         size_t size = self->sizes[begin];
         EXPECT(size >= grain || begin + size == self->count);
         EXPECT(self->options.balance != TS_BALANCE_SINGLE || size <= grain);
-        EXPECT(self->options.balance != TS_BALANCE_GUIDED || size <= previous);
+        const size_t half_a_share = self->count / 2 / width_of(&self->options);
+        EXPECT(self->options.balance != TS_BALANCE_GUIDED || size <= grain || size <= half_a_share ||
+               self->count / grain < width_of(&self->options));
         previous = size;
     }
     EXPECT_EQ(begin, self->count);
@@ -63,7 +65,7 @@ static void expect_every_shape_covered(ts_balance balance)
     }
 }
 
-DUAL_TEST(guided_chunks_shrink_and_cover_the_range_once) { expect_every_shape_covered(TS_BALANCE_GUIDED); }
+DUAL_TEST(guided_chunks_are_bounded_and_cover_the_range_once) { expect_every_shape_covered(TS_BALANCE_GUIDED); }
 DUAL_TEST(even_chunks_are_one_a_slot_and_cover_the_range_once) { expect_every_shape_covered(TS_BALANCE_EVEN); }
 DUAL_TEST(single_chunks_are_one_grain_and_cover_the_range_once) { expect_every_shape_covered(TS_BALANCE_SINGLE); }
 

@@ -141,7 +141,7 @@ static tsi_taken take_normal_part(tsi_thread *thread, const tsi_join *join, bool
     return taken;
 }
 
-static tsi_job *find_part(tsi_thread *thread, const tsi_join *join, bool greedy)
+static tsi_taken take_part(tsi_thread *thread, const tsi_join *join, bool greedy)
 {
     tsi_taken taken = tsi_take_shared(TS_PRIORITY_HIGH, parts_of(join));
     if (!taken.job && tsi_priority_allowed(thread, TS_PRIORITY_NORMAL)) {
@@ -150,27 +150,45 @@ static tsi_job *find_part(tsi_thread *thread, const tsi_join *join, bool greedy)
     if (!taken.job && tsi_priority_allowed(thread, TS_PRIORITY_LOW)) {
         taken = tsi_take_shared(TS_PRIORITY_LOW, parts_of(join));
     }
-    return tsi_start_on_seat(thread->seat, taken);
+    return taken;
 }
 
-/* With no seat idle, work that is more urgent or has been passed over needs this one. Returns such a job if the
- * thread may run it, and otherwise delegates it. */
-static tsi_job *serve_others(tsi_thread *thread, const tsi_join *join, bool open)
+/* For a job of others that needs this seat. Returns it if the thread may run it, and otherwise delegates it. */
+static tsi_job *serve_other(tsi_thread *thread, const tsi_join *join, tsi_taken taken, ts_priority of_mail)
 {
-    const ts_priority of_mail = open ? tsi_mail_priority(thread, TS_PRIORITY_DEFAULT) : TS_PRIORITY_DEFAULT;
-    tsi_taken taken = tsi_take_overdue(thread, open);
-    if (!taken.job) {
-        taken = tsi_take_more_urgent(thread->seat, of_mail ? of_mail : TS_PRIORITY_NORMAL);
-    }
-    if (!taken.job || taken.is_mail ||
-        (helps(thread, join) && tsi_priority_allowed(thread, taken.priority) &&
-         tsi_filter_accepts(parts_of(join), taken.job, taken.job->ownership))) {
+    if (taken.is_mail || (helps(thread, join) && tsi_priority_allowed(thread, taken.priority) &&
+                          tsi_filter_accepts(parts_of(join), taken.job, taken.job->ownership))) {
         return tsi_start_on_seat(thread->seat, taken);
     }
     if (!tsi_delegate(thread, taken, of_mail)) {
         tsi_pass_on(thread, taken);
     }
     return NULL;
+}
+
+/* Overdue work matters only if the thread has some of its own: otherwise it is about to give the seat up. */
+static tsi_job *find_job(tsi_thread *thread, const tsi_join *join, bool open)
+{
+    tsi_seat *seat = thread->seat;
+    const ts_priority of_mail = open ? tsi_mail_priority(thread, TS_PRIORITY_DEFAULT) : TS_PRIORITY_DEFAULT;
+    tsi_taken other = {0};
+    if (tsi_nobody_idle()) {
+        other = tsi_take_more_urgent(seat, of_mail ? of_mail : TS_PRIORITY_NORMAL);
+    }
+    const tsi_taken part =
+        other.job || of_mail || !helps(thread, join) ? (tsi_taken){0} : take_part(thread, join, false);
+    if (!other.job && (part.job || of_mail) && !seat->is_fresh && tsi_nobody_idle()) {
+        other = tsi_take_overdue(thread, open);
+    }
+    seat->lookout.overdue.kind = TSI_NO_SOURCE;
+    if (!other.job) {
+        return tsi_start_on_seat(seat,
+                                 of_mail ? tsi_take_mail(thread, &thread->remote->mailbox, TSI_ALL_PRIORITIES) : part);
+    }
+    if (part.job) {
+        tsi_offer(thread, part.job, part.priority);
+    }
+    return serve_other(thread, join, other, of_mail);
 }
 
 static tsi_job *resume_joiner(tsi_thread *thread, tsi_fiber *joiner)
@@ -205,14 +223,11 @@ static tsi_job *next_job(tsi_thread *thread)
     if (!thread->seat || (open && tsi_duty_has_work(thread) && !thread->seat->is_fresh)) {
         return NULL;
     }
-    if (!tsi_nobody_idle() && thread->seat->lookout.overdue.kind != TSI_NO_SOURCE) {
-        thread->seat->lookout.overdue.kind = TSI_NO_SOURCE; /* an idle seat will see to it */
-    }
-    tsi_job *job = tsi_nobody_idle() ? serve_others(thread, join, open) : NULL;
-    if (!job && thread->seat && open && tsi_has_mail(thread)) {
+    tsi_job *job = find_job(thread, join, open);
+    if (!job && thread->seat && open && tsi_has_mail(thread)) { /* the other job went elsewhere, or found no thread */
         job = tsi_start_on_seat(thread->seat, tsi_take_mail(thread, &thread->remote->mailbox, TSI_ALL_PRIORITIES));
     }
-    return job || !thread->seat || !helps(thread, join) ? job : find_part(thread, join, false);
+    return job;
 }
 
 /* ---- Idling ---- */
@@ -255,7 +270,7 @@ static tsi_job *spin_for_part(tsi_thread *thread, const tsi_join *join, unsigned
             in_sight_since = 0;
             continue;
         }
-        tsi_job *job = find_part(thread, join, true);
+        tsi_job *job = tsi_start_on_seat(thread->seat, take_part(thread, join, true));
         if (job || sighting == TSI_SAW_ENOUGH ||
             (tsi_nobody_idle() && tsi_queue_has_work(tsi_queue_for(TS_PRIORITY_HIGH)))) {
             return job;

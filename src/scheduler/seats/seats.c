@@ -26,6 +26,7 @@
  * would do: the one that it keeps, or else all. A holder that sees the mark between two jobs hands its seat
  * over, and no seat goes to sleep past a request. The seat waits in `assigned` until the thread picks it up,
  * so the thread is free to go on without one. It then counts in `unseated` until it sits or stands down. */
+#include "scheduler/fairness.h"
 #include "scheduler/roles/roles.h"
 
 static tsi_pool *const pool = &tsi_the_pool;
@@ -88,6 +89,7 @@ void tsi_wake_one(void)
 /* The latest to sleep is the warmest; but a keeper with suspended bodies should stay free for them. */
 static void put_to_sleep(tsi_seat *seat)
 {
+    tsi_lookout_rest(seat);
     const bool has_bodies = seat->keeper && tsi_load(&seat->keeper->floor);
     tsi_list_insert_after(&pool->sleepers, has_bodies ? pool->sleepers.last : NULL, &seat->among_sleepers);
     tsi_store32_release(&seat->state, TSI_SEAT_ASLEEP);
