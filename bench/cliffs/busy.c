@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <ts/patterns.h>
 
-enum { ITEM_US = 10, CHAIN_NODES = 10000, QUEUED_ACCESSES = 4 };
+enum { ITEM_US = 10, CHAIN_NODES = 10000, QUEUED_ACCESSES = 4, SHORT_REDUCE_ITEMS = 1024 };
 
 typedef struct busy_lane {
     busy_work *work;
@@ -76,15 +76,26 @@ static void combine(void *into, const void *from, void *unused)
     *(size_t *)into += *(const size_t *)from;
 }
 
-static void run_reduce(void *arg)
+static void reduce_items(busy_work *work, size_t count)
 {
-    busy_work *work = arg;
     size_t total = 0;
-    require_ok_or_stopped(ts_parallel_reduce(work->items, fold, combine, &total, sizeof total, work,
+    require_ok_or_stopped(ts_parallel_reduce(count, fold, combine, &total, sizeof total, work,
                                              &(ts_pattern_options){.token = work->token}));
 }
 
-static void start_reduce(busy_work *work) { REQUIRE_OK(ts_detach(ts_launch(run_reduce, work, NULL))); }
+static void keep_reducing(void *arg)
+{
+    busy_work *work = arg;
+    while (!work->stopped) {
+        reduce_items(work, SHORT_REDUCE_ITEMS);
+    }
+}
+
+static void start_reduces(busy_work *work) { REQUIRE_OK(ts_detach(ts_launch(keep_reducing, work, NULL))); }
+
+static void run_long_reduce(void *work) { reduce_items(work, ((busy_work *)work)->items); }
+
+static void start_long_reduce(busy_work *work) { REQUIRE_OK(ts_detach(ts_launch(run_long_reduce, work, NULL))); }
 
 static void run_member(size_t index, void *work)
 {
@@ -188,7 +199,8 @@ const busy_kind busy_kinds[] = {
     {"loop", start_loop, true},
     {"main_loop", start_main_loop, true},
     {"async_loop", start_async_loop, false},
-    {"reduce", start_reduce, true},
+    {"reduces", start_reduces, true},
+    {"long_reduce", start_long_reduce, true},
     {"bulk", start_bulk, false},
     {"joins", start_joins, false},
     {"group_waits", start_group_waits, false},

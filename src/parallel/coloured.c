@@ -130,8 +130,10 @@ static bool run_block(const runner *me, const stage *now, size_t block)
     if (ts_token_cancelled(me->sweep->pattern.options.token)) {
         ts_fail(TS_CANCELLED);
     } else {
+        tsi_seat_vacate(tsi_thread_self(), me->body->priority);
         call_block(me->sweep, now, block, me->slot);
         tsi_body_finish(me->body);
+        tsi_seat_return(tsi_thread_self(), me->body->priority);
     }
     if (TSI_UNLIKELY(me->body->failure != TS_OK)) {
         open_stage(me->sweep, OVER);
@@ -217,7 +219,8 @@ static ts_status run_with_one_loop(sweep *self)
         return tsi_pattern_refuse(&self->pattern, TS_NO_MEMORY, "no memory for the loop");
     }
     tsi_shares_init(&self->shares, shares, self->runner_count, 0);
-    const ts_status status = tsi_pattern_loop(&self->pattern, self->runner_count, TS_BALANCE_SINGLE, run_stages, self);
+    const ts_parallel_options options = tsi_pattern_loop_options(&self->pattern, TS_BALANCE_SINGLE);
+    const ts_status status = ts_parallel_for_at(self->pattern.site, self->runner_count, run_stages, self, &options);
     tsi_free(tsi_thread_self()->cache, shares);
     /* A late cancellation can skip a runner after every block has run, which still counts as success. */
     return self->completed ? TS_OK : status;

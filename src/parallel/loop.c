@@ -14,12 +14,13 @@
  *
  * A loop is created with the holds of runner 0's helpers. If the caller of a blocking loop runs it
  * and takes all of those back unstarted, nobody else has seen the loop, and it ends with no atomic step. */
+#include "parallel/loop.h"
+
 #include "base/probes.h"
 #include "base/range.h"
+#include "parallel/pace.h"
 #include "pipe/grants.h"
 #include "task/task.h"
-
-#include <ts/parallel_for.h>
 
 typedef struct loop loop;
 
@@ -36,6 +37,7 @@ struct loop {
     size_t grain;
     size_t steps; /* where the cursor ends: items when guided, and otherwise chunks */
     ts_balance balance;
+    bool vacates; /* its chunks may be long: see scheduler/seats/vacancy.c */
     unsigned slots;
     unsigned width;  /* runners at most */
     helper *helpers; /* runner n is helpers[n - 1] */
@@ -68,64 +70,18 @@ static size_t larger(size_t a, size_t b) { return a > b ? a : b; }
 
 /* ---- Claiming ---- */
 
-/* How a runner bounds its guided chunks in time. */
-typedef struct pace {
+/* What a runner's guided claims depend on. */
+typedef struct claimant {
     const loop *loop;
-    size_t most;    /* items in the next chunk */
-    uint64_t began; /* the last chunk */
-    uint64_t aim;   /* how long one should take; 0 if they are not bounded */
-    unsigned slow_chunks;
-    size_t last_size;
-    uint64_t last_time;
-} pace;
-
-/* Nothing is known of the items at first, so the first chunk is a grain. Without workers, a schedule must repeat. */
-static pace pace_begin(const loop *self, ts_priority priority)
-{
-    enum { CHUNK_NS = 100000, LOW_CHUNK_NS = 20000 };
-    if (self->balance != TS_BALANCE_GUIDED || tsi_scheduler_settings.config.single_threaded || TSI_AUDIT_IS_ON) {
-        return (pace){.loop = self, .most = SIZE_MAX};
-    }
-    return (pace){.loop = self,
-                  .most = self->grain,
-                  .began = tsi_os_now(),
-                  .aim = priority == TS_PRIORITY_LOW ? LOW_CHUNK_NS : CHUNK_NS};
-}
-
-/* A chunk may have a cost of its own, which no size avoids. So one that is too long and cannot shrink is doubled, and
- * stays so if that hardly lengthens it. */
-static void pace_after(pace *self, size_t size)
-{
-    enum { MOST_GROWTH = 64, PROBE_PERIOD = 64 };
-    if (!self->aim) {
-        return;
-    }
-    const uint64_t now = tsi_os_now();
-    const uint64_t time = now - self->began + 1;
-    const bool is_slow = time > self->aim / 2;
-    const bool doubling_was_cheap = size == 2 * self->last_size && time < self->last_time + self->last_time / 2;
-    if (is_slow && size <= SIZE_MAX / 2 &&
-        (doubling_was_cheap || (size <= self->loop->grain && self->slow_chunks++ % PROBE_PERIOD == 2))) {
-        self->aim = doubling_was_cheap && time > self->aim ? time : self->aim;
-        self->most = 2 * size;
-    } else {
-        const double fitting = (double)size * (double)smaller((size_t)(self->aim * 16 / time), MOST_GROWTH * 16) / 16;
-        self->most = fitting < (double)self->loop->count ? (size_t)fitting : self->loop->count;
-    }
-    self->last_size = size;
-    self->last_time = time;
-    self->began = now;
-    if (is_slow) {
-        tsi_look_soon(tsi_thread_self()->seat);
-    }
-}
+    tsi_pace pace;
+} claimant;
 
 /* Half a fair share of what is left. If no helper has joined yet, either the loop is short or the pool
  * is busy, and fewer, larger chunks serve both cases. */
 static size_t guided_size(tsi_range unclaimed, const void *arg)
 {
     enum { SMALLEST_SHARE_ALONE = 32 };
-    const pace *runner = arg;
+    const claimant *runner = arg;
     const loop *self = runner->loop;
     const size_t left = unclaimed.end - unclaimed.begin;
     const bool alone = unclaimed.begin > 0 && tsi_load(&self->runners) == 1;
@@ -133,7 +89,7 @@ static size_t guided_size(tsi_range unclaimed, const void *arg)
     const size_t size = alone && self->width <= 2
                             ? smaller(self->count / shares, larger(left / 2, self->count / SMALLEST_SHARE_ALONE))
                             : left / shares;
-    return smaller(larger(smaller(size, runner->most), self->grain), left);
+    return smaller(larger(smaller(size, runner->pace.most), self->grain), left);
 }
 
 static bool is_stopped(const loop *self)
@@ -143,7 +99,7 @@ static bool is_stopped(const loop *self)
 
 static bool has_work(const loop *self) { return tsi_cursor_has_more(&self->cursor, self->steps) && !is_stopped(self); }
 
-static bool claim(loop *self, const pace *runner, chunk *next)
+static bool claim(loop *self, const claimant *runner, chunk *next)
 {
     if (self->balance == TS_BALANCE_GUIDED) {
         return tsi_cursor_claim(&self->cursor, (tsi_range){0, self->count}, guided_size, runner, &next->items);
@@ -167,7 +123,7 @@ static bool claim(loop *self, const pace *runner, chunk *next)
 /* ---- Running ---- */
 
 /* Between two chunks. True if the runner should leave. */
-static bool give_way(const loop *self, unsigned runner, const tsi_body *body, pace *speed)
+static bool give_way(const loop *self, unsigned runner, const tsi_body *body, tsi_pace *pace)
 {
     tsi_thread *thread = tsi_thread_self();
     const bool needs_care = tsi_point_needs_care(thread, body->priority);
@@ -177,9 +133,21 @@ static bool give_way(const loop *self, unsigned runner, const tsi_body *body, pa
     }
     if (needs_care && has_work(self)) {
         tsi_runner_give_way(body, NULL);
-        speed->began = speed->aim ? tsi_os_now() : 0;
+        tsi_pace_resume(pace);
     }
     return false;
+}
+
+static inline void call_chunk(const loop *self, const chunk *next, tsi_body *body)
+{
+    if (TSI_UNLIKELY(self->vacates)) {
+        tsi_seat_vacate(tsi_thread_self(), tsi_body_priority(body));
+    }
+    self->fn(next->items.begin, next->items.end, next->slot, self->task.arg);
+    tsi_body_finish(body);
+    if (TSI_UNLIKELY(self->vacates)) {
+        tsi_seat_return(tsi_thread_self(), body->priority);
+    }
 }
 
 /* True if it has left chunks for others. */
@@ -201,18 +169,17 @@ static bool run_chunks(loop *self, unsigned runner, tsi_locals *locals)
     }
     tsi_float_mode_restore(&self->float_mode);
     bool leaves = false;
-    pace speed = pace_begin(self, body.priority);
+    claimant me = {self, self->balance == TS_BALANCE_GUIDED ? tsi_pace_begin(self->grain, body.priority) : TSI_NO_PACE};
     for (chunk next = {.slot = runner};
-         !leaves && next.items.end < self->count && !is_stopped(self) && claim(self, &speed, &next);) {
+         !leaves && next.items.end < self->count && !is_stopped(self) && claim(self, &me, &next);) {
         TSI_SHUFFLE_POINT();
         TSI_AUDIT(chunk_begins(&body, &next.slot, self->balance != TS_BALANCE_EVEN));
-        self->fn(next.items.begin, next.items.end, next.slot, task->arg);
-        tsi_body_finish(&body);
+        call_chunk(self, &next, &body);
         if (TSI_UNLIKELY(body.failure != TS_OK)) {
             tsi_cas(&self->failure, TS_OK, body.failure);
         } else if (next.items.end < self->count) {
-            pace_after(&speed, next.items.end - next.items.begin);
-            leaves = give_way(self, runner, &body, &speed);
+            tsi_pace_after(&me.pace, next.items.end - next.items.begin);
+            leaves = give_way(self, runner, &body, &me.pace);
         }
     }
     if (TSI_UNLIKELY(self->span)) {
@@ -403,6 +370,7 @@ static loop *create(const char *call, ts_site site, size_t count, ts_range_fn fn
     self->grain = grain;
     self->steps = steps;
     self->balance = options->balance;
+    self->vacates = as_task.priority == TS_PRIORITY_LOW && (options->balance == TS_BALANCE_EVEN || grain > 1);
     self->slots = slots;
     self->width = width;
     self->helpers = request.tail;
@@ -430,7 +398,8 @@ ts_task *ts_parallel_for_async_at(ts_site site, size_t count, ts_range_fn fn, vo
     return &self->task;
 }
 
-ts_status ts_parallel_for_at(ts_site site, size_t count, ts_range_fn fn, void *arg, const ts_parallel_options *options)
+static TSI_ALWAYS_INLINE ts_status run_and_wait(ts_site site, size_t count, ts_range_fn fn, void *arg,
+                                                const ts_parallel_options *options, bool has_blocks)
 {
     static const char call[] = "ts_parallel_for";
     loop *self = create(call, site, count, fn, arg, options);
@@ -441,6 +410,7 @@ ts_status ts_parallel_for_at(ts_site site, size_t count, ts_range_fn fn, void *a
     tsi_body *caller = tsi_body_current(thread);
     self->span = tsi_locals_of(thread)->span;
     self->name = options ? options->name : NULL;
+    self->vacates |= has_blocks;
     self->caller = caller;
     self->shared.outer = caller->grants;
     self->task.job.ownership = tsi_owner_in(self->task.job.ownership) + TSI_NESTED_LOOP;
@@ -449,4 +419,15 @@ ts_status ts_parallel_for_at(ts_site site, size_t count, ts_range_fn fn, void *a
     const ts_status status = tsi_task_start_and_join(&self->task, caller, call);
     TSI_AUDIT(loop_ended(caller));
     return status;
+}
+
+ts_status ts_parallel_for_at(ts_site site, size_t count, ts_range_fn fn, void *arg, const ts_parallel_options *options)
+{
+    return run_and_wait(site, count, fn, arg, options, false);
+}
+
+ts_status tsi_parallel_for_blocks(ts_site site, size_t count, ts_range_fn fn, void *arg,
+                                  const ts_parallel_options *options)
+{
+    return run_and_wait(site, count, fn, arg, options, true);
 }

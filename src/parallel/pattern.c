@@ -1,5 +1,7 @@
 #include "parallel/pattern.h"
 
+#include "parallel/loop.h"
+
 #include <string.h>
 
 tsi_blocks tsi_blocks_of(size_t items, size_t grain, size_t most)
@@ -47,16 +49,21 @@ unsigned tsi_pattern_width(const tsi_pattern *pattern)
     return most && most < ts_worker_count() ? most : ts_worker_count();
 }
 
-ts_status tsi_pattern_loop(const tsi_pattern *pattern, size_t count, ts_balance balance, ts_range_fn fn, void *arg)
+ts_parallel_options tsi_pattern_loop_options(const tsi_pattern *pattern, ts_balance balance)
 {
-    const ts_parallel_options options = {
+    return (ts_parallel_options){
         .name = pattern->options.name,
         .priority = pattern->options.priority,
         .balance = balance,
         .max_workers = pattern->options.max_workers,
         .token = pattern->options.token,
     };
-    return ts_parallel_for_at(pattern->site, count, fn, arg, &options);
+}
+
+ts_status tsi_pattern_loop(const tsi_pattern *pattern, size_t count, ts_balance balance, ts_range_fn fn, void *arg)
+{
+    const ts_parallel_options options = tsi_pattern_loop_options(pattern, balance);
+    return tsi_parallel_for_blocks(pattern->site, count, fn, arg, &options);
 }
 
 void *tsi_pattern_object_create(size_t size, const char *kind, const char **name, ts_site site)

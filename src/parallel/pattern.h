@@ -45,6 +45,9 @@ ts_status tsi_pattern_check(const tsi_pattern *pattern, size_t count, size_t val
 /* How many chunks can run at once. */
 unsigned tsi_pattern_width(const tsi_pattern *pattern);
 
+ts_parallel_options tsi_pattern_loop_options(const tsi_pattern *pattern, ts_balance balance);
+
+/* A loop whose items are blocks. */
 ts_status tsi_pattern_loop(const tsi_pattern *pattern, size_t count, ts_balance balance, ts_range_fn fn, void *arg);
 
 /* Whether the running chunk has called ts_fail. */

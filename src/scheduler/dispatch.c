@@ -30,6 +30,14 @@ static inline void wake_a_taker(void)
     tsi_wake_if_needed();
 }
 
+static void wake_a_taker_for(const tsi_thread *thread, ts_priority priority)
+{
+    wake_a_taker();
+    if (!thread->seat && tsi_nobody_idle()) {
+        tsi_watch_if_vacant(priority);
+    }
+}
+
 static TSI_NOINLINE void enqueue_slowly(tsi_thread *thread, tsi_job *job, ts_priority priority, bool offer)
 {
     if (thread->seat && priority == TS_PRIORITY_NORMAL) {
@@ -39,7 +47,7 @@ static TSI_NOINLINE void enqueue_slowly(tsi_thread *thread, tsi_job *job, ts_pri
     } else {
         tsi_queue_push(tsi_queue_for(priority), job);
     }
-    wake_a_taker();
+    wake_a_taker_for(thread, priority);
 }
 
 static inline void enqueue(tsi_thread *thread, tsi_job *job, ts_priority priority, bool offer)
@@ -83,7 +91,7 @@ bool tsi_pass_on(tsi_thread *thread, tsi_taken taken)
         return false;
     }
     tsi_queue_push(tsi_queue_for(taken.priority), taken.job);
-    wake_a_taker();
+    wake_a_taker_for(thread, taken.priority);
     return true;
 }
 

@@ -20,6 +20,7 @@
 #include "scheduler/roles/roles.h"
 
 enum {
+    HIGHER_US = 120, /* only where there are no points: see seats/vacancy.c */
     EQUAL_US = 600,
     LOWER_US = 8000,
     LENDING_DELAY_US = 400, /* so that work which can return does so first */
@@ -82,6 +83,19 @@ bool tsi_has_had_its_turn(tsi_seat *seat, ts_priority priority)
     const tsi_ticks now = ticks_now();
     seat->contested_since = seat->contested_since ? seat->contested_since : now;
     return elapsed(seat->contested_since, now) >= limit_for((ts_priority)tsi_load(&seat->wanted), priority);
+}
+
+tsi_ticks tsi_last_look(tsi_seat *seat)
+{
+    seat->lookout.last_look = seat->lookout.last_look ? seat->lookout.last_look : ticks_now();
+    return seat->lookout.last_look;
+}
+
+uint64_t tsi_time_until_due(tsi_ticks since, ts_priority waiting, ts_priority running)
+{
+    const tsi_ticks limit = waiting < running ? HIGHER_US : limit_for(waiting, running);
+    const tsi_ticks age = elapsed(since, ticks_now());
+    return age < limit ? (uint64_t)(limit - age) * 1000 : 0;
 }
 
 static tsi_ticks age_of_mail(tsi_mailbox *mailbox, size_t index, tsi_ticks now)
@@ -373,7 +387,7 @@ bool tsi_should_return(tsi_thread *thread, ts_priority priority)
 }
 
 /* Each loan may keep a thread for as long as its job runs. */
-static bool can_spare_a_thread(void)
+bool tsi_can_spare_a_thread(void)
 {
     tsi_pool_lock();
     const bool can = pool->unseated < pool->seat_count;
@@ -385,7 +399,7 @@ static bool can_spare_a_thread(void)
 static tsi_taken take_for_loan(tsi_thread *thread, ts_priority priority, tsi_source overdue, const tsi_job *own)
 {
     tsi_taken taken = tsi_take_more_urgent(thread->seat, priority);
-    if (!taken.job && overdue.kind != TSI_MAIL && (!overdue.is_backlog || can_spare_a_thread())) {
+    if (!taken.job && overdue.kind != TSI_MAIL && (!overdue.is_backlog || tsi_can_spare_a_thread())) {
         taken = take_from(thread, overdue);
     }
     if (taken.job && (taken.job == own || (taken.job->type->is_optional && taken.priority >= priority))) {

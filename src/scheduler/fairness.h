@@ -63,6 +63,15 @@ static inline tsi_taken tsi_take_overdue(tsi_thread *thread, bool with_mail)
 /* Of those priorities, which are bits, the one that the mailbox's reader should serve next. */
 size_t tsi_mail_to_serve(tsi_mailbox *mailbox, size_t priorities);
 
+/* For the seat's holder: when it last looked for overdue work. */
+tsi_ticks tsi_last_look(tsi_seat *seat);
+
+/* The nanoseconds until work that waits should have a seat which runs other work, and has not looked since then. */
+uint64_t tsi_time_until_due(tsi_ticks since, ts_priority waiting, ts_priority running);
+
+/* Whether one more thread may work without a seat, for the sake of work that is not urgent. */
+bool tsi_can_spare_a_thread(void);
+
 /* Whether the seat's holder, with work of that priority to do, has kept it long enough from those who want it. */
 bool tsi_has_had_its_turn(tsi_seat *seat, ts_priority priority);
 

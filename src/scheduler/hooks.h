@@ -7,7 +7,7 @@
 /* If the timers have no thread: fires those that are due, and returns when the next one is. */
 uint64_t tsi_poll_timers(void);
 
-/* Makes the timers' thread call tsi_move_stuck_bodies and tsi_throttle_tick. */
+/* Makes the timers' thread call tsi_move_stuck_bodies, tsi_fill_vacant_seats and tsi_throttle_tick. */
 void tsi_wake_timer_thread(void);
 
 /* Makes each suspended body that has been raised pass that on. */

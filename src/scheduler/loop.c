@@ -349,6 +349,7 @@ static void wait_on_fiber(tsi_thread *thread, tsi_waiter *waiter, const tsi_wait
 {
     tsi_ambient ambient;
     tsi_ambient_save_on(thread, &ambient);
+    tsi_seat_reclaim(thread);
     thread = TSI_UNLIKELY(thread->fiber->in_scope) ? suspend_in_scope(thread, waiter, *terms)
                                                    : suspend(thread, waiter, terms);
     tsi_ambient_restore_on(thread, &ambient);

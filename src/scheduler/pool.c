@@ -139,6 +139,7 @@ static void set_up(tsi_seat *seats)
 /* No thread has work. */
 static void dismantle(void)
 {
+    tsi_vacancies_stop();
     tsi_store(&pool->stopping, true);
     tsi_standbys_stop();
     tsi_dedicated_stop();

@@ -117,6 +117,14 @@ bool tsi_submit_blocking(tsi_thread *thread, tsi_job *job);
  * to call it again. */
 uint64_t tsi_move_stuck_bodies(void);
 
+/* Around a call of the user's that may be long, although its work is made of many items. Meanwhile the seat may be
+ * given to a standby. Neither waits. */
+void tsi_seat_vacate(tsi_thread *thread, ts_priority priority);
+void tsi_seat_return(tsi_thread *thread, ts_priority priority);
+
+/* For the timers' thread. Returns when to call it again. */
+uint64_t tsi_fill_vacant_seats(void);
+
 /* ---- Waiting ---- */
 
 /* One wait, on the waiter's stack. Initialise it, publish it, wait; someone wakes it exactly once. */

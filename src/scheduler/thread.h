@@ -99,6 +99,7 @@ struct tsi_thread {
     tsi_reader duty_reader;
 
     bool is_counted;                /* among the pool's `unseated` */
+    tsi_seat *vacated;              /* see seats/vacancy.c */
     tsi_seat *indexed;              /* whose index its present job uses: see seats/index.c */
     ts_priority delegated_priority; /* of the job that its seat came with, or 0 */
     unsigned sorts;                 /* how many of the pool's it has applied to its mailbox: see fairness.c */

@@ -293,17 +293,6 @@ void tsi_body_requeue(const tsi_body *body, tsi_thread *thread, tsi_job *mail);
 
 /* ---- inherit.c ---- */
 
-/* Makes a word that holds a priority, or 0, at least that urgent. False if it was already. */
-static inline bool tsi_priority_word_raise(tsi_atomic32 *word, ts_priority priority)
-{
-    for (unsigned seen = tsi_load32(word); !seen || priority < seen; seen = tsi_load32(word)) {
-        if (tsi_cas32(word, seen, priority)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /* The body's own priority, or a more urgent one that it has inherited. */
 ts_priority tsi_body_priority(const tsi_body *body);
 

@@ -51,7 +51,7 @@ ts_task *tsi_task_create_in_full(tsi_thread *thread, tsi_task_request *request)
     const size_t result_at = tsi_align_up(request->type->size, TSI_MAX_ALIGN);
     const size_t arg_at = tsi_align_up(result_at + options->result_size, TSI_MAX_ALIGN);
     const size_t tail_at = tsi_align_up(arg_at + options->arg_size, TSI_MAX_ALIGN);
-    if (!thread->seat && thread->fiber) {
+    if (!thread->seat && thread->fiber && !thread->vacated) {
         tsi_seat_pick_up(thread);
     }
     ts_task *task = tsi_block_allocate(thread->cache, tail_at + request->tail_size);

@@ -189,9 +189,11 @@ static void timer_main(tsi_os_thread *thread)
     (void)thread;
     for (unsigned epoch = tsi_load32_acquire(&timers.epoch); tsi_load(&timers.has_thread);
          epoch = tsi_load32_acquire(&timers.epoch)) {
-        const uint64_t next_timer = fire_and_watch();
-        const uint64_t next_move = tsi_move_stuck_bodies();
-        tsi_os_park(&timers.epoch, epoch, earlier(next_timer, earlier(next_move, tsi_throttle_tick())));
+        uint64_t next = fire_and_watch();
+        next = earlier(next, tsi_fill_vacant_seats());
+        next = earlier(next, tsi_move_stuck_bodies());
+        next = earlier(next, tsi_throttle_tick());
+        tsi_os_park(&timers.epoch, epoch, next);
     }
 }
 

@@ -58,6 +58,17 @@ static inline ts_priority tsi_priority_at(size_t index) { return (ts_priority)(T
 /* Either may be TS_PRIORITY_DEFAULT, for none. */
 static inline ts_priority tsi_more_urgent(ts_priority a, ts_priority b) { return a && (!b || a < b) ? a : b; }
 
+/* Makes a word that holds a priority, or 0, at least that urgent. False if it was already. */
+static inline bool tsi_priority_word_raise(tsi_atomic32 *word, ts_priority priority)
+{
+    for (unsigned seen = tsi_load32(word); !seen || priority < seen; seen = tsi_load32(word)) {
+        if (tsi_cas32(word, seen, priority)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* A job that has been taken from a queue; all zero if there was none. */
 typedef struct tsi_taken {
     tsi_job *job;

@@ -171,13 +171,17 @@ static tsi_job *find_job(tsi_thread *thread, const tsi_join *join, bool open)
 {
     tsi_seat *seat = thread->seat;
     const ts_priority of_mail = open ? tsi_mail_priority(thread, TS_PRIORITY_DEFAULT) : TS_PRIORITY_DEFAULT;
-    tsi_taken other = {0};
-    if (tsi_nobody_idle()) {
-        other = tsi_take_more_urgent(seat, of_mail ? of_mail : TS_PRIORITY_NORMAL);
+    const ts_priority to_beat = of_mail ? of_mail : TS_PRIORITY_NORMAL;
+    const bool is_pool_busy = tsi_nobody_idle();
+    const bool may_look = is_pool_busy && !seat->is_fresh;
+    const bool has_job_in_sight = of_mail || (is_pool_busy && tsi_pool_has_more_urgent(to_beat));
+    tsi_taken other = may_look && has_job_in_sight ? tsi_take_overdue(thread, open) : (tsi_taken){0};
+    if (!other.job && is_pool_busy) {
+        other = tsi_take_more_urgent(seat, to_beat);
     }
     const tsi_taken part =
         other.job || of_mail || !helps(thread, join) ? (tsi_taken){0} : take_part(thread, join, false);
-    if (!other.job && (part.job || of_mail) && !seat->is_fresh && tsi_nobody_idle()) {
+    if (part.job && may_look) {
         other = tsi_take_overdue(thread, open);
     }
     seat->lookout.overdue.kind = TSI_NO_SOURCE;

@@ -77,6 +77,9 @@ void tsi_standbys_stop(void);
  * the keeper. On failure it records the error, and then holds its seat or has asked for it. */
 ts_status tsi_step_away(tsi_thread *thread);
 
+/* Does the same for the holder of a vacant seat. False if that is back, or there is no standby to be had. */
+bool tsi_seat_fill(tsi_seat *seat);
+
 /* For a job that the thread has taken and should not run: starts it on another thread, with an idle seat or
  * else the caller's own. In the same step it asks for that back, unless `wants_back` is TS_PRIORITY_DEFAULT.
  * False if there is no thread to be had. */

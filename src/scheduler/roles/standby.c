@@ -148,14 +148,16 @@ static standby *obtain(unsigned priority)
 
 /* ---- Giving one work ---- */
 
+static standby *obtain_keeper(void)
+{
+    standby *found = find_available(TS_PRIORITY_NORMAL);
+    return found ? found : obtain(TS_PRIORITY_HIGH);
+}
+
 ts_status tsi_step_away(tsi_thread *thread)
 {
     tsi_pool_lock();
-    standby *heir = NULL;
-    if (tsi_seat_kept_by(thread->remote)) {
-        heir = find_available(TS_PRIORITY_NORMAL);
-        heir = heir ? heir : obtain(TS_PRIORITY_HIGH);
-    }
+    standby *heir = tsi_seat_kept_by(thread->remote) ? obtain_keeper() : NULL;
     tsi_seat *kept = tsi_seat_kept_by(thread->remote); /* a standby may have been replaced meanwhile */
     const bool refused = kept && !heir;
     if (!refused) {
@@ -172,6 +174,24 @@ ts_status tsi_step_away(tsi_thread *thread)
         tsi_seat_request(thread, TS_PRIORITY_LOW);
     }
     return refused ? ts_error_status() : TS_OK;
+}
+
+bool tsi_seat_fill(tsi_seat *seat)
+{
+    tsi_pool_lock();
+    const uintptr_t holder = tsi_load(&seat->vacated_by);
+    standby *heir = holder == (uintptr_t)seat->keeper ? obtain_keeper() : NULL;
+    const bool needs_heir = holder == (uintptr_t)seat->keeper; /* that may have changed meanwhile */
+    const bool filled = holder && (heir || !needs_heir) && tsi_cas(&seat->vacated_by, holder, 0);
+    if (filled) {
+        tsi_the_pool.unseated++;
+        if (needs_heir) {
+            tsi_seat_set_keeper(seat, &heir->thread.remote);
+        }
+        tsi_seat_put_down(seat);
+    }
+    tsi_pool_unlock();
+    return filled;
 }
 
 /* A keeper that has asked for its seat is busy without it. */

@@ -15,7 +15,7 @@ static bool take(tsi_thread *thread, tsi_seat *seat)
 static bool take_any(tsi_thread *thread, bool only_own)
 {
     tsi_seat *own = thread->remote->own_seat;
-    bool taken = take(thread, tsi_seat_pick_up(thread) ? thread->seat : own);
+    bool taken = take(thread, thread->vacated ? thread->vacated : tsi_seat_pick_up(thread) ? thread->seat : own);
     for (unsigned i = 0; !taken && !(only_own && own) && i < tsi_the_pool.seat_count; i++) {
         taken = take(thread, &tsi_the_pool.seats[i]);
     }

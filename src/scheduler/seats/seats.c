@@ -206,6 +206,10 @@ static void try_to_satisfy(tsi_remote *remote)
             mark_wanted(&pool->seats[i], remote->wants);
         }
     }
+    if (!seat) {
+        tsi_fence();
+        tsi_watch_if_vacant(remote->wants);
+    }
 }
 
 void tsi_seat_set_keeper(tsi_seat *seat, tsi_remote *keeper)
@@ -275,6 +279,7 @@ tsi_taken tsi_seat_accept(tsi_thread *thread)
 
 bool tsi_seat_pick_up(tsi_thread *thread)
 {
+    tsi_seat_reclaim(thread);
     const tsi_taken unwanted = thread->seat ? (tsi_taken){0} : tsi_seat_accept(thread);
     if (unwanted.job) {
         tsi_pass_on(thread, unwanted);
@@ -284,6 +289,7 @@ bool tsi_seat_pick_up(tsi_thread *thread)
 
 bool tsi_seat_request(tsi_thread *thread, ts_priority priority)
 {
+    tsi_seat_reclaim(thread);
     if (!thread->seat) {
         tsi_pool_lock();
         tsi_seat_ask(thread, priority);

@@ -69,6 +69,10 @@ struct tsi_seat {
     size_t top_before_pause;
 
     _Alignas(TSI_CACHE_LINE) tsi_age deque_age;
+
+    /* See vacancy.c. */
+    _Alignas(TSI_CACHE_LINE) tsi_atomic vacated_by;
+    tsi_atomic32 unserved_since; /* ticks */
 };
 
 /* Static, because a thread that has submitted a job may still be waking a worker for it after the
@@ -82,6 +86,7 @@ typedef struct tsi_pool {
     tsi_atomic visitor_role; /* the tsi_role of outside threads; 0: a helper's. Written under the lock. */
     tsi_atomic draining;
     tsi_atomic stopping;
+    tsi_atomic has_vacancies;               /* seldom written: see vacancy.c */
     TSI_HARNESS_FIELD(tsi_atomic set_aside) /* ready jobs that a role keeps outside the queues */
 
     _Alignas(TSI_CACHE_LINE) tsi_atomic idle; /* the SPINNING seats, and TSI_SLEEPER times the ASLEEP ones */
@@ -183,6 +188,31 @@ tsi_seat *tsi_seat_detach(tsi_thread *thread);
 /* For a keeper that has found no job. Spins while its seat is SPINNING, and returns true if it then holds
  * it. Returns false when the keeper should park. */
 bool tsi_keeper_spin(tsi_thread *thread);
+
+/* ---- vacancy.c ---- */
+
+void tsi_seat_reclaim_after_all(tsi_thread *thread);
+
+/* Comes before any other dealing with seats, in code that a body may call. */
+static inline void tsi_seat_reclaim(tsi_thread *thread)
+{
+    if (TSI_UNLIKELY(thread->vacated)) {
+        tsi_seat_reclaim_after_all(thread);
+    }
+}
+
+void tsi_watch_vacancies(ts_priority waiting);
+
+/* For a thread with no seat, after it has queued a job or a request, and a fence. */
+static inline void tsi_watch_if_vacant(ts_priority waiting)
+{
+    if (TSI_UNLIKELY(tsi_load(&tsi_the_pool.has_vacancies))) {
+        tsi_watch_vacancies(waiting);
+    }
+}
+
+/* Once the scheduler is not running: waits until the timers' thread has done with the seats. */
+void tsi_vacancies_stop(void);
 
 /* ---- index.c ---- */
 

@@ -1,0 +1,64 @@
+/* How a runner bounds its guided chunks in time, so that it passes points often: see scheduler/fairness.c. */
+#ifndef TSI_PACE_H
+#define TSI_PACE_H
+
+#include "base/audit_hooks.h"
+#include "scheduler/fairness.h"
+
+typedef struct tsi_pace {
+    size_t most; /* items in the next chunk */
+    size_t grain;
+    uint64_t began; /* when the last chunk did */
+    uint64_t aim;   /* how long one should take; 0 if they are not bounded */
+    unsigned slow_chunks;
+    size_t last_size;
+    uint64_t last_time;
+} tsi_pace;
+
+#define TSI_NO_PACE ((tsi_pace){.most = SIZE_MAX})
+
+/* Nothing is known of the items at first, so the first chunk is a grain. Without workers, a schedule must repeat. */
+static inline tsi_pace tsi_pace_begin(size_t grain, ts_priority priority)
+{
+    enum { CHUNK_NS = 100000, LOW_CHUNK_NS = 20000 };
+    if (tsi_scheduler_settings.config.single_threaded || TSI_AUDIT_IS_ON) {
+        return TSI_NO_PACE;
+    }
+    return (tsi_pace){.most = grain,
+                      .grain = grain,
+                      .began = tsi_os_now(),
+                      .aim = priority == TS_PRIORITY_LOW ? LOW_CHUNK_NS : CHUNK_NS};
+}
+
+/* After the runner has given way, which is no part of the next chunk's time. */
+static inline void tsi_pace_resume(tsi_pace *self) { self->began = self->aim ? tsi_os_now() : 0; }
+
+/* After a chunk of that size. A chunk may have a cost of its own, which no size avoids. So one that is too long and
+ * cannot shrink is doubled now and then, and stays so if that hardly lengthens it. */
+static inline void tsi_pace_after(tsi_pace *self, size_t size)
+{
+    enum { MOST_GROWTH = 64, PROBE_PERIOD = 64 };
+    if (!self->aim) {
+        return;
+    }
+    const uint64_t now = tsi_os_now();
+    const uint64_t time = now - self->began + 1;
+    const bool is_slow = time > self->aim / 2;
+    const bool doubling_was_cheap = size == 2 * self->last_size && time < self->last_time + self->last_time / 2;
+    if (is_slow && (doubling_was_cheap || (size <= self->grain && self->slow_chunks++ % PROBE_PERIOD == 2))) {
+        self->aim = doubling_was_cheap && time > self->aim ? time : self->aim;
+        self->most = 2 * size;
+    } else {
+        const double growth = (double)self->aim / (double)time;
+        const double fitting = (double)size * (growth < MOST_GROWTH ? growth : MOST_GROWTH);
+        self->most = fitting < (double)PTRDIFF_MAX ? (size_t)fitting : SIZE_MAX;
+    }
+    self->last_size = size;
+    self->last_time = time;
+    self->began = now;
+    if (is_slow) {
+        tsi_look_soon(tsi_thread_self()->seat);
+    }
+}
+
+#endif
