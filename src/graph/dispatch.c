@@ -267,7 +267,9 @@ static void end_run(ts_graph *graph, tsi_thread *thread)
     if (TSI_UNLIKELY(graph->probed)) {
         tsi_probe_run_end(graph, status);
     }
+    tsi_task_lock(&run->task); /* see raise_queued_nodes */
     tsi_store_release(&graph->running, false);
+    tsi_task_unlock(&run->task);
     tsi_task_settle(&run->task, thread, status);
 }
 

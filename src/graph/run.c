@@ -18,24 +18,19 @@ static void explain(const ts_task *task, ts_status status)
     }
 }
 
-/* Passes a raise to the nodes whose turns are queued. The task's lock keeps the run from settling, and so its graph
- * from being destroyed. */
+/* Passes a raise to the nodes whose turns are queued. The task's lock keeps the run from ending, and so its graph
+ * from being edited or destroyed. */
 static void raise_queued_nodes(ts_task *task, ts_priority priority)
 {
     const tsi_run *run = TSI_CONTAINER(task, tsi_run, task);
-    for (unsigned steps = 0;; tsi_back_off(&steps)) {
-        const size_t state = tsi_load(&task->state);
-        if (state & TSI_TASK_SETTLED || tsi_load32(&run->activity.waiting) == 0) {
-            return;
-        }
-        if (!(state & TSI_TASK_LOCKED) && tsi_cas(&task->state, state, state | TSI_TASK_LOCKED)) {
-            break;
-        }
+    if (tsi_load32(&run->activity.waiting) == 0 || !tsi_task_lock(task)) {
+        return;
     }
-    for (size_t i = 0; i < run->graph->node_count; i++) {
+    const size_t count = tsi_load32(&run->activity.waiting) > 0 ? run->graph->node_count : 0;
+    for (size_t i = 0; i < count; i++) {
         tsi_raise_turn(&run->graph->plan.order[i]->turn, priority);
     }
-    tsi_subtract(&task->state, TSI_TASK_LOCKED);
+    tsi_task_unlock(task);
 }
 
 /* ---- Borrowing ---- */

@@ -1,7 +1,7 @@
 /* Start-up and shut-down. `phase` lets one caller at a time do either, and refuses the others. */
 #include "harness/lifetime.h"
 #include "sync/gate.h"
-#include "task/body.h"
+#include "task/throttle.h"
 #include "time/timer.h"
 
 enum {
@@ -79,6 +79,7 @@ static ts_status start(const ts_scheduler_config *config)
         return TSI_ERROR(TS_NO_MEMORY, "ts_scheduler_create: no memory for the heap");
     }
     TSI_HOOK(tsi_overflow_reports_start());
+    tsi_throttle_reset();
     ts_status status = tsi_timers_start(!config->single_threaded);
     if (status == TS_OK) {
         status = tsi_scheduler_start();

@@ -256,6 +256,7 @@ static void consider(search *self, tsi_source source, tsi_ticks age, bool is_bac
     } else if (self->would_lend && is_backlog && source.kind == TSI_DEQUE) {
         limit = LOWER_US; /* most likely the body will join it */
     }
+    age += self->gap < age ? self->gap : age; /* as it will be at the next look */
     if (age >= limit && age - limit + 1 > self->most_late) {
         self->most_late = age - limit + 1;
         self->found = source;

@@ -149,7 +149,9 @@ ts_status tsi_task_start_and_join(ts_task *task, tsi_body *body, const char *cal
     tsi_job *first = &task->job;
     if (tsi_task_type_of(task)->execute && tsi_can_run_inline(thread)) {
         execute_here(task, thread);
-        tsi_body_point(body, tsi_thread_self(), tsi_task_priority(task), NULL);
+        if (tsi_point_needs_care(tsi_thread_self(), tsi_task_priority(task))) {
+            tsi_body_give_way(body, tsi_task_priority(task), NULL, !tsi_task_type_of(task)->keeps_caller);
+        }
         first = NULL;
     }
     if (tsi_task_status(task) == TS_PENDING) {

@@ -85,6 +85,12 @@ typedef struct tsi_body {
     TSI_HARNESS_FIELD(tsi_passes passes)
 } tsi_body;
 
+/* The body that cannot go on until this one ends, on this fiber or another. */
+static inline const tsi_body *tsi_body_enclosing(const tsi_body *body)
+{
+    return body->outer ? body->outer : body->lender;
+}
+
 /* What is kept for each fiber, and for each thread's own stack. */
 typedef struct tsi_locals {
     tsi_body *body;          /* the innermost that runs here */
@@ -274,14 +280,15 @@ void tsi_body_note_blocked(const tsi_body *body, int change);
 
 /* ---- Points: see scheduler/fairness.c ---- */
 
-void tsi_body_give_way(const tsi_body *body, ts_priority at_least, const tsi_job *own);
+/* tsi_body_point, for one that needs care. Unless it `may_suspend`, no other body runs on the thread. */
+void tsi_body_give_way(const tsi_body *body, ts_priority at_least, const tsi_job *own, bool may_suspend);
 
 /* A point in a body that cannot return, after work of priority `at_least`. `own` is a job, if there is one, that only
  * offers others a part in that work. The thread may change. */
 static inline void tsi_body_point(const tsi_body *body, tsi_thread *thread, ts_priority at_least, const tsi_job *own)
 {
     if (tsi_point_needs_care(thread, at_least)) {
-        tsi_body_give_way(body, at_least, own);
+        tsi_body_give_way(body, at_least, own, true);
     }
 }
 

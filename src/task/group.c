@@ -359,7 +359,7 @@ static void run_members_here(ts_group *group, const tsi_body *body)
             if (tsi_point_needs_care(thread, TS_PRIORITY_NORMAL)) {
                 count_out(group, finished); /* other waiters should not wait for this body */
                 finished = 0;
-                tsi_body_give_way(body, TS_PRIORITY_NORMAL, NULL);
+                tsi_body_give_way(body, TS_PRIORITY_NORMAL, NULL, true);
                 thread = tsi_thread_self();
             }
         } else {
@@ -383,6 +383,18 @@ static tsi_progress progress_of_group(const tsi_join *join)
     const ts_group *group = ((const group_join *)join)->group;
     const size_t waiting = tsi_load32(&group->activity.waiting);
     return waiting > 0 && waiting >= tsi_load(&group->members) / MEMBER ? TSI_STALLED : TSI_RUNNING;
+}
+
+/* A waiter may have raised the group after its last member had left. */
+static void forget_late_raise(ts_group *group)
+{
+    if (tsi_load32(&group->activity.inherited)) {
+        tsi_lock_acquire(&group->lock);
+        if (!(tsi_load(&group->members) & WAITING)) {
+            tsi_store32(&group->activity.inherited, TS_PRIORITY_DEFAULT);
+        }
+        tsi_lock_release(&group->lock);
+    }
 }
 
 static ts_status wait_until_empty(ts_group *group, const char *call, ts_site site)
@@ -419,6 +431,7 @@ static ts_status wait_until_empty(ts_group *group, const char *call, ts_site sit
     }
     tsi_body_wait(body, &self.waiter,
                   &(tsi_wait){.call = call, .site = site, .group = &group->activity, .join = &join.join});
+    forget_late_raise(group);
     drop_reference(group);
     return self.status;
 }

@@ -33,7 +33,7 @@ TSI_FORGET_AT_FORK(shards);
 static ts_priority inherited_by(const tsi_body *body)
 {
     ts_priority priority = TS_PRIORITY_DEFAULT;
-    for (; body && priority != TS_PRIORITY_HIGH; body = body->outer ? body->outer : body->lender) {
+    for (; body && priority != TS_PRIORITY_HIGH; body = tsi_body_enclosing(body)) {
         ts_priority raised = body->outer && !body->lender ? body->outer->priority : TS_PRIORITY_DEFAULT;
         if (body->kind == TSI_BODY_TASK && body->task) {
             raised = tsi_more_urgent(raised, tsi_task_priority(body->task));

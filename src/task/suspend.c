@@ -9,12 +9,9 @@
 #include "scheduler/hooks.h"
 #include "task/throttle.h"
 
-/* The body that cannot go on until this one ends, on this fiber or another. */
-static const tsi_body *enclosing(const tsi_body *body) { return body->outer ? body->outer : body->lender; }
-
 static void mark_loops(const tsi_body *body, int change)
 {
-    for (; body; body = enclosing(body)) {
+    for (; body; body = tsi_body_enclosing(body)) {
         if (body->kind == TSI_BODY_CHUNK) {
             tsi_add32(&body->activity->waiting, (unsigned)change);
         }
@@ -23,7 +20,7 @@ static void mark_loops(const tsi_body *body, int change)
 
 void tsi_body_note_blocked(const tsi_body *body, int change)
 {
-    for (; body; body = enclosing(body)) {
+    for (; body; body = tsi_body_enclosing(body)) {
         if (body->kind == TSI_BODY_CHUNK) {
             tsi_add32(&body->activity->blocked, (unsigned)change);
         }
@@ -100,13 +97,13 @@ void tsi_body_wait(tsi_body *body, tsi_waiter *waiter, const tsi_wait *wait)
         before_suspending(fiber);
     }
     TSI_WATCH_HOOK(tsi_on_wait_begun(body, waiter, wait));
-    tsi_throttle_note_wait(body, wait, fiber != NULL, 1);
     tsi_heir heir;
     const ts_priority priority = tsi_heir_begin(&heir, body, wait, fiber);
+    const tsi_wait_note note = tsi_throttle_wait_begins(body, wait, fiber != NULL);
     tsi_waiter_wait(waiter, &(tsi_wait_terms){tsi_priority_or(wait->resume_priority, priority),
                                               (tsi_mobility)body->mobility, join ? &join->join : NULL});
+    tsi_throttle_wait_ends(note);
     tsi_heir_end(&heir);
-    tsi_throttle_note_wait(body, wait, fiber != NULL, -1);
     TSI_WATCH_HOOK(tsi_on_wait_ended(waiter));
     const bool was_suspended = !join || join->has_lapsed;
     mark_fiber(was_suspended ? body : NULL, -1);
@@ -144,12 +141,13 @@ static bool may_suspend_unasked(const tsi_body *body)
     return !body && !is_guarded;
 }
 
-void tsi_body_give_way(const tsi_body *body, ts_priority at_least, const tsi_job *own)
+void tsi_body_give_way(const tsi_body *body, ts_priority at_least, const tsi_job *own, bool may_suspend)
 {
     tsi_thread *thread = tsi_thread_self();
     const ts_priority priority = tsi_more_urgent(tsi_body_priority(body), at_least);
     tsi_taken other;
-    if (!tsi_must_give_way(thread, priority, own, tsi_has_mail(thread) && may_suspend_unasked(body), &other)) {
+    may_suspend = may_suspend && tsi_has_mail(thread) && may_suspend_unasked(body);
+    if (!tsi_must_give_way(thread, priority, own, may_suspend, &other)) {
         return;
     }
     if (other.is_mail) {
@@ -167,7 +165,7 @@ void tsi_runner_give_way(const tsi_body *body, const tsi_job *own)
 {
     tsi_thread *thread = tsi_thread_self();
     if (body->lender || tsi_body_is_guarded(body) || (body->outer && thread->role->can_be_replaced)) {
-        tsi_body_give_way(body, body->priority, own);
+        tsi_body_give_way(body, body->priority, own, true);
         return;
     }
     const ts_priority priority = tsi_body_priority(body);
@@ -187,12 +185,13 @@ void ts_yield(void)
     if (!thread->fiber || tsi_body_is_guarded(body)) {
         return;
     }
-    for (const tsi_body *around = body; around; around = enclosing(around)) {
+    for (const tsi_body *around = body; around; around = tsi_body_enclosing(around)) {
         if (around->kind == TSI_BODY_CHUNK && !tsi_load32(&around->activity->has_polled)) {
             tsi_store32(&around->activity->has_polled, true);
         }
     }
     tsi_poll_timers();
+    tsi_throttle_note_yield(body);
     if (tsi_others_are_ready(thread)) {
         tsi_look_soon(thread->seat);
         tsi_body_requeue(body, thread, NULL);

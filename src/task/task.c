@@ -240,8 +240,7 @@ ts_status tsi_task_explain(const ts_task *task, ts_status status)
 
 /* ---- Watching ---- */
 
-/* False if the task has settled and its watchers have all been notified. */
-static bool lock_unless_settled(ts_task *task)
+static bool lock_and_set(ts_task *task, size_t bits)
 {
     for (unsigned steps = 0;; tsi_back_off(&steps)) {
         const size_t state = tsi_load_acquire(&task->state);
@@ -251,26 +250,28 @@ static bool lock_unless_settled(ts_task *task)
         if (state & TSI_TASK_SETTLED) {
             return false;
         }
-        if (tsi_cas(&task->state, state, state | TSI_TASK_LOCKED | TSI_TASK_WATCHED)) {
+        if (tsi_cas(&task->state, state, state | TSI_TASK_LOCKED | bits)) {
             return true;
         }
     }
 }
 
+bool tsi_task_lock(ts_task *task) { return lock_and_set(task, 0); }
+
 bool tsi_task_watch(ts_task *task, tsi_watcher *watcher)
 {
-    if (!lock_unless_settled(task)) {
+    if (!lock_and_set(task, TSI_TASK_WATCHED)) {
         return false;
     }
     tsi_list_append(&task->watchers, &watcher->in_task);
-    tsi_subtract(&task->state, TSI_TASK_LOCKED);
+    tsi_task_unlock(task);
     return true;
 }
 
 void tsi_task_unwatch(ts_task *task, tsi_watcher *watcher)
 {
-    if (lock_unless_settled(task)) {
+    if (tsi_task_lock(task)) {
         tsi_list_remove(&task->watchers, &watcher->in_task);
-        tsi_subtract(&task->state, TSI_TASK_LOCKED);
+        tsi_task_unlock(task);
     }
 }

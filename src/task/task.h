@@ -73,8 +73,8 @@ struct ts_task {
     uint32_t result_size;
     tsi_atomic32 priority; /* a ts_priority, which only ever grows more urgent */
     tsi_placement placement;
-    uint8_t mobility : 2; /* a tsi_mobility */
-    bool skips_throttle : 1;
+    uint8_t mobility : 2;   /* a tsi_mobility */
+    bool is_for_holder : 1; /* see throttle.c */
 #if TSI_TASK_NAMES
     char name[51];
 #endif
@@ -155,7 +155,7 @@ static inline void tsi_task_init(ts_task *task, const tsi_task_type *type, void 
     tsi_store32(&task->priority, TS_PRIORITY_NORMAL);
     task->placement = (tsi_placement){0};
     task->mobility = TSI_STAYS;
-    task->skips_throttle = false;
+    task->is_for_holder = false;
 #if TSI_TASK_NAMES
     task->name[0] = '\0';
 #endif
@@ -234,6 +234,10 @@ typedef struct tsi_watcher {
     /* Called under the task's lock, so it may only wake. The priority is for tsi_waiter_wake. */
     void (*settled)(struct tsi_watcher *watcher, ts_priority priority);
 } tsi_watcher;
+
+/* Keeps the task from settling. False if it has, and its watchers have all been told. */
+bool tsi_task_lock(ts_task *task);
+static inline void tsi_task_unlock(ts_task *task) { tsi_subtract(&task->state, TSI_TASK_LOCKED); }
 
 /* False, with nothing to undo, if the task has settled. */
 bool tsi_task_watch(ts_task *task, tsi_watcher *watcher);

@@ -4,8 +4,9 @@
  * the lane's limit, a task that would start is held back in the lane. Each contender that resumes makes room, and
  * queues the lane's `release` job. That starts the oldest held task, after queueing itself again if room is left.
  *
- * The contenders may be waiting, through some holder, for a task that is held. So a lane that has released nothing for
- * an interval raises its limit. It doubles the limit if no contender has resumed and some holder is waiting in ts.
+ * The contenders may be waiting, through some holder, for a task that is held. One that a holder has launched, at any
+ * remove, therefore has a higher limit. And a lane that has released nothing for an interval raises its limit. It
+ * doubles the limit if no contender has resumed and some holder is waiting in ts, or polling with sleeps or yields.
  * Otherwise the holder is probably just slow, and the steps are small and grow rarer. A limit falls again as tasks
  * flow.
  *
@@ -33,6 +34,7 @@ typedef struct lane {
 
     bool has_released; /* these two: since `since` */
     bool has_resumed;
+    size_t pauses; /* the throttle's, at that time */
     uint64_t since;
     uint64_t interval;
     uint64_t stalled_for;
@@ -41,6 +43,7 @@ typedef struct lane {
 static struct {
     tsi_lock lock;
     tsi_atomic waiting_holders;
+    tsi_atomic pauses; /* the holders' sleeps and yields that have ended */
     lane lanes[TSI_PRIORITIES];
 } throttle;
 TSI_FORGET_AT_FORK(throttle);
@@ -49,8 +52,15 @@ tsi_atomic tsi_is_congested;
 TSI_FORGET_AT_FORK(tsi_is_congested);
 
 static size_t usual_limit(void) { return 64 + 8 * (size_t)tsi_scheduler_settings.config.workers; }
-static bool has_room(const lane *self) { return tsi_load(&self->contenders) < usual_limit() + self->extra; }
+static size_t limit_of(const lane *self) { return usual_limit() + self->extra; }
+static bool has_room(const lane *self) { return tsi_load(&self->contenders) < limit_of(self); }
 static ts_priority priority_of(const lane *self) { return tsi_priority_at((size_t)(self - throttle.lanes)); }
+
+void tsi_throttle_reset(void)
+{
+    memset(&throttle, 0, sizeof throttle);
+    tsi_store(&tsi_is_congested, false);
+}
 
 /* ---- Holding and releasing ---- */
 
@@ -87,12 +97,13 @@ bool tsi_throttle_after_all(ts_task *task, ts_priority priority, tsi_thread *thr
     tsi_locals *locals = tsi_fiber_locals(thread->fiber);
     const bool was_released = locals->released == &task->job;
     locals->released = NULL;
-    if (was_released || locals->body || task->skips_throttle || tsi_placement_matters(task->placement)) {
+    if (was_released || locals->body || tsi_placement_matters(task->placement)) {
         return false;
     }
     lane *self = &throttle.lanes[tsi_priority_index(priority)];
     tsi_lock_acquire(&throttle.lock);
-    const bool holds = tsi_load(&tsi_is_congested) && !has_room(self);
+    const size_t limit = limit_of(self) + (task->is_for_holder ? usual_limit() : 0);
+    const bool holds = tsi_load(&tsi_is_congested) && tsi_load(&self->contenders) >= limit;
     if (holds && !self->held.first) {
         self->since = tsi_os_now();
     }
@@ -142,27 +153,33 @@ static void remove_contender(lane *self)
     }
 }
 
-void tsi_throttle_note_wait(const tsi_body *body, const tsi_wait *wait, bool is_on_fiber, int change)
+void tsi_throttle_count(tsi_wait_note note, int change)
 {
-    if (!wait->turn) {
-        if (body->grants && !wait->is_sleep && !wait->is_for_own_work) {
-            tsi_add(&throttle.waiting_holders, (size_t)(ptrdiff_t)change);
-        }
-    } else if (is_on_fiber && !tsi_scheduler_settings.config.single_threaded) {
-        (change > 0 ? add_contender : remove_contender)(&throttle.lanes[tsi_priority_index(body->priority)]);
+    if (note.kind == TSI_HOLDER_WAITS) {
+        tsi_add(&throttle.waiting_holders, (size_t)(ptrdiff_t)change);
+    } else if (note.kind == TSI_CONTENDER && !tsi_scheduler_settings.config.single_threaded) {
+        (change > 0 ? add_contender : remove_contender)(&throttle.lanes[tsi_priority_index(note.lane)]);
+    } else if (note.kind == TSI_HOLDER_PAUSES && change < 0 && tsi_load(&tsi_is_congested)) {
+        tsi_add(&throttle.pauses, 1);
     }
 }
 
 /* ---- Limits ---- */
 
-static bool may_be_needed(const lane *self) { return !self->has_resumed && tsi_load(&throttle.waiting_holders) > 0; }
+static bool may_be_needed(const lane *self)
+{
+    return !self->has_resumed &&
+           (tsi_load(&throttle.waiting_holders) > 0 || tsi_load(&throttle.pauses) != self->pauses);
+}
 
 static void raise_limit(lane *self)
 {
     const size_t contenders = tsi_load(&self->contenders);
     size_t step = self->has_resumed ? 0 : may_be_needed(self) ? contenders : contenders / 8;
-    if (contenders + step > tsi_scheduler_settings.config.max_stacks / 2) {
-        step = self->stalled_for < STALL_BEFORE_LAST_STACKS_NS || !may_be_needed(self) ? 0 : contenders / 64;
+    const size_t stacks = tsi_scheduler_settings.config.max_stacks;
+    if (contenders + step > stacks / 2) {
+        const bool is_stuck = self->stalled_for >= STALL_BEFORE_LAST_STACKS_NS && may_be_needed(self);
+        step = is_stuck && contenders < stacks - stacks / 16 ? contenders / 64 : 0;
     }
     const size_t limit = contenders + step + 1;
     self->extra = limit > usual_limit() ? limit - usual_limit() : 0;
@@ -189,6 +206,7 @@ static void review(lane *self, uint64_t now)
     }
     self->has_released = false;
     self->has_resumed = false;
+    self->pauses = tsi_load(&throttle.pauses);
     self->since = now;
 }
 
