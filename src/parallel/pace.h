@@ -5,12 +5,14 @@
 #include "base/audit_hooks.h"
 #include "scheduler/fairness.h"
 
+/* Chunks are timed in stretches, so that a short loop seldom reads the clock. */
 typedef struct tsi_pace {
-    size_t most; /* items in the next chunk */
+    size_t most; /* items in the next chunk: what is left of the stretch */
+    size_t done; /* items in the stretch so far */
     size_t grain;
-    uint64_t began; /* when the last chunk did */
-    uint64_t aim;   /* how long one should take; 0 if they are not bounded */
-    unsigned slow_chunks;
+    uint64_t began;
+    uint64_t aim; /* how long a stretch should take; 0 if chunks are not bounded */
+    unsigned slow_stretches;
     size_t last_size;
     uint64_t last_time;
 } tsi_pace;
@@ -26,26 +28,34 @@ static inline tsi_pace tsi_pace_begin(size_t grain, ts_priority priority)
     }
     return (tsi_pace){.most = grain,
                       .grain = grain,
-                      .began = tsi_os_now(),
+                      .began = tsi_rough_now(),
                       .aim = priority == TS_PRIORITY_LOW ? LOW_CHUNK_NS : CHUNK_NS};
 }
 
-/* After the runner has given way, which is no part of the next chunk's time. */
-static inline void tsi_pace_resume(tsi_pace *self) { self->began = self->aim ? tsi_os_now() : 0; }
+/* After the runner has given way, which is no part of a stretch. */
+static inline void tsi_pace_resume(tsi_pace *self)
+{
+    self->done = 0;
+    self->began = self->aim ? tsi_rough_now() : 0;
+}
 
 /* After a chunk of that size. A chunk may have a cost of its own, which no size avoids. So one that is too long and
  * cannot shrink is doubled now and then, and stays so if that hardly lengthens it. */
 static inline void tsi_pace_after(tsi_pace *self, size_t size)
 {
     enum { MOST_GROWTH = 64, PROBE_PERIOD = 64 };
-    if (!self->aim) {
+    self->done += size;
+    self->most -= size < self->most ? size : self->most;
+    if (!self->aim || self->most >= self->grain) {
         return;
     }
-    const uint64_t now = tsi_os_now();
+    size = self->done;
+    self->done = 0;
+    const uint64_t now = tsi_rough_now();
     const uint64_t time = now - self->began + 1;
     const bool is_slow = time > self->aim / 2;
     const bool doubling_was_cheap = size == 2 * self->last_size && time < self->last_time + self->last_time / 2;
-    if (is_slow && (doubling_was_cheap || (size <= self->grain && self->slow_chunks++ % PROBE_PERIOD == 2))) {
+    if (is_slow && (doubling_was_cheap || (size <= self->grain && self->slow_stretches++ % PROBE_PERIOD == 2))) {
         self->aim = doubling_was_cheap && time > self->aim ? time : self->aim;
         self->most = 2 * size;
     } else {

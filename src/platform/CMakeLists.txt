@@ -20,7 +20,7 @@ function(ts_choose_back_end result option requirements)
     set(${result} ${choice} PARENT_SCOPE)
 endfunction()
 
-set(sources "")
+set(sources rough_clock.c)
 set(definitions "")
 set(libraries "")
 set(embedded_objects "")

@@ -18,6 +18,9 @@
 /* Monotonic nanoseconds. */
 uint64_t tsi_os_now(void);
 
+/* For timing short stretches cheaply: nanoseconds to within a factor of two or so. It may jump. */
+uint64_t tsi_rough_now(void);
+
 /* ---- Parking ---- */
 
 /* Sleeps while *word is `expected`, until unparked or until tsi_os_now() reaches the deadline. May

@@ -10,7 +10,7 @@
  *
  * Work that can, returns to the loop, which takes the overdue job. A body that cannot lends its seat to another thread,
  * since the job may want a lock that the body holds. That costs a thread, so it is sparing with a backlog: jobs that
- * waited behind others of their source.
+ * waited behind others of their source. It all but ignores those that a fork-and-join recursion has left on its deque.
  *
  * Ages are hints, and order nothing. A stale one serves a job early, or one look late. The rest of a tsi_age belongs to
  * whoever holds `is_surveying`. Without workers, time is the count of looks, so that a schedule repeats. */
@@ -23,6 +23,7 @@ enum {
     HIGHER_US = 120, /* only where there are no points: see seats/vacancy.c */
     EQUAL_US = 600,
     LOWER_US = 8000,
+    RECURSION_US = 1000000,
     LENDING_DELAY_US = 400, /* so that work which can return does so first */
     SURVEY_US = 100,
     SHORT_GAP_US = 25, /* between looks: the stride doubles */
@@ -53,6 +54,7 @@ void tsi_fairness_start(void)
     tsi_store32(&fairness.oldest_deque, 0);
     tsi_store32(&fairness.is_surveying, false);
     tsi_store32(&fairness.serial_time, 0);
+    tsi_store(&pool->has_raised, false);
     fairness.sort_cost = 0;
     for (size_t i = 0; i < TSI_PRIORITIES; i++) {
         fairness.queues[i] = (tsi_age){0};
@@ -125,6 +127,9 @@ size_t tsi_mail_to_serve(tsi_mailbox *mailbox, size_t priorities)
 
 void tsi_priorities_raised(ts_priority to)
 {
+    if (!tsi_load(&pool->has_raised)) {
+        tsi_store(&pool->has_raised, true);
+    }
     tsi_store32_release(&fairness.raised[tsi_priority_index(to)], true); /* with the sorter's compare-and-swap */
 }
 
@@ -209,11 +214,31 @@ static void note_age(tsi_age *age, bool occupied, size_t head, size_t tail, tsi_
     }
 }
 
+void tsi_note_recursion(tsi_seat *seat, bool is_recursing)
+{
+    const tsi_ownership oldest = is_recursing ? tsi_deque_oldest_kept(&seat->deque) : TSI_NO_OWNER;
+    const bool will_be_joined = tsi_owner_in(oldest) != TSI_NO_OWNER && oldest % TSI_RELATIONS != TSI_RESUMED;
+    if (will_be_joined || tsi_load32(&seat->deque_age.recursed)) {
+        tsi_store32(&seat->deque_age.recursed, will_be_joined ? seat->lookout.last_look : 0);
+    }
+}
+
+/* A holder that has stopped looking is in a long body, and may not be back for the job. */
+static bool is_in_recursion(const tsi_age *age, tsi_ticks now)
+{
+    const tsi_ticks recursed = tsi_load32(&age->recursed);
+    return recursed && elapsed(recursed, now) < EQUAL_US;
+}
+
 /* Larger for the deque that should be served first. */
 static uint64_t rank_of(const tsi_age *age, tsi_ticks now)
 {
     const tsi_ticks since = tsi_load32(&age->since);
-    return since ? (uint64_t)elapsed(since, now) + 1 + (tsi_load32(&age->is_backlog) ? 0 : LOWER_US) : 0;
+    const uint64_t waited = elapsed(since, now);
+    if (!since || (is_in_recursion(age, now) && waited < RECURSION_US)) {
+        return since != 0;
+    }
+    return 2 + waited + (tsi_load32(&age->is_backlog) ? 0 : LOWER_US);
 }
 
 static void survey(tsi_ticks now)
@@ -251,7 +276,9 @@ static void consider(search *self, tsi_source source, tsi_ticks age, bool is_bac
 {
     const bool is_lower = source.priority > self->running;
     tsi_ticks limit = limit_for(source.priority, self->running) + (self->would_lend ? LENDING_DELAY_US : 0);
-    if (!is_lower && !is_backlog && self->gap >= limit) {
+    if (self->would_lend && source.kind == TSI_DEQUE && is_in_recursion(&source.seat->deque_age, self->now)) {
+        limit = RECURSION_US;
+    } else if (!is_lower && !is_backlog && self->gap >= limit) {
         limit = 0; /* it has only just been noticed, but may have waited that long */
     } else if (self->would_lend && is_backlog && source.kind == TSI_DEQUE) {
         limit = LOWER_US; /* most likely the body will join it */
@@ -278,6 +305,17 @@ static void consider_pools(search *self, tsi_source source)
     }
 }
 
+bool tsi_look_is_due(tsi_seat *seat)
+{
+    tsi_lookout *lookout = &seat->lookout;
+    if (lookout->stride < LONGEST_STRIDE || lookout->overdue.kind != TSI_NO_SOURCE || is_serial() ||
+        tsi_rough_now() - lookout->rough_time >= (uint64_t)SHORT_GAP_US * 1000) {
+        return true;
+    }
+    lookout->countdown = lookout->stride;
+    return false;
+}
+
 /* Reads the clock, and sets the seat's next look. Returns the time since its last. */
 static tsi_ticks pace(tsi_lookout *lookout)
 {
@@ -293,6 +331,7 @@ static tsi_ticks pace(tsi_lookout *lookout)
     }
     lookout->countdown = lookout->stride;
     lookout->last_look = now;
+    lookout->rough_time = tsi_rough_now();
     return gap;
 }
 
@@ -345,7 +384,7 @@ static size_t more_urgent_mail(const tsi_thread *thread, ts_priority than)
 }
 
 /* A point that needs care may not have been counted. */
-static bool is_time_to_look(tsi_seat *seat) { return --seat->lookout.countdown <= 0; }
+static bool is_time_to_look(tsi_seat *seat) { return seat->lookout.countdown <= 0 || tsi_count_point(seat); }
 
 /* Work that is more urgent than the last job goes first, and the look is repeated after it. A caller without workers
  * may start only one job on each visit, so there the seat's last job says nothing. */

@@ -12,11 +12,18 @@ static inline bool tsi_anything_urgent(const tsi_thread *thread)
            TSI_UNLIKELY(tsi_queue_has_work(tsi_queue_for(TS_PRIORITY_HIGH)));
 }
 
+/* Reads the clock. If the last look was only a moment ago, puts the next off and returns false. */
+bool tsi_look_is_due(tsi_seat *seat);
+
+static inline bool tsi_count_point(tsi_seat *seat)
+{
+    return TSI_UNLIKELY(--seat->lookout.countdown <= 0) && tsi_look_is_due(seat);
+}
+
 /* Counts a point in work of that priority. False, as it nearly always is, if the work may simply go on. */
 static inline bool tsi_point_needs_care(tsi_thread *thread, ts_priority priority)
 {
-    return tsi_anything_urgent(thread) || TSI_UNLIKELY(--thread->seat->lookout.countdown <= 0) ||
-           priority == TS_PRIORITY_LOW;
+    return tsi_anything_urgent(thread) || tsi_count_point(thread->seat) || priority == TS_PRIORITY_LOW;
 }
 
 /* For work whose points may be much further apart than those before: looks at the next one. */
@@ -37,6 +44,9 @@ static inline void tsi_lookout_rest(tsi_seat *seat)
 
 /* ---- For a point that needs care ---- */
 
+/* Says whether the seat's running body is deep in joins that run in line. */
+void tsi_note_recursion(tsi_seat *seat, bool is_recursing);
+
 /* In work that can return to the thread's loop and leave the rest to others: whether it should. */
 bool tsi_should_return(tsi_thread *thread, ts_priority priority);
 
@@ -56,8 +66,7 @@ tsi_taken tsi_take_overdue_after_all(tsi_thread *thread, bool with_mail);
 /* The point between two jobs. Returns one that has waited too long, if there is one. */
 static inline tsi_taken tsi_take_overdue(tsi_thread *thread, bool with_mail)
 {
-    return TSI_UNLIKELY(--thread->seat->lookout.countdown <= 0) ? tsi_take_overdue_after_all(thread, with_mail)
-                                                                : (tsi_taken){0};
+    return tsi_count_point(thread->seat) ? tsi_take_overdue_after_all(thread, with_mail) : (tsi_taken){0};
 }
 
 /* Of those priorities, which are bits, the one that the mailbox's reader should serve next. */

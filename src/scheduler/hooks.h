@@ -3,12 +3,18 @@
 #define TSI_SCHEDULER_HOOKS_H
 
 #include <stdint.h>
+#include <ts/scheduler.h>
+
+struct tsi_fiber;
 
 /* If the timers have no thread: fires those that are due, and returns when the next one is. */
 uint64_t tsi_poll_timers(void);
 
 /* Makes the timers' thread call tsi_move_stuck_bodies, tsi_fill_vacant_seats and tsi_throttle_tick. */
 void tsi_wake_timer_thread(void);
+
+/* For whoever has a suspended fiber's job: a more urgent priority to resume it at, or TS_PRIORITY_DEFAULT. */
+ts_priority tsi_priority_inherited_on(struct tsi_fiber *fiber);
 
 /* Makes each suspended body that has been raised pass that on. */
 void tsi_sweep_heirs(void);

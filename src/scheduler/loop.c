@@ -15,6 +15,7 @@
  *
  * A thread that waits on its own stack takes a role for that long, and is woken through its parker. */
 #include "base/error.h"
+#include "scheduler/hooks.h"
 #include "scheduler/roles/roles.h"
 
 #include <errno.h>
@@ -52,7 +53,8 @@ void tsi_ambient_restore(const tsi_ambient *saved)
 
 static ts_priority inherited_by(tsi_job *resume)
 {
-    return (ts_priority)tsi_load32(&TSI_CONTAINER(resume, tsi_fiber, resume)->inherited);
+    return tsi_load(&tsi_the_pool.has_raised) ? tsi_priority_inherited_on(TSI_CONTAINER(resume, tsi_fiber, resume))
+                                              : TS_PRIORITY_DEFAULT;
 }
 
 /* The loop recognises these jobs and switches to them. */

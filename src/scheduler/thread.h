@@ -45,7 +45,6 @@ typedef struct tsi_fiber {
     /* While it is suspended. */
     tsi_job resume;
     ts_priority priority;
-    tsi_atomic32 inherited; /* a more urgent ts_priority to resume at, or 0; written by any thread */
     tsi_mobility mobility;
     tsi_mailbox *destination; /* where it goes when woken; NULL: the pool's queues */
     const tsi_role *role;     /* that it ran under */

@@ -96,6 +96,7 @@ typedef struct tsi_locals {
     tsi_body *body;          /* the innermost that runs here */
     unsigned blocking;       /* open blocking scopes */
     bool is_returning;       /* Its job is about to end, so work that it makes ready may run next on this thread. */
+    struct tsi_heir *heir;   /* the wait that it is suspended in */
     const tsi_job *released; /* that the throttle has just let start here */
     struct tsi_span *span;   /* what a trace credits the time here to */
     TSI_WATCH_FIELD(tsi_wait_record record)

@@ -5,10 +5,10 @@
  * themselves, and tsi_priorities_raised has a busy seat see to them (see scheduler/fairness.c): a queued job is moved
  * to the queue of its new priority, and a suspended body is visited by the sweep, which passes its raise on.
  *
- * For the sweep, every suspended body that is not yet of high priority is in a shard. It joins before it reads its
- * priority, and a raise is written before the sweep that it asks for takes the shard's lock, so one of the two sees
- * the raise. It leaves before it goes on, so under that lock the body and what it waits for are alive. A shard's lock
- * is taken before any pipe's.
+ * For the sweep, a body that is suspended for other work, and is not of high priority, is in a shard. It joins before
+ * it reads its priority, and a raise is written before the sweep that it asks for takes the shard's lock, so one of the
+ * two sees the raise. It leaves before it goes on, so under that lock the body and what it waits for are alive. A
+ * shard's lock is taken before any pipe's.
  *
  * Code outside the pool has no priority of its own to pass to a task or a group. A loop or a run that a body calls
  * keeps the priority that it was given, unless that body is raised. */
@@ -90,23 +90,31 @@ static void pass_to_work(const tsi_wait *wait, ts_priority priority)
     }
 }
 
+static ts_priority inherited_in(const tsi_heir *heir)
+{
+    const ts_priority inherited = inherited_by(heir->body);
+    return heir->wait && heir->wait->turn ? tsi_more_urgent(inherited, tsi_priority_of_turn(heir->wait->turn))
+                                          : inherited;
+}
+
+ts_priority tsi_priority_inherited_on(tsi_fiber *fiber)
+{
+    const tsi_heir *heir = tsi_fiber_locals(fiber)->heir;
+    const ts_priority inherited = heir ? inherited_in(heir) : TS_PRIORITY_DEFAULT;
+    return inherited && inherited <= heir->body->priority ? inherited : TS_PRIORITY_DEFAULT;
+}
+
 /* Needs the lock of the heir's shard, if it is in one. */
 static ts_priority pass_on(tsi_heir *heir)
 {
     const tsi_wait *wait = heir->wait;
-    ts_priority inherited = inherited_by(heir->body);
-    if (wait && wait->turn) {
-        inherited = tsi_more_urgent(inherited, tsi_priority_of_turn(wait->turn));
-    }
+    const ts_priority inherited = inherited_in(heir);
     const ts_priority priority = tsi_more_urgent(inherited, heir->body->priority);
-    if (inherited && inherited <= heir->body->priority && heir->fiber) {
-        tsi_store32(&heir->fiber->inherited, inherited);
-    }
-    if (wait && wait->is_for_own_work) {
+    if (wait->is_for_own_work) {
         if (inherited) {
             pass_to_work(wait, inherited);
         }
-    } else if (wait && priority != heir->passed_on) {
+    } else if (priority != heir->passed_on) {
         if (heir->fiber) {
             pass_to_work(wait, priority);
         }
@@ -122,7 +130,12 @@ ts_priority tsi_heir_begin(tsi_heir *heir, const tsi_body *body, const tsi_wait 
 {
     *heir = (tsi_heir){.body = body, .wait = wait, .fiber = fiber};
     ts_priority priority;
-    if (fiber && body->priority != TS_PRIORITY_HIGH) {
+    if (fiber) {
+        tsi_fiber_locals(fiber)->heir = heir;
+    }
+    if (!wait || !(wait->task_count || wait->group || wait->turn)) {
+        priority = tsi_body_priority(body);
+    } else if (fiber && body->priority != TS_PRIORITY_HIGH) {
         const tsi_seat *seat = tsi_thread_self()->seat;
         heir->shard = &shards[seat ? tsi_seat_index(seat) % SHARDS : 0];
         tsi_lock_acquire(&heir->shard->lock);
@@ -146,7 +159,7 @@ void tsi_heir_end(tsi_heir *heir)
         tsi_lock_release(&heir->shard->lock);
     }
     if (heir->fiber) {
-        tsi_store32(&heir->fiber->inherited, TS_PRIORITY_DEFAULT);
+        tsi_fiber_locals(heir->fiber)->heir = NULL;
     }
 }
 

@@ -141,10 +141,22 @@ static bool may_suspend_unasked(const tsi_body *body)
     return !body && !is_guarded;
 }
 
+static bool is_recursing(const tsi_body *body)
+{
+    unsigned joins = 0;
+    for (; body->outer && joins < 2; body = body->outer) {
+        joins += body->kind == TSI_BODY_TASK || body->kind == TSI_BODY_CHUNK;
+    }
+    return joins == 2;
+}
+
 void tsi_body_give_way(const tsi_body *body, ts_priority at_least, const tsi_job *own, bool may_suspend)
 {
     tsi_thread *thread = tsi_thread_self();
     const ts_priority priority = tsi_more_urgent(tsi_body_priority(body), at_least);
+    if (thread->seat) {
+        tsi_note_recursion(thread->seat, is_recursing(body));
+    }
     tsi_taken other;
     may_suspend = may_suspend && tsi_has_mail(thread) && may_suspend_unasked(body);
     if (!tsi_must_give_way(thread, priority, own, may_suspend, &other)) {

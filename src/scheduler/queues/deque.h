@@ -41,6 +41,23 @@ static inline bool tsi_deque_has_surplus(const tsi_deque *deque)
     return size > 1 || (size == 1 && (ptrdiff_t)(tsi_load(&deque->offered) - tsi_load(&deque->top)) > 0);
 }
 
+/* A snapshot, for the holder: the ownership of the oldest entry, unless that has been offered. */
+static inline tsi_ownership tsi_deque_oldest_kept(const tsi_deque *deque)
+{
+    const size_t top = tsi_load(&deque->top);
+    const bool is_kept = top != tsi_load(&deque->bottom) && (ptrdiff_t)(tsi_load(&deque->offered) - top) <= 0;
+    return is_kept ? tsi_load(&deque->entries[top % TSI_DEQUE_CAPACITY].ownership) : TSI_NO_OWNER;
+}
+
+/* For the holder: if the job is the newest entry, filters no longer take it for a part of its owner. */
+static inline void tsi_deque_disown(tsi_deque *deque, const tsi_job *job)
+{
+    tsi_entry *newest = &deque->entries[(tsi_load(&deque->bottom) - 1) % TSI_DEQUE_CAPACITY];
+    if (tsi_load(&newest->job) == (uintptr_t)job) {
+        tsi_store(&newest->ownership, TSI_NO_OWNER);
+    }
+}
+
 /* For the holder. False if the deque is full. */
 static inline bool tsi_deque_push(tsi_deque *deque, tsi_job *job, bool offer)
 {

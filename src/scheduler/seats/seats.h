@@ -23,6 +23,7 @@ typedef struct tsi_source {
 typedef struct tsi_age {
     tsi_atomic32 since;      /* the ticks at which its oldest job was noticed */
     tsi_atomic32 is_backlog; /* that job waited behind another */
+    tsi_atomic32 recursed;   /* a deque's: when its holder last found that job to be part of a recursion, or 0 */
     bool was_occupied;
     size_t head;
     size_t tail;
@@ -32,7 +33,8 @@ typedef struct tsi_lookout {
     int countdown; /* points until the next look */
     int stride;
     tsi_ticks last_look;
-    tsi_source overdue; /* what made the running work return to the loop */
+    uint64_t rough_time; /* of the same */
+    tsi_source overdue;  /* what made the running work return to the loop */
 } tsi_lookout;
 
 struct tsi_seat {
@@ -86,6 +88,7 @@ typedef struct tsi_pool {
     tsi_atomic visitor_role; /* the tsi_role of outside threads; 0: a helper's. Written under the lock. */
     tsi_atomic draining;
     tsi_atomic stopping;
+    tsi_atomic has_raised;                  /* some priority has been, since the scheduler started */
     tsi_atomic has_vacancies;               /* seldom written: see vacancy.c */
     TSI_HARNESS_FIELD(tsi_atomic set_aside) /* ready jobs that a role keeps outside the queues */
 
