@@ -87,10 +87,9 @@ bool tsi_has_had_its_turn(tsi_seat *seat, ts_priority priority)
     return elapsed(seat->contested_since, now) >= limit_for((ts_priority)tsi_load(&seat->wanted), priority);
 }
 
-tsi_ticks tsi_last_look(tsi_seat *seat)
+tsi_ticks tsi_last_look(const tsi_seat *seat)
 {
-    seat->lookout.last_look = seat->lookout.last_look ? seat->lookout.last_look : ticks_now();
-    return seat->lookout.last_look;
+    return seat->lookout.last_look && !seat->lookout.has_rested ? seat->lookout.last_look : ticks_now();
 }
 
 uint64_t tsi_time_until_due(tsi_ticks since, ts_priority waiting, ts_priority running)
@@ -332,7 +331,9 @@ static tsi_ticks pace(tsi_lookout *lookout)
     lookout->countdown = lookout->stride;
     lookout->last_look = now;
     lookout->rough_time = tsi_rough_now();
-    return gap;
+    const bool has_rested = lookout->has_rested;
+    lookout->has_rested = false;
+    return has_rested ? 0 : gap;
 }
 
 static tsi_source look(tsi_thread *thread, ts_priority running, bool with_mail, bool would_lend)

@@ -37,8 +37,9 @@ static inline void tsi_look_soon(tsi_seat *seat)
 /* For a seat that has run out of work: the time until its next look says nothing of the pace of its points. */
 static inline void tsi_lookout_rest(tsi_seat *seat)
 {
-    if (seat->lookout.last_look && !tsi_scheduler_settings.config.single_threaded) {
-        seat->lookout = (tsi_lookout){.countdown = 2, .stride = 1};
+    if (!seat->lookout.has_rested && !tsi_scheduler_settings.config.single_threaded) {
+        seat->lookout.has_rested = true;
+        seat->lookout.countdown = 2;
     }
 }
 
@@ -73,7 +74,7 @@ static inline tsi_taken tsi_take_overdue(tsi_thread *thread, bool with_mail)
 size_t tsi_mail_to_serve(tsi_mailbox *mailbox, size_t priorities);
 
 /* For the seat's holder: when it last looked for overdue work. */
-tsi_ticks tsi_last_look(tsi_seat *seat);
+tsi_ticks tsi_last_look(const tsi_seat *seat);
 
 /* The nanoseconds until work that waits should have a seat which runs other work, and has not looked since then. */
 uint64_t tsi_time_until_due(tsi_ticks since, ts_priority waiting, ts_priority running);

@@ -34,6 +34,7 @@ typedef struct tsi_lookout {
     int stride;
     tsi_ticks last_look;
     uint64_t rough_time; /* of the same */
+    bool has_rested;     /* since then */
     tsi_source overdue;  /* what made the running work return to the loop */
 } tsi_lookout;
 
