@@ -25,6 +25,7 @@ enum {
     LOWER_US = 8000,
     RECURSION_US = 1000000,
     LENDING_DELAY_US = 400, /* so that work which can return does so first */
+    OTHER_WORK_US = 20000,
     SURVEY_US = 100,
     SHORT_GAP_US = 25, /* between looks: the stride doubles */
     LONG_GAP_US = 100, /* it starts again from 1 */
@@ -37,6 +38,7 @@ static struct fairness {
     _Alignas(TSI_CACHE_LINE) tsi_atomic32 surveyed; /* when */
     tsi_atomic32 sorts;                             /* so far */
     tsi_atomic32 oldest_deque;                      /* a seat's index, for a fresh job if there is one */
+    tsi_atomic32 other_work_seen;                   /* about when work that is not low last looked */
     tsi_age queues[TSI_PRIORITIES];
 
     _Alignas(TSI_CACHE_LINE) tsi_atomic32 raised[TSI_PRIORITIES];
@@ -52,6 +54,7 @@ void tsi_fairness_start(void)
 {
     tsi_store32(&fairness.surveyed, 0);
     tsi_store32(&fairness.oldest_deque, 0);
+    tsi_store32(&fairness.other_work_seen, 0);
     tsi_store32(&fairness.is_surveying, false);
     tsi_store32(&fairness.serial_time, 0);
     tsi_store(&pool->has_raised, false);
@@ -336,6 +339,19 @@ static tsi_ticks pace(tsi_lookout *lookout)
     return has_rested ? 0 : gap;
 }
 
+/* The OS knows nothing of priorities, and may leave a thread with urgent work waiting for this one's core for
+ * milliseconds. So low work offers its core at each look, for as long as other work has lately run. */
+static void offer_core(ts_priority running, tsi_ticks now)
+{
+    const tsi_ticks seen = tsi_load32(&fairness.other_work_seen);
+    if (running != TS_PRIORITY_LOW && (!seen || elapsed(seen, now) > OTHER_WORK_US / 8)) {
+        tsi_store32(&fairness.other_work_seen, now);
+    } else if (running == TS_PRIORITY_LOW && seen && elapsed(seen, now) < OTHER_WORK_US && !is_serial() &&
+               !tsi_pool_has_more_urgent(running)) {
+        tsi_os_yield();
+    }
+}
+
 static tsi_source look(tsi_thread *thread, ts_priority running, bool with_mail, bool would_lend)
 {
     tsi_lookout *lookout = &thread->seat->lookout;
@@ -360,6 +376,7 @@ static tsi_source look(tsi_thread *thread, ts_priority running, bool with_mail, 
     }
     tsi_seat *oldest = &pool->seats[tsi_load32(&fairness.oldest_deque)];
     consider_pools(&self, (tsi_source){.kind = TSI_DEQUE, .priority = TS_PRIORITY_NORMAL, .seat = oldest});
+    offer_core(running, self.now);
     return self.found;
 }
 
