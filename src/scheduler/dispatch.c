@@ -129,6 +129,9 @@ void tsi_note_spent(tsi_thread *thread, ts_priority priority)
     do {
         taken = tsi_take_shared(priority, TSI_ANY_JOB);
     } while (taken.job && !tsi_pass_on(thread, taken));
+    if (taken.job) {
+        tsi_note_passed_over(priority);
+    }
 }
 
 tsi_job *tsi_retract_owned(tsi_thread *thread, tsi_ownership ownership)
@@ -163,10 +166,11 @@ bool tsi_pool_has_more_urgent(ts_priority than)
            (than == TS_PRIORITY_LOW && (tsi_queue_has_work(tsi_queue_for(TS_PRIORITY_NORMAL)) || local_work_visible()));
 }
 
+/* A body of the pool's that has no seat may be waiting for one, or keeping one that has been assigned to it. */
 bool tsi_others_are_ready(const tsi_thread *thread)
 {
     return tsi_has_mail(thread) || tsi_duty_has_work(thread) ||
-           (thread->seat && (tsi_load(&thread->seat->wanted) || tsi_work_visible()));
+           (thread->seat ? tsi_load(&thread->seat->wanted) || tsi_work_visible() : tsi_runs_pool_work(thread));
 }
 
 static inline bool may_start(const tsi_thread *thread, ts_priority priority)

@@ -205,7 +205,8 @@ static void note_age(tsi_age *age, bool occupied, size_t head, size_t tail, tsi_
 {
     if (!occupied && tsi_load32(&age->since)) {
         tsi_store32(&age->since, 0);
-    } else if (occupied && (head != age->head || !tsi_load32(&age->since))) {
+        tsi_store32(&age->is_passed_over, false);
+    } else if (occupied && (!tsi_load32(&age->since) || (head != age->head && !tsi_load32(&age->is_passed_over)))) {
         tsi_store32(&age->is_backlog, age->was_occupied && (ptrdiff_t)(head - age->tail) < 0);
         tsi_store32(&age->since, now);
     }
@@ -214,6 +215,11 @@ static void note_age(tsi_age *age, bool occupied, size_t head, size_t tail, tsi_
         age->tail = tail;
         age->was_occupied = occupied;
     }
+}
+
+void tsi_note_passed_over(ts_priority priority)
+{
+    tsi_store32(&fairness.queues[tsi_priority_index(priority)].is_passed_over, true);
 }
 
 void tsi_note_recursion(tsi_seat *seat, bool is_recursing)
@@ -240,7 +246,7 @@ static uint64_t rank_of(const tsi_age *age, tsi_ticks now)
     if (!since || (is_in_recursion(age, now) && waited < RECURSION_US)) {
         return since != 0;
     }
-    return 2 + waited + (tsi_load32(&age->is_backlog) ? 0 : LOWER_US);
+    return 2 + waited + (tsi_load32(&age->is_backlog) || waited < EQUAL_US ? 0 : LOWER_US);
 }
 
 static void survey(tsi_ticks now)
@@ -389,9 +395,14 @@ static tsi_taken take_from(tsi_thread *thread, tsi_source source)
         return (tsi_taken){0};
     }
     tsi_store32(&age_of(source)->since, 0);
-    return source.kind == TSI_QUEUE
-               ? tsi_take_shared(source.priority, TSI_ANY_JOB)
-               : (tsi_taken){tsi_deque_steal(&source.seat->deque, TSI_ANY_JOB), TS_PRIORITY_NORMAL, false};
+    tsi_store32(&age_of(source)->is_passed_over, false);
+    tsi_taken taken;
+    do {
+        taken = source.kind == TSI_QUEUE
+                    ? tsi_take_shared(source.priority, TSI_ANY_JOB)
+                    : (tsi_taken){tsi_deque_steal(&source.seat->deque, TSI_ANY_JOB), TS_PRIORITY_NORMAL, false};
+    } while (taken.job && tsi_discard_if_spent(thread, taken.job));
+    return taken;
 }
 
 /* ---- Points ---- */

@@ -45,6 +45,9 @@ static inline void tsi_lookout_rest(tsi_seat *seat)
 
 /* ---- For a point that needs care ---- */
 
+/* Says that the oldest job of that priority's queue has gone to the back. */
+void tsi_note_passed_over(ts_priority priority);
+
 /* Says whether the seat's running body is deep in joins that run in line. */
 void tsi_note_recursion(tsi_seat *seat, bool is_recursing);
 

@@ -171,7 +171,8 @@ static tsi_job *find_job(tsi_thread *thread, const tsi_join *join, bool open)
 {
     tsi_seat *seat = thread->seat;
     const ts_priority of_mail = open ? tsi_mail_priority(thread, TS_PRIORITY_DEFAULT) : TS_PRIORITY_DEFAULT;
-    const ts_priority to_beat = of_mail ? of_mail : TS_PRIORITY_NORMAL;
+    const bool ran_low = tsi_load(&seat->priority) == TS_PRIORITY_LOW;
+    const ts_priority to_beat = of_mail ? of_mail : ran_low ? TS_PRIORITY_LOW : TS_PRIORITY_NORMAL;
     const bool is_pool_busy = tsi_nobody_idle();
     const bool may_look = is_pool_busy && !seat->is_fresh;
     const bool has_job_in_sight = of_mail || (is_pool_busy && tsi_pool_has_more_urgent(to_beat));

@@ -21,9 +21,10 @@ typedef struct tsi_source {
 
 /* What the last survey saw of a queue or a deque. */
 typedef struct tsi_age {
-    tsi_atomic32 since;      /* the ticks at which its oldest job was noticed */
-    tsi_atomic32 is_backlog; /* that job waited behind another */
-    tsi_atomic32 recursed;   /* a deque's: when its holder last found that job to be part of a recursion, or 0 */
+    tsi_atomic32 since;          /* the ticks at which its oldest job was noticed */
+    tsi_atomic32 is_backlog;     /* that job waited behind another */
+    tsi_atomic32 is_passed_over; /* a queue's: that job has been sent to the back, and `since` is still its */
+    tsi_atomic32 recursed;       /* a deque's: when its holder last found that job to be part of a recursion, or 0 */
     bool was_occupied;
     size_t head;
     size_t tail;
