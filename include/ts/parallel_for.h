@@ -10,7 +10,7 @@ TS_BEGIN_DECLS
 typedef void (*ts_range_fn)(size_t begin, size_t end, unsigned slot, void *arg);
 
 typedef enum ts_balance {
-    TS_BALANCE_GUIDED = 0, /* shrinking chunks */
+    TS_BALANCE_GUIDED = 0, /* chunks of up to about 100 microseconds, which shrink towards the end */
     TS_BALANCE_EVEN,       /* one chunk per slot */
     TS_BALANCE_SINGLE      /* one grain per chunk */
 } ts_balance;
@@ -28,7 +28,7 @@ typedef struct ts_parallel_options {
 } ts_parallel_options;
 
 /* Calls fn on chunks that cover [0, count), and waits for them. The chunks share the caller's grants
- * and floating-point mode. More urgent work may start between them, but on another thread: the caller's
+ * and floating-point mode. Other work may start between them, but on another thread: the caller's
  * runs only this loop, so a lock may be held across it unless a chunk waits for something other than a
  * loop. A chunk that fails skips those not yet claimed. A
  * count of 0 calls nothing; one above PTRDIFF_MAX, as a negative int becomes, is TS_INVALID. */

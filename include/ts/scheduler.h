@@ -15,7 +15,7 @@ TS_BEGIN_DECLS
 
 #define TS_MAX_WORKERS 1024
 
-/* Ready work starts in this order, but a lower priority is never starved. */
+/* Ready work starts in this order, but none waits long. Work inherits the priority of whatever waits for it. */
 typedef enum ts_priority {
     TS_PRIORITY_DEFAULT = 0, /* normal, unless the options struct says otherwise */
     TS_PRIORITY_HIGH,

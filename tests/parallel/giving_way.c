@@ -1,4 +1,4 @@
-/* Giving way to other work does not change a pattern's result. */
+/* Giving way to other work changes no pattern's result, and runs nothing on a loop's caller. */
 #include "parallel/patterns.h"
 #include "support/patience.h"
 
@@ -45,4 +45,38 @@ TEST_IN(THREADED, a_reduced_float_has_the_same_bits_when_the_reduction_gives_way
     ts_scheduler_destroy();
     EXPECT(same_bytes(&on_this_thread.sum, &alone.sum, sizeof alone.sum));
     EXPECT(same_bytes(&in_a_task.sum, &alone.sum, sizeof alone.sum));
+}
+
+/* ---- A lock across a loop that gives way ---- */
+
+typedef struct rivals {
+    user_lock lock;
+    ts_signal *wake;
+} rivals;
+
+static void lock_when_woken(void *arg)
+{
+    rivals *self = arg;
+    EXPECT_OK(ts_signal_wait(self->wake));
+    lock_task(&self->lock);
+}
+
+static void loop_under_lock(void *arg)
+{
+    rivals *self = arg;
+    counter items = {0};
+    user_lock_acquire(&self->lock);
+    ts_signal_trigger(self->wake);
+    EXPECT_OK(ts_parallel_for(4, count_range, &items, NULL));
+    user_lock_release(&self->lock);
+}
+
+TEST_IN(ONE_WORKER, no_urgent_body_resumes_on_a_loops_caller_as_the_loop_ends)
+{
+    rivals self = {.wake = ts_signal_create(NULL)};
+    const ts_task_options urgent = {.priority = TS_PRIORITY_HIGH, .affinity = TS_AFFINITY_WORKER};
+    ts_task *woken = launch_until_suspended(lock_when_woken, &self, &urgent);
+    ASSERT_OK(ts_join(launch_on_worker(0, loop_under_lock, &self)));
+    ASSERT_OK(ts_join(woken));
+    ts_signal_release(self.wake);
 }

@@ -100,6 +100,45 @@ TEST_IN(TWO_WORKERS, tasks_on_pairs_of_objects_do_not_pile_up) { expect_bounded(
 TEST_IN(TWO_WORKERS, members_on_pairs_of_objects_do_not_pile_up) { expect_bounded(MOST_OBJECTS, IN_A_GROUP); }
 TEST_IN(TWO_WORKERS, bulk_members_on_pairs_of_objects_do_not_pile_up) { expect_bounded(MOST_OBJECTS, IN_BULK); }
 
+enum { LESSER_CROWD = 10000 };
+
+static void wait_for_low_members(void *self)
+{
+    ts_group *group = ts_group_create(NULL);
+    launch_crowd(self, LESSER_CROWD, IN_BULK, group, &(ts_task_options){.priority = TS_PRIORITY_LOW});
+    EXPECT_OK(ts_group_wait(group));
+    ts_group_destroy(group);
+}
+
+static void launch_from_holder(void *const objects[], void *self)
+{
+    (void)objects;
+    launch_crowd(self, LESSER_CROWD, SINGLY, NULL, NULL);
+}
+
+static void expect_lesser_crowd_bounded(crowd *self)
+{
+    counter_wait(&self->finished, LESSER_CROWD);
+    ck_assert_uint_eq(counter_get(&self->too_many), 0);
+    ck_assert_uint_eq(crowd_destroy(self), LESSER_CROWD);
+}
+
+TEST_IN(TWO_WORKERS, members_that_their_waiter_has_raised_do_not_pile_up)
+{
+    crowd self = crowd_create(1);
+    ASSERT_OK(ts_join(ts_launch(wait_for_low_members, &self, &(ts_task_options){.priority = TS_PRIORITY_HIGH})));
+    expect_lesser_crowd_bounded(&self);
+}
+
+TEST_IN(TWO_WORKERS, tasks_that_a_holder_launches_do_not_pile_up)
+{
+    crowd self = crowd_create(1);
+    ts_guarded *other = int_create("other", 0);
+    ASSERT_OK(ts_access(TS_USES(TS_WRITE(other)), launch_from_holder, &self, NULL));
+    expect_lesser_crowd_bounded(&self);
+    ts_guarded_destroy(other);
+}
+
 /* ---- Tasks that wait for one another ---- */
 
 enum { PARTY = TSI_TSAN ? 500 : 2000 };
@@ -192,6 +231,33 @@ TEST(a_barrier_fills_behind_the_contenders_for_an_object)
     expect_party_begins(launch_writers_then_barrier, WRITERS_BEFORE_BARRIER);
 }
 
+static void poll_for_party(void *const objects[], void *arg)
+{
+    (void)objects;
+    party *self = arg;
+    ts_signal_trigger(self->holder.entered);
+    while (counter_get(&self->begun) < PARTY) {
+        EXPECT_OK(ts_sleep(TS_MICROSECONDS(100), NULL));
+    }
+}
+
+TEST_IN(THREADED, every_contender_starts_if_the_holder_polls_for_the_last)
+{
+    party self = {.object = int_create("object", 0),
+                  .holder = {.entered = ts_signal_create(NULL), .leave = ts_signal_create(NULL)}};
+    ts_group *group = ts_group_create(NULL);
+    ts_task *poller = ts_access_async(TS_USES(TS_WRITE(self.object)), poll_for_party, &self, NULL);
+    ASSERT_OK(ts_signal_wait(self.holder.entered));
+    launch_writers(&self, group);
+    ASSERT_OK(ts_group_wait(group));
+    ASSERT_OK(ts_join(poller));
+    ck_assert_int_eq(int_read(self.object), PARTY);
+    ts_group_destroy(group);
+    ts_signal_release(self.holder.entered);
+    ts_signal_release(self.holder.leave);
+    ts_guarded_destroy(self.object);
+}
+
 /* ---- While tasks are held back ---- */
 
 enum { JAMMED = 3000 };
@@ -203,6 +269,7 @@ typedef struct jam {
     ts_token *wake;
     ts_token *cancel;
     counter is_held;
+    ts_task_fn before_leaving; /* optional: a task that the holder then joins */
 } jam;
 
 static void sleep_until_cancelled(void *const objects[], void *arg)
@@ -211,6 +278,9 @@ static void sleep_until_cancelled(void *const objects[], void *arg)
     jam *self = arg;
     counter_add(&self->is_held, 1);
     EXPECT_STATUS(ts_sleep(TS_SECONDS(3600), &(ts_sleep_options){.token = self->wake}), TS_CANCELLED);
+    if (self->before_leaving) {
+        EXPECT_OK(ts_join(ts_launch(self->before_leaving, self, NULL)));
+    }
 }
 
 static counter worker_sleeps;
@@ -267,6 +337,23 @@ TEST_IN(THREADED, more_urgent_work_starts_while_tasks_are_held_back)
     EXPECT_OK(ts_detach(ts_launch(count_task, &urgent_runs, &(ts_task_options){.priority = TS_PRIORITY_HIGH})));
     EXPECT(counter_reaches(&urgent_runs, 1));
     EXPECT(counter_get(&self.crowd.begun) <= MOST_UNFINISHED);
+    ck_assert_uint_eq(jam_finish(&self), JAMMED);
+}
+
+static void await_own_child(void *arg)
+{
+    jam *self = arg;
+    ts_task *child = ts_launch(idle_task, NULL, NULL);
+    EXPECT_OK(ts_await_all(&child, 1, NULL));
+    ts_task_release(child);
+    EXPECT(counter_get(&self->crowd.begun) <= MOST_UNFINISHED);
+}
+
+TEST_IN(THREADED, a_holders_grandchild_starts_while_tasks_are_held_back)
+{
+    jam self;
+    jam_start(&self, SINGLY, NULL);
+    self.before_leaving = await_own_child;
     ck_assert_uint_eq(jam_finish(&self), JAMMED);
 }
 
