@@ -1,7 +1,8 @@
 /* A task that starts only to wait for a busy object takes a stack, and gains nothing.
  *
  * So each priority has a lane, which counts its contenders: the bodies that are suspended for a turn. While they are at
- * the lane's limit, a task that would start is held back in the lane. Each contender that resumes makes room, and
+ * the lane's limit, a task that would start is held back in the lane, if one with its function and site has been
+ * among them. Each contender that resumes makes room, and
  * queues the lane's `release` job. That starts the oldest held task, after queueing itself again if room is left.
  *
  * The contenders may be waiting, through some holder, for a task that is held. One that a holder has launched, at any
@@ -19,6 +20,7 @@
 #include "scheduler/hooks.h"
 
 enum {
+    SUSPECTS = 251,
     FIRST_INTERVAL_NS = 1000000,
     HOLDER_WAITS_INTERVAL_NS = 4000000,
     LONGEST_INTERVAL_NS = 128000000,
@@ -43,7 +45,8 @@ typedef struct lane {
 static struct {
     tsi_lock lock;
     tsi_atomic waiting_holders;
-    tsi_atomic pauses; /* the holders' sleeps and yields that have ended */
+    tsi_atomic pauses;               /* the holders' sleeps and yields that have ended */
+    tsi_atomic32 suspects[SUSPECTS]; /* by a hash: tasks like this have become contenders */
     lane lanes[TSI_PRIORITIES];
 } throttle;
 TSI_FORGET_AT_FORK(throttle);
@@ -55,6 +58,11 @@ static size_t usual_limit(void) { return 64 + 8 * (size_t)tsi_scheduler_settings
 static size_t limit_of(const lane *self) { return usual_limit() + self->extra; }
 static bool has_room(const lane *self) { return tsi_load(&self->contenders) < limit_of(self); }
 static ts_priority priority_of(const lane *self) { return tsi_priority_at((size_t)(self - throttle.lanes)); }
+
+static tsi_atomic32 *suspicion_of(const ts_task *task)
+{
+    return &throttle.suspects[((uintptr_t)task->fn + (uintptr_t)task->site) % SUSPECTS];
+}
 
 void tsi_throttle_reset(void)
 {
@@ -97,7 +105,7 @@ bool tsi_throttle_after_all(ts_task *task, ts_priority priority, tsi_thread *thr
     tsi_locals *locals = tsi_fiber_locals(thread->fiber);
     const bool was_released = locals->released == &task->job;
     locals->released = NULL;
-    if (was_released || locals->body || tsi_placement_matters(task->placement)) {
+    if (was_released || locals->body || !tsi_load32(suspicion_of(task)) || tsi_placement_matters(task->placement)) {
         return false;
     }
     lane *self = &throttle.lanes[tsi_priority_index(priority)];
@@ -133,6 +141,15 @@ void tsi_throttle_sort(void)
 }
 
 /* ---- Counting ---- */
+
+void tsi_throttle_suspect(const tsi_body *contender)
+{
+    for (const tsi_body *body = contender; body; body = tsi_body_enclosing(body)) {
+        if (body->kind == TSI_BODY_TASK && body->task && !tsi_load32(suspicion_of(body->task))) {
+            tsi_store32(suspicion_of(body->task), true);
+        }
+    }
+}
 
 static void add_contender(lane *self)
 {
@@ -225,6 +242,9 @@ uint64_t tsi_throttle_tick(void)
         is_congested |= self->held.first || tsi_load(&self->contenders) >= usual_limit() / 2;
     }
     tsi_store(&tsi_is_congested, is_congested);
+    for (size_t i = 0; i < SUSPECTS && !is_congested; i++) {
+        tsi_store32(&throttle.suspects[i], false);
+    }
     tsi_lock_release(&throttle.lock);
     return is_congested ? now + FIRST_INTERVAL_NS : TSI_FOREVER;
 }

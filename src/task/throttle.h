@@ -40,6 +40,8 @@ typedef struct tsi_wait_note {
 /* `change` is 1 as the wait begins, and -1 as it ends. */
 void tsi_throttle_count(tsi_wait_note note, int change);
 
+void tsi_throttle_suspect(const tsi_body *contender);
+
 static inline tsi_wait_note tsi_throttle_wait_begins(const tsi_body *body, const tsi_wait *wait, bool is_on_fiber)
 {
     tsi_wait_note note = {TSI_UNCOUNTED, TS_PRIORITY_DEFAULT};
@@ -48,6 +50,9 @@ static inline tsi_wait_note tsi_throttle_wait_begins(const tsi_body *body, const
     }
     note.kind = wait->turn ? TSI_CONTENDER : wait->is_sleep ? TSI_HOLDER_PAUSES : TSI_HOLDER_WAITS;
     note.lane = tsi_body_priority(body);
+    if (wait->turn && tsi_load(&tsi_is_congested)) {
+        tsi_throttle_suspect(body);
+    }
     tsi_throttle_count(note, 1);
     return note;
 }

@@ -329,13 +329,18 @@ static unsigned jam_finish(jam *self)
     return crowd_destroy(&self->crowd);
 }
 
-TEST_IN(THREADED, more_urgent_work_starts_while_tasks_are_held_back)
+/* A task may be taken for one of the crowd, by a hash. So the normal ones have two sites, and one is enough. */
+TEST_IN(THREADED, other_work_starts_while_tasks_are_held_back)
 {
+    static const char sites[] = "ab";
     jam self;
-    counter urgent_runs = {0};
+    counter urgent_runs = {0}, normal_runs = {0};
     jam_start(&self, SINGLY, NULL);
     EXPECT_OK(ts_detach(ts_launch(count_task, &urgent_runs, &(ts_task_options){.priority = TS_PRIORITY_HIGH})));
+    EXPECT_OK(ts_detach(ts_launch_at(&sites[0], count_task, &normal_runs, NULL)));
+    EXPECT_OK(ts_detach(ts_launch_at(&sites[1], count_task, &normal_runs, NULL)));
     EXPECT(counter_reaches(&urgent_runs, 1));
+    EXPECT(counter_reaches(&normal_runs, 1));
     EXPECT(counter_get(&self.crowd.begun) <= MOST_UNFINISHED);
     ck_assert_uint_eq(jam_finish(&self), JAMMED);
 }
