@@ -7,7 +7,10 @@
  * Each frozen fiber *keeps* some things from ending: its grants, and the tasks, nodes and loops whose
  * bodies are on it. Each wait *needs* some of those to end. Both are named by an address. A need is
  * recorded only if nothing else could end the wait, and a frozen fiber gives nothing up, so a cycle
- * is a deadlock, however the threads were scheduled. What this cannot prove is left to the net. */
+ * is a deadlock, however the threads were scheduled. What this cannot prove is left to the net.
+ *
+ * The exception is a cycle through a queue in which a promoted turn waits, since its demotion may let others by
+ * (see promote.c). Such a cycle is left to a later search. No turn is demoted during one. */
 #include "graph/run.h"
 #include "harness/blockage.h"
 #include "harness/rules.h"
@@ -268,6 +271,21 @@ static const vertex *explore(const search *self, vertex *top)
     return NULL;
 }
 
+static bool demotion_may_break(const search *self, const vertex *start)
+{
+    const vertex *waiter = start;
+    do {
+        const tsi_link *link = self->needs[waiter->need].link;
+        for (; link; link = tsi_blockage_of(&self->blockage, link)->behind) {
+            if (tsi_pipe_has_promoted(link->object)) {
+                return true;
+            }
+        }
+        waiter = next_keeping(self, waiter)->keeper;
+    } while (waiter != start);
+    return false;
+}
+
 /* ---- The report ---- */
 
 static tsi_label label_of_queued(const search *self, const tsi_turn *turn)
@@ -340,19 +358,22 @@ bool tsi_cycles_find(tsi_report *report, tsi_wait_record *frozen)
 {
     search self = {0};
     const vertex *start = NULL;
+    tsi_demotions_pause();
     if (prepare(&self, frozen)) {
         for (size_t i = 0; i < self.vertex_count && !start; i++) {
             start = self.vertices[i].state == UNVISITED ? explore(&self, &self.vertices[i]) : NULL;
         }
     }
-    if (start) {
+    const bool found = start && !demotion_may_break(&self, start);
+    if (found) {
         describe(&self, report, start);
     }
+    tsi_demotions_resume();
     tsi_blockage_free(&self.blockage);
     tsi_os_deallocate(self.needs);
     tsi_os_deallocate(self.kept);
     tsi_os_deallocate(self.vertices);
-    return start != NULL;
+    return found;
 }
 
 /* ---- When to search ---- */

@@ -17,14 +17,15 @@
  * A turn that is passed is *promoted* to the level of the one that passed it, where that is safe, so that a
  * stream of such turns cannot starve it (see promote.c). It then *keeps* its grants on the objects that
  * rank below its new level: they can no longer be revoked. In its other queues it stands as if it had
- * just joined them at that level, so the common order still holds.
+ * just joined them at that level, so the common order still holds. If it waits too long it is *demoted*: it
+ * keeps nothing, and goes to the front of its own level in all of its queues at once.
  *
- * This cannot deadlock. A turn's level is above the ranks of all that it keeps and all that its waiter
- * holds (see tsi_turn_level), and no higher than the rank of any object that it waits for. Take the first
- * waiting turn in the common order. Only admitted turns and kept grants can stand in its way, on an
- * object whose rank is at least its level. A waiting turn that kept that object would have a higher
- * level, and come earlier; so would a turn that the object's holder waited for. So the object's holder
- * is running, and will release.
+ * Waits that follow the ranks cannot deadlock, with or without demotions. A turn's level is above the ranks
+ * of all that it keeps and all that its waiter holds (see tsi_turn_level), and no higher than the rank of
+ * any object that it waits for. Take the first waiting turn in the common order. Only admitted turns and
+ * kept grants can stand in its way, on an object whose rank is at least its level. A waiting turn that kept
+ * that object would have a higher level, and come earlier; so would a turn that the object's holder waited
+ * for. So the object's holder is running, and will release.
  *
  * A link keeps its object alive until it leaves the queue, and a turn cannot end while another thread
  * holds the lock of a queue that it is in. An admitted turn is resolved after the lock is released.
@@ -38,27 +39,12 @@
 #include "scheduler/scheduler.h"
 #include "task/hooks.h"
 
-/* Admitted turns, whose `resolved` is called in order once no lock is held. */
-typedef struct admissions {
-    tsi_turn *first;
-    tsi_turn *last;
-} admissions;
-
-static void count_grant(tsi_turn *turn, admissions *admitted)
+static void count_grant(tsi_turn *turn, tsi_admissions *admitted)
 {
     if (tsi_subtract(&turn->missing, 1) == 1) {
         turn->next_admitted = NULL;
         *(admitted->last ? &admitted->last->next_admitted : &admitted->first) = turn;
         admitted->last = turn;
-    }
-}
-
-static void resolve_admitted(const admissions *admitted)
-{
-    for (tsi_turn *next = admitted->first; next;) {
-        tsi_turn *turn = next;
-        next = turn->next_admitted;
-        turn->resolved(turn);
     }
 }
 
@@ -85,7 +71,7 @@ static void prefetch_around(const tsi_link *link)
     }
 }
 
-static void advance(ts_guarded *object, admissions *admitted)
+static void advance(ts_guarded *object, tsi_admissions *admitted)
 {
     for (tsi_link *link = object->first_waiting; link; link = object->first_waiting) {
         const size_t holders = tsi_load(&object->holders) - TSI_PIPE_QUEUED;
@@ -125,10 +111,10 @@ static void revoke_below(ts_guarded *object, size_t level)
     }
 }
 
-static void insert(tsi_link *link)
+/* Puts the link behind those of that level or more, and ahead of the rest. */
+static inline void insert(tsi_link *link, size_t level)
 {
     ts_guarded *object = link->object;
-    const size_t level = link->turn->level;
     tsi_link *previous = tsi_link_at(object->queue.last);
     if (level > 0) {
         revoke_below(object, level);
@@ -136,7 +122,7 @@ static void insert(tsi_link *link)
         while (previous && tsi_link_level(previous) < level) {
             previous = tsi_link_at(previous->in_queue.previous);
         }
-        if (previous == object->last_with_level) {
+        if (previous == object->last_with_level && link->turn->level > 0) {
             object->last_with_level = link;
         }
     }
@@ -147,6 +133,17 @@ static void insert(tsi_link *link)
     link->queued = true;
     link->granted = false;
     link->kept = false;
+}
+
+void tsi_link_move_back(tsi_link *link, tsi_admissions *admitted)
+{
+    if (link->granted) {
+        tsi_add(&link->turn->missing, 1);
+        set_granted(link, false);
+    }
+    tsi_link_unqueue(link);
+    insert(link, link->turn->level + 1);
+    advance(link->object, admitted);
 }
 
 /* Takes the lock, and shuts out the fast paths. `advance` lets them in again if the queue is empty. */
@@ -168,7 +165,7 @@ static void lock_queue(ts_guarded *object)
 static bool leave_queue(tsi_link *link)
 {
     ts_guarded *object = link->object;
-    admissions admitted = {0};
+    tsi_admissions admitted = {0};
     lock_queue(object);
     const bool counted = !link->queued || link->granted;
     if (counted) {
@@ -179,7 +176,7 @@ static bool leave_queue(tsi_link *link)
     }
     advance(object, &admitted);
     tsi_lock_release(&object->lock);
-    resolve_admitted(&admitted);
+    tsi_resolve_admitted(&admitted);
     return counted;
 }
 
@@ -236,7 +233,7 @@ static void withdraw(tsi_cancel_hook *hook)
     }
 }
 
-static void join_queues(tsi_turn *turn, admissions *admitted)
+static void join_queues(tsi_turn *turn, tsi_admissions *admitted)
 {
     for (size_t i = 0; i < turn->link_count; i++) {
         if (!turn->links[i].lent) {
@@ -252,7 +249,7 @@ static void join_queues(tsi_turn *turn, admissions *admitted)
             continue;
         }
         link->turn = turn;
-        insert(link);
+        insert(link, turn->level);
         if (TSI_UNLIKELY(link->in_queue.next)) {
             passed = tsi_more_urgent(passed, tsi_turn_priority(tsi_link_at(link->in_queue.next)->turn));
         }
@@ -279,6 +276,9 @@ void tsi_turn_queue(tsi_turn *turn, size_t level, ts_token *token, void (*resolv
     turn->resolved = resolved;
     turn->visit_lock = (tsi_lock){0};
     turn->withdrawn = false;
+    turn->was_promoted = false;
+    turn->doublings = 0;
+    turn->offers_to_skip = 0;
 
     size_t missing = 1; /* the caller's, so that the turn is not admitted before its hook is in place */
     for (size_t i = 0; i < turn->link_count; i++) {
@@ -287,18 +287,21 @@ void tsi_turn_queue(tsi_turn *turn, size_t level, ts_token *token, void (*resolv
     /* Release, for a visitor's update. It comes before the locks, so whoever raises the turn and finds this zero
      * has done so before its priority is read under them. */
     tsi_store_release(&turn->missing, missing);
-    admissions admitted = {0};
+    tsi_admissions admitted = {0};
     join_queues(turn, &admitted);
     if (!tsi_token_hook(token, &turn->hook, withdraw)) {
         withdraw(&turn->hook);
     }
     count_grant(turn, &admitted);
-    resolve_admitted(&admitted);
+    tsi_resolve_admitted(&admitted);
 }
 
 bool tsi_turn_was_admitted(tsi_turn *turn)
 {
     tsi_token_unhook(turn->token, &turn->hook);
+    if (TSI_UNLIKELY(turn->was_promoted)) {
+        tsi_promotion_forget(turn);
+    }
     return !turn->withdrawn;
 }
 

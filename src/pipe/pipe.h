@@ -72,7 +72,7 @@ struct tsi_turn {
     /* While it is queued. */
     tsi_atomic missing;
     size_t level;       /* as it was submitted */
-    size_t queue_level; /* That, or more once it is promoted. Changed under the locks of all its queues. */
+    size_t queue_level; /* That, or more while it is promoted. Changed under the locks of all its queues. */
     void (*resolved)(tsi_turn *turn);
     struct tsi_waiter *waiter; /* What `resolved` wakes, if a caller is waiting for the turn. */
     tsi_turn *next_admitted;
@@ -81,7 +81,15 @@ struct tsi_turn {
     tsi_lock visit_lock;   /* Guards `withdrawn` until the turn is resolved. */
     tsi_atomic32 priority; /* Set before it is queued, and only raised from then on. */
     bool withdrawn;
+
+    bool was_promoted;       /* This and the next two are promote.c's, under `visit_lock`. */
+    uint8_t doublings;       /* of its patience */
+    uint32_t offers_to_skip; /* Pays for a long search that ended in a refusal. */
     tsi_turn *next_raised[TS_PRIORITY_LOW - TS_PRIORITY_HIGH]; /* For whoever raised it to each priority. */
+
+    /* Only if `was_promoted`. */
+    uint64_t time;     /* When its promotion began; or, after a demotion, when its rest ends. Under `visit_lock`. */
+    tsi_node in_batch; /* Under the promotions' lock. It points to itself while the turn is in no batch. */
 };
 
 static inline size_t tsi_pipe_share(ts_mode mode) { return mode == TS_MODE_WRITE ? TSI_PIPE_WRITER : TSI_PIPE_READER; }
@@ -174,6 +182,16 @@ static inline void tsi_turn_release(const tsi_turn *turn) { tsi_links_release(tu
 
 /* Like tsi_turn_release, but quicker for a turn that had to queue. */
 void tsi_turn_release_queued(const tsi_turn *turn);
+
+/* promote.c, for tests: how long a turn's first promotion lasts. 0 restores the default. */
+void tsi_promotions_set_patience(size_t patience_ns);
+
+/* For the harness: no turn is demoted between these two calls. The caller may take a queue's lock meanwhile. */
+void tsi_demotions_pause(void);
+void tsi_demotions_resume(void);
+
+/* For the harness: whether a promoted turn waits in the object's queue, whose order may therefore still change. */
+bool tsi_pipe_has_promoted(ts_guarded *object);
 
 /* For the holder of a write grant: whether nothing is queued behind it. */
 bool tsi_pipe_is_deserted(ts_guarded *object);

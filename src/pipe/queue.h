@@ -9,6 +9,27 @@ static inline tsi_link *tsi_link_at(tsi_node *node) { return node ? TSI_CONTAINE
 /* A queue is sorted by this, the highest first. */
 static inline size_t tsi_link_level(const tsi_link *link) { return link->kept ? SIZE_MAX : link->turn->queue_level; }
 
+static inline bool tsi_turn_is_promoted(const tsi_turn *turn) { return turn->queue_level != turn->level; }
+
+/* Admitted turns, whose `resolved` is called in order once no queue's lock is held. */
+typedef struct tsi_admissions {
+    tsi_turn *first;
+    tsi_turn *last;
+} tsi_admissions;
+
+static inline void tsi_resolve_admitted(const tsi_admissions *admitted)
+{
+    for (tsi_turn *next = admitted->first; next;) {
+        tsi_turn *turn = next;
+        next = turn->next_admitted;
+        turn->resolved(turn);
+    }
+}
+
+/* pipe.c. Under the object's lock, for a turn that is held back: takes away the link's grant, moves it to the front
+ * of the turn's own level, and grants what can be granted then. */
+void tsi_link_move_back(tsi_link *link, tsi_admissions *admitted);
+
 /* Under the object's lock. It leaves `holders` as it is. */
 static inline void tsi_link_unqueue(tsi_link *link)
 {
@@ -49,12 +70,18 @@ static inline bool tsi_turn_begin_visit(tsi_turn *turn)
     return !turn->withdrawn;
 }
 
-static inline void tsi_turn_end_visit(tsi_turn *turn)
+/* Undoes tsi_turn_hold_back. */
+static inline void tsi_turn_let_go(tsi_turn *turn)
 {
-    tsi_lock_release(&turn->visit_lock);
     if (tsi_subtract(&turn->missing, 1) == 1) {
         turn->resolved(turn);
     }
+}
+
+static inline void tsi_turn_end_visit(tsi_turn *turn)
+{
+    tsi_lock_release(&turn->visit_lock);
+    tsi_turn_let_go(turn);
 }
 
 /* inherit.c. Under the object's lock: raises what stands in the way of a queued link. Adds the turns that have other
@@ -73,5 +100,8 @@ static inline bool tsi_link_may_raise(const tsi_link *link, ts_priority priority
 
 /* promote.c: for a turn that has just passed others, and cannot be resolved or withdrawn yet. No lock is held. */
 void tsi_promote_passed(const tsi_turn *turn);
+
+/* For a resolved turn that was promoted at some time. After this the timers no longer know of it. */
+void tsi_promotion_forget(tsi_turn *turn);
 
 #endif

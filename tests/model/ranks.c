@@ -11,7 +11,10 @@
  *
  * The search itself can START the next actor. A state is reached by replaying the moves that led to
  * it. Two states count as one if the same requests are admitted and the rest came in the same order,
- * and were followed by holders of the same ranks, which may have promoted them. */
+ * and were followed by holders of the same ranks, which may have promoted them. No promotion
+ * runs out, so the ranks alone must prevent deadlock. */
+#include "pipe/pipe.h"
+
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -427,6 +430,7 @@ int main(int argc, char **argv)
         return 2;
     }
     require(ts_scheduler_create(&(ts_scheduler_config){.single_threaded = true}) == TS_OK);
+    tsi_promotions_set_patience(SIZE_MAX / 2);
     for (unsigned i = 0; i < OBJECTS; i++) {
         objects[i] = ts_guarded_create(0, &(ts_guarded_options){.rank = i + 1});
         require(objects[i]);

@@ -1,5 +1,6 @@
-/* The pipe: turns on one object or two, passing, promoting, raising, withdrawing and destroying. A body reads or
- * writes its objects' values plainly, so two turns that overlap, or are not ordered, are a data race. */
+/* The pipe: turns on one object or two, passing, promoting, demoting, raising, withdrawing and destroying. A body reads
+ * or writes its objects' values plainly, so two turns that overlap, or are not ordered, are a data race. */
+#include "pipe/pipe.h"
 #include "models/models.h"
 
 enum { OBJECTS = 2 };
@@ -145,6 +146,7 @@ static void execute(void)
     objects[0] = ts_guarded_create(sizeof(int), &(ts_guarded_options){.rank = 1, .destroy = keep_first_total});
     objects[1] = ts_guarded_create(sizeof(int), &(ts_guarded_options){.rank = 2, .destroy = keep_second_total});
     token = ts_token_create();
+    tsi_promotions_set_patience(model_choose(2)); /* the default, or the least */
     RUN_ONE_OF(scenes);
     ts_guarded_destroy(objects[0]);
     ts_guarded_destroy(objects[1]);
