@@ -134,7 +134,9 @@ DUAL_TEST_IN(ONE_WORKER | TWO_WORKERS, work_that_a_block_launches_starts_during_
 {
     trial self = {.on_entry = launch_probe};
     reduce(&self);
-    counter_wait(&self.probes_run, BLOCKS);
+    while (counter_get(&self.probes_run) < BLOCKS) {
+        ts_yield();
+    }
 }
 
 static void wait_in_every_way(void *unused)

@@ -77,6 +77,8 @@ uint64_t tsi_os_now(void)
     return machine.now += machine.tick;
 }
 
+uint64_t tsi_rough_now(void) { return tsi_os_now(); }
+
 void tsi_os_park(tsi_atomic32 *word, unsigned expected, uint64_t deadline)
 {
     if (model_park(&word->value, expected, deadline != TSI_FOREVER) && machine.now < deadline) {

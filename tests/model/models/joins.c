@@ -3,6 +3,8 @@
 #include "base/lock.h"
 #include "models/models.h"
 
+#include <ts/patterns.h>
+
 static ts_task_options any_options(void) { return (ts_task_options){.priority = any_priority()}; }
 
 /* ---- A lock that ts knows nothing of ---- */
@@ -149,11 +151,57 @@ static void a_body_leaves_a_caller_that_has_gone(void)
     CHECK(ts_join(task) == TS_OK && answers == 1);
 }
 
+/* ---- Seats that are vacated and filled ---- */
+
+static void raise_flag(void *arg)
+{
+    (void)arg;
+    answers++;
+    tsi_store32_release(&flag, 1);
+    tsi_os_unpark_all(&flag);
+}
+
+static void fold_until_raised(size_t begin, size_t end, void *partial, void *launches)
+{
+    (void)end, (void)partial;
+    if (launches && begin == 0) {
+        const ts_task_options options = any_options();
+        CHECK(ts_detach(ts_launch(raise_flag, NULL, &options)) == TS_OK);
+    }
+    while (!tsi_load32_acquire(&flag)) {
+        tsi_os_park(&flag, 0, TSI_FOREVER);
+    }
+    CHECK(answers == 1);
+}
+
+static void combine_nothing(void *into, const void *from, void *arg) { (void)into, (void)from, (void)arg; }
+
+static void reduce_until_raised(void *launches)
+{
+    CHECK(ts_parallel_reduce(2, fold_until_raised, combine_nothing, &(char){0}, 1, launches, NULL) == TS_OK);
+}
+
+static void work_starts_during_long_blocks(void)
+{
+    start_scheduler(1 + model_choose(2));
+    const bool block_launches = model_choose(2);
+    const ts_task_options options[] = {any_options(), any_options()};
+    CHECK(ts_detach(ts_launch(reduce_until_raised, block_launches ? &flag : NULL, &options[0])) == TS_OK);
+    if (!block_launches) {
+        CHECK(ts_detach(ts_launch(raise_flag, NULL, &options[1])) == TS_OK);
+    }
+}
+
 static void execute(void)
 {
     static void (*const scenes[])(void) = {
-        a_lock_is_held_across_loops,    a_lock_is_held_across_loops,          a_join_lapses, a_join_lapses,
-        a_body_leaves_a_blocked_thread, a_body_leaves_a_caller_that_has_gone,
+        a_lock_is_held_across_loops,
+        a_lock_is_held_across_loops,
+        a_join_lapses,
+        a_join_lapses,
+        a_body_leaves_a_blocked_thread,
+        a_body_leaves_a_caller_that_has_gone,
+        work_starts_during_long_blocks,
     };
     asked = ts_signal_create(NULL);
     answered = ts_signal_create(NULL);
