@@ -146,7 +146,7 @@ static void wait_in_every_way(void *unused)
     EXPECT_OK(ts_join(ts_launch(idle_task, NULL, NULL)));
     EXPECT_OK(ts_parallel_for(100, count_range, &items, NULL));
     EXPECT_EQ(counter_get(&items), 100);
-    EXPECT_OK(ts_blocking_begin());
+    EXPECT(ts_blocking_begin());
     ts_blocking_end();
     EXPECT_OK(ts_sleep(1, NULL));
     ts_yield();
