@@ -18,30 +18,13 @@ typedef struct game {
     size_t played;
 } game;
 
-/* The graph of frame_prepare, which takes no priority. */
-static void prepare_at_high_priority(Frame *frame)
-{
-    frame->graph = REQUIRE(ts_graph_create(&(ts_graph_options){.name = "frame", .priority = TS_PRIORITY_HIGH}));
-    ts_graph_node *nodes[MAX_SYSTEMS];
-    for (size_t i = 0; i < frame->count; i++) {
-        const System *system = &frame->systems[i];
-        const ts_graph_node_options options = {.name = system->name};
-        nodes[i] = system->publishes
-                       ? ts_graph_add_publish(frame->graph, system->publishes, &options)
-                       : ts_graph_add(frame->graph, system->uses, system->use_count, system->body, frame, &options);
-        for (size_t edge = 0; edge < system->after_count; edge++) {
-            ts_graph_node_after(nodes[i], nodes[system->after[edge] - frame->systems]);
-        }
-    }
-    REQUIRE_OK(ts_graph_compile(frame->graph, &(ts_compile_options){.declared_order_is_intent = true}));
-}
-
-static void game_create(game *self, void (*prepare)(Frame *))
+static void game_create(game *self, ts_priority priority)
 {
     self->world = world_create(ENTITIES, false);
     self->frame.driver = DRIVER_GRAPH;
     add_all_systems(&self->frame, &self->world);
-    prepare(&self->frame);
+    self->frame.priority = priority;
+    frame_prepare(&self->frame);
 }
 
 static void compare_and_destroy(game games[CONDITIONS])
@@ -100,8 +83,8 @@ static void beside_background_pool(void)
     REQUIRE_OK(ts_scheduler_create(&(ts_scheduler_config){.background_workers = cpus}));
 
     static game games[CONDITIONS];
-    game_create(&games[IDLE], frame_prepare);
-    game_create(&games[SATURATED], frame_prepare);
+    game_create(&games[IDLE], TS_PRIORITY_DEFAULT);
+    game_create(&games[SATURATED], TS_PRIORITY_DEFAULT);
     for (int round = 0; round < ROUNDS; round++) {
         play_round(&games[IDLE]);
         play_round_saturated(&games[SATURATED]);
@@ -164,8 +147,8 @@ static void beside_low_loop(void)
 {
     REQUIRE_OK(ts_scheduler_create(NULL));
     static game games[CONDITIONS];
-    game_create(&games[IDLE], prepare_at_high_priority);
-    game_create(&games[SATURATED], prepare_at_high_priority);
+    game_create(&games[IDLE], TS_PRIORITY_HIGH);
+    game_create(&games[SATURATED], TS_PRIORITY_HIGH);
     size_t items = 0;
     int capped = 0;
     while (games[IDLE].played < BENCH_COUNT(games[IDLE].times) && capped < CAPS_TO_GIVE_UP) {

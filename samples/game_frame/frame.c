@@ -43,7 +43,7 @@ void frame_prepare(Frame *frame)
     if (frame->driver != DRIVER_GRAPH) {
         return;
     }
-    frame->graph = ts_graph_create(&(ts_graph_options){.name = "frame"});
+    frame->graph = ts_graph_create(&(ts_graph_options){.name = "frame", .priority = frame->priority});
     require(frame->graph != NULL);
 
     ts_graph_node *nodes[MAX_SYSTEMS];

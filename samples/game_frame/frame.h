@@ -28,6 +28,7 @@ struct System {
 /* Each body gets its Frame as `arg`, so a Frame stays where it is once it has been prepared. */
 typedef struct Frame {
     Driver driver;
+    ts_priority priority;          /* of the graph */
     const struct Staging *staging; /* NULL unless the game is the optimised one */
     System systems[MAX_SYSTEMS];
     size_t count;

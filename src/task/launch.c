@@ -15,10 +15,7 @@ static void run(tsi_job *job, tsi_thread *thread)
 }
 
 const tsi_task_type tsi_plain_task = {
-    .job = {run, tsi_task_discard_if_spent, tsi_task_is_detached, tsi_task_job_priority},
-    .kind = "task",
-    .size = sizeof(ts_task),
-    .execute = execute};
+    .job = TSI_CLAIMABLE_JOB_RUN_BY(run), .kind = "task", .size = sizeof(ts_task), .execute = execute};
 
 static const char call[] = "ts_launch";
 

@@ -50,7 +50,12 @@ typedef struct tsi_task_type {
 } tsi_task_type;
 
 /* The `job` of a type whose tasks a waiter may claim. */
-#define TSI_CLAIMABLE_JOB {tsi_task_run_job, tsi_task_discard_if_spent, tsi_task_is_detached, tsi_task_job_priority}
+#define TSI_CLAIMABLE_JOB_RUN_BY(fn) \
+    {.run = (fn), \
+     .discard_if_spent = tsi_task_discard_if_spent, \
+     .is_detached = tsi_task_is_detached, \
+     .priority = tsi_task_job_priority}
+#define TSI_CLAIMABLE_JOB TSI_CLAIMABLE_JOB_RUN_BY(tsi_task_run_job)
 void tsi_task_run_job(tsi_job *job, tsi_thread *thread);
 bool tsi_task_discard_if_spent(tsi_job *job, tsi_thread *thread);
 bool tsi_task_is_detached(tsi_job *job);
