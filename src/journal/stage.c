@@ -66,7 +66,9 @@ static inline tsi_lane *enter_lane(ts_recorder *recorder)
         }
         return lane;
     }
-    const tsi_seat *held = tsi_thread_self()->seat;
+    tsi_thread *thread = tsi_thread_self();
+    tsi_seat_reclaim(thread);
+    const tsi_seat *held = thread->seat;
     const size_t seat = held ? tsi_seat_index(held) : SIZE_MAX;
     if (seat >= recorder->seat_count) {
         return enter_common_lane(recorder);

@@ -29,29 +29,47 @@
  * wakes the timers' thread. A turn that joins late is demoted early, and then its patience stays as it was. While no
  * scheduler runs a timer fires as it is armed, so no promotion lasts.
  *
+ * Without workers a run must repeat, so time is the count of the callers' polls, which they make between jobs and at
+ * short intervals while they idle.
+ *
  * The locks are taken in this order: the timers', the promotions', a turn's `visit_lock`, its queues'. A turn leaves
  * its batch under the promotions' lock before it ends, so the timer can safely try to hold it back. */
 #include "pipe/queue.h"
+#include "scheduler/hooks.h"
+#include "scheduler/scheduler.h"
 #include "time/timer.h"
 
 #define DEFAULT_PATIENCE (TSI_SECOND / 500)
 
-enum { MAX_DOUBLINGS = 24 };
+enum { MAX_DOUBLINGS = 24, POLL_NS = 100000 };
 
 typedef struct batch {
     tsi_timer timer;
     tsi_list turns;
-    bool armed; /* or about to be */
+    bool armed;        /* or about to be */
+    uint64_t deadline; /* without workers, in place of those two; 0: none */
 } batch;
 
 static struct {
     tsi_lock lock;
+    tsi_atomic polls;                 /* without workers, the time */
+    tsi_atomic deadlines;             /* how many batches have one; written under the lock */
     tsi_atomic first_patience;        /* 0: the default */
     batch batches[MAX_DOUBLINGS + 1]; /* by `doublings` */
 } promotions;
 TSI_FORGET_AT_FORK(promotions);
 
 void tsi_promotions_set_patience(size_t patience_ns) { tsi_store(&promotions.first_patience, patience_ns); }
+
+static bool counts_polls(void)
+{
+    return tsi_load_acquire(&tsi_scheduler_settings.running) && tsi_scheduler_settings.config.single_threaded;
+}
+
+static uint64_t time_now(void)
+{
+    return counts_polls() ? (uint64_t)tsi_load(&promotions.polls) * POLL_NS : tsi_os_now();
+}
 
 static uint64_t patience_of(const tsi_turn *turn)
 {
@@ -90,7 +108,7 @@ void tsi_promotion_forget(tsi_turn *turn)
 
 static void begin_rest(tsi_turn *turn)
 {
-    const uint64_t now = tsi_os_now();
+    const uint64_t now = time_now();
     const uint64_t waited = now - turn->time;
     turn->time = now + waited * (turn->doublings + 1U);
     if (waited >= patience_of(turn) / 2 && turn->doublings < MAX_DOUBLINGS) {
@@ -131,11 +149,9 @@ static void demote(tsi_turn *turn)
     tsi_lock_acquire(&promotions.lock);
 }
 
-static void demote_batch(tsi_timer *timer, bool cancelled)
+/* Needs the promotions' lock. */
+static void demote_all(batch *due)
 {
-    (void)cancelled;
-    batch *due = TSI_CONTAINER(timer, batch, timer);
-    tsi_lock_acquire(&promotions.lock);
     while (due->turns.first) {
         tsi_turn *turn = TSI_CONTAINER(due->turns.first, tsi_turn, in_batch);
         leave_batch(due, turn);
@@ -143,8 +159,35 @@ static void demote_batch(tsi_timer *timer, bool cancelled)
             demote(turn);
         }
     }
+}
+
+static void demote_batch(tsi_timer *timer, bool cancelled)
+{
+    (void)cancelled;
+    batch *due = TSI_CONTAINER(timer, batch, timer);
+    tsi_lock_acquire(&promotions.lock);
+    demote_all(due);
     due->armed = false;
     tsi_lock_release(&promotions.lock);
+}
+
+/* Several callers may poll at once and lose a count, but then the run does not repeat anyway. */
+uint64_t tsi_poll_promotions(void)
+{
+    tsi_store(&promotions.polls, tsi_load(&promotions.polls) + 1);
+    if (!tsi_load(&promotions.deadlines)) {
+        return TSI_FOREVER;
+    }
+    tsi_lock_acquire(&promotions.lock);
+    for (batch *each = promotions.batches; each <= promotions.batches + MAX_DOUBLINGS; each++) {
+        if (each->deadline && (each->deadline <= time_now() || !each->turns.first)) {
+            each->deadline = 0;
+            tsi_store(&promotions.deadlines, tsi_load(&promotions.deadlines) - 1);
+            demote_all(each);
+        }
+    }
+    tsi_lock_release(&promotions.lock);
+    return tsi_os_now() + POLL_NS;
 }
 
 /* For a turn that has just been promoted from its original level, and is still held back. No lock is held. */
@@ -154,11 +197,18 @@ static void join_batch(tsi_turn *turn)
     const uint64_t deadline = turn->time + patience_of(turn);
     tsi_lock_acquire(&promotions.lock);
     tsi_list_append(&own->turns, &turn->in_batch);
-    const bool arms = !own->armed;
-    own->armed = true;
+    const bool is_counted = counts_polls();
+    const bool arms = !is_counted && !own->armed;
+    own->armed |= arms;
+    if (is_counted && !own->deadline) {
+        own->deadline = deadline;
+        tsi_store(&promotions.deadlines, tsi_load(&promotions.deadlines) + 1);
+    }
     tsi_lock_release(&promotions.lock);
     if (arms) {
         tsi_timer_arm(&own->timer, deadline, demote_batch);
+    } else if (is_counted) {
+        tsi_wake_visitors();
     }
 }
 
@@ -259,7 +309,7 @@ static bool declines_offer(tsi_turn *turn)
         turn->offers_to_skip--;
         return true;
     }
-    return turn->was_promoted && !tsi_turn_is_promoted(turn) && tsi_os_now() < turn->time;
+    return turn->was_promoted && !tsi_turn_is_promoted(turn) && time_now() < turn->time;
 }
 
 /* The caller has held the turn back. */
@@ -276,7 +326,7 @@ static void offer_level(tsi_turn *turn, size_t level)
     }
     if (begins) {
         turn->was_promoted = true;
-        turn->time = tsi_os_now();
+        turn->time = time_now();
     }
     tsi_lock_release(&turn->visit_lock);
     if (begins) {

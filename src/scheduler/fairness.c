@@ -81,7 +81,10 @@ static tsi_ticks elapsed(tsi_ticks since, tsi_ticks now)
     return !since || since - now < MOST_SKEW_US ? 0 : now - since;
 }
 
-static tsi_ticks limit_for(ts_priority waiting, ts_priority running) { return waiting > running ? LOWER_US : EQUAL_US; }
+static tsi_ticks limit_for(ts_priority waiting, ts_priority running)
+{
+    return tsi_scheduler_settings.nothing_is_overdue ? INT32_MAX : waiting > running ? LOWER_US : EQUAL_US;
+}
 
 bool tsi_has_had_its_turn(tsi_seat *seat, ts_priority priority)
 {
@@ -456,10 +459,10 @@ bool tsi_should_return(tsi_thread *thread, ts_priority priority)
 }
 
 /* Each loan may keep a thread for as long as its job runs. */
-bool tsi_can_spare_a_thread(void)
+bool tsi_can_spare_a_thread(bool is_urgent)
 {
     tsi_pool_lock();
-    const bool can = pool->unseated < pool->seat_count;
+    const bool can = pool->unseated < pool->seat_count * (is_urgent ? 3 : 1);
     tsi_pool_unlock();
     return can;
 }
@@ -468,7 +471,7 @@ bool tsi_can_spare_a_thread(void)
 static tsi_taken take_for_loan(tsi_thread *thread, ts_priority priority, tsi_source overdue, const tsi_job *own)
 {
     tsi_taken taken = tsi_take_more_urgent(thread->seat, priority);
-    if (!taken.job && overdue.kind != TSI_MAIL && (!overdue.is_backlog || tsi_can_spare_a_thread())) {
+    if (!taken.job && overdue.kind != TSI_MAIL && (!overdue.is_backlog || tsi_can_spare_a_thread(false))) {
         taken = take_from(thread, overdue);
     }
     if (taken.job && (taken.job == own || (taken.job->type->is_optional && taken.priority >= priority))) {

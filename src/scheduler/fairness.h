@@ -82,8 +82,8 @@ tsi_ticks tsi_last_look(const tsi_seat *seat);
 /* The nanoseconds until work that waits should have a seat which runs other work, and has not looked since then. */
 uint64_t tsi_time_until_due(tsi_ticks since, ts_priority waiting, ts_priority running);
 
-/* Whether one more thread may work without a seat, for the sake of work that is not urgent. */
-bool tsi_can_spare_a_thread(void);
+/* Whether one more thread may work without a seat. More may, for the sake of urgent work. */
+bool tsi_can_spare_a_thread(bool is_urgent);
 
 /* Whether the seat's holder, with work of that priority to do, has kept it long enough from those who want it. */
 bool tsi_has_had_its_turn(tsi_seat *seat, ts_priority priority);

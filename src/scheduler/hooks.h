@@ -10,6 +10,9 @@ struct tsi_fiber;
 /* If the timers have no thread: fires those that are due, and returns when the next one is. */
 uint64_t tsi_poll_timers(void);
 
+/* For that: demotes the turns whose promotion has lasted long enough, and returns when to call it again. */
+uint64_t tsi_poll_promotions(void);
+
 /* Makes the timers' thread call tsi_move_stuck_bodies, tsi_fill_vacant_seats and tsi_throttle_tick. */
 void tsi_wake_timer_thread(void);
 

@@ -15,6 +15,7 @@ typedef struct tsi_settings {
     size_t locals_size;                             /* see tsi_fiber */
     tsi_float_mode float_mode;                      /* every task starts in it */
     tsi_atomic32 sets_mode_unread; /* see tsi_float_mode_is_slow_to_read; a wait may read it at any time */
+    bool nothing_is_overdue;       /* set only by tests that pin an order, while no scheduler runs */
 } tsi_settings;
 
 extern tsi_settings tsi_scheduler_settings;

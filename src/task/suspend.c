@@ -202,6 +202,7 @@ void ts_yield(void)
             tsi_store32(&around->activity->has_polled, true);
         }
     }
+    tsi_seat_reclaim(thread);
     tsi_poll_timers();
     tsi_throttle_note_yield(body);
     if (tsi_others_are_ready(thread)) {

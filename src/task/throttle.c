@@ -66,7 +66,7 @@ static tsi_atomic32 *suspicion_of(const ts_task *task)
 
 void tsi_throttle_reset(void)
 {
-    memset(&throttle, 0, sizeof throttle);
+    memset(throttle.lanes, 0, sizeof throttle.lanes); /* but a holder outside the pool may be waiting */
     tsi_store(&tsi_is_congested, false);
 }
 

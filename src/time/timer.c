@@ -162,7 +162,16 @@ static uint64_t fire_and_watch(void)
     return next;
 }
 
-uint64_t tsi_poll_timers(void) { return tsi_load(&timers.has_thread) ? TSI_FOREVER : fire_and_watch(); }
+static uint64_t earlier(uint64_t a, uint64_t b) { return a < b ? a : b; }
+
+uint64_t tsi_poll_timers(void)
+{
+    if (tsi_load(&timers.has_thread)) {
+        return TSI_FOREVER;
+    }
+    const uint64_t next = tsi_poll_promotions();
+    return earlier(next, fire_and_watch());
+}
 
 #if TSI_WATCHING
 
@@ -181,8 +190,6 @@ void tsi_timers_wake(void)
 }
 
 #endif
-
-static uint64_t earlier(uint64_t a, uint64_t b) { return a < b ? a : b; }
 
 static void timer_main(tsi_os_thread *thread)
 {

@@ -7,7 +7,7 @@ static ts_graph_node *add_at(ts_graph *graph, const ts_use *uses, size_t count, 
     return ts_graph_add(graph, uses, count, note_body, LETTER(letter), &(ts_graph_node_options){.priority = priority});
 }
 
-TASK_TEST_IN(SERIAL, a_node_inherits_along_explicit_and_derived_edges)
+TASK_TEST_IN(ORDERED, a_node_inherits_along_explicit_and_derived_edges)
 {
     ts_guarded *object = int_create("object", 0);
     ts_graph *graph = ts_graph_create(NULL);
@@ -21,7 +21,7 @@ TASK_TEST_IN(SERIAL, a_node_inherits_along_explicit_and_derived_edges)
     ts_guarded_destroy(object);
 }
 
-TASK_TEST_IN(SERIAL, a_node_has_its_own_priority_again_once_the_urgent_one_is_removed)
+TASK_TEST_IN(ORDERED, a_node_has_its_own_priority_again_once_the_urgent_one_is_removed)
 {
     ts_graph *graph = ts_graph_create(NULL);
     ts_graph_node *low = add_at(graph, TS_NO_USES, 'l', TS_PRIORITY_LOW);
@@ -49,7 +49,7 @@ TEST(a_nodes_body_has_the_inherited_priority)
     ts_graph_destroy(graph);
 }
 
-TEST_IN(SERIAL, a_run_starts_at_the_priority_of_its_most_urgent_node)
+TEST_IN(ORDERED, a_run_starts_at_the_priority_of_its_most_urgent_node)
 {
     ts_graph *graph = ts_graph_create(&(ts_graph_options){.priority = TS_PRIORITY_LOW});
     add_at(graph, TS_NO_USES, 'h', TS_PRIORITY_HIGH);

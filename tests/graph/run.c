@@ -175,7 +175,7 @@ static ts_graph *graph_of_priorities(void)
     return graph;
 }
 
-DUAL_TEST_IN(SERIAL, ready_nodes_start_by_their_priority_or_else_their_graphs)
+DUAL_TEST_IN(ORDERED, ready_nodes_start_by_their_priority_or_else_their_graphs)
 {
     ts_graph *graph = graph_of_priorities();
     expect_run_notes(graph, "rhnl");

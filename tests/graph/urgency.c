@@ -31,7 +31,7 @@ static void expect_order(ts_graph *graph, const char *expected)
     EXPECT_TEXT(notes(), expected);
 }
 
-TASK_TEST_IN(ONE_WORKER, the_longest_remaining_path_of_the_highest_priority_goes_first)
+TASK_TEST_IN(ONE_WORKER | NOTHING_OVERDUE, the_longest_remaining_path_of_the_highest_priority_goes_first)
 {
     ts_graph *graph = five_nodes(NULL);
     set_weights(graph, (const uint64_t[]){10, 50, 40, 20, 900});
@@ -41,7 +41,7 @@ TASK_TEST_IN(ONE_WORKER, the_longest_remaining_path_of_the_highest_priority_goes
     ts_graph_destroy(graph);
 }
 
-TASK_TEST_IN(SERIAL, first_come_and_single_threaded_runs_measure_nothing)
+TASK_TEST_IN(ORDERED, first_come_and_single_threaded_runs_measure_nothing)
 {
     ts_graph *graph = five_nodes(&(ts_compile_options){.first_come = !test_config().single_threaded});
     for (int run = 0; run < 5; run++) {

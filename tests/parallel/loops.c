@@ -264,14 +264,14 @@ static void expect_order(ts_priority caller, ts_priority loop, const char *order
     EXPECT_TEXT(notes(), order);
 }
 
-TEST_IN(SERIAL, an_async_loop_yields_between_chunks_to_work_above_its_callers_priority)
+TEST_IN(ORDERED, an_async_loop_yields_between_chunks_to_work_above_its_callers_priority)
 {
     expect_order(TS_PRIORITY_HIGH, TS_PRIORITY_DEFAULT, "cchn");
     expect_order(TS_PRIORITY_NORMAL, TS_PRIORITY_DEFAULT, "chcn");
     expect_order(TS_PRIORITY_LOW, TS_PRIORITY_DEFAULT, "chnc");
 }
 
-TEST_IN(SERIAL, a_loops_own_priority_overrides_its_callers)
+TEST_IN(ORDERED, a_loops_own_priority_overrides_its_callers)
 {
     expect_order(TS_PRIORITY_LOW, TS_PRIORITY_HIGH, "cchn");
     expect_order(TS_PRIORITY_HIGH, TS_PRIORITY_LOW, "chnc");

@@ -2,6 +2,7 @@
  * it is told to leave, and the next is always queued before that, so the object is never free for the victim.
  * Nor does promoting the victim hang work that needs to pass it. */
 #include "pipe/pipe.h"
+#include "support/patience.h"
 #include "support/test.h"
 
 enum { DEPTH = 3, FEW_STEPS = 15, MANY_STEPS = 1000000 };
@@ -112,6 +113,33 @@ TEST_IN(SINGLE_THREADED, streams_whose_holders_outlast_the_first_patience_let_an
 {
     expect_gets_in_with("3", 1, 1, MANY_STEPS);
     expect_gets_in_with("135", 2, 1, MANY_STEPS);
+}
+
+/* The first request has the victim promoted, and the second comes long after the patience would have run out. */
+static void pass_twice_slowly(void *const objects[], void *arg)
+{
+    (void)objects;
+    const ts_use *use = arg;
+    EXPECT_OK(ts_detach(ts_access_async(use, 1, note_body, LETTER('a'), NULL)));
+    work_for_us(5000);
+    ts_yield();
+    EXPECT_OK(ts_detach(ts_access_async(use, 1, note_body, LETTER('b'), NULL)));
+}
+
+TEST_IN(SINGLE_THREADED, without_workers_a_slow_body_does_not_change_who_is_passed)
+{
+    ts_guarded *outer = int_create("outer", 1), *inner = int_create("inner", 2);
+    ts_use use = TS_WRITE(inner);
+    holder first;
+    holder_start(&first, use);
+    ts_task *victim = ts_access_async(&use, 1, note_body, LETTER('v'), NULL);
+    ASSERT_OK(ts_join(ts_access_async(TS_USES(TS_WRITE(outer)), pass_twice_slowly, &use, NULL)));
+    holder_finish(&first);
+    ASSERT_OK(ts_join(victim));
+    ts_scheduler_destroy();
+    EXPECT_TEXT(notes(), "avb");
+    ts_guarded_destroy(outer);
+    ts_guarded_destroy(inner);
 }
 
 static void queue_one_and_pass_it(void *const objects[], void *arg)

@@ -23,7 +23,7 @@ static void release_and_expect(const char *expected)
     EXPECT_TEXT(notes(), expected);
 }
 
-TEST_IN(SERIAL, the_turns_ahead_of_an_urgent_one_inherit_and_keep_their_order)
+TEST_IN(ORDERED, the_turns_ahead_of_an_urgent_one_inherit_and_keep_their_order)
 {
     ts_guarded *object = int_create("object", 0);
     workers_hold();
@@ -36,7 +36,7 @@ TEST_IN(SERIAL, the_turns_ahead_of_an_urgent_one_inherit_and_keep_their_order)
     ts_guarded_destroy(object);
 }
 
-TEST_IN(SERIAL, a_raise_passes_through_a_turn_on_several_objects)
+TEST_IN(ORDERED, a_raise_passes_through_a_turn_on_several_objects)
 {
     ts_guarded *first = int_create("first", 0);
     ts_guarded *second = int_create("second", 0);
@@ -51,7 +51,7 @@ TEST_IN(SERIAL, a_raise_passes_through_a_turn_on_several_objects)
     ts_guarded_destroy(second);
 }
 
-TEST_IN(SERIAL, a_turn_inherits_from_those_that_it_passes)
+TEST_IN(ORDERED, a_turn_inherits_from_those_that_it_passes)
 {
     ts_guarded *outer = int_create("outer", 1);
     ts_guarded *inner = int_create("inner", 2);
@@ -122,7 +122,7 @@ TEST(an_access_that_is_ready_but_has_not_started_inherits)
     ts_guarded_destroy(object);
 }
 
-TEST_IN(SERIAL, raising_an_access_raises_the_turns_ahead_of_it)
+TEST_IN(ORDERED, raising_an_access_raises_the_turns_ahead_of_it)
 {
     ts_guarded *object = int_create("object", 0);
     workers_hold();

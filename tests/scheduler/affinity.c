@@ -86,7 +86,7 @@ TEST(no_other_thread_runs_main_work_and_destroying_does)
     ck_assert_uint_eq(counter_get(&runs), 1);
 }
 
-TEST(main_work_starts_by_priority_and_may_suspend_between_pumps)
+TEST_IN(ALL_MODES | NOTHING_OVERDUE, main_work_starts_by_priority_and_may_suspend_between_pumps)
 {
     ts_signal *go = ts_signal_create(NULL);
     ts_task *waiting = ts_launch(wait_task, go, &on_main);

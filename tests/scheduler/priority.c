@@ -14,7 +14,7 @@ static void launch_one_of_each(void *arg)
     detach_note('n', TS_PRIORITY_NORMAL);
 }
 
-TEST_IN(SERIAL, outside_work_starts_in_priority_order)
+TEST_IN(ORDERED, outside_work_starts_in_priority_order)
 {
     workers_hold();
     launch_one_of_each(NULL);
@@ -23,7 +23,7 @@ TEST_IN(SERIAL, outside_work_starts_in_priority_order)
     EXPECT_TEXT(notes(), "hnnl");
 }
 
-TEST_IN(SERIAL, a_launch_has_its_own_priority_and_not_its_launchers)
+TEST_IN(ORDERED, a_launch_has_its_own_priority_and_not_its_launchers)
 {
     ASSERT_OK(ts_detach(ts_launch(launch_one_of_each, NULL, &(ts_task_options){.priority = TS_PRIORITY_LOW})));
     ts_scheduler_destroy();
@@ -100,7 +100,7 @@ TEST(back_to_back_outside_runs_do_not_starve_other_work)
     ts_graph_destroy(graph);
 }
 
-TASK_TEST_IN(SERIAL, yield_lets_a_higher_priority_go_first)
+TASK_TEST_IN(ORDERED, yield_lets_a_higher_priority_go_first)
 {
     detach_note('h', TS_PRIORITY_HIGH);
     ts_yield();
@@ -139,7 +139,7 @@ static void yield_to_normal(void *arg)
     note('l');
 }
 
-TEST_IN(SERIAL, a_low_task_yields_to_normal_work)
+TEST_IN(ORDERED, a_low_task_yields_to_normal_work)
 {
     ASSERT_OK(ts_join(ts_launch(yield_to_normal, NULL, &(ts_task_options){.priority = TS_PRIORITY_LOW})));
     EXPECT_TEXT(notes(), "nl");

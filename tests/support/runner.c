@@ -1,6 +1,7 @@
 /* main for every test executable: picks tests, and gives each to Check once per mode. Check does
  * not fork, and a failed test leaves tasks behind that point into its stack, so the first failure
  * ends the process. */
+#include "scheduler/settings.h"
 #include "support/test.h"
 
 #include <stdio.h>
@@ -89,9 +90,17 @@ static void run_as_task(void *arg)
     current.test->run();
 }
 
+static bool wants_nothing_overdue(void)
+{
+    return current.test->modes & NOTHING_OVERDUE && current.mode->bit != SINGLE_THREADED;
+}
+
 static void run_here(int iteration)
 {
     (void)iteration;
+#ifndef TS_SHARED
+    tsi_scheduler_settings.nothing_is_overdue = wants_nothing_overdue();
+#endif
     notes_clear();
     if (current.mode->bit != NO_SCHEDULER) {
         ts_scheduler_config config = test_config();
@@ -176,6 +185,11 @@ static void run_in_each_mode(const test_case *test)
         if (!(test->modes & current.mode->bit) || (options.mode && strcmp(options.mode, current.mode->option) != 0)) {
             continue;
         }
+#ifdef TS_SHARED
+        if (wants_nothing_overdue()) {
+            continue; /* the setting is out of reach */
+        }
+#endif
         if (test->callers & FROM_THREAD) {
             current.caller = FROM_THREAD;
             run_current();

@@ -39,7 +39,9 @@ typedef enum test_modes {
     EIGHT_WORKERS = 4,
     SINGLE_THREADED = 8,
     NO_SCHEDULER = 16,
-    SERIAL = ONE_WORKER | SINGLE_THREADED, /* one body at a time, so their order can be pinned */
+    NOTHING_OVERDUE = 32,                  /* with workers, a stall of the machine then changes no order */
+    SERIAL = ONE_WORKER | SINGLE_THREADED, /* one body at a time */
+    ORDERED = SERIAL | NOTHING_OVERDUE,    /* so the order of ready work can be pinned */
     PARALLEL = TWO_WORKERS | EIGHT_WORKERS,
     THREADED = ONE_WORKER | PARALLEL,
     ALL_MODES = THREADED | SINGLE_THREADED

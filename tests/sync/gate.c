@@ -93,5 +93,5 @@ static void expect_resume_order(ts_priority gate_priority, const char *order)
     ts_gate_destroy(gate);
 }
 
-TEST_IN(SERIAL, waiters_resume_at_low_priority) { expect_resume_order(TS_PRIORITY_DEFAULT, "nng"); }
-TEST_IN(SERIAL, waiters_resume_at_the_gates_priority) { expect_resume_order(TS_PRIORITY_HIGH, "gnn"); }
+TEST_IN(ORDERED, waiters_resume_at_low_priority) { expect_resume_order(TS_PRIORITY_DEFAULT, "nng"); }
+TEST_IN(ORDERED, waiters_resume_at_the_gates_priority) { expect_resume_order(TS_PRIORITY_HIGH, "gnn"); }

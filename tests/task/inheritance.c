@@ -247,7 +247,7 @@ static void reuse_group(void *group)
     wait_for_a_task(NULL);
 }
 
-TEST_IN(SERIAL, a_groups_raise_ends_with_the_wait)
+TEST_IN(ORDERED, a_groups_raise_ends_with_the_wait)
 {
     ts_group *group = ts_group_create(NULL);
     ASSERT_OK(ts_join(ts_launch(reuse_group, group, &high)));

@@ -79,7 +79,7 @@ TEST(a_chain_is_its_own_critical_path)
     traced_destroy(&self);
 }
 
-TEST_IN(THREADED, a_suspended_node_is_not_busy)
+TEST_IN(THREADED | NOTHING_OVERDUE, a_suspended_node_is_not_busy)
 {
     ts_signal *go = ts_signal_create(NULL);
     traced self = traced_create("waiter", 0);

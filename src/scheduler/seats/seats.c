@@ -41,6 +41,12 @@ static void change_idle(ptrdiff_t change)
     tsi_fence_after_update(); /* with the submitter's fence */
 }
 
+static void set_counted(tsi_thread *thread, bool counted)
+{
+    pool->unseated += (unsigned)counted - thread->is_counted;
+    thread->is_counted = counted;
+}
+
 void tsi_pool_wake(tsi_remote *remote) { tsi_parker_wake_deferred(&remote->parker, &pool->to_unpark); }
 
 void tsi_pool_unlock(void)
@@ -154,6 +160,7 @@ bool tsi_seat_borrow(tsi_thread *thread)
     }
     tsi_pool_lock();
     tsi_seat *seat = thread->remote->wants || tsi_load(&thread->remote->assigned) ? NULL : take_any_idle(true);
+    set_counted(thread, thread->is_counted && !seat);
     tsi_pool_unlock();
     tsi_thread_sit(thread, seat);
     return seat != NULL;
@@ -226,12 +233,6 @@ void tsi_seat_set_keeper(tsi_seat *seat, tsi_remote *keeper)
     if (former && former->wants) {
         try_to_satisfy(former); /* any seat will do for it now */
     }
-}
-
-static void set_counted(tsi_thread *thread, bool counted)
-{
-    pool->unseated += (unsigned)counted - thread->is_counted;
-    thread->is_counted = counted;
 }
 
 void tsi_count_unseated(tsi_thread *thread)

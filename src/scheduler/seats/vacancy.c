@@ -98,7 +98,8 @@ void tsi_seat_reclaim_after_all(tsi_thread *thread)
         return;
     }
     tsi_pool_lock();
-    thread->is_counted = true; /* the winner has counted it */
+    pool->unseated -= thread->is_counted; /* the winner has counted it */
+    thread->is_counted = true;
     tsi_pool_unlock();
 }
 
@@ -112,8 +113,8 @@ void tsi_seat_return(tsi_thread *thread, ts_priority priority)
 
 /* ---- The timers' thread ---- */
 
-/* More urgent work gets every seat that has kept it waiting. Other work gets one, if no seat would look for it and
- * a thread can be spared. Returns how long to wait before the next call. */
+/* More urgent work gets every seat that has kept it waiting. Other work gets one, if no seat would look for it. Either
+ * needs a thread to spare. Returns how long to wait before the next call. */
 static uint64_t fill_overdue(void)
 {
     const unsigned vacant = count_vacant();
@@ -131,7 +132,7 @@ static uint64_t fill_overdue(void)
         const ts_priority running = (ts_priority)tsi_load(&seat->priority);
         uint64_t wait = tsi_time_until_due(tsi_load32(&seat->unserved_since), waiting, running);
         if (wait == 0) {
-            if (waiting < running || (needs_one && tsi_can_spare_a_thread())) {
+            if ((waiting < running || needs_one) && tsi_can_spare_a_thread(waiting < running)) {
                 needs_one = !tsi_seat_fill(seat) && needs_one;
             }
             wait = TSI_LOOP_PATIENCE_NS;
