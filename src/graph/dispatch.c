@@ -349,7 +349,7 @@ static ts_graph_node *release_nodes(ts_graph_node *const *nodes, size_t count, t
         return kept;
     }
     if (!tsi_may_continue(thread, priority)) {
-        tsi_submit(thread, job_for(kept, thread), priority);
+        tsi_offer(thread, job_for(kept, thread), priority);
         return NULL;
     }
     return has_ready_sets(kept->graph) && !kept->disabled

@@ -363,7 +363,7 @@ static loop *create(const char *call, ts_site site, size_t count, ts_range_fn fn
     task->job.ownership = tsi_owner_new(thread) + TSI_PART;
     self->helper_ownership = task->job.ownership;
     self->activity = (tsi_activity){0};
-    tsi_store32(&task->priority, as_task.priority);
+    tsi_task_set_priority(task, as_task.priority);
     tsi_store(&task->state, TSI_TASK_HANDLE + smaller(width, 3) * TSI_TASK_HOLD); /* runners 0, 1 and 2 */
     self->fn = fn;
     self->count = count;

@@ -8,6 +8,9 @@
  * Jobs carry no time. Instead one looker at a time surveys the queues and deques, and notes since when each has had
  * the same oldest job. The same survey moves jobs that have been raised. A mailbox's reader does both for itself.
  *
+ * One job at each turn would be no share of the time. So a seat that has taken an overdue job of the running priority
+ * keeps to such work, and to what that makes ready, for a *slice* of SLICE_US.
+ *
  * Work that can, returns to the loop, which takes the overdue job. A body that cannot lends its seat to another thread,
  * since the job may want a lock that the body holds. That costs a thread, so it is sparing with a backlog: jobs that
  * waited behind others of their source. It all but ignores those that a fork-and-join recursion has left on its deque.
@@ -24,8 +27,11 @@ enum {
     EQUAL_US = 600,
     LOWER_US = 8000,
     RECURSION_US = 1000000,
+    RECURSION_MEMORY_US = 5000,
+    RECURSIONS = 251,
     LENDING_DELAY_US = 400, /* so that work which can return does so first */
     OTHER_WORK_US = 20000,
+    SLICE_US = 400,
     SURVEY_US = 100,
     SHORT_GAP_US = 25, /* between looks: the stride doubles */
     LONG_GAP_US = 100, /* it starts again from 1 */
@@ -33,6 +39,12 @@ enum {
     SERIAL_LOOK_US = EQUAL_US / 2,
     SORT_COST_FACTOR = 8, /* sorting takes no more than this part of one seat's time */
 };
+
+/* Work that has lately been deep in joins that run in line. One may overwrite another's entry. */
+typedef struct recursion {
+    tsi_atomic owner;
+    tsi_atomic32 seen;
+} recursion;
 
 static struct fairness {
     _Alignas(TSI_CACHE_LINE) tsi_atomic32 surveyed; /* when */
@@ -43,9 +55,12 @@ static struct fairness {
 
     _Alignas(TSI_CACHE_LINE) tsi_atomic32 raised[TSI_PRIORITIES];
     tsi_atomic32 is_surveying;
+    tsi_atomic32 spared_since; /* when a recursion's job was first left in a queue */
     tsi_atomic32 serial_time;
     tsi_ticks sorted;
     tsi_ticks sort_cost;
+
+    _Alignas(TSI_CACHE_LINE) recursion recursions[RECURSIONS];
 } fairness;
 
 static tsi_pool *const pool = &tsi_the_pool;
@@ -56,6 +71,7 @@ void tsi_fairness_start(void)
     tsi_store32(&fairness.oldest_deque, 0);
     tsi_store32(&fairness.other_work_seen, 0);
     tsi_store32(&fairness.is_surveying, false);
+    tsi_store32(&fairness.spared_since, 0);
     tsi_store32(&fairness.serial_time, 0);
     tsi_store(&pool->has_raised, false);
     fairness.sort_cost = 0;
@@ -225,12 +241,38 @@ void tsi_note_passed_over(ts_priority priority)
     tsi_store32(&fairness.queues[tsi_priority_index(priority)].is_passed_over, true);
 }
 
-void tsi_note_recursion(tsi_seat *seat, bool is_recursing)
+static recursion *recursion_for(tsi_owner owner) { return &fairness.recursions[owner / TSI_RELATIONS % RECURSIONS]; }
+
+static bool is_recursing(tsi_owner owner, tsi_ticks now)
 {
-    const tsi_ownership oldest = is_recursing ? tsi_deque_oldest_kept(&seat->deque) : TSI_NO_OWNER;
-    const bool will_be_joined = tsi_owner_in(oldest) != TSI_NO_OWNER && oldest % TSI_RELATIONS != TSI_RESUMED;
-    if (will_be_joined || tsi_load32(&seat->deque_age.recursed)) {
-        tsi_store32(&seat->deque_age.recursed, will_be_joined ? seat->lookout.last_look : 0);
+    const recursion *entry = recursion_for(owner);
+    return owner && tsi_load(&entry->owner) == owner && elapsed(tsi_load32(&entry->seen), now) < RECURSION_MEMORY_US;
+}
+
+/* Whether that is the ownership of a job which some recursion may come to join. */
+static bool may_be_joined(tsi_ownership ownership, uint32_t now)
+{
+    return ownership % TSI_RELATIONS == TSI_PART ||
+           (ownership % TSI_RELATIONS != TSI_RESUMED && is_recursing(tsi_owner_in(ownership), now));
+}
+
+/* A recursion also has points near its root. Other jobs must not lie buried in a deque that is left alone. */
+void tsi_note_recursion(tsi_seat *seat, tsi_owner owner, bool is_deep)
+{
+    const tsi_ticks now = seat->lookout.last_look;
+    recursion *entry = recursion_for(owner);
+    if (is_deep && (tsi_load(&entry->owner) != owner || elapsed(tsi_load32(&entry->seen), now) > EQUAL_US)) {
+        tsi_store(&entry->owner, owner);
+        tsi_store32(&entry->seen, now);
+    }
+    if (is_serial() || !is_recursing(owner, now)) {
+        return;
+    }
+    tsi_store32(&seat->deque_age.recursed, now);
+    if (!tsi_deque_keeps_only(&seat->deque, may_be_joined, now)) {
+        sort_deque(&seat->deque);
+        tsi_fence(); /* as after any submission */
+        tsi_wake_if_needed();
     }
 }
 
@@ -291,7 +333,8 @@ static void consider(search *self, tsi_source source, tsi_ticks age, bool is_bac
         limit = RECURSION_US;
     } else if (!is_lower && !is_backlog && self->gap >= limit) {
         limit = 0; /* it has only just been noticed, but may have waited that long */
-    } else if (self->would_lend && is_backlog && source.kind == TSI_DEQUE) {
+    } else if (self->would_lend && is_backlog && source.kind == TSI_DEQUE &&
+               !tsi_deque_has_offer(&source.seat->deque)) {
         limit = LOWER_US; /* most likely the body will join it */
     }
     age += self->gap < age ? self->gap : age; /* as it will be at the next look */
@@ -355,8 +398,7 @@ static void offer_core(ts_priority running, tsi_ticks now)
     const tsi_ticks seen = tsi_load32(&fairness.other_work_seen);
     if (running != TS_PRIORITY_LOW && (!seen || elapsed(seen, now) > OTHER_WORK_US / 8)) {
         tsi_store32(&fairness.other_work_seen, now);
-    } else if (running == TS_PRIORITY_LOW && seen && elapsed(seen, now) < OTHER_WORK_US && !is_serial() &&
-               !tsi_pool_has_more_urgent(running)) {
+    } else if (running == TS_PRIORITY_LOW && seen && elapsed(seen, now) < OTHER_WORK_US && !is_serial()) {
         tsi_os_yield();
     }
 }
@@ -385,11 +427,59 @@ static tsi_source look(tsi_thread *thread, ts_priority running, bool with_mail, 
     }
     tsi_seat *oldest = &pool->seats[tsi_load32(&fairness.oldest_deque)];
     consider_pools(&self, (tsi_source){.kind = TSI_DEQUE, .priority = TS_PRIORITY_NORMAL, .seat = oldest});
-    offer_core(running, self.now);
+    if (running != TS_PRIORITY_LOW || !tsi_pool_has_more_urgent(running)) {
+        offer_core(running, self.now);
+    }
     return self.found;
 }
 
-static tsi_taken take_from(tsi_thread *thread, tsi_source source)
+/* ---- Taking ---- */
+
+/* Who would run a job: the seat's holder, or another thread, of which there may be few to spare. */
+typedef enum taker { HOLDER, BORROWER, SCARCE_BORROWER } taker;
+
+/* A job that only offers help needs no thread of its own. */
+static bool is_left_to_others(tsi_job *job, taker by, tsi_ticks now)
+{
+    if (job->type->is_optional) {
+        return by != HOLDER;
+    }
+    if (job->ownership % TSI_RELATIONS != TSI_LAUNCHED || job->type->is_detached(job) ||
+        !(by == SCARCE_BORROWER || is_recursing(tsi_owner_in(job->ownership), now))) {
+        return false;
+    }
+    const tsi_ticks since = tsi_load32(&fairness.spared_since);
+    const bool is_left = elapsed(since, now) < RECURSION_US;
+    tsi_store32(&fairness.spared_since, !is_left ? 0 : since ? since : now);
+    return is_left;
+}
+
+/* The oldest job that is not spent, nor left to others. Those go to the back of the shared queue, so that they hide
+ * none. */
+static tsi_taken take_oldest(tsi_thread *thread, tsi_source source, taker by)
+{
+    enum { MOST_PASSED = 256 };
+    const tsi_ticks now = ticks_now();
+    const tsi_job *first_passed = NULL;
+    for (unsigned passed = 0; passed < MOST_PASSED;) {
+        const tsi_taken taken =
+            source.kind == TSI_QUEUE
+                ? tsi_take_shared(source.priority, TSI_ANY_JOB)
+                : (tsi_taken){tsi_deque_steal(&source.seat->deque, TSI_ANY_JOB), TS_PRIORITY_NORMAL, false};
+        if (taken.job && tsi_discard_if_spent(thread, taken.job)) {
+            continue;
+        }
+        if (!taken.job || !is_left_to_others(taken.job, by, now)) {
+            return taken;
+        }
+        tsi_pass_on(thread, taken);
+        passed = taken.job == first_passed ? MOST_PASSED : passed + 1;
+        first_passed = first_passed ? first_passed : taken.job;
+    }
+    return (tsi_taken){0};
+}
+
+static tsi_taken take_from(tsi_thread *thread, tsi_source source, ts_priority running, taker by)
 {
     if (source.kind == TSI_MAIL) {
         return tsi_take_mail(thread, &thread->remote->mailbox, tsi_priority_bit(source.priority));
@@ -399,21 +489,43 @@ static tsi_taken take_from(tsi_thread *thread, tsi_source source)
     }
     tsi_store32(&age_of(source)->since, 0);
     tsi_store32(&age_of(source)->is_passed_over, false);
-    tsi_taken taken;
-    do {
-        taken = source.kind == TSI_QUEUE
-                    ? tsi_take_shared(source.priority, TSI_ANY_JOB)
-                    : (tsi_taken){tsi_deque_steal(&source.seat->deque, TSI_ANY_JOB), TS_PRIORITY_NORMAL, false};
-    } while (taken.job && tsi_discard_if_spent(thread, taken.job));
+    const tsi_taken taken = take_oldest(thread, source, by);
+    if (taken.job && !taken.job->type->is_optional && source.priority == running && !is_serial()) {
+        tsi_seat *seat = thread->seat;
+        seat->lookout.slice = (tsi_time_slice){source, ticks_now(), tsi_load(&seat->deque.bottom)};
+    }
     return taken;
 }
-
-/* ---- Points ---- */
 
 static size_t more_urgent_mail(const tsi_thread *thread, ts_priority than)
 {
     return tsi_load(&thread->remote->mailbox.occupied) & (tsi_priority_bit(than) - 1);
 }
+
+/* What the slice has put on the deque comes first, and then the shared queue. */
+tsi_taken tsi_take_in_slice(tsi_thread *thread)
+{
+    tsi_seat *seat = thread->seat;
+    tsi_time_slice *slice = &seat->lookout.slice;
+    const ts_priority priority = slice->source.priority;
+    const size_t wanted = tsi_load(&seat->wanted);
+    const taker by = wanted ? BORROWER : HOLDER;
+    tsi_taken taken = {.priority = TS_PRIORITY_NORMAL};
+    if (elapsed(slice->began, ticks_now()) < SLICE_US && !(wanted && wanted < priority) &&
+        !more_urgent_mail(thread, priority) && !tsi_pool_has_more_urgent(priority)) {
+        if (priority == TS_PRIORITY_NORMAL && (ptrdiff_t)(tsi_load(&seat->deque.bottom) - slice->bottom) > 0) {
+            taken.job = tsi_deque_pop(&seat->deque, TSI_ANY_JOB);
+        }
+        taken = taken.job ? taken : take_oldest(thread, (tsi_source){.kind = TSI_QUEUE, .priority = priority}, by);
+        if (!taken.job && slice->source.kind == TSI_DEQUE && tsi_deque_has_offer(&slice->source.seat->deque)) {
+            taken = take_oldest(thread, slice->source, by);
+        }
+    }
+    slice->source.kind = taken.job ? slice->source.kind : TSI_NO_SOURCE;
+    return taken;
+}
+
+/* ---- Points ---- */
 
 /* A point that needs care may not have been counted. */
 static bool is_time_to_look(tsi_seat *seat) { return seat->lookout.countdown <= 0 || tsi_count_point(seat); }
@@ -438,7 +550,7 @@ tsi_taken tsi_take_overdue_after_all(tsi_thread *thread, bool with_mail)
         tsi_look_soon(seat);
         return (tsi_taken){0};
     }
-    return take_from(thread, source);
+    return take_from(thread, source, running, HOLDER);
 }
 
 bool tsi_should_return(tsi_thread *thread, ts_priority priority)
@@ -467,14 +579,16 @@ bool tsi_can_spare_a_thread(bool is_urgent)
     return can;
 }
 
-/* A job that only offers help needs no thread of its own. It goes to the back, so that it hides no other. */
 static tsi_taken take_for_loan(tsi_thread *thread, ts_priority priority, tsi_source overdue, const tsi_job *own)
 {
     tsi_taken taken = tsi_take_more_urgent(thread->seat, priority);
-    if (!taken.job && overdue.kind != TSI_MAIL && (!overdue.is_backlog || tsi_can_spare_a_thread(false))) {
-        taken = take_from(thread, overdue);
+    if (!taken.job && (overdue.kind == TSI_QUEUE || overdue.kind == TSI_DEQUE)) {
+        const bool lacks_threads = overdue.is_backlog && !tsi_can_spare_a_thread(false);
+        if (!lacks_threads || (overdue.kind == TSI_QUEUE && tsi_can_spare_a_thread(true))) {
+            taken = take_from(thread, overdue, priority, lacks_threads ? SCARCE_BORROWER : BORROWER);
+        }
     }
-    if (taken.job && (taken.job == own || (taken.job->type->is_optional && taken.priority >= priority))) {
+    if (taken.job && taken.job == own) {
         tsi_pass_on(thread, taken);
         taken.job = NULL;
     }
@@ -484,7 +598,11 @@ static tsi_taken take_for_loan(tsi_thread *thread, ts_priority priority, tsi_sou
 bool tsi_must_give_way(tsi_thread *thread, ts_priority priority, const tsi_job *own, bool may_suspend, tsi_taken *to)
 {
     *to = (tsi_taken){0};
-    if (!thread->role->can_be_replaced || thread->fiber->in_scope || !tsi_seat_pick_up(thread)) {
+    if (!thread->role->can_be_replaced || thread->fiber->in_scope) {
+        return false;
+    }
+    if (!tsi_seat_pick_up(thread)) {
+        offer_core(priority, ticks_now());
         return false;
     }
     tsi_seat *seat = thread->seat;

@@ -48,8 +48,8 @@ static inline void tsi_lookout_rest(tsi_seat *seat)
 /* Says that the oldest job of that priority's queue has gone to the back. */
 void tsi_note_passed_over(ts_priority priority);
 
-/* Says whether the seat's running body is deep in joins that run in line. */
-void tsi_note_recursion(tsi_seat *seat, bool is_recursing);
+/* Gives the owner of the seat's running work, and whether that is deep in joins that run in line. */
+void tsi_note_recursion(tsi_seat *seat, tsi_owner owner, bool is_deep);
 
 /* In work that can return to the thread's loop and leave the rest to others: whether it should. */
 bool tsi_should_return(tsi_thread *thread, ts_priority priority);
@@ -72,6 +72,11 @@ static inline tsi_taken tsi_take_overdue(tsi_thread *thread, bool with_mail)
 {
     return tsi_count_point(thread->seat) ? tsi_take_overdue_after_all(thread, with_mail) : (tsi_taken){0};
 }
+
+static inline bool tsi_is_in_slice(const tsi_seat *seat) { return TSI_UNLIKELY(seat->lookout.slice.source.kind); }
+
+/* For such a seat, between two jobs. If there is no job for the slice, that ends. */
+tsi_taken tsi_take_in_slice(tsi_thread *thread);
 
 /* Of those priorities, which are bits, the one that the mailbox's reader should serve next. */
 size_t tsi_mail_to_serve(tsi_mailbox *mailbox, size_t priorities);

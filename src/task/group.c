@@ -219,20 +219,21 @@ static void run_bulk(tsi_job *job, tsi_thread *thread)
         (tsi_throttle_holds(task, priority_of_member, thread) || tsi_placement_reruns(task->placement, job, thread))) {
         return;
     }
-    ts_group *ended_in = NULL;
+    ts_group *group = task->group;
+    bool has_ended = false;
     if (join_runners(self)) {
         if (has_indices) {
             run_shares(self, thread);
         }
         const size_t leaving = 1U + (!tsi_shares_have_more(&self->shares) && tsi_cas(&self->is_closed, false, true));
-        ended_in = tsi_subtract(&self->runners, leaving) == leaving ? task->group : NULL;
+        has_ended = tsi_subtract(&self->runners, leaving) == leaving;
     }
-    if (ended_in && task->arg_destroy) {
+    if (has_ended && task->arg_destroy) {
         tsi_call_destructor(task->arg_destroy, task->arg, task->site);
     }
     drop_bulk_job(task);
-    if (ended_in) {
-        count_out(ended_in, 1);
+    if (has_ended) {
+        count_out(group, 1);
     }
 }
 

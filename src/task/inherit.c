@@ -35,8 +35,8 @@ static ts_priority inherited_by(const tsi_body *body)
     ts_priority priority = TS_PRIORITY_DEFAULT;
     for (; body && priority != TS_PRIORITY_HIGH; body = tsi_body_enclosing(body)) {
         ts_priority raised = body->outer && !body->lender ? body->outer->priority : TS_PRIORITY_DEFAULT;
-        if (body->kind == TSI_BODY_TASK && body->task) {
-            raised = tsi_more_urgent(raised, tsi_task_priority(body->task));
+        if (body->kind == TSI_BODY_TASK && body->task && tsi_task_priority(body->task) < body->task->own_priority) {
+            priority = tsi_more_urgent(priority, tsi_task_priority(body->task)); /* perhaps before the body began */
         }
         if (body->activity) {
             raised = tsi_activity_priority(body->activity, raised);

@@ -155,7 +155,7 @@ void tsi_body_give_way(const tsi_body *body, ts_priority at_least, const tsi_job
     tsi_thread *thread = tsi_thread_self();
     const ts_priority priority = tsi_more_urgent(tsi_body_priority(body), at_least);
     if (thread->seat) {
-        tsi_note_recursion(thread->seat, is_recursing(body));
+        tsi_note_recursion(thread->seat, thread->fiber->owner, is_recursing(body));
     }
     tsi_taken other;
     may_suspend = may_suspend && tsi_has_mail(thread) && may_suspend_unasked(body);

@@ -66,7 +66,7 @@ ts_task *tsi_task_create_in_full(tsi_thread *thread, tsi_task_request *request)
     task->arg_destroy = options->arg_destroy;
     task->result_destroy = options->result_size > 0 ? options->result_destroy : NULL;
     task->result_size = (uint32_t)options->result_size;
-    tsi_store32(&task->priority, tsi_priority_or(options->priority, TS_PRIORITY_NORMAL));
+    tsi_task_set_priority(task, tsi_priority_or(options->priority, TS_PRIORITY_NORMAL));
     task->placement = placement;
     task->mobility =
         tsi_mobility_of(options->pinned || placement.place >= TS_AFFINITY_WORKER, options->may_migrate) & TSI_PINNED;

@@ -78,8 +78,9 @@ struct ts_task {
     uint32_t result_size;
     tsi_atomic32 priority; /* a ts_priority, which only ever grows more urgent */
     tsi_placement placement;
-    uint8_t mobility : 2;   /* a tsi_mobility */
-    bool is_for_holder : 1; /* see throttle.c */
+    uint8_t mobility : 2;     /* a tsi_mobility */
+    uint8_t own_priority : 2; /* what `priority` was before any raise */
+    bool is_for_holder : 1;   /* see throttle.c */
 #if TSI_TASK_NAMES
     char name[51];
 #endif
@@ -145,6 +146,13 @@ typedef struct tsi_task_request {
 } tsi_task_request;
 
 /* As the default options have it. */
+/* For a task that nobody else can refer to yet. */
+static inline void tsi_task_set_priority(ts_task *task, ts_priority priority)
+{
+    tsi_store32(&task->priority, priority);
+    task->own_priority = priority & TS_PRIORITY_LOW;
+}
+
 static inline void tsi_task_init(ts_task *task, const tsi_task_type *type, void *arg, ts_site site)
 {
     task->job = (tsi_job){.type = &type->job};
@@ -160,6 +168,7 @@ static inline void tsi_task_init(ts_task *task, const tsi_task_type *type, void 
     tsi_store32(&task->priority, TS_PRIORITY_NORMAL);
     task->placement = (tsi_placement){0};
     task->mobility = TSI_STAYS;
+    task->own_priority = TS_PRIORITY_NORMAL;
     task->is_for_holder = false;
 #if TSI_TASK_NAMES
     task->name[0] = '\0';

@@ -257,6 +257,29 @@ static void keep_joining(void *arg)
 
 static void start_joins(trial *self) { launch_lanes(self, keep_joining); }
 
+typedef struct fork_level {
+    trial *trial;
+    unsigned depth;
+} fork_level;
+
+/* The items come only once the recursion is deep. */
+static void fork_and_join(void *arg)
+{
+    const fork_level *self = arg;
+    if (self->depth == 0) {
+        run_items(self->trial, 1);
+    } else if (goes_on(self->trial)) {
+        fork_level below = {self->trial, self->depth - 1};
+        ts_task *halves[] = {ts_launch(fork_and_join, &below, &self->trial->busy),
+                             ts_launch(fork_and_join, &below, &self->trial->busy)};
+        EXPECT_OK(ts_join(halves[1]));
+        EXPECT_OK(ts_join(halves[0]));
+    }
+}
+
+static void recurse(void *self) { fork_and_join(&(fork_level){self, 13}); }
+static void start_recursion(trial *self) { launch_busy(self, recurse, self); }
+
 static void keep_waiting_for_a_group(void *arg)
 {
     trial *self = ((lane *)arg)->trial;
@@ -328,6 +351,7 @@ static const busy_kind kinds[] = {
     {"a coloured loop", start_coloured_loop, true},
     {"a bulk launch", start_bulk, false},
     {"joins", start_joins, false},
+    {"a recursion", start_recursion, false},
     {"group waits", start_group_waits, false},
     {"chains of nodes", start_chains, false},
     {"hot objects", start_hot_objects, false},

@@ -85,6 +85,19 @@ static void wait_for_a_loop(scene *self)
     ts_task_release(loop);
 }
 
+/* The run has a priority of its own, so it is raised only if its caller has been. */
+static void wait_for_a_run(scene *self)
+{
+    (void)self;
+    ts_graph *graph = ts_graph_create(&(ts_graph_options){.priority = TS_PRIORITY_LOW});
+    for (size_t i = 0; i < PARTS; i++) {
+        ts_graph_add(graph, TS_NO_USES, idle_body, NULL, NULL);
+    }
+    EXPECT_OK(ts_graph_compile(graph, NULL));
+    EXPECT_OK(ts_graph_run(graph, NULL));
+    ts_graph_destroy(graph);
+}
+
 static void wait_for_an_object(scene *self)
 {
     (void)self;
@@ -201,6 +214,22 @@ RAISE_TEST(a_joined_task_passes_its_raise_to_a_task) { expect_raised_through_a_j
 RAISE_TEST(a_joined_task_passes_its_raise_to_a_group) { expect_raised_through_a_join(wait_for_members); }
 RAISE_TEST(a_joined_task_passes_its_raise_to_a_loop) { expect_raised_through_a_join(wait_for_a_loop); }
 RAISE_TEST(a_joined_task_passes_its_raise_to_an_objects_queue) { expect_raised_through_a_join(wait_for_an_object); }
+
+static void run_from_a_task(void *unused) { wait_for_a_run(unused); }
+
+static void await_a_caller_of_a_run(scene *self)
+{
+    (void)self;
+    ts_task *task = ts_launch(run_from_a_task, NULL, &low);
+    await_only(task);
+    ts_task_release(task);
+}
+
+RAISE_TEST(a_joined_task_passes_its_raise_to_a_run) { expect_raised_through_a_join(wait_for_a_run); }
+RAISE_TEST(a_task_that_is_raised_before_it_starts_passes_that_to_a_run)
+{
+    expect_raised_by_waiter(await_a_caller_of_a_run);
+}
 
 TEST_IN(SERIAL, a_raise_reaches_a_task_that_was_awaited_already) { expect_raised_during_its_wait(wait_for_a_task); }
 TEST_IN(SERIAL, a_raise_reaches_a_group_that_was_awaited_already) { expect_raised_during_its_wait(wait_for_members); }

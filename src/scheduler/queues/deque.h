@@ -34,6 +34,12 @@ static inline ptrdiff_t tsi_deque_size(const tsi_deque *deque)
     return (ptrdiff_t)(tsi_load(&deque->bottom) - top);
 }
 
+/* A snapshot, for anyone: whether the oldest entry has been offered. */
+static inline bool tsi_deque_has_offer(const tsi_deque *deque)
+{
+    return tsi_deque_size(deque) > 0 && (ptrdiff_t)(tsi_load(&deque->offered) - tsi_load(&deque->top)) > 0;
+}
+
 /* A snapshot, for anyone: whether there is an entry that the holder is not about to take. */
 static inline bool tsi_deque_has_surplus(const tsi_deque *deque)
 {
@@ -41,12 +47,18 @@ static inline bool tsi_deque_has_surplus(const tsi_deque *deque)
     return size > 1 || (size == 1 && (ptrdiff_t)(tsi_load(&deque->offered) - tsi_load(&deque->top)) > 0);
 }
 
-/* A snapshot, for the holder: the ownership of the oldest entry, unless that has been offered. */
-static inline tsi_ownership tsi_deque_oldest_kept(const tsi_deque *deque)
+/* For the holder: whether no entry has been offered, and the ownership of each of the newest passes the test. */
+static inline bool tsi_deque_keeps_only(const tsi_deque *deque, bool (*test)(tsi_ownership ownership, uint32_t time),
+                                        uint32_t time)
 {
-    const size_t top = tsi_load(&deque->top);
-    const bool is_kept = top != tsi_load(&deque->bottom) && (ptrdiff_t)(tsi_load(&deque->offered) - top) <= 0;
-    return is_kept ? tsi_load(&deque->entries[top % TSI_DEQUE_CAPACITY].ownership) : TSI_NO_OWNER;
+    enum { MOST_TESTED = 128 };
+    const size_t bottom = tsi_load(&deque->bottom);
+    const ptrdiff_t size = tsi_deque_size(deque);
+    bool passes = !tsi_deque_has_offer(deque);
+    for (ptrdiff_t i = 1; passes && i <= size && i <= MOST_TESTED; i++) {
+        passes = test(tsi_load(&deque->entries[(bottom - (size_t)i) % TSI_DEQUE_CAPACITY].ownership), time);
+    }
+    return passes;
 }
 
 /* For the holder: if the job is the newest entry, filters no longer take it for a part of its owner. */

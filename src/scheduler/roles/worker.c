@@ -1,6 +1,7 @@
 /* A worker takes any job, on a seat of its own. It starts none of a lower priority than a body that is
  * suspended on its thread, but delegates those. The exceptions are its own mail, and having nobody to delegate to. */
 #include "base/error.h"
+#include "scheduler/fairness.h"
 #include "scheduler/roles/roles.h"
 
 #include <string.h>
@@ -29,6 +30,9 @@ static inline tsi_job *find_job(tsi_thread *thread, bool greedy)
     tsi_taken taken = TSI_LIKELY(thread->seat) ? (tsi_taken){0} : tsi_seat_accept(thread);
     while (thread->seat) {
         tsi_seat *seat = thread->seat;
+        if (!taken.job && tsi_is_in_slice(seat)) {
+            taken = tsi_take_in_slice(thread);
+        }
         if (!taken.job) {
             if (tsi_honour_requests(thread)) {
                 break;

@@ -8,7 +8,7 @@
 
 typedef enum tsi_seat_state { TSI_SEAT_HELD, TSI_SEAT_SPINNING, TSI_SEAT_ASLEEP } tsi_seat_state;
 
-/* These four types are fairness.c's. Ticks are microseconds. They wrap, and 0 stands for none. */
+/* These five types are fairness.c's. Ticks are microseconds. They wrap, and 0 stands for none. */
 typedef uint32_t tsi_ticks;
 
 /* Somewhere that jobs wait. */
@@ -24,11 +24,17 @@ typedef struct tsi_age {
     tsi_atomic32 since;          /* the ticks at which its oldest job was noticed */
     tsi_atomic32 is_backlog;     /* that job waited behind another */
     tsi_atomic32 is_passed_over; /* a queue's: that job has been sent to the back, and `since` is still its */
-    tsi_atomic32 recursed;       /* a deque's: when its holder last found that job to be part of a recursion, or 0 */
+    tsi_atomic32 recursed;       /* a deque's: when its holder last said that it was in a recursion */
     bool was_occupied;
     size_t head;
     size_t tail;
 } tsi_age;
+
+typedef struct tsi_time_slice {
+    tsi_source source; /* none: there is no slice */
+    tsi_ticks began;
+    size_t bottom; /* of the seat's deque then */
+} tsi_time_slice;
 
 typedef struct tsi_lookout {
     int countdown; /* points until the next look */
@@ -37,6 +43,7 @@ typedef struct tsi_lookout {
     uint64_t rough_time; /* of the same */
     bool has_rested;     /* since then */
     tsi_source overdue;  /* what made the running work return to the loop */
+    tsi_time_slice slice;
 } tsi_lookout;
 
 struct tsi_seat {
