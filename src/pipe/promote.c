@@ -29,8 +29,7 @@
  * wakes the timers' thread. A turn that joins late is demoted early, and then its patience stays as it was. While no
  * scheduler runs a timer fires as it is armed, so no promotion lasts.
  *
- * Without workers a run must repeat, so time is the count of the callers' polls, which they make between jobs and at
- * short intervals while they idle.
+ * Without workers a run must repeat, so time is counted, and the callers poll the batches in place of the timers.
  *
  * The locks are taken in this order: the timers', the promotions', a turn's `visit_lock`, its queues'. A turn leaves
  * its batch under the promotions' lock before it ends, so the timer can safely try to hold it back. */
@@ -41,7 +40,7 @@
 
 #define DEFAULT_PATIENCE (TSI_SECOND / 500)
 
-enum { MAX_DOUBLINGS = 24, POLL_NS = 100000 };
+enum { MAX_DOUBLINGS = 24 };
 
 typedef struct batch {
     tsi_timer timer;
@@ -52,7 +51,6 @@ typedef struct batch {
 
 static struct {
     tsi_lock lock;
-    tsi_atomic polls;                 /* without workers, the time */
     tsi_atomic deadlines;             /* how many batches have one; written under the lock */
     tsi_atomic first_patience;        /* 0: the default */
     batch batches[MAX_DOUBLINGS + 1]; /* by `doublings` */
@@ -64,11 +62,6 @@ void tsi_promotions_set_patience(size_t patience_ns) { tsi_store(&promotions.fir
 static bool counts_polls(void)
 {
     return tsi_load_acquire(&tsi_scheduler_settings.running) && tsi_scheduler_settings.config.single_threaded;
-}
-
-static uint64_t time_now(void)
-{
-    return counts_polls() ? (uint64_t)tsi_load(&promotions.polls) * POLL_NS : tsi_os_now();
 }
 
 static uint64_t patience_of(const tsi_turn *turn)
@@ -108,7 +101,7 @@ void tsi_promotion_forget(tsi_turn *turn)
 
 static void begin_rest(tsi_turn *turn)
 {
-    const uint64_t now = time_now();
+    const uint64_t now = tsi_repeatable_now();
     const uint64_t waited = now - turn->time;
     turn->time = now + waited * (turn->doublings + 1U);
     if (waited >= patience_of(turn) / 2 && turn->doublings < MAX_DOUBLINGS) {
@@ -171,23 +164,21 @@ static void demote_batch(tsi_timer *timer, bool cancelled)
     tsi_lock_release(&promotions.lock);
 }
 
-/* Several callers may poll at once and lose a count, but then the run does not repeat anyway. */
-uint64_t tsi_poll_promotions(void)
+bool tsi_poll_promotions(void)
 {
-    tsi_store(&promotions.polls, tsi_load(&promotions.polls) + 1);
     if (!tsi_load(&promotions.deadlines)) {
-        return TSI_FOREVER;
+        return false;
     }
     tsi_lock_acquire(&promotions.lock);
     for (batch *each = promotions.batches; each <= promotions.batches + MAX_DOUBLINGS; each++) {
-        if (each->deadline && (each->deadline <= time_now() || !each->turns.first)) {
+        if (each->deadline && (each->deadline <= tsi_repeatable_now() || !each->turns.first)) {
             each->deadline = 0;
             tsi_store(&promotions.deadlines, tsi_load(&promotions.deadlines) - 1);
             demote_all(each);
         }
     }
     tsi_lock_release(&promotions.lock);
-    return tsi_os_now() + POLL_NS;
+    return true;
 }
 
 /* For a turn that has just been promoted from its original level, and is still held back. No lock is held. */
@@ -309,7 +300,7 @@ static bool declines_offer(tsi_turn *turn)
         turn->offers_to_skip--;
         return true;
     }
-    return turn->was_promoted && !tsi_turn_is_promoted(turn) && time_now() < turn->time;
+    return turn->was_promoted && !tsi_turn_is_promoted(turn) && tsi_repeatable_now() < turn->time;
 }
 
 /* The caller has held the turn back. */
@@ -326,7 +317,7 @@ static void offer_level(tsi_turn *turn, size_t level)
     }
     if (begins) {
         turn->was_promoted = true;
-        turn->time = time_now();
+        turn->time = tsi_repeatable_now();
     }
     tsi_lock_release(&turn->visit_lock);
     if (begins) {

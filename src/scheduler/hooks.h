@@ -2,6 +2,7 @@
 #ifndef TSI_SCHEDULER_HOOKS_H
 #define TSI_SCHEDULER_HOOKS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <ts/scheduler.h>
 
@@ -9,9 +10,10 @@ struct tsi_fiber;
 
 /* If the timers have no thread: fires those that are due, and returns when the next one is. */
 uint64_t tsi_poll_timers(void);
+enum { TSI_POLL_NS = 100000 }; /* what each such call counts as, where time must repeat */
 
-/* For that: demotes the turns whose promotion has lasted long enough, and returns when to call it again. */
-uint64_t tsi_poll_promotions(void);
+/* For that: demotes the turns whose promotion has lasted long enough, and says whether it needs calling again. */
+bool tsi_poll_promotions(void);
 
 /* Makes the timers' thread call tsi_move_stuck_bodies, tsi_fill_vacant_seats and tsi_throttle_tick. */
 void tsi_wake_timer_thread(void);

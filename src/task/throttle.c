@@ -2,8 +2,8 @@
  *
  * So each priority has a lane, which counts its contenders: the bodies that are suspended for a turn. While they are at
  * the lane's limit, a task that would start is held back in the lane, if one with its function and site has been
- * among them. Each contender that resumes makes room, and
- * queues the lane's `release` job. That starts the oldest held task, after queueing itself again if room is left.
+ * among them. Each contender that resumes makes room, and queues the lane's `release` job. That starts the oldest held
+ * task, after queueing itself again if room is left.
  *
  * The contenders may be waiting, through some holder, for a task that is held. One that a holder has launched, at any
  * remove, therefore has a higher limit. And a lane that has released nothing for an interval raises its limit. It
@@ -13,7 +13,8 @@
  *
  * A lane is under the lock, but for `contenders`. Whoever changes that takes the lock only while `tsi_is_congested`,
  * which is set before anything is held. While it is set the timers' thread ticks, so a missed release is only late.
- * Held tasks count as pending. Without workers nothing is held: a granted body is the newest job, and runs first. */
+ * Held tasks count as pending. Without workers the callers' polls tick, and nothing is held while a holder waits in ts,
+ * since a caller may pump just once. Nor is anything held under shuffle. */
 #include "task/throttle.h"
 
 #include "base/lock.h"
@@ -111,13 +112,13 @@ bool tsi_throttle_after_all(ts_task *task, ts_priority priority, tsi_thread *thr
     lane *self = &throttle.lanes[tsi_priority_index(priority)];
     tsi_lock_acquire(&throttle.lock);
     const size_t limit = limit_of(self) + (task->is_for_holder ? usual_limit() : 0);
-    const bool holds = tsi_load(&tsi_is_congested) && tsi_load(&self->contenders) >= limit;
-    if (holds && !self->held.first) {
-        self->since = tsi_os_now();
-    }
+    const bool counts_polls = tsi_scheduler_settings.config.single_threaded;
+    const bool may_hold = !counts_polls || tsi_load(&throttle.waiting_holders) == 0;
+    const bool holds = may_hold && tsi_load(&tsi_is_congested) && tsi_load(&self->contenders) >= limit;
     if (holds) {
         tsi_pending_add(thread, 1);
         tsi_job_list_append(&self->held, &task->job);
+        self->since += counts_polls && self->since ? TSI_POLL_NS : 0; /* holding a task back takes no time */
     }
     tsi_lock_release(&throttle.lock);
     return holds;
@@ -174,7 +175,7 @@ void tsi_throttle_count(tsi_wait_note note, int change)
 {
     if (note.kind == TSI_HOLDER_WAITS) {
         tsi_add(&throttle.waiting_holders, (size_t)(ptrdiff_t)change);
-    } else if (note.kind == TSI_CONTENDER && !tsi_scheduler_settings.config.single_threaded) {
+    } else if (note.kind == TSI_CONTENDER && tsi_takes_shortcuts()) {
         (change > 0 ? add_contender : remove_contender)(&throttle.lanes[tsi_priority_index(note.lane)]);
     } else if (note.kind == TSI_HOLDER_PAUSES && change < 0 && tsi_load(&tsi_is_congested)) {
         tsi_add(&throttle.pauses, 1);
@@ -206,9 +207,12 @@ static void raise_limit(lane *self)
 static void review(lane *self, uint64_t now)
 {
     if (!self->held.first) {
-        self->interval = FIRST_INTERVAL_NS;
+        const bool has_drained = tsi_load(&self->contenders) < usual_limit();
+        self->interval = has_drained || self->has_resumed ? FIRST_INTERVAL_NS : self->interval;
         self->stalled_for = 0;
-        self->extra = tsi_load(&self->contenders) < usual_limit() ? 0 : self->extra;
+        self->extra = has_drained ? 0 : self->extra;
+    } else if (!self->since) {
+        release_if_room(self); /* this is the first tick */
     } else if (now < self->since + (may_be_needed(self) ? HOLDER_WAITS_INTERVAL_NS : self->interval)) {
         release_if_room(self);
         return;
@@ -227,7 +231,7 @@ static void review(lane *self, uint64_t now)
     self->since = now;
 }
 
-uint64_t tsi_throttle_tick(void)
+uint64_t tsi_throttle_tick(uint64_t now)
 {
     /* A stale "no" is harmless: the contender that it misses has yet to wake the caller. */
     if (!tsi_load(&tsi_is_congested)) {
@@ -235,13 +239,15 @@ uint64_t tsi_throttle_tick(void)
     }
     bool is_congested = false;
     tsi_lock_acquire(&throttle.lock);
-    const uint64_t now = tsi_os_now();
     for (lane *self = throttle.lanes; self < throttle.lanes + TSI_PRIORITIES; self++) {
         self->interval = self->interval ? self->interval : FIRST_INTERVAL_NS;
         review(self, now);
         is_congested |= self->held.first || tsi_load(&self->contenders) >= usual_limit() / 2;
     }
     tsi_store(&tsi_is_congested, is_congested);
+    for (size_t i = 0; i < TSI_PRIORITIES && !is_congested; i++) {
+        throttle.lanes[i].since = 0;
+    }
     for (size_t i = 0; i < SUSPECTS && !is_congested; i++) {
         tsi_store32(&throttle.suspects[i], false);
     }

@@ -77,7 +77,7 @@ void tsi_throttle_reset(void);
 /* Submits the held jobs that have been raised. */
 void tsi_throttle_sort(void);
 
-/* For the timers' thread. Returns when to call it again. */
-uint64_t tsi_throttle_tick(void);
+/* For whoever serves the timers. Returns when to call it again, by the same clock. */
+uint64_t tsi_throttle_tick(uint64_t now);
 
 #endif

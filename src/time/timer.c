@@ -20,6 +20,7 @@ static struct {
     tsi_atomic has_thread;
     tsi_atomic running;  /* written under the lock */
     tsi_atomic occupied; /* likewise: whether `root` is set */
+    tsi_atomic polls;
     tsi_atomic32 epoch;
     tsi_os_thread thread;
 } timers;
@@ -164,13 +165,23 @@ static uint64_t fire_and_watch(void)
 
 static uint64_t earlier(uint64_t a, uint64_t b) { return a < b ? a : b; }
 
+uint64_t tsi_repeatable_now(void)
+{
+    const bool is_counted = tsi_load(&timers.running) && !tsi_load(&timers.has_thread);
+    return is_counted ? (uint64_t)tsi_load(&timers.polls) * TSI_POLL_NS : tsi_os_now();
+}
+
+/* Several callers may poll at once and lose a count, but then the run does not repeat anyway. */
 uint64_t tsi_poll_timers(void)
 {
     if (tsi_load(&timers.has_thread)) {
         return TSI_FOREVER;
     }
-    const uint64_t next = tsi_poll_promotions();
-    return earlier(next, fire_and_watch());
+    const size_t polls = tsi_load(&timers.polls) + 1;
+    tsi_store(&timers.polls, polls);
+    const bool has_promotions = tsi_poll_promotions();
+    const bool is_congested = tsi_throttle_tick((uint64_t)polls * TSI_POLL_NS) != TSI_FOREVER;
+    return earlier(has_promotions || is_congested ? tsi_os_now() + TSI_POLL_NS : TSI_FOREVER, fire_and_watch());
 }
 
 #if TSI_WATCHING
@@ -199,7 +210,7 @@ static void timer_main(tsi_os_thread *thread)
         uint64_t next = fire_and_watch();
         next = earlier(next, tsi_fill_vacant_seats());
         next = earlier(next, tsi_move_stuck_bodies());
-        next = earlier(next, tsi_throttle_tick());
+        next = earlier(next, tsi_throttle_tick(tsi_os_now()));
         tsi_os_park(&timers.epoch, epoch, next);
     }
 }

@@ -46,4 +46,8 @@ void tsi_timers_stop(void);
 bool tsi_timers_pending(void);
 void tsi_timers_wake(void);
 
+/* The time; but without workers a count of the callers' polls, so that a run repeats. They poll between jobs, and at
+ * short intervals while they idle and something depends on this. */
+uint64_t tsi_repeatable_now(void);
+
 #endif

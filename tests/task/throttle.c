@@ -345,6 +345,17 @@ TEST_IN(THREADED, other_work_starts_while_tasks_are_held_back)
     ck_assert_uint_eq(jam_finish(&self), JAMMED);
 }
 
+TEST_IN(SINGLE_THREADED, without_workers_tasks_do_not_pile_up_behind_a_sleeping_holder)
+{
+    jam self = {.crowd = crowd_create(1), .group = ts_group_create(NULL), .wake = ts_token_create()};
+    ASSERT_OK(ts_detach(ts_access_async(TS_USES(TS_WRITE(self.crowd.objects[0])), sleep_until_cancelled, &self, NULL)));
+    counter_wait(&self.is_held, 1);
+    launch_crowd(&self.crowd, JAMMED, IN_A_GROUP, self.group, NULL);
+    ts_pump();
+    EXPECT(counter_get(&self.crowd.begun) >= QUEUE_OF_WAITERS && counter_get(&self.crowd.begun) <= MOST_UNFINISHED);
+    ck_assert_uint_eq(jam_finish(&self), JAMMED);
+}
+
 static void await_own_child(void *arg)
 {
     jam *self = arg;
