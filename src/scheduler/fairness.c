@@ -364,6 +364,7 @@ bool tsi_look_is_due(tsi_seat *seat)
     tsi_lookout *lookout = &seat->lookout;
     if (lookout->stride < LONGEST_STRIDE || lookout->overdue.kind != TSI_NO_SOURCE || is_serial() ||
         tsi_rough_now() - lookout->rough_time >= (uint64_t)SHORT_GAP_US * 1000) {
+        lookout->countdown = 0; /* work that cannot look may pass any number of points */
         return true;
     }
     lookout->countdown = lookout->stride;
@@ -598,9 +599,6 @@ static tsi_taken take_for_loan(tsi_thread *thread, ts_priority priority, tsi_sou
 bool tsi_must_give_way(tsi_thread *thread, ts_priority priority, const tsi_job *own, bool may_suspend, tsi_taken *to)
 {
     *to = (tsi_taken){0};
-    if (!thread->role->can_be_replaced || thread->fiber->in_scope) {
-        return false;
-    }
     if (!tsi_seat_pick_up(thread)) {
         offer_core(priority, ticks_now());
         return false;

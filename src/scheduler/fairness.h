@@ -54,7 +54,13 @@ void tsi_note_recursion(tsi_seat *seat, tsi_owner owner, bool is_deep);
 /* In work that can return to the thread's loop and leave the rest to others: whether it should. */
 bool tsi_should_return(tsi_thread *thread, ts_priority priority);
 
-/* In a body that cannot return: whether work other than the job `own` is more urgent or overdue. The caller then owes
+static inline bool tsi_can_give_way(const tsi_thread *thread)
+{
+    return thread->role->can_be_replaced && !thread->fiber->in_scope;
+}
+
+/* In a body that cannot return, but can give way: whether work other than the job `own` is more urgent or overdue. The
+ * caller then owes
  * `*to` a start. That is mail, if the body `may_suspend`; or a job, or none for a thread that wants the seat. */
 bool tsi_must_give_way(tsi_thread *thread, ts_priority priority, const tsi_job *own, bool may_suspend, tsi_taken *to);
 

@@ -153,6 +153,9 @@ static bool is_recursing(const tsi_body *body)
 void tsi_body_give_way(const tsi_body *body, ts_priority at_least, const tsi_job *own, bool may_suspend)
 {
     tsi_thread *thread = tsi_thread_self();
+    if (!tsi_can_give_way(thread)) {
+        return;
+    }
     const ts_priority priority = tsi_more_urgent(tsi_body_priority(body), at_least);
     if (thread->seat) {
         tsi_note_recursion(thread->seat, thread->fiber->owner, is_recursing(body));

@@ -79,7 +79,7 @@ struct ts_task {
     tsi_atomic32 priority; /* a ts_priority, which only ever grows more urgent */
     tsi_placement placement;
     uint8_t mobility : 2;     /* a tsi_mobility */
-    uint8_t own_priority : 2; /* what `priority` was before any raise */
+    uint8_t own_priority : 5; /* what `priority` was before any raise; fills the byte, so that one store sets it */
     bool is_for_holder : 1;   /* see throttle.c */
 #if TSI_TASK_NAMES
     char name[51];
@@ -145,7 +145,6 @@ typedef struct tsi_task_request {
     void *tail;       /* set to them, aligned as by malloc */
 } tsi_task_request;
 
-/* As the default options have it. */
 /* For a task that nobody else can refer to yet. */
 static inline void tsi_task_set_priority(ts_task *task, ts_priority priority)
 {
@@ -153,6 +152,7 @@ static inline void tsi_task_set_priority(ts_task *task, ts_priority priority)
     task->own_priority = priority & TS_PRIORITY_LOW;
 }
 
+/* As the default options have it. */
 static inline void tsi_task_init(ts_task *task, const tsi_task_type *type, void *arg, ts_site site)
 {
     task->job = (tsi_job){.type = &type->job};

@@ -68,7 +68,7 @@ void tsi_watch_vacancies(ts_priority waiting)
 
 void tsi_seat_vacate(tsi_thread *thread, ts_priority priority)
 {
-    if (!thread->role->can_be_replaced || thread->fiber->in_scope) {
+    if (!tsi_can_give_way(thread)) {
         return;
     }
     if (!tsi_seat_pick_up(thread)) {
@@ -106,7 +106,7 @@ void tsi_seat_reclaim_after_all(tsi_thread *thread)
 void tsi_seat_return(tsi_thread *thread, ts_priority priority)
 {
     tsi_seat_reclaim(thread);
-    if (!thread->seat && thread->role->can_be_replaced && !thread->fiber->in_scope) {
+    if (!thread->seat && tsi_can_give_way(thread)) {
         tsi_seat_request(thread, priority);
     }
 }
