@@ -38,6 +38,7 @@
 
 #include "scheduler/scheduler.h"
 #include "task/hooks.h"
+#include "task/task.h"
 
 static void count_grant(tsi_turn *turn, tsi_admissions *admitted)
 {
@@ -65,7 +66,7 @@ static void set_granted(tsi_link *link, bool granted)
 /* The next waiting link is unlikely to be in the cache. Prefetch it and its task, which lies just before it. */
 static void prefetch_around(const tsi_link *link)
 {
-    enum { LINES_BEFORE = 4 };
+    enum { LINES_BEFORE = (sizeof(ts_task) + sizeof(tsi_turn)) / TSI_CACHE_LINE + 1 };
     for (uintptr_t line = 0; line <= LINES_BEFORE + 1; line++) {
         TSI_PREFETCH((const void *)((uintptr_t)link + (line - LINES_BEFORE) * TSI_CACHE_LINE));
     }
