@@ -259,7 +259,7 @@ static bool follows_promoted_peer(tsi_turn *turn)
     for (const tsi_link *link = turn->links; link < turn->links + turn->link_count; link++) {
         tsi_node *node = link->lent || link->granted ? NULL : link->in_queue.previous;
         for (; node; node = node->previous, steps++) {
-            const tsi_turn *ahead = tsi_link_at(node)->turn;
+            const tsi_turn *ahead = TSI_CONTAINER(node, tsi_link, in_queue)->turn;
             if (ahead->level == turn->level && waits_promoted(ahead)) {
                 turn->offers_to_skip = steps / STEPS_PER_OFFER;
                 return true;

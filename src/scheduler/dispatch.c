@@ -116,6 +116,17 @@ bool tsi_retract(tsi_thread *thread, tsi_job *job, ts_priority priority)
     return tsi_take_shared(priority, TSI_ONLY_JOB(job)).job != NULL;
 }
 
+/* Jobs that wait for their join may stay on a deque for long. One behind them would too, and be in their joiner's way.
+ */
+void tsi_note_detached(tsi_thread *thread, tsi_job *job)
+{
+    tsi_seat *seat = thread->seat;
+    if (seat && tsi_deque_disown(&seat->deque, job) % TSI_RELATIONS == TSI_LAUNCHED &&
+        tsi_deque_pop(&seat->deque, TSI_ANY_JOB)) {
+        tsi_pass_on(thread, (tsi_taken){job, TS_PRIORITY_NORMAL, false});
+    }
+}
+
 /* A task that launches and joins for ever never returns to its worker's loop, which is what would
  * otherwise clear the shared queues of spent jobs. */
 void tsi_note_spent(tsi_thread *thread, ts_priority priority)
@@ -267,10 +278,18 @@ tsi_taken tsi_take_any(tsi_thread *thread, bool greedy)
 {
     tsi_seat *seat = thread->seat;
     tsi_taken taken = tsi_take_overdue(thread, true);
-    taken = taken.job ? taken : take_own_mail(thread, TS_PRIORITY_HIGH);
-    taken = taken.job ? taken : tsi_take_shared(TS_PRIORITY_HIGH, TSI_ANY_JOB);
-    taken = taken.job ? taken : take_own_mail(thread, TS_PRIORITY_NORMAL);
-    taken = taken.job ? taken : take_normal(seat, TSI_ANY_JOB, greedy);
+    if (!taken.job) {
+        taken = take_own_mail(thread, TS_PRIORITY_HIGH);
+    }
+    if (!taken.job) {
+        taken = tsi_take_shared(TS_PRIORITY_HIGH, TSI_ANY_JOB);
+    }
+    if (!taken.job) {
+        taken = take_own_mail(thread, TS_PRIORITY_NORMAL);
+    }
+    if (!taken.job) {
+        taken = take_normal(seat, TSI_ANY_JOB, greedy);
+    }
     if (!taken.job && (tsi_queue_has_work(tsi_queue_for(TS_PRIORITY_LOW)) || tsi_has_mail(thread))) {
         /* A job that is alone on another deque is more urgent than what would run instead. */
         taken = normal(steal(seat, TSI_ANY_JOB, true));

@@ -3,10 +3,9 @@
  * All work passes points: between jobs, chunks, members, nodes and in-line joins. At each it gives way to more urgent
  * work. At one in `stride` the seat also looks at the clock, and the stride follows the pace of the points, so that
  * looks are some tens of microseconds apart. A look finds the source whose oldest job is furthest past its limit:
- * EQUAL_US for work of the running priority, and LOWER_US for less urgent work.
+ * TSI_EQUAL_US for work of the running priority, and TSI_LOWER_US for less urgent work.
  *
- * Jobs carry no time. Instead one looker at a time surveys the queues and deques, and notes since when each has had
- * the same oldest job. The same survey moves jobs that have been raised. A mailbox's reader does both for itself.
+ * Jobs carry no time. The ages of the queues and deques come from survey.c, and a mailbox's reader keeps its own.
  *
  * One job at each turn would be no share of the time. So a seat that has taken an overdue job of the running priority
  * keeps to such work, and to what that makes ready, for a *slice* of SLICE_US.
@@ -15,109 +14,70 @@
  * since the job may want a lock that the body holds. That costs a thread, so it is sparing with a backlog: jobs that
  * waited behind others of their source. It all but ignores those that a fork-and-join recursion has left on its deque.
  *
- * Ages are hints, and order nothing. A stale one serves a job early, or one look late. The rest of a tsi_age belongs to
- * whoever holds `is_surveying`. Without workers, time is the count of looks, so that a schedule repeats. */
+ * Without workers, time is the count of looks, so that a schedule repeats. */
 #include "scheduler/fairness.h"
 
 #include "scheduler/hooks.h"
 #include "scheduler/roles/roles.h"
+#include "scheduler/survey.h"
 
 enum {
-    HIGHER_US = 120, /* only where there are no points: see seats/vacancy.c */
-    EQUAL_US = 600,
-    LOWER_US = 8000,
-    RECURSION_US = 1000000,
-    RECURSION_MEMORY_US = 5000,
-    RECURSIONS = 251,
+    HIGHER_US = 120,        /* only where there are no points: see seats/vacancy.c */
     LENDING_DELAY_US = 400, /* so that work which can return does so first */
     OTHER_WORK_US = 20000,
     SLICE_US = 400,
-    SURVEY_US = 100,
     SHORT_GAP_US = 25, /* between looks: the stride doubles */
     LONG_GAP_US = 100, /* it starts again from 1 */
     LONGEST_STRIDE = 32,
-    SERIAL_LOOK_US = EQUAL_US / 2,
-    SORT_COST_FACTOR = 8, /* sorting takes no more than this part of one seat's time */
+    SERIAL_LOOK_US = TSI_EQUAL_US / 2,
 };
 
-/* Work that has lately been deep in joins that run in line. One may overwrite another's entry. */
-typedef struct recursion {
-    tsi_atomic owner;
-    tsi_atomic32 seen;
-} recursion;
-
-static struct fairness {
-    _Alignas(TSI_CACHE_LINE) tsi_atomic32 surveyed; /* when */
-    tsi_atomic32 sorts;                             /* so far */
-    tsi_atomic32 oldest_deque;                      /* a seat's index, for a fresh job if there is one */
-    tsi_atomic32 other_work_seen;                   /* about when work that is not low last looked */
-    tsi_age queues[TSI_PRIORITIES];
-
-    _Alignas(TSI_CACHE_LINE) tsi_atomic32 raised[TSI_PRIORITIES];
-    tsi_atomic32 is_surveying;
-    tsi_atomic32 spared_since; /* when a recursion's job was first left in a queue */
+static struct {
+    _Alignas(TSI_CACHE_LINE) tsi_atomic32 other_work_seen; /* about when work that is not low last looked */
+    _Alignas(TSI_CACHE_LINE) tsi_atomic32 spared_since;    /* when a recursion's job was first left in a queue */
     tsi_atomic32 serial_time;
-    tsi_ticks sorted;
-    tsi_ticks sort_cost;
-
-    _Alignas(TSI_CACHE_LINE) recursion recursions[RECURSIONS];
 } fairness;
 
 static tsi_pool *const pool = &tsi_the_pool;
 
 void tsi_fairness_start(void)
 {
-    tsi_store32(&fairness.surveyed, 0);
-    tsi_store32(&fairness.oldest_deque, 0);
     tsi_store32(&fairness.other_work_seen, 0);
-    tsi_store32(&fairness.is_surveying, false);
     tsi_store32(&fairness.spared_since, 0);
     tsi_store32(&fairness.serial_time, 0);
-    tsi_store(&pool->has_raised, false);
-    fairness.sort_cost = 0;
-    for (size_t i = 0; i < TSI_PRIORITIES; i++) {
-        fairness.queues[i] = (tsi_age){0};
-        tsi_store32(&fairness.raised[i], false);
-    }
+    tsi_survey_start();
 }
 
 /* ---- Time ---- */
 
 static bool is_serial(void) { return tsi_scheduler_settings.config.single_threaded; }
 
-static tsi_ticks ticks_now(void)
+tsi_ticks tsi_ticks_now(void)
 {
     return (is_serial() ? tsi_load32(&fairness.serial_time) : (tsi_ticks)(tsi_os_now() / 1000)) | 1;
 }
 
-/* 0 if `since` is none, or was read from the clock after `now`. */
-static tsi_ticks elapsed(tsi_ticks since, tsi_ticks now)
-{
-    enum { MOST_SKEW_US = 1 << 24 };
-    return !since || since - now < MOST_SKEW_US ? 0 : now - since;
-}
-
 static tsi_ticks limit_for(ts_priority waiting, ts_priority running)
 {
-    return tsi_scheduler_settings.nothing_is_overdue ? INT32_MAX : waiting > running ? LOWER_US : EQUAL_US;
+    return tsi_scheduler_settings.nothing_is_overdue ? INT32_MAX : waiting > running ? TSI_LOWER_US : TSI_EQUAL_US;
 }
 
 bool tsi_has_had_its_turn(tsi_seat *seat, ts_priority priority)
 {
-    const tsi_ticks now = ticks_now();
+    const tsi_ticks now = tsi_ticks_now();
     seat->contested_since = seat->contested_since ? seat->contested_since : now;
-    return elapsed(seat->contested_since, now) >= limit_for((ts_priority)tsi_load(&seat->wanted), priority);
+    return tsi_elapsed(seat->contested_since, now) >= limit_for((ts_priority)tsi_load(&seat->wanted), priority);
 }
 
 tsi_ticks tsi_last_look(const tsi_seat *seat)
 {
-    return seat->lookout.last_look && !seat->lookout.has_rested ? seat->lookout.last_look : ticks_now();
+    return seat->lookout.last_look && !seat->lookout.has_rested ? seat->lookout.last_look : tsi_ticks_now();
 }
 
 uint64_t tsi_time_until_due(tsi_ticks since, ts_priority waiting, ts_priority running)
 {
     const tsi_ticks limit = waiting < running ? HIGHER_US : limit_for(waiting, running);
-    const tsi_ticks age = elapsed(since, ticks_now());
+    const tsi_ticks age = tsi_elapsed(since, tsi_ticks_now());
     return age < limit ? (uint64_t)(limit - age) * 1000 : 0;
 }
 
@@ -126,7 +86,7 @@ static tsi_ticks age_of_mail(tsi_mailbox *mailbox, size_t index, tsi_ticks now)
     if (!tsi_load32(&mailbox->since[index])) {
         tsi_store32(&mailbox->since[index], now);
     }
-    return elapsed(tsi_load32(&mailbox->since[index]), now);
+    return tsi_elapsed(tsi_load32(&mailbox->since[index]), now);
 }
 
 size_t tsi_mail_to_serve(tsi_mailbox *mailbox, size_t priorities)
@@ -137,181 +97,11 @@ size_t tsi_mail_to_serve(tsi_mailbox *mailbox, size_t priorities)
         tsi_add32(&fairness.serial_time, SERIAL_LOOK_US / 2);
     }
     for (size_t index = 1; lower >> index; index++) {
-        if (lower >> index & 1 && age_of_mail(mailbox, index, ticks_now()) >= LOWER_US) {
+        if (lower >> index & 1 && age_of_mail(mailbox, index, tsi_ticks_now()) >= TSI_LOWER_US) {
             return (size_t)1 << index;
         }
     }
     return priorities;
-}
-
-/* ---- Moving raised jobs ---- */
-
-void tsi_priorities_raised(ts_priority to)
-{
-    if (!tsi_load(&pool->has_raised)) {
-        tsi_store(&pool->has_raised, true);
-    }
-    tsi_store32_release(&fairness.raised[tsi_priority_index(to)], true); /* with the sorter's compare-and-swap */
-}
-
-static void requeue(tsi_taken taken)
-{
-    tsi_queue_push(tsi_queue_for(tsi_job_priority(taken.job, taken.priority)), taken.job);
-}
-
-static void sort_queue(ts_priority priority)
-{
-    tsi_queue *queue = tsi_queue_for(priority);
-    tsi_age *age = &fairness.queues[tsi_priority_index(priority)];
-    const bool kept_its_head = age->head == tsi_load(&queue->head);
-    for (tsi_job_list raised = tsi_queue_take_raised(queue, priority); raised.first;) {
-        requeue((tsi_taken){tsi_job_list_remove_after(&raised, NULL), priority, false});
-    }
-    age->head = kept_its_head ? tsi_load(&queue->head) : age->head;
-}
-
-/* Nobody may read a job that is still on a deque, so all of them go to the shared queues. */
-static void sort_deque(tsi_deque *deque)
-{
-    for (ptrdiff_t left = tsi_deque_size(deque); left > 0; left--) {
-        tsi_job *job = tsi_deque_steal(deque, TSI_ANY_JOB);
-        if (job) {
-            requeue((tsi_taken){job, TS_PRIORITY_NORMAL, false});
-        }
-    }
-}
-
-static bool take_raise(ts_priority to)
-{
-    tsi_atomic32 *raised = &fairness.raised[tsi_priority_index(to)];
-    return tsi_load32(raised) && tsi_cas32(raised, true, false);
-}
-
-static void sort(tsi_ticks now)
-{
-    bool to_high = take_raise(TS_PRIORITY_HIGH);
-    if (!take_raise(TS_PRIORITY_NORMAL) && !to_high) {
-        return;
-    }
-    for (bool more = true; more;) { /* a sweep may raise bodies that it has passed */
-        tsi_sweep_heirs();
-        more = take_raise(TS_PRIORITY_HIGH);
-        to_high |= more;
-        more |= take_raise(TS_PRIORITY_NORMAL);
-        if (more && elapsed(now, ticks_now()) > SURVEY_US) {
-            tsi_priorities_raised(to_high ? TS_PRIORITY_HIGH : TS_PRIORITY_NORMAL);
-            break;
-        }
-    }
-    sort_queue(TS_PRIORITY_LOW);
-    if (to_high) {
-        sort_queue(TS_PRIORITY_NORMAL);
-        for (unsigned i = 0; i < pool->seat_count; i++) {
-            sort_deque(&pool->seats[i].deque);
-        }
-    }
-    tsi_fence(); /* as after any submission */
-    tsi_wake_if_needed();
-    tsi_add32(&fairness.sorts, 1);
-    fairness.sorted = ticks_now();
-    fairness.sort_cost = elapsed(now, fairness.sorted);
-}
-
-/* ---- Surveying ---- */
-
-/* The source's jobs are at positions from `head` to `tail`. */
-static void note_age(tsi_age *age, bool occupied, size_t head, size_t tail, tsi_ticks now)
-{
-    if (!occupied && tsi_load32(&age->since)) {
-        tsi_store32(&age->since, 0);
-        tsi_store32(&age->is_passed_over, false);
-    } else if (occupied && (!tsi_load32(&age->since) || (head != age->head && !tsi_load32(&age->is_passed_over)))) {
-        tsi_store32(&age->is_backlog, age->was_occupied && (ptrdiff_t)(head - age->tail) < 0);
-        tsi_store32(&age->since, now);
-    }
-    if (occupied || age->was_occupied) {
-        age->head = head;
-        age->tail = tail;
-        age->was_occupied = occupied;
-    }
-}
-
-void tsi_note_passed_over(ts_priority priority)
-{
-    tsi_store32(&fairness.queues[tsi_priority_index(priority)].is_passed_over, true);
-}
-
-static recursion *recursion_for(tsi_owner owner) { return &fairness.recursions[owner / TSI_RELATIONS % RECURSIONS]; }
-
-static bool is_recursing(tsi_owner owner, tsi_ticks now)
-{
-    const recursion *entry = recursion_for(owner);
-    return owner && tsi_load(&entry->owner) == owner && elapsed(tsi_load32(&entry->seen), now) < RECURSION_MEMORY_US;
-}
-
-/* Whether that is the ownership of a job which some recursion may come to join. */
-static bool may_be_joined(tsi_ownership ownership, uint32_t now)
-{
-    return ownership % TSI_RELATIONS == TSI_PART ||
-           (ownership % TSI_RELATIONS != TSI_RESUMED && is_recursing(tsi_owner_in(ownership), now));
-}
-
-/* A recursion also has points near its root. Other jobs must not lie buried in a deque that is left alone. */
-void tsi_note_recursion(tsi_seat *seat, tsi_owner owner, bool is_deep)
-{
-    const tsi_ticks now = seat->lookout.last_look;
-    recursion *entry = recursion_for(owner);
-    if (is_deep && (tsi_load(&entry->owner) != owner || elapsed(tsi_load32(&entry->seen), now) > EQUAL_US)) {
-        tsi_store(&entry->owner, owner);
-        tsi_store32(&entry->seen, now);
-    }
-    if (is_serial() || !is_recursing(owner, now)) {
-        return;
-    }
-    tsi_store32(&seat->deque_age.recursed, now);
-    if (!tsi_deque_keeps_only(&seat->deque, may_be_joined, now)) {
-        sort_deque(&seat->deque);
-        tsi_fence(); /* as after any submission */
-        tsi_wake_if_needed();
-    }
-}
-
-/* A holder that has stopped looking is in a long body, and may not be back for the job. */
-static bool is_in_recursion(const tsi_age *age, tsi_ticks now)
-{
-    const tsi_ticks recursed = tsi_load32(&age->recursed);
-    return recursed && elapsed(recursed, now) < EQUAL_US;
-}
-
-/* Larger for the deque that should be served first. */
-static uint64_t rank_of(const tsi_age *age, tsi_ticks now)
-{
-    const tsi_ticks since = tsi_load32(&age->since);
-    const uint64_t waited = elapsed(since, now);
-    if (!since || (is_in_recursion(age, now) && waited < RECURSION_US)) {
-        return since != 0;
-    }
-    return 2 + waited + (tsi_load32(&age->is_backlog) || waited < EQUAL_US ? 0 : LOWER_US);
-}
-
-static void survey(tsi_ticks now)
-{
-    if (!fairness.sort_cost || elapsed(fairness.sorted, now) / SORT_COST_FACTOR >= fairness.sort_cost) {
-        sort(now);
-    }
-    for (size_t i = 0; i < TSI_PRIORITIES; i++) {
-        const tsi_queue *queue = &pool->queues[i];
-        note_age(&fairness.queues[i], tsi_queue_has_work(queue), tsi_load(&queue->head), tsi_load(&queue->tail), now);
-    }
-    const tsi_seat *oldest = pool->seats;
-    for (tsi_seat *seat = pool->seats; seat < pool->seats + pool->seat_count; seat++) {
-        const size_t top = tsi_load(&seat->deque.top);
-        const ptrdiff_t size = tsi_deque_size(&seat->deque);
-        note_age(&seat->deque_age, size > 0, top, top + (size_t)size, now);
-        oldest = rank_of(&seat->deque_age, now) > rank_of(&oldest->deque_age, now) ? seat : oldest;
-    }
-    tsi_store32(&fairness.oldest_deque, oldest->index);
-    tsi_store32(&fairness.surveyed, now);
 }
 
 /* ---- Looking ---- */
@@ -329,13 +119,13 @@ static void consider(search *self, tsi_source source, tsi_ticks age, bool is_bac
 {
     const bool is_lower = source.priority > self->running;
     tsi_ticks limit = limit_for(source.priority, self->running) + (self->would_lend ? LENDING_DELAY_US : 0);
-    if (self->would_lend && source.kind == TSI_DEQUE && is_in_recursion(&source.seat->deque_age, self->now)) {
-        limit = RECURSION_US;
+    if (self->would_lend && source.kind == TSI_DEQUE && tsi_is_in_recursion(&source.seat->deque_age, self->now)) {
+        limit = TSI_RECURSION_US;
     } else if (!is_lower && !is_backlog && self->gap >= limit) {
         limit = 0; /* it has only just been noticed, but may have waited that long */
     } else if (self->would_lend && is_backlog && source.kind == TSI_DEQUE &&
                !tsi_deque_has_offer(&source.seat->deque)) {
-        limit = LOWER_US; /* most likely the body will join it */
+        limit = TSI_LOWER_US; /* most likely the body will join it */
     }
     age += self->gap < age ? self->gap : age; /* as it will be at the next look */
     if (age >= limit && age - limit + 1 > self->most_late) {
@@ -347,7 +137,8 @@ static void consider(search *self, tsi_source source, tsi_ticks age, bool is_bac
 
 static tsi_age *age_of(tsi_source source)
 {
-    return source.kind == TSI_DEQUE ? &source.seat->deque_age : &fairness.queues[tsi_priority_index(source.priority)];
+    return source.kind == TSI_DEQUE ? &source.seat->deque_age
+                                    : &tsi_the_survey.queues[tsi_priority_index(source.priority)];
 }
 
 static void consider_pools(search *self, tsi_source source)
@@ -355,7 +146,7 @@ static void consider_pools(search *self, tsi_source source)
     const tsi_age *age = age_of(source);
     const tsi_ticks since = tsi_load32(&age->since);
     if (since) {
-        consider(self, source, elapsed(since, self->now), tsi_load32(&age->is_backlog));
+        consider(self, source, tsi_elapsed(since, self->now), tsi_load32(&age->is_backlog));
     }
 }
 
@@ -377,8 +168,8 @@ static tsi_ticks pace(tsi_lookout *lookout)
     if (is_serial()) {
         tsi_add32(&fairness.serial_time, SERIAL_LOOK_US);
     }
-    const tsi_ticks now = ticks_now();
-    const tsi_ticks gap = is_serial() ? 0 : elapsed(lookout->last_look, now);
+    const tsi_ticks now = tsi_ticks_now();
+    const tsi_ticks gap = is_serial() ? 0 : tsi_elapsed(lookout->last_look, now);
     if (gap > LONG_GAP_US || !lookout->last_look) {
         lookout->stride = is_serial() ? LONGEST_STRIDE : 1;
     } else if (gap < SHORT_GAP_US && lookout->stride < LONGEST_STRIDE) {
@@ -397,9 +188,9 @@ static tsi_ticks pace(tsi_lookout *lookout)
 static void offer_core(ts_priority running, tsi_ticks now)
 {
     const tsi_ticks seen = tsi_load32(&fairness.other_work_seen);
-    if (running != TS_PRIORITY_LOW && (!seen || elapsed(seen, now) > OTHER_WORK_US / 8)) {
+    if (running != TS_PRIORITY_LOW && (!seen || tsi_elapsed(seen, now) > OTHER_WORK_US / 8)) {
         tsi_store32(&fairness.other_work_seen, now);
-    } else if (running == TS_PRIORITY_LOW && seen && elapsed(seen, now) < OTHER_WORK_US && !is_serial()) {
+    } else if (running == TS_PRIORITY_LOW && seen && tsi_elapsed(seen, now) < OTHER_WORK_US && !is_serial()) {
         tsi_os_yield();
     }
 }
@@ -409,14 +200,10 @@ static tsi_source look(tsi_thread *thread, ts_priority running, bool with_mail, 
     tsi_lookout *lookout = &thread->seat->lookout;
     const tsi_ticks gap = pace(lookout);
     search self = {.now = lookout->last_look, .running = running, .would_lend = would_lend, .gap = gap};
-    const tsi_ticks surveyed = tsi_load32(&fairness.surveyed);
-    if ((!surveyed || elapsed(surveyed, self.now) >= SURVEY_US) && tsi_cas32(&fairness.is_surveying, false, true)) {
-        survey(self.now);
-        tsi_store32_release(&fairness.is_surveying, false);
-    }
+    tsi_survey_if_due(self.now);
     tsi_mailbox *mailbox = &thread->remote->mailbox;
-    if (thread->sorts != tsi_load32(&fairness.sorts) && tsi_mailbox_has_work(mailbox)) {
-        thread->sorts = tsi_load32(&fairness.sorts);
+    if (thread->sorts != tsi_load32(&tsi_the_survey.sorts) && tsi_mailbox_has_work(mailbox)) {
+        thread->sorts = tsi_load32(&tsi_the_survey.sorts);
         tsi_mailbox_sort(mailbox);
     }
     for (size_t i = 0; i < TSI_PRIORITIES; i++) {
@@ -426,7 +213,7 @@ static tsi_source look(tsi_thread *thread, ts_priority running, bool with_mail, 
             consider(&self, mail, age_of_mail(mailbox, i, self.now), false);
         }
     }
-    tsi_seat *oldest = &pool->seats[tsi_load32(&fairness.oldest_deque)];
+    tsi_seat *oldest = &pool->seats[tsi_load32(&tsi_the_survey.oldest_deque)];
     consider_pools(&self, (tsi_source){.kind = TSI_DEQUE, .priority = TS_PRIORITY_NORMAL, .seat = oldest});
     if (running != TS_PRIORITY_LOW || !tsi_pool_has_more_urgent(running)) {
         offer_core(running, self.now);
@@ -446,11 +233,11 @@ static bool is_left_to_others(tsi_job *job, taker by, tsi_ticks now)
         return by != HOLDER;
     }
     if (job->ownership % TSI_RELATIONS != TSI_LAUNCHED || job->type->is_detached(job) ||
-        !(by == SCARCE_BORROWER || is_recursing(tsi_owner_in(job->ownership), now))) {
+        !(by == SCARCE_BORROWER || tsi_is_recursing(tsi_owner_in(job->ownership), now))) {
         return false;
     }
     const tsi_ticks since = tsi_load32(&fairness.spared_since);
-    const bool is_left = elapsed(since, now) < RECURSION_US;
+    const bool is_left = tsi_elapsed(since, now) < TSI_RECURSION_US;
     tsi_store32(&fairness.spared_since, !is_left ? 0 : since ? since : now);
     return is_left;
 }
@@ -460,7 +247,7 @@ static bool is_left_to_others(tsi_job *job, taker by, tsi_ticks now)
 static tsi_taken take_oldest(tsi_thread *thread, tsi_source source, taker by)
 {
     enum { MOST_PASSED = 256 };
-    const tsi_ticks now = ticks_now();
+    const tsi_ticks now = tsi_ticks_now();
     const tsi_job *first_passed = NULL;
     for (unsigned passed = 0; passed < MOST_PASSED;) {
         const tsi_taken taken =
@@ -493,7 +280,7 @@ static tsi_taken take_from(tsi_thread *thread, tsi_source source, ts_priority ru
     const tsi_taken taken = take_oldest(thread, source, by);
     if (taken.job && !taken.job->type->is_optional && source.priority == running && !is_serial()) {
         tsi_seat *seat = thread->seat;
-        seat->lookout.slice = (tsi_time_slice){source, ticks_now(), tsi_load(&seat->deque.bottom)};
+        seat->lookout.slice = (tsi_time_slice){source, tsi_ticks_now(), tsi_load(&seat->deque.bottom)};
     }
     return taken;
 }
@@ -512,7 +299,7 @@ tsi_taken tsi_take_in_slice(tsi_thread *thread)
     const size_t wanted = tsi_load(&seat->wanted);
     const taker by = wanted ? BORROWER : HOLDER;
     tsi_taken taken = {.priority = TS_PRIORITY_NORMAL};
-    if (elapsed(slice->began, ticks_now()) < SLICE_US && !(wanted && wanted < priority) &&
+    if (tsi_elapsed(slice->began, tsi_ticks_now()) < SLICE_US && !(wanted && wanted < priority) &&
         !more_urgent_mail(thread, priority) && !tsi_pool_has_more_urgent(priority)) {
         if (priority == TS_PRIORITY_NORMAL && (ptrdiff_t)(tsi_load(&seat->deque.bottom) - slice->bottom) > 0) {
             taken.job = tsi_deque_pop(&seat->deque, TSI_ANY_JOB);
@@ -600,7 +387,7 @@ bool tsi_must_give_way(tsi_thread *thread, ts_priority priority, const tsi_job *
 {
     *to = (tsi_taken){0};
     if (!tsi_seat_pick_up(thread)) {
-        offer_core(priority, ticks_now());
+        offer_core(priority, tsi_ticks_now());
         return false;
     }
     tsi_seat *seat = thread->seat;

@@ -66,6 +66,9 @@ void tsi_expect_main_jobs(ptrdiff_t change);
 /* Takes a submitted job back, if it is at the end of a queue. */
 bool tsi_retract(tsi_thread *thread, tsi_job *job, ts_priority priority);
 
+/* Says that the caller, which has just submitted the job, will not come to join it. */
+void tsi_note_detached(tsi_thread *thread, tsi_job *job);
+
 /* Says that the caller did a job's work but could not retract it, so that such jobs do not pile up. */
 void tsi_note_spent(tsi_thread *thread, ts_priority priority);
 

@@ -2,7 +2,7 @@
  *
  * A raise only writes a word: a task's `priority`, an activity's `inherited`, or a turn's. Whoever needs a priority
  * reads those words, so a body that runs notices at its next wait or chunk. Two kinds of thing cannot notice by
- * themselves, and tsi_priorities_raised has a busy seat see to them (see scheduler/fairness.c): a queued job is moved
+ * themselves, and tsi_priorities_raised has a busy seat see to them (see scheduler/survey.c): a queued job is moved
  * to the queue of its new priority, and a suspended body is visited by the sweep, which passes its raise on.
  *
  * For the sweep, a body that is suspended for other work, and is not of high priority, is in a shard. It joins before

@@ -64,10 +64,7 @@ ts_status ts_detach(ts_task *task)
     if (!task) {
         return tsi_error_of_null("ts_detach");
     }
-    tsi_seat *seat = tsi_thread_self()->seat;
-    if (seat) {
-        tsi_deque_disown(&seat->deque, &task->job);
-    }
+    tsi_note_detached(tsi_thread_self(), &task->job);
     ts_task_release(task);
     return TS_OK;
 }

@@ -61,13 +61,18 @@ static inline bool tsi_deque_keeps_only(const tsi_deque *deque, bool (*test)(tsi
     return passes;
 }
 
-/* For the holder: if the job is the newest entry, filters no longer take it for a part of its owner. */
-static inline void tsi_deque_disown(tsi_deque *deque, const tsi_job *job)
+/* For the holder: if the job is the newest entry, filters no longer take it for a part of its owner. Returns the
+ * ownership of the entry before that, if there is one. */
+static inline tsi_ownership tsi_deque_disown(tsi_deque *deque, const tsi_job *job)
 {
-    tsi_entry *newest = &deque->entries[(tsi_load(&deque->bottom) - 1) % TSI_DEQUE_CAPACITY];
-    if (tsi_load(&newest->job) == (uintptr_t)job) {
-        tsi_store(&newest->ownership, TSI_NO_OWNER);
+    const size_t bottom = tsi_load(&deque->bottom);
+    tsi_entry *newest = &deque->entries[(bottom - 1) % TSI_DEQUE_CAPACITY];
+    if (tsi_load(&newest->job) != (uintptr_t)job) {
+        return TSI_NO_OWNER;
     }
+    tsi_store(&newest->ownership, TSI_NO_OWNER);
+    return tsi_deque_size(deque) > 1 ? tsi_load(&deque->entries[(bottom - 2) % TSI_DEQUE_CAPACITY].ownership)
+                                     : TSI_NO_OWNER;
 }
 
 /* For the holder. False if the deque is full. */

@@ -8,7 +8,7 @@
 
 typedef enum tsi_seat_state { TSI_SEAT_HELD, TSI_SEAT_SPINNING, TSI_SEAT_ASLEEP } tsi_seat_state;
 
-/* These five types are fairness.c's. Ticks are microseconds. They wrap, and 0 stands for none. */
+/* These five types are for fairness.c. Ticks are microseconds. They wrap, and 0 stands for none. */
 typedef uint32_t tsi_ticks;
 
 /* Somewhere that jobs wait. */
