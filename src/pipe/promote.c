@@ -59,11 +59,6 @@ TSI_FORGET_AT_FORK(promotions);
 
 void tsi_promotions_set_patience(size_t patience_ns) { tsi_store(&promotions.first_patience, patience_ns); }
 
-static bool counts_polls(void)
-{
-    return tsi_load_acquire(&tsi_scheduler_settings.running) && tsi_scheduler_settings.config.single_threaded;
-}
-
 static uint64_t patience_of(const tsi_turn *turn)
 {
     const uint64_t first = tsi_load(&promotions.first_patience);
@@ -188,7 +183,7 @@ static void join_batch(tsi_turn *turn)
     const uint64_t deadline = turn->time + patience_of(turn);
     tsi_lock_acquire(&promotions.lock);
     tsi_list_append(&own->turns, &turn->in_batch);
-    const bool is_counted = counts_polls();
+    const bool is_counted = tsi_time_is_counted();
     const bool arms = !is_counted && !own->armed;
     own->armed |= arms;
     if (is_counted && !own->deadline) {

@@ -79,7 +79,6 @@ static ts_status start(const ts_scheduler_config *config)
         return TSI_ERROR(TS_NO_MEMORY, "ts_scheduler_create: no memory for the heap");
     }
     TSI_HOOK(tsi_overflow_reports_start());
-    tsi_throttle_reset();
     ts_status status = tsi_timers_start(!config->single_threaded);
     if (status == TS_OK) {
         status = tsi_scheduler_start();
@@ -134,6 +133,7 @@ void ts_scheduler_destroy(void)
     tsi_gates_set_cancelled(true);
     tsi_scheduler_stop();
     tsi_timers_stop();
+    tsi_throttle_reset();
     TSI_HOOK(tsi_store(&tsi_scheduler_settings.simulated_workers, 0));
     TSI_HOOK(tsi_overflow_reports_stop());
     tsi_gates_set_cancelled(false);

@@ -11,6 +11,7 @@ struct tsi_fiber;
 /* If the timers have no thread: fires those that are due, and returns when the next one is. */
 uint64_t tsi_poll_timers(void);
 enum { TSI_POLL_NS = 100000 }; /* what each such call counts as, where time must repeat */
+void tsi_count_pump(void);     /* which may count as many */
 
 /* For that: demotes the turns whose promotion has lasted long enough, and says whether it needs calling again. */
 bool tsi_poll_promotions(void);

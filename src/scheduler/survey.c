@@ -169,7 +169,7 @@ void tsi_note_recursion(tsi_seat *seat, tsi_owner owner, bool is_deep)
         tsi_store(&entry->owner, owner);
         tsi_store32(&entry->seen, now);
     }
-    if (tsi_scheduler_settings.config.single_threaded || !tsi_is_recursing(owner, now)) {
+    if (!tsi_is_recursing(owner, now)) {
         return;
     }
     tsi_store32(&seat->deque_age.recursed, now);

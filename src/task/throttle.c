@@ -57,7 +57,9 @@ TSI_FORGET_AT_FORK(tsi_is_congested);
 
 static size_t usual_limit(void) { return 64 + 8 * (size_t)tsi_scheduler_settings.config.workers; }
 static size_t limit_of(const lane *self) { return usual_limit() + self->extra; }
-static bool has_room(const lane *self) { return tsi_load(&self->contenders) < limit_of(self); }
+static bool counts_polls(void) { return tsi_scheduler_settings.config.single_threaded; }
+static bool may_hold(void) { return !counts_polls() || tsi_load(&throttle.waiting_holders) == 0; }
+static bool has_room(const lane *self) { return tsi_load(&self->contenders) < limit_of(self) || !may_hold(); }
 static ts_priority priority_of(const lane *self) { return tsi_priority_at((size_t)(self - throttle.lanes)); }
 
 static tsi_atomic32 *suspicion_of(const ts_task *task)
@@ -67,8 +69,10 @@ static tsi_atomic32 *suspicion_of(const ts_task *task)
 
 void tsi_throttle_reset(void)
 {
+    tsi_lock_acquire(&throttle.lock);                 /* a caller may still be polling */
     memset(throttle.lanes, 0, sizeof throttle.lanes); /* but a holder outside the pool may be waiting */
     tsi_store(&tsi_is_congested, false);
+    tsi_lock_release(&throttle.lock);
 }
 
 /* ---- Holding and releasing ---- */
@@ -112,13 +116,11 @@ bool tsi_throttle_after_all(ts_task *task, ts_priority priority, tsi_thread *thr
     lane *self = &throttle.lanes[tsi_priority_index(priority)];
     tsi_lock_acquire(&throttle.lock);
     const size_t limit = limit_of(self) + (task->is_for_holder ? usual_limit() : 0);
-    const bool counts_polls = tsi_scheduler_settings.config.single_threaded;
-    const bool may_hold = !counts_polls || tsi_load(&throttle.waiting_holders) == 0;
-    const bool holds = may_hold && tsi_load(&tsi_is_congested) && tsi_load(&self->contenders) >= limit;
+    const bool holds = may_hold() && tsi_load(&tsi_is_congested) && tsi_load(&self->contenders) >= limit;
     if (holds) {
         tsi_pending_add(thread, 1);
         tsi_job_list_append(&self->held, &task->job);
-        self->since += counts_polls && self->since ? TSI_POLL_NS : 0; /* holding a task back takes no time */
+        self->since += counts_polls() && self->since ? TSI_POLL_NS : 0; /* holding a task back takes no time */
     }
     tsi_lock_release(&throttle.lock);
     return holds;
@@ -156,7 +158,7 @@ static void add_contender(lane *self)
 {
     if (tsi_add(&self->contenders, 1) >= usual_limit() / 2 && !tsi_load(&tsi_is_congested) &&
         tsi_cas(&tsi_is_congested, false, true)) {
-        tsi_wake_timer_thread();
+        (counts_polls() ? tsi_wake_visitors : tsi_wake_timer_thread)();
     }
 }
 
@@ -239,7 +241,7 @@ uint64_t tsi_throttle_tick(uint64_t now)
     }
     bool is_congested = false;
     tsi_lock_acquire(&throttle.lock);
-    for (lane *self = throttle.lanes; self < throttle.lanes + TSI_PRIORITIES; self++) {
+    for (lane *self = throttle.lanes; self < throttle.lanes + TSI_PRIORITIES && tsi_load(&tsi_is_congested); self++) {
         self->interval = self->interval ? self->interval : FIRST_INTERVAL_NS;
         review(self, now);
         is_congested |= self->held.first || tsi_load(&self->contenders) >= usual_limit() / 2;

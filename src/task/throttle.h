@@ -71,7 +71,7 @@ static inline void tsi_throttle_note_yield(const tsi_body *body)
     }
 }
 
-/* While no thread is in the pool. */
+/* Once the pool has stopped. */
 void tsi_throttle_reset(void);
 
 /* Submits the held jobs that have been raised. */

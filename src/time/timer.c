@@ -165,20 +165,31 @@ static uint64_t fire_and_watch(void)
 
 static uint64_t earlier(uint64_t a, uint64_t b) { return a < b ? a : b; }
 
-uint64_t tsi_repeatable_now(void)
+bool tsi_time_is_counted(void)
 {
-    const bool is_counted = tsi_load(&timers.running) && !tsi_load(&timers.has_thread);
-    return is_counted ? (uint64_t)tsi_load(&timers.polls) * TSI_POLL_NS : tsi_os_now();
+    return tsi_load_acquire(&tsi_scheduler_settings.running) && tsi_scheduler_settings.config.single_threaded;
 }
 
-/* Several callers may poll at once and lose a count, but then the run does not repeat anyway. */
+uint64_t tsi_repeatable_now(void)
+{
+    return tsi_time_is_counted() ? (uint64_t)tsi_load(&timers.polls) * TSI_POLL_NS : tsi_os_now();
+}
+
+/* A program may pump only once in a frame. */
+void tsi_count_pump(void)
+{
+    enum { POLLS_PER_PUMP = 40 };
+    if (tsi_load(&tsi_is_congested)) {
+        tsi_add(&timers.polls, POLLS_PER_PUMP);
+    }
+}
+
 uint64_t tsi_poll_timers(void)
 {
     if (tsi_load(&timers.has_thread)) {
         return TSI_FOREVER;
     }
-    const size_t polls = tsi_load(&timers.polls) + 1;
-    tsi_store(&timers.polls, polls);
+    const size_t polls = tsi_add(&timers.polls, 1) + 1;
     const bool has_promotions = tsi_poll_promotions();
     const bool is_congested = tsi_throttle_tick((uint64_t)polls * TSI_POLL_NS) != TSI_FOREVER;
     return earlier(has_promotions || is_congested ? tsi_os_now() + TSI_POLL_NS : TSI_FOREVER, fire_and_watch());

@@ -49,5 +49,6 @@ void tsi_timers_wake(void);
 /* The time; but without workers a count of the callers' polls, so that a run repeats. They poll between jobs, and at
  * short intervals while they idle and something depends on this. */
 uint64_t tsi_repeatable_now(void);
+bool tsi_time_is_counted(void);
 
 #endif

@@ -268,6 +268,7 @@ typedef struct jam {
     ts_group *group;
     ts_token *wake;
     ts_token *cancel;
+    ts_signal *all_begun;
     counter is_held;
     ts_task_fn before_leaving; /* optional: a task that the holder then joins */
 } jam;
@@ -354,6 +355,39 @@ TEST_IN(SINGLE_THREADED, without_workers_tasks_do_not_pile_up_behind_a_sleeping_
     ts_pump();
     EXPECT(counter_get(&self.crowd.begun) >= QUEUE_OF_WAITERS && counter_get(&self.crowd.begun) <= MOST_UNFINISHED);
     ck_assert_uint_eq(jam_finish(&self), JAMMED);
+}
+
+static void sleep_then_await_the_crowd(void *const objects[], void *arg)
+{
+    sleep_until_cancelled(objects, arg);
+    EXPECT_OK(ts_signal_wait(((jam *)arg)->all_begun));
+}
+
+static void arrive_and_contend(void *arg)
+{
+    jam *self = arg;
+    if (counter_get(&self->crowd.begun) == MOST_UNFINISHED - 1) {
+        ts_signal_trigger(self->all_begun);
+    }
+    contend(&self->crowd);
+}
+
+TEST_IN(SINGLE_THREADED, one_pump_starts_the_held_tasks_once_their_holder_waits_for_them)
+{
+    jam self = {.crowd = crowd_create(1), .wake = ts_token_create(), .all_begun = ts_signal_create(NULL)};
+    ASSERT_OK(
+        ts_detach(ts_access_async(TS_USES(TS_WRITE(self.crowd.objects[0])), sleep_then_await_the_crowd, &self, NULL)));
+    counter_wait(&self.is_held, 1);
+    for (unsigned i = 0; i < MOST_UNFINISHED; i++) {
+        ASSERT_OK(ts_detach(ts_launch(arrive_and_contend, &self, NULL)));
+    }
+    ts_pump();
+    ck_assert_uint_lt(counter_get(&self.crowd.begun), MOST_UNFINISHED);
+    ts_token_cancel(self.wake);
+    ts_pump();
+    ck_assert_uint_eq(counter_get(&self.crowd.finished), MOST_UNFINISHED);
+    ck_assert_uint_eq(jam_finish(&self), MOST_UNFINISHED);
+    ts_signal_release(self.all_begun);
 }
 
 static void await_own_child(void *arg)

@@ -126,6 +126,7 @@ static void requeue_own(tsi_mailbox *mailbox)
 
 static void pump(tsi_thread *thread)
 {
+    tsi_count_pump();
     do {
         if (ask_for_seat(thread, true)) {
             tsi_serve_ready(thread);
