@@ -16,13 +16,22 @@ TSI_FORGET_AT_FORK(workers);
 
 /* For a standby that holds a seat but is not its keeper. It takes the pool's jobs in two cases. The seat is wanted,
  * yet was not handed over, so more urgent work is ready. Or the seat came with a delegated job, and nothing more
- * urgent than that is ready. Otherwise it takes only its mail, and so soon gives the seat up. */
+ * urgent than that is ready: such a body might be suspended here, and the next delegation would need another standby.
+ * Otherwise it takes only its mail, and so soon gives the seat up. */
 static TSI_NOINLINE tsi_taken take_in_keepers_place(tsi_thread *thread, bool greedy)
 {
     const ts_priority delegated = thread->delegated_priority;
-    return tsi_load(&thread->seat->wanted) || (delegated && !tsi_pool_has_more_urgent(delegated))
-               ? tsi_take_any(thread, greedy)
-               : tsi_take_mail(thread, &thread->remote->mailbox, TSI_ALL_PRIORITIES);
+    if (tsi_load(&thread->seat->wanted)) {
+        return tsi_take_any(thread, greedy);
+    }
+    if (delegated && !tsi_pool_has_more_urgent(delegated)) {
+        const tsi_taken taken = tsi_take_any(thread, greedy);
+        if (!taken.job || taken.is_mail || taken.priority >= delegated) {
+            return taken;
+        }
+        tsi_pass_on(thread, taken); /* it has only just arrived */
+    }
+    return tsi_take_mail(thread, &thread->remote->mailbox, TSI_ALL_PRIORITIES);
 }
 
 static inline tsi_job *find_job(tsi_thread *thread, bool greedy)
