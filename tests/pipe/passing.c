@@ -5,6 +5,8 @@
 #include "support/patience.h"
 #include "support/test.h"
 
+#ifndef TS_SHARED /* which hides the library's own functions */
+
 enum { DEPTH = 3, FEW_STEPS = 15, MANY_STEPS = 1000000 };
 
 /* In nanoseconds. The long one gives the search for cycles time to see a promoted turn. */
@@ -313,4 +315,6 @@ DEATH_TEST(a_cycle_that_outlasts_a_demotion_is_reported, "circular_wait", "busy"
     ts_signal_trigger(scene.go);
     ts_join(third);
 }
+#endif
+
 #endif

@@ -84,6 +84,7 @@ TEST_IN(SINGLE_THREADED, a_body_that_waits_for_its_turn_resumes_at_the_turns_pri
     ts_guarded_destroy(object);
 }
 
+#ifndef TS_SHARED /* which hides the library's own functions */
 static ts_priority own_priority(void) { return tsi_body_priority(tsi_body_current(tsi_thread_self())); }
 
 static void queue_behind_self(void *const objects[], void *arg)
@@ -105,6 +106,7 @@ TEST(a_holder_inherits_for_as_long_as_the_urgent_turn_waits)
     ASSERT_OK(ts_join(ts_access_async(TS_USES(TS_WRITE(object)), queue_behind_self, object, &low)));
     ts_guarded_destroy(object);
 }
+#endif
 
 /* What the scheduler asks of a job when it sorts its queues again. */
 static ts_priority priority_of_job(ts_task *task) { return task->job.type->priority(&task->job); }
@@ -122,6 +124,7 @@ TEST(an_access_that_is_ready_but_has_not_started_inherits)
     ts_guarded_destroy(object);
 }
 
+#ifndef TS_SHARED /* which hides the library's own functions */
 TEST_IN(ORDERED, raising_an_access_raises_the_turns_ahead_of_it)
 {
     ts_guarded *object = int_create("object", 0);
@@ -159,3 +162,4 @@ static void expect_node_raises(ts_priority declared)
 
 TEST_IN(SINGLE_THREADED, an_urgent_node_raises_the_turns_ahead_of_it) { expect_node_raises(TS_PRIORITY_HIGH); }
 TEST_IN(SINGLE_THREADED, raising_a_run_raises_the_turns_ahead_of_its_nodes) { expect_node_raises(TS_PRIORITY_LOW); }
+#endif

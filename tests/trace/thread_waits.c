@@ -3,6 +3,32 @@
 
 #include "scheduler/seats/seats.h"
 
+static const ts_trace_advice *advice_to_migrate(const ts_trace_report *report)
+{
+    for (const ts_trace_advice *advice = report->advice; advice < report->advice + report->advice_count; advice++) {
+        if (advice->remedy == TS_REMEDY_MIGRATE) {
+            return advice;
+        }
+    }
+    return NULL;
+}
+
+TEST_IN(TWO_WORKERS, a_wait_for_its_thread_off_the_critical_path_earns_no_advice)
+{
+    traced self = traced_create("slack", 0);
+    add_idle(&self, "short", TS_NO_USES);
+    add_idle(&self, "long", TS_NO_USES);
+    run_script(&self, 1000, SCRIPT({.end = 500, .blocked = 400}, {.end = 1000, .worker = 1}));
+    self.trace->current->stamps[0].has_thread_wait = true;
+    self.trace->current->thread_waits[0] = (tsi_thread_wait){400000, 400000};
+    const ts_trace_report *report = report_on(&self, NULL);
+    EXPECT_US(report->nodes[0].thread_wait.median, 400);
+    EXPECT(!advice_to_migrate(report));
+    traced_destroy(&self);
+}
+
+#ifndef TS_SHARED /* which hides the library's own variables */
+
 #define HOLD_UP TS_MILLISECONDS(20)
 
 typedef struct scene {
@@ -66,16 +92,6 @@ static const ts_trace_report *report_on_scene(traced *self, ts_graph_node_option
     workers_flush();
     ts_signal_release(stage.go);
     return report_on(self, NULL);
-}
-
-static const ts_trace_advice *advice_to_migrate(const ts_trace_report *report)
-{
-    for (const ts_trace_advice *advice = report->advice; advice < report->advice + report->advice_count; advice++) {
-        if (advice->remedy == TS_REMEDY_MIGRATE) {
-            return advice;
-        }
-    }
-    return NULL;
 }
 
 static bool output_has(const ts_trace_report *report, ts_trace_format format, const char *phrase)
@@ -143,20 +159,6 @@ TEST_IN(TWO_WORKERS, a_node_is_not_advised_to_migrate_if_no_worker_was_idle)
     expect_no_advice((ts_graph_node_options){0}, true);
 }
 
-TEST_IN(TWO_WORKERS, a_wait_for_its_thread_off_the_critical_path_earns_no_advice)
-{
-    traced self = traced_create("slack", 0);
-    add_idle(&self, "short", TS_NO_USES);
-    add_idle(&self, "long", TS_NO_USES);
-    run_script(&self, 1000, SCRIPT({.end = 500, .blocked = 400}, {.end = 1000, .worker = 1}));
-    self.trace->current->stamps[0].has_thread_wait = true;
-    self.trace->current->thread_waits[0] = (tsi_thread_wait){400000, 400000};
-    const ts_trace_report *report = report_on(&self, NULL);
-    EXPECT_US(report->nodes[0].thread_wait.median, 400);
-    EXPECT(!advice_to_migrate(report));
-    traced_destroy(&self);
-}
-
 /* The helper ends only once the caller has given up its seat, and so has suspended. */
 static void outlast_the_caller(size_t begin, size_t end, unsigned slot, void *started)
 {
@@ -188,3 +190,5 @@ TEST_IN(TWO_WORKERS, a_wait_for_its_own_loop_counts_but_earns_no_advice)
     EXPECT(report->nodes[0].thread_wait.mean > 0 && !advice_to_migrate(report));
     traced_destroy(&self);
 }
+
+#endif
