@@ -48,7 +48,7 @@ ts_priority tsi_resolved_turn_priority(const tsi_turn *turn)
 void tsi_object_hint(ts_guarded *object, ts_priority priority)
 {
     unsigned seen = tsi_load32(&object->holder_hint);
-    while (seen < priority && !tsi_cas32(&object->holder_hint, seen, priority)) {
+    while ((ts_priority)seen < priority && !tsi_cas32(&object->holder_hint, seen, priority)) {
         seen = tsi_load32(&object->holder_hint);
     }
 }
@@ -71,7 +71,8 @@ void tsi_note_holder_waits(const tsi_grants *grants, ts_priority priority)
 static void raise_holders(ts_guarded *object, ts_priority priority)
 {
     tsi_priority_word_raise(&object->waiting_priority, priority);
-    if (tsi_load32(&object->holder_hint) > priority && tsi_priority_word_raise(&object->holder_hint, priority)) {
+    if ((ts_priority)tsi_load32(&object->holder_hint) > priority &&
+        tsi_priority_word_raise(&object->holder_hint, priority)) {
         tsi_priorities_raised(priority);
     }
 }

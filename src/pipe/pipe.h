@@ -162,7 +162,7 @@ void tsi_object_hint(ts_guarded *object, ts_priority priority);
 /* The same, and returns the priority that the holder has inherited so far, or TS_PRIORITY_DEFAULT. */
 static inline ts_priority tsi_object_note_idle_holder(ts_guarded *object, ts_priority priority)
 {
-    if (TSI_UNLIKELY(tsi_load32(&object->holder_hint) < priority)) {
+    if (TSI_UNLIKELY((ts_priority)tsi_load32(&object->holder_hint) < priority)) {
         tsi_object_hint(object, priority);
     }
     return (ts_priority)tsi_load32(&object->waiting_priority);

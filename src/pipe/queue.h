@@ -94,7 +94,8 @@ static inline bool tsi_link_may_raise(const tsi_link *link, ts_priority priority
 {
     const ts_guarded *object = link->object;
     const tsi_link *ahead = tsi_link_at(link->in_queue.previous);
-    return tsi_load32(&object->waiting_priority) != priority || tsi_load32(&object->holder_hint) > priority ||
+    return (ts_priority)tsi_load32(&object->waiting_priority) != priority ||
+           (ts_priority)tsi_load32(&object->holder_hint) > priority ||
            (ahead && tsi_turn_priority(ahead->turn) > priority);
 }
 

@@ -324,7 +324,7 @@ static bool may_go_without_seat(const tsi_thread *thread, ts_priority priority)
     bool may = !tsi_nobody_idle();
     for (const tsi_seat *seat = tsi_the_pool.seats; !may && seat < tsi_the_pool.seats + tsi_the_pool.seat_count;
          seat++) {
-        may = (!kept || seat == kept) && tsi_load(&seat->priority) > priority;
+        may = (!kept || seat == kept) && (ts_priority)tsi_load(&seat->priority) > priority;
     }
     return may;
 }

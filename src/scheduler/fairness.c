@@ -296,7 +296,7 @@ tsi_taken tsi_take_in_slice(tsi_thread *thread)
     tsi_seat *seat = thread->seat;
     tsi_time_slice *slice = &seat->lookout.slice;
     const ts_priority priority = slice->source.priority;
-    const size_t wanted = tsi_load(&seat->wanted);
+    const ts_priority wanted = (ts_priority)tsi_load(&seat->wanted);
     const taker by = wanted ? BORROWER : HOLDER;
     tsi_taken taken = {.priority = TS_PRIORITY_NORMAL};
     if (tsi_elapsed(slice->began, tsi_ticks_now()) < SLICE_US && !(wanted && wanted < priority) &&
@@ -399,7 +399,7 @@ bool tsi_must_give_way(tsi_thread *thread, ts_priority priority, const tsi_job *
         *to = tsi_take_mail(thread, &thread->remote->mailbox, mail);
         return tsi_start_on_seat(seat, *to) != NULL;
     }
-    const size_t wanted = tsi_load(&seat->wanted);
+    const ts_priority wanted = (ts_priority)tsi_load(&seat->wanted);
     if (wanted && (wanted < priority || tsi_has_had_its_turn(seat, priority))) {
         return true;
     }

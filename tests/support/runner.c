@@ -264,6 +264,10 @@ int main(int argc, char **argv)
         return EXIT_SUCCESS;
     }
     fprintf(stderr, "no test matches %s\n", options.only ? options.only : "anything");
-    /* In Shipping, a file that tests only checks is empty. */
+    /* A file that tests only checks is empty in Shipping, and one that needs ts's own symbols in a shared build. */
+#ifdef TS_SHARED
+    return SKIP_EXIT_CODE;
+#else
     return TS_SAFETY_CHECKS ? EXIT_FAILURE : SKIP_EXIT_CODE;
+#endif
 }

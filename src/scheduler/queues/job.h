@@ -61,7 +61,7 @@ static inline ts_priority tsi_more_urgent(ts_priority a, ts_priority b) { return
 /* Makes a word that holds a priority, or 0, at least that urgent. False if it was already. */
 static inline bool tsi_priority_word_raise(tsi_atomic32 *word, ts_priority priority)
 {
-    for (unsigned seen = tsi_load32(word); !seen || priority < seen; seen = tsi_load32(word)) {
+    for (unsigned seen = tsi_load32(word); !seen || priority < (ts_priority)seen; seen = tsi_load32(word)) {
         if (tsi_cas32(word, seen, priority)) {
             return true;
         }

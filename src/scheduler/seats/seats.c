@@ -175,7 +175,7 @@ static bool would_take(const tsi_remote *remote, const tsi_seat *seat)
 
 static void mark_wanted(tsi_seat *seat, ts_priority priority)
 {
-    if (!tsi_load(&seat->wanted) || priority < tsi_load(&seat->wanted)) {
+    if (!tsi_load(&seat->wanted) || priority < (ts_priority)tsi_load(&seat->wanted)) {
         tsi_store(&seat->wanted, priority);
     }
 }
