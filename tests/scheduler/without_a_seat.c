@@ -1,4 +1,5 @@
 /* Code that runs without a seat, or lends its own: it must not come to wait for a holder that wants its lock. */
+#include "support/patience.h"
 #include "support/test.h"
 
 static void expect_index(size_t begin, size_t end, unsigned slot, void *items)
@@ -145,6 +146,47 @@ TEST_IN(PARALLEL, a_chunk_may_spin_with_yield_for_a_body_of_the_callers_thread)
 }
 
 /* ---- Standbys ---- */
+
+enum { POLLERS = 2, MOST_POLLS = 20000 };
+
+typedef struct pollers {
+    counter arrived;
+    counter children_run;
+    counter ended;
+} pollers;
+
+static void poll_for(const counter *count)
+{
+    for (unsigned polls = 0; polls < MOST_POLLS && counter_get(count) < POLLERS; polls++) {
+        work_for_us(10);
+        ts_yield();
+    }
+    EXPECT_EQ(counter_get(count), POLLERS);
+}
+
+static void poll_for_children(void *arg)
+{
+    pollers *self = arg;
+    if (counter_add(&self->arrived, 1) < POLLERS) {
+        EXPECT_OK(ts_detach(ts_launch(poll_for_children, self, &(ts_task_options){.priority = TS_PRIORITY_LOW})));
+    }
+    poll_for(&self->arrived);
+    EXPECT_OK(ts_detach(ts_launch(count_task, &self->children_run, NULL)));
+    poll_for(&self->children_run);
+    counter_add(&self->ended, 1);
+}
+
+/* The sleeper sends the low pollers to a standby, whose mailbox is then never empty. */
+TEST_IN(ONE_WORKER, a_standby_with_endless_mail_lets_the_pools_work_run)
+{
+    sleeper body;
+    pollers self = {0};
+    sleeper_start(&body, NULL);
+    EXPECT_OK(ts_detach(ts_launch(poll_for_children, &self, &(ts_task_options){.priority = TS_PRIORITY_LOW})));
+    counter_wait(&self.ended, POLLERS);
+    counter_wait(&self.children_run, POLLERS);
+    EXPECT(!sleeper_finish(&body));
+}
 
 static void count_standby(int worker, void *standbys) { counter_add(standbys, worker < 0); }
 

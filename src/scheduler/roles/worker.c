@@ -14,10 +14,26 @@ static struct {
 } workers;
 TSI_FORGET_AT_FORK(workers);
 
+/* Mail may never run out, so the pool's work is sent to another thread if it is more urgent or overdue. */
+static tsi_taken take_only_mail(tsi_thread *thread)
+{
+    const ts_priority of_mail = tsi_mail_priority(thread, TS_PRIORITY_DEFAULT);
+    if (of_mail && !thread->seat->is_fresh && tsi_nobody_idle()) {
+        tsi_taken other = tsi_take_overdue(thread, false);
+        if (!other.job) {
+            other = tsi_take_more_urgent(thread->seat, of_mail);
+        }
+        if (other.job) {
+            return tsi_delegate(thread, other, of_mail) ? (tsi_taken){0} : other;
+        }
+    }
+    return tsi_take_mail(thread, &thread->remote->mailbox, TSI_ALL_PRIORITIES);
+}
+
 /* For a standby that holds a seat but is not its keeper. It takes the pool's jobs in two cases. The seat is wanted,
  * yet was not handed over, so more urgent work is ready. Or the seat came with a delegated job, and nothing more
  * urgent than that is ready: such a body might be suspended here, and the next delegation would need another standby.
- * Otherwise it takes only its mail, and so soon gives the seat up. */
+ * Otherwise it takes only its mail, and gives the seat up when that is done. */
 static TSI_NOINLINE tsi_taken take_in_keepers_place(tsi_thread *thread, bool greedy)
 {
     const ts_priority delegated = thread->delegated_priority;
@@ -31,7 +47,7 @@ static TSI_NOINLINE tsi_taken take_in_keepers_place(tsi_thread *thread, bool gre
         }
         tsi_pass_on(thread, taken); /* it has only just arrived */
     }
-    return tsi_take_mail(thread, &thread->remote->mailbox, TSI_ALL_PRIORITIES);
+    return take_only_mail(thread);
 }
 
 static inline tsi_job *find_job(tsi_thread *thread, bool greedy)
