@@ -34,6 +34,7 @@ TASK_TEST_IN(ORDERED, a_node_has_its_own_priority_again_once_the_urgent_one_is_r
     ts_graph_destroy(graph);
 }
 
+#ifndef TS_SHARED /* which hides the library's own functions */
 static void expect_high(void *const objects[], void *arg)
 {
     (void)objects, (void)arg;
@@ -48,6 +49,7 @@ TEST(a_nodes_body_has_the_inherited_priority)
     expect_run_notes(graph, "h");
     ts_graph_destroy(graph);
 }
+#endif
 
 TEST_IN(ORDERED, a_run_starts_at_the_priority_of_its_most_urgent_node)
 {
