@@ -238,6 +238,21 @@ static void block_until_parent_ends(void *arg)
     ts_blocking_end();
 }
 
+/* Overwrites what the caller's last call has left on the stack, and checks that nobody else writes there. */
+static TSI_NOINLINE void reuse_stack_until_main_goes_on(two_roles *self)
+{
+    volatile unsigned char bytes[4096];
+    for (size_t i = 0; i < sizeof bytes; i++) {
+        bytes[i] = 0xEE;
+    }
+    counter_add(&self->parent_ended, 1);
+    ts_task *on_main = ts_launch(idle_task, NULL, &(ts_task_options){.affinity = TS_AFFINITY_MAIN});
+    EXPECT_OK(ts_join(on_main));
+    for (size_t i = 0; i < sizeof bytes; i++) {
+        EXPECT_EQ(bytes[i], 0xEE);
+    }
+}
+
 static void join_beside_main_work(void *arg)
 {
     two_roles *self = arg;
@@ -249,7 +264,7 @@ static void join_beside_main_work(void *arg)
             ts_detach(ts_launch(block_until_parent_ends, self, &(ts_task_options){.affinity = TS_AFFINITY_MAIN})));
         EXPECT_OK(ts_join(child));
         EXPECT(thread_id() != self->main_thread);
-        counter_add(&self->parent_ended, 1);
+        reuse_stack_until_main_goes_on(self);
     }
 }
 

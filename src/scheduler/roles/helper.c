@@ -316,7 +316,11 @@ static tsi_job *idle(tsi_thread *thread, unsigned seen)
         return NULL;
     }
     const bool open = serves_mailbox(thread, join);
+    const tsi_node *latest = thread->joins.first;
     const bool served_duty = open && tsi_serve_duty(thread);
+    if (thread->joins.first != latest) {
+        return NULL; /* the duty blocked this thread, and the joiner has left it: see blocking.c */
+    }
     if (open && tsi_has_mail(thread)) {
         return thread->seat ? NULL : tsi_await_seat_for_mail(thread, seen);
     }
