@@ -374,6 +374,8 @@ static tsi_taken take_for_loan(tsi_thread *thread, ts_priority priority, tsi_sou
         const bool lacks_threads = overdue.is_backlog && !tsi_can_spare_a_thread(false);
         if (!lacks_threads || (overdue.kind == TSI_QUEUE && tsi_can_spare_a_thread(true))) {
             taken = take_from(thread, overdue, priority, lacks_threads ? SCARCE_BORROWER : BORROWER);
+        } else {
+            tsi_store32(&age_of(overdue)->since, 0); /* or it would stay the latest, and hide every other source */
         }
     }
     if (taken.job && taken.job == own) {

@@ -163,7 +163,8 @@ static bool may_be_joined(tsi_ownership ownership, uint32_t now)
 /* A recursion also has points near its root. Other jobs must not lie buried in a deque that is left alone. */
 void tsi_note_recursion(tsi_seat *seat, tsi_owner owner, bool is_deep)
 {
-    const tsi_ticks now = seat->lookout.last_look;
+    /* If a look follows, it must not take the time since the last for the end of the recursion. */
+    const tsi_ticks now = seat->lookout.countdown <= 1 ? tsi_ticks_now() : seat->lookout.last_look;
     recursion *entry = recursion_for(owner);
     if (is_deep && (tsi_load(&entry->owner) != owner || tsi_elapsed(tsi_load32(&entry->seen), now) > TSI_EQUAL_US)) {
         tsi_store(&entry->owner, owner);
