@@ -114,10 +114,22 @@ static TSI_NOINLINE unsigned spend(const trial *self, unsigned items)
 
 /* A woken body that is not more urgent needs its thread to ask for a seat, which is up to the OS, and then another
  * point. So there the items only slow down, and the trial fails if they run out. */
+static bool only_slows(const trial *self)
+{
+    return self->origin == RESUMED && self->probe.priority >= self->busy.priority;
+}
+
+/* Each standby has an allowance too, and together they could use up the items at full speed. */
+static bool has_spent_all(const trial *self, unsigned count, unsigned begun)
+{
+    return spend(self, count) > allowance(self) ||
+           (only_slows(self) && begun > ITEMS_BEFORE_PROBE + self->workers * allowance(self));
+}
+
 static void stall(trial *self, unsigned items)
 {
     enum { SLOW_ITEM_US = 500 };
-    if (self->origin == RESUMED && self->probe.priority >= self->busy.priority) {
+    if (only_slows(self)) {
         counter_reaches_within(&self->is_over, 1, TS_MICROSECONDS(items * SLOW_ITEM_US));
     } else {
         await_or_fail(self, &self->is_over, 1);
@@ -139,7 +151,7 @@ static bool run_items(trial *self, unsigned count)
             make_probe_ready(self);
         }
         await_or_fail(self, &self->probe_is_ready, 1);
-        if (spend(self, count) > allowance(self) || (launches && self->origin == FROM_LONG_BODY)) {
+        if (has_spent_all(self, count, begun) || (launches && self->origin == FROM_LONG_BODY)) {
             stall(self, count);
         }
     }
