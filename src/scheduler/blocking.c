@@ -95,6 +95,7 @@ ts_status tsi_scope_begin(tsi_thread *thread)
 {
     tsi_release_index(thread);
     tsi_seat_reclaim(thread);
+    tsi_set_lending(thread, false);
     const ts_status status = thread->role->can_be_replaced ? tsi_step_away(thread) : TS_OK;
     if (!thread->fiber->in_scope) {
         thread->fiber->in_scope = true;

@@ -12,7 +12,8 @@
  *
  * Work that can, returns to the loop, which takes the overdue job. A body that cannot lends its seat to another thread,
  * since the job may want a lock that the body holds. That costs a thread, so it is sparing with a backlog: jobs that
- * waited behind others of their source. It all but ignores those that a fork-and-join recursion has left on its deque.
+ * waited behind others of their source. While too many threads have lent their seats, it leaves a backlog to work that
+ * can return. It all but ignores the jobs that a fork-and-join recursion has left on its deque.
  *
  * Without workers, time is the count of looks, so that a schedule repeats. */
 #include "scheduler/fairness.h"
@@ -115,8 +116,17 @@ typedef struct search {
     tsi_source found;
 } search;
 
+/* Each loan may keep a thread for as long as its job runs. */
+bool tsi_can_spare_a_thread(bool is_urgent)
+{
+    return tsi_load(&pool->lenders) < pool->seat_count * (is_urgent ? 3U : 1U);
+}
+
 static void consider(search *self, tsi_source source, tsi_ticks age, bool is_backlog)
 {
+    if (self->would_lend && is_backlog && !tsi_can_spare_a_thread(source.kind == TSI_QUEUE)) {
+        return; /* it would stay the latest, and hide every other source */
+    }
     const bool is_lower = source.priority > self->running;
     tsi_ticks limit = limit_for(source.priority, self->running) + (self->would_lend ? LENDING_DELAY_US : 0);
     if (self->would_lend && source.kind == TSI_DEQUE && tsi_is_in_recursion(&source.seat->deque_age, self->now)) {
@@ -358,25 +368,12 @@ bool tsi_should_return(tsi_thread *thread, ts_priority priority)
     return tsi_pool_has_more_urgent(priority);
 }
 
-/* Each loan may keep a thread for as long as its job runs. */
-bool tsi_can_spare_a_thread(bool is_urgent)
-{
-    tsi_pool_lock();
-    const bool can = pool->unseated < pool->seat_count * (is_urgent ? 3 : 1);
-    tsi_pool_unlock();
-    return can;
-}
-
 static tsi_taken take_for_loan(tsi_thread *thread, ts_priority priority, tsi_source overdue, const tsi_job *own)
 {
     tsi_taken taken = tsi_take_more_urgent(thread->seat, priority);
     if (!taken.job && (overdue.kind == TSI_QUEUE || overdue.kind == TSI_DEQUE)) {
         const bool lacks_threads = overdue.is_backlog && !tsi_can_spare_a_thread(false);
-        if (!lacks_threads || (overdue.kind == TSI_QUEUE && tsi_can_spare_a_thread(true))) {
-            taken = take_from(thread, overdue, priority, lacks_threads ? SCARCE_BORROWER : BORROWER);
-        } else {
-            tsi_store32(&age_of(overdue)->since, 0); /* or it would stay the latest, and hide every other source */
-        }
+        taken = take_from(thread, overdue, priority, lacks_threads ? SCARCE_BORROWER : BORROWER);
     }
     if (taken.job && taken.job == own) {
         tsi_pass_on(thread, taken);
@@ -412,12 +409,15 @@ bool tsi_must_give_way(tsi_thread *thread, ts_priority priority, const tsi_job *
 /* The other work may want a lock that the body holds. So the body waits for its seat only briefly. */
 void tsi_lend_seat(tsi_thread *thread, ts_priority priority, tsi_taken to)
 {
+    tsi_set_lending(thread, true); /* before the borrower can lend in its turn */
     if (!to.job) {
         tsi_seat_hand_over(thread);
     } else if (!tsi_delegate(thread, to, priority)) {
         tsi_pass_on(thread, to);
     }
-    if (!thread->seat) {
+    if (thread->seat) {
+        tsi_set_lending(thread, false);
+    } else {
         tsi_seat_await(thread, priority, tsi_os_now() + TSI_LOOP_PATIENCE_NS);
     }
 }

@@ -189,7 +189,11 @@ static uint64_t rank_of(const tsi_age *age, tsi_ticks now)
     if (!since || (tsi_is_in_recursion(age, now) && waited < TSI_RECURSION_US)) {
         return since != 0;
     }
-    return 2 + waited + (tsi_load32(&age->is_backlog) || waited < TSI_EQUAL_US ? 0 : TSI_LOWER_US);
+    if (!tsi_load32(&age->is_backlog)) {
+        return 2 + waited + (waited < TSI_EQUAL_US ? 0 : TSI_LOWER_US);
+    }
+    /* One that may get no loan would grow old enough to hide the others. */
+    return 2 + (waited < TSI_LOWER_US || tsi_can_spare_a_thread(false) ? waited : TSI_LOWER_US);
 }
 
 static void survey(tsi_ticks now)

@@ -98,6 +98,7 @@ struct tsi_thread {
     tsi_reader duty_reader;
 
     bool is_counted;                /* among the pool's `unseated` */
+    bool is_lending;                /* among its `lenders` */
     tsi_seat *vacated;              /* see seats/vacancy.c */
     tsi_seat *indexed;              /* whose index its present job uses: see seats/index.c */
     ts_priority delegated_priority; /* of the job that its seat came with, or 0 */

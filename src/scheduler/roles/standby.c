@@ -185,6 +185,7 @@ bool tsi_seat_fill(tsi_seat *seat)
     const bool filled = holder && (heir || !needs_heir) && tsi_cas(&seat->vacated_by, holder, 0);
     if (filled) {
         tsi_the_pool.unseated++;
+        tsi_add(&tsi_the_pool.lenders, 1);
         if (needs_heir) {
             tsi_seat_set_keeper(seat, &heir->thread.remote);
         }

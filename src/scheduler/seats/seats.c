@@ -45,6 +45,7 @@ static void set_counted(tsi_thread *thread, bool counted)
 {
     pool->unseated += (unsigned)counted - thread->is_counted;
     thread->is_counted = counted;
+    tsi_set_lending(thread, thread->is_lending && counted);
 }
 
 void tsi_pool_wake(tsi_remote *remote) { tsi_parker_wake_deferred(&remote->parker, &pool->to_unpark); }

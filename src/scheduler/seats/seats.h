@@ -110,6 +110,7 @@ typedef struct tsi_pool {
     tsi_list sleepers;     /* seats, in the order in which to wake them */
     tsi_list requests;     /* threads that want a seat, in the order in which they asked */
     unsigned unseated;     /* threads that may be running a job without a seat */
+    tsi_atomic lenders;    /* those of them that gave way to other work; needs no lock, and orders nothing */
     tsi_waiter *drainer;
     tsi_atomic unseated_pending;
     TSI_WATCH_FIELD(tsi_atomic unseated_jobs_started)
@@ -179,6 +180,15 @@ bool tsi_seat_hand_over(tsi_thread *thread);
 
 /* Keeps the scheduler from stopping while the thread works without a seat. */
 void tsi_count_unseated(tsi_thread *thread);
+
+/* A thread is lending from when it gives way until it sits, stands down or blocks. */
+static inline void tsi_set_lending(tsi_thread *thread, bool is_lending)
+{
+    if (thread->is_lending != is_lending) {
+        thread->is_lending = is_lending;
+        tsi_add(&tsi_the_pool.lenders, is_lending ? 1 : SIZE_MAX);
+    }
+}
 
 /* For a thread that has nothing to run, on its own stack: gives up its seat, request and count. */
 void tsi_stand_down(tsi_thread *thread);

@@ -100,6 +100,7 @@ void tsi_seat_reclaim_after_all(tsi_thread *thread)
     tsi_pool_lock();
     pool->unseated -= thread->is_counted; /* the winner has counted it */
     thread->is_counted = true;
+    thread->is_lending = true; /* likewise */
     tsi_pool_unlock();
 }
 
