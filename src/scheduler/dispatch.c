@@ -177,11 +177,17 @@ bool tsi_pool_has_more_urgent(ts_priority than)
            (than == TS_PRIORITY_LOW && (tsi_queue_has_work(tsi_queue_for(TS_PRIORITY_NORMAL)) || local_work_visible()));
 }
 
-/* A body of the pool's that has no seat may be waiting for one, or keeping one that has been assigned to it. */
+/* A body of the pool's that has no seat may be waiting for one, or keeping one that has been assigned to it. Without
+ * workers, the pool's jobs may have no other thread than that of a main-thread body. */
 bool tsi_others_are_ready(const tsi_thread *thread)
 {
-    return tsi_has_mail(thread) || tsi_duty_has_work(thread) ||
-           (thread->seat ? tsi_load(&thread->seat->wanted) || tsi_work_visible() : tsi_runs_pool_work(thread));
+    if (tsi_has_mail(thread) || tsi_duty_has_work(thread)) {
+        return true;
+    }
+    if (thread->seat) {
+        return tsi_load(&thread->seat->wanted) || tsi_work_visible();
+    }
+    return tsi_runs_pool_work(thread) || (tsi_scheduler_settings.config.single_threaded && tsi_work_visible());
 }
 
 static inline bool may_start(const tsi_thread *thread, ts_priority priority)
