@@ -51,11 +51,18 @@ static void race_after_a_wait(void *arg)
     meet(finished, self);
 }
 
+/* The racers spin for each other, so they must not resume on the same thread. */
+static ts_task *launch_racer(size_t *index)
+{
+    return ts_launch(race_after_a_wait, index,
+                     &(ts_task_options){.affinity = TS_AFFINITY_WORKER, .worker = (unsigned)*index});
+}
+
 static ts_status race(void)
 {
     size_t racers[RACERS] = {0, 1};
-    ts_task *first = ts_launch(race_after_a_wait, &racers[0], NULL);
-    const ts_status status = ts_join(ts_launch(race_after_a_wait, &racers[1], NULL));
+    ts_task *first = launch_racer(&racers[0]);
+    const ts_status status = ts_join(launch_racer(&racers[1]));
     return ts_join(first) == TS_OK ? status : TS_FAILED;
 }
 
