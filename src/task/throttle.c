@@ -6,10 +6,10 @@
  * task, after queueing itself again if room is left.
  *
  * The contenders may be waiting, through some holder, for a task that is held. One that a holder has launched, at any
- * remove, therefore has a higher limit. And a lane that has released nothing for an interval raises its limit. It
- * doubles the limit if no contender has resumed and some holder is waiting in ts, or polling with sleeps or yields.
- * Otherwise the holder is probably just slow, and the steps are small and grow rarer. A limit falls again as tasks
- * flow.
+ * remove, therefore has an allowance above the limit. That lapses while such tasks are held too, or each raise would
+ * grant it anew. And a lane that has released nothing for an interval raises its limit. It doubles the limit if no
+ * contender has resumed and some holder is waiting in ts, or polling with sleeps or yields. Otherwise the holder is
+ * probably just slow, and the steps are small and grow rarer. A limit falls again as tasks flow.
  *
  * A lane is under the lock, but for `contenders`. Whoever changes that takes the lock only while `tsi_is_congested`,
  * which is set before anything is held. While it is set the timers' thread ticks, so a missed release is only late.
@@ -34,6 +34,7 @@ typedef struct lane {
     tsi_job_list held;
     tsi_job release;
     bool release_is_queued;
+    bool allowance_is_spent; /* until `held` is next empty */
 
     bool has_released; /* these two: since `since` */
     bool has_resumed;
@@ -115,9 +116,11 @@ bool tsi_throttle_after_all(ts_task *task, ts_priority priority, tsi_thread *thr
     }
     lane *self = &throttle.lanes[tsi_priority_index(priority)];
     tsi_lock_acquire(&throttle.lock);
-    const size_t limit = limit_of(self) + (task->is_for_holder ? usual_limit() : 0);
+    self->allowance_is_spent &= self->held.first != NULL;
+    const size_t limit = limit_of(self) + (task->is_for_holder && !self->allowance_is_spent ? usual_limit() : 0);
     const bool holds = may_hold() && tsi_load(&tsi_is_congested) && tsi_load(&self->contenders) >= limit;
     if (holds) {
+        self->allowance_is_spent |= task->is_for_holder;
         tsi_pending_add(thread, 1);
         tsi_job_list_append(&self->held, &task->job);
         self->since += counts_polls() && self->since ? TSI_POLL_NS : 0; /* holding a task back takes no time */

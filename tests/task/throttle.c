@@ -357,6 +357,36 @@ TEST_IN(SINGLE_THREADED, without_workers_tasks_do_not_pile_up_behind_a_sleeping_
     ck_assert_uint_eq(jam_finish(&self), JAMMED);
 }
 
+enum { BURST = 200, BURSTS = 5, BURSTS_TO_SPEND_ALLOWANCE = 2 };
+
+static void launch_burst(void *const objects[], void *arg)
+{
+    (void)objects;
+    jam *self = arg;
+    launch_crowd(&self->crowd, BURST, SINGLY, NULL, NULL);
+}
+
+/* After each burst the limit is raised once, by an eighth. That must not earn the next burst another allowance. */
+TEST_IN(SINGLE_THREADED, a_stream_of_tasks_from_holders_does_not_drive_the_limit_up)
+{
+    jam self = {.crowd = crowd_create(1), .wake = ts_token_create()};
+    ts_guarded *other = int_create("other", 0);
+    ASSERT_OK(ts_detach(ts_access_async(TS_USES(TS_WRITE(self.crowd.objects[0])), sleep_until_cancelled, &self, NULL)));
+    counter_wait(&self.is_held, 1);
+    for (unsigned burst = 1; burst <= BURSTS; burst++) {
+        const unsigned before = counter_get(&self.crowd.begun);
+        ASSERT_OK(ts_access(TS_USES(TS_WRITE(other)), launch_burst, &self, NULL));
+        ts_pump();
+        const unsigned begun = counter_get(&self.crowd.begun);
+        while (begun < burst * BURST && counter_get(&self.crowd.begun) == begun) {
+            ts_pump();
+        }
+        EXPECT(burst <= BURSTS_TO_SPEND_ALLOWANCE || counter_get(&self.crowd.begun) <= before + before / 4);
+    }
+    ts_guarded_destroy(other);
+    EXPECT_EQ(jam_finish(&self), BURST * BURSTS);
+}
+
 static void sleep_then_await_the_crowd(void *const objects[], void *arg)
 {
     sleep_until_cancelled(objects, arg);
