@@ -217,7 +217,7 @@ static void access_body(void *const objects[], void *object)
     EXPECT_OK(ts_access(TS_USES(TS_WRITE((ts_guarded *)object)), idle_body, NULL, NULL));
 }
 
-TEST_IN(THREADED, waits_for_objects_are_counted_before_and_during_the_body)
+TEST_IN(THREADED | NOTHING_OVERDUE, waits_for_objects_are_counted_before_and_during_the_body)
 {
     ts_guarded *object = int_create("held", 0);
     traced self = traced_create("waiters", 0);
