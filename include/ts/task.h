@@ -88,7 +88,7 @@ TS_API ts_status ts_join_result_at(ts_site site, ts_task *task, void *result, si
 TS_API ts_status ts_try_take(ts_task *task, void *result, size_t size);
 
 /* Lets other ready work run, the most urgent first, so polling with it always ends. That counts as a wait
- * if there is any. Does nothing outside a task or under an open guard. */
+ * if there is any. Outside a task it runs a little of what ts_pump would. Does nothing under an open guard. */
 TS_API void ts_yield(void);
 
 TS_END_DECLS

@@ -397,6 +397,15 @@ void ts_pump(void)
     }
 }
 
+void tsi_yield_on_own_stack(tsi_thread *thread)
+{
+    if (!thread->role) {
+        thread->is_yielding = true;
+        visit(thread, &(tsi_join){0});
+        thread->is_yielding = false;
+    }
+}
+
 void tsi_waiter_wait(tsi_waiter *waiter, const tsi_wait_terms *terms)
 {
     if (!waiter->fiber) {

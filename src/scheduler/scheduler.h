@@ -83,8 +83,11 @@ bool tsi_may_continue(tsi_thread *thread, ts_priority priority);
 /* For a job that is about to return: makes another, of any owner, the thread's next, if that starves none. */
 bool tsi_hand_on(tsi_thread *thread, tsi_job *job, ts_priority priority);
 
-/* For ts_yield: whether any other work could use the caller's thread or seat. */
+/* For ts_yield: whether any other code could use the caller's thread or seat. */
 bool tsi_others_are_ready(const tsi_thread *thread);
+
+/* ts_yield outside any task: a ts_pump that ends although work is still ready, since that may poll for the caller. */
+void tsi_yield_on_own_stack(tsi_thread *thread);
 
 /* Says that queued jobs may now have that priority. They are moved soon, if the pool is busy. It takes no lock. */
 void tsi_priorities_raised(ts_priority to);

@@ -97,6 +97,8 @@ struct tsi_thread {
     unsigned duty_jobs;    /* that it has taken lately */
     tsi_reader duty_reader;
 
+    bool is_yielding; /* its visit is for ts_yield, and ends after one job of each kind */
+
     bool is_counted;                /* among the pool's `unseated` */
     bool is_lending;                /* among its `lenders` */
     tsi_seat *vacated;              /* see seats/vacancy.c */

@@ -197,7 +197,7 @@ void ts_yield(void)
     TSI_SHUFFLE_POINT();
     tsi_thread *thread = tsi_thread_self();
     const tsi_body *body = tsi_body_current(thread);
-    if (!thread->fiber || tsi_body_is_guarded(body)) {
+    if (tsi_body_is_guarded(body)) {
         return;
     }
     for (const tsi_body *around = body; around; around = tsi_body_enclosing(around)) {
@@ -205,9 +205,13 @@ void ts_yield(void)
             tsi_store32(&around->activity->has_polled, true);
         }
     }
+    tsi_throttle_note_yield(body);
+    if (!thread->fiber) {
+        tsi_yield_on_own_stack(thread);
+        return;
+    }
     tsi_seat_reclaim(thread);
     tsi_poll_timers();
-    tsi_throttle_note_yield(body);
     if (tsi_others_are_ready(thread)) {
         tsi_look_soon(thread->seat);
         tsi_body_requeue(body, thread, NULL);

@@ -104,23 +104,6 @@ TEST_IN(ALL_MODES | NOTHING_OVERDUE, main_work_starts_by_priority_and_may_suspen
     ts_signal_release(go);
 }
 
-static void poll_for_a_child(void *runs)
-{
-    enum { MOST_POLLS = 1000 };
-    EXPECT_OK(ts_detach(ts_launch(count_task, runs, NULL)));
-    for (unsigned polls = 0; polls < MOST_POLLS && !counter_get(runs); polls++) {
-        ts_yield();
-    }
-    EXPECT_EQ(counter_get(runs), 1);
-}
-
-TEST_IN(SINGLE_THREADED, main_thread_work_that_yields_lets_the_pools_work_run)
-{
-    counter runs = {0};
-    ASSERT_OK(ts_join(ts_launch(poll_for_a_child, &runs, &on_main)));
-    ts_scheduler_destroy();
-}
-
 static void use_the_pool_from_off_it(void *arg)
 {
     counter items = {0};

@@ -167,7 +167,7 @@ TASK_TEST_IN(SERIAL, yield_does_nothing_under_a_guard)
     ts_guarded_destroy(object);
 }
 
-TEST(yield_does_nothing_off_the_pool)
+TEST_IN(THREADED, a_yield_outside_any_task_leaves_the_pools_work_to_workers)
 {
     workers_hold();
     detach_note('h', TS_PRIORITY_HIGH);

@@ -369,7 +369,7 @@ static bool may_start_first(tsi_thread *thread, tsi_join *join)
 static void visit(tsi_thread *thread, tsi_join *join)
 {
     if (!join->waiter) {
-        while (tsi_serve_duty(thread)) {
+        while (tsi_serve_duty(thread) && !thread->is_yielding) {
         }
         return;
     }

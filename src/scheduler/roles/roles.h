@@ -125,10 +125,10 @@ bool tsi_serve_duty(tsi_thread *thread);
 /* tsi_park, which the thread's duty also ends. The first call only makes it a reader of that, and returns. */
 void tsi_thread_park(tsi_thread *thread, unsigned seen, uint64_t deadline);
 
-/* Whether the wait on the thread's own stack has been woken. */
+/* Whether the code on the thread's own stack could go on: it has been woken, or it only yields. */
 static inline bool tsi_visit_is_over(const tsi_thread *thread)
 {
-    return tsi_parker_read(&thread->remote->parker) & TSI_PARKER_FINISHED;
+    return (tsi_parker_read(&thread->remote->parker) & TSI_PARKER_FINISHED) || thread->is_yielding;
 }
 
 /* ---- serial.c and shuffle.c ---- */

@@ -63,7 +63,7 @@ static bool send_home(const tsi_thread *thread, tsi_taken taken)
 
 tsi_job *tsi_serial_next_job(tsi_thread *thread, tsi_taken (*take)(tsi_thread *thread, bool greedy))
 {
-    if (tsi_visit_is_over(thread) || !tsi_seat_pick_up(thread)) {
+    if (!tsi_seat_pick_up(thread) || (tsi_visit_is_over(thread) && !(thread->is_yielding && thread->seat->is_fresh))) {
         return NULL;
     }
     tsi_seat *seat = thread->seat;
@@ -132,7 +132,7 @@ static void pump(tsi_thread *thread)
             tsi_serve_ready(thread);
         }
         tsi_stand_down(thread);
-    } while (tsi_serve_duty(thread));
+    } while (tsi_serve_duty(thread) && !thread->is_yielding);
 }
 
 void tsi_serial_visit(tsi_thread *thread, tsi_join *join)

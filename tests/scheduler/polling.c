@@ -1,0 +1,143 @@
+/* Polling with ts_yield, where the poller and what it polls for have only one thread between them. */
+#include "support/test.h"
+
+enum { MOST_POLLS = 100000 };
+
+static const ts_task_options on_main = {.affinity = TS_AFFINITY_MAIN};
+
+static void poll_until(const counter *count, unsigned target)
+{
+    for (unsigned polls = 0; polls < MOST_POLLS && counter_get(count) < target; polls++) {
+        ts_yield();
+    }
+    EXPECT(counter_get(count) >= target);
+}
+
+/* Such work has no thread but the test's own. */
+static const ts_task_options *on_this_thread(void) { return test_config().single_threaded ? NULL : &on_main; }
+
+static void poll_for_a_child(void *runs)
+{
+    EXPECT_OK(ts_detach(ts_launch(count_task, runs, NULL)));
+    poll_until(runs, 1);
+}
+
+TEST_IN(SINGLE_THREADED, main_thread_work_that_yields_lets_the_pools_work_run)
+{
+    counter runs = {0};
+    ASSERT_OK(ts_join(ts_launch(poll_for_a_child, &runs, &on_main)));
+    ts_scheduler_destroy();
+}
+
+/* ---- A body polls for the code that waits outside ---- */
+
+typedef struct handshake {
+    ts_signal *started;
+    counter answered;
+} handshake;
+
+static void signal_then_poll(void *arg)
+{
+    handshake *self = arg;
+    ts_signal_trigger(self->started);
+    poll_until(&self->answered, 1);
+}
+
+static void shake_hands(const ts_task_options *options)
+{
+    handshake self = {.started = ts_signal_create(NULL)};
+    ts_task *task = ts_launch(signal_then_poll, &self, options);
+    EXPECT_OK(ts_signal_wait(self.started));
+    counter_add(&self.answered, 1);
+    EXPECT_OK(ts_join(task));
+    ts_signal_release(self.started);
+}
+
+TEST_IN(SINGLE_THREADED, a_task_that_yields_lets_its_threads_wait_return) { shake_hands(NULL); }
+
+TEST(main_thread_work_that_yields_lets_its_threads_wait_return) { shake_hands(&on_main); }
+
+static void poll_for_seconds(void *answered)
+{
+    for (const uint64_t end = ts_now() + TS_SECONDS(10); ts_now() < end && !counter_get(answered);) {
+        ts_yield();
+    }
+}
+
+TEST(a_wait_times_out_while_its_task_polls)
+{
+    counter answered = {0};
+    ts_task *task = ts_launch(poll_for_seconds, &answered, on_this_thread());
+    EXPECT_STATUS(ts_await_for(task, &(ts_wait_options){.timeout_ns = TS_MILLISECONDS(1)}), TS_TIMED_OUT);
+    EXPECT_STATUS(ts_await_for(task, &(ts_wait_options){.timeout_ns = TS_MILLISECONDS(1)}), TS_TIMED_OUT);
+    counter_add(&answered, 1);
+    EXPECT_OK(ts_join(task));
+}
+
+/* ---- Code outside any task polls ---- */
+
+TEST(a_yield_outside_any_task_runs_work_that_has_no_other_thread)
+{
+    counter runs = {0};
+    ASSERT_OK(ts_detach(ts_launch(count_task, &runs, on_this_thread())));
+    ASSERT_OK(ts_detach(ts_launch(count_task, &runs, &on_main)));
+    poll_until(&runs, 2);
+    ts_scheduler_destroy();
+}
+
+enum { TURNS = 100 };
+
+static void take_even_turns(void *turn)
+{
+    for (unsigned i = 2; i <= TURNS; i += 2) {
+        poll_until(turn, i - 1);
+        counter_add(turn, 1);
+    }
+}
+
+static void take_turns(const ts_task_options *options)
+{
+    counter turn = {0};
+    ts_task *task = ts_launch(take_even_turns, &turn, options);
+    for (unsigned i = 1; i < TURNS; i += 2) {
+        counter_add(&turn, 1);
+        poll_until(&turn, i + 1);
+    }
+    EXPECT_OK(ts_join(task));
+}
+
+TEST_IN(SINGLE_THREADED, a_task_and_its_caller_can_poll_for_each_other) { take_turns(NULL); }
+
+TEST(main_thread_work_and_its_caller_can_poll_for_each_other) { take_turns(&on_main); }
+
+TEST(a_yield_outside_any_task_reaches_low_work_behind_a_body_that_polls)
+{
+    counter runs = {0};
+    ts_task_options options = {.affinity = test_config().single_threaded ? TS_AFFINITY_ANY : TS_AFFINITY_MAIN,
+                               .priority = TS_PRIORITY_HIGH};
+    ts_task *poller = ts_launch(poll_for_seconds, &runs, &options);
+    options.priority = TS_PRIORITY_LOW;
+    ts_task *low = ts_launch(count_task, &runs, &options);
+    poll_for_seconds(&runs);
+    EXPECT_EQ(counter_get(&runs), 1);
+    EXPECT_OK(ts_join(poller));
+    EXPECT_OK(ts_join(low));
+}
+
+TEST(a_yield_outside_any_task_does_nothing_under_a_guard)
+{
+    ts_guarded *object = int_create("object", 0);
+    EXPECT(ts_guard_write(object) != NULL);
+    ASSERT_OK(ts_detach(ts_launch(note_task, LETTER('a'), on_this_thread())));
+    ts_yield();
+    EXPECT_TEXT(notes(), "");
+    ts_guard_end();
+    ts_guarded_destroy(object);
+}
+
+TEST_IN(NO_SCHEDULER, a_yield_needs_no_scheduler)
+{
+    thread_set_errno(7);
+    ts_yield();
+    EXPECT_EQ(thread_errno(), 7);
+}
