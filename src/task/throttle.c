@@ -7,9 +7,10 @@
  *
  * The contenders may be waiting, through some holder, for a task that is held. One that a holder has launched, at any
  * remove, therefore has an allowance above the limit. That lapses while such tasks are held too, or each raise would
- * grant it anew. And a lane that has released nothing for an interval raises its limit. It doubles the limit if no
- * contender has resumed and some holder is waiting in ts, or polling with sleeps or yields. Otherwise the holder is
- * probably just slow, and the steps are small and grow rarer. A limit falls again as tasks flow.
+ * grant it anew. The latest of those are then held apart, and get every other release. And a lane that has released
+ * nothing for an interval raises its limit. It doubles the limit if no contender has resumed and some holder is waiting
+ * in ts, or polling with sleeps or yields. Otherwise the holder is probably just slow, and the steps are small and grow
+ * rarer. A limit falls again as tasks flow.
  *
  * A lane is under the lock, but for `contenders`. Whoever changes that takes the lock only while `tsi_is_congested`,
  * which is set before anything is held. While it is set the timers' thread ticks, so a missed release is only late.
@@ -22,6 +23,7 @@
 
 enum {
     SUSPECTS = 251,
+    MOST_APART = 64,
     FIRST_INTERVAL_NS = 1000000,
     HOLDER_WAITS_INTERVAL_NS = 4000000,
     LONGEST_INTERVAL_NS = 128000000,
@@ -32,9 +34,12 @@ typedef struct lane {
     _Alignas(TSI_CACHE_LINE) tsi_atomic contenders;
     size_t extra; /* the limit, above the usual */
     tsi_job_list held;
+    tsi_job_list apart; /* the latest held tasks that are for holders; an older one moves to `held` */
+    size_t apart_count;
+    bool apart_goes_next;
     tsi_job release;
     bool release_is_queued;
-    bool allowance_is_spent; /* until `held` is next empty */
+    bool allowance_is_spent; /* until nothing is held */
 
     bool has_released; /* these two: since `since` */
     bool has_resumed;
@@ -61,6 +66,7 @@ static size_t limit_of(const lane *self) { return usual_limit() + self->extra; }
 static bool counts_polls(void) { return tsi_scheduler_settings.config.single_threaded; }
 static bool may_hold(void) { return !counts_polls() || tsi_load(&throttle.waiting_holders) == 0; }
 static bool has_room(const lane *self) { return tsi_load(&self->contenders) < limit_of(self) || !may_hold(); }
+static bool is_holding(const lane *self) { return self->held.first || self->apart.first; }
 static ts_priority priority_of(const lane *self) { return tsi_priority_at((size_t)(self - throttle.lanes)); }
 
 static tsi_atomic32 *suspicion_of(const ts_task *task)
@@ -78,12 +84,34 @@ void tsi_throttle_reset(void)
 
 /* ---- Holding and releasing ---- */
 
+static tsi_job *take_apart(lane *self)
+{
+    self->apart_count--;
+    return tsi_job_list_remove_after(&self->apart, NULL);
+}
+
+static void hold(lane *self, ts_task *task)
+{
+    tsi_job_list_append(task->is_for_holder ? &self->apart : &self->held, &task->job);
+    self->apart_count += task->is_for_holder;
+    if (self->apart_count > MOST_APART) {
+        tsi_job_list_append(&self->held, take_apart(self));
+    }
+}
+
+static tsi_job *take_next(lane *self)
+{
+    const bool is_apart = self->apart.first && (self->apart_goes_next || !self->held.first);
+    self->apart_goes_next = !is_apart;
+    return is_apart ? take_apart(self) : tsi_job_list_remove_after(&self->held, NULL);
+}
+
 static void run_release(tsi_job *job, tsi_thread *thread);
 
 static void release_if_room(lane *self)
 {
     static const tsi_job_type release_type = {.run = run_release};
-    if (self->held.first && !self->release_is_queued && has_room(self)) {
+    if (is_holding(self) && !self->release_is_queued && has_room(self)) {
         self->release_is_queued = true;
         self->release = (tsi_job){.type = &release_type};
         tsi_offer(tsi_thread_self(), &self->release, priority_of(self));
@@ -94,15 +122,15 @@ static void run_release(tsi_job *job, tsi_thread *thread)
 {
     lane *self = TSI_CONTAINER(job, lane, release);
     tsi_lock_acquire(&throttle.lock);
-    tsi_job *oldest = self->held.first && has_room(self) ? tsi_job_list_remove_after(&self->held, NULL) : NULL;
-    self->has_released |= oldest != NULL;
+    tsi_job *next = is_holding(self) && has_room(self) ? take_next(self) : NULL;
+    self->has_released |= next != NULL;
     self->release_is_queued = false;
     release_if_room(self);
     tsi_lock_release(&throttle.lock);
-    if (oldest) {
+    if (next) {
         tsi_pending_add(thread, -1);
-        tsi_fiber_locals(thread->fiber)->released = oldest;
-        oldest->type->run(oldest, thread);
+        tsi_fiber_locals(thread->fiber)->released = next;
+        next->type->run(next, thread);
     }
 }
 
@@ -116,17 +144,30 @@ bool tsi_throttle_after_all(ts_task *task, ts_priority priority, tsi_thread *thr
     }
     lane *self = &throttle.lanes[tsi_priority_index(priority)];
     tsi_lock_acquire(&throttle.lock);
-    self->allowance_is_spent &= self->held.first != NULL;
+    self->allowance_is_spent &= is_holding(self);
     const size_t limit = limit_of(self) + (task->is_for_holder && !self->allowance_is_spent ? usual_limit() : 0);
     const bool holds = may_hold() && tsi_load(&tsi_is_congested) && tsi_load(&self->contenders) >= limit;
     if (holds) {
         self->allowance_is_spent |= task->is_for_holder;
         tsi_pending_add(thread, 1);
-        tsi_job_list_append(&self->held, &task->job);
+        hold(self, task);
         self->since += counts_polls() && self->since ? TSI_POLL_NS : 0; /* holding a task back takes no time */
     }
     tsi_lock_release(&throttle.lock);
     return holds;
+}
+
+/* Returns how many have left the list. */
+static size_t submit_raised(tsi_job_list *list, ts_priority priority)
+{
+    tsi_thread *thread = tsi_thread_self();
+    size_t count = 0;
+    for (tsi_job_list raised = tsi_job_list_take_raised(list, priority); raised.first; count++) {
+        tsi_job *job = tsi_job_list_remove_after(&raised, NULL);
+        tsi_offer(thread, job, tsi_job_priority(job, priority));
+        tsi_pending_add(thread, -1);
+    }
+    return count;
 }
 
 void tsi_throttle_sort(void)
@@ -134,14 +175,10 @@ void tsi_throttle_sort(void)
     if (!tsi_load(&tsi_is_congested)) {
         return;
     }
-    tsi_thread *thread = tsi_thread_self();
     tsi_lock_acquire(&throttle.lock);
     for (lane *self = throttle.lanes + 1; self < throttle.lanes + TSI_PRIORITIES; self++) {
-        for (tsi_job_list raised = tsi_job_list_take_raised(&self->held, priority_of(self)); raised.first;) {
-            tsi_job *job = tsi_job_list_remove_after(&raised, NULL);
-            tsi_offer(thread, job, tsi_job_priority(job, priority_of(self)));
-            tsi_pending_add(thread, -1);
-        }
+        submit_raised(&self->held, priority_of(self));
+        self->apart_count -= submit_raised(&self->apart, priority_of(self));
     }
     tsi_lock_release(&throttle.lock);
 }
@@ -211,7 +248,7 @@ static void raise_limit(lane *self)
 
 static void review(lane *self, uint64_t now)
 {
-    if (!self->held.first) {
+    if (!is_holding(self)) {
         const bool has_drained = tsi_load(&self->contenders) < usual_limit();
         self->interval = has_drained || self->has_resumed ? FIRST_INTERVAL_NS : self->interval;
         self->stalled_for = 0;
@@ -247,7 +284,7 @@ uint64_t tsi_throttle_tick(uint64_t now)
     for (lane *self = throttle.lanes; self < throttle.lanes + TSI_PRIORITIES && tsi_load(&tsi_is_congested); self++) {
         self->interval = self->interval ? self->interval : FIRST_INTERVAL_NS;
         review(self, now);
-        is_congested |= self->held.first || tsi_load(&self->contenders) >= usual_limit() / 2;
+        is_congested |= is_holding(self) || tsi_load(&self->contenders) >= usual_limit() / 2;
     }
     tsi_store(&tsi_is_congested, is_congested);
     for (size_t i = 0; i < TSI_PRIORITIES && !is_congested; i++) {

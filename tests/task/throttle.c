@@ -387,6 +387,46 @@ TEST_IN(SINGLE_THREADED, a_stream_of_tasks_from_holders_does_not_drive_the_limit
     EXPECT_EQ(jam_finish(&self), BURST * BURSTS);
 }
 
+typedef struct errand {
+    jam jam;
+    crowd aside; /* on another object, but like the jam's tasks in function and site */
+    unsigned begun_meanwhile;
+} errand;
+
+static void sleep_then_await_a_child(void *const objects[], void *arg)
+{
+    errand *self = arg;
+    sleep_until_cancelled(objects, &self->jam);
+    const unsigned before = counter_get(&self->jam.crowd.begun);
+    launch_crowd(&self->aside, 1, SINGLY, NULL, NULL);
+    while (!counter_get(&self->aside.finished)) {
+        EXPECT_OK(ts_sleep(1, NULL));
+    }
+    self->begun_meanwhile = counter_get(&self->jam.crowd.begun) - before;
+}
+
+TEST_IN(SINGLE_THREADED, a_holders_task_does_not_wait_for_the_crowd_once_another_has_spent_the_allowance)
+{
+    errand self = {.jam = {.crowd = crowd_create(1), .wake = ts_token_create()}, .aside = crowd_create(1)};
+    ts_guarded *other = int_create("other", 0);
+    counter_add(&self.aside.begun, QUEUE_OF_WAITERS); /* so that its one task need not wait for more */
+    ts_task *slow =
+        ts_access_async(TS_USES(TS_WRITE(self.jam.crowd.objects[0])), sleep_then_await_a_child, &self, NULL);
+    counter_wait(&self.jam.is_held, 1);
+    launch_crowd(&self.jam.crowd, JAMMED, SINGLY, NULL, NULL);
+    ts_pump();
+    for (unsigned burst = 0; burst < BURSTS; burst++) {
+        ASSERT_OK(ts_access(TS_USES(TS_WRITE(other)), launch_burst, &self.jam, NULL));
+    }
+    ts_pump();
+    ts_token_cancel(self.jam.wake);
+    ASSERT_OK(ts_join(slow));
+    ck_assert_uint_lt(self.begun_meanwhile, MOST_UNFINISHED / 2);
+    ts_guarded_destroy(other);
+    EXPECT_EQ(crowd_destroy(&self.aside), 1);
+    EXPECT_EQ(jam_finish(&self.jam), JAMMED + BURSTS * BURST);
+}
+
 static void sleep_then_await_the_crowd(void *const objects[], void *arg)
 {
     sleep_until_cancelled(objects, arg);
