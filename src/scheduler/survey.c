@@ -196,6 +196,13 @@ static uint64_t rank_of(const tsi_age *age, tsi_ticks now)
     return 2 + (waited < TSI_LOWER_US || tsi_can_spare_a_thread(false) ? waited : TSI_LOWER_US);
 }
 
+static bool goes_before(const tsi_age *age, const tsi_age *other, tsi_ticks now)
+{
+    const uint64_t rank = rank_of(age, now), other_rank = rank_of(other, now);
+    return rank != other_rank ? rank > other_rank
+                              : tsi_elapsed(tsi_load32(&age->since), now) > tsi_elapsed(tsi_load32(&other->since), now);
+}
+
 static void survey(tsi_ticks now)
 {
     if (!surveyor.sort_cost || tsi_elapsed(surveyor.sorted, now) / SORT_COST_FACTOR >= surveyor.sort_cost) {
@@ -211,7 +218,7 @@ static void survey(tsi_ticks now)
         const size_t top = tsi_load(&seat->deque.top);
         const ptrdiff_t size = tsi_deque_size(&seat->deque);
         note_age(&seat->deque_age, size > 0, top, top + (size_t)size, now);
-        oldest = rank_of(&seat->deque_age, now) > rank_of(&oldest->deque_age, now) ? seat : oldest;
+        oldest = goes_before(&seat->deque_age, &oldest->deque_age, now) ? seat : oldest;
     }
     tsi_store32(&tsi_the_survey.oldest_deque, oldest->index);
     tsi_store32(&tsi_the_survey.surveyed, now);

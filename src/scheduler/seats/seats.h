@@ -181,7 +181,7 @@ bool tsi_seat_hand_over(tsi_thread *thread);
 /* Keeps the scheduler from stopping while the thread works without a seat. */
 void tsi_count_unseated(tsi_thread *thread);
 
-/* A thread is lending from when it gives way until it sits, stands down or blocks. */
+/* A thread is lending from when it gives way until it sits or stands down, but not during a blocking scope. */
 static inline void tsi_set_lending(tsi_thread *thread, bool is_lending)
 {
     if (thread->is_lending != is_lending) {
