@@ -71,7 +71,9 @@ void tsi_submit_to(tsi_thread *thread, tsi_job *job, ts_priority priority, tsi_p
     if (mailbox) {
         tsi_pending_add(thread, 1); /* until tsi_take_mail */
         TSI_NET_HOOK(if (place == TS_AFFINITY_MAIN) { tsi_net_alert(); });
-        tsi_mailbox_put(mailbox, job, priority, false, NULL);
+        if (tsi_mailbox_put(mailbox, job, priority, false, NULL)) {
+            tsi_note_core_wanted(priority);
+        }
     } else {
         tsi_submit(thread, job, priority);
     }

@@ -26,6 +26,7 @@ enum {
     HIGHER_US = 120,        /* only where there are no points: see seats/vacancy.c */
     LENDING_DELAY_US = 400, /* so that work which can return does so first */
     OTHER_WORK_US = 20000,
+    CORE_WANTED_US = 400, /* several looks */
     SLICE_US = 400,
     SHORT_GAP_US = 25, /* between looks: the stride doubles */
     LONG_GAP_US = 100, /* it starts again from 1 */
@@ -35,6 +36,7 @@ enum {
 
 static struct {
     _Alignas(TSI_CACHE_LINE) tsi_atomic32 other_work_seen; /* about when work that is not low last looked */
+    tsi_atomic32 high_work_woken;                          /* when a parked thread was last woken for such work */
     _Alignas(TSI_CACHE_LINE) tsi_atomic32 spared_since;    /* when a recursion's job was first left in a queue */
     tsi_atomic32 serial_time;
 } fairness;
@@ -44,6 +46,7 @@ static tsi_pool *const pool = &tsi_the_pool;
 void tsi_fairness_start(void)
 {
     tsi_store32(&fairness.other_work_seen, 0);
+    tsi_store32(&fairness.high_work_woken, 0);
     tsi_store32(&fairness.spared_since, 0);
     tsi_store32(&fairness.serial_time, 0);
     tsi_survey_start();
@@ -53,10 +56,9 @@ void tsi_fairness_start(void)
 
 static bool is_serial(void) { return tsi_scheduler_settings.config.single_threaded; }
 
-tsi_ticks tsi_ticks_now(void)
-{
-    return (is_serial() ? tsi_load32(&fairness.serial_time) : (tsi_ticks)(tsi_os_now() / 1000)) | 1;
-}
+static tsi_ticks ticks_of_clock(void) { return (tsi_ticks)(tsi_os_now() / 1000) | 1; }
+
+tsi_ticks tsi_ticks_now(void) { return is_serial() ? tsi_load32(&fairness.serial_time) | 1 : ticks_of_clock(); }
 
 static tsi_ticks limit_for(ts_priority waiting, ts_priority running)
 {
@@ -193,14 +195,44 @@ static tsi_ticks pace(tsi_lookout *lookout)
     return has_rested ? 0 : gap;
 }
 
+static bool is_within(const tsi_atomic32 *event, tsi_ticks now, tsi_ticks span)
+{
+    const tsi_ticks time = tsi_load32(event);
+    return time && tsi_elapsed(time, now) < span;
+}
+
+static void note_other_work(tsi_ticks now)
+{
+    if (!is_within(&fairness.other_work_seen, now, OTHER_WORK_US / 8)) {
+        tsi_store32(&fairness.other_work_seen, now);
+    }
+}
+
+void tsi_note_core_wanted(ts_priority priority)
+{
+    const tsi_ticks now = ticks_of_clock();
+    if (priority == TS_PRIORITY_HIGH) {
+        tsi_store32(&fairness.high_work_woken, now);
+    }
+    if (priority != TS_PRIORITY_LOW) {
+        note_other_work(now);
+    }
+}
+
 /* The OS knows nothing of priorities, and may leave a thread with urgent work waiting for this one's core for
- * milliseconds. So low work offers its core at each look, for as long as other work has lately run. */
+ * milliseconds. So low work offers its core at each look, for as long as other work has lately run. Normal work may be
+ * a frame, and another process may take what it offers. So it does that only just after a wake-up for high work. */
 static void offer_core(ts_priority running, tsi_ticks now)
 {
-    const tsi_ticks seen = tsi_load32(&fairness.other_work_seen);
-    if (running != TS_PRIORITY_LOW && (!seen || tsi_elapsed(seen, now) > OTHER_WORK_US / 8)) {
-        tsi_store32(&fairness.other_work_seen, now);
-    } else if (running == TS_PRIORITY_LOW && seen && tsi_elapsed(seen, now) < OTHER_WORK_US && !is_serial()) {
+    if (is_serial()) {
+        return;
+    }
+    if (running != TS_PRIORITY_LOW) {
+        note_other_work(now);
+    }
+    if (running == TS_PRIORITY_LOW
+            ? is_within(&fairness.other_work_seen, now, OTHER_WORK_US)
+            : running == TS_PRIORITY_NORMAL && is_within(&fairness.high_work_woken, now, CORE_WANTED_US)) {
         tsi_os_yield();
     }
 }

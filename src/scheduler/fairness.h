@@ -87,6 +87,10 @@ tsi_taken tsi_take_in_slice(tsi_thread *thread);
 /* Of those priorities, which are bits, the one that the mailbox's reader should serve next. */
 size_t tsi_mail_to_serve(tsi_mailbox *mailbox, size_t priorities);
 
+/* Says that a parked thread is being woken for work of that priority. From any thread, even after the pool has stopped.
+ */
+void tsi_note_core_wanted(ts_priority priority);
+
 /* For the seat's holder: when it last looked for overdue work. */
 tsi_ticks tsi_last_look(const tsi_seat *seat);
 

@@ -15,6 +15,7 @@
  *
  * A thread that waits on its own stack takes a role for that long, and is woken through its parker. */
 #include "base/error.h"
+#include "scheduler/fairness.h"
 #include "scheduler/hooks.h"
 #include "scheduler/roles/roles.h"
 
@@ -109,11 +110,11 @@ static void make_ready(tsi_thread *thread, tsi_fiber *fiber, ts_priority priorit
         fiber->ready_time = tsi_os_now();
     }
     TSI_NET_HOOK(if (tsi_fiber_needs_home(fiber)) { tsi_net_alert(); });
-    if (fiber->destination) {
-        tsi_mailbox_put(fiber->destination, &fiber->resume, priority, fiber->is_joining,
-                        thread->remote ? &thread->remote->parker : NULL);
-    } else {
+    if (!fiber->destination) {
         tsi_submit(thread, &fiber->resume, priority);
+    } else if (tsi_mailbox_put(fiber->destination, &fiber->resume, priority, fiber->is_joining,
+                               thread->remote ? &thread->remote->parker : NULL)) {
+        tsi_note_core_wanted(priority);
     }
 }
 

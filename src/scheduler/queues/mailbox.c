@@ -16,7 +16,7 @@ void tsi_mailbox_remove_reader(tsi_mailbox *mailbox, tsi_reader *reader)
     tsi_lock_release(&mailbox->lock);
 }
 
-void tsi_mailbox_put(tsi_mailbox *mailbox, tsi_job *job, ts_priority priority, bool in_front, const tsi_parker *awake)
+bool tsi_mailbox_put(tsi_mailbox *mailbox, tsi_job *job, ts_priority priority, bool in_front, const tsi_parker *awake)
 {
     tsi_parker *to_unpark = NULL;
     tsi_lock_acquire(&mailbox->lock);
@@ -30,6 +30,7 @@ void tsi_mailbox_put(tsi_mailbox *mailbox, tsi_job *job, ts_priority priority, b
     }
     tsi_lock_release(&mailbox->lock);
     tsi_unpark(to_unpark);
+    return to_unpark != NULL;
 }
 
 static tsi_job *remove_after(tsi_mailbox *mailbox, size_t index, tsi_job *previous)

@@ -35,8 +35,8 @@ void tsi_mailbox_add_reader(tsi_mailbox *mailbox, tsi_reader *reader, tsi_parker
 void tsi_mailbox_remove_reader(tsi_mailbox *mailbox, tsi_reader *reader);
 
 /* `awake` is the caller's own parker, which needs no waking. A job that will be taken with
- * tsi_mailbox_remove goes `in_front`, where the search is short. */
-void tsi_mailbox_put(tsi_mailbox *mailbox, tsi_job *job, ts_priority priority, bool in_front, const tsi_parker *awake);
+ * tsi_mailbox_remove goes `in_front`, where the search is short. True if a reader was parked. */
+bool tsi_mailbox_put(tsi_mailbox *mailbox, tsi_job *job, ts_priority priority, bool in_front, const tsi_parker *awake);
 
 /* The first job of the highest of those priorities, which are bits. */
 tsi_taken tsi_mailbox_take(tsi_mailbox *mailbox, size_t priorities);

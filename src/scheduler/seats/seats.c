@@ -191,7 +191,11 @@ static void withdraw_request(tsi_remote *remote)
 
 void tsi_seat_assign(tsi_seat *seat, tsi_remote *to, tsi_taken job)
 {
-    tsi_store(&seat->priority, job.job ? job.priority : to->wants);
+    const ts_priority priority = job.job ? job.priority : to->wants;
+    if (tsi_parker_read(&to->parker) & TSI_PARKER_PARKED) {
+        tsi_note_core_wanted(priority);
+    }
+    tsi_store(&seat->priority, priority);
     seat->is_fresh = true;
     seat->contested_since = 0;
     withdraw_request(to);

@@ -6,6 +6,10 @@
  * how a spinner tells one job from the next. Each look costs the busy seat a cache miss, so looks
  * grow rarer while they find only such jobs, or only that some have come and gone.
  *
+ * A spinner that has seen nothing for a while yields its core. A thread that has lent its seat would keep that for a
+ * whole time slice, during which the spinner still counts as one and so nobody is woken. Beside such a thread it
+ * sleeps.
+ *
  * A steal moves several cache lines, so tiny jobs are done sooner by their maker alone. A thief that
  * keeps coming straight back for more therefore waits a little longer each time; but not while the maker
  * leaves its deque alone, being blocked or deep in other work. */
@@ -20,6 +24,8 @@ enum {
     TINY_STEALS_ALLOWED = 3,
     MOST_TINY_STEALS = 11,
 };
+
+static const ts_scheduler_config *const config = &tsi_scheduler_settings.config;
 
 typedef enum activity { QUIET, MOVED, FRESH_JOB, RIPE_JOB } activity;
 
@@ -114,7 +120,10 @@ tsi_sighting tsi_spin_step(tsi_spin *spin, const tsi_parker *parker, unsigned se
     if (sight == FRESH_JOB || busy_again) {
         pause_until(now + spin->patience, parker, seen);
         spin->patience = spin->patience < MAX_PATIENCE_NS ? spin->patience * 2 : MAX_PATIENCE_NS;
-    } else if (now - spin->since > YIELD_AFTER_NS && tsi_scheduler_settings.config.background_workers == 0) {
+    } else if (now - spin->since > YIELD_AFTER_NS && config->background_workers == 0) {
+        if (tsi_load(&tsi_the_pool.lenders) && config->idle_policy != TS_IDLE_SPIN) {
+            return TSI_SAW_ENOUGH;
+        }
         tsi_os_yield();
     } else {
         tsi_cpu_relax();
