@@ -180,12 +180,10 @@ bool tsi_pool_has_more_urgent(ts_priority than)
 }
 
 /* A body of the pool's that has no seat may be waiting for one, or keeping one that has been assigned to it. Without
- * workers, the pool's jobs may have no other thread than that of a main-thread body. And the code on a visitor's own
- * stack counts too, unless the visitor must stay for its bodies. */
+ * workers, the pool's jobs may have no other thread than that of a main-thread body. */
 bool tsi_others_are_ready(const tsi_thread *thread)
 {
-    if (tsi_has_mail(thread) || tsi_duty_has_work(thread) ||
-        (!thread->role->resumes_own_bodies && tsi_visit_is_over(thread))) {
+    if (tsi_has_mail(thread) || tsi_duty_has_work(thread) || tsi_visitor_would_leave(thread)) {
         return true;
     }
     if (thread->seat) {

@@ -195,10 +195,11 @@ static tsi_ticks pace(tsi_lookout *lookout)
     return has_rested ? 0 : gap;
 }
 
+/* Before or after. An event is never cleared, and so is near again for that long each time the ticks wrap. */
 static bool is_within(const tsi_atomic32 *event, tsi_ticks now, tsi_ticks span)
 {
     const tsi_ticks time = tsi_load32(event);
-    return time && tsi_elapsed(time, now) < span;
+    return time && now - time + span < 2 * span;
 }
 
 static void note_other_work(tsi_ticks now)
@@ -391,13 +392,14 @@ bool tsi_should_return(tsi_thread *thread, ts_priority priority)
     }
     tsi_store(&seat->priority, priority);
     if (seat->lookout.overdue.kind == TSI_NO_SOURCE && is_time_to_look(seat)) {
+        tsi_poll_timers();
         seat->lookout.overdue = look(thread, priority, false, false);
     }
     if (seat->lookout.overdue.kind != TSI_NO_SOURCE) {
         tsi_look_soon(seat);
         return true;
     }
-    return tsi_pool_has_more_urgent(priority);
+    return tsi_pool_has_more_urgent(priority) || tsi_visitor_would_leave(thread);
 }
 
 static tsi_taken take_for_loan(tsi_thread *thread, ts_priority priority, tsi_source overdue, const tsi_job *own)

@@ -1,4 +1,5 @@
 /* Polling with ts_yield, where the poller and what it polls for have only one thread between them. */
+#include "support/patience.h"
 #include "support/test.h"
 
 enum { MOST_POLLS = 100000 };
@@ -33,6 +34,7 @@ TEST_IN(SINGLE_THREADED, main_thread_work_that_yields_lets_the_pools_work_run)
 
 typedef struct handshake {
     ts_signal *started;
+    counter has_started;
     counter answered;
 } handshake;
 
@@ -72,6 +74,74 @@ TEST(a_wait_times_out_while_its_task_polls)
     EXPECT_STATUS(ts_await_for(task, &(ts_wait_options){.timeout_ns = TS_MILLISECONDS(1)}), TS_TIMED_OUT);
     counter_add(&answered, 1);
     EXPECT_OK(ts_join(task));
+}
+
+typedef struct polling_loop {
+    handshake handshake;
+    const void *caller;
+    counter helped;
+} polling_loop;
+
+static void poll_on_a_worker(size_t begin, size_t end, unsigned slot, void *arg)
+{
+    (void)begin, (void)end, (void)slot;
+    polling_loop *self = arg;
+    if (thread_id() == self->caller) {
+        EXPECT(counter_reaches(&self->helped, 1));
+    } else if (counter_add(&self->helped, 1) == 1) {
+        ts_signal_trigger(self->handshake.started);
+        poll_for_seconds(&self->handshake.answered);
+        EXPECT_EQ(counter_get(&self->handshake.answered), 1);
+    }
+}
+
+static void run_polling_loop(void *arg)
+{
+    EXPECT_OK(ts_parallel_for(2, poll_on_a_worker, arg, &(ts_parallel_options){.balance = TS_BALANCE_SINGLE}));
+}
+
+TEST_IN(PARALLEL, a_chunk_that_yields_lets_the_wait_of_its_callers_thread_return)
+{
+    polling_loop self = {.handshake.started = ts_signal_create(NULL), .caller = thread_id()};
+    ts_task *task = ts_launch(run_polling_loop, &self, &on_main);
+    EXPECT_OK(ts_signal_wait(self.handshake.started));
+    counter_add(&self.handshake.answered, 1);
+    EXPECT_OK(ts_join(task));
+    ts_signal_release(self.handshake.started);
+}
+
+/* ---- Accesses that follow one another for as long as the code outside lets them ---- */
+
+typedef struct relay {
+    ts_guarded *object;
+    uint64_t deadline;
+    bool is_stopped;
+    bool ran_out;
+} relay;
+
+static void submit_next(void *const objects[], void *arg)
+{
+    (void)objects;
+    relay *self = arg;
+    self->ran_out = ts_now() > self->deadline;
+    if (!self->is_stopped && !self->ran_out) {
+        EXPECT_OK(ts_detach(ts_access_async(TS_USES(TS_WRITE(self->object)), submit_next, self, NULL)));
+    }
+}
+
+TEST_IN(SINGLE_THREADED, yields_and_sleeps_outside_any_task_end_beside_a_chain_of_accesses)
+{
+    relay self = {.object = int_create("relay", 0), .deadline = ts_now() + TS_SECONDS(10)};
+    submit_next(NULL, &self);
+    for (int i = 0; i < 10; i++) {
+        ts_yield();
+    }
+    EXPECT(!self.ran_out);
+    EXPECT_OK(ts_sleep(TS_MICROSECONDS(100), NULL));
+    EXPECT(!self.ran_out);
+    self.is_stopped = true;
+    ts_pump();
+    ts_guarded_destroy(self.object);
 }
 
 /* ---- Code outside any task polls ---- */
@@ -122,6 +192,41 @@ TEST(a_yield_outside_any_task_reaches_low_work_behind_a_body_that_polls)
     EXPECT_EQ(counter_get(&runs), 1);
     EXPECT_OK(ts_join(poller));
     EXPECT_OK(ts_join(low));
+}
+
+static void wait_then_count(void *arg)
+{
+    handshake *self = arg;
+    EXPECT_OK(ts_signal_wait(self->started));
+    counter_add(&self->answered, 1);
+}
+
+static void signal_then_poll_for_seconds(void *arg)
+{
+    handshake *self = arg;
+    ts_signal_trigger(self->started);
+    counter_add(&self->has_started, 1);
+    poll_for_seconds(&self->answered);
+}
+
+static void join_a_poller(void *arg) { EXPECT_OK(ts_join(ts_launch(signal_then_poll_for_seconds, arg, NULL))); }
+
+TEST_IN(SINGLE_THREADED, a_yield_gets_the_seat_from_another_caller_for_a_pinned_body)
+{
+    enum { MOST_YIELDS = 2000 };
+    handshake self = {.started = ts_signal_create(NULL)};
+    ts_task *pinned = launch_until_suspended(wait_then_count, &self, &(ts_task_options){.pinned = true});
+    outside_thread other;
+    thread_start(&other, join_a_poller, &self);
+    counter_block(&self.has_started, 1);
+    for (unsigned yields = 0; yields < MOST_YIELDS && !counter_get(&self.answered); yields++) {
+        work_for_us(500);
+        ts_yield();
+    }
+    EXPECT_EQ(counter_get(&self.answered), 1);
+    EXPECT_OK(ts_join(pinned));
+    thread_join(&other);
+    ts_signal_release(self.started);
 }
 
 TEST(a_yield_outside_any_task_does_nothing_under_a_guard)

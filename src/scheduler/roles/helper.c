@@ -82,7 +82,8 @@ static void lapse(tsi_thread *thread, tsi_join *join)
 static bool has_stalled(const tsi_thread *thread, const tsi_join *join)
 {
     const tsi_progress progress = join->progress(join);
-    return progress == TSI_STALLED || (progress == TSI_POLLING && (tsi_has_mail(thread) || tsi_duty_has_work(thread)));
+    return progress == TSI_STALLED || (progress == TSI_POLLING && (tsi_has_mail(thread) || tsi_duty_has_work(thread) ||
+                                                                   tsi_visitor_would_leave(thread)));
 }
 
 static bool must_lapse(const tsi_thread *thread, const tsi_join *join)

@@ -131,6 +131,13 @@ static inline bool tsi_visit_is_over(const tsi_thread *thread)
     return (tsi_parker_read(&thread->remote->parker) & TSI_PARKER_FINISHED) || thread->is_yielding;
 }
 
+/* Whether the running body is all that keeps the thread from that code. A thread that resumes its own bodies would stay
+ * for them anyway. */
+static inline bool tsi_visitor_would_leave(const tsi_thread *thread)
+{
+    return !thread->role->resumes_own_bodies && tsi_visit_is_over(thread);
+}
+
 /* ---- serial.c and shuffle.c ---- */
 
 extern const tsi_role tsi_serial_role;

@@ -124,11 +124,17 @@ static void requeue_own(tsi_mailbox *mailbox)
     }
 }
 
+/* It asks for the seat even with no work in sight, for the timers' sake; but not while that would keep the scheduler
+ * from stopping. A yield waits briefly for another caller's seat, since some of the work may be pinned to this thread.
+ */
 static void pump(tsi_thread *thread)
 {
     tsi_count_pump();
     do {
-        if (ask_for_seat(thread, true)) {
+        if (ask_for_seat(thread, !tsi_load(&tsi_the_pool.draining))) {
+            if (thread->is_yielding && tsi_work_visible()) {
+                tsi_seat_await(thread, TS_PRIORITY_LOW, tsi_os_now() + TSI_LOOP_PATIENCE_NS);
+            }
             tsi_serve_ready(thread);
         }
         tsi_stand_down(thread);
