@@ -83,6 +83,7 @@ TS_API ts_status ts_scheduler_create(const ts_scheduler_config *config);
  * may outlive it. Does nothing if no scheduler runs; fatal from inside a task. */
 TS_API void ts_scheduler_destroy(void);
 
+/* True until ts_scheduler_destroy has waited for all work, so a task cannot use it to know when to stop. */
 TS_API bool ts_scheduler_running(void);
 
 /* The running scheduler's config with its defaults filled in; all zero if none runs. */

@@ -59,7 +59,8 @@ TS_API ts_status ts_sync_at(ts_site site, ts_task *task);
 /* Fire and forget: releases the task and returns TS_OK. */
 TS_API ts_status ts_detach(ts_task *task);
 
-/* How the task settled, or TS_PENDING. Never waits; with single_threaded it pumps first. */
+/* How the task settled, or TS_PENDING. Never waits. With single_threaded it pumps first, until nothing is
+ * ready or bodies have yielded 1,000 times. */
 TS_API ts_status ts_poll(const ts_task *task);
 
 TS_API ts_task *ts_task_retain(ts_task *task);
@@ -88,7 +89,8 @@ TS_API ts_status ts_join_result_at(ts_site site, ts_task *task, void *result, si
 TS_API ts_status ts_try_take(ts_task *task, void *result, size_t size);
 
 /* Lets other ready work run, the most urgent first, so polling with it always ends. That counts as a wait
- * if there is any. Outside a task it runs a little of what ts_pump would. Does nothing under an open guard. */
+ * if there is any. Outside any task it runs a body or a few of those that ts_pump would, and needs no
+ * scheduler. Does nothing under an open guard. */
 TS_API void ts_yield(void);
 
 TS_END_DECLS

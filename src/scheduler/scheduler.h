@@ -101,7 +101,7 @@ bool tsi_seat_pick_up(tsi_thread *thread);
 /* ts_worker_index. With `only_own`, a worker's thread gets no other index than that worker's. */
 int tsi_worker_index(tsi_thread *thread, bool only_own);
 
-/* Without workers: ts_pump. */
+/* Without workers: ts_pump, but it ends once bodies have yielded many times, since they may poll for the caller. */
 void tsi_pump_without_workers(void);
 
 /* Without workers: makes the waiting callers look at the timers and the queues again. */

@@ -97,7 +97,8 @@ struct tsi_thread {
     unsigned duty_jobs;    /* that it has taken lately */
     tsi_reader duty_reader;
 
-    bool is_yielding; /* its visit is for ts_yield, and ends after one job of each kind */
+    bool is_yielding;     /* its visit ends after one job of each kind, as for ts_yield */
+    unsigned yields_left; /* that bodies may make before the visit becomes such a one; 0: any number */
 
     bool is_counted;                /* among the pool's `unseated` */
     bool is_lending;                /* among its `lenders` */
@@ -158,6 +159,13 @@ static inline bool tsi_fiber_needs_home(const tsi_fiber *fiber)
 static inline bool tsi_thread_has_dependants(const tsi_thread *thread)
 {
     return thread->resident_bodies | (uintptr_t)thread->duty;
+}
+
+static inline void tsi_count_yield(tsi_thread *thread)
+{
+    if (TSI_UNLIKELY(thread->yields_left) && --thread->yields_left == 0) {
+        thread->is_yielding = true;
+    }
 }
 
 /* Whether the running body is the pool's, as opposed to main-thread or background work. */

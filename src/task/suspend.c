@@ -194,7 +194,10 @@ void tsi_runner_give_way(const tsi_body *body, const tsi_job *own)
 
 void ts_yield(void)
 {
-    TSI_SHUFFLE_POINT();
+    /* A switch outside any task is a wait, which the scheduler's end could strand. The yield itself is enough there. */
+    if (tsi_thread_self()->fiber) {
+        TSI_SHUFFLE_POINT();
+    }
     tsi_thread *thread = tsi_thread_self();
     const tsi_body *body = tsi_body_current(thread);
     if (tsi_body_is_guarded(body)) {
@@ -212,6 +215,7 @@ void ts_yield(void)
     }
     tsi_seat_reclaim(thread);
     tsi_poll_timers();
+    tsi_count_yield(thread);
     if (tsi_others_are_ready(thread)) {
         tsi_look_soon(thread->seat);
         tsi_body_requeue(body, thread, NULL);

@@ -1,4 +1,5 @@
 #include "graph/graphs.h"
+#include "support/patience.h"
 
 static ts_status restart_with_seed(uint64_t seed)
 {
@@ -144,6 +145,30 @@ TEST_IN(ONE_WORKER | TWO_WORKERS, chunks_are_dealt_over_several_slots_with_no_th
     EXPECT(count_outcomes(loop_over_slots) > 5);
     EXPECT(ts_scheduler_current_config().single_threaded);
     EXPECT_EQ(ts_worker_count(), test_config().workers == 2 ? 2 : 4);
+}
+
+static void yield_until_told(void *step)
+{
+    counter_add(step, 1);
+    while (counter_get(step) < 2) {
+        ts_yield();
+    }
+    counter_add(step, 1);
+}
+
+TEST_IN(ONE_WORKER, another_thread_may_yield_while_the_scheduler_stops)
+{
+    for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+        ASSERT_OK(restart_with_seed(seed));
+        counter step = {0};
+        outside_thread other;
+        thread_start(&other, yield_until_told, &step);
+        counter_block(&step, 1);
+        ts_scheduler_destroy();
+        counter_add(&step, 1);
+        ck_assert(counter_reaches(&step, 3));
+        thread_join(&other);
+    }
 }
 
 #else

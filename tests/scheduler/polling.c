@@ -229,6 +229,43 @@ TEST_IN(SINGLE_THREADED, a_yield_gets_the_seat_from_another_caller_for_a_pinned_
     ts_signal_release(self.started);
 }
 
+TEST_IN(SINGLE_THREADED, a_poll_returns_beside_bodies_that_spin)
+{
+    counter answered = {0};
+    ts_task *spinners[] = {ts_launch(poll_for_seconds, &answered, NULL),
+                           ts_launch(poll_for_seconds, &answered, &on_main)};
+    ts_task *quick = ts_launch(idle_task, NULL, NULL);
+    unsigned polls = 0;
+    while (polls < 100 && ts_poll(quick) == TS_PENDING) {
+        polls++;
+    }
+    EXPECT(polls < 100);
+    EXPECT_STATUS(ts_poll(spinners[0]), TS_PENDING);
+    EXPECT_STATUS(ts_poll(spinners[1]), TS_PENDING);
+    counter_add(&answered, 1);
+    EXPECT_OK(ts_poll(spinners[0]));
+    EXPECT_OK(ts_join(spinners[0]));
+    EXPECT_OK(ts_join(spinners[1]));
+    ts_task_release(quick);
+}
+
+static void yield_often(void *arg)
+{
+    (void)arg;
+    for (int i = 0; i < 5000; i++) {
+        ts_yield();
+    }
+}
+
+TEST_IN(SINGLE_THREADED, a_pump_finishes_work_that_a_poll_leaves_yielding)
+{
+    ts_task *task = ts_launch(yield_often, NULL, NULL);
+    EXPECT_STATUS(ts_poll(task), TS_PENDING);
+    ts_pump();
+    EXPECT_OK(ts_poll(task));
+    ts_task_release(task);
+}
+
 TEST(a_yield_outside_any_task_does_nothing_under_a_guard)
 {
     ts_guarded *object = int_create("object", 0);
