@@ -163,8 +163,8 @@ static inline bool tsi_thread_has_dependants(const tsi_thread *thread)
 
 static inline void tsi_count_yield(tsi_thread *thread)
 {
-    if (TSI_UNLIKELY(thread->yields_left) && --thread->yields_left == 0) {
-        thread->is_yielding = true;
+    if (TSI_UNLIKELY(thread->yields_left)) {
+        thread->is_yielding = --thread->yields_left == 0;
     }
 }
 

@@ -152,6 +152,9 @@ void tsi_serial_visit(tsi_thread *thread, tsi_join *join)
     tsi_pool_lock();
     tsi_list_append(&serial.visitors, &self.among_visitors);
     tsi_pool_unlock();
+    if (!join->waiter && tsi_mailbox_has_work(&serial.absent)) {
+        ask_for_seat(thread, true); /* or a caller that the requeueing wakes would take it, and a pump does not wait */
+    }
     requeue_own(&serial.absent);
 
     if (join->first && join->exclusive && tsi_takes_shortcuts()) {
