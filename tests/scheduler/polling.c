@@ -2,7 +2,7 @@
 #include "support/patience.h"
 #include "support/test.h"
 
-enum { MOST_POLLS = 100000 };
+enum { MOST_POLLS = 1000 };
 
 static const ts_task_options on_main = {.affinity = TS_AFFINITY_MAIN};
 
