@@ -398,11 +398,13 @@ void ts_pump(void)
     }
 }
 
-void tsi_yield_on_own_stack(tsi_thread *thread)
+void tsi_pump_briefly(tsi_thread *thread, unsigned most_yields)
 {
     if (!thread->role) {
-        thread->is_yielding = true;
-        visit(thread, &(tsi_join){0});
+        thread->yields_left = most_yields;
+        thread->is_yielding = most_yields == 0;
+        ts_pump();
+        thread->yields_left = 0;
         thread->is_yielding = false;
     }
 }

@@ -86,8 +86,9 @@ bool tsi_hand_on(tsi_thread *thread, tsi_job *job, ts_priority priority);
 /* For ts_yield: whether any other code could use the caller's thread or seat. */
 bool tsi_others_are_ready(const tsi_thread *thread);
 
-/* ts_yield outside any task: a ts_pump that ends although work is still ready, since that may poll for the caller. */
-void tsi_yield_on_own_stack(tsi_thread *thread);
+/* A ts_pump that ends once bodies have yielded so many times, since they may poll for the caller. With 0, it runs one
+ * job of the pool's and one of the main thread's. */
+void tsi_pump_briefly(tsi_thread *thread, unsigned most_yields);
 
 /* Says that queued jobs may now have that priority. They are moved soon, if the pool is busy. It takes no lock. */
 void tsi_priorities_raised(ts_priority to);
@@ -101,7 +102,7 @@ bool tsi_seat_pick_up(tsi_thread *thread);
 /* ts_worker_index. With `only_own`, a worker's thread gets no other index than that worker's. */
 int tsi_worker_index(tsi_thread *thread, bool only_own);
 
-/* Without workers: ts_pump, but it ends once bodies have yielded many times, since they may poll for the caller. */
+/* Without workers: tsi_pump_briefly, for ts_poll. */
 void tsi_pump_without_workers(void);
 
 /* Without workers: makes the waiting callers look at the timers and the queues again. */

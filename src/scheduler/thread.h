@@ -97,8 +97,8 @@ struct tsi_thread {
     unsigned duty_jobs;    /* that it has taken lately */
     tsi_reader duty_reader;
 
-    bool is_yielding;     /* its visit ends after one job of each kind, as for ts_yield */
-    unsigned yields_left; /* that bodies may make before the visit becomes such a one; 0: any number */
+    bool is_yielding;     /* It is in tsi_pump_briefly, which should now end. */
+    unsigned yields_left; /* Until `is_yielding` is set; 0 if yields are not being counted. */
 
     bool is_counted;                /* among the pool's `unseated` */
     bool is_lending;                /* among its `lenders` */

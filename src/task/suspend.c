@@ -195,9 +195,7 @@ void tsi_runner_give_way(const tsi_body *body, const tsi_job *own)
 void ts_yield(void)
 {
     /* A switch outside any task is a wait, which the scheduler's end could strand. The yield itself is enough there. */
-    if (tsi_thread_self()->fiber) {
-        TSI_SHUFFLE_POINT();
-    }
+    TSI_HOOK(if (tsi_thread_self()->fiber) { TSI_SHUFFLE_POINT(); });
     tsi_thread *thread = tsi_thread_self();
     const tsi_body *body = tsi_body_current(thread);
     if (tsi_body_is_guarded(body)) {
@@ -210,7 +208,7 @@ void ts_yield(void)
     }
     tsi_throttle_note_yield(body);
     if (!thread->fiber) {
-        tsi_yield_on_own_stack(thread);
+        tsi_pump_briefly(thread, 0);
         return;
     }
     tsi_seat_reclaim(thread);

@@ -38,12 +38,8 @@ void tsi_wake_visitors(void)
 void tsi_pump_without_workers(void)
 {
     enum { MOST_YIELDS = 1000 };
-    tsi_thread *thread = tsi_thread_self();
-    if (tsi_load(&tsi_the_pool.visitor_role) && !thread->role) {
-        thread->yields_left = MOST_YIELDS;
-        ts_pump();
-        thread->yields_left = 0;
-        thread->is_yielding = false;
+    if (tsi_load(&tsi_the_pool.visitor_role)) {
+        tsi_pump_briefly(tsi_thread_self(), MOST_YIELDS);
     }
 }
 
