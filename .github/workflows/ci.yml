@@ -57,6 +57,14 @@ jobs:
       - uses: actions/checkout@v4
       - run: sh .ci/run ${{ matrix.stages }}
 
+  cross-link:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 15
+    steps:
+      - uses: actions/checkout@v4
+      - uses: mamba-org/setup-micromamba@v2
+      - run: sh .ci/run cross-link
+
   workflows:
     runs-on: ubuntu-24.04
     timeout-minutes: 5
