@@ -2,8 +2,13 @@
  *
  * To switch, a fiber goes back among the ready jobs; a thread on its own stack submits a job that wakes it, and
  * serves until that is drawn. How eager the switching is depends on the seed, since some bugs need long
- * undisturbed stretches. */
+ * undisturbed stretches.
+ *
+ * Such a thread may be in a call that needs no scheduler, while another stops it. So its job is counted as pending
+ * first, under the pool's lock: either the stop then waits for the job, or the thread sees the stop and does not
+ * switch. */
 #include "harness/lifetime.h"
+#include "scheduler/roles/roles.h"
 #include "task/body.h"
 
 #include <ctype.h>
@@ -84,8 +89,20 @@ typedef struct alarm {
 
 static void ring(tsi_job *job, tsi_thread *thread)
 {
-    (void)thread;
+    tsi_pending_add(thread, -1);
     tsi_waiter_wake(&TSI_CONTAINER(job, alarm, job)->waiter, TS_PRIORITY_DEFAULT);
+}
+
+static bool count_alarm_unless_stopping(tsi_thread *thread)
+{
+    tsi_pool_lock();
+    const bool counts =
+        tsi_load(&tsi_the_pool.visitor_role) == (uintptr_t)&tsi_shuffle_role && !tsi_load(&tsi_the_pool.draining);
+    if (counts) {
+        tsi_pending_add(thread, 1);
+    }
+    tsi_pool_unlock();
+    return counts;
 }
 
 void tsi_shuffle_switch(void)
@@ -97,6 +114,9 @@ void tsi_shuffle_switch(void)
     }
     if (thread->fiber) {
         tsi_body_requeue(tsi_body_current(thread), thread, NULL);
+        return;
+    }
+    if (!count_alarm_unless_stopping(thread)) {
         return;
     }
     alarm self = {.job.type = &alarm_type};

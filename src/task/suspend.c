@@ -194,7 +194,7 @@ void tsi_runner_give_way(const tsi_body *body, const tsi_job *own)
 
 void ts_yield(void)
 {
-    /* A switch outside any task is a wait, which the scheduler's end could strand. The yield itself is enough there. */
+    /* A switch outside any task would wait for the seat. The yield itself is enough there. */
     TSI_HOOK(if (tsi_thread_self()->fiber) { TSI_SHUFFLE_POINT(); });
     tsi_thread *thread = tsi_thread_self();
     const tsi_body *body = tsi_body_current(thread);

@@ -147,28 +147,70 @@ TEST_IN(ONE_WORKER | TWO_WORKERS, chunks_are_dealt_over_several_slots_with_no_th
     EXPECT_EQ(ts_worker_count(), test_config().workers == 2 ? 2 : 4);
 }
 
-static void yield_until_told(void *step)
+typedef struct caller {
+    ts_task_fn call;
+    void *arg;
+    counter step;
+} caller;
+
+static void call_until_told(void *arg)
 {
-    counter_add(step, 1);
-    while (counter_get(step) < 2) {
-        ts_yield();
+    caller *self = arg;
+    counter_add(&self->step, 1);
+    while (counter_get(&self->step) < 2) {
+        self->call(self->arg);
     }
-    counter_add(step, 1);
+    counter_add(&self->step, 1);
 }
 
-TEST_IN(ONE_WORKER, another_thread_may_yield_while_the_scheduler_stops)
+static void stop_schedulers_beside(ts_task_fn call, void *arg)
 {
     for (uint64_t seed = 1; seed <= SEEDS; seed++) {
         ASSERT_OK(restart_with_seed(seed));
-        counter step = {0};
+        caller self = {.call = call, .arg = arg};
         outside_thread other;
-        thread_start(&other, yield_until_told, &step);
-        counter_block(&step, 1);
+        thread_start(&other, call_until_told, &self);
+        counter_block(&self.step, 1);
         ts_scheduler_destroy();
-        counter_add(&step, 1);
-        ck_assert(counter_reaches(&step, 3));
+        counter_add(&self.step, 1);
+        ck_assert(counter_reaches(&self.step, 3));
         thread_join(&other);
     }
+}
+
+static void yield_once(void *arg)
+{
+    (void)arg;
+    ts_yield();
+}
+
+TEST_IN(ONE_WORKER, another_thread_may_yield_while_the_scheduler_stops) { stop_schedulers_beside(yield_once, NULL); }
+
+TEST_IN(ONE_WORKER, another_thread_may_pass_a_signal_while_the_scheduler_stops)
+{
+    ts_signal *open = ts_signal_create(NULL);
+    ts_signal_trigger(open);
+    stop_schedulers_beside(wait_task, open);
+    ts_signal_release(open);
+}
+
+static void await_once(void *task) { EXPECT_OK(ts_await(task)); }
+
+TEST_IN(ONE_WORKER, another_thread_may_await_a_settled_task_while_the_scheduler_stops)
+{
+    ts_task *settled = ts_launch(idle_task, NULL, NULL);
+    ASSERT_OK(ts_await(settled));
+    stop_schedulers_beside(await_once, settled);
+    ts_task_release(settled);
+}
+
+static void access_once(void *object) { EXPECT_OK(ts_access(TS_USES(TS_READ(object)), idle_body, NULL, NULL)); }
+
+TEST_IN(ONE_WORKER, another_thread_may_access_a_free_object_while_the_scheduler_stops)
+{
+    ts_guarded *object = int_create(NULL, 0);
+    stop_schedulers_beside(access_once, object);
+    ts_guarded_destroy(object);
 }
 
 #else
