@@ -46,6 +46,15 @@
 #define TS_MUST_USE
 #endif
 
+/* MinGW's GCC would check by the rules of an older C library, which has no %zu. */
+#if defined(__MINGW32__) && !defined(__clang__)
+#define TS_PRINTF_(format_at, first_at) __attribute__((__format__(__gnu_printf__, format_at, first_at)))
+#elif defined(__GNUC__) || defined(__clang__)
+#define TS_PRINTF_(format_at, first_at) __attribute__((__format__(__printf__, format_at, first_at)))
+#else
+#define TS_PRINTF_(format_at, first_at)
+#endif
+
 #ifdef __cplusplus
 #define TS_BEGIN_DECLS extern "C" {
 #define TS_END_DECLS }

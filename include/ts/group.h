@@ -21,7 +21,8 @@ TS_API TS_MUST_USE ts_group *ts_group_create_at(ts_site site, const ts_group_opt
 /* Waits for the members that remain, then frees the group. */
 TS_API void ts_group_destroy(ts_group *group);
 
-/* ts_launch into the group, from any thread or member. A result_size is TS_INVALID. */
+/* ts_launch into the group, from any thread or member. A result_size is TS_INVALID. A launch that is
+ * refused, here or in bulk, also counts as a member that failed, so the next wait tells of it. */
 #define ts_group_launch(...) ts_group_launch_at(TS_SITE, __VA_ARGS__)
 TS_API ts_status ts_group_launch_at(ts_site site, ts_group *group, ts_task_fn fn, void *arg,
                                     const ts_task_options *options);

@@ -73,6 +73,10 @@ TS_API void ts_task_release(ts_task *task);
  * returns the status too. TS_OK does nothing; TS_PENDING counts as TS_FAILED. Fatal outside a body. */
 TS_API void ts_fail(ts_status status);
 
+/* ts_fail with a message, formatted as by printf. Whoever gets the status, from a join, a group's wait, a loop, a run
+ * or an access, finds the message at the end of ts_error_message(). Control characters in it become spaces. */
+TS_API void ts_fail_with(ts_status status, const char *format, ...) TS_PRINTF_(2, 3);
+
 /* The running task's or node's zeroed result storage; NULL and TS_INVALID unless size is its result_size. */
 TS_API void *ts_result(size_t size);
 

@@ -43,6 +43,17 @@ void tsi_text_append(char *buffer, size_t capacity, const char *format, ...)
     va_end(arguments);
 }
 
+void tsi_text_make_plain(char *text)
+{
+    for (unsigned char *at = (unsigned char *)text; *at; at++) {
+        if (at[0] == 0xc2 && (at[1] & 0xe0) == 0x80) { /* U+0080 to U+009F */
+            at[0] = at[1] = ' ';
+        } else if (*at < ' ' || *at == 0x7f) {
+            *at = ' ';
+        }
+    }
+}
+
 size_t tsi_name_size(const char *name) { return (name ? strlen(name) : 0) + 1; }
 
 const char *tsi_name_store(void *storage, const char *name)
@@ -57,15 +68,11 @@ tsi_label tsi_label_of(const char *kind, const char *name, ts_site site)
     if (name && *name) {
         char shortened[96] = "";
         tsi_text_append(shortened, sizeof shortened, "%s", name);
-        for (char *at = shortened; *at; at++) {
-            if ((unsigned char)*at < ' ' || *at == '\x7f') {
-                *at = ' '; /* a name must not forge a line of a report, or steer a terminal */
-            }
-        }
         tsi_text_append(label.text, sizeof label.text, " \"%s\"", shortened);
     }
     if (site) {
         tsi_text_append(label.text, sizeof label.text, " (%s)", site);
     }
+    tsi_text_make_plain(label.text);
     return label;
 }

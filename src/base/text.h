@@ -14,6 +14,9 @@ void tsi_text_copy(char *buffer, size_t capacity, const char *source);
 void tsi_text_append(char *buffer, size_t capacity, const char *format, ...) TSI_PRINTF(3, 4);
 void tsi_text_append_list(char *buffer, size_t capacity, const char *format, va_list arguments) TSI_PRINTF(3, 0);
 
+/* Turns control characters into spaces, so that users' text cannot forge a line of a report or steer a terminal. */
+void tsi_text_make_plain(char *text);
+
 /* The bytes that tsi_name_store needs for a name, which may be NULL. */
 size_t tsi_name_size(const char *name);
 

@@ -50,13 +50,13 @@ static const tsi_job_type admitted_job = {.run = run_admitted, .priority = prior
 
 static bool is_stopped(const ts_graph *graph)
 {
-    return tsi_load(&graph->failure) != TS_OK || tsi_token_cancelled(graph->token);
+    return tsi_has_failed(&graph->failure) || tsi_token_cancelled(graph->token);
 }
 
-static TSI_COLD void record_failure(const ts_graph_node *node, ts_status status)
+static TSI_COLD void record_failure(const ts_graph_node *node, tsi_failure *failure)
 {
     ts_graph *graph = node->graph;
-    if (tsi_cas(&graph->failure, TS_OK, status)) {
+    if (tsi_failure_offer(&graph->failure, failure)) {
         tsi_text_append(graph->run->culprit, sizeof graph->run->culprit, "%s of %s", tsi_node_label(node).text,
                         tsi_label_of("graph", graph->name, NULL).text);
     }
@@ -75,7 +75,7 @@ static TSI_NOINLINE void call_with_extras(ts_graph_node *node, tsi_body *body, t
 {
     const ts_graph *graph = node->graph;
     if (tsi_placement_lacks_stack(node->placement)) {
-        body->failure = TS_LIMIT;
+        body->failure = tsi_placement_failure(node->placement);
         return;
     }
     if (node->values_move) {
@@ -163,7 +163,7 @@ static TSI_ALWAYS_INLINE void call_body(runner *self, ts_graph_node *node)
         tsi_body_finish(body);
     }
     tsi_body_leave(locals, body);
-    if (TSI_UNLIKELY(body->failure != TS_OK)) {
+    if (TSI_UNLIKELY(body->failure)) {
         record_failure(node, body->failure);
     }
 }
@@ -259,18 +259,18 @@ static inline bool visit(runner *self, ts_graph_node *node, tsi_thread *thread)
 static void end_run(ts_graph *graph, tsi_thread *thread)
 {
     tsi_run *run = graph->run;
-    ts_status status = (ts_status)tsi_load(&graph->failure);
-    if (status == TS_OK && tsi_load(&graph->skipped)) {
-        status = TS_CANCELLED;
+    tsi_failure *failure = tsi_failure_inherit(&graph->failure);
+    if (!failure && tsi_load(&graph->skipped)) {
+        failure = tsi_failure_of(TS_CANCELLED);
         tsi_text_append(run->culprit, sizeof run->culprit, "the run of %s", tsi_graph_label(graph).text);
     }
     if (TSI_UNLIKELY(graph->probed)) {
-        tsi_probe_run_end(graph, status);
+        tsi_probe_run_end(graph, tsi_failure_status(failure));
     }
     tsi_task_lock(&run->task); /* see raise_queued_nodes */
     tsi_store_release(&graph->running, false);
     tsi_task_unlock(&run->task);
-    tsi_task_settle(&run->task, thread, status);
+    tsi_task_settle(&run->task, thread, failure);
 }
 
 static bool count_down(ts_graph_node *node)

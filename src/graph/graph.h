@@ -134,7 +134,7 @@ struct ts_graph {
     const struct tsi_urgency *active_urgency; /* NULL if this run takes ready nodes in the compiled order. */
     uint64_t *weights;                        /* Indexed by position. NULL unless this run is timed. */
     const tsi_probed_run *probed;
-    tsi_atomic failure; /* a ts_status */
+    tsi_first_failure failure;
     tsi_atomic skipped;
     tsi_atomic running;
     bool has_lent_links;

@@ -8,15 +8,7 @@
 #include "graph/urgency.h"
 #include "task/hooks.h"
 
-static void explain(const ts_task *task, ts_status status)
-{
-    const tsi_run *run = (const tsi_run *)task;
-    if (status == TS_CANCELLED) {
-        tsi_error_record(status, "%s was cancelled", run->culprit);
-    } else {
-        tsi_error_record(status, "%s failed with %s", run->culprit, ts_status_name(status));
-    }
-}
+static const char *culprit_of(const ts_task *task) { return ((const tsi_run *)task)->culprit; }
 
 /* Passes a raise to the nodes whose turns are queued. The task's lock keeps the run from ending, and so its graph
  * from being edited or destroyed. */
@@ -158,7 +150,7 @@ static tsi_run *create(const char *call, ts_site site, ts_graph *graph, const ts
     static const tsi_task_type type = {.job = {.run = tsi_run_start, .priority = tsi_task_job_priority},
                                        .kind = "run",
                                        .size = sizeof(tsi_run),
-                                       .explain = explain,
+                                       .culprit = culprit_of,
                                        .raise = raise_queued_nodes,
                                        .activity_at = offsetof(tsi_run, activity)};
     const bool nested = !(options && options->detach);
@@ -187,7 +179,7 @@ static tsi_run *create(const char *call, ts_site site, ts_graph *graph, const ts
     graph->run = run;
     graph->token = task->token;
     graph->ownership = task->job.ownership;
-    tsi_store(&graph->failure, TS_OK);
+    graph->failure = (tsi_first_failure){0};
     tsi_store(&graph->skipped, false);
     tsi_store(&graph->unfinished_sinks, graph->plan.sink_count);
     graph->run_arg = options ? options->arg : NULL;

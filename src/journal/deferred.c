@@ -124,7 +124,7 @@ static ts_task *commit_here(const char *call, ts_site site, ts_deferred *self, c
     ts_task *task = tsi_task_create(tsi_thread_self(), &request);
     if (task) {
         const ts_status status = write_target(call, site, self, commit_body, options->token);
-        tsi_task_settle(task, tsi_thread_self(), status);
+        tsi_task_settle(task, tsi_thread_self(), tsi_failure_of(status));
     }
     return task;
 }

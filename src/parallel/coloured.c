@@ -135,7 +135,7 @@ static bool run_block(const runner *me, const stage *now, size_t block)
         tsi_body_finish(me->body);
         tsi_seat_return(tsi_thread_self(), me->body->priority);
     }
-    if (TSI_UNLIKELY(me->body->failure != TS_OK)) {
+    if (TSI_UNLIKELY(me->body->failure)) {
         open_stage(me->sweep, OVER);
         return false;
     }

@@ -52,7 +52,7 @@ struct loop {
 
     tsi_ownership helper_ownership;
     tsi_activity activity;
-    tsi_atomic failure; /* a ts_status */
+    tsi_first_failure failure;
 
     /* Every claim writes this line, so nothing that a runner reads between claims is on it. */
     char padding[TSI_CACHE_LINE - sizeof(tsi_atomic)];
@@ -94,7 +94,7 @@ static size_t guided_size(tsi_range unclaimed, const void *arg)
 
 static bool is_stopped(const loop *self)
 {
-    return tsi_load(&self->failure) != TS_OK || tsi_token_cancelled(self->task.token);
+    return tsi_has_failed(&self->failure) || tsi_token_cancelled(self->task.token);
 }
 
 static bool has_work(const loop *self) { return tsi_cursor_has_more(&self->cursor, self->steps) && !is_stopped(self); }
@@ -175,8 +175,8 @@ static bool run_chunks(loop *self, unsigned runner, tsi_locals *locals)
         TSI_SHUFFLE_POINT();
         TSI_AUDIT(chunk_begins(&body, &next.slot, self->balance != TS_BALANCE_EVEN));
         call_chunk(self, &next, &body);
-        if (TSI_UNLIKELY(body.failure != TS_OK)) {
-            tsi_cas(&self->failure, TS_OK, body.failure);
+        if (TSI_UNLIKELY(body.failure)) {
+            tsi_failure_offer(&self->failure, tsi_failure_retain(body.failure));
         } else if (next.items.end < self->count) {
             tsi_pace_after(&me.pace, next.items.end - next.items.begin);
             leaves = give_way(self, runner, &body, &me.pace);
@@ -186,20 +186,23 @@ static bool run_chunks(loop *self, unsigned runner, tsi_locals *locals)
         tsi_probe_end(&span, locals);
     }
     tsi_body_leave(locals, &body);
+    if (TSI_UNLIKELY(body.failure)) {
+        tsi_failure_release(body.failure);
+    }
     return leaves && has_work(self);
 }
 
-static ts_status conclude(loop *self)
+static tsi_failure *conclude(loop *self)
 {
     ts_task *task = &self->task;
-    ts_status status = (ts_status)tsi_load(&self->failure);
-    if (status == TS_OK && tsi_cursor_has_more(&self->cursor, self->steps)) {
-        status = TS_CANCELLED;
+    tsi_failure *failure = tsi_failure_inherit(&self->failure);
+    if (!failure && tsi_cursor_has_more(&self->cursor, self->steps)) {
+        failure = tsi_failure_of(TS_CANCELLED);
     }
     if (task->arg_destroy) {
         tsi_call_destructor(task->arg_destroy, task->arg, task->site);
     }
-    return status;
+    return failure;
 }
 
 static void run_helper(tsi_job *job, tsi_thread *thread);
@@ -262,8 +265,8 @@ static void run(loop *self, unsigned runner, tsi_thread *thread)
         tsi_task_drop_hold(task, thread);
     }
     if (tsi_subtract(&self->runners, 1) == 1) {
-        const ts_status status = conclude(self);
-        tsi_task_settle(task, tsi_thread_self(), status);
+        tsi_failure *failure = conclude(self);
+        tsi_task_settle(task, tsi_thread_self(), failure);
     } else {
         tsi_task_drop_hold(task, thread);
     }
@@ -382,7 +385,7 @@ static loop *create(const char *call, ts_site site, size_t count, ts_range_fn fn
     self->shared = (tsi_grants){.kind = TSI_GRANTS_SHARED};
     tsi_cursor_init(&self->cursor, 0);
     tsi_store(&self->runners, 1);
-    tsi_store(&self->failure, TS_OK);
+    self->failure = (tsi_first_failure){0};
     return self;
 }
 

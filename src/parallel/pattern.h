@@ -51,7 +51,7 @@ ts_parallel_options tsi_pattern_loop_options(const tsi_pattern *pattern, ts_bala
 ts_status tsi_pattern_loop(const tsi_pattern *pattern, size_t count, ts_balance balance, ts_range_fn fn, void *arg);
 
 /* Whether the running chunk has called ts_fail. */
-static inline bool tsi_chunk_failed(void) { return tsi_body_current(tsi_thread_self())->failure != TS_OK; }
+static inline bool tsi_chunk_failed(void) { return tsi_body_current(tsi_thread_self())->failure != NULL; }
 
 /* A struct of `size` bytes, zeroed, with a copy of the name after it. NULL, with the error recorded, if
  * there is no memory. */

@@ -33,10 +33,18 @@ static TSI_COLD ts_status explain(ts_status status, const char *cause, const cha
     return TSI_ERROR(status, "%s: %s (%s)", tsi_label_of(access_call, name, site).text, cause, ts_status_name(status));
 }
 
+/* Uses up the reference. */
+static TSI_COLD ts_status explain_failure(tsi_failure *failure, const char *name, ts_site site)
+{
+    const ts_status status = tsi_failure_explain(failure, tsi_label_of(access_call, name, site).text);
+    tsi_failure_release(failure);
+    return status;
+}
+
 /* Calls the function in a body that holds the links, and returns how that ended. */
-static TSI_ALWAYS_INLINE ts_status call_holding(tsi_locals *locals, tsi_body *caller, const tsi_grants *grants,
-                                                void *const *values, ts_body_fn fn, void *arg, const char *name,
-                                                ts_token *token, ts_site site)
+static TSI_ALWAYS_INLINE tsi_failure *call_holding(tsi_locals *locals, tsi_body *caller, const tsi_grants *grants,
+                                                   void *const *values, ts_body_fn fn, void *arg, const char *name,
+                                                   ts_token *token, ts_site site)
 {
     tsi_body body;
     tsi_body_init_access(&body, caller, grants, name, site);
@@ -69,10 +77,10 @@ static ts_status access_with(tsi_turn *turn, const ts_use *uses, size_t count, v
 
     const tsi_grants grants = tsi_grants_of(turn, caller->grants);
     tsi_values_of(uses, count, values);
-    const ts_status status = call_holding(locals, caller, &grants, values, fn, arg, options->name, token, site);
+    tsi_failure *failure = call_holding(locals, caller, &grants, values, fn, arg, options->name, token, site);
     tsi_turn_release(turn);
     TSI_SHUFFLE_POINT();
-    return status == TS_OK ? TS_OK : explain(status, "its body failed", options->name, site);
+    return failure ? explain_failure(failure, options->name, site) : TS_OK;
 }
 
 static TSI_NOINLINE ts_status access_in_full(ts_site site, const ts_use *uses, size_t count, ts_body_fn fn, void *arg,
@@ -124,7 +132,7 @@ TSI_NOINLINE ts_status ts_access_at(ts_site site, const ts_use *uses, size_t cou
     }
     void *const value = link.object->value;
     const tsi_grants grants = {NULL, &link, 1, TSI_GRANTS_OWN};
-    const ts_status status = call_holding(locals, caller, &grants, &value, fn, arg, NULL, NULL, site);
+    tsi_failure *failure = call_holding(locals, caller, &grants, &value, fn, arg, NULL, NULL, site);
     tsi_link_release(&link);
-    return TSI_UNLIKELY(status != TS_OK) ? explain(status, "its body failed", NULL, site) : TS_OK;
+    return TSI_UNLIKELY(failure) ? explain_failure(failure, NULL, site) : TS_OK;
 }

@@ -28,14 +28,14 @@ static void execute(ts_task *task, tsi_thread *thread)
     tsi_body body;
     tsi_task_enter(task, locals, &body, NULL);
     body.grants = admitted ? &grants : NULL;
-    body.failure = admitted ? tsi_task_obstacle(task) : TS_CANCELLED;
-    if (body.failure == TS_OK) {
+    body.failure = admitted ? tsi_task_obstacle(task) : tsi_failure_of(TS_CANCELLED);
+    if (!body.failure) {
         for (size_t i = 0; i < self->value_count; i++) {
             self->values[i] = ((const ts_guarded *)self->values[i])->value;
         }
         self->fn(self->values, task->arg);
     }
-    const ts_status status = tsi_task_leave(task, locals, &body);
+    tsi_failure *failure = tsi_task_leave(task, locals, &body);
     thread = tsi_thread_self();
     if (admitted && self->queued) {
         /* The thread may keep the next turn for itself only if no user code runs before it is back in its loop. */
@@ -45,7 +45,7 @@ static void execute(ts_task *task, tsi_thread *thread)
     } else if (admitted) {
         tsi_turn_release(&self->turn);
     }
-    tsi_task_settle(task, thread, status);
+    tsi_task_settle(task, thread, failure);
 }
 
 #if TSI_WATCHING

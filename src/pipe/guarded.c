@@ -122,6 +122,7 @@ void ts_guarded_destroy(ts_guarded *object)
         object->destroy(object->value);
         tsi_body_finish(&body);
         tsi_body_leave(locals, &body);
+        tsi_failure_release(body.failure);
     }
     TSI_HOOK(tsi_on_object_destroyed(object));
     TSI_WATCH_HOOK(tsi_census_remove(object));

@@ -73,7 +73,7 @@ ts_task *tsi_latch_task(tsi_latch *latch, const char *call)
     }
     tsi_lock_release(&latch->lock);
     if (task && verdict != TS_PENDING) {
-        tsi_task_settle(task, thread, verdict);
+        tsi_task_settle(task, thread, tsi_failure_of(verdict));
     }
     return task;
 }
@@ -86,7 +86,7 @@ void tsi_latch_release(tsi_latch *latch, ts_status status, bool lasting)
     latch->task = NULL;
     if (task) {
         /* Under the lock, so that a handle has settled before anyone can see the verdict. */
-        tsi_task_settle(task, tsi_thread_self(), status);
+        tsi_task_settle(task, tsi_thread_self(), tsi_failure_of(status));
     }
     if (lasting) {
         tsi_store_release(&latch->verdict, status);

@@ -140,7 +140,7 @@ ts_status tsi_task_wait(ts_task *task, tsi_body *body, const char *call, ts_site
 
 static ts_status reported(const ts_task *task, ts_status status)
 {
-    return TSI_UNLIKELY(status != TS_OK && status != TS_PENDING) ? tsi_task_explain(task, status) : status;
+    return TSI_UNLIKELY(status != TS_OK && status != TS_PENDING) ? tsi_task_explain(task) : status;
 }
 
 ts_status tsi_task_start_and_join(ts_task *task, tsi_body *body, const char *call)
@@ -223,17 +223,17 @@ ts_status ts_join_at(ts_site site, ts_task *task)
     if (TSI_LIKELY(take_for_itself(task, thread))) {
         tsi_ambient ambient;
         tsi_ambient_save_on(thread, &ambient);
-        const ts_status status = tsi_task_call(task, thread, false, NULL, &ambient);
+        tsi_failure *failure = tsi_task_call(task, thread, false, NULL, &ambient);
         thread = tsi_thread_self();
         tsi_ambient_restore_on(thread, &ambient);
-        if (status == TS_OK &&
+        if (!failure &&
             tsi_load_acquire(&task->state) == TSI_TASK_HANDLE + TSI_TASK_HOLD + TSI_TASK_READY + TSI_TASK_CLAIMED) {
             const ts_priority priority = tsi_task_priority(task);
             tsi_task_free(task, thread);
             tsi_body_point(body, thread, priority, NULL);
             return TS_OK;
         }
-        tsi_task_settle(task, thread, status);
+        tsi_task_settle(task, thread, failure);
         tsi_body_point(body, tsi_thread_self(), tsi_task_priority(task), NULL);
     }
     return join_in_full(task, body, call, site);

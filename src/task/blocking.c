@@ -62,7 +62,7 @@ typedef struct blocking_call {
     ts_site site;
     const tsi_body *caller;
     tsi_ambient ambient; /* the caller's; afterwards, with the errno that fn left */
-    ts_status status;
+    tsi_failure *failure;
 } blocking_call;
 
 static void make_call(blocking_call *self, tsi_locals *locals)
@@ -80,7 +80,7 @@ static void make_call(blocking_call *self, tsi_locals *locals)
     self->ambient.error_number = left.error_number;
     tsi_body_finish(&body);
     tsi_body_leave(locals, &body);
-    self->status = body.failure;
+    self->failure = body.failure;
 }
 
 /* The standby has no seat, and needs none afterwards. */
@@ -117,10 +117,9 @@ ts_status ts_blocking_call_at(ts_site site, ts_task_fn fn, void *arg)
         make_call(&self, tsi_locals_of(thread));
         ts_blocking_end();
     }
-    if (self.status != TS_OK) {
-        tsi_error_record(self.status, "%s failed with %s", tsi_label_of(call, NULL, site).text,
-                         ts_status_name(self.status));
-    }
+    const ts_status status =
+        self.failure ? tsi_failure_explain(self.failure, tsi_label_of(call, NULL, site).text) : TS_OK;
+    tsi_failure_release(self.failure);
     tsi_ambient_restore(&self.ambient);
-    return self.status;
+    return status;
 }

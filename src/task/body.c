@@ -103,28 +103,7 @@ void tsi_call_destructor(ts_destroy_fn destroy, void *value, ts_site site)
     destroy(value);
     tsi_body_finish(&body);
     tsi_body_leave(locals, &body);
-}
-
-void ts_fail(ts_status status)
-{
-    if (status == TS_OK) {
-        return;
-    }
-    tsi_body *body = tsi_body_current(tsi_thread_self());
-    if (body->kind == TSI_BODY_THREAD) {
-        tsi_fatal("ts_fail(%s) was called outside any task, node, loop or access\n"
-                  "  fix: call it from a body; elsewhere, return the status yourself",
-                  ts_status_name(status));
-    }
-    const bool settles = status != TS_PENDING && (unsigned)status <= TS_SYSTEM_ERROR;
-    for (; body->kind != TSI_BODY_THREAD; body = body->outer) {
-        if (body->failure == TS_OK) {
-            body->failure = settles ? status : TS_FAILED;
-        }
-        if (body->kind != TSI_BODY_ACCESS) {
-            break;
-        }
-    }
+    tsi_failure_release(body.failure);
 }
 
 ts_token *ts_current_token(void) { return tsi_body_current(tsi_thread_self())->token; }

@@ -8,6 +8,7 @@
 #include "base/audit_hooks.h"
 #include "base/error.h"
 #include "scheduler/fairness.h"
+#include "task/failure.h"
 
 #include <string.h>
 #include <ts/task.h>
@@ -77,8 +78,8 @@ typedef struct tsi_body {
     };
     tsi_loan *loans;
     const tsi_open_guard *guards; /* its own, the latest first */
+    tsi_failure *failure;         /* counted: whoever ends the body passes it on */
     unsigned blocking;            /* its own open blocking scopes */
-    ts_status failure;
     tsi_body_kind kind;
     TSI_WATCH_FIELD(uint64_t relaxed) /* its open scopes: see harness/rules.c */
     TSI_HARNESS_FIELD(tsi_audit_mark audit)
@@ -142,7 +143,7 @@ static inline void tsi_body_init_own(tsi_body *body, tsi_body_kind kind, const c
     body->loans = NULL;
     body->guards = NULL;
     body->blocking = 0;
-    body->failure = TS_OK;
+    body->failure = NULL;
     body->kind = kind;
     TSI_WATCH_HOOK(body->relaxed = 0);
     TSI_HOOK(body->audit = (tsi_audit_mark){0});
@@ -353,6 +354,13 @@ static inline bool tsi_placement_lacks_stack(tsi_placement placement)
 {
     return TSI_UNLIKELY(placement.stack_units) &&
            !tsi_has_stack(tsi_thread_self()->fiber, tsi_placement_stack(placement));
+}
+
+/* The failure of a body that lacks its stack. */
+static inline tsi_failure *tsi_placement_failure(tsi_placement placement)
+{
+    return tsi_failure_create(TS_LIMIT, "no stack of its stack_size, %zu bytes, could be had",
+                              tsi_placement_stack(placement));
 }
 
 static inline void tsi_placement_submit(tsi_placement placement, tsi_job *job, ts_priority priority, tsi_thread *thread)

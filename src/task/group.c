@@ -23,8 +23,8 @@ enum { WAITING = 1, MEMBER = 2 };
 
 struct ts_group {
     tsi_atomic members;
-    tsi_atomic failure; /* a ts_status: the first since the last wait */
-    tsi_atomic owner;   /* new each time that waiters are let go, so that they help with no later member */
+    tsi_first_failure failure; /* since the last wait */
+    tsi_atomic owner;          /* new each time that waiters are let go, so that they help with no later member */
     tsi_activity activity;
     tsi_atomic references;
     tsi_lock lock;
@@ -33,6 +33,11 @@ struct ts_group {
     const char *name;
     ts_site site;
 };
+
+typedef struct group_waiter {
+    tsi_wait_entry entry;
+    tsi_failure *failure;
+} group_waiter;
 
 typedef struct bulk {
     ts_task task;
@@ -46,6 +51,7 @@ typedef struct bulk {
 static void drop_reference(ts_group *group)
 {
     if (tsi_subtract(&group->references, 1) == 1) {
+        tsi_failure_release(tsi_failure_inherit(&group->failure));
         ts_token_release(group->token);
         tsi_free(tsi_thread_self()->cache, group);
     }
@@ -64,20 +70,20 @@ static void submit_member(ts_task *member, tsi_thread *thread)
     tsi_placement_submit(member->placement, &member->job, priority_of_member(&member->job), thread);
 }
 
-static void record(ts_group *group, ts_status status)
+static void record(ts_group *group, tsi_failure *failure)
 {
-    if (TSI_UNLIKELY(status != TS_OK)) {
-        tsi_cas(&group->failure, TS_OK, status);
+    if (TSI_UNLIKELY(failure)) {
+        tsi_failure_offer(&group->failure, failure);
     }
 }
 
-static ts_status take_failure(ts_group *group)
+/* Gives each of the waiters a reference, and uses up the caller's. */
+static TSI_COLD void share_failure(const tsi_wait_list *waiters, tsi_failure *failure)
 {
-    const size_t failure = tsi_load_acquire(&group->failure);
-    if (failure != TS_OK) {
-        tsi_cas(&group->failure, failure, TS_OK);
+    TSI_LIST_EACH(node, &waiters->entries) {
+        TSI_CONTAINER(node, group_waiter, entry.in_list)->failure = tsi_failure_retain(failure);
     }
-    return (ts_status)failure;
+    tsi_failure_release(failure);
 }
 
 /* False if another member was launched meanwhile. */
@@ -92,10 +98,13 @@ static TSI_NOINLINE bool leave_last(ts_group *group, size_t leaving)
     } else {
         tsi_store32(&group->activity.inherited, TS_PRIORITY_DEFAULT);
     }
-    const ts_status status = last ? take_failure(group) : TS_OK;
+    tsi_failure *failure = last ? tsi_failure_take(&group->failure) : NULL;
     const tsi_wait_list waiters = last ? tsi_wait_list_detach(&group->waiters) : (tsi_wait_list){0};
     tsi_lock_release(&group->lock);
-    tsi_wait_list_wake(waiters, status);
+    if (failure) {
+        share_failure(&waiters, failure);
+    }
+    tsi_wait_list_wake(waiters, TS_OK);
     return last;
 }
 
@@ -147,8 +156,8 @@ static bool run_share(bulk *self, tsi_share *share, tsi_locals *locals)
     ts_task *task = &self->task;
     const bool may_return = !locals->body && !task->placement.place;
     for (size_t index; tsi_cursor_claim_next(&share->cursor, share->end, &index);) {
-        const ts_status obstacle = tsi_task_obstacle(task);
-        if (obstacle != TS_OK) {
+        tsi_failure *obstacle = tsi_task_obstacle(task);
+        if (obstacle) {
             tsi_cursor_skip_to(&share->cursor, share->end);
             record(task->group, obstacle);
             break;
@@ -287,6 +296,15 @@ static TSI_ALWAYS_INLINE ts_task *create_member(ts_group *group, tsi_task_reques
     return member;
 }
 
+/* The error that was just recorded also goes to the next wait, since the group lacks a member's work. */
+static TSI_COLD ts_status keep_refusal(ts_group *group)
+{
+    if (group) {
+        record(group, tsi_failure_create(ts_error_status(), "its launch was refused: %s", ts_error_message()));
+    }
+    return ts_error_status();
+}
+
 ts_status ts_group_launch_at(ts_site site, ts_group *group, ts_task_fn fn, void *arg, const ts_task_options *options)
 {
     static const tsi_task_type type = {
@@ -294,7 +312,7 @@ ts_status ts_group_launch_at(ts_site site, ts_group *group, ts_task_fn fn, void 
     tsi_task_request request = {.type = &type, .call = "ts_group_launch", .site = site, .arg = arg, .options = options};
     ts_task *member = create_member(group, &request, fn != NULL);
     if (!member) {
-        return ts_error_status();
+        return keep_refusal(group);
     }
     member->fn = fn;
     submit_member(member, tsi_thread_self());
@@ -312,15 +330,17 @@ ts_status ts_group_launch_bulk_at(ts_site site, ts_group *group, size_t count, t
     tsi_task_request request = {
         .type = &type, .call = "ts_group_launch_bulk", .site = site, .arg = arg, .options = options};
     if (count > PTRDIFF_MAX) {
-        return TSI_ERROR(TS_INVALID, "%s: the count is above PTRDIFF_MAX; was it negative?",
+        TSI_HOOK(tsi_tag_check(group, TSI_GROUP_TAG, request.call, site));
+        tsi_error_record(TS_INVALID, "%s: the count is above PTRDIFF_MAX; was it negative?",
                          tsi_label_of(request.call, NULL, site).text);
+        return keep_refusal(group);
     }
     const size_t workers = ts_worker_count();
     const size_t share_count = count < workers ? count : workers;
     request.tail_size = (share_count + 1) * sizeof(tsi_share); /* the first only keeps the rest apart */
     ts_task *member = create_member(group, &request, fn != NULL);
     if (!member) {
-        return ts_error_status();
+        return keep_refusal(group);
     }
     bulk *self = TSI_CONTAINER(member, bulk, task);
     self->fn = fn;
@@ -398,17 +418,18 @@ static void forget_late_raise(ts_group *group)
     }
 }
 
-static ts_status wait_until_empty(ts_group *group, const char *call, ts_site site)
+static tsi_failure *wait_until_empty(ts_group *group, const char *call, ts_site site)
 {
     tsi_body *body = tsi_body_current(tsi_thread_self());
     tsi_body_may_wait(body, call, site);
     run_members_here(group, body);
     if (tsi_load_acquire(&group->members) == 0) {
-        return take_failure(group);
+        return tsi_failure_take(&group->failure);
     }
     group_join join = {.join.join = {.progress = progress_of_group}, .group = group};
-    tsi_wait_entry self;
-    tsi_wait_entry_init(&self, tsi_thread_self());
+    group_waiter self;
+    self.failure = NULL;
+    tsi_wait_entry_init(&self.entry, tsi_thread_self());
     tsi_lock_acquire(&group->lock);
     size_t members = tsi_load_acquire(&group->members);
     while (members != 0 && !tsi_cas(&group->members, members, members | WAITING)) {
@@ -417,24 +438,33 @@ static ts_status wait_until_empty(ts_group *group, const char *call, ts_site sit
     if (members != 0) {
         join.join.join.owner = tsi_load(&group->owner);
         tsi_add(&group->references, 1);
-        tsi_wait_list_join(&group->waiters, &self);
-        TSI_WATCH_HOOK(tsi_on_wait_subject(&self.waiter, &(tsi_subject){.kind = "group",
-                                                                        .name = group->name,
-                                                                        .site = group->site,
-                                                                        .group = &group->activity,
-                                                                        .lock = &group->lock,
-                                                                        .waiters = &group->waiters.entries,
-                                                                        .place = &self.in_list}));
+        tsi_wait_list_join(&group->waiters, &self.entry);
+        TSI_WATCH_HOOK(tsi_on_wait_subject(&self.entry.waiter, &(tsi_subject){.kind = "group",
+                                                                              .name = group->name,
+                                                                              .site = group->site,
+                                                                              .group = &group->activity,
+                                                                              .lock = &group->lock,
+                                                                              .waiters = &group->waiters.entries,
+                                                                              .place = &self.entry.in_list}));
     }
     tsi_lock_release(&group->lock);
     if (members == 0) {
-        return take_failure(group);
+        return tsi_failure_take(&group->failure);
     }
-    tsi_body_wait(body, &self.waiter,
+    tsi_body_wait(body, &self.entry.waiter,
                   &(tsi_wait){.call = call, .site = site, .group = &group->activity, .join = &join.join});
     forget_late_raise(group);
     drop_reference(group);
-    return self.status;
+    return self.failure;
+}
+
+/* Uses up the reference. */
+static TSI_COLD ts_status explain(const ts_group *group, tsi_failure *failure)
+{
+    const ts_status status =
+        tsi_failure_explain(failure, tsi_label_of("a task of group", group->name, group->site).text);
+    tsi_failure_release(failure);
+    return status;
 }
 
 ts_status ts_group_wait_at(ts_site site, ts_group *group)
@@ -443,12 +473,8 @@ ts_status ts_group_wait_at(ts_site site, ts_group *group)
     if (!group) {
         return tsi_error_of_null("ts_group_wait");
     }
-    const ts_status status = wait_until_empty(group, "ts_group_wait", site);
-    if (status == TS_OK) {
-        return TS_OK;
-    }
-    return TSI_ERROR(status, "a task of %s settled with %s", tsi_label_of("group", group->name, group->site).text,
-                     ts_status_name(status));
+    tsi_failure *failure = wait_until_empty(group, "ts_group_wait", site);
+    return failure ? explain(group, failure) : TS_OK;
 }
 
 ts_group *ts_group_create_at(ts_site site, const ts_group_options *options)
@@ -477,7 +503,7 @@ void ts_group_destroy(ts_group *group)
         return;
     }
     if (tsi_load_acquire(&group->members) != 0) {
-        wait_until_empty(group, "ts_group_destroy", group->site);
+        tsi_failure_release(wait_until_empty(group, "ts_group_destroy", group->site));
     }
     tsi_lock_acquire(&group->lock);
     tsi_lock_release(&group->lock);

@@ -3,8 +3,8 @@
 
 static void execute(ts_task *task, tsi_thread *thread)
 {
-    const ts_status status = tsi_task_call(task, thread, false, NULL, NULL);
-    tsi_task_settle(task, tsi_thread_self(), status);
+    tsi_failure *failure = tsi_task_call(task, thread, false, NULL, NULL);
+    tsi_task_settle(task, tsi_thread_self(), failure);
 }
 
 static void run(tsi_job *job, tsi_thread *thread)

@@ -83,10 +83,19 @@ ts_task *tsi_task_create_in_full(tsi_thread *thread, tsi_task_request *request)
 
 static bool unreferenced(size_t state) { return state < TSI_TASK_HOLD; }
 
+static inline void free_in(size_t state, ts_task *task, tsi_thread *thread)
+{
+    if (TSI_UNLIKELY(state % TSI_TASK_HOLD >> TSI_TASK_STATUS_SHIFT != TS_OK)) {
+        tsi_failure_release(task->failure);
+    }
+    tsi_task_free(task, thread);
+}
+
 static void drop(ts_task *task, tsi_thread *thread, size_t amount)
 {
-    if (unreferenced(tsi_subtract(&task->state, amount) - amount)) {
-        tsi_task_free(task, thread);
+    const size_t state = tsi_subtract(&task->state, amount) - amount;
+    if (unreferenced(state)) {
+        free_in(state, task, thread);
     }
 }
 
@@ -114,7 +123,7 @@ static TSI_NOINLINE void release_with_result(ts_task *task)
         }
         if (tsi_cas(&task->state, state, state - TSI_TASK_HANDLE)) {
             if (unreferenced(state - TSI_TASK_HANDLE)) {
-                tsi_task_free(task, tsi_thread_self());
+                free_in(state, task, tsi_thread_self());
             }
             return;
         }
@@ -127,10 +136,11 @@ void ts_task_release(ts_task *task)
         return;
     }
     TSI_HOOK(tsi_task_check(task, "ts_task_release", NULL));
+    const size_t state = tsi_load_acquire(&task->state);
     if (TSI_UNLIKELY(task->result_destroy)) {
         release_with_result(task);
-    } else if (tsi_load_acquire(&task->state) / TSI_TASK_HOLD == TSI_TASK_HANDLE / TSI_TASK_HOLD) {
-        tsi_task_free(task, tsi_thread_self()); /* the only reference, so nobody can add one */
+    } else if (state / TSI_TASK_HOLD == TSI_TASK_HANDLE / TSI_TASK_HOLD) {
+        free_in(state, task, tsi_thread_self()); /* the only reference, so nobody can add one */
     } else {
         drop(task, tsi_thread_self(), TSI_TASK_HANDLE);
     }
@@ -198,10 +208,10 @@ static TSI_NOINLINE void tell_watchers_and_unlock(ts_task *task, tsi_thread *thr
     drop(task, thread, TSI_TASK_LOCKED + TSI_TASK_HOLD);
 }
 
-void tsi_task_settle(ts_task *task, tsi_thread *thread, ts_status status)
+void tsi_task_settle(ts_task *task, tsi_thread *thread, tsi_failure *failure)
 {
-    const size_t outcome = TSI_TASK_SETTLED + ((size_t)status << TSI_TASK_STATUS_SHIFT);
-    bool has_result = task->result_destroy && status == TS_OK;
+    const size_t outcome = tsi_task_outcome(task, failure);
+    bool has_result = task->result_destroy && !failure;
     for (unsigned steps = 0;;) {
         const size_t state = tsi_load_acquire(&task->state);
         if (TSI_UNLIKELY(has_result && state < TSI_TASK_HANDLE)) {
@@ -217,25 +227,18 @@ void tsi_task_settle(ts_task *task, tsi_thread *thread, ts_status status)
             }
         } else if (tsi_cas(&task->state, state, state + outcome - TSI_TASK_HOLD)) {
             if (unreferenced(state - TSI_TASK_HOLD)) {
-                tsi_task_free(task, thread);
+                free_in(outcome, task, thread);
             }
             return;
         }
     }
 }
 
-ts_status tsi_task_explain(const ts_task *task, ts_status status)
+ts_status tsi_task_explain(const ts_task *task)
 {
-    if (tsi_task_type_of(task)->explain) {
-        tsi_task_type_of(task)->explain(task, status);
-        return status;
-    }
-    if (status == TS_CANCELLED) {
-        return TSI_ERROR(status, "%s was cancelled", tsi_task_label(task).text);
-    }
-    return TSI_ERROR(
-        status, "%s failed with %s%s", tsi_task_label(task).text, ts_status_name(status),
-        status == TS_LIMIT && task->placement.stack_units ? ", as it does if there is no stack of its stack_size" : "");
+    const tsi_task_type *type = tsi_task_type_of(task);
+    const tsi_label label = tsi_task_label(task);
+    return tsi_failure_explain(task->failure, type->culprit ? type->culprit(task) : label.text);
 }
 
 /* ---- Watching ---- */

@@ -39,8 +39,8 @@ typedef struct tsi_task_type {
     size_t size; /* of the struct that starts with the ts_task */
     /* Runs a claimed task, and uses up one hold. */
     void (*execute)(ts_task *task, tsi_thread *thread);
-    /* Optional: records why it did not complete. */
-    void (*explain)(const ts_task *task, ts_status status);
+    /* Optional: names what did not complete, if that is not the task itself. */
+    const char *(*culprit)(const ts_task *task);
     /* Optional: passes a raise on to what the task is queued behind. It may be called after the task has settled. */
     void (*raise)(ts_task *task, ts_priority priority);
     /* If it has many bodies: the offset of their tsi_activity. Its job's ownership then always has its own owner. */
@@ -72,7 +72,10 @@ struct ts_task {
     ts_task_fn fn;
     void *arg;
     ts_token *token;
-    ts_destroy_fn arg_destroy;
+    union {
+        ts_destroy_fn arg_destroy;
+        tsi_failure *failure; /* once it has settled with another status than TS_OK */
+    };
     ts_destroy_fn result_destroy;
     ts_site site;
     uint32_t result_size;
@@ -215,7 +218,7 @@ void tsi_task_hand_on(ts_task *task, tsi_thread *thread);
 static inline void tsi_task_hold(ts_task *task) { tsi_add(&task->state, TSI_TASK_HOLD); }
 void tsi_task_drop_hold(ts_task *task, tsi_thread *thread);
 
-/* For a task that nobody else can refer to. */
+/* For a task that nobody else can refer to, and that has not settled with a failure. */
 static inline void tsi_task_free(ts_task *task, tsi_thread *thread)
 {
     if (TSI_UNLIKELY(task->token)) {
@@ -224,17 +227,28 @@ static inline void tsi_task_free(ts_task *task, tsi_thread *thread)
     tsi_free(thread->cache, task);
 }
 
-/* Wakes the waiters, and uses up one hold. It runs user code only for a task with a result. */
-void tsi_task_settle(ts_task *task, tsi_thread *thread, ts_status status);
+/* Wakes the waiters, and uses up one hold and the reference to the failure, which is NULL if the task completed. It
+ * runs user code only for a task with a result. */
+void tsi_task_settle(ts_task *task, tsi_thread *thread, tsi_failure *failure);
 
-/* The same for a caller that has the only handle and all of the holds, which this uses up. */
-static inline void tsi_task_settle_unshared(ts_task *task, ts_status status)
+/* Stores the failure, and returns the bits of `state` that publish it. */
+static inline size_t tsi_task_outcome(ts_task *task, tsi_failure *failure)
 {
-    tsi_store(&task->state, TSI_TASK_HANDLE + TSI_TASK_SETTLED + ((size_t)status << TSI_TASK_STATUS_SHIFT));
+    if (TSI_LIKELY(!failure)) {
+        return TSI_TASK_SETTLED;
+    }
+    task->failure = failure;
+    return TSI_TASK_SETTLED + ((size_t)tsi_failure_status(failure) << TSI_TASK_STATUS_SHIFT);
+}
+
+/* tsi_task_settle for a caller that has the only handle and all of the holds, which this uses up. */
+static inline void tsi_task_settle_unshared(ts_task *task, tsi_failure *failure)
+{
+    tsi_store(&task->state, TSI_TASK_HANDLE + tsi_task_outcome(task, failure));
 }
 
 /* Records the error for a task that settled with another status than TS_OK, and returns it. */
-TSI_COLD ts_status tsi_task_explain(const ts_task *task, ts_status status);
+TSI_COLD ts_status tsi_task_explain(const ts_task *task);
 
 static inline void *tsi_task_result(const ts_task *task)
 {
@@ -272,17 +286,17 @@ static inline void tsi_task_enter(ts_task *task, tsi_locals *locals, tsi_body *b
     tsi_body_enter(locals, body);
 }
 
-/* TS_OK if the task's function should be called, and otherwise how the task settles. */
-static inline ts_status tsi_task_obstacle(const ts_task *task)
+/* NULL if the task's function should be called, and otherwise how the task settles. */
+static inline tsi_failure *tsi_task_obstacle(const ts_task *task)
 {
     if (TSI_UNLIKELY(tsi_token_cancelled(task->token))) {
-        return TS_CANCELLED;
+        return tsi_failure_of(TS_CANCELLED);
     }
-    return tsi_placement_lacks_stack(task->placement) ? TS_LIMIT : TS_OK;
+    return tsi_placement_lacks_stack(task->placement) ? tsi_placement_failure(task->placement) : NULL;
 }
 
 /* Ends it, whether or not the function was called, and destroys the argument. Returns its outcome. */
-static inline ts_status tsi_task_leave(const ts_task *task, tsi_locals *locals, tsi_body *body)
+static inline tsi_failure *tsi_task_leave(const ts_task *task, tsi_locals *locals, tsi_body *body)
 {
     tsi_body_finish(body);
     if (TSI_UNLIKELY(task->arg_destroy)) {
@@ -295,15 +309,15 @@ static inline ts_status tsi_task_leave(const ts_task *task, tsi_locals *locals, 
 
 /* Both of those around task->fn, which is skipped if there is an obstacle or it is `cancelled`. Only a member has a
  * `group`. */
-static TSI_ALWAYS_INLINE ts_status tsi_task_call(ts_task *task, tsi_thread *thread, bool cancelled, tsi_activity *group,
-                                                 const tsi_ambient *saved)
+static TSI_ALWAYS_INLINE tsi_failure *tsi_task_call(ts_task *task, tsi_thread *thread, bool cancelled,
+                                                    tsi_activity *group, const tsi_ambient *saved)
 {
     tsi_locals *locals = tsi_fiber_locals(thread->fiber);
     tsi_body body;
     tsi_task_enter(task, locals, &body, saved);
     body.activity = group;
-    body.failure = cancelled ? TS_CANCELLED : tsi_task_obstacle(task);
-    if (body.failure == TS_OK) {
+    body.failure = cancelled ? tsi_failure_of(TS_CANCELLED) : tsi_task_obstacle(task);
+    if (!body.failure) {
         task->fn(task->arg);
     }
     return tsi_task_leave(task, locals, &body);

@@ -38,8 +38,8 @@ static void execute(ts_task *task, tsi_thread *thread)
     delayed *self = TSI_CONTAINER(task, delayed, task);
     tsi_pending_add(thread, -1);
     tsi_token_unhook(task->token, &self->hook);
-    const ts_status status = tsi_task_call(task, thread, self->cancelled, NULL, NULL);
-    tsi_task_settle(task, tsi_thread_self(), status);
+    tsi_failure *failure = tsi_task_call(task, thread, self->cancelled, NULL, NULL);
+    tsi_task_settle(task, tsi_thread_self(), failure);
 }
 
 static ts_task *launch_after(tsi_task_request *request, uint64_t delay_ns, ts_task_fn fn)

@@ -138,7 +138,7 @@ TEST(a_refused_launch_leaves_the_arg_with_the_caller)
     allocator_refuse_after(ALLOCATOR_NEVER);
 
     EXPECT(object_is_free(object));
-    EXPECT_OK(ts_group_wait(group));
+    EXPECT_STATUS(ts_group_wait(group), TS_NO_MEMORY);
     EXPECT_OK(ts_join(ts_launch(idle_task, value, &(ts_task_options){.arg_size = sizeof value})));
     ts_group_destroy(group);
     ts_guarded_destroy(object);

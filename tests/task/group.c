@@ -100,8 +100,30 @@ DUAL_TEST(a_group_refuses_a_result_and_a_negative_count)
     EXPECT_STATUS(ts_group_launch_bulk(group, 1, count_index, &runs, &(ts_task_options){.result_size = 4}), TS_INVALID);
     EXPECT_STATUS(ts_group_launch_bulk(group, (size_t)PTRDIFF_MAX + 1, count_index, &runs, NULL), TS_INVALID);
     EXPECT_OK(ts_group_launch_bulk(group, 0, count_index, &runs, &(ts_task_options){.arg_destroy = count_task}));
-    EXPECT_OK(ts_group_wait(group));
+    EXPECT_STATUS(ts_group_wait(group), TS_INVALID);
     EXPECT_EQ(counter_get(&runs), 1);
+    ts_group_destroy(group);
+}
+
+DUAL_TEST(the_next_wait_tells_once_of_a_refused_launch)
+{
+    const ts_task_options no_such_thread = {.affinity = TS_AFFINITY_BACKGROUND};
+    ts_group *group = ts_group_create(&(ts_group_options){.name = "loads"});
+    counter runs = {0};
+    EXPECT_OK(ts_group_launch(group, count_task, &runs, NULL));
+    ts_group_launch(group, forbidden_task, NULL, &no_such_thread);
+    EXPECT_STATUS(ts_group_wait(group), TS_INVALID);
+    EXPECT_ERROR(TS_INVALID, "\"loads\"");
+    EXPECT_ERROR(TS_INVALID, "its launch was refused");
+    EXPECT_EQ(counter_get(&runs), 1);
+    EXPECT_OK(ts_group_wait(group));
+
+    ts_group_launch_bulk(group, SIZE_MAX, count_index, &runs, NULL);
+    EXPECT_STATUS(ts_group_wait(group), TS_INVALID);
+    EXPECT_ERROR(TS_INVALID, "PTRDIFF_MAX");
+    EXPECT_OK(ts_group_wait(group));
+
+    ts_group_launch(group, NULL, NULL, NULL); /* which no wait collects, and which must not leak */
     ts_group_destroy(group);
 }
 

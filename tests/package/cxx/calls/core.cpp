@@ -65,6 +65,7 @@ void tasks()
     answer = 0;
     CHECK(ts_join_result(ts_launch(give_answer, nullptr, &options), &answer, sizeof answer) == TS_OK && answer == 42);
     CHECK(ts_join(ts_launch([](void *) { ts_fail(TS_FAILED); }, nullptr, nullptr)) == TS_FAILED);
+    CHECK(ts_join(ts_launch([](void *) { ts_fail_with(TS_LIMIT, "%d", 1); }, nullptr, nullptr)) == TS_LIMIT);
     options.result_size = TS_MAX_VALUE_SIZE + 1;
     CHECK(ts_join(ts_launch(give_answer, nullptr, &options)) == TS_LIMIT);
 }

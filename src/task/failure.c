@@ -1,0 +1,126 @@
+#include "task/failure.h"
+
+#include "task/body.h"
+
+struct tsi_failure {
+    ts_status status;
+    tsi_atomic references;
+    const char *message; /* follows it in its block; NULL if it is static */
+};
+
+tsi_failure *tsi_failure_without_message(ts_status status)
+{
+#define PLAIN(enumerator) [enumerator] = {.status = (enumerator)}
+    static tsi_failure plain[] = {PLAIN(TS_CANCELLED), PLAIN(TS_FAILED), PLAIN(TS_TIMED_OUT), PLAIN(TS_INVALID),
+                                  PLAIN(TS_NO_MEMORY), PLAIN(TS_LIMIT),  PLAIN(TS_CYCLE),     PLAIN(TS_SYSTEM_ERROR)};
+#undef PLAIN
+    const bool settles = status != TS_PENDING && (size_t)status < sizeof plain / sizeof *plain;
+    return &plain[settles ? status : TS_FAILED];
+}
+
+tsi_failure *tsi_failure_create_list(ts_status status, const char *format, va_list arguments)
+{
+    tsi_failure *plain = tsi_failure_without_message(status);
+    char message[TSI_MESSAGE_SIZE];
+    message[0] = '\0';
+    tsi_text_append_list(message, sizeof message, format, arguments);
+    tsi_text_make_plain(message);
+    tsi_failure *failure =
+        *message ? tsi_block_allocate(tsi_thread_self()->cache, sizeof *failure + tsi_name_size(message)) : NULL;
+    if (!failure) {
+        return plain;
+    }
+    *failure = (tsi_failure){plain->status, {1}, tsi_name_store(failure + 1, message)};
+    return failure;
+}
+
+tsi_failure *tsi_failure_create(ts_status status, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    tsi_failure *failure = tsi_failure_create_list(status, format, arguments);
+    va_end(arguments);
+    return failure;
+}
+
+tsi_failure *tsi_failure_retain(tsi_failure *failure)
+{
+    if (failure && failure->message) {
+        tsi_add(&failure->references, 1);
+    }
+    return failure;
+}
+
+void tsi_failure_release(tsi_failure *failure)
+{
+    if (failure && failure->message && tsi_subtract(&failure->references, 1) == 1) {
+        tsi_free(tsi_thread_self()->cache, failure);
+    }
+}
+
+ts_status tsi_failure_status(const tsi_failure *failure) { return failure ? failure->status : TS_OK; }
+
+ts_status tsi_failure_explain(const tsi_failure *failure, const char *what)
+{
+    const char *message = failure->message ? failure->message : "";
+    const char *colon = *message ? ": " : "";
+    if (failure->status == TS_CANCELLED) {
+        return TSI_ERROR(TS_CANCELLED, "%s was cancelled%s%s", what, colon, message);
+    }
+    return TSI_ERROR(failure->status, "%s failed with %s%s%s", what, ts_status_name(failure->status), colon, message);
+}
+
+bool tsi_failure_offer(tsi_first_failure *first, tsi_failure *failure)
+{
+    const bool is_first = tsi_cas(&first->word, 0, (uintptr_t)failure);
+    if (!is_first) {
+        tsi_failure_release(failure);
+    }
+    return is_first;
+}
+
+/* ---- A body that says so ---- */
+
+static tsi_body *body_to_fail(const char *call, ts_status status)
+{
+    tsi_body *body = tsi_body_current(tsi_thread_self());
+    if (body->kind == TSI_BODY_THREAD) {
+        tsi_fatal("%s(%s) was called outside any task, node, loop or access\n"
+                  "  fix: call it from a body; elsewhere, return the status yourself",
+                  call, ts_status_name(status));
+    }
+    return body;
+}
+
+/* An access is a part of its caller, so that fails too. */
+static void fail(tsi_body *body, tsi_failure *failure)
+{
+    for (; body->kind != TSI_BODY_THREAD; body = body->outer) {
+        if (!body->failure) {
+            body->failure = tsi_failure_retain(failure);
+        }
+        if (body->kind != TSI_BODY_ACCESS) {
+            break;
+        }
+    }
+    tsi_failure_release(failure);
+}
+
+void ts_fail(ts_status status)
+{
+    if (status != TS_OK) {
+        fail(body_to_fail("ts_fail", status), tsi_failure_without_message(status));
+    }
+}
+
+void ts_fail_with(ts_status status, const char *format, ...)
+{
+    if (status == TS_OK) {
+        return;
+    }
+    tsi_body *body = body_to_fail("ts_fail_with", status);
+    va_list arguments;
+    va_start(arguments, format);
+    fail(body, format ? tsi_failure_create_list(status, format, arguments) : tsi_failure_without_message(status));
+    va_end(arguments);
+}
