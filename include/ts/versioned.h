@@ -2,8 +2,8 @@
  * (ts/journal.h). Readers declare a read on its front, an ordinary guarded object.
  *
  * A publish applies the batch to a hidden replica while readers carry on, and swaps that with the front
- * under a short write turn, at which point it has completed. The other replica is then brought up to
- * date, or resynced, beside the new readers and before the next publish. */
+ * under a short write turn. The other replica is then brought up to date, or resynced, beside the new
+ * readers. Once a publish has ended, no command or destructor of its batch runs again. */
 #ifndef TS_VERSIONED_H
 #define TS_VERSIONED_H
 
@@ -26,7 +26,7 @@ typedef struct ts_versioned_options {
     size_t alignment;    /* a power of two; 0: a cache line */
     unsigned rank;       /* of the front; waiting for a publish counts as waiting for the front */
     ts_resync resync;
-    bool keep_previous; /* a third replica keeps the version before the front's */
+    bool keep_previous; /* a third replica keeps the version before the front's; a copy replaces the replay */
     size_t max_bytes;   /* of what is staged between publishes; 0: TS_JOURNAL_DEFAULT_MAX_BYTES; at least one block */
 
     /* For a value that owns memory, once for each replica. `init` follows `initial`, and a status other
@@ -34,8 +34,9 @@ typedef struct ts_versioned_options {
     ts_status (*init)(void *value, void *user);
     ts_destroy_fn destroy;
 
-    /* With TS_RESYNC_COPY: makes `to`, a live value, equal to `from`. NULL copies the bytes, which is
-     * TS_INVALID together with `destroy`. */
+    /* Where the front is copied: makes `to`, a live value, equal to `from`. NULL copies the bytes, which suits
+     * no value that points to memory of its own. That is TS_INVALID together with `destroy`, and also with `init`
+     * if the copy replaces a replay. */
     void (*copy)(void *to, const void *from, void *user);
 
     /* A resync that leaves the replicas with different hashes is fatal, in every build. TS_INVALID with
@@ -53,8 +54,8 @@ TS_API TS_MUST_USE ts_versioned *ts_versioned_create_at(ts_site site, size_t siz
  * Commands that are still staged are fatal in checked builds, and discarded in Shipping. */
 TS_API void ts_versioned_destroy(ts_versioned *versioned);
 
-/* The last published version, owned by the Versioned. Declaring a write on it is fatal. Its address
- * changes at each publish, so keep no pointer beyond a grant. */
+/* The last published version, owned by the Versioned. Declaring a write on it, or destroying it, is
+ * fatal. Its address changes at each publish, so keep no pointer beyond a grant. */
 TS_API ts_guarded *ts_versioned_front(const ts_versioned *versioned);
 
 /* The same for the version before. Declare both in one access, which then sees neighbours. NULL and
@@ -85,8 +86,8 @@ typedef struct ts_publish_options {
     void *reserved[8];
 } ts_publish_options;
 
-/* Publishes what is staged, on the caller, and waits until it is the front. With nothing staged nothing
- * is swapped. Publishes queue behind each other. Fatal if the caller holds the front. */
+/* Publishes what is staged, on the caller, and waits until it is the front and has been replayed. With
+ * nothing staged nothing is swapped. Publishes queue behind each other. Fatal if the caller holds the front. */
 #define ts_versioned_publish(...) ts_versioned_publish_at(TS_SITE, __VA_ARGS__)
 TS_API ts_status ts_versioned_publish_at(ts_site site, ts_versioned *versioned, const ts_publish_options *options);
 

@@ -237,7 +237,11 @@ static TSI_NOINLINE bool visit_with_turn(runner *self, ts_graph_node *node, tsi_
     }
     if (holds) {
         call_body(self, node);
-        tsi_turn_release(&node->turn);
+        if (TSI_UNLIKELY(node->moves_turn) && node->has_released_turn) {
+            node->has_released_turn = false;
+        } else {
+            tsi_turn_release(&node->turn);
+        }
     } else {
         tsi_store(&graph->skipped, true);
     }

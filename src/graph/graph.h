@@ -61,7 +61,7 @@ struct ts_graph_node {
     bool disabled;
     uint8_t mobility; /* a tsi_mobility */
     bool run_inline;
-    bool moves_turn;      /* its body releases its turn and takes it again, which would revoke any lease */
+    bool moves_turn;      /* its body releases its turn and takes the objects again, which would revoke any lease */
     bool values_move;     /* One of its objects can swap its value, so each run looks up `values` again. */
     bool needs_slow_path; /* It has a placement, a predicate, a result or an object that swaps its value. */
     bool has_result;
@@ -81,6 +81,7 @@ struct ts_graph_node {
     ts_guarded *result_object;
     size_t declared; /* while it is being ordered: its place among the graph's nodes, or shuffle's random number */
     ts_priority declared_priority;
+    bool has_released_turn; /* Set by the body of one that `moves_turn`, and cleared when that has returned. */
     TSI_HARNESS_FIELD(size_t audited_runs)
 };
 

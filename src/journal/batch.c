@@ -9,50 +9,51 @@ static bool ends_in(const tsi_journal_block *block, size_t end)
     return end - (size_t)block->data <= TS_JOURNAL_BLOCK_SIZE;
 }
 
-static bool cut_lane(tsi_lane *lane, tsi_lane_segment *segment)
+static bool cut_lane(tsi_lane *lane)
 {
+    tsi_lane_segment *segment = &lane->segment;
     const size_t end = tsi_load_acquire(&lane->published);
     if (end == (size_t)lane->cut.at) {
         return false;
     }
     segment->from = lane->cut.block ? lane->cut : (tsi_lane_place){lane->oldest, lane->oldest->data};
     tsi_journal_block *block = segment->from.block;
-    for (block->segments++; !ends_in(block, end); block->segments++) {
+    while (!ends_in(block, end)) {
         block = block->next;
     }
     segment->to = lane->cut = (tsi_lane_place){block, (char *)end};
     return true;
 }
 
-static bool cut_recorder(ts_recorder *recorder, unsigned batch_index, size_t *refund)
+static bool cut_recorder(ts_recorder *recorder, size_t *refund)
 {
     bool any = false;
     for (tsi_lane *lane = tsi_first_lane(recorder); lane; lane = lane->next) {
         const size_t charged = tsi_load_acquire(&lane->charged);
         *refund += charged - lane->refunded;
         lane->refunded = charged;
-        any |= cut_lane(lane, &lane->segments[batch_index]);
+        any |= cut_lane(lane);
     }
     return any;
 }
 
-bool tsi_batch_cut(tsi_journal *journal, unsigned batch_index)
+bool tsi_batch_cut(tsi_journal *journal)
 {
     size_t refund = 0;
-    ts_recorder **last = &journal->batches[batch_index];
+    ts_recorder **last = &journal->batch;
     tsi_lock_acquire(&journal->lock);
     TSI_LIST_EACH(node, &journal->recorders) {
         ts_recorder *recorder = TSI_CONTAINER(node, ts_recorder, in_journal);
-        if (cut_recorder(recorder, batch_index, &refund)) {
-            recorder->live_batches++;
+        if (cut_recorder(recorder, &refund)) {
+            recorder->in_batch = true;
             *last = recorder;
-            last = &recorder->next_in_batch[batch_index];
+            last = &recorder->next_in_batch;
         }
     }
     *last = NULL;
     tsi_lock_release(&journal->lock);
     tsi_blocks_refund(&journal->blocks, refund);
-    return journal->batches[batch_index] != NULL;
+    return journal->batch != NULL;
 }
 
 /* ---- Reading a segment ---- */
@@ -118,11 +119,11 @@ static void add_segment(sorter *sort, tsi_lane_segment rest)
     }
 }
 
-static tsi_long_command *sort_by_key(const ts_recorder *recorder, unsigned batch_index)
+static tsi_long_command *sort_by_key(const ts_recorder *recorder)
 {
     sorter sort = {{NULL}};
     for (const tsi_lane *lane = tsi_first_lane(recorder); lane; lane = lane->next) {
-        add_segment(&sort, lane->segments[batch_index]);
+        add_segment(&sort, lane->segment);
     }
     tsi_long_command *all = NULL;
     for (size_t i = 0; i < sizeof sort.merged / sizeof *sort.merged; i++) {
@@ -133,13 +134,12 @@ static tsi_long_command *sort_by_key(const ts_recorder *recorder, unsigned batch
 
 /* ---- Applying ---- */
 
-static void apply_by_key(ts_recorder *recorder, unsigned batch_index, void *value)
+static void apply_by_key(ts_recorder *recorder, void *value)
 {
-    if (!recorder->first_by_key[batch_index]) {
-        recorder->first_by_key[batch_index] = sort_by_key(recorder, batch_index);
+    if (!recorder->first_by_key) {
+        recorder->first_by_key = sort_by_key(recorder);
     }
-    for (const tsi_long_command *command = recorder->first_by_key[batch_index]; command;
-         command = command->next_by_key) {
+    for (const tsi_long_command *command = recorder->first_by_key; command; command = command->next_by_key) {
         if (TS_SAFETY_CHECKS && command->next_by_key && command->next_by_key->key == command->key) {
             tsi_fatal("two commands in one batch of %s have the key %llu, so their order would depend on timing\n"
                       "  fix: make each key unique, for example from the tick, the entity and a sequence number",
@@ -156,16 +156,15 @@ static void apply_segment(tsi_lane_segment rest, void *value)
     }
 }
 
-void tsi_batch_apply(tsi_journal *journal, unsigned batch_index, void *value)
+void tsi_batch_apply(tsi_journal *journal, void *value)
 {
-    for (ts_recorder *recorder = journal->batches[batch_index]; recorder;
-         recorder = recorder->next_in_batch[batch_index]) {
+    for (ts_recorder *recorder = journal->batch; recorder; recorder = recorder->next_in_batch) {
         if (recorder->sorted) {
-            apply_by_key(recorder, batch_index, value);
+            apply_by_key(recorder, value);
             continue;
         }
         for (const tsi_lane *lane = tsi_first_lane(recorder); lane; lane = lane->next) {
-            apply_segment(lane->segments[batch_index], value);
+            apply_segment(lane->segment, value);
         }
     }
 }
@@ -185,44 +184,30 @@ static void destroy_payloads(tsi_lane_segment rest, tsi_block_store *blocks)
     }
 }
 
-/* Recycles the blocks before the cut that hold no segment. The other batch may be older or newer. */
-static void recycle_blocks(tsi_lane *lane, tsi_block_store *blocks)
-{
-    for (tsi_journal_block **link = &lane->oldest; *link != lane->cut.block;) {
-        tsi_journal_block *block = *link;
-        if (block->segments > 0) {
-            link = &block->next;
-        } else {
-            *link = block->next;
-            tsi_blocks_put(blocks, block);
-        }
-    }
-}
-
-static void retire_segment(tsi_lane *lane, tsi_lane_segment *segment, tsi_block_store *blocks)
+static void retire_segment(tsi_lane *lane, tsi_block_store *blocks)
 {
     if (tsi_load(&lane->has_long_commands)) {
-        destroy_payloads(*segment, blocks);
+        destroy_payloads(lane->segment, blocks);
     }
-    tsi_journal_block *block = segment->from.block;
-    for (block->segments--; block != segment->to.block; block->segments--) {
-        block = block->next;
+    lane->segment = (tsi_lane_segment){0};
+    while (lane->oldest != lane->cut.block) {
+        tsi_journal_block *block = lane->oldest;
+        lane->oldest = block->next;
+        tsi_blocks_put(blocks, block);
     }
-    *segment = (tsi_lane_segment){0};
-    recycle_blocks(lane, blocks);
 }
 
-void tsi_batch_retire(tsi_journal *journal, unsigned batch_index)
+void tsi_batch_retire(tsi_journal *journal)
 {
-    while (journal->batches[batch_index]) {
-        ts_recorder *recorder = journal->batches[batch_index];
-        journal->batches[batch_index] = recorder->next_in_batch[batch_index];
+    while (journal->batch) {
+        ts_recorder *recorder = journal->batch;
+        journal->batch = recorder->next_in_batch;
         for (tsi_lane *lane = tsi_first_lane(recorder); lane; lane = lane->next) {
-            if (lane->segments[batch_index].from.block) {
-                retire_segment(lane, &lane->segments[batch_index], &journal->blocks);
+            if (lane->segment.from.block) {
+                retire_segment(lane, &journal->blocks);
             }
         }
-        recorder->first_by_key[batch_index] = NULL;
+        recorder->first_by_key = NULL;
         tsi_recorder_leave_batch(recorder);
     }
 }

@@ -72,7 +72,6 @@ ts_status tsi_blocks_take(tsi_block_store *store, size_t size, tsi_journal_block
         return TS_NO_MEMORY;
     }
     block->next = NULL;
-    block->segments = 0;
     *taken = block;
     return TS_OK;
 }

@@ -14,7 +14,6 @@ typedef struct tsi_journal_block {
     /* The taker's. */
     struct tsi_journal_block *next;
     char *end;
-    unsigned segments;
 
     _Alignas(TSI_CACHE_LINE) char data[];
 } tsi_journal_block;

@@ -72,10 +72,10 @@ static void consume(ts_deferred *self, bool applies)
                   tsi_journal_label(&self->journal).text);
     }
     self->in_batch = true;
-    if (tsi_batch_cut(&self->journal, 0) && applies) {
-        tsi_batch_apply(&self->journal, 0, self->target->value);
+    if (tsi_batch_cut(&self->journal) && applies) {
+        tsi_batch_apply(&self->journal, self->target->value);
     }
-    tsi_batch_retire(&self->journal, 0);
+    tsi_batch_retire(&self->journal);
     self->in_batch = false;
 }
 

@@ -103,7 +103,7 @@ static void close_recorder(ts_recorder *recorder)
 static void free_if_spent(ts_recorder *recorder)
 {
     tsi_journal *journal = recorder->journal;
-    const bool spent = recorder->released && recorder->live_batches == 0 && !has_staged(recorder);
+    const bool spent = recorder->released && !recorder->in_batch && !has_staged(recorder);
     if (spent) {
         tsi_list_remove(&journal->recorders, &recorder->in_journal);
     }
@@ -117,7 +117,7 @@ static void free_if_spent(ts_recorder *recorder)
 void tsi_recorder_leave_batch(ts_recorder *recorder)
 {
     tsi_lock_acquire(&recorder->journal->lock);
-    recorder->live_batches--;
+    recorder->in_batch = false;
     free_if_spent(recorder);
 }
 
@@ -184,9 +184,6 @@ static void wait_for_users(tsi_journal *journal, const char *call)
 void tsi_journal_drain(tsi_journal *journal, const char *call)
 {
     wait_for_users(journal, call);
-    for (unsigned batch_index = 0; batch_index < TSI_MAX_LIVE_BATCHES; batch_index++) {
-        tsi_batch_retire(journal, batch_index);
-    }
     TSI_LIST_EACH(node, &journal->recorders) {
         const ts_recorder *recorder = TSI_CONTAINER(node, ts_recorder, in_journal);
         check_unused(recorder, call);
@@ -196,8 +193,8 @@ void tsi_journal_drain(tsi_journal *journal, const char *call)
                       call, tsi_journal_label(journal).text, tsi_recorder_label(recorder).text);
         }
     }
-    while (tsi_batch_cut(journal, 0)) {
-        tsi_batch_retire(journal, 0);
+    while (tsi_batch_cut(journal)) {
+        tsi_batch_retire(journal);
     }
 }
 

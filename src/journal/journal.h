@@ -11,7 +11,7 @@
  * stays in its lane, marked `busy`, until the command is whole, even if it changes threads meanwhile.
  *
  * There is one consumer at a time, by a write grant that the owner chooses. It cuts a batch, applies it
- * any number of times, and retires it. Two batches may be live at once, with the indices 0 and 1.
+ * once or twice, and retires it before it cuts the next.
  *
  * The limit is on what has not been cut: producers are charged for each block, and a cut refunds them.
  * So after a commit the whole limit is free again, however many lanes have a block half full. */
@@ -23,8 +23,6 @@
 #include "pipe/grants.h"
 
 #include <ts/journal.h>
-
-enum { TSI_MAX_LIVE_BATCHES = 2 };
 
 /* Followed by its payload, unless it starts a tsi_long_command. */
 typedef struct tsi_command {
@@ -73,7 +71,7 @@ typedef struct tsi_lane {
     /* The consumer's, though the producer sets `oldest` before its first command. The last two change
      * only under the journal's lock. */
     tsi_journal_block *oldest;
-    tsi_lane_segment segments[TSI_MAX_LIVE_BATCHES];
+    tsi_lane_segment segment;
     tsi_lane_place cut;
     size_t refunded;
 } tsi_lane;
@@ -89,12 +87,12 @@ struct ts_recorder {
 
     /* Under the journal's lock. */
     tsi_node in_journal;
-    unsigned live_batches;
+    bool in_batch;
     bool released;
 
     /* The consumer's. */
-    ts_recorder *next_in_batch[TSI_MAX_LIVE_BATCHES];
-    tsi_long_command *first_by_key[TSI_MAX_LIVE_BATCHES];
+    ts_recorder *next_in_batch;
+    tsi_long_command *first_by_key;
 
     size_t seat_count;
     tsi_lane *seat_lanes[]; /* Each entry is written only by the holder of that seat. */
@@ -108,7 +106,7 @@ typedef struct tsi_journal {
 
     tsi_lock lock;
     tsi_list recorders;
-    ts_recorder *batches[TSI_MAX_LIVE_BATCHES];
+    ts_recorder *batch; /* The consumer's: the recorders that have a part in it. */
 
     tsi_atomic users; /* Counts the work that will touch it, plus one until it is drained. */
     tsi_waiter *drainer;
@@ -129,7 +127,7 @@ static inline void tsi_journal_add_user(tsi_journal *journal) { tsi_add(&journal
 void tsi_journal_drop_user(void *journal);
 static inline bool tsi_journal_has_users(const tsi_journal *journal) { return tsi_load(&journal->users) > 1; }
 
-/* Waits for that work, retires every batch, and deals with what is still staged. Once, before freeing. */
+/* Waits for that work, and deals with what is still staged. Once, before freeing. */
 void tsi_journal_drain(tsi_journal *journal, const char *call);
 
 /* Recorders that have not been released stay, closed. */
@@ -148,12 +146,12 @@ TSI_COLD tsi_label tsi_recorder_label(const ts_recorder *recorder);
 
 /* ---- batch.c: for the consumer ---- */
 
-/* Makes what is staged the batch with that index, which must be unused. False if nothing is staged. */
-bool tsi_batch_cut(tsi_journal *journal, unsigned batch_index);
+/* Makes what is staged the batch. False if nothing is staged. */
+bool tsi_batch_cut(tsi_journal *journal);
 
-void tsi_batch_apply(tsi_journal *journal, unsigned batch_index, void *value);
+void tsi_batch_apply(tsi_journal *journal, void *value);
 
-/* Destroys the payloads, recycles the blocks and leaves the index unused. */
-void tsi_batch_retire(tsi_journal *journal, unsigned batch_index);
+/* Destroys the payloads and recycles the blocks. */
+void tsi_batch_retire(tsi_journal *journal);
 
 #endif

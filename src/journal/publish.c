@@ -4,9 +4,12 @@
  * publishes. A publish holds it while it applies the batch, takes the visible objects, and swaps. Only a
  * swap changes what is visible, so the holder may also read the front without a turn.
  *
- * A swap leaves the hidden replica `stale`, and whoever holds it next resyncs it before anything else.
- * So the next publish follows the resync however the wake-ups fall. Usually that holder is a task queued
- * for the purpose, but nothing depends on it.
+ * A replay follows the swap under the same grant, and the batch is then retired. So when a publish ends, no command
+ * or destructor is left to run, of its own batch or of an earlier one. The swap has outlasted the readers of the old
+ * front, so a replay waits for nobody.
+ *
+ * A copy needs no commands, and so comes later. The swap leaves the hidden replica `stale`, and whoever holds it next
+ * resyncs it before anything else. Usually that holder is a task queued for the purpose, but nothing depends on it.
  *
  * All the objects have the front's rank, so a user's wait for a publish is judged as one for the front.
  * Within that rank the hidden object comes first: nobody waits for it while holding a visible one. A
@@ -14,7 +17,8 @@
  * pass whatever that user's would.
  *
  * The node declares a write on the visible objects, which gives it its edges. It hands that turn back at
- * once, so that outside readers carry on and the order above holds, and takes it again for the swap. */
+ * once, so that outside readers carry on and the order above holds, and takes the objects again only
+ * for the swap. */
 #include "graph/graph.h"
 #include "journal/versioned.h"
 
@@ -26,8 +30,6 @@ typedef struct publication {
     ts_versioned *versioned;
     ts_site site;
     uint64_t time_ns;
-    ts_graph_node *node; /* NULL for a dynamic publish */
-    bool node_has_turn;
 } publication;
 
 static const ts_publish_options publish_defaults;
@@ -55,27 +57,6 @@ static void access_under(const tsi_turn *turn, ts_use use, ts_body_fn fn, public
 
 /* ---- Resyncing ---- */
 
-static void replay(ts_versioned *self, unsigned batch_index)
-{
-    if (self->journal.batches[batch_index]) {
-        tsi_float_mode own;
-        tsi_float_mode_get(&own);
-        tsi_float_mode_restore(&self->applied_in[batch_index]);
-        tsi_batch_apply(&self->journal, batch_index, self->objects[TSI_HIDDEN]->value);
-        tsi_float_mode_restore(&own);
-    }
-}
-
-/* With a previous version the hidden replica is two batches behind, so each stays for one more round. */
-static void replay_batches(ts_versioned *self)
-{
-    const unsigned older = self->options.keep_previous ? !self->latest_batch : self->latest_batch;
-    replay(self, older);
-    tsi_batch_retire(&self->journal, older);
-    replay(self, self->latest_batch);
-    self->latest_batch = older;
-}
-
 static void copy_and_compare(void *const objects[], void *arg)
 {
     const ts_versioned *self = ((const publication *)arg)->versioned;
@@ -96,24 +77,24 @@ static void copy_and_compare(void *const objects[], void *arg)
     }
 }
 
-static void resync_body(void *const objects[], void *arg)
+static void finish_resync(publication *publish)
 {
-    (void)objects;
-    publication *publish = arg;
-    ts_versioned *self = publish->versioned;
-    if (!self->stale) {
-        return;
-    }
-    self->stale = false;
-    if (self->options.resync == TS_RESYNC_REPLAY) {
-        replay_batches(self);
-    }
-    const ts_use use = TS_READ(self->objects[TSI_FRONT]);
+    const ts_use use = TS_READ(publish->versioned->objects[TSI_FRONT]);
     tsi_link link;
     tsi_turn turn;
     tsi_turn_init(&turn, &use, 1, &link);
     link.lent = true; /* it keeps nobody out, so the deadlock detectors must not count it */
     access_under(&turn, use, copy_and_compare, publish);
+}
+
+static void resync_body(void *const objects[], void *arg)
+{
+    (void)objects;
+    publication *publish = arg;
+    if (publish->versioned->stale) {
+        publish->versioned->stale = false;
+        finish_resync(publish);
+    }
 }
 
 static void end_resync(void *arg) { tsi_journal_drop_user(((publication *)arg)->versioned); }
@@ -138,7 +119,7 @@ static ts_task *queue_on_hidden(publication *publish, ts_body_fn body, ts_destro
     return task;
 }
 
-static void start_resync(publication *publish)
+static void start_copy(publication *publish)
 {
     publish->versioned->stale = true;
     if (ts_scheduler_running()) {
@@ -147,6 +128,18 @@ static void start_resync(publication *publish)
         ts_task_release(queue_on_hidden(publish, resync_body, end_resync, priority, NULL));
     } else {
         resync_body(NULL, publish);
+    }
+}
+
+/* It starts in the floating-point mode that the first application started in, so that it rounds alike. */
+static void replay(publication *publish, const tsi_float_mode *mode)
+{
+    ts_versioned *self = publish->versioned;
+    tsi_float_mode_restore(mode);
+    tsi_batch_apply(&self->journal, self->objects[TSI_HIDDEN]->value);
+    tsi_batch_retire(&self->journal);
+    if (self->options.hash) {
+        finish_resync(publish);
     }
 }
 
@@ -170,16 +163,9 @@ static void take(tsi_turn *turn, const publication *publish)
     }
 }
 
-/* The node keeps its turn, which its graph releases. */
-static void swap_in_turn(publication *publish)
+static void swap_in_turn(const publication *publish)
 {
     ts_versioned *self = publish->versioned;
-    if (publish->node) {
-        take(&publish->node->turn, publish);
-        publish->node_has_turn = true;
-        swap(self, 0);
-        return;
-    }
     ts_use uses[TSI_REPLICAS];
     tsi_link links[TSI_REPLICAS];
     tsi_turn turn;
@@ -194,17 +180,20 @@ static void publish_body(void *const objects[], void *arg)
     publication *publish = arg;
     ts_versioned *self = publish->versioned;
     resync_body(objects, publish);
-    if (!tsi_batch_cut(&self->journal, self->latest_batch)) {
+    if (!tsi_batch_cut(&self->journal)) {
         return;
     }
-    tsi_float_mode_get(&self->applied_in[self->latest_batch]);
-    tsi_batch_apply(&self->journal, self->latest_batch, objects[0]);
+    tsi_float_mode mode;
+    tsi_float_mode_get(&mode);
+    tsi_batch_apply(&self->journal, objects[0]);
     if (self->options.resync != TS_RESYNC_REPLAY) {
-        tsi_batch_retire(&self->journal, self->latest_batch);
+        tsi_batch_retire(&self->journal);
     }
     swap_in_turn(publish);
-    if (self->options.resync != TS_RESYNC_OVERWRITE) {
-        start_resync(publish);
+    if (self->options.resync == TS_RESYNC_REPLAY) {
+        replay(publish, &mode);
+    } else if (self->options.resync == TS_RESYNC_COPY) {
+        start_copy(publish);
     }
 }
 
@@ -212,8 +201,8 @@ static void discard_body(void *const objects[], void *arg)
 {
     ts_versioned *self = ((publication *)arg)->versioned;
     resync_body(objects, arg);
-    tsi_batch_cut(&self->journal, self->latest_batch);
-    tsi_batch_retire(&self->journal, self->latest_batch);
+    tsi_batch_cut(&self->journal);
+    tsi_batch_retire(&self->journal);
 }
 
 /* ---- Dynamic publishes ---- */
@@ -272,6 +261,11 @@ ts_task *ts_versioned_publish_async_at(ts_site site, ts_versioned *versioned, co
 
 /* ---- The node ---- */
 
+typedef struct node_argument {
+    publication publish;
+    ts_graph_node *node;
+} node_argument;
+
 static void publish_from_node(publication *publish)
 {
     const ts_use use = hidden_use(publish->versioned);
@@ -286,7 +280,8 @@ static void publish_from_node(publication *publish)
 static void node_body(void *const objects[], void *arg)
 {
     (void)objects;
-    publication publish = *(const publication *)arg;
+    ts_graph_node *node = ((const node_argument *)arg)->node;
+    publication publish = ((const node_argument *)arg)->publish;
     tsi_body *body = tsi_body_current(tsi_thread_self());
     if (tsi_load(&publish.versioned->unfinished) > 0) {
         tsi_fatal("%s publishes %s while a dynamic publish of it is unfinished, so there are two publishers\n"
@@ -295,11 +290,9 @@ static void node_body(void *const objects[], void *arg)
     }
     const tsi_grants *grants = body->grants;
     body->grants = grants->outer;
-    tsi_turn_release(&publish.node->turn);
+    tsi_turn_release(&node->turn);
+    node->has_released_turn = true;
     publish_from_node(&publish);
-    if (!publish.node_has_turn) {
-        take(&publish.node->turn, &publish);
-    }
     body->grants = grants;
 }
 
@@ -309,17 +302,17 @@ ts_graph_node *ts_graph_add_publish_at(ts_site site, ts_graph *graph, ts_version
     TSI_HOOK(tsi_tag_check(versioned, TSI_VERSIONED_TAG, "ts_graph_add_publish", site));
     ts_graph_node_options as_node = options ? *options : (ts_graph_node_options){0};
     as_node.name = as_node.name ? as_node.name : "publish";
-    as_node.arg_size = sizeof(publication);
+    as_node.arg_size = sizeof(node_argument);
     as_node.arg_destroy = NULL;
     as_node.result_size = 0;
 
     /* Without a Versioned the use is of no object, which fails the graph as any bad add does. */
     ts_use uses[TSI_REPLICAS] = {{NULL, TS_MODE_READ}};
     const size_t count = versioned ? visible_uses(versioned, uses) : 1;
-    publication publish = {.versioned = versioned, .site = site};
-    ts_graph_node *node = ts_graph_add_at(site, graph, uses, count, node_body, &publish, &as_node);
+    node_argument argument = {.publish = {.versioned = versioned, .site = site}};
+    ts_graph_node *node = ts_graph_add_at(site, graph, uses, count, node_body, &argument, &as_node);
     if (node) {
-        ((publication *)node->arg)->node = node;
+        ((node_argument *)node->arg)->node = node;
         node->moves_turn = true;
     }
     return node;

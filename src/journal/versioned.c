@@ -4,6 +4,13 @@
 #include <string.h>
 #include <ts/timers.h>
 
+/* The previous version stays visible after its publish has returned, so no command could bring it up to date in time.
+ */
+static ts_resync resync_of(const ts_versioned_options *options)
+{
+    return options->resync == TS_RESYNC_REPLAY && options->keep_previous ? TS_RESYNC_COPY : options->resync;
+}
+
 static const char *complaint_about(size_t size, const ts_versioned_options *options)
 {
     if (size == 0) {
@@ -15,8 +22,11 @@ static const char *complaint_about(size_t size, const ts_versioned_options *opti
     if ((unsigned)options->resync > TS_RESYNC_OVERWRITE) {
         return "resync is not a ts_resync";
     }
-    if (options->copy && options->resync != TS_RESYNC_COPY) {
-        return "`copy` is used only by TS_RESYNC_COPY";
+    if (options->copy && resync_of(options) != TS_RESYNC_COPY) {
+        return "`copy` is used only by TS_RESYNC_COPY, or with keep_previous in place of a replay";
+    }
+    if (resync_of(options) != options->resync && (options->init || options->destroy) && !options->copy) {
+        return "keep_previous copies the front in place of a replay, so a value with `init` or `destroy` needs `copy`";
     }
     if (options->resync == TS_RESYNC_COPY && options->destroy && !options->copy) {
         return "a value with `destroy` needs `copy`, since a copy of its bytes would be destroyed twice";
@@ -61,6 +71,7 @@ static void free_versioned(ts_versioned *self)
 {
     for (size_t i = 0; i < self->object_count; i++) {
         void *value = self->objects[i]->value;
+        self->objects[i]->write_mode = TS_MODE_WRITE; /* Only an ordinary object may be destroyed. */
         ts_guarded_destroy(self->objects[i]);
         tsi_free(NULL, value);
     }
@@ -83,6 +94,7 @@ ts_versioned *ts_versioned_create_at(ts_site site, size_t size, const ts_version
     }
     TSI_HOOK(tsi_tag_set(self, TSI_VERSIONED_TAG, &self->journal.site, self->journal.name));
     self->options = *options;
+    self->options.resync = resync_of(options);
     self->info.time_ns = self->info.previous_time_ns = ts_now();
     while (self->object_count < (options->keep_previous ? TSI_REPLICAS : TSI_PREVIOUS)) {
         if (add_replica(self, size, options->initial) != TS_OK) {

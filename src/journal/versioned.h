@@ -10,16 +10,14 @@ typedef enum tsi_replica { TSI_HIDDEN, TSI_FRONT, TSI_PREVIOUS, TSI_REPLICAS } t
 
 struct ts_versioned {
     tsi_journal journal;
-    ts_versioned_options options; /* but for its pointers to `name` and `initial` */
+    ts_versioned_options options; /* but for its pointers to `name` and `initial`, and with the resync in use */
     ts_guarded *objects[TSI_REPLICAS];
     size_t object_count;
 
     tsi_atomic unfinished; /* dynamic publishes */
 
     /* Under the hidden object's grant. */
-    bool stale;                                      /* the hidden replica awaits its resync */
-    unsigned latest_batch;                           /* The index of the batch that is, or will be, the latest. */
-    tsi_float_mode applied_in[TSI_MAX_LIVE_BATCHES]; /* A replay uses the same mode, so that it rounds alike. */
+    bool stale; /* The hidden replica awaits a copy of the front. */
 
     /* Under the front's grant. */
     ts_front_info info;

@@ -108,6 +108,11 @@ void ts_guarded_destroy(ts_guarded *object)
         tsi_fatal("ts_guarded_destroy: %s is a node's result\n  fix: leave it to the graph, which owns it",
                   tsi_object_label(object).text);
     }
+    if (object->write_mode == TSI_MODE_SWAP) {
+        tsi_fatal("ts_guarded_destroy: %s is the front or the previous version of a Versioned\n"
+                  "  fix: leave it to ts_versioned_destroy, since the Versioned owns it",
+                  tsi_object_label(object).text);
+    }
     TSI_HOOK(tsi_on_object_destroying(object));
 
     tsi_link link;

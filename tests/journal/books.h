@@ -47,6 +47,22 @@ static inline ts_graph *publishing_graph(book self)
     return graph;
 }
 
+typedef enum publish_form { BY_CALL, BY_TASK, BY_NODE, PUBLISH_FORMS } publish_form;
+
+static inline ts_status publish_by(publish_form form, book self)
+{
+    if (form == BY_CALL) {
+        return ts_versioned_publish(self.versioned, NULL);
+    }
+    if (form == BY_TASK) {
+        return ts_join(ts_versioned_publish_async(self.versioned, NULL));
+    }
+    ts_graph *graph = publishing_graph(self);
+    const ts_status status = ts_graph_run(graph, NULL);
+    ts_graph_destroy(graph);
+    return status;
+}
+
 /* A command that stops each time it runs, until it is let through. */
 typedef struct turnstile {
     ts_signal *reached;

@@ -56,6 +56,35 @@ TEST(readers_carry_on_while_the_node_applies_and_a_dynamic_publish_queues_behind
     turnstile_destroy(stop);
 }
 
+static void stop_the_second_time(void *arg)
+{
+    static unsigned calls;
+    if (++calls % 2 == 0) {
+        pass_turnstile(arg);
+    }
+}
+
+TEST(a_run_outlasts_its_replay_but_not_a_reader_that_came_meanwhile)
+{
+    const book b = plain_book();
+    turnstile stop = turnstile_create();
+    ts_graph *graph = publishing_graph(b);
+    stage_letters(b.recorder, "a");
+    stage_call(b.recorder, stop_the_second_time, &stop);
+    ts_task *run = ts_graph_run_async(graph, NULL);
+    ASSERT_OK(ts_signal_wait(stop.reached));
+    holder reader;
+    holder_start(&reader, TS_READ(b.front));
+    EXPECT_LETTERS(b.front, "a");
+    ASSERT_STATUS(ts_poll(run), TS_PENDING);
+    ts_signal_trigger(stop.open);
+    ASSERT_OK(ts_join(run));
+    holder_finish(&reader);
+    ts_graph_destroy(graph);
+    book_destroy(b);
+    turnstile_destroy(stop);
+}
+
 #ifndef TS_SHARED /* which hides the library's own functions */
 TEST(the_node_does_not_revoke_its_own_graphs_lease)
 {

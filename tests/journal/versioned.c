@@ -50,14 +50,15 @@ TEST(readers_carry_on_during_the_apply_and_the_resync)
     ts_signal_reset(stop.open);
     ASSERT_STATUS(ts_poll(first), TS_PENDING);
     holder_finish(&reader);
-    ASSERT_OK(ts_join(first));
 
     ASSERT_OK(ts_signal_wait(stop.reached));
     EXPECT_LETTERS(b.front, "a");
+    ASSERT_STATUS(ts_poll(first), TS_PENDING);
     stage_letters(b.recorder, "b");
     ts_task *second = ts_versioned_publish_async(b.versioned, NULL);
     ASSERT_STATUS(ts_poll(second), TS_PENDING);
     ts_signal_trigger(stop.open);
+    ASSERT_OK(ts_join(first));
     ASSERT_OK(ts_join(second));
     EXPECT_LETTERS(b.front, "ab");
     book_destroy(b);
@@ -66,7 +67,7 @@ TEST(readers_carry_on_during_the_apply_and_the_resync)
 
 TEST(a_publish_that_queued_before_the_resync_still_follows_it)
 {
-    const book b = plain_book();
+    const book b = book_create((ts_versioned_options){.resync = TS_RESYNC_COPY});
     turnstile stop = turnstile_create();
     stage_call(b.recorder, pass_turnstile, &stop);
     stage_letters(b.recorder, "a");
@@ -169,22 +170,24 @@ TEST(destroying_waits_for_readers_and_the_publishes_that_they_start)
 
 /* ---- Resyncing ---- */
 
-TEST(each_resync_applies_a_command_as_often_as_it_says_and_destroys_it_once)
+DUAL_TEST(every_kind_of_publish_is_done_with_its_commands_when_it_ends)
 {
     static const unsigned applications[][2] = {
-        [TS_RESYNC_REPLAY] = {2, 3}, [TS_RESYNC_COPY] = {1, 1}, [TS_RESYNC_OVERWRITE] = {1, 1}};
+        [TS_RESYNC_REPLAY] = {2, 1}, [TS_RESYNC_COPY] = {1, 1}, [TS_RESYNC_OVERWRITE] = {1, 1}};
     for (unsigned i = 0; i < 2 * COUNT_OF(applications); i++) {
         const book b = book_create((ts_versioned_options){.resync = (ts_resync)(i / 2), .keep_previous = i % 2});
-        tally first = {0};
-        tally last = {0};
-        ASSERT_OK(stage_tally(b.recorder, &first));
-        publish_letters(b, "");
-        ASSERT_OK(stage_tally(b.recorder, &last));
-        publish_letters(b, "");
+        tally counts[PUBLISH_FORMS] = {0};
+        for (publish_form form = 0; form < PUBLISH_FORMS; form++) {
+            EXPECT_OK(stage_tally(b.recorder, &counts[form]));
+            EXPECT_OK(publish_by(form, b));
+            EXPECT_EQ(counter_get(&counts[form].applied), applications[i / 2][i % 2]);
+            EXPECT_EQ(counter_get(&counts[form].destroyed), 1);
+        }
         book_destroy(b);
-        ck_assert_uint_eq(counter_get(&first.applied), applications[i / 2][i % 2]);
-        ck_assert_uint_eq(counter_get(&first.destroyed), 1);
-        ck_assert_uint_eq(counter_get(&last.destroyed), 1);
+        for (publish_form form = 0; form < PUBLISH_FORMS; form++) {
+            EXPECT_EQ(counter_get(&counts[form].applied), applications[i / 2][i % 2]);
+            EXPECT_EQ(counter_get(&counts[form].destroyed), 1);
+        }
     }
 }
 
@@ -258,7 +261,7 @@ TEST(a_value_may_own_memory)
             .keep_previous = i % 2,
             .init = owner_init,
             .destroy = owner_destroy,
-            .copy = copies ? owner_copy : NULL,
+            .copy = copies || i % 2 ? owner_copy : NULL,
             .hash = owner_hash,
             .user = &live,
         };
@@ -483,6 +486,8 @@ TEST_IN(ONE_WORKER, bad_options_are_named)
         {{.resync = TS_RESYNC_OVERWRITE + 1}, "not a ts_resync"},
         {{.copy = owner_copy}, "only by TS_RESYNC_COPY"},
         {{.resync = TS_RESYNC_COPY, .destroy = owner_destroy}, "needs `copy`"},
+        {{.keep_previous = true, .destroy = owner_destroy}, "needs `copy`"},
+        {{.keep_previous = true, .init = owner_init}, "needs `copy`"},
         {{.resync = TS_RESYNC_OVERWRITE, .hash = hash_text}, "nothing to check"},
         {{.max_bytes = 1}, "less than one block"},
     };

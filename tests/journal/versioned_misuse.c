@@ -6,6 +6,16 @@ DEATH_TEST_IN(ONE_WORKER, writing_the_front_is_fatal, "\"book\"", "front of a Ve
     ts_access(TS_USES(TS_WRITE(plain_book().front)), idle_body, NULL, NULL);
 }
 
+DEATH_TEST_IN(ONE_WORKER, destroying_the_front_is_fatal, "ts_guarded_destroy", "\"book\"", "of a Versioned")
+{
+    ts_guarded_destroy(plain_book().front);
+}
+
+DEATH_TEST_IN(ONE_WORKER, destroying_the_previous_version_is_fatal, "\"book\"", "of a Versioned")
+{
+    ts_guarded_destroy(ts_versioned_previous(book_create((ts_versioned_options){.keep_previous = true}).versioned));
+}
+
 static void publish_now(void *versioned) { ts_versioned_publish(versioned, NULL); }
 
 DEATH_TEST_IN(ONE_WORKER, waiting_for_a_publish_while_reading_is_fatal, "ts_versioned_publish", "held by the caller")
