@@ -9,7 +9,7 @@ static const void *find_culprit(const char *address)
 {
     tsi_fiber *fiber = tsi_thread_self()->fiber;
     const uintptr_t below = fiber ? (uintptr_t)fiber->stack.context.stack_low - (uintptr_t)address : 0;
-    return below > 0 && below <= TSI_GUARD_SIZE ? tsi_fiber_locals(fiber) : NULL;
+    return below > 0 && below <= fiber->stack.context.guard_size ? tsi_fiber_locals(fiber) : NULL;
 }
 
 static void report(const void *culprit)

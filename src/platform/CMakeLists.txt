@@ -1,4 +1,5 @@
 # Chooses one back end for each of: the OS, parking, the context switch and stack traces.
+include(CheckCCompilerFlag)
 include(CheckSymbolExists)
 include(CheckIncludeFile)
 include(${PROJECT_SOURCE_DIR}/cmake/atomic_ops.cmake)
@@ -24,6 +25,7 @@ set(sources rough_clock.c)
 set(definitions "")
 set(libraries "")
 set(embedded_objects "")
+set(user_options "")
 
 if(WIN32)
     if(NOT TS_CONTEXT STREQUAL "auto" OR NOT TS_PARKING STREQUAL "auto")
@@ -39,7 +41,7 @@ if(WIN32)
 elseif(UNIX)
     set(system posix)
     list(APPEND libraries Threads::Threads)
-    list(APPEND sources os_posix.c fork_posix.c cpu_count_posix.c context_posix.c)
+    list(APPEND sources os_posix.c fork_posix.c cpu_count_posix.c context_posix.c guard_budget_posix.c)
     if("deadlock_net" IN_LIST TS_RULE_NAMES)
         list(APPEND sources thread_end_posix.c)
     endif()
@@ -100,6 +102,15 @@ elseif(UNIX)
         set_property(SOURCE switch_asm.c APPEND PROPERTY COMPILE_OPTIONS -mbranch-protection=bti)
     endif()
 
+    # Guards are narrow in a process that is short of address space, and a limit can make it so at run time. Code for
+    # Windows, and that of Apple's compiler, probes its frames unasked.
+    if(NOT APPLE)
+        check_c_compiler_flag(-fstack-clash-protection TS_HAVE_STACK_PROBES)
+        if(TS_HAVE_STACK_PROBES)
+            set(user_options -fstack-clash-protection)
+        endif()
+    endif()
+
     check_include_file(valgrind/valgrind.h TS_HAVE_VALGRIND)
     if(TS_HAVE_VALGRIND)
         list(APPEND definitions TSI_HAVE_VALGRIND)
@@ -137,6 +148,7 @@ target_link_libraries(ts_platform_objects PRIVATE ts_internal ${libraries})
 set(TS_PLATFORM_OBJECTS $<TARGET_OBJECTS:ts_platform_objects> ${embedded_objects})
 set(TS_PLATFORM_OBJECTS ${TS_PLATFORM_OBJECTS} PARENT_SCOPE)
 set(TS_PLATFORM_LIBRARIES ${libraries} PARENT_SCOPE)
+set(TS_USER_COMPILE_OPTIONS "${user_options}" CACHE INTERNAL "What code that runs in bodies is compiled with")
 
 # For tests, samples and benchmarks, which cannot reach into a shared ts.
 add_library(ts_platform STATIC EXCLUDE_FROM_ALL ${TS_PLATFORM_OBJECTS})

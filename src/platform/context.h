@@ -9,6 +9,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* The sizes of guard. A frame of 8 MiB cannot step over a wide one, even if it is not probed. */
+enum { TSI_NARROW_GUARD_SIZE = 64 * 1024, TSI_WIDE_GUARD_SIZE = 8 * 1024 * 1024 + TSI_NARROW_GUARD_SIZE };
+
 typedef struct tsi_context tsi_context;
 
 /* Runs at the first switch to a context, and never returns. */
@@ -20,11 +23,13 @@ struct tsi_context {
     tsi_context_fn entry;
     char *stack_low;   /* the lowest usable byte, just above the guard; known once `entry` runs */
     size_t stack_size; /* usable bytes from there */
-    unsigned tag;      /* the back end's */
+    unsigned guard_size;
+    unsigned tag; /* the back end's */
+    bool has_guard_markers;
 };
 
-/* Reserves a stack with at least `stack_size` usable bytes and a guard below it. Returns 0, or an
- * errno value. */
+/* Reserves a stack with at least `stack_size` usable bytes and a guard below it. The guard is wide, unless the
+ * process cannot afford that or every frame on this system is probed. Returns 0, or an errno value. */
 int tsi_context_create(tsi_context *context, size_t stack_size, tsi_context_fn entry);
 
 /* Frees the stack of a context that is not running. Its frames are not unwound. */

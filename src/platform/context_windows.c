@@ -8,8 +8,8 @@
 #include <windows.h>
 
 enum {
-    FIRST_COMMIT = 8 * 1024, /* the system commits the rest as it is touched */
-    GUARD_SIZE = 64 * 1024   /* covers the pages that it keeps back for raising a stack overflow */
+    FIRST_COMMIT = 8 * 1024,           /* The system commits the rest as it is touched, so all code probes. */
+    GUARD_SIZE = TSI_NARROW_GUARD_SIZE /* covers the pages that it keeps back for raising a stack overflow */
 };
 
 static void WINAPI first_frame(void *argument)
@@ -29,7 +29,7 @@ int tsi_context_create(tsi_context *context, size_t stack_size, tsi_context_fn e
     if (stack_size > SIZE_MAX / 2) {
         return ENOMEM;
     }
-    *context = (tsi_context){.entry = entry, .stack_size = stack_size};
+    *context = (tsi_context){.entry = entry, .stack_size = stack_size, .guard_size = GUARD_SIZE};
     context->saved =
         CreateFiberEx(FIRST_COMMIT, stack_size + GUARD_SIZE, FIBER_FLAG_FLOAT_SWITCH, first_frame, context);
     return context->saved ? 0 : ENOMEM;

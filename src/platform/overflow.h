@@ -2,9 +2,6 @@
 #ifndef TSI_OVERFLOW_H
 #define TSI_OVERFLOW_H
 
-/* The least that lies under a context's stack_low, and faults when touched. */
-enum { TSI_GUARD_SIZE = 64 * 1024 };
-
 typedef struct tsi_overflow_handler {
     /* On the faulting thread, with little stack. NULL passes the fault on to the program. */
     const void *(*find_culprit)(const char *address);

@@ -2,8 +2,6 @@
  * thread makes the report. */
 #include "platform/overflow.h"
 
-#include "platform/compiler.h"
-
 #include <windows.h>
 
 static const tsi_overflow_handler *overflow_handler;
@@ -15,10 +13,14 @@ static DWORD WINAPI report(void *culprit)
     return 0;
 }
 
+/* The stack pointer says nothing here, since __chkstk probes a large frame before that is moved. */
 static LONG WINAPI on_exception(EXCEPTION_POINTERS *exception)
 {
-    if (exception->ExceptionRecord->ExceptionCode == EXCEPTION_STACK_OVERFLOW) {
-        const void *culprit = overflow_handler->find_culprit(TSI_STACK_POINTER());
+    enum { TOUCHED_ADDRESS = 1 };
+    const EXCEPTION_RECORD *record = exception->ExceptionRecord;
+    if (record->ExceptionCode == EXCEPTION_STACK_OVERFLOW && record->NumberParameters > TOUCHED_ADDRESS) {
+        const void *culprit =
+            overflow_handler->find_culprit((const char *)record->ExceptionInformation[TOUCHED_ADDRESS]);
         HANDLE reporter = culprit ? CreateThread(NULL, 0, report, (void *)(UINT_PTR)culprit, 0, NULL) : NULL;
         if (reporter) {
             WaitForSingleObject(reporter, INFINITE);

@@ -22,6 +22,18 @@ if(NOT CMAKE_CROSSCOMPILING_EMULATOR)
     add_fault_test(fork endings fork)
 endif()
 
+if(TS_IS_LINUX)
+    add_executable(guards guards.c)
+    target_link_libraries(guards PRIVATE ts_test_host)
+    add_fault_test(guards_are_wide guards wide)
+    # An emulator ignores these limits, and a sanitizer cannot work within them.
+    if(NOT CMAKE_CROSSCOMPILING_EMULATOR AND NOT CMAKE_C_FLAGS MATCHES "sanitize=")
+        foreach(limit address_space data)
+            add_fault_test(guards_fit_${limit} guards ${limit})
+        endforeach()
+    endif()
+endif()
+
 # A program that is linked statically can load nothing.
 if(NOT CMAKE_EXE_LINKER_FLAGS MATCHES "-static( |$)" OR WIN32)
     add_library(plugin MODULE traffic.c)

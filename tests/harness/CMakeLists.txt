@@ -5,6 +5,10 @@ if(NOT CMAKE_RUNTIME_OUTPUT_DIRECTORY)
     set_target_properties(test_harness PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/..")
 endif()
 
+if(TS_HAVE_STACK_PROBES)
+    set_property(SOURCE overflow.c PROPERTY COMPILE_OPTIONS -fno-stack-clash-protection)
+endif()
+
 get_property(traces GLOBAL PROPERTY TS_STACK_TRACES)
 if(traces STREQUAL "libbacktrace")
     target_compile_definitions(test_harness PRIVATE TEST_TRACES_HAVE_NAMES)

@@ -49,6 +49,30 @@ DEATH_TEST_IN(ONE_WORKER, an_overflow_of_a_tasks_own_stack_size_names_that, "sta
     ts_join(ts_launch(recurse_task, &too_deep, &(ts_task_options){.stack_size = 1 << 20}));
 }
 
+/* This file is compiled without probes, where that is possible. */
+#define DEFINE_LARGE_FRAME(name, size) \
+    static TSI_NOINLINE void name(void *arg) \
+    { \
+        volatile char frame[size]; \
+        volatile char *volatile lowest = frame; \
+        *lowest = 1; \
+        EXPECT(arg == NULL); \
+    }
+
+DEFINE_LARGE_FRAME(use_2_mib, 2 << 20)
+DEFINE_LARGE_FRAME(use_8_mib, 8 << 20)
+
+DEATH_TEST_IN(SERIAL, a_large_local_is_reported, "stack overflow", "task \"large\"")
+{
+    ts_join(ts_launch(use_2_mib, NULL, &(ts_task_options){.name = "large"}));
+}
+
+DEATH_TEST_IN(SERIAL, a_local_of_8_mib_is_reported, "stack overflow", "task \"large\"")
+{
+    restart_with_small_stacks();
+    ts_join(ts_launch(use_8_mib, NULL, &(ts_task_options){.name = "large"}));
+}
+
 TEST(a_larger_stack_size_is_the_fix)
 {
     size_t depth = 1000;
