@@ -124,6 +124,10 @@ void tsi_os_lower_thread_priority(void)
 
 #include <sched.h>
 
+#ifdef __APPLE__
+#include <pthread/qos.h>
+#endif
+
 int tsi_pthread_create_unbound(pthread_t *handle, void *(*main)(void *argument), void *argument)
 {
     return pthread_create(handle, NULL, main, argument);
@@ -135,8 +139,12 @@ void tsi_os_bind_thread(int nth) { (void)nth; }
 
 void tsi_os_lower_thread_priority(void)
 {
+#ifdef __APPLE__
+    pthread_set_qos_class_self_np(QOS_CLASS_BACKGROUND, 0);
+#else
     const struct sched_param lowest = {.sched_priority = sched_get_priority_min(SCHED_OTHER)};
     pthread_setschedparam(pthread_self(), SCHED_OTHER, &lowest);
+#endif
 }
 
 #endif

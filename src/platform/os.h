@@ -37,12 +37,31 @@ void tsi_os_unpark_all(tsi_atomic32 *word);
 typedef struct tsi_os_thread {
     void (*main)(struct tsi_os_thread *thread);
     uintptr_t handle;
+    char name[64];
 } tsi_os_thread;
 
 /* Returns 0, or an errno value. The name, which debuggers show, is copied and may be cut short.
- * The thread is allowed on all of the process's CPUs, even if the caller is bound to one. */
+ * The thread is allowed on all of the process's CPUs, even if the caller is bound to one. It takes no POSIX signal
+ * but its own faults, and SIGPROF if the caller does. */
 int tsi_os_thread_start(tsi_os_thread *thread, void (*main)(tsi_os_thread *thread), const char *name);
 void tsi_os_thread_join(tsi_os_thread *thread);
+
+/* What one thread can copy from another: its POSIX signal mask, and on macOS its QoS class. */
+typedef struct tsi_os_traits {
+    unsigned char blocked[128];
+    unsigned service_class;
+} tsi_os_traits;
+
+tsi_os_traits tsi_os_own_traits(void);
+
+/* Gives them to the caller, but leaves the signals of faults unblocked. */
+void tsi_os_adopt_traits(const tsi_os_traits *traits);
+
+/* Adds the signals that the caller has blocked. */
+void tsi_os_add_blocked_signals(tsi_os_traits *traits);
+
+/* The threads in this process, or 0 if the system will not say. A sanitizer's are left out, but not an emulator's. */
+unsigned tsi_os_thread_count(void);
 
 /* Offers the rest of the caller's time slice to another thread. */
 void tsi_os_yield(void);

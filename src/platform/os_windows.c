@@ -1,11 +1,16 @@
 /* os.h on Windows 10 and later. */
 #include "platform/os.h"
 
+#include "platform/cpu_groups.h"
+
 #include <errno.h>
 #include <malloc.h>
 #include <process.h>
 #include <stdlib.h>
+#include <string.h>
 #include <windows.h>
+
+#include <tlhelp32.h>
 
 #define MILLISECOND (TSI_SECOND / 1000)
 
@@ -40,15 +45,8 @@ void tsi_os_unpark_one(tsi_atomic32 *word) { WakeByAddressSingle(word); }
 
 void tsi_os_unpark_all(tsi_atomic32 *word) { WakeByAddressAll(word); }
 
-static unsigned __stdcall run_thread(void *argument)
-{
-    tsi_os_thread *thread = argument;
-    thread->main(thread);
-    return 0;
-}
-
 /* Looked up by name, since the first releases of Windows 10 lack it. */
-static void name_thread(HANDLE handle, const char *name)
+static void name_own_thread(const char *name)
 {
     typedef HRESULT(WINAPI * describe_fn)(HANDLE, PCWSTR);
     const HMODULE kernel = GetModuleHandleW(L"kernelbase.dll");
@@ -56,19 +54,27 @@ static void name_thread(HANDLE handle, const char *name)
         kernel ? (describe_fn)(void (*)(void))GetProcAddress(kernel, "SetThreadDescription") : NULL;
     WCHAR wide_name[64];
     if (describe && MultiByteToWideChar(CP_UTF8, 0, name, -1, wide_name, (int)ARRAYSIZE(wide_name)) > 0) {
-        describe(handle, wide_name);
+        describe(GetCurrentThread(), wide_name);
     }
+}
+
+static unsigned __stdcall run_thread(void *argument)
+{
+    tsi_os_thread *thread = argument;
+    name_own_thread(thread->name);
+    thread->main(thread);
+    return 0;
 }
 
 /* A new thread takes the process's affinity mask, not its maker's. */
 int tsi_os_thread_start(tsi_os_thread *thread, void (*main)(tsi_os_thread *thread), const char *name)
 {
     thread->main = main;
+    snprintf(thread->name, sizeof thread->name, "%s", name);
     thread->handle = _beginthreadex(NULL, 0, run_thread, thread, 0, NULL);
     if (thread->handle == 0) {
         return errno != 0 ? errno : EAGAIN;
     }
-    name_thread((HANDLE)thread->handle, name);
     return 0;
 }
 
@@ -79,6 +85,28 @@ void tsi_os_thread_join(tsi_os_thread *thread)
 }
 
 void tsi_os_yield(void) { SwitchToThread(); }
+
+/* Windows has no signal masks, and a thread inherits no priority. */
+tsi_os_traits tsi_os_own_traits(void) { return (tsi_os_traits){0}; }
+
+void tsi_os_adopt_traits(const tsi_os_traits *traits) { (void)traits; }
+
+void tsi_os_add_blocked_signals(tsi_os_traits *traits) { (void)traits; }
+
+unsigned tsi_os_thread_count(void)
+{
+    HANDLE snapshot = CreateToolhelp32Snapshot(TH32CS_SNAPTHREAD, 0);
+    if (snapshot == INVALID_HANDLE_VALUE) {
+        return 0;
+    }
+    unsigned count = 0;
+    THREADENTRY32 thread = {.dwSize = sizeof thread};
+    for (BOOL found = Thread32First(snapshot, &thread); found; found = Thread32Next(snapshot, &thread)) {
+        count += thread.th32OwnerProcessID == GetCurrentProcessId();
+    }
+    CloseHandle(snapshot);
+    return count;
+}
 
 /* A mask covers one processor group. A process that spans several has no mask, or a full one. */
 static unsigned allowed_cpus(unsigned all_cpus)
@@ -121,19 +149,46 @@ unsigned tsi_os_cpu_count(void)
     return count > 0 ? count : 1;
 }
 
-void tsi_os_bind_thread(int nth)
+/* A process whose mask leaves CPUs out is confined to one group, which is then the caller's. Any other may use all. */
+static tsi_cpu_groups cpus_of_process(unsigned own_group)
 {
+    tsi_cpu_groups groups = {0};
     DWORD_PTR mask = 0;
     DWORD_PTR system_mask = 0;
-    if (!GetProcessAffinityMask(GetCurrentProcess(), &mask, &system_mask) || mask == 0) {
+    if (GetProcessAffinityMask(GetCurrentProcess(), &mask, &system_mask) && mask != 0 && mask != system_mask) {
+        groups.masks[own_group] = mask;
+        return groups;
+    }
+    struct {
+        SYSTEM_LOGICAL_PROCESSOR_INFORMATION_EX head;
+        PROCESSOR_GROUP_INFO rest[TSI_MOST_CPU_GROUPS - 1];
+    } answer;
+    DWORD size = sizeof answer;
+    if (GetLogicalProcessorInformationEx(RelationGroup, &answer.head, &size)) {
+        const size_t first_at = offsetof(SYSTEM_LOGICAL_PROCESSOR_INFORMATION_EX, Group.GroupInfo);
+        for (size_t i = 0; i < answer.head.Group.ActiveGroupCount; i++) {
+            PROCESSOR_GROUP_INFO group;
+            memcpy(&group, (const char *)&answer + first_at + i * sizeof group, sizeof group);
+            groups.masks[i] = group.ActiveProcessorMask;
+        }
+    }
+    return groups;
+}
+
+/* The count starts in the caller's own group, so a pool that fits there stays there. No call allows a thread on
+ * several groups, so TSI_ANY_CPU is all of its own. */
+void tsi_os_bind_thread(int nth)
+{
+    GROUP_AFFINITY own;
+    if (!GetThreadGroupAffinity(GetCurrentThread(), &own) || own.Group >= TSI_MOST_CPU_GROUPS) {
         return;
     }
-    DWORD_PTR rest = mask;
-    for (int skipped = 0; skipped < nth; skipped++) {
-        rest &= rest - 1;
-        rest = rest != 0 ? rest : mask;
+    const tsi_cpu_groups groups = cpus_of_process(own.Group);
+    const tsi_cpu cpu = nth == TSI_ANY_CPU ? (tsi_cpu){own.Group, groups.masks[own.Group]}
+                                           : tsi_nth_cpu(&groups, own.Group, (unsigned)nth);
+    if (cpu.mask != 0) {
+        SetThreadGroupAffinity(GetCurrentThread(), &(GROUP_AFFINITY){.Mask = cpu.mask, .Group = (WORD)cpu.group}, NULL);
     }
-    SetThreadAffinityMask(GetCurrentThread(), nth == TSI_ANY_CPU ? mask : rest & ~(rest - 1));
 }
 
 void tsi_os_lower_thread_priority(void) { SetThreadPriority(GetCurrentThread(), THREAD_PRIORITY_IDLE); }

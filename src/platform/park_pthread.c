@@ -9,15 +9,6 @@
 #include <errno.h>
 #include <pthread.h>
 #include <time.h>
-#include <unistd.h>
-
-#if defined(_POSIX_CLOCK_SELECTION) && _POSIX_CLOCK_SELECTION > 0
-#define HAS_CLOCK_SELECTION 1
-#define CONDITION_CLOCK CLOCK_MONOTONIC
-#else
-#define HAS_CLOCK_SELECTION 0
-#define CONDITION_CLOCK CLOCK_REALTIME
-#endif
 
 enum { BUCKET_COUNT = 251 }; /* prime, since words tend to lie a power of two apart */
 
@@ -36,8 +27,8 @@ static void init_buckets(void)
 {
     pthread_condattr_t attributes;
     pthread_condattr_init(&attributes);
-#if HAS_CLOCK_SELECTION
-    pthread_condattr_setclock(&attributes, CONDITION_CLOCK);
+#ifndef __APPLE__
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
 #endif
     for (size_t i = 0; i < BUCKET_COUNT; i++) {
         pthread_mutex_init(&buckets[i].lock, NULL);
@@ -61,18 +52,26 @@ static bucket *lock_bucket(const tsi_atomic32 *word)
     return home;
 }
 
+static struct timespec timespec_of(uint64_t time)
+{
+    return (struct timespec){.tv_sec = (time_t)(time / TSI_SECOND), .tv_nsec = (long)(time % TSI_SECOND)};
+}
+
+/* Neither form depends on the wall clock, which may be set back. macOS cannot choose a condition's clock. */
 static void wait_until(bucket *home, uint64_t deadline)
 {
     const uint64_t now = tsi_os_now();
     if (deadline <= now) {
         return;
     }
-    struct timespec time;
-    clock_gettime(CONDITION_CLOCK, &time);
-    const uint64_t delay = (deadline - now < LONGEST_SLEEP ? deadline - now : LONGEST_SLEEP) + (uint64_t)time.tv_nsec;
-    time.tv_sec += (time_t)(delay / TSI_SECOND);
-    time.tv_nsec = (long)(delay % TSI_SECOND);
-    pthread_cond_timedwait(&home->changed, &home->lock, &time);
+    const uint64_t delay = deadline - now < LONGEST_SLEEP ? deadline - now : LONGEST_SLEEP;
+#ifdef __APPLE__
+    const struct timespec length = timespec_of(delay);
+    pthread_cond_timedwait_relative_np(&home->changed, &home->lock, &length);
+#else
+    const struct timespec end = timespec_of(now + delay);
+    pthread_cond_timedwait(&home->changed, &home->lock, &end);
+#endif
 }
 
 void tsi_os_park(tsi_atomic32 *word, unsigned expected, uint64_t deadline)

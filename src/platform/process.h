@@ -17,9 +17,6 @@ int tsi_process_run_self(const char *const arguments[], tsi_process_result *resu
 /* For a process that is meant to crash: no core file and no dialog box. */
 void tsi_process_crash_quietly(void);
 
-/* The threads in this process, or 0 if the system will not say. */
-unsigned tsi_process_thread_count(void);
-
 /* Defines a function that runs before main: TSI_BEFORE_MAIN(name) { ... }. The name must be unique
  * in the executable. */
 #ifdef _MSC_VER

@@ -4,7 +4,6 @@
 
 #include "platform/process.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <signal.h>
 #include <spawn.h>
@@ -82,17 +81,3 @@ int tsi_process_run_self(const char *const arguments[], tsi_process_result *resu
 }
 
 void tsi_process_crash_quietly(void) { setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}); }
-
-unsigned tsi_process_thread_count(void)
-{
-    DIR *threads = opendir("/proc/self/task");
-    if (!threads) {
-        return 0;
-    }
-    unsigned count = 0;
-    for (const struct dirent *entry = readdir(threads); entry; entry = readdir(threads)) {
-        count += entry->d_name[0] != '.';
-    }
-    closedir(threads);
-    return count;
-}

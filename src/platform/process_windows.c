@@ -4,8 +4,6 @@
 #include <string.h>
 #include <windows.h>
 
-#include <tlhelp32.h>
-
 /* abort() exits with 3, unless the C runtime ends the process with a fast fail. */
 #define ABORT_EXIT_CODE 3UL
 #define FAST_FAIL_EXIT_CODE 0xC0000409UL
@@ -75,18 +73,3 @@ int tsi_process_run_self(const char *const arguments[], tsi_process_result *resu
 }
 
 void tsi_process_crash_quietly(void) { SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX); }
-
-unsigned tsi_process_thread_count(void)
-{
-    HANDLE snapshot = CreateToolhelp32Snapshot(TH32CS_SNAPTHREAD, 0);
-    if (snapshot == INVALID_HANDLE_VALUE) {
-        return 0;
-    }
-    unsigned count = 0;
-    THREADENTRY32 thread = {.dwSize = sizeof thread};
-    for (BOOL found = Thread32First(snapshot, &thread); found; found = Thread32Next(snapshot, &thread)) {
-        count += thread.th32OwnerProcessID == GetCurrentProcessId();
-    }
-    CloseHandle(snapshot);
-    return count;
-}

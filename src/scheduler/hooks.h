@@ -7,6 +7,7 @@
 #include <ts/scheduler.h>
 
 struct tsi_fiber;
+struct tsi_os_thread;
 
 /* If the timers have no thread: fires those that are due, and returns when the next one is. */
 uint64_t tsi_poll_timers(void);
@@ -18,6 +19,9 @@ bool tsi_poll_promotions(void);
 
 /* Makes the timers' thread call tsi_move_stuck_bodies, tsi_fill_vacant_seats and tsi_throttle_tick. */
 void tsi_wake_timer_thread(void);
+
+/* Has the timers' thread call tsi_os_thread_start, and blocks until it has. */
+int tsi_start_thread_from_timers(struct tsi_os_thread *os, void (*main)(struct tsi_os_thread *os), const char *name);
 
 /* For whoever has a suspended fiber's job: a more urgent priority to resume it at, or TS_PRIORITY_DEFAULT. */
 ts_priority tsi_priority_inherited_on(struct tsi_fiber *fiber);

@@ -42,11 +42,13 @@ static void thread_main(tsi_os_thread *os)
 {
     tsi_pool_thread *self = TSI_CONTAINER(os, tsi_pool_thread, os);
     tsi_thread *thread = tsi_thread_self();
+    tsi_traits_adopt(self);
     if (config->bind_workers && self->worker >= 0) {
         tsi_os_bind_thread(self->worker);
     }
     if (config->on_thread_start) {
         config->on_thread_start(self->worker, config->thread_user);
+        tsi_traits_note_hook(self);
     }
     thread->spare = self->first_fiber;
     thread->remote = &self->remote;
@@ -73,7 +75,7 @@ ts_status tsi_pool_thread_start(tsi_pool_thread *self, const char *kind, unsigne
         return TSI_ERROR(status, "the thread \"%s\" has no stack: %s", name, ts_error_message());
     }
     tsi_mailbox_add_reader(&self->remote.mailbox, &self->remote.reader, &self->remote.parker);
-    const int error = tsi_os_thread_start(&self->os, thread_main, name);
+    const int error = tsi_start_thread_as_creator(&self->os, thread_main, name);
     if (error) {
         tsi_stack_give(NULL, &self->first_fiber->stack);
         return TSI_ERROR(TS_SYSTEM_ERROR, "the system refused the thread \"%s\": %s", name, strerror(error));
@@ -164,6 +166,7 @@ ts_status tsi_scheduler_start(void)
         return TSI_ERROR(TS_NO_MEMORY, "ts_scheduler_create: no memory for %u workers", config->workers);
     }
     set_up(seats);
+    tsi_traits_note_creator();
     if (tsi_workers_start() != TS_OK || tsi_dedicated_start() != TS_OK) {
         dismantle();
         const ts_status status = ts_error_status();

@@ -8,7 +8,8 @@
 
 typedef struct tsi_timer tsi_timer;
 
-/* Called under the timers' lock, so it may only wake or submit. `cancelled`: the scheduler is ending. */
+/* Called under the timers' lock, so it may only wake, submit or start a thread. `cancelled`: the scheduler is ending.
+ */
 typedef void (*tsi_timer_fn)(tsi_timer *timer, bool cancelled);
 
 /* All zero is disarmed. */

@@ -1,4 +1,5 @@
 #include "platform/cpu.h"
+#include "platform/cpu_groups.h"
 #include "support/test.h"
 
 #include <errno.h>
@@ -54,6 +55,45 @@ TEST_IN(NO_SCHEDULER, a_bound_thread_counts_the_cpus_of_the_process)
     EXPECT_EQ(tsi_os_cpu_count(), cpus);
     tsi_os_bind_thread(TSI_ANY_CPU);
 }
+
+static void expect_cpu(tsi_cpu cpu, unsigned group, unsigned bit)
+{
+    EXPECT_EQ(cpu.group, group);
+    EXPECT(cpu.mask == UINT64_C(1) << bit);
+}
+
+TEST_IN(NO_SCHEDULER, the_nth_cpu_is_counted_across_groups_and_wraps_round)
+{
+    const tsi_cpu_groups groups = {{UINT64_MAX, 0, 0x0a}};
+    expect_cpu(tsi_nth_cpu(&groups, 0, 63), 0, 63);
+    expect_cpu(tsi_nth_cpu(&groups, 0, 64), 2, 1);
+    expect_cpu(tsi_nth_cpu(&groups, 0, 65), 2, 3);
+    expect_cpu(tsi_nth_cpu(&groups, 0, 66), 0, 0);
+    expect_cpu(tsi_nth_cpu(&groups, 2, 0), 2, 1);
+    expect_cpu(tsi_nth_cpu(&groups, 2, 2), 0, 0);
+    expect_cpu(tsi_nth_cpu(&(tsi_cpu_groups){{0, 0x10}}, 0, 1023), 1, 4);
+    EXPECT(tsi_nth_cpu(&(tsi_cpu_groups){{0}}, 0, 5).mask == 0);
+}
+
+#ifdef _WIN32
+#include <windows.h>
+
+static KAFFINITY own_cpus(void)
+{
+    GROUP_AFFINITY own = {0};
+    EXPECT(GetThreadGroupAffinity(GetCurrentThread(), &own));
+    return own.Mask;
+}
+
+TEST_IN(NO_SCHEDULER, binding_leaves_a_thread_one_cpu_and_can_be_undone)
+{
+    const KAFFINITY all = own_cpus();
+    tsi_os_bind_thread(0);
+    EXPECT(own_cpus() == (all & ~(all - 1)));
+    tsi_os_bind_thread(TSI_ANY_CPU);
+    EXPECT(own_cpus() == all);
+}
+#endif
 
 TEST_IN(NO_SCHEDULER, memory_has_the_alignment_asked_for)
 {

@@ -10,21 +10,21 @@ static void expect_on_thread(void *arg)
 
 TEST_IN(NO_SCHEDULER, single_threaded_creates_no_thread_even_for_timers)
 {
-    unsigned before = tsi_process_thread_count();
+    unsigned before = tsi_os_thread_count();
     ck_assert_uint_gt(before, 0);
     ASSERT_OK(ts_scheduler_create(&(ts_scheduler_config){.single_threaded = true, .workers = 1}));
     ts_task *pending = ts_sleep_async(TS_SECONDS(3600), NULL);
     ASSERT_OK(ts_join(ts_launch_after(TS_MICROSECONDS(200), expect_on_thread, (void *)(uintptr_t)thread_id(), NULL)));
     ASSERT_OK(ts_parallel_for(100, count_range, &(counter){0}, NULL));
     /* A thread of an earlier test may still have been on its way out. */
-    ck_assert_uint_le(tsi_process_thread_count(), before);
+    ck_assert_uint_le(tsi_os_thread_count(), before);
     ts_task_release(pending);
 }
 
 TEST_IN(EIGHT_WORKERS, each_worker_is_a_thread)
 {
     workers_hold();
-    EXPECT(tsi_process_thread_count() > 8);
+    EXPECT(tsi_os_thread_count() > 8);
     workers_release();
 }
 

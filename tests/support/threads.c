@@ -224,6 +224,7 @@ bool sleeper_finish(sleeper *self)
 static void thread_main(tsi_os_thread *os)
 {
     const outside_thread *thread = TSI_CONTAINER(os, outside_thread, os);
+    tsi_os_adopt_traits(&thread->traits);
     thread->fn(thread->arg);
 }
 
@@ -231,6 +232,7 @@ void thread_start(outside_thread *thread, ts_task_fn fn, void *arg)
 {
     thread->fn = fn;
     thread->arg = arg;
+    thread->traits = tsi_os_own_traits();
     ck_assert_int_eq(tsi_os_thread_start(&thread->os, thread_main, "outside"), 0);
 }
 

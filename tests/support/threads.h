@@ -99,6 +99,7 @@ bool sleeper_finish(sleeper *self);
 
 typedef struct outside_thread {
     tsi_os_thread os;
+    tsi_os_traits traits; /* its maker's, as for a thread of the user's */
     ts_task_fn fn;
     void *arg;
 } outside_thread;

@@ -47,6 +47,18 @@ bool tsi_pool_is_stopping(tsi_thread *thread);
 /* Wakes the thread and waits for it to end. The pool is stopping. */
 void tsi_pool_thread_join(tsi_pool_thread *self);
 
+/* ---- traits.c ---- */
+
+/* Before the first thread is made. */
+void tsi_traits_note_creator(void);
+
+/* On the new thread: before on_thread_start, and after it. */
+void tsi_traits_adopt(const tsi_pool_thread *self);
+void tsi_traits_note_hook(const tsi_pool_thread *self);
+
+/* tsi_os_thread_start, for a thread with the creator's priority. The caller holds no lock. */
+int tsi_start_thread_as_creator(tsi_os_thread *os, void (*main)(tsi_os_thread *os), const char *name);
+
 /* ---- blocking.c ---- */
 
 /* How long a loop's caller waits for a seat before it goes on without. */

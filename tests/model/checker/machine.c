@@ -115,6 +115,10 @@ void tsi_os_yield(void)
 
 void tsi_os_lower_thread_priority(void) {}
 
+tsi_os_traits tsi_os_own_traits(void) { return (tsi_os_traits){0}; }
+
+void tsi_os_adopt_traits(const tsi_os_traits *traits) { (void)traits; }
+
 unsigned tsi_os_cpu_count(void) { return MODEL_THREADS; }
 
 void *tsi_os_allocate(size_t size, size_t alignment)
