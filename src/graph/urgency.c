@@ -12,6 +12,8 @@
  * one node, so none outlives its run. */
 #include "graph/urgency.h"
 
+#include "base/sort.h"
+
 #include <string.h>
 
 enum {
@@ -79,21 +81,9 @@ static uint64_t measure_paths(tsi_urgency *self, const ts_graph *graph)
     return work;
 }
 
-/* Shell's sort, because qsort may call malloc. */
-static void sort(uint64_t *keys, size_t count)
-{
-    static const size_t gaps[] = {701, 301, 132, 57, 23, 10, 4, 1};
-    for (const size_t *gap = gaps; gap < gaps + sizeof gaps / sizeof *gaps; gap++) {
-        for (size_t i = *gap; i < count; i++) {
-            const uint64_t key = keys[i];
-            size_t at = i;
-            for (; at >= *gap && keys[at - *gap] > key; at -= *gap) {
-                keys[at] = keys[at - *gap];
-            }
-            keys[at] = key;
-        }
-    }
-}
+static bool is_less(const uint64_t *a, const uint64_t *b) { return *a < *b; }
+
+TSI_DEFINE_SORT(sort, uint64_t, is_less)
 
 static void assign_bits(tsi_urgency *self, const ts_graph *graph)
 {

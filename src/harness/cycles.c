@@ -11,6 +11,7 @@
  *
  * The exception is a cycle through a queue in which a promoted turn waits, since its demotion may let others by
  * (see promote.c). Such a cycle is left to a later search. No turn is demoted during one. */
+#include "base/sort.h"
 #include "graph/run.h"
 #include "harness/blockage.h"
 #include "harness/rules.h"
@@ -84,11 +85,9 @@ static void keep_all(search *self, vertex *waiter)
     }
 }
 
-static int by_key(const void *left, const void *right)
-{
-    const uintptr_t keys[] = {(uintptr_t)((const keeping *)left)->key, (uintptr_t)((const keeping *)right)->key};
-    return keys[0] < keys[1] ? -1 : keys[0] > keys[1];
-}
+static bool has_lower_key(const keeping *a, const keeping *b) { return (uintptr_t)a->key < (uintptr_t)b->key; }
+
+TSI_DEFINE_SORT(sort_kept, keeping, has_lower_key)
 
 static keeping *first_keeping(const search *self, const void *key)
 {
@@ -228,7 +227,7 @@ static bool prepare(search *self, const tsi_wait_record *frozen)
     }
     self->kept_count = 0;
     for_each_vertex(self, keep_all);
-    qsort(self->kept, self->kept_count, sizeof *self->kept, by_key);
+    sort_kept(self->kept, self->kept_count);
 
     for_each_vertex(self, need_all);
     self->needs = allocate_array(self->need_capacity, sizeof *self->needs);

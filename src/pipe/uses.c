@@ -1,7 +1,6 @@
 /* From a user's list of uses to a turn's links. */
+#include "base/sort.h"
 #include "pipe/grants.h"
-
-#include <stdlib.h>
 
 ts_status tsi_uses_explain(const ts_use *uses, size_t count, const char *call, const char *name, ts_site site)
 {
@@ -28,28 +27,9 @@ ts_status tsi_uses_explain(const ts_use *uses, size_t count, const char *call, c
                      tsi_object_label(uses[bad].object).text);
 }
 
-static int by_address(const void *left, const void *right)
-{
-    const uintptr_t a = (uintptr_t)((const tsi_link *)left)->object;
-    const uintptr_t b = (uintptr_t)((const tsi_link *)right)->object;
-    return (a > b) - (a < b);
-}
+static bool lies_lower(const tsi_link *a, const tsi_link *b) { return (uintptr_t)a->object < (uintptr_t)b->object; }
 
-static void sort(tsi_link *links, size_t count)
-{
-    enum { FEW = 16 }; /* qsort is slow for these, and may call malloc */
-    if (count > FEW) {
-        qsort(links, count, sizeof *links, by_address);
-        return;
-    }
-    for (size_t i = 1; i < count; i++) {
-        for (size_t j = i; j > 0 && by_address(&links[j - 1], &links[j]) > 0; j--) {
-            const tsi_link moved = links[j];
-            links[j] = links[j - 1];
-            links[j - 1] = moved;
-        }
-    }
-}
+TSI_DEFINE_SORT(sort, tsi_link, lies_lower)
 
 size_t tsi_links_normalise(tsi_link *links, size_t count)
 {

@@ -1,4 +1,5 @@
 /* From a trace's frames to a report: the statistics, and the model that the simulator replays. */
+#include "base/sort.h"
 #include "trace/analysis.h"
 
 #include "base/error.h"
@@ -33,11 +34,9 @@ static tsi_timing *timings_of(const builder *self, size_t frame) { return self->
 
 /* ---- Statistics ---- */
 
-static int ascending(const void *left, const void *right)
-{
-    const double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
+static bool is_less(const double *a, const double *b) { return *a < *b; }
+
+TSI_DEFINE_SORT(sort_samples, double, is_less)
 
 /* Percentiles are by nearest rank, so each is a value that occurred. */
 static ts_trace_statistic summarise(double *samples, size_t count)
@@ -45,7 +44,7 @@ static ts_trace_statistic summarise(double *samples, size_t count)
     if (count == 0) {
         return (ts_trace_statistic){0};
     }
-    qsort(samples, count, sizeof *samples, ascending);
+    sort_samples(samples, count);
     ts_trace_statistic statistic = {.median = samples[(count - 1) / 2], .p95 = samples[(count * 95 - 1) / 100]};
     for (size_t i = 0; i < count; i++) {
         statistic.mean += samples[i];
@@ -58,11 +57,13 @@ static ts_trace_statistic summarise(double *samples, size_t count)
     return statistic;
 }
 
-static int by_makespan(const void *left, const void *right)
+/* Of equal frames, the earlier comes first. */
+static bool is_quicker(const ts_trace_frame *const *a, const ts_trace_frame *const *b)
 {
-    return ascending(&(*(const ts_trace_frame *const *)left)->makespan,
-                     &(*(const ts_trace_frame *const *)right)->makespan);
+    return (*a)->makespan < (*b)->makespan || (!((*b)->makespan < (*a)->makespan) && *a < *b);
 }
+
+TSI_DEFINE_SORT(sort_frames, const ts_trace_frame *, is_quicker)
 
 /* The typical frames are the half nearest to the median, so up to half may be disturbed without effect. */
 static void find_typical(builder *self)
@@ -95,7 +96,7 @@ static void summarise_frames(builder *self)
         self->samples[i] = frame->makespan;
     }
     shown->makespan = summarise(self->samples, self->frame_count);
-    qsort((void *)self->by_time, self->frame_count, sizeof(const ts_trace_frame *), by_makespan);
+    sort_frames(self->by_time, self->frame_count);
     shown->median_frame = self->by_time[(self->frame_count - 1) / 2];
     shown->slowest_frame = self->by_time[self->frame_count - 1];
     find_typical(self);

@@ -1,4 +1,5 @@
 /* Copying a compiled graph's nodes, uses, edges and names. */
+#include "base/sort.h"
 #include "trace/recording.h"
 
 #include "graph/graph.h"
@@ -17,6 +18,10 @@ static int by_object(const void *left, const void *right)
     const uintptr_t b = (uintptr_t)((const object_use *)right)->object;
     return (a > b) - (a < b);
 }
+
+static bool lies_lower(const object_use *a, const object_use *b) { return by_object(a, b) < 0; }
+
+TSI_DEFINE_SORT(sort_uses, object_use, lies_lower)
 
 /* Until the shape has its text, this only measures. */
 static size_t add_name(tsi_shape *shape, const char *name, ts_site site)
@@ -109,7 +114,7 @@ void tsi_shape_capture(tsi_shape *shape, const ts_graph *graph, tsi_arena *arena
     if (!arena->failed) {
         add_uses(shape, graph, uses);
         add_edges(shape, &graph->plan, uses);
-        qsort(uses, shape->use_count, sizeof *uses, by_object);
+        sort_uses(uses, shape->use_count);
         add_names(shape, graph, uses);
         shape->text = TSI_TAKE(arena, char, shape->text_size);
         add_names(shape, graph, uses);

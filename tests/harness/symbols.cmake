@@ -5,6 +5,11 @@ cmake_minimum_required(VERSION 3.21)
 execute_process(COMMAND "${NM}" -A "${LIBRARY}" OUTPUT_VARIABLE symbols ERROR_QUIET COMMAND_ERROR_IS_FATAL ANY)
 string(REPLACE "," ";" rules "${RULES}")
 
+# It may call malloc, behind the back of the user's allocator.
+if(symbols MATCHES "[^\n]* _?qsort[^\n]*")
+    message(SEND_ERROR "use base/sort.h in place of qsort: ${CMAKE_MATCH_0}")
+endif()
+
 function(expect enabled text)
     file(STRINGS "${LIBRARY}" found REGEX "${text}" LIMIT_COUNT 1)
     if(enabled AND found STREQUAL "")
