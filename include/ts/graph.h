@@ -110,7 +110,8 @@ TS_API ts_status ts_graph_compile(ts_graph *graph, const ts_compile_options *opt
 
 /* Runs every node once; waits, and helps. A node that fails skips the nodes not yet started, and
  * the run returns its status and names it in ts_error_message(). TS_INVALID if the graph is not
- * compiled as it stands. Overlapping runs of one graph are fatal.
+ * compiled as it stands. Overlapping runs of one graph are fatal. Each node begins in the caller's
+ * floating-point mode.
  *
  * Started inside a body, and not detached, a run follows that body's token, and each node borrows
  * those of the body's grants that it declared. Lending a read grant to a writer is fatal. */

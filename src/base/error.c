@@ -39,6 +39,7 @@ void tsi_error_record(ts_status status, const char *format, ...)
     va_start(arguments, format);
     tsi_text_append_list(message, sizeof message, format, arguments);
     va_end(arguments);
+    tsi_text_make_plain(message);
 
     failure *latest = latest_failure();
     latest->status = status;

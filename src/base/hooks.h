@@ -57,6 +57,7 @@
 #endif
 
 struct ts_graph;
+struct ts_graph_node;
 struct ts_guarded;
 struct ts_task;
 struct tsi_body;
@@ -85,6 +86,7 @@ typedef struct tsi_region {
 typedef struct tsi_object_record {
     tsi_atomic overlapped; /* another object has lain inside it */
     tsi_atomic compiled_uses;
+    tsi_atomic node_uses; /* by any graph; one less once it is destroyed */
     tsi_region region;
     tsi_list blocks;
 } tsi_object_record;
@@ -108,6 +110,21 @@ void tsi_on_values_swapped(struct ts_guarded *first, struct ts_guarded *second);
 void tsi_on_graph_compiled(struct ts_graph *graph);
 void tsi_on_graph_outdated(struct ts_graph *graph); /* before a compiled graph changes or goes */
 
+/* ---- Nodes: TSI_HOOK. See harness/nodes.c ---- */
+
+/* What the harness keeps in each graph. */
+typedef struct tsi_removed_nodes {
+    tsi_list nodes; /* the oldest first */
+    size_t count;
+    size_t most_nodes; /* that the graph has had at once */
+} tsi_removed_nodes;
+
+bool tsi_on_object_freeing(struct ts_guarded *object); /* false: a node will free it */
+void tsi_on_node_added(struct ts_graph_node *node);
+struct ts_graph_node *tsi_on_node_removed(struct ts_graph_node *node); /* returns the one to free, if any */
+void tsi_on_graph_compiling(const struct ts_graph *graph);
+void tsi_on_graph_destroyed(struct ts_graph *graph);
+
 /* ---- Handles: TSI_HOOK. See tags.h ---- */
 
 /* Unlikely values, since memory that has gone back to the allocator may hold anything. */
@@ -122,7 +139,8 @@ typedef enum tsi_tag_kind {
     TSI_GRAPH_TAG,
     TSI_RECORDER_TAG,
     TSI_DEFERRED_TAG,
-    TSI_VERSIONED_TAG
+    TSI_VERSIONED_TAG,
+    TSI_NODE_TAG
 } tsi_tag_kind;
 
 TSI_NORETURN TSI_COLD void tsi_on_stale_handle(const void *handle, tsi_tag_kind kind, const char *call, ts_site site);

@@ -20,7 +20,8 @@ static inline tsi_tag *tsi_tag_of(const void *memory) { return (tsi_tag *)(uintp
 
 static inline uint16_t tsi_tag_offset(const void *handle, const void *part)
 {
-    return part ? (uint16_t)((uintptr_t)part - (uintptr_t)handle) : 0;
+    const uintptr_t offset = (uintptr_t)part - (uintptr_t)handle;
+    return part && offset <= UINT16_MAX ? (uint16_t)offset : 0;
 }
 
 /* The site's field and the name's characters lie in the handle's own memory, or are NULL. */

@@ -93,12 +93,16 @@ ts_status ts_graph_clear(ts_graph *graph)
 
 void ts_graph_destroy(ts_graph *graph)
 {
-    if (graph && ts_graph_clear(graph) != TS_OK) {
+    if (!graph) {
+        return;
+    }
+    if (ts_graph_clear(graph) != TS_OK) {
         tsi_fatal("ts_graph_destroy: %s is in the middle of a run\n  fix: await the run first",
                   tsi_graph_label(graph).text);
     }
-    if (graph && graph->trace) {
+    if (graph->trace) {
         tsi_probe_graph_destroyed(graph);
     }
+    TSI_HOOK(tsi_on_graph_destroyed(graph));
     tsi_free(NULL, graph);
 }

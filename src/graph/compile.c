@@ -324,6 +324,7 @@ ts_status ts_graph_compile(ts_graph *graph, const ts_compile_options *options)
         return TSI_ERROR(graph->build_status, "%s is incomplete, because of an earlier failure: %s",
                          tsi_graph_label(graph).text, graph->build_message);
     }
+    TSI_HOOK(tsi_on_graph_compiling(graph));
     const ts_status outcome =
         graph->compiled ? tsi_graph_check_implicit(graph, &graph->plan, options) : make_plan(graph, options);
     if (outcome == TS_OK) {

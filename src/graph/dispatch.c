@@ -153,7 +153,7 @@ static TSI_ALWAYS_INLINE void call_body(runner *self, ts_graph_node *node)
     body->mobility = node->mobility;
     body->queued_in_order = false;
     tsi_body_start(locals, body);
-    tsi_float_mode_restore(&tsi_scheduler_settings.float_mode);
+    tsi_float_mode_restore(&node->graph->float_mode);
     TSI_SHUFFLE_POINT();
     TSI_AUDIT(node_begins(node));
     if (TSI_UNLIKELY(node->needs_slow_path || self->measures)) {

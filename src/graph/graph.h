@@ -138,6 +138,7 @@ struct ts_graph {
     tsi_first_failure failure;
     tsi_atomic skipped;
     tsi_atomic running;
+    tsi_float_mode float_mode; /* the starter's */
     bool has_lent_links;
     bool is_large;
 
@@ -147,6 +148,7 @@ struct ts_graph {
     _Alignas(TSI_CACHE_LINE) tsi_plan plan;
     bool compiled;
     TSI_HARNESS_FIELD(tsi_node among_compiled)
+    TSI_HARNESS_FIELD(tsi_removed_nodes removed)
     tsi_list nodes;
     uintptr_t latest_added[TSI_FETCHED_BACK]; /* a ring, for `further_back` */
     size_t node_count;

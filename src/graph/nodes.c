@@ -33,6 +33,8 @@ static ts_status try_add_edge(ts_graph_node *from, ts_graph_node *to, const char
 
 static ts_status add_edge(ts_graph_node *from, ts_graph_node *to, const char *call)
 {
+    TSI_HOOK(tsi_tag_check(from, TSI_NODE_TAG, call, NULL));
+    TSI_HOOK(tsi_tag_check(to, TSI_NODE_TAG, call, NULL));
     if (try_add_edge(from, to, call) == TS_OK) {
         return TS_OK;
     }
@@ -109,6 +111,7 @@ static bool follow_producers(ts_graph_node *node)
 ts_guarded *ts_graph_node_result(ts_graph_node *node, size_t size)
 {
     static const char call[] = "ts_graph_node_result";
+    TSI_HOOK(tsi_tag_check(node, TSI_NODE_TAG, call, NULL));
     if (!node) {
         tsi_error_of_null(call);
         return NULL;
@@ -223,6 +226,7 @@ ts_graph_node *ts_graph_add_at(ts_site site, ts_graph *graph, const ts_use *uses
     node->further_back = *oldest;
     *oldest = (uintptr_t)node;
     graph->link_count += node->turn.link_count;
+    TSI_HOOK(tsi_on_node_added(node));
     if (!follow_producers(node)) {
         tsi_graph_remember_error(graph);
         tsi_node_remove(node);
@@ -251,6 +255,7 @@ void tsi_node_remove(ts_graph_node *node)
     if (node->arg_destroy) {
         node->arg_destroy(node->arg);
     }
+    TSI_HOOK(node = tsi_on_node_removed(node));
     tsi_free(tsi_thread_self()->cache, node);
 }
 
@@ -268,6 +273,7 @@ static const tsi_explicit_edge *edge_to_a_reader(const ts_graph_node *node)
 ts_status ts_graph_node_remove(ts_graph_node *node)
 {
     static const char call[] = "ts_graph_node_remove";
+    TSI_HOOK(tsi_tag_check(node, TSI_NODE_TAG, call, NULL));
     const ts_status status = tsi_graph_check_idle(node ? node->graph : NULL, call);
     if (!node || status != TS_OK) {
         return status;

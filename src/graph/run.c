@@ -182,6 +182,7 @@ static tsi_run *create(const char *call, ts_site site, ts_graph *graph, const ts
     graph->failure = (tsi_first_failure){0};
     tsi_store(&graph->skipped, false);
     tsi_store(&graph->unfinished_sinks, graph->plan.sink_count);
+    tsi_float_mode_get(&graph->float_mode);
     graph->run_arg = options ? options->arg : NULL;
     const size_t main_nodes = graph->plan.main_node_count - (graph->plan.has_predicates ? ask_predicates(graph) : 0);
     if (main_nodes > 0) {

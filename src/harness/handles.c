@@ -7,8 +7,8 @@
 #include <sanitizer/asan_interface.h>
 #endif
 
-static const char *const kinds[] = {"task",   "signal", "gate",     "group",    "token",    "clock",
-                                    "object", "graph",  "recorder", "Deferred", "Versioned"};
+static const char *const kinds[] = {"task",   "signal", "gate",     "group",    "token",     "clock",
+                                    "object", "graph",  "recorder", "Deferred", "Versioned", "node"};
 
 static bool is_handle_kind(unsigned kind) { return kind - TSI_TASK_TAG < sizeof kinds / sizeof *kinds; }
 
@@ -34,9 +34,10 @@ void tsi_on_stale_handle(const void *handle, tsi_tag_kind kind, const char *call
         label = label_of(handle, kind);
     }
     tsi_fatal("use of a released handle: %s calls %s on %s, which has been released or destroyed\n"
-              "  fix: release a handle once, after its last use; ts_join and ts_detach release too",
-              tsi_body_label(tsi_body_current(tsi_thread_self())).text, tsi_label_of(call, NULL, site).text,
-              label.text);
+              "  fix: %s",
+              tsi_body_label(tsi_body_current(tsi_thread_self())).text, tsi_label_of(call, NULL, site).text, label.text,
+              kind == TSI_NODE_TAG ? "forget a node when you remove it, or clear or destroy its graph"
+                                   : "release a handle once, after its last use; ts_join and ts_detach release too");
 }
 
 typedef struct listing {
@@ -49,7 +50,7 @@ static void list_if_unreleased(tsi_heap_walker *walker, const void *memory)
 {
     listing *self = TSI_CONTAINER(walker, listing, walker);
     const unsigned kind = tsi_tag_of(memory)->kind;
-    if (is_handle_kind(kind) && (kind != TSI_TASK_TAG || tsi_task_has_handle(memory))) {
+    if (is_handle_kind(kind) && kind != TSI_NODE_TAG && (kind != TSI_TASK_TAG || tsi_task_has_handle(memory))) {
         (void)fprintf(self->stream, "ts: unreleased: %s\n", label_of(memory, kind).text);
         self->count++;
     }

@@ -131,5 +131,6 @@ void ts_guarded_destroy(ts_guarded *object)
     }
     TSI_HOOK(tsi_on_object_destroyed(object));
     TSI_WATCH_HOOK(tsi_census_remove(object));
+    TSI_HOOK(object = tsi_on_object_freeing(object) ? object : NULL);
     tsi_free(NULL, object);
 }

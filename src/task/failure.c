@@ -24,7 +24,6 @@ tsi_failure *tsi_failure_create_list(ts_status status, const char *format, va_li
     char message[TSI_MESSAGE_SIZE];
     message[0] = '\0';
     tsi_text_append_list(message, sizeof message, format, arguments);
-    tsi_text_make_plain(message);
     tsi_failure *failure =
         *message ? tsi_block_allocate(tsi_thread_self()->cache, sizeof *failure + tsi_name_size(message)) : NULL;
     if (!failure) {

@@ -258,3 +258,14 @@ TEST(editing_during_a_run_is_invalid)
     ts_graph_destroy(graph);
     ts_signal_release(signal);
 }
+
+TEST_IN(NO_SCHEDULER, a_name_stays_text_in_the_path_of_a_cycle)
+{
+    ts_graph *graph = ts_graph_create(NULL);
+    ts_graph_node *node =
+        ts_graph_add(graph, TS_NO_USES, idle_body, NULL, &(ts_graph_node_options){.name = "a\nb\x1b[1m"});
+    ASSERT_OK(ts_graph_node_after(node, node));
+    EXPECT_STATUS(ts_graph_compile(graph, NULL), TS_CYCLE);
+    EXPECT_ERROR(TS_CYCLE, "\"a b [1m\" -> \"a b [1m\"");
+    ts_graph_destroy(graph);
+}
