@@ -5,6 +5,16 @@
 #ifndef TSI_ATOMIC_H
 #define TSI_ATOMIC_H
 
+/* This target claims to be x86-64, so libatomic_ops would leave out the barriers that Arm needs. */
+#if defined(_M_ARM64EC) || defined(__arm64ec__)
+#error "ts does not support ARM64EC, for which libatomic_ops orders no memory. Build for x64 or ARM64."
+#endif
+
+/* libatomic_ops asserts with __alignof__, which cl.exe lacks. Each of its words is aligned to its size. */
+#if defined(_MSC_VER) && !defined(__clang__)
+#define __alignof__ sizeof
+#endif
+
 #include <atomic_ops.h>
 #include <stdbool.h>
 #include <stddef.h>

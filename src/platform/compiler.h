@@ -39,7 +39,7 @@
 #define TSI_THREAD_LOCAL _Thread_local
 #define TSI_COLD __attribute__((cold))
 #define TSI_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
-#ifdef __MINGW32__
+#if defined(__MINGW32__) && !defined(__clang__)
 #define TSI_PRINTF(format_index, first_index) __attribute__((format(gnu_printf, format_index, first_index)))
 #else
 #define TSI_PRINTF(format_index, first_index) __attribute__((format(printf, format_index, first_index)))
