@@ -1,5 +1,8 @@
 # Each flavour installs under names of its own, so the two can share a prefix. The plain names (libts.a,
 # ts.pc, ts::ts, the default in export.h) mean the checked one if it is there, whichever came first.
+#
+# Likewise each configuration has a file of its own, which CMake links. The names that say no configuration
+# mean the latest install; but of a multi-config build they mean Release if that is there.
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
@@ -8,16 +11,18 @@ set(generated "${PROJECT_BINARY_DIR}/package")
 set(config_dir "${CMAKE_INSTALL_LIBDIR}/cmake/ts")
 if(BUILD_SHARED_LIBS)
     set(archive_subdir "")
+    set(archive_dir "${CMAKE_INSTALL_LIBDIR}")
 else()
     set(archive_subdir "/ts/${TS_FLAVOUR}")
+    set(archive_dir "${CMAKE_INSTALL_LIBDIR}${archive_subdir}/$<LOWER_CASE:$<IF:$<BOOL:$<CONFIG>>,$<CONFIG>,noconfig>>")
 endif()
 
 install(TARGETS ts EXPORT ts
-    ARCHIVE DESTINATION "${CMAKE_INSTALL_LIBDIR}${archive_subdir}"
+    ARCHIVE DESTINATION "${archive_dir}"
     RUNTIME DESTINATION "${CMAKE_INSTALL_BINDIR}"
     INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 if(TARGET ts_audit)
-    install(TARGETS ts_audit EXPORT ts ARCHIVE DESTINATION "${CMAKE_INSTALL_LIBDIR}${archive_subdir}")
+    install(TARGETS ts_audit EXPORT ts ARCHIVE DESTINATION "${archive_dir}")
     install(FILES src/audit/prelude.h DESTINATION "${config_dir}" RENAME ts-audit-prelude.h)
 endif()
 install(FILES cmake/audit.cmake DESTINATION "${config_dir}" RENAME ts-audit.cmake)
@@ -44,19 +49,18 @@ install(FILES "${templates}/ts-config.cmake" "${generated}/ts-config-version.cma
 file(RELATIVE_PATH pc_includedir "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
 if(BUILD_SHARED_LIBS)
     set(pc_cflags " -DTS_SHARED")
-    set(pc_libs -lts-${TS_FLAVOUR})
+    set(pc_libs "")
 else()
     set(pc_cflags "")
     list(TRANSFORM TS_PLATFORM_LIBRARIES PREPEND -l OUTPUT_VARIABLE pc_libs)
     list(TRANSFORM pc_libs REPLACE -lThreads::Threads -pthread)
     list(JOIN pc_libs " " pc_libs)
-    set(pc_libs "-lts ${pc_libs}")
 endif()
 if(TS_RULES_DEFINITION)
     string(APPEND pc_cflags " -D${TS_RULES_DEFINITION}")
 endif()
-configure_file("${templates}/ts.pc.in" "${generated}/ts-${TS_FLAVOUR}.pc" @ONLY)
-install(FILES "${generated}/ts-${TS_FLAVOUR}.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
+configure_file("${templates}/ts.pc.in" "${generated}/ts.pc.in" @ONLY)
+file(GENERATE OUTPUT "${generated}/ts-$<CONFIG>.pc" INPUT "${generated}/ts.pc.in")
 
 # The plain names
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/ts/export.h)
@@ -68,8 +72,11 @@ if(TS_RULES_DEFINITION)
 (!TS_SAFETY_CHECKS == !${TS_CHECKS_VALUE} ? ${TS_RULES_VALUE}U : TS_DEFAULT_RULES_)" export_h "${export_h}")
 endif()
 file(WRITE "${generated}/export.h" "${export_h}")
+get_property(is_multi_config GLOBAL PROPERTY GENERATOR_IS_MULTI_CONFIG)
 configure_file("${templates}/plain_names.cmake.in" "${generated}/plain_names.cmake" @ONLY)
-install(CODE "set(ts_library [[$<TARGET_FILE:ts>]])\ninclude([[${generated}/plain_names.cmake]])")
+install(CODE "set(ts_library [[$<TARGET_FILE:ts>]])
+    set(ts_configuration [[$<CONFIG>]])
+    include([[${generated}/plain_names.cmake]])")
 
 if(PROJECT_IS_TOP_LEVEL)
     if(WIN32)

@@ -32,6 +32,17 @@ if(TS_SAFETY_CHECKS AND CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF")
     endif()
 endif()
 
+# The shared libraries of every configuration are installed in one folder, so only Release has the bare name.
+get_property(is_multi_config GLOBAL PROPERTY GENERATOR_IS_MULTI_CONFIG)
+if(BUILD_SHARED_LIBS AND is_multi_config)
+    foreach(configuration IN LISTS CMAKE_CONFIGURATION_TYPES)
+        string(TOUPPER "${configuration}" configuration)
+        if(NOT configuration STREQUAL "RELEASE" AND NOT CMAKE_${configuration}_POSTFIX)
+            string(TOLOWER "-${configuration}" CMAKE_${configuration}_POSTFIX)
+        endif()
+    endforeach()
+endif()
+
 add_library(ts ${sources} platform/flavour.c ${TS_PLATFORM_OBJECTS})
 add_library(ts::ts ALIAS ts)
 add_library(ts::${TS_FLAVOUR} ALIAS ts)

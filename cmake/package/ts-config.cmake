@@ -22,6 +22,17 @@ foreach(ts_flavour IN ITEMS checked shipping)
     endif()
 endforeach()
 
+# For a configuration that is not installed CMake takes the first that is, which would be Debug.
+foreach(ts_target IN ITEMS ts::checked ts::shipping ts::audit_runtime)
+    if(TARGET ${ts_target})
+        get_target_property(ts_configurations ${ts_target} IMPORTED_CONFIGURATIONS)
+        if(";${ts_configurations};" MATCHES ";DEBUG;")
+            list(REMOVE_ITEM ts_configurations DEBUG)
+            set_property(TARGET ${ts_target} PROPERTY IMPORTED_CONFIGURATIONS ${ts_configurations} DEBUG)
+        endif()
+    endif()
+endforeach()
+
 include("${CMAKE_CURRENT_LIST_DIR}/ts-audit.cmake")
 ts_audit_obstacle(ts_no_audit_because "${ts_checked_FOUND}")
 if(NOT ts_no_audit_because AND NOT TARGET ts::audit_runtime)

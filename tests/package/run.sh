@@ -10,8 +10,8 @@ version=$(sed -n 's/^#define TS_VERSION_[A-Z]* //p' "$root/include/ts/export.h" 
 export CMAKE_GENERATOR=Ninja
 
 cases="headers moved_prefix right_version wrong_version subdirectory fetch_content pkg_config plain_cc
-inside_shared_object shared_library side_by_side mixed_flavours cpack_archive notices cxx_calls cxx_exceptions
-no_back_end no_apt"
+inside_shared_object shared_library side_by_side configurations mixed_flavours cpack_archive notices cxx_calls
+cxx_exceptions tracy no_back_end no_apt"
 
 fail() {
     echo "$*" >&2
@@ -196,6 +196,42 @@ test_side_by_side() {
     done
 }
 
+# Only the Debug builds of ts have debug information. It is the consumer's if that was linked statically.
+links_debug_ts() {
+    for file in "$1" $(ldd "$1" | grep -o '/[^ ]*/libts-[^ ]*'); do
+        if readelf -p .debug_line_str "$file" 2>&1 | grep -q 'runtime\.c$'; then return 0; fi
+    done
+    return 1
+}
+
+# shellcheck disable=SC2046,SC2086 # several words
+test_configurations() {
+    export CMAKE_PREFIX_PATH="$PWD/prefix" PKG_CONFIG_LIBDIR="$PWD/prefix/lib/pkgconfig"
+    for shared in OFF ON; do
+        cmake -S "$root" -B ts -G "Ninja Multi-Config" -DBUILD_SHARED_LIBS=$shared -DTS_SAFETY_CHECKS=OFF \
+            -DTS_BUILD_SAMPLES=OFF -DCMAKE_C_FLAGS_RELEASE= -DCMAKE_INSTALL_LIBDIR=lib
+        for order in "Debug Release" "Release Debug"; do
+            rm -rf prefix game
+            for configuration in $order; do
+                cmake --build ts --config "$configuration"
+                cmake --install ts --config "$configuration" --prefix "$PWD/prefix"
+            done
+            cmake -S "$here/installed" -B game -G "Ninja Multi-Config"
+            for configuration in Debug Release RelWithDebInfo; do
+                cmake --build game --config $configuration
+                prints shipping game/$configuration/consumer
+            done
+            links_debug_ts game/Debug/consumer || fail "a Debug game links the Release library"
+            compile $(pkg-config --cflags --libs ts) -Wl,-rpath,"$PWD/prefix/lib"
+            mv consumer by_pkg_config
+            [ $shared = ON ] || compile -Iprefix/include prefix/lib/libts.a -pthread
+            for program in game/Release/consumer game/RelWithDebInfo/consumer ./by_pkg_config ./consumer; do
+                [ ! -e $program ] || ! links_debug_ts $program || fail "$program links the Debug library"
+            done
+        done
+    done
+}
+
 test_mixed_flavours() {
     install_ts checked shipping
     symbol=ts_this_code_needs_the_library_built_with_TS_SAFETY_CHECKS
@@ -262,6 +298,22 @@ test_cxx_exceptions() {
     prints "unwound through ts" app/exceptions leave_access
     prints "seen by another task" app/exceptions wait_inside_catch
     prints "seen by another task" app/exceptions wait_while_unwinding
+}
+
+# Against a stand-in for Tracy's package: with the call that the sample needs, with its form of 0.10, and with none.
+test_tracy() {
+    mkdir -p prefix/include/tracy prefix/share/Tracy
+    cat >prefix/share/Tracy/TracyConfig.cmake <<END
+add_library(Tracy::TracyClient INTERFACE IMPORTED)
+target_include_directories(Tracy::TracyClient INTERFACE "$PWD/prefix/include")
+END
+    call='inline int ___tracy_alloc_srcloc(int, const char *, int, const char *, int'
+    for header in "$call, int) { return 1; }" "$call) { return 1; }" ""; do
+        echo "$header" >prefix/include/tracy/TracyC.h
+        cmake -S "$root" -B ts -DCMAKE_PREFIX_PATH="$PWD/prefix" -UTS_TRACY_IS_USABLE >&2
+        ninja -C ts -t targets all | grep -c '^samples/tracy/tracy:' || true
+    done >samples.txt
+    prints "1 0 0" paste -s -d ' ' samples.txt
 }
 
 test_no_back_end() {
