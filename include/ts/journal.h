@@ -5,6 +5,9 @@
  * and a command that races it lands whole in this batch or the next. Recorders apply in the order of
  * their creation, and each keeps the order of its commands.
  *
+ * If a command or a recorder is refused, the next commit or publish applies the rest, and then returns that
+ * status and its cause, once. A discard forgets the refusal.
+ *
  * Staging never waits, takes no lock and, in the steady state, allocates nothing. */
 #ifndef TS_JOURNAL_H
 #define TS_JOURNAL_H
@@ -21,8 +24,9 @@ TS_BEGIN_DECLS
 
 typedef struct ts_recorder ts_recorder;
 
-/* Applies one command, under a write grant on `value`. It may stage, for a later batch, but must not
- * commit, publish or discard its own journal, nor call ts_fail. */
+/* Applies one command, under a write grant on `value`. It may stage, for a later batch, but it is
+ * fatal to commit, publish or discard its own journal. ts_fail works as in the body of a ts_access: it fails
+ * the commit or publish, which still applies the whole batch. */
 typedef void (*ts_command_fn)(void *value, void *payload);
 
 typedef struct ts_recorder_options {

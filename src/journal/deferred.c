@@ -64,7 +64,8 @@ ts_recorder *ts_deferred_create_recorder_at(ts_site site, ts_deferred *deferred,
 
 /* ---- Committing ---- */
 
-static void consume(ts_deferred *self, bool applies)
+/* Returns the refusal that it takes, if there is one. */
+static tsi_failure *consume(ts_deferred *self, bool applies)
 {
     if (self->in_batch) {
         tsi_fatal("a command of %s commits or discards it, in the middle of a batch\n"
@@ -72,27 +73,39 @@ static void consume(ts_deferred *self, bool applies)
                   tsi_journal_label(&self->journal).text);
     }
     self->in_batch = true;
+    tsi_failure *refusal = tsi_failure_take(&self->journal.refusal);
     if (tsi_batch_cut(&self->journal) && applies) {
         tsi_batch_apply(&self->journal, self->target->value);
     }
     tsi_batch_retire(&self->journal);
     self->in_batch = false;
+    return refusal;
 }
 
-static void commit_body(void *const objects[], void *arg)
+/* A commit or discard that runs on its caller. A refusal is a result of the call, and does not fail the caller's body.
+ */
+typedef struct consumption {
+    ts_deferred *deferred;
+    bool applies;
+    tsi_failure *refusal;
+} consumption;
+
+static void consume_for_caller(void *const objects[], void *arg)
 {
     (void)objects;
-    consume(arg, true);
+    consumption *work = arg;
+    work->refusal = consume(work->deferred, work->applies);
 }
 
-static void discard_body(void *const objects[], void *arg)
+static void commit_as_task(void *const objects[], void *arg)
 {
     (void)objects;
-    consume(arg, false);
+    tsi_refusal_fail_body(consume(arg, true));
 }
 
-static ts_status write_target(const char *call, ts_site site, ts_deferred *self, ts_body_fn body, ts_token *token)
+static ts_status write_target(const char *call, ts_site site, consumption *work, ts_token *token)
 {
+    ts_deferred *self = work->deferred;
     TSI_HOOK(tsi_tag_check(self, TSI_DEFERRED_TAG, call, site));
     if (!self) {
         return tsi_error_of_null(call);
@@ -101,7 +114,7 @@ static ts_status write_target(const char *call, ts_site site, ts_deferred *self,
     /* The access would refuse the same, but not by the name of the user's call. */
     tsi_can_lend(tsi_body_current(tsi_thread_self()), self->target, TS_MODE_WRITE, call, site);
     tsi_journal_add_user(&self->journal);
-    const ts_status status = ts_access_at(site, &TS_WRITE(self->target), 1, body, self,
+    const ts_status status = ts_access_at(site, &TS_WRITE(self->target), 1, consume_for_caller, work,
                                           &(ts_access_options){.name = self->journal.name, .token = token});
     tsi_journal_drop_user(self);
     return status;
@@ -109,12 +122,18 @@ static ts_status write_target(const char *call, ts_site site, ts_deferred *self,
 
 ts_status ts_deferred_commit_at(ts_site site, ts_deferred *deferred, const ts_commit_options *options)
 {
-    return write_target("ts_deferred_commit", site, deferred, commit_body, options ? options->token : NULL);
+    static const char call[] = "ts_deferred_commit";
+    consumption work = {.deferred = deferred, .applies = true};
+    const ts_status status = write_target(call, site, &work, options ? options->token : NULL);
+    return tsi_refusal_return(work.refusal, status, call, site);
 }
 
 ts_status ts_deferred_discard_at(ts_site site, ts_deferred *deferred)
 {
-    return write_target("ts_deferred_discard", site, deferred, discard_body, NULL);
+    consumption work = {.deferred = deferred};
+    const ts_status status = write_target("ts_deferred_discard", site, &work, NULL);
+    tsi_failure_release(work.refusal);
+    return status;
 }
 
 static ts_task *commit_here(const char *call, ts_site site, ts_deferred *self, const ts_task_options *options)
@@ -123,8 +142,9 @@ static ts_task *commit_here(const char *call, ts_site site, ts_deferred *self, c
     tsi_task_request request = {.type = &type, .call = call, .site = site, .options = options};
     ts_task *task = tsi_task_create(tsi_thread_self(), &request);
     if (task) {
-        const ts_status status = write_target(call, site, self, commit_body, options->token);
-        tsi_task_settle(task, tsi_thread_self(), tsi_failure_of(status));
+        consumption work = {.deferred = self, .applies = true};
+        const ts_status status = write_target(call, site, &work, options->token);
+        tsi_task_settle(task, tsi_thread_self(), work.refusal ? work.refusal : tsi_failure_of(status));
     }
     return task;
 }
@@ -146,7 +166,7 @@ ts_task *ts_deferred_commit_async_at(ts_site site, ts_deferred *deferred, const 
     }
     as_task.arg_destroy = tsi_journal_drop_user;
     tsi_journal_add_user(&deferred->journal);
-    ts_task *task = ts_access_async_at(site, &TS_WRITE(deferred->target), 1, commit_body, deferred, &as_task);
+    ts_task *task = ts_access_async_at(site, &TS_WRITE(deferred->target), 1, commit_as_task, deferred, &as_task);
     if (!task) {
         tsi_journal_drop_user(deferred);
     }

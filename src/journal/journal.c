@@ -14,6 +14,35 @@ tsi_label tsi_recorder_label(const ts_recorder *recorder)
     return tsi_label_of("recorder", recorder->name, recorder->site);
 }
 
+/* ---- Refusals ---- */
+
+void tsi_journal_keep_refusal(tsi_journal *journal)
+{
+    if (!tsi_has_failed(&journal->refusal)) {
+        tsi_failure_offer(
+            &journal->refusal,
+            tsi_failure_create(ts_error_status(), "its batch lacks what was refused: %s", ts_error_message()));
+    }
+}
+
+ts_status tsi_refusal_return(tsi_failure *refusal, ts_status status, const char *call, ts_site site)
+{
+    if (refusal) {
+        status = tsi_failure_explain(refusal, tsi_label_of(call, NULL, site).text);
+        tsi_failure_release(refusal);
+    }
+    return status;
+}
+
+void tsi_refusal_fail_body(tsi_failure *refusal)
+{
+    if (refusal) {
+        tsi_body *body = tsi_body_current(tsi_thread_self());
+        tsi_failure_release(body->failure);
+        body->failure = refusal;
+    }
+}
+
 /* ---- Recorders ---- */
 
 tsi_lane *tsi_recorder_add_lane(ts_recorder *recorder, bool common)
@@ -43,6 +72,7 @@ ts_recorder *tsi_recorder_create(tsi_journal *journal, const ts_recorder_options
     if (!recorder || !tsi_recorder_add_lane(recorder, true)) {
         tsi_free(tsi_thread_self()->cache, recorder);
         tsi_error_record(TS_NO_MEMORY, "no memory for %s", tsi_label_of("recorder", options->name, site).text);
+        tsi_journal_keep_refusal(journal);
         return NULL;
     }
     tsi_store(&tsi_first_lane(recorder)->busy, false);
@@ -203,6 +233,7 @@ void tsi_journal_free(tsi_journal *journal)
     for (tsi_node *node; (node = tsi_list_pop(&journal->recorders)) != NULL;) {
         close_recorder(TSI_CONTAINER(node, ts_recorder, in_journal));
     }
+    tsi_failure_release(tsi_failure_take(&journal->refusal));
     tsi_blocks_free_spares(&journal->blocks);
     tsi_free(NULL, journal);
 }

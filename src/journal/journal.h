@@ -14,13 +14,17 @@
  * once or twice, and retires it before it cuts the next.
  *
  * The limit is on what has not been cut: producers are charged for each block, and a cut refunds them.
- * So after a commit the whole limit is free again, however many lanes have a block half full. */
+ * So after a commit the whole limit is free again, however many lanes have a block half full.
+ *
+ * A producer that is refused leaves the cause in `refusal`, unless one is there already. The consumer takes it
+ * just before the cut, so a commit tells of whatever its batch lacks, unless an earlier commit has. */
 #ifndef TSI_JOURNAL_H
 #define TSI_JOURNAL_H
 
 #include "base/tags.h"
 #include "journal/blocks.h"
 #include "pipe/grants.h"
+#include "task/failure.h"
 
 #include <ts/journal.h>
 
@@ -108,6 +112,8 @@ typedef struct tsi_journal {
     tsi_list recorders;
     ts_recorder *batch; /* The consumer's: the recorders that have a part in it. */
 
+    tsi_first_failure refusal;
+
     tsi_atomic users; /* Counts the work that will touch it, plus one until it is drained. */
     tsi_waiter *drainer;
 } tsi_journal;
@@ -140,6 +146,15 @@ tsi_lane *tsi_recorder_add_lane(ts_recorder *recorder, bool common);
 
 /* Says that a batch is done with the recorder, which may free it. */
 void tsi_recorder_leave_batch(ts_recorder *recorder);
+
+/* Keeps the error that was just recorded for the next consumer. */
+TSI_COLD void tsi_journal_keep_refusal(tsi_journal *journal);
+
+/* These two use up a refusal that a consumer has taken, which may be NULL. It counts before a command's own failure.
+ * The first is for a blocking call that has otherwise ended with `status`; the second fails the running task or node.
+ */
+ts_status tsi_refusal_return(tsi_failure *refusal, ts_status status, const char *call, ts_site site);
+void tsi_refusal_fail_body(tsi_failure *refusal);
 
 TSI_COLD tsi_label tsi_journal_label(const tsi_journal *journal);
 TSI_COLD tsi_label tsi_recorder_label(const ts_recorder *recorder);

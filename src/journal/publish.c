@@ -30,6 +30,7 @@ typedef struct publication {
     ts_versioned *versioned;
     ts_site site;
     uint64_t time_ns;
+    tsi_failure *refusal; /* Taken at the cut, for whoever started the publish to tell. */
 } publication;
 
 static const ts_publish_options publish_defaults;
@@ -180,6 +181,7 @@ static void publish_body(void *const objects[], void *arg)
     publication *publish = arg;
     ts_versioned *self = publish->versioned;
     resync_body(objects, publish);
+    publish->refusal = tsi_failure_take(&self->journal.refusal);
     if (!tsi_batch_cut(&self->journal)) {
         return;
     }
@@ -201,6 +203,7 @@ static void discard_body(void *const objects[], void *arg)
 {
     ts_versioned *self = ((publication *)arg)->versioned;
     resync_body(objects, arg);
+    tsi_failure_release(tsi_failure_take(&self->journal.refusal));
     tsi_batch_cut(&self->journal);
     tsi_batch_retire(&self->journal);
 }
@@ -234,7 +237,13 @@ static ts_status write_hidden(const char *call, ts_site site, ts_versioned *self
     const ts_status status = ts_access_at(site, &use, 1, body, &publish,
                                           &(ts_access_options){.name = self->journal.name, .token = options->token});
     end_publish(&publish);
-    return status;
+    return tsi_refusal_return(publish.refusal, status, call, site);
+}
+
+static void publish_as_task(void *const objects[], void *arg)
+{
+    publish_body(objects, arg);
+    tsi_refusal_fail_body(((publication *)arg)->refusal);
 }
 
 ts_status ts_versioned_publish_at(ts_site site, ts_versioned *versioned, const ts_publish_options *options)
@@ -256,7 +265,7 @@ ts_task *ts_versioned_publish_async_at(ts_site site, ts_versioned *versioned, co
         return NULL;
     }
     publication publish = begin_publish(versioned, site, options);
-    return queue_on_hidden(&publish, publish_body, end_publish, options->priority, options->token);
+    return queue_on_hidden(&publish, publish_as_task, end_publish, options->priority, options->token);
 }
 
 /* ---- The node ---- */
@@ -294,6 +303,7 @@ static void node_body(void *const objects[], void *arg)
     node->has_released_turn = true;
     publish_from_node(&publish);
     body->grants = grants;
+    tsi_refusal_fail_body(publish.refusal);
 }
 
 ts_graph_node *ts_graph_add_publish_at(ts_site site, ts_graph *graph, ts_versioned *versioned,

@@ -13,7 +13,11 @@ _Static_assert(sizeof(tsi_command) % TSI_MAX_ALIGN == 0 && LONG_HEAD % TSI_MAX_A
 
 static TSI_COLD ts_status refuse(const ts_recorder *recorder, ts_status status, const char *cause)
 {
-    return TSI_ERROR(status, "cannot stage on %s: %s", tsi_recorder_label(recorder).text, cause);
+    tsi_error_record(status, "cannot stage on %s: %s", tsi_recorder_label(recorder).text, cause);
+    if (recorder->journal) {
+        tsi_journal_keep_refusal(recorder->journal);
+    }
+    return status;
 }
 
 static TSI_COLD ts_status refuse_block(const ts_recorder *recorder, ts_status status, size_t size)
@@ -21,11 +25,13 @@ static TSI_COLD ts_status refuse_block(const ts_recorder *recorder, ts_status st
     if (status == TS_NO_MEMORY) {
         return refuse(recorder, status, "no memory for the command");
     }
-    return TSI_ERROR(status,
+    tsi_error_record(status,
                      "cannot stage on %s: a block for %zu more bytes would take %s past its max_bytes of %zu; "
                      "apply or discard what is staged, or raise the limit",
                      tsi_recorder_label(recorder).text, size, tsi_journal_label(recorder->journal).text,
                      recorder->journal->blocks.limit);
+    tsi_journal_keep_refusal(recorder->journal);
+    return status;
 }
 
 /* ---- Entering a lane. `busy` is acquired here and released on leaving, which hands the lane on ---- */

@@ -216,13 +216,15 @@ static void add_one(void *value, void *payload)
     ++*(size_t *)value;
 }
 
+enum { COMMANDS = 8 };
+
 static size_t stage_some(ts_recorder *recorder, bool sorted)
 {
     static const char payload[TS_JOURNAL_BLOCK_SIZE];
     size_t staged = 0;
-    for (size_t i = 0; i < 8 && MADE(recorder); i++) {
-        const ts_stage_options options = {.key = sorted ? 8 - i : 0};
-        staged += DONE(ts_stage(recorder, add_one, payload, i * sizeof payload / 8, &options));
+    for (size_t i = 0; i < COMMANDS && MADE(recorder); i++) {
+        const ts_stage_options options = {.key = sorted ? COMMANDS - i : 0};
+        staged += DONE(ts_stage(recorder, add_one, payload, i * sizeof payload / COMMANDS, &options));
     }
     return staged;
 }
@@ -236,7 +238,8 @@ static size_t value_of(ts_guarded *object)
     return value;
 }
 
-/* A commit that fails leaves its commands staged, for the next or for a discard. */
+/* A commit that cannot start leaves its commands staged for the next, and one that runs tells of any that were refused.
+ */
 static void use_deferred(ts_guarded *target)
 {
     ts_deferred *deferred = ts_deferred_create(target, NULL);
@@ -244,9 +247,9 @@ static void use_deferred(ts_guarded *target)
         const ts_recorder_options options = {.parallel = true, .sorted = true};
         ts_recorder *recorder = ts_deferred_create_recorder(deferred, &options);
         const size_t staged = stage_some(recorder, true);
-        const bool done =
-            DONE(ts_join(ts_deferred_commit_async(deferred, NULL))) || DONE(ts_deferred_commit(deferred, NULL));
-        REQUIRE(value_of(target) == (done ? staged : 0) && ts_deferred_discard(deferred) == TS_OK);
+        ts_task *commit = ts_deferred_commit_async(deferred, NULL);
+        const bool whole = DONE(MADE(commit) ? ts_join(commit) : ts_deferred_commit(deferred, NULL));
+        REQUIRE(whole == (staged == COMMANDS) && value_of(target) == staged);
         ts_recorder_destroy(recorder);
     }
     ts_deferred_destroy(deferred);
@@ -258,10 +261,12 @@ static void use_versioned(void)
     if (MADE(versioned)) {
         ts_recorder *recorder = ts_versioned_create_recorder(versioned, NULL);
         size_t staged = stage_some(recorder, false);
-        size_t published = DONE(ts_join(ts_versioned_publish_async(versioned, NULL))) ? staged : 0;
+        ts_task *publish = ts_versioned_publish_async(versioned, NULL);
+        const bool whole = DONE(MADE(publish) ? ts_join(publish) : ts_versioned_publish(versioned, NULL));
+        REQUIRE(whole == (staged == COMMANDS));
         staged += recorder ? stage_some(recorder, false) : 0;
-        published = DONE(ts_versioned_publish(versioned, NULL)) ? staged : published;
-        REQUIRE(value_of(ts_versioned_front(versioned)) == published && ts_versioned_discard(versioned) == TS_OK);
+        DONE(ts_versioned_publish(versioned, NULL));
+        REQUIRE(value_of(ts_versioned_front(versioned)) == staged);
         ts_recorder_destroy(recorder);
     }
     ts_versioned_destroy(versioned);

@@ -265,6 +265,9 @@ TEST(a_journal_that_nobody_commits_reaches_its_limit)
     const size_t limit = 8 * TS_JOURNAL_BLOCK_SIZE;
     const page p = page_create(&(ts_deferred_options){.max_bytes = limit}, NULL);
     ts_recorder *other = ts_deferred_create_recorder(p.deferred, NULL);
+    /* The first refusal fills the pool that its message comes from. */
+    ck_assert_ptr_null(ts_stage_begin(p.recorder, idle_command, SIZE_MAX, NULL));
+    ASSERT_OK(ts_deferred_discard(p.deferred));
     const size_t before = allocator_live_bytes();
     const size_t count = stage_until_refused(p.recorder);
     EXPECT_ERROR(TS_LIMIT, "Deferred \"page\"");
@@ -274,7 +277,7 @@ TEST(a_journal_that_nobody_commits_reaches_its_limit)
 
     tally counts = {0};
     ASSERT_STATUS(stage_tally(other, &counts), TS_LIMIT);
-    ASSERT_OK(ts_deferred_commit(p.deferred, NULL));
+    ASSERT_STATUS(ts_deferred_commit(p.deferred, NULL), TS_LIMIT);
     ck_assert_uint_eq(stage_until_refused(other), count);
     ASSERT_OK(ts_deferred_discard(p.deferred));
     ts_recorder_destroy(other);
@@ -304,7 +307,7 @@ TEST_IN(ONE_WORKER, spare_blocks_of_many_sizes_do_not_pile_up)
         for (void *payload; (payload = ts_stage_begin(p.recorder, idle_command, size, NULL)) != NULL;) {
             ts_stage_end(payload);
         }
-        ASSERT_OK(ts_deferred_commit(p.deferred, NULL));
+        ASSERT_STATUS(ts_deferred_commit(p.deferred, NULL), TS_LIMIT);
         ck_assert_uint_lt(allocator_live_bytes() - before, 2 * limit + limit / 8);
     }
     page_destroy(p);
@@ -319,7 +322,7 @@ TEST_IN(SERIAL, running_out_of_memory_loses_nothing)
     EXPECT_ERROR(TS_NO_MEMORY, "no memory for the command");
     stage_until_refused(p.recorder);
     EXPECT_ERROR(TS_NO_MEMORY, "no memory for the command");
-    ASSERT_OK(ts_deferred_commit(p.deferred, NULL));
+    ASSERT_STATUS(ts_deferred_commit(p.deferred, NULL), TS_NO_MEMORY);
     allocator_refuse_after(ALLOCATOR_NEVER);
     stage_letters(p.recorder, "b");
     ASSERT_OK(ts_deferred_commit(p.deferred, NULL));
