@@ -60,7 +60,7 @@ static void use_group(void)
         tsi_atomic calls = {0};
         size_t launched = DONE(ts_group_launch(group, count_call, &calls, NULL));
         launched += DONE(ts_group_launch_bulk(group, ITEMS, count_index, &calls, NULL)) ? ITEMS : 0;
-        REQUIRE(ts_group_wait(group) == TS_OK && tsi_load(&calls) == launched);
+        REQUIRE(DONE(ts_group_wait(group)) == (launched == 1 + ITEMS) && tsi_load(&calls) == launched);
     }
     ts_group_destroy(group);
 }
