@@ -28,7 +28,7 @@ tsi_label tsi_offset_label(uintptr_t address);
 
 /* ---- loops.c ---- */
 
-void tsi_loop_begins(tsi_body *caller, unsigned slots);
+void tsi_loop_begins(tsi_body *caller, unsigned slots, tsi_chunk_kind kind);
 void tsi_loop_ended(tsi_body *caller);
 void tsi_chunk_begins(tsi_body *chunk, unsigned *slot, bool deal);
 

@@ -14,6 +14,7 @@
 typedef struct tsi_audit_loop {
     tsi_ledger ledger;
     tsi_atomic excused;
+    tsi_chunk_kind kind;
 
     tsi_lock lock; /* guards the rest */
     unsigned next_slot;
@@ -67,15 +68,40 @@ static tsi_label describe(cell entry)
     return label;
 }
 
+static const char *cure_for(tsi_chunk_kind kind, bool both_write)
+{
+    switch (kind) {
+    case TSI_CHUNK_BRANCH:
+        return "give each branch memory of its own, or call the two one after the other";
+    case TSI_CHUNK_FOLD:
+        return "let the fold write only its `partial`, and items of its own range that no other block reads";
+    case TSI_CHUNK_MERGE:
+        return "let the merge write only the `count` elements at `into`, and read no other totals";
+    case TSI_CHUNK_GATHER:
+        return "post this change with ts_outbox_post, and make it in `apply`";
+    case TSI_CHUNK_APPLY:
+        return "let `apply` touch only the targets that it is given. Post a message to each target that changes, and "
+               "put in it what it needs of the others";
+    case TSI_CHUNK_BAND:
+        return "in ts_colouring_add, list this memory's entity for every item that reads or writes it";
+    default:
+        return both_write ? "let each chunk write only the elements from `begin` up to `end`, which must share no byte "
+                            "with others. For a total, use ts_parallel_reduce; for scratch memory, index it by `slot`"
+                          : "read the other chunks' elements from a copy that this loop does not write, or in a later "
+                            "loop. If chunks update the same element, use ts_parallel_reduce or another pattern";
+    }
+}
+
 static TSI_COLD TSI_NOINLINE void report(const tsi_body *chunk, const ts_guarded *object, uintptr_t address, cell old,
                                          cell new)
 {
     tsi_engine->fatal("overlapping chunks: %s shares %s with another, at %s\n  %s\n  %s\n"
-                      "  fix: let each chunk write only its own elements, or scratch memory of its slot; "
-                      "read the others' elements from a copy, or in a later loop",
+                      "  fix: %s\n  or, if a lock of your own guards it: put TS_NO_AUDIT before each function that "
+                      "touches it, and use no memcpy, memmove or memset on it",
                       tsi_engine->body_label(chunk).text, tsi_engine->object_label(object).text,
                       tsi_offset_label(address).text,
-                      slot_in(old) == slot_in(new) ? "several slots read it" : describe(old).text, describe(new).text);
+                      slot_in(old) == slot_in(new) ? "several slots read it" : describe(old).text, describe(new).text,
+                      cure_for(loop_of(chunk)->kind, usage_in(old) == WRITTEN && usage_in(new) == WRITTEN));
 }
 
 /* What a byte's cell becomes when `new`, a read or a write, follows `old`; UNTOUCHED if they conflict. */
@@ -230,11 +256,12 @@ static bool holds_a_write(const tsi_body *body)
     return false;
 }
 
-void tsi_loop_begins(tsi_body *caller, unsigned slots)
+void tsi_loop_begins(tsi_body *caller, unsigned slots, tsi_chunk_kind kind)
 {
     if (holds_a_write(caller)) {
         loop *self = tsi_audit_allocate(1, sizeof *self + slots * sizeof *self->taken);
         tsi_ledger_init(&self->ledger);
+        self->kind = kind;
         self->slots = slots;
         caller->audit.loop = self;
     }

@@ -37,7 +37,7 @@ static TSI_COLD TSI_NOINLINE void report(const tsi_body *body, const ts_guarded 
 {
     char where[2 * sizeof(tsi_label) + 2];
     (void)snprintf(where, sizeof where, "%s, %s", tsi_code_label(code).text, tsi_offset_label(address).text);
-    tsi_engine->report_access(body, object, mode, where);
+    tsi_engine->report_access(body, object, address, mode, where);
 }
 
 /* ---- Issuing ---- */

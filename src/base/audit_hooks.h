@@ -11,12 +11,27 @@ struct ts_graph_node;
 struct tsi_body;
 struct tsi_grants;
 
+/* The user's code that an access calls. Only a body has uses that its author can change. */
+typedef enum tsi_callee { TSI_CALLS_BODY, TSI_CALLS_COMMANDS, TSI_CALLS_DESTRUCTOR } tsi_callee;
+
+/* What a loop's chunks call, on which the cure for an overlap depends. */
+typedef enum tsi_chunk_kind {
+    TSI_CHUNK_RANGE,
+    TSI_CHUNK_BRANCH,
+    TSI_CHUNK_FOLD,
+    TSI_CHUNK_MERGE,
+    TSI_CHUNK_GATHER,
+    TSI_CHUNK_APPLY,
+    TSI_CHUNK_BAND
+} tsi_chunk_kind;
+
 /* What audit keeps in each body. A new body's is all zero. */
 typedef struct tsi_audit_mark {
     size_t stamp;                /* names the body's present rights; 0: they have no name yet */
     struct tsi_audit_loop *loop; /* the loop that the body is waiting for, if that borrows a write grant */
     unsigned slot;               /* a chunk's */
     bool dealt;                  /* the slot is on loan from the loop's record */
+    uint8_t calls;               /* a tsi_callee */
 } tsi_audit_mark;
 
 typedef struct tsi_auditor {
@@ -28,7 +43,7 @@ typedef struct tsi_auditor {
     void (*node_begins)(struct ts_graph_node *node);
 
     /* Around a blocking loop, whose slots are below `slots`. */
-    void (*loop_begins)(struct tsi_body *caller, unsigned slots);
+    void (*loop_begins)(struct tsi_body *caller, unsigned slots, tsi_chunk_kind kind);
     void (*loop_ended)(struct tsi_body *caller);
 
     /* Before each call of a loop's function. With `deal`, *slot may become another, which is the

@@ -36,9 +36,12 @@ const tsi_audit_bridge *ts_audit_attach_(uint64_t fingerprint, const tsi_auditor
         .report_access = tsi_report_access,
         .fatal = tsi_fatal,
     };
-    if (fingerprint != TSI_AUDIT_FINGERPRINT || TSI_AUDIT_IS_ON) {
-        tsi_fatal("the audit library is from another build of ts, or is in the process twice\n"
-                  "  fix: link one ts::audit, from the same package as ts");
+    if (fingerprint != TSI_AUDIT_FINGERPRINT) {
+        tsi_fatal("the audit library is from another build of ts\n  fix: take ts::audit from the same package as ts");
+    }
+    if (TSI_AUDIT_IS_ON) {
+        tsi_fatal("the audit library is in the process twice\n"
+                  "  fix: have every audited module link the one shared ts::audit of a shared build of ts");
     }
     if (ts_scheduler_running()) {
         tsi_fatal("the first audited code was loaded while a scheduler runs\n"

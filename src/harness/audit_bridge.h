@@ -23,7 +23,8 @@ typedef struct tsi_audit_bridge {
     tsi_label (*code_label)(uintptr_t address); /* "file:line", or failing that the address */
 
     /* Neither returns. */
-    void (*report_access)(const tsi_body *body, const ts_guarded *object, ts_mode mode, const char *where);
+    void (*report_access)(const tsi_body *body, const ts_guarded *object, uintptr_t address, ts_mode mode,
+                          const char *where);
     void (*fatal)(const char *format, ...) TSI_PRINTF(1, 2);
 } tsi_audit_bridge;
 

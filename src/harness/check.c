@@ -5,26 +5,6 @@
 
 #include <ts/harness.h>
 
-void tsi_report_access(const tsi_body *body, const ts_guarded *object, ts_mode mode, const char *where)
-{
-    const bool writes = mode == TS_MODE_WRITE;
-    const tsi_standing standing = tsi_standing_of(body, object, mode);
-    const char *problem = writes ? "undeclared write" : "undeclared read";
-    const char *fix = writes ? "declare TS_WRITE on the object in the uses of this work"
-                             : "declare TS_READ on the object in the uses of this work";
-    if (standing == TSI_HELD_READ_ONLY) {
-        problem = "write under a read grant";
-        fix = "declare TS_WRITE on the object in place of TS_READ";
-    } else if (standing == TSI_ON_LOAN) {
-        problem = "use of an object that is lent to an unfinished run";
-        fix = "await the run first";
-    } else if (body->kind == TSI_BODY_TASK && !body->grants) {
-        fix = "a launched task holds nothing of its launcher's; start it with ts_access_async and declare the object";
-    }
-    tsi_fatal("%s: %s %s %s at %s\n  fix: %s", problem, tsi_body_label(body).text, writes ? "writes" : "reads",
-              tsi_object_label(object).text, where, fix);
-}
-
 /* The span that this thread last looked up there, if no region has come or gone since. It keeps the
  * regions' lock away from checks of blocks, of nested objects and of memory outside every object. */
 static inline tsi_extent span_around(uintptr_t address, size_t version)
@@ -78,7 +58,7 @@ static struct tsi_pass judge(const tsi_body *body, uintptr_t address, ts_mode mo
     }
     const tsi_extent span = span_around(address, version);
     if (span.object && !ts_holds(span.object, mode)) {
-        tsi_report_access(body, span.object, mode, site);
+        tsi_report_access(body, span.object, address, mode, site);
     }
     return (struct tsi_pass){span.begin, span.end - span.begin, span.object ? mode : TS_MODE_WRITE};
 }

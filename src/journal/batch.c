@@ -158,6 +158,7 @@ static void apply_segment(tsi_lane_segment rest, void *value)
 
 void tsi_batch_apply(tsi_journal *journal, void *value)
 {
+    TSI_HOOK(tsi_body_current(tsi_thread_self())->audit.calls = TSI_CALLS_COMMANDS);
     for (ts_recorder *recorder = journal->batch; recorder; recorder = recorder->next_in_batch) {
         if (recorder->sorted) {
             apply_by_key(recorder, value);

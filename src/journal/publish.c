@@ -64,6 +64,7 @@ static void copy_and_compare(void *const objects[], void *arg)
     const ts_versioned_options *options = &self->options;
     const ts_guarded *hidden = self->objects[TSI_HIDDEN];
     const void *front = objects[0];
+    TSI_HOOK(tsi_body_current(tsi_thread_self())->audit.calls = TSI_CALLS_COMMANDS);
     if (options->copy) {
         options->copy(hidden->value, front, options->user);
     } else if (options->resync == TS_RESYNC_COPY) {

@@ -172,11 +172,11 @@ ts_status ts_parallel_accumulate_at(ts_site site, ts_accumulator *accumulator, s
         status = tsi_pattern_refuse(&pattern, TS_NO_MEMORY, "no memory for %zu arrays of %zu elements",
                                     self.blocks.count, total_count);
     } else {
-        status = tsi_pattern_loop(&pattern, self.blocks.count, TS_BALANCE_SINGLE, fill_slot, &self);
+        status = tsi_pattern_loop(&pattern, self.blocks.count, TS_BALANCE_SINGLE, fill_slot, &self, TSI_CHUNK_FOLD);
     }
     if (status == TS_OK) {
         pattern.options.token = NULL; /* the totals change wholly or not at all */
-        status = tsi_pattern_loop(&pattern, self.tiles.count, TS_BALANCE_GUIDED, merge_tiles, &self);
+        status = tsi_pattern_loop(&pattern, self.tiles.count, TS_BALANCE_GUIDED, merge_tiles, &self, TSI_CHUNK_MERGE);
     }
     tsi_store_release(&accumulator->in_use, false); /* with the next take */
     return status;

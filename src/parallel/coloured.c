@@ -250,8 +250,8 @@ static ts_status run_band_by_band(const sweep *self)
     ts_status status = TS_OK;
     for (size_t number = 0; number < self->stage_count && status == TS_OK; number++) {
         band_loop loop = {self, stage_at(self, number)};
-        status =
-            tsi_pattern_loop(&self->pattern, loop.stage.band->blocks.count, TS_BALANCE_SINGLE, run_as_chunk, &loop);
+        status = tsi_pattern_loop(&self->pattern, loop.stage.band->blocks.count, TS_BALANCE_SINGLE, run_as_chunk, &loop,
+                                  TSI_CHUNK_BAND);
     }
     return status;
 }

@@ -223,10 +223,11 @@ ts_status ts_parallel_gather_apply_at(ts_site site, size_t source_count, ts_gath
         .apply = apply,
         .arg = arg,
     };
-    status = tsi_pattern_loop(&pattern, self.blocks.count, TS_BALANCE_GUIDED, gather_blocks, &self);
+    status = tsi_pattern_loop(&pattern, self.blocks.count, TS_BALANCE_GUIDED, gather_blocks, &self, TSI_CHUNK_GATHER);
     if (status == TS_OK) {
         pattern.options.token = NULL; /* every message is applied, or none */
-        status = tsi_pattern_loop(&pattern, self.layout.bin_count, TS_BALANCE_SINGLE, apply_bin, &self);
+        status =
+            tsi_pattern_loop(&pattern, self.layout.bin_count, TS_BALANCE_SINGLE, apply_bin, &self, TSI_CHUNK_APPLY);
     } else {
         status = explain(&self, &pattern, status);
     }

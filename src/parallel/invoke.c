@@ -1,5 +1,6 @@
 /* Fork and join: a loop with one branch to a chunk. */
 #include "base/error.h"
+#include "parallel/loop.h"
 
 #include <stdint.h>
 #include <ts/parallel_for.h>
@@ -28,5 +29,5 @@ ts_status ts_parallel_invoke_at(ts_site site, const ts_branch *branches, size_t 
         .balance = TS_BALANCE_SINGLE,
         .token = options->token,
     };
-    return ts_parallel_for_at(site, count, call_branch, (void *)&branches, &as_loop);
+    return tsi_parallel_for_kind(site, count, call_branch, (void *)&branches, &as_loop, TSI_CHUNK_BRANCH);
 }

@@ -402,7 +402,7 @@ ts_task *ts_parallel_for_async_at(ts_site site, size_t count, ts_range_fn fn, vo
 }
 
 static TSI_ALWAYS_INLINE ts_status run_and_wait(ts_site site, size_t count, ts_range_fn fn, void *arg,
-                                                const ts_parallel_options *options, bool has_blocks)
+                                                const ts_parallel_options *options, tsi_chunk_kind kind)
 {
     static const char call[] = "ts_parallel_for";
     loop *self = create(call, site, count, fn, arg, options);
@@ -413,12 +413,12 @@ static TSI_ALWAYS_INLINE ts_status run_and_wait(ts_site site, size_t count, ts_r
     tsi_body *caller = tsi_body_current(thread);
     self->span = tsi_locals_of(thread)->span;
     self->name = options ? options->name : NULL;
-    self->vacates |= has_blocks;
+    self->vacates |= kind != TSI_CHUNK_RANGE && kind != TSI_CHUNK_BRANCH;
     self->caller = caller;
     self->shared.outer = caller->grants;
     self->task.job.ownership = tsi_owner_in(self->task.job.ownership) + TSI_NESTED_LOOP;
     self->helper_ownership = thread->fiber ? tsi_ownership_here(thread, TSI_NESTED_LOOP) : self->task.job.ownership;
-    TSI_AUDIT(loop_begins(caller, self->slots));
+    TSI_AUDIT(loop_begins(caller, self->slots, kind));
     const ts_status status = tsi_task_start_and_join(&self->task, caller, call);
     TSI_AUDIT(loop_ended(caller));
     return status;
@@ -426,11 +426,11 @@ static TSI_ALWAYS_INLINE ts_status run_and_wait(ts_site site, size_t count, ts_r
 
 ts_status ts_parallel_for_at(ts_site site, size_t count, ts_range_fn fn, void *arg, const ts_parallel_options *options)
 {
-    return run_and_wait(site, count, fn, arg, options, false);
+    return run_and_wait(site, count, fn, arg, options, TSI_CHUNK_RANGE);
 }
 
-ts_status tsi_parallel_for_blocks(ts_site site, size_t count, ts_range_fn fn, void *arg,
-                                  const ts_parallel_options *options)
+ts_status tsi_parallel_for_kind(ts_site site, size_t count, ts_range_fn fn, void *arg,
+                                const ts_parallel_options *options, tsi_chunk_kind kind)
 {
-    return run_and_wait(site, count, fn, arg, options, true);
+    return run_and_wait(site, count, fn, arg, options, kind);
 }

@@ -60,10 +60,11 @@ ts_parallel_options tsi_pattern_loop_options(const tsi_pattern *pattern, ts_bala
     };
 }
 
-ts_status tsi_pattern_loop(const tsi_pattern *pattern, size_t count, ts_balance balance, ts_range_fn fn, void *arg)
+ts_status tsi_pattern_loop(const tsi_pattern *pattern, size_t count, ts_balance balance, ts_range_fn fn, void *arg,
+                           tsi_chunk_kind kind)
 {
     const ts_parallel_options options = tsi_pattern_loop_options(pattern, balance);
-    return tsi_parallel_for_blocks(pattern->site, count, fn, arg, &options);
+    return tsi_parallel_for_kind(pattern->site, count, fn, arg, &options, kind);
 }
 
 void *tsi_pattern_object_create(size_t size, const char *kind, const char **name, ts_site site)

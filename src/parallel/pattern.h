@@ -48,7 +48,8 @@ unsigned tsi_pattern_width(const tsi_pattern *pattern);
 ts_parallel_options tsi_pattern_loop_options(const tsi_pattern *pattern, ts_balance balance);
 
 /* A loop whose items are blocks. */
-ts_status tsi_pattern_loop(const tsi_pattern *pattern, size_t count, ts_balance balance, ts_range_fn fn, void *arg);
+ts_status tsi_pattern_loop(const tsi_pattern *pattern, size_t count, ts_balance balance, ts_range_fn fn, void *arg,
+                           tsi_chunk_kind kind);
 
 /* Whether the running chunk has called ts_fail. */
 static inline bool tsi_chunk_failed(void) { return tsi_body_current(tsi_thread_self())->failure != NULL; }

@@ -53,7 +53,7 @@ ts_status ts_parallel_reduce_at(ts_site site, size_t count, ts_fold_fn fold, ts_
     char *partials = memory + (tsi_align_up((uintptr_t)memory, TSI_CACHE_LINE) - (uintptr_t)memory);
 
     reduction self = {blocks, fold, value, size, stride, partials, arg};
-    status = tsi_pattern_loop(&pattern, blocks.count, TS_BALANCE_GUIDED, fold_blocks, &self);
+    status = tsi_pattern_loop(&pattern, blocks.count, TS_BALANCE_GUIDED, fold_blocks, &self, TSI_CHUNK_FOLD);
     if (status == TS_OK && blocks.count > 0) {
         for (size_t i = 1; i < blocks.count; i++) {
             combine(partials, partials + i * stride, arg);

@@ -124,6 +124,7 @@ void ts_guarded_destroy(ts_guarded *object)
         tsi_body body;
         tsi_body_init_access(&body, caller, &grants, object->name, object->site);
         locals->body = &body;
+        TSI_HOOK(body.audit.calls = TSI_CALLS_DESTRUCTOR);
         object->destroy(object->value);
         tsi_body_finish(&body);
         tsi_body_leave(locals, &body);
