@@ -34,18 +34,29 @@ static size_t wide_guards_in(size_t address_space)
 #ifdef __linux__
 
 /* Reads the file once. `known` holds its number plus one; threads that race store the same. */
-static size_t kernel_setting(tsi_atomic *known, const char *path, size_t kernel_default)
+static size_t kernel_setting(tsi_atomic *known, const char *path, size_t otherwise)
 {
     if (!tsi_load(known)) {
         char text[32] = "";
         const int file = open(path, O_RDONLY | O_CLOEXEC);
-        const bool has_text = file >= 0 && read(file, text, sizeof text - 1) > 0;
+        const bool has_number = file >= 0 && read(file, text, sizeof text - 1) > 0 && text[0] >= '0' && text[0] <= '9';
         if (file >= 0) {
             close(file);
         }
-        tsi_store(known, (has_text ? strtoul(text, NULL, 10) : kernel_default) + 1);
+        tsi_store(known, (has_number ? strtoul(text, NULL, 10) : otherwise) + 1);
     }
     return tsi_load(known) - 1;
+}
+
+/* The machine's, or a container's, which sees its own control group as the root. */
+static size_t memory_size(size_t page)
+{
+    static tsi_atomic version_1;
+    static tsi_atomic version_2;
+    const long pages = sysconf(_SC_PHYS_PAGES);
+    const size_t machine = pages > 0 ? (size_t)pages * page : 0;
+    return smaller(machine, smaller(kernel_setting(&version_1, "/sys/fs/cgroup/memory/memory.limit_in_bytes", machine),
+                                    kernel_setting(&version_2, "/sys/fs/cgroup/memory.max", machine)));
 }
 
 /* Markers fill page tables, and lie in a writable mapping, which two kinds of limit count as memory. */
@@ -53,13 +64,12 @@ static size_t wide_guards_of_markers(void)
 {
     enum { NEVER_OVERCOMMIT = 2, BYTES_PER_MARKER = 8 };
     static tsi_atomic overcommit;
-    const long pages = sysconf(_SC_PHYS_PAGES);
-    if (pages < 0 || limit_on(RLIMIT_DATA) != SIZE_MAX ||
+    if (limit_on(RLIMIT_DATA) != SIZE_MAX ||
         kernel_setting(&overcommit, "/proc/sys/vm/overcommit_memory", 0) == NEVER_OVERCOMMIT) {
         return 0;
     }
     const size_t page = (size_t)sysconf(_SC_PAGESIZE);
-    return (size_t)pages / SHARE_OF_MEMORY * page / (TSI_WIDE_GUARD_SIZE / page * BYTES_PER_MARKER);
+    return memory_size(page) / SHARE_OF_MEMORY / (TSI_WIDE_GUARD_SIZE / page * BYTES_PER_MARKER);
 }
 
 tsi_guard_budget tsi_guard_budget_now(void)
