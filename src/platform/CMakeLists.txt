@@ -21,7 +21,7 @@ function(ts_choose_back_end result option requirements)
     set(${result} ${choice} PARENT_SCOPE)
 endfunction()
 
-set(sources rough_clock.c)
+set(sources exceptions.c rough_clock.c)
 set(definitions "")
 set(libraries "")
 set(embedded_objects "")
@@ -72,18 +72,21 @@ elseif(UNIX)
     list(APPEND sources park_${parking}.c)
 
     set(usable_contexts "")
-    check_symbol_exists(makecontext ucontext.h TS_HAVE_MAKECONTEXT)
+    # Apple's makecontext is deprecated. It touches the whole stack on Apple silicon, and does nothing on iOS.
+    if(NOT APPLE)
+        check_symbol_exists(makecontext ucontext.h TS_HAVE_MAKECONTEXT)
+    endif()
     if(TS_HAVE_MAKECONTEXT)
         list(APPEND usable_contexts ucontext)
     endif()
-    if((TS_IS_X86_64 OR TS_IS_AARCH64) AND CMAKE_SIZEOF_VOID_P EQUAL 8 AND CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF")
+    if(APPLE OR ((TS_IS_X86_64 OR TS_IS_AARCH64) AND CMAKE_SIZEOF_VOID_P EQUAL 8 AND CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF"))
         list(APPEND usable_contexts asm)
         if(TS_HAVE_MAKECONTEXT)
             list(PREPEND usable_contexts hybrid)
         endif()
     endif()
     ts_choose_back_end(context TS_CONTEXT
-        "ucontext needs a C library with makecontext, asm needs x86-64 or AArch64 with ELF, and hybrid needs both."
+        "ucontext needs makecontext, other than Apple's; asm needs x86-64 or AArch64, with ELF or Mach-O; hybrid needs both."
         ${usable_contexts})
     if(context STREQUAL "hybrid")
         list(APPEND sources switch_ucontext.c registers.c)
@@ -96,9 +99,9 @@ elseif(UNIX)
     # LTO cannot see into assembly, and could merge the plain _longjmp with another file's fortified one.
     set_property(SOURCE switch_ucontext.c switch_asm.c registers.c APPEND PROPERTY COMPILE_OPTIONS -fno-lto)
     # The asm switch keeps no shadow stack, so its object must not tell the loader that it does.
-    if(TS_IS_X86_64)
+    if(TS_IS_X86_64 AND NOT APPLE)
         set_property(SOURCE switch_asm.c APPEND PROPERTY COMPILE_OPTIONS -fcf-protection=branch)
-    else()
+    elseif(NOT APPLE)
         set_property(SOURCE switch_asm.c APPEND PROPERTY COMPILE_OPTIONS -mbranch-protection=bti)
     endif()
 

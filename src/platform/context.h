@@ -1,6 +1,6 @@
 /* Stacks, and switching between them. One back end is built: hybrid, ucontext, asm or Windows fibers.
  *
- * A switch keeps the registers that a call keeps. errno, the floating-point mode and the
+ * A switch keeps the registers that a call keeps. errno, the floating-point mode, C++'s exceptions and the
  * sanitizers' bookkeeping are left to the caller. A context that has been left may be entered from
  * any thread, once the switch that left it has finished. */
 #ifndef TSI_CONTEXT_H
@@ -11,6 +11,13 @@
 
 /* The sizes of guard. A frame of 8 MiB cannot step over a wide one, even if it is not probed. */
 enum { TSI_NARROW_GUARD_SIZE = 64 * 1024, TSI_WIDE_GUARD_SIZE = 8 * 1024 * 1024 + TSI_NARROW_GUARD_SIZE };
+
+/* Whether errno has one address for all the contexts of a thread. Microsoft's C library has one for each fiber. */
+#ifdef _WIN32
+enum { TSI_ERRNO_IS_THE_THREADS = false };
+#else
+enum { TSI_ERRNO_IS_THE_THREADS = true };
+#endif
 
 typedef struct tsi_context tsi_context;
 

@@ -7,10 +7,16 @@
 
 #include <stdint.h>
 
+#ifdef __APPLE__
+#define BEGIN_FUNCTION(name) \
+    ".text\n.p2align 4\n.globl _" name "\n.private_extern _" name "\n_" name ":\n.cfi_startproc\n"
+#define END_FUNCTION(name) ".cfi_endproc\n"
+#else
 #define BEGIN_FUNCTION(name) \
     ".pushsection .text\n.p2align 4\n.globl " name "\n.hidden " name "\n.type " name ", %function\n" name \
     ":\n.cfi_startproc\n"
 #define END_FUNCTION(name) ".cfi_endproc\n.size " name ", . - " name "\n.popsection\n"
+#endif
 
 /* clang-format off */
 #ifdef __x86_64__

@@ -1,4 +1,4 @@
-/* Swapping stacks in assembly, for x86-64 and AArch64 on ELF systems. It keeps no shadow stack. */
+/* Swapping stacks in assembly, for x86-64 and AArch64 in ELF or Mach-O. It keeps no shadow stack. */
 #ifndef TSI_REGISTERS_H
 #define TSI_REGISTERS_H
 

@@ -1,4 +1,4 @@
-/* The context switch for systems without makecontext. */
+/* The context switch for systems without a usable makecontext. */
 #include "platform/compiler.h"
 #include "platform/registers.h"
 

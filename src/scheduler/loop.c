@@ -31,7 +31,7 @@ TSI_NOINLINE tsi_thread *tsi_thread_self(void)
 }
 
 /* errno's address is per thread too, and compilers assume that it never changes. */
-static TSI_NOINLINE int *errno_address(void)
+TSI_NOINLINE int *tsi_errno_address(void)
 {
     int *address = &errno;
     TSI_LAUNDER(address);
@@ -40,14 +40,14 @@ static TSI_NOINLINE int *errno_address(void)
 
 void tsi_ambient_save(tsi_ambient *saved)
 {
-    saved->error_number = *errno_address();
+    saved->error_number = *tsi_errno_address();
     tsi_float_mode_get(&saved->float_mode);
 }
 
 void tsi_ambient_restore(const tsi_ambient *saved)
 {
     tsi_float_mode_restore(&saved->float_mode);
-    *errno_address() = saved->error_number;
+    *tsi_errno_address() = saved->error_number;
 }
 
 /* ---- Fibers ---- */
@@ -204,8 +204,12 @@ static void run_jobs(tsi_thread *thread, tsi_job *job)
         tsi_fatal("the system refused to let a thread run fibers\n  fix: free some memory");
     }
     TSI_HOOK(tsi_on_thread_serves());
-    thread->errno_address = errno_address();
+    thread->errno_address = tsi_errno_address();
+    tsi_exceptions *exceptions = tsi_os_exceptions();
+    thread->exceptions = exceptions ? exceptions : &thread->no_exceptions;
+    const tsi_exceptions own = tsi_exceptions_take(thread);
     switch_to(thread, fiber_for(thread, job));
+    *thread->exceptions = own;
     tsi_stack_release_thread(&thread->own_stack);
 }
 

@@ -186,8 +186,8 @@ typedef struct tsi_wait_terms {
     tsi_join *join; /* optional */
 } tsi_wait_terms;
 
-/* Returns once woken, with what the waker wrote visible, and with errno and the floating-point mode
- * as they were. Needs no scheduler on a thread's own stack. */
+/* Returns once woken, with what the waker wrote visible, and with errno, the floating-point mode and
+ * C++'s exceptions as they were. Needs no scheduler on a thread's own stack. */
 void tsi_waiter_wait(tsi_waiter *waiter, const tsi_wait_terms *terms);
 
 /* From any thread; the waiter may be gone as soon as this begins. A priority other than

@@ -1,4 +1,4 @@
-/* What is fixed while a scheduler runs; and the thread's errno and floating-point mode, which go with a body. */
+/* What is fixed while a scheduler runs; and the state of a thread that goes with a body. */
 #ifndef TSI_SETTINGS_H
 #define TSI_SETTINGS_H
 
@@ -64,22 +64,42 @@ static inline void tsi_float_mode_restore(const tsi_float_mode *mode)
 typedef struct tsi_ambient {
     int error_number;
     tsi_float_mode float_mode;
+    tsi_exceptions exceptions; /* only for the functions that end in _on */
 } tsi_ambient;
 
+/* Copy errno and the floating-point mode, on any stack. */
 void tsi_ambient_save(tsi_ambient *saved);
 void tsi_ambient_restore(const tsi_ambient *saved);
 
-/* The same, for a caller on a fiber of that thread. */
+int *tsi_errno_address(void);
+
+/* For a caller on a fiber of that thread. */
+static inline int *tsi_errno_on(const tsi_thread *thread)
+{
+    return TSI_ERRNO_IS_THE_THREADS ? thread->errno_address : tsi_errno_address();
+}
+
+static inline tsi_exceptions tsi_exceptions_take(const tsi_thread *thread)
+{
+    const tsi_exceptions taken = *thread->exceptions;
+    *thread->exceptions = (tsi_exceptions){0};
+    return taken;
+}
+
+/* For a caller on a fiber of that thread, around a stretch in which other bodies run there or on top of it. The
+ * caller takes its C++ exceptions away, so each of those starts with none. The thread may differ between the two. */
 static inline void tsi_ambient_save_on(const tsi_thread *thread, tsi_ambient *saved)
 {
-    saved->error_number = *thread->errno_address;
+    saved->error_number = *tsi_errno_on(thread);
     tsi_float_mode_get(&saved->float_mode);
+    saved->exceptions = tsi_exceptions_take(thread);
 }
 
 static inline void tsi_ambient_restore_on(const tsi_thread *thread, const tsi_ambient *saved)
 {
     tsi_float_mode_restore(&saved->float_mode);
-    *thread->errno_address = saved->error_number;
+    *thread->exceptions = saved->exceptions;
+    *tsi_errno_on(thread) = saved->error_number;
 }
 
 #endif

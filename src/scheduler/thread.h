@@ -4,6 +4,7 @@
 
 #include "base/heap.h"
 #include "fiber/stack.h"
+#include "platform/exceptions.h"
 #include "scheduler/queues/mailbox.h"
 
 typedef struct tsi_seat tsi_seat;
@@ -77,11 +78,12 @@ typedef struct tsi_remote {
 /* Private to its thread, except while that is blocked: see blocking.c. All zero on a thread that has never been in ts.
  */
 struct tsi_thread {
-    tsi_fiber *fiber; /* the running one; NULL on the thread's own stack */
-    tsi_seat *seat;   /* the one that it holds */
-    tsi_cache *cache; /* that seat's */
-    int *errno_address;
-    const tsi_role *role; /* NULL outside ts */
+    tsi_fiber *fiber;           /* the running one; NULL on the thread's own stack */
+    tsi_seat *seat;             /* the one that it holds */
+    tsi_cache *cache;           /* that seat's */
+    int *errno_address;         /* see tsi_errno_on */
+    tsi_exceptions *exceptions; /* the C++ runtime's, or else `no_exceptions`; set while it runs fibers */
+    const tsi_role *role;       /* NULL outside ts */
     tsi_remote *remote;
     tsi_owner last_owner; /* that it has made */
 
@@ -120,6 +122,7 @@ struct tsi_thread {
     tsi_waiter *deferred; /* Like `leaving`, but acted on only after the job that its fiber waits for. */
     tsi_job *handed;      /* To run next, without asking the role. */
 
+    tsi_exceptions no_exceptions;
     tsi_stack own_stack;
     tsi_remote own_remote; /* an outside thread's */
 };

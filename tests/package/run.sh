@@ -296,8 +296,10 @@ test_cxx_exceptions() {
     prints caught app/exceptions carry_across_wait
     prints terminated app/exceptions leave_task
     prints "unwound through ts" app/exceptions leave_access
-    prints "seen by another task" app/exceptions wait_inside_catch
-    prints "seen by another task" app/exceptions wait_while_unwinding
+    for experiment in wait_inside_catch wait_while_unwinding handlers_overlap join_inside_catch \
+        join_outside_any_task migrate_inside_catch; do
+        prints private app/exceptions $experiment
+    done
 }
 
 # Against a stand-in for Tracy's package: with the call that the sample needs, with its form of 0.10, and with none.
