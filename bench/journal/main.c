@@ -154,6 +154,49 @@ static void measure_staging(void)
     ts_guarded_destroy(sum);
 }
 
+/* ---- Growth ---- */
+
+/* The time for each of `count` commands that are open at once on a new parallel recorder, with their commit. */
+static double time_open_commands(size_t count)
+{
+    ts_guarded *sum = REQUIRE(ts_guarded_create(sizeof(uint64_t), NULL));
+    ts_deferred *deferred = REQUIRE(ts_deferred_create(sum, NULL));
+    ts_recorder *recorder = REQUIRE(ts_deferred_create_recorder(deferred, &(ts_recorder_options){.parallel = true}));
+    command **open = bench_allocate(count, sizeof(command *));
+    const double start = thread_cpu_ns();
+    for (size_t i = 0; i < count; i++) {
+        open[i] = REQUIRE(ts_stage_begin(recorder, add_first_word, sizeof(command), NULL));
+    }
+    for (size_t i = 0; i < count; i++) {
+        *open[i] = (command){{1}};
+        ts_stage_end(open[i]);
+    }
+    REQUIRE_OK(ts_deferred_commit(deferred, NULL));
+    const double ns = (thread_cpu_ns() - start) / (double)count;
+    bench_check(*(const uint64_t *)REQUIRE(ts_guard_read(sum)) == count, "the sum of the open commands");
+    ts_guard_end();
+    free((void *)open);
+    ts_recorder_destroy(recorder);
+    ts_deferred_destroy(deferred);
+    ts_guarded_destroy(sum);
+    return ns;
+}
+
+static void measure_growth(void)
+{
+    enum { USUAL = 3000, ROUNDS = 11 };
+    double usual[ROUNDS], tenfold[ROUNDS];
+    for (size_t round = 0; round < ROUNDS; round++) {
+        usual[round] = time_open_commands(USUAL);
+        tenfold[round] = time_open_commands((size_t)10 * USUAL);
+    }
+    puts("Beginning many commands on a parallel recorder, then ending and committing them");
+    const double small = bench_median(usual, ROUNDS);
+    const double large = bench_median(tenfold, ROUNDS);
+    report("3,000 open at once", small, "a command", 1, 0);
+    report("30,000 open at once", large, "a command", large / small, 3);
+}
+
 /* ---- Publishing ---- */
 
 static void increment_word(void *value, void *payload) { ((uint64_t *)value)[*(const size_t *)payload]++; }
@@ -168,7 +211,7 @@ typedef struct subject {
     double ns[PUBLISH_ROUNDS];
 } subject;
 
-/* Staging and all three phases count, since each publish follows the resync of the one before. */
+/* Staging and all three phases count. */
 static void time_publishes(void *arg)
 {
     subject *self = arg;
@@ -181,7 +224,6 @@ static void time_publishes(void *arg)
         }
         REQUIRE_OK(ts_versioned_publish(self->versioned, NULL));
     }
-    REQUIRE_OK(ts_versioned_publish(self->versioned, NULL));
     *(double *)ts_result(sizeof(double)) = (bench_now_ns() - start) / PUBLISHES;
 }
 
@@ -230,6 +272,7 @@ int main(int argc, char **argv)
         bench_fail("%s takes no arguments", argv[0]);
     }
     REQUIRE_OK(ts_scheduler_create(&(ts_scheduler_config){.workers = WORKERS}));
+    measure_growth();
     measure_staging();
     measure_publishing(false);
     measure_publishing(true);

@@ -8,7 +8,7 @@
  * If a command or a recorder is refused, the next commit or publish applies the rest, and then returns that
  * status and its cause, once. A discard forgets the refusal.
  *
- * Staging never waits, takes no lock and, in the steady state, allocates nothing. */
+ * Staging never waits for other work and, in the steady state, allocates nothing. */
 #ifndef TS_JOURNAL_H
 #define TS_JOURNAL_H
 
@@ -17,7 +17,7 @@
 
 TS_BEGIN_DECLS
 
-/* Commands are kept in blocks of this size, and the byte limit is charged a block at a time. A payload
+/* Commands are kept in blocks of up to this size, and the byte limit is charged a block at a time. A payload
  * above a quarter of it has a block of its own, rounded up to a power of two. */
 #define TS_JOURNAL_BLOCK_SIZE ((size_t)8 << 10)
 #define TS_JOURNAL_DEFAULT_MAX_BYTES ((size_t)256 << 20)

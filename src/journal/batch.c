@@ -6,7 +6,7 @@
 
 static bool ends_in(const tsi_journal_block *block, size_t end)
 {
-    return end - (size_t)block->data <= TS_JOURNAL_BLOCK_SIZE;
+    return end - (size_t)block->data <= tsi_journal_block_size(block);
 }
 
 static bool cut_lane(tsi_lane *lane)
@@ -28,10 +28,10 @@ static bool cut_lane(tsi_lane *lane)
 static bool cut_recorder(ts_recorder *recorder, size_t *refund)
 {
     bool any = false;
-    for (tsi_lane *lane = tsi_first_lane(recorder); lane; lane = lane->next) {
+    for (tsi_lane *lane = tsi_newest_lane(recorder); lane; lane = lane->next) {
         const size_t charged = tsi_load_acquire(&lane->charged);
-        *refund += charged - lane->refunded;
-        lane->refunded = charged;
+        *refund += charged - tsi_load(&lane->refunded);
+        tsi_store(&lane->refunded, charged);
         any |= cut_lane(lane);
     }
     return any;
@@ -122,7 +122,7 @@ static void add_segment(sorter *sort, tsi_lane_segment rest)
 static tsi_long_command *sort_by_key(const ts_recorder *recorder)
 {
     sorter sort = {{NULL}};
-    for (const tsi_lane *lane = tsi_first_lane(recorder); lane; lane = lane->next) {
+    for (const tsi_lane *lane = tsi_newest_lane(recorder); lane; lane = lane->next) {
         add_segment(&sort, lane->segment);
     }
     tsi_long_command *all = NULL;
@@ -164,7 +164,7 @@ void tsi_batch_apply(tsi_journal *journal, void *value)
             apply_by_key(recorder, value);
             continue;
         }
-        for (const tsi_lane *lane = tsi_first_lane(recorder); lane; lane = lane->next) {
+        for (const tsi_lane *lane = tsi_newest_lane(recorder); lane; lane = lane->next) {
             apply_segment(lane->segment, value);
         }
     }
@@ -203,7 +203,7 @@ void tsi_batch_retire(tsi_journal *journal)
     while (journal->batch) {
         ts_recorder *recorder = journal->batch;
         journal->batch = recorder->next_in_batch;
-        for (tsi_lane *lane = tsi_first_lane(recorder); lane; lane = lane->next) {
+        for (tsi_lane *lane = tsi_newest_lane(recorder); lane; lane = lane->next) {
             if (lane->segment.from.block) {
                 retire_segment(lane, &journal->blocks);
             }

@@ -58,7 +58,7 @@ ts_status tsi_blocks_take(tsi_block_store *store, size_t size, tsi_journal_block
     if (size > store->limit) {
         return TS_LIMIT;
     }
-    size_t size_class = 12;
+    size_t size_class = TSI_SMALLEST_BLOCK_CLASS;
     while ((size_t)1 << size_class < size) {
         size_class++;
     }

@@ -7,6 +7,8 @@
 
 #include <ts/status.h>
 
+enum { TSI_SMALLEST_BLOCK_CLASS = 8 };
+
 typedef struct tsi_journal_block {
     struct tsi_journal_block *next_spare;
     size_t size_class; /* `data` has 1 << size_class bytes */

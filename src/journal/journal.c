@@ -45,16 +45,24 @@ void tsi_refusal_fail_body(tsi_failure *refusal)
 
 /* ---- Recorders ---- */
 
-tsi_lane *tsi_recorder_add_lane(ts_recorder *recorder, bool common)
+static void push_lane(tsi_atomic *stack, tsi_lane *lane, tsi_lane **link)
+{
+    do {
+        *link = (tsi_lane *)tsi_load_acquire(stack);
+    } while (!tsi_cas(stack, (size_t)*link, (size_t)lane));
+}
+
+tsi_lane *tsi_recorder_add_lane(ts_recorder *recorder, tsi_lane_kind kind)
 {
     tsi_lane *lane = tsi_block_allocate(tsi_thread_self()->cache, sizeof *lane);
     if (!lane) {
         return NULL;
     }
-    *lane = (tsi_lane){.busy = {true}, .recorder = recorder, .common = common};
-    do {
-        lane->next = tsi_first_lane(recorder);
-    } while (!tsi_cas(&recorder->lanes, (size_t)lane->next, (size_t)lane));
+    *lane = (tsi_lane){.busy = {true}, .recorder = recorder, .kind = kind};
+    push_lane(&recorder->lanes, lane, &lane->next);
+    if (kind == TSI_COMMON_LANE) {
+        push_lane(&recorder->common_lanes, lane, &lane->next_of_kind);
+    }
     return lane;
 }
 
@@ -69,13 +77,14 @@ ts_recorder *tsi_recorder_create(tsi_journal *journal, const ts_recorder_options
     if (recorder) {
         memset(recorder, 0, name_at);
     }
-    if (!recorder || !tsi_recorder_add_lane(recorder, true)) {
+    if (!recorder || !tsi_recorder_add_lane(recorder, TSI_PLAIN_LANE)) {
         tsi_free(tsi_thread_self()->cache, recorder);
         tsi_error_record(TS_NO_MEMORY, "no memory for %s", tsi_label_of("recorder", options->name, site).text);
         tsi_journal_keep_refusal(journal);
         return NULL;
     }
-    tsi_store(&tsi_first_lane(recorder)->busy, false);
+    recorder->first_lane = tsi_newest_lane(recorder);
+    tsi_store(&recorder->first_lane->busy, false);
     recorder->journal = journal;
     recorder->parallel = options->parallel;
     recorder->sorted = options->sorted;
@@ -92,7 +101,7 @@ ts_recorder *tsi_recorder_create(tsi_journal *journal, const ts_recorder_options
 
 static bool has_staged(const ts_recorder *recorder)
 {
-    for (const tsi_lane *lane = tsi_first_lane(recorder); lane; lane = lane->next) {
+    for (const tsi_lane *lane = tsi_newest_lane(recorder); lane; lane = lane->next) {
         if (tsi_load(&lane->published) != (size_t)lane->cut.at) {
             return true;
         }
@@ -102,7 +111,7 @@ static bool has_staged(const ts_recorder *recorder)
 
 static void check_unused(const ts_recorder *recorder, const char *call)
 {
-    for (const tsi_lane *lane = tsi_first_lane(recorder); lane; lane = lane->next) {
+    for (const tsi_lane *lane = tsi_newest_lane(recorder); lane; lane = lane->next) {
         if (tsi_load(&lane->busy)) {
             tsi_fatal("%s: a command is being staged on %s\n"
                       "  fix: wait for its producers first, and end every ts_stage_begin",
@@ -115,7 +124,7 @@ static void check_unused(const ts_recorder *recorder, const char *call)
 static void close_recorder(ts_recorder *recorder)
 {
     tsi_block_store *blocks = &recorder->journal->blocks;
-    for (tsi_lane *next = tsi_first_lane(recorder); next;) {
+    for (tsi_lane *next = tsi_newest_lane(recorder); next;) {
         tsi_lane *lane = next;
         next = lane->next;
         while (lane->oldest) {
@@ -123,7 +132,7 @@ static void close_recorder(ts_recorder *recorder)
             lane->oldest = block->next;
             tsi_blocks_put(blocks, block);
         }
-        tsi_blocks_refund(blocks, tsi_load(&lane->charged) - lane->refunded);
+        tsi_blocks_refund(blocks, tsi_load(&lane->charged) - tsi_load(&lane->refunded));
         tsi_free(tsi_thread_self()->cache, lane);
     }
     recorder->journal = NULL;

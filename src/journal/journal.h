@@ -6,9 +6,12 @@
  * each lane, takes a prefix of it, and never sees part of a command. The consumer never touches the
  * block after the one that its cut lies in, and never recycles that one, so the producer's is safe.
  *
- * A plain recorder is one lane. A parallel one has a lane for each seat, which only the seat's holder
- * may enter, and common lanes that anybody else competes for, adding one if all are busy. A producer
- * stays in its lane, marked `busy`, until the command is whole, even if it changes threads meanwhile.
+ * A plain recorder is one lane. A parallel one also has a lane for each seat, which only the seat's holder
+ * may enter. A producer stays in its lane, marked `busy`, until the command is whole, even if it changes
+ * threads meanwhile. One that finds its seat's lane busy, or has no seat, competes for the first lane.
+ * Failing that, ts_stage competes for the common lanes, and adds one if all are busy. It never waits in one,
+ * so there are about as many as threads. ts_stage_begin may, and so takes a draft lane off a locked stack
+ * of the idle ones, where a search would be quadratic.
  *
  * There is one consumer at a time, by a write grant that the owner chooses. It cuts a batch, applies it
  * once or twice, and retires it before it cuts the next.
@@ -57,6 +60,8 @@ typedef struct tsi_lane_segment {
     tsi_lane_place to;
 } tsi_lane_segment;
 
+typedef enum tsi_lane_kind { TSI_PLAIN_LANE, TSI_COMMON_LANE, TSI_DRAFT_LANE } tsi_lane_kind;
+
 typedef struct tsi_lane {
     /* Written by the producer. */
     tsi_atomic busy;
@@ -70,24 +75,30 @@ typedef struct tsi_lane {
     /* Fixed. */
     struct tsi_lane *next;
     ts_recorder *recorder;
-    bool common;
+    tsi_lane_kind kind;
+    struct tsi_lane *next_of_kind; /* The next common lane; or, under `drafts_lock`, the next idle draft lane. */
 
     /* The consumer's, though the producer sets `oldest` before its first command. The last two change
      * only under the journal's lock. */
     tsi_journal_block *oldest;
     tsi_lane_segment segment;
     tsi_lane_place cut;
-    size_t refunded;
+    tsi_atomic refunded; /* The producer reads it as a hint. */
 } tsi_lane;
 
 /* Followed in its block by its name. */
 struct ts_recorder {
     struct tsi_journal *journal; /* NULL once that is closed */
-    tsi_atomic lanes;            /* a stack that only grows */
+    struct tsi_lane *first_lane;
+    tsi_atomic lanes; /* All of them. This stack and the next only grow. */
+    tsi_atomic common_lanes;
     bool parallel;
     bool sorted;
     const char *name;
     ts_site site;
+
+    tsi_lock drafts_lock;
+    tsi_lane *idle_drafts;
 
     /* Under the journal's lock. */
     tsi_node in_journal;
@@ -118,7 +129,7 @@ typedef struct tsi_journal {
     tsi_waiter *drainer;
 } tsi_journal;
 
-static inline tsi_lane *tsi_first_lane(const ts_recorder *recorder)
+static inline tsi_lane *tsi_newest_lane(const ts_recorder *recorder)
 {
     return (tsi_lane *)tsi_load_acquire(&recorder->lanes);
 }
@@ -142,7 +153,7 @@ void tsi_journal_free(tsi_journal *journal);
 ts_recorder *tsi_recorder_create(tsi_journal *journal, const ts_recorder_options *options, ts_site site);
 
 /* A new lane, which the caller has entered; NULL if there is no memory. */
-tsi_lane *tsi_recorder_add_lane(ts_recorder *recorder, bool common);
+tsi_lane *tsi_recorder_add_lane(ts_recorder *recorder, tsi_lane_kind kind);
 
 /* Says that a batch is done with the recorder, which may free it. */
 void tsi_recorder_leave_batch(ts_recorder *recorder);

@@ -5,6 +5,7 @@
 
 enum {
     MOST_IN_LINE = TS_JOURNAL_BLOCK_SIZE / 4,
+    SMALL_BATCH = 64 * TS_JOURNAL_BLOCK_SIZE,
     LONG_HEAD = sizeof(tsi_long_command) + sizeof(tsi_lane *),
 };
 
@@ -36,14 +37,36 @@ static TSI_COLD ts_status refuse_block(const ts_recorder *recorder, ts_status st
 
 /* ---- Entering a lane. `busy` is acquired here and released on leaving, which hands the lane on ---- */
 
-static TSI_NOINLINE tsi_lane *enter_common_lane(ts_recorder *recorder)
+static bool compete_for(tsi_lane *lane) { return !tsi_load(&lane->busy) && tsi_cas(&lane->busy, false, true); }
+
+static tsi_lane *enter_common_lane(ts_recorder *recorder)
 {
-    for (tsi_lane *lane = tsi_first_lane(recorder); lane; lane = lane->next) {
-        if (lane->common && !tsi_load(&lane->busy) && tsi_cas(&lane->busy, false, true)) {
+    for (tsi_lane *lane = (tsi_lane *)tsi_load_acquire(&recorder->common_lanes); lane; lane = lane->next_of_kind) {
+        if (compete_for(lane)) {
             return lane;
         }
     }
-    return tsi_recorder_add_lane(recorder, true);
+    return tsi_recorder_add_lane(recorder, TSI_COMMON_LANE);
+}
+
+static tsi_lane *enter_draft_lane(ts_recorder *recorder)
+{
+    tsi_lock_acquire(&recorder->drafts_lock);
+    tsi_lane *lane = recorder->idle_drafts;
+    if (lane) {
+        recorder->idle_drafts = lane->next_of_kind;
+        tsi_store(&lane->busy, true);
+    }
+    tsi_lock_release(&recorder->drafts_lock);
+    return lane ? lane : tsi_recorder_add_lane(recorder, TSI_DRAFT_LANE);
+}
+
+static TSI_NOINLINE tsi_lane *enter_shared_lane(ts_recorder *recorder, bool may_wait)
+{
+    if (compete_for(recorder->first_lane)) {
+        return recorder->first_lane;
+    }
+    return may_wait ? enter_draft_lane(recorder) : enter_common_lane(recorder);
 }
 
 static inline bool enter_own_lane(tsi_lane *lane)
@@ -62,11 +85,11 @@ static TSI_NORETURN TSI_COLD void report_second_producer(const ts_recorder *reco
               tsi_body_label(tsi_body_current(tsi_thread_self())).text, tsi_recorder_label(recorder).text);
 }
 
-/* NULL if there is no memory for a new one. */
-static inline tsi_lane *enter_lane(ts_recorder *recorder)
+/* NULL if there is no memory for a new one. `may_wait` says that the user's code will run before it is left. */
+static inline tsi_lane *enter_lane(ts_recorder *recorder, bool may_wait)
 {
     if (!recorder->parallel) {
-        tsi_lane *lane = tsi_first_lane(recorder);
+        tsi_lane *lane = recorder->first_lane;
         if (!enter_own_lane(lane)) {
             report_second_producer(recorder);
         }
@@ -77,16 +100,31 @@ static inline tsi_lane *enter_lane(ts_recorder *recorder)
     const tsi_seat *held = thread->seat;
     const size_t seat = held ? tsi_seat_index(held) : SIZE_MAX;
     if (seat >= recorder->seat_count) {
-        return enter_common_lane(recorder);
+        return enter_shared_lane(recorder, may_wait);
     }
     tsi_lane **own = &recorder->seat_lanes[seat];
     if (TSI_UNLIKELY(!*own)) {
-        return *own = tsi_recorder_add_lane(recorder, false);
+        return *own = tsi_recorder_add_lane(recorder, TSI_PLAIN_LANE);
     }
-    return enter_own_lane(*own) ? *own : enter_common_lane(recorder);
+    return enter_own_lane(*own) ? *own : enter_shared_lane(recorder, may_wait);
 }
 
+/* For any but a draft lane. */
 static inline void leave_lane(tsi_lane *lane) { tsi_store_release(&lane->busy, false); }
+
+static void leave_any_lane(tsi_lane *lane)
+{
+    if (lane->kind != TSI_DRAFT_LANE) {
+        leave_lane(lane);
+        return;
+    }
+    ts_recorder *recorder = lane->recorder;
+    tsi_lock_acquire(&recorder->drafts_lock);
+    lane->next_of_kind = recorder->idle_drafts;
+    recorder->idle_drafts = lane;
+    leave_lane(lane);
+    tsi_lock_release(&recorder->drafts_lock);
+}
 
 /* ---- Writing a command ---- */
 
@@ -96,13 +134,26 @@ static void note_charge(tsi_lane *lane, const tsi_journal_block *block)
     tsi_store_release(&lane->charged, tsi_load(&lane->charged) + tsi_journal_block_size(block));
 }
 
+/* A small batch gets whole blocks, which are the quickest. In a large one a lane gets as much again as it has had, so
+ * that the limit goes to commands, and not to the empty ends of many lanes' blocks. */
+static size_t next_block_size(const tsi_lane *lane, const tsi_block_store *blocks, size_t length)
+{
+    const size_t so_far = tsi_load(&lane->charged) - tsi_load(&lane->refunded);
+    if (tsi_load(&blocks->charged) < SMALL_BATCH || so_far >= TS_JOURNAL_BLOCK_SIZE) {
+        return TS_JOURNAL_BLOCK_SIZE;
+    }
+    return so_far > length ? so_far : length;
+}
+
 static TSI_NOINLINE ts_status extend(tsi_lane *lane, size_t length)
 {
     tsi_journal_block *block = NULL;
-    const ts_status status = tsi_blocks_take(&lane->recorder->journal->blocks, TS_JOURNAL_BLOCK_SIZE, &block);
+    const ts_recorder *recorder = lane->recorder;
+    tsi_block_store *blocks = &recorder->journal->blocks;
+    const ts_status status = tsi_blocks_take(blocks, next_block_size(lane, blocks, length), &block);
     if (status != TS_OK) {
-        leave_lane(lane);
-        return refuse_block(lane->recorder, status, length);
+        leave_any_lane(lane);
+        return refuse_block(recorder, status, length);
     }
     note_charge(lane, block);
     if (lane->newest) {
@@ -113,14 +164,14 @@ static TSI_NOINLINE ts_status extend(tsi_lane *lane, size_t length)
     }
     lane->newest = block;
     lane->cursor = block->data;
-    lane->room = TS_JOURNAL_BLOCK_SIZE;
+    lane->room = tsi_journal_block_size(block);
     return TS_OK;
 }
 
 /* Enters a lane that has room for `length` bytes at its cursor. NULL, with the error recorded. */
-static inline tsi_lane *reserve(ts_recorder *recorder, size_t length)
+static inline tsi_lane *reserve(ts_recorder *recorder, size_t length, bool may_wait)
 {
-    tsi_lane *lane = enter_lane(recorder);
+    tsi_lane *lane = enter_lane(recorder, may_wait);
     if (TSI_UNLIKELY(!lane)) {
         refuse_block(recorder, TS_NO_MEMORY, length);
         return NULL;
@@ -128,12 +179,11 @@ static inline tsi_lane *reserve(ts_recorder *recorder, size_t length)
     return TSI_UNLIKELY(lane->room < length) && extend(lane, length) != TS_OK ? NULL : lane;
 }
 
-static inline void publish_and_leave(tsi_lane *lane, size_t length)
+static inline void publish(tsi_lane *lane, size_t length)
 {
     lane->cursor += length;
     lane->room -= length;
     tsi_store_release(&lane->published, (size_t)lane->cursor);
-    leave_lane(lane);
 }
 
 static ts_status check(const ts_recorder *recorder, ts_command_fn fn, const ts_stage_options *options)
@@ -161,11 +211,10 @@ static char *align_pointer(char *pointer, size_t alignment)
     return pointer + (tsi_align_up((size_t)pointer, alignment) - (size_t)pointer);
 }
 
-void *ts_stage_begin(ts_recorder *recorder, ts_command_fn fn, size_t size, const ts_stage_options *options)
+static void *begin(ts_recorder *recorder, ts_command_fn fn, size_t size, const ts_stage_options *options, bool may_wait)
 {
     static const ts_stage_options defaults;
     options = options ? options : &defaults;
-    TSI_HOOK(tsi_tag_check(recorder, TSI_RECORDER_TAG, "ts_stage_begin", NULL));
     if (check(recorder, fn, options) != TS_OK) {
         return NULL;
     }
@@ -176,7 +225,7 @@ void *ts_stage_begin(ts_recorder *recorder, ts_command_fn fn, size_t size, const
     }
     const size_t padded = alignment - TSI_MAX_ALIGN + tsi_align_up(size, TSI_MAX_ALIGN);
     const size_t length = LONG_HEAD + (padded <= MOST_IN_LINE ? padded : 0);
-    tsi_lane *lane = reserve(recorder, length);
+    tsi_lane *lane = reserve(recorder, length, may_wait);
     if (!lane) {
         return NULL;
     }
@@ -184,7 +233,7 @@ void *ts_stage_begin(ts_recorder *recorder, ts_command_fn fn, size_t size, const
     if (padded > MOST_IN_LINE) {
         const ts_status status = tsi_blocks_take(&recorder->journal->blocks, TSI_MAX_ALIGN + padded, &annex);
         if (status != TS_OK) {
-            leave_lane(lane);
+            leave_any_lane(lane);
             refuse_block(recorder, status, size);
             return NULL;
         }
@@ -199,6 +248,12 @@ void *ts_stage_begin(ts_recorder *recorder, ts_command_fn fn, size_t size, const
     };
     *lane_word(payload) = lane;
     return payload;
+}
+
+void *ts_stage_begin(ts_recorder *recorder, ts_command_fn fn, size_t size, const ts_stage_options *options)
+{
+    TSI_HOOK(tsi_tag_check(recorder, TSI_RECORDER_TAG, "ts_stage_begin", NULL));
+    return begin(recorder, fn, size, options, true);
 }
 
 static const tsi_long_command *draft_of(const tsi_lane *lane, const void *payload, const char *call)
@@ -222,7 +277,8 @@ void ts_stage_end(void *payload)
         note_charge(lane, draft->annex);
     }
     tsi_store(&lane->has_long_commands, true);
-    publish_and_leave(lane, draft->head.length);
+    publish(lane, draft->head.length);
+    leave_any_lane(lane);
 }
 
 void ts_stage_abandon(void *payload)
@@ -237,7 +293,7 @@ void ts_stage_abandon(void *payload)
         tsi_blocks_refund(blocks, tsi_journal_block_size(annex));
         tsi_blocks_put(blocks, annex);
     }
-    leave_lane(lane);
+    leave_any_lane(lane);
 }
 
 static TSI_NOINLINE ts_status stage_long(ts_recorder *recorder, ts_command_fn fn, const void *payload, size_t size,
@@ -246,7 +302,7 @@ static TSI_NOINLINE ts_status stage_long(ts_recorder *recorder, ts_command_fn fn
     if (recorder && !payload && size > 0) {
         return refuse(recorder, TS_INVALID, "the payload is NULL but its size is not 0");
     }
-    void *copy = ts_stage_begin(recorder, fn, size, options);
+    void *copy = begin(recorder, fn, size, options, false);
     if (!copy) {
         return ts_error_status();
     }
@@ -278,13 +334,14 @@ ts_status ts_stage(ts_recorder *recorder, ts_command_fn fn, const void *payload,
         return stage_long(recorder, fn, payload, size, options);
     }
     const size_t length = sizeof(tsi_command) + tsi_align_up(size, TSI_MAX_ALIGN);
-    tsi_lane *lane = reserve(recorder, length);
+    tsi_lane *lane = reserve(recorder, length, false);
     if (!lane) {
         return ts_error_status();
     }
     tsi_command *command = (void *)lane->cursor;
     *command = (tsi_command){.fn = fn, .length = (uint32_t)length};
     copy_payload((char *)(command + 1), payload, size);
-    publish_and_leave(lane, length);
+    publish(lane, length);
+    leave_lane(lane);
     return TS_OK;
 }

@@ -285,6 +285,63 @@ TEST(a_journal_that_nobody_commits_reaches_its_limit)
     ck_assert_uint_eq(counter_get(&counts.applied) + counter_get(&counts.destroyed), 0);
 }
 
+static void add_one(void *value, void *payload)
+{
+    (void)payload;
+    ++*(int *)value;
+}
+
+/* It has several frames, since the blocks of a recorder that stages little must stay small. */
+TEST_IN(ONE_WORKER, many_recorders_with_one_small_command_each_fit_the_default_limit)
+{
+    enum { RECORDERS = 40000, FRAMES = 10 };
+    static ts_recorder *recorders[RECORDERS];
+    static const char payload[200];
+    ts_guarded *total = int_create("total", 0);
+    ts_deferred *deferred = ts_deferred_create(total, NULL);
+    for (size_t i = 0; i < RECORDERS; i++) {
+        recorders[i] = ts_deferred_create_recorder(deferred, NULL);
+    }
+    const size_t before = allocator_live_bytes();
+    for (int frame = 0; frame < FRAMES; frame++) {
+        for (size_t i = 0; i < RECORDERS; i++) {
+            (void)ts_stage(recorders[i], add_one, payload, sizeof payload, NULL);
+        }
+        ASSERT_OK(ts_deferred_commit(deferred, NULL));
+    }
+    ck_assert_int_eq(int_read(total), RECORDERS * FRAMES);
+    ck_assert_uint_lt(allocator_live_bytes() - before, (size_t)RECORDERS * 1024);
+    for (size_t i = 0; i < RECORDERS; i++) {
+        ts_recorder_destroy(recorders[i]);
+    }
+    page_destroy((page){.object = total, .deferred = deferred});
+}
+
+/* Those of the second round take over the lanes of the first. */
+TEST_IN(ONE_WORKER, many_open_commands_fit_the_default_limit_and_reuse_their_lanes)
+{
+    enum { OPEN = 40000 };
+    static void *open[OPEN];
+    ts_guarded *total = int_create("total", 0);
+    ts_deferred *deferred = ts_deferred_create(total, NULL);
+    ts_recorder *recorder = ts_deferred_create_recorder(deferred, &parallel);
+    size_t live_bytes[2];
+    for (size_t round = 0; round < COUNT_OF(live_bytes); round++) {
+        for (size_t i = 0; i < OPEN; i++) {
+            open[i] = ts_stage_begin(recorder, add_one, 1, NULL);
+            (void)ts_stage(recorder, add_one, "", 1, NULL);
+        }
+        live_bytes[round] = allocator_live_bytes();
+        for (size_t i = 0; i < OPEN; i++) {
+            (i % 2 ? ts_stage_end : ts_stage_abandon)(open[i]);
+        }
+        ASSERT_OK(ts_deferred_commit(deferred, NULL));
+    }
+    ck_assert_int_eq(int_read(total), 3 * OPEN);
+    ck_assert_uint_le(live_bytes[1], live_bytes[0] + live_bytes[0] / 10);
+    page_destroy((page){total, deferred, recorder});
+}
+
 TEST_IN(ONE_WORKER, a_huge_payload_is_refused_at_once)
 {
     const page p = page_create(NULL, NULL);
