@@ -29,8 +29,8 @@ TOKEN = re.compile(
     r"""(?P<gap>\n[ ]*(?=\n))
       | (?P<comment>/\*.*?\*/)
       | (?P<directive>\#(?:\\\n|[^\n])*)
-      | TS_(?:BEGIN|END)_DECLS | TS_REQUIRE_SYMBOL_\(\w+\)
-      | (?P<declaration>static\ inline[^\n]*|\w(?:/\*.*?\*/|\{.*?\}|[^;])*;(?:[ ]*/\*.*?\*/)?)""",
+      | TS_(?:BEGIN|END)_DECLS | TS_REQUIRE_SYMBOL_\(\w+\) | extern\ "C\+\+"\ \{.*?\n\}
+      | (?P<declaration>static\ inline[^\n]*|\w(?:/\*.*?\*/|\{(?:[^{}]|\{.*?\})*\}|[^;])*;(?:[ ]*/\*.*?\*/)?)""",
     re.DOTALL | re.VERBOSE,
 )
 PRIVATE = re.compile(r"_\d*$|^TS_(\w+_H|API|MUST_USE|STRING|BEGIN_DECLS|END_DECLS)$")
@@ -74,6 +74,7 @@ def prototype(declaration: str, name: str, has_site: bool) -> str:
 
 def macro(definition: str) -> str:
     """A constant keeps its value."""
+    definition = re.sub(r"TS_CAST_\((\w+), (\d+)\)", r"(\1)\2", definition)
     head = re.match(r"#define \w+(\([^)]*\))?", definition)
     assert head
     return head[0] if head[1] or re.search(r"_\b|__", definition) else definition

@@ -59,11 +59,16 @@
 #define TS_BEGIN_DECLS extern "C" {
 #define TS_END_DECLS }
 #define TS_CAST_(type, value) static_cast<type>(value)
+#define TS_PROMOTED_(count) static_cast<decltype((count) + 0ULL)>(count)
 #else
 #define TS_BEGIN_DECLS
 #define TS_END_DECLS
 #define TS_CAST_(type, value) ((type)(value))
+#define TS_PROMOTED_(count) _Generic((count) + 0LL, long long: (unsigned long long)(count), default: (count))
 #endif
+
+/* A product as a uint64_t. The count may be signed without a warning, or a fraction. */
+#define TS_SCALED_(count, unit) TS_CAST_(uint64_t, TS_PROMOTED_(count) * (unit))
 
 /* Checked code would silently check nothing in the Shipping library, and the reverse would skip the
  * TS_CHECK macros. So every file that includes this asks for a symbol that only its own kind has. */

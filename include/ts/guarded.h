@@ -99,8 +99,10 @@ TS_END_DECLS
 /* TS_USES fills a call's `uses` and `count`: ts_access(TS_USES(TS_READ(a), TS_WRITE(b)), fn, arg, NULL). */
 #define TS_NO_USES NULL, 0
 #ifdef __cplusplus
+extern "C++" {
 #include <initializer_list>
 template <size_t count> char (&ts_use_count_(const ts_use (&)[count]))[count];
+}
 #define TS_READ(object) (ts_use{(object), TS_MODE_READ})
 #define TS_WRITE(object) (ts_use{(object), TS_MODE_WRITE})
 #define TS_USES(...) std::initializer_list<ts_use>{__VA_ARGS__}.begin(), sizeof(ts_use_count_({__VA_ARGS__}))

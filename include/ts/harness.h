@@ -103,8 +103,8 @@ static inline bool ts_ensure_result_(bool holds) { return holds; }
 #define TS_CHECK_ACCESS(pointer) TS_CHECK_(pointer, TS_MODE_OF_(pointer))
 
 #ifdef __cplusplus
-char (&ts_mode_of_(const void *))[TS_MODE_READ];
-char (&ts_mode_of_(void *))[TS_MODE_WRITE];
+extern "C++" char (&ts_mode_of_(const void *))[TS_MODE_READ];
+extern "C++" char (&ts_mode_of_(void *))[TS_MODE_WRITE];
 #define TS_MODE_OF_(pointer) static_cast<ts_mode>(sizeof(ts_mode_of_(pointer)))
 #else
 #define TS_MODE_OF_(pointer) \

@@ -19,8 +19,8 @@ TS_BEGIN_DECLS
 
 /* Commands are kept in blocks of up to this size, and the byte limit is charged a block at a time. A payload
  * above a quarter of it has a block of its own, rounded up to a power of two. */
-#define TS_JOURNAL_BLOCK_SIZE ((size_t)8 << 10)
-#define TS_JOURNAL_DEFAULT_MAX_BYTES ((size_t)256 << 20)
+#define TS_JOURNAL_BLOCK_SIZE (TS_CAST_(size_t, 8) << 10)
+#define TS_JOURNAL_DEFAULT_MAX_BYTES (TS_CAST_(size_t, 256) << 20)
 
 typedef struct ts_recorder ts_recorder;
 

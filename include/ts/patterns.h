@@ -52,12 +52,18 @@ typedef struct ts_accumulator ts_accumulator;
 /* Adds from[i] to into[i], for each i below `count`. */
 typedef void (*ts_merge_fn)(void *into, const void *from, size_t count, void *arg);
 
+#pragma push_macro("slots")
+#undef slots
 typedef struct ts_accumulator_options {
-    const char *name;     /* copied */
-    unsigned slots;       /* private arrays, so also the most workers that can help; 0: 8; to TS_MAX_WORKERS */
+    const char *name; /* copied */
+    union {
+        unsigned slots;      /* private arrays, so also the most workers that can help; 0: 8; to TS_MAX_WORKERS */
+        unsigned slot_count; /* the same field, for code in which `slots` is Qt's macro */
+    };
     const void *identity; /* one element, copied; NULL: zeroed */
     void *reserved[8];
 } ts_accumulator_options;
+#pragma pop_macro("slots")
 
 /* Keeps an array of elements of that size for each slot. Needs no scheduler. */
 #define ts_accumulator_create(...) ts_accumulator_create_at(TS_SITE, __VA_ARGS__)

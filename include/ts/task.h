@@ -17,7 +17,7 @@ typedef void (*ts_task_fn)(void *arg);
 typedef void (*ts_destroy_fn)(void *value);
 
 /* The most that arg_size or result_size may be; more is TS_LIMIT. */
-#define TS_MAX_VALUE_SIZE ((size_t)1 << 30)
+#define TS_MAX_VALUE_SIZE (TS_CAST_(size_t, 1) << 30)
 
 typedef struct ts_task_options {
     const char *name; /* copied, perhaps cut short, by builds that keep task names */

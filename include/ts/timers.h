@@ -10,9 +10,9 @@
 TS_BEGIN_DECLS
 
 /* The count may be a fraction, and must come to less than 584 years. */
-#define TS_MICROSECONDS(count) ((uint64_t)((count) * UINT64_C(1000)))
-#define TS_MILLISECONDS(count) ((uint64_t)((count) * UINT64_C(1000000)))
-#define TS_SECONDS(count) ((uint64_t)((count) * UINT64_C(1000000000)))
+#define TS_MICROSECONDS(count) TS_SCALED_(count, UINT64_C(1000))
+#define TS_MILLISECONDS(count) TS_SCALED_(count, UINT64_C(1000000))
+#define TS_SECONDS(count) TS_SCALED_(count, UINT64_C(1000000000))
 
 /* Now, from an arbitrary origin. Needs no scheduler. */
 TS_API uint64_t ts_now(void);

@@ -72,12 +72,14 @@
 
 /* The rest is private. First, what differs between languages and compilers. */
 #ifdef __cplusplus
+extern "C++" {
 #include <array>
+template <typename type> using ts_same_ = type;
+}
 #define TS_LITERAL_(type, value) (ts_same_<type>{value})
 #define TS_EXACTLY_(type, value) static_cast<type>(value)
 #define TS_SPARE_USES_(count) std::array<ts_use, count>().data()
 #define TS_STATIC_ASSERT_ static_assert
-template <typename type> using ts_same_ = type;
 #else
 #define TS_LITERAL_(type, value) ((type){value})
 #define TS_EXACTLY_(type, value) _Generic((value), type: (value))

@@ -9,7 +9,7 @@ work=${TS_PACKAGE_WORK:-$root/build/package}
 version=$(sed -n 's/^#define TS_VERSION_[A-Z]* //p' "$root/include/ts/export.h" | paste -s -d .)
 export CMAKE_GENERATOR=Ninja
 
-cases="headers moved_prefix right_version wrong_version subdirectory fetch_content pkg_config plain_cc
+cases="headers macros moved_prefix right_version wrong_version subdirectory fetch_content pkg_config plain_cc
 inside_shared_object shared_library side_by_side configurations mixed_flavours cpack_archive notices cxx_calls
 cxx_exceptions tracy no_back_end no_apt"
 
@@ -74,6 +74,27 @@ test_headers() {
     set -- -I"$root/include" -fsyntax-only -Wall -Wextra -Wpedantic -Wundef -Werror ./*.c
     cc -std=c11 -Wstrict-prototypes "$@"
     c++ -std=c++17 -Wold-style-cast -x c++ "$@"
+}
+
+# Each macro is in cxx/calls, and each that does more than add the site to a call is in macros.c.
+test_macros() {
+    unused=
+    for name in $(public_macros | grep '^TS_'); do
+        grep -q -w "$name" "$here/macros.c" || unused="$unused $name"
+    done
+    [ -z "$unused" ] || fail "macros.c does not use:$unused"
+
+    set -- -I"$root/include" -fsyntax-only -Wall -Wextra -Wpedantic -Wundef -Wshadow -Wconversion -Wsign-conversion \
+        -Werror -include "$here/neighbours.h"
+    for compiler in gcc clang-19 x86_64-w64-mingw32-gcc "clang-19 --target=x86_64-w64-mingw32"; do
+        $compiler "$@" -std=c11 "$here/macros.c"
+    done
+    set -- "$@" -Wold-style-cast -x c++ "$here/macros.c"
+    for compiler in g++ clang++-19; do
+        $compiler -std=c++17 "$@" "$here"/cxx/calls/*.cpp
+        $compiler -std=c++20 "$@" -DTS_SAFETY_CHECKS=0
+    done
+    x86_64-w64-mingw32-g++ -std=c++17 "$@"
 }
 
 test_moved_prefix() {
