@@ -54,6 +54,9 @@ set_target_properties(ts PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 target_include_directories(ts PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
 target_compile_definitions(ts PUBLIC TS_SAFETY_CHECKS=${TS_CHECKS_VALUE} ${TS_RULES_DEFINITION})
+foreach(language IN ITEMS C CXX)
+    target_compile_options(ts INTERFACE "$<$<COMPILE_LANG_AND_ID:${language},GNU,Clang>:${TS_USER_COMPILE_OPTIONS}>")
+endforeach()
 target_link_libraries(ts PRIVATE ${TS_PLATFORM_LIBRARIES})
 if(MSVC)
     target_compile_features(ts PUBLIC c_std_11) # other compilers have _Generic by default

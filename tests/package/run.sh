@@ -9,8 +9,8 @@ work=${TS_PACKAGE_WORK:-$root/build/package}
 version=$(sed -n 's/^#define TS_VERSION_[A-Z]* //p' "$root/include/ts/export.h" | paste -s -d .)
 export CMAKE_GENERATOR=Ninja
 
-cases="headers macros moved_prefix right_version wrong_version subdirectory fetch_content pkg_config plain_cc
-inside_shared_object shared_library side_by_side configurations mixed_flavours cpack_archive notices cxx_calls
+cases="headers macros moved_prefix right_version wrong_version subdirectory fetch_content pkg_config stack_probes
+plain_cc inside_shared_object shared_library side_by_side configurations mixed_flavours cpack_archive notices cxx_calls
 cxx_exceptions tracy no_back_end no_apt"
 
 fail() {
@@ -132,7 +132,8 @@ embed() {
     CFLAGS='' build "$here/embedded" parent -DCMAKE_EXPORT_COMPILE_COMMANDS=ON "$@"
     prints "$flavour" parent/consumer
     flags=$(sed -n 's/^ *"command": "[^ ]* \(.*\) -o .*consumer\.c",$/\1/p' parent/compile_commands.json)
-    echo "$flags" | grep -E -x -e '-DTS_SAFETY_CHECKS=[01] -I[^ ]*/include *' || fail "the parent's flags are $flags"
+    echo "$flags" | grep -E -x -e '-DTS_SAFETY_CHECKS=[01] -I[^ ]*/include +-fstack-clash-protection' ||
+        fail "the parent's flags are $flags"
     ctest --test-dir parent -N | grep 'Total Tests: 0' || fail "ts added tests to its parent"
     cmake --install parent --prefix "$PWD/parent-prefix"
     [ ! -e parent-prefix ] || fail "ts added to its parent's install"
@@ -160,6 +161,16 @@ test_pkg_config() {
     install_ts shared
     compile $(pkg-config --cflags --libs ts)
     prints checked env LD_LIBRARY_PATH=prefix/lib ./consumer
+}
+
+# embed checks the same of a subproject.
+test_stack_probes() {
+    install_ts checked
+    pkg-config --cflags ts | grep -e -fstack-clash-protection || fail "pkg-config does not pass the flag"
+    for project in installed cxx; do
+        cmake -S "$here/$project" -B $project -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
+        grep -q -e -fstack-clash-protection $project/compile_commands.json || fail "$project does not get the flag"
+    done
 }
 
 test_plain_cc() {
