@@ -169,6 +169,7 @@ typedef struct tsi_subject {
     const char *name;
     ts_site site;
     bool is_gate;
+    bool is_relayed; /* a POSIX signal handler may end the wait */
 
     /* For a group: the waiter has its `place` among `waiters` until it is let go. */
     const void *group;

@@ -29,6 +29,19 @@ void tsi_latch_destroy(tsi_latch *latch)
     tsi_free(tsi_thread_self()->cache, latch);
 }
 
+#if TSI_WATCHING
+
+static void note_subject(const tsi_latch *latch, const tsi_waiter *waiter)
+{
+    tsi_on_wait_subject(waiter, &(tsi_subject){.kind = latch->type->kind,
+                                               .name = latch->name,
+                                               .site = latch->site,
+                                               .is_gate = latch->type->paces_waiters,
+                                               .is_relayed = latch->type->is_relayed});
+}
+
+#endif
+
 ts_status tsi_latch_wait(tsi_latch *latch, const char *call, ts_site site)
 {
     TSI_SHUFFLE_POINT();
@@ -45,10 +58,7 @@ ts_status tsi_latch_wait(tsi_latch *latch, const char *call, ts_site site)
         const bool shut = self.status == TS_PENDING;
         if (shut) {
             tsi_wait_list_join(&latch->waiters, &self);
-            TSI_WATCH_HOOK(tsi_on_wait_subject(&self.waiter, &(tsi_subject){.kind = latch->type->kind,
-                                                                            .name = latch->name,
-                                                                            .site = latch->site,
-                                                                            .is_gate = latch->type->paces_waiters}));
+            TSI_WATCH_HOOK(note_subject(latch, &self.waiter));
         }
         tsi_lock_release(&latch->lock);
         if (shut) {
@@ -95,15 +105,16 @@ void tsi_latch_release(tsi_latch *latch, ts_status status, bool lasting)
     tsi_wait_list_wake(waiters, status);
 }
 
+/* A release either comes after this and lasts, or comes before, and the caller then sees what the releaser wrote. A
+ * plain store of the verdict could wipe a release out and show nothing of it. */
 void tsi_latch_reset(tsi_latch *latch)
 {
+    const ts_status verdict = verdict_of(latch);
+    if (verdict != TS_PENDING && tsi_cas(&latch->verdict, verdict, TS_PENDING)) {
+        return;
+    }
     /* With no verdict yet, a release may be under way whose task the caller has seen settle. */
-    const bool must_lock = verdict_of(latch) == TS_PENDING;
-    if (must_lock) {
-        tsi_lock_acquire(&latch->lock);
-    }
+    tsi_lock_acquire(&latch->lock);
     tsi_store_release(&latch->verdict, TS_PENDING);
-    if (must_lock) {
-        tsi_lock_release(&latch->lock);
-    }
+    tsi_lock_release(&latch->lock);
 }

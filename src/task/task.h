@@ -47,6 +47,7 @@ typedef struct tsi_task_type {
     size_t activity_at;
     bool keeps_caller;  /* whoever starts and joins it has an exclusive join */
     bool paces_waiters; /* waiters resume at its priority */
+    bool is_relayed;    /* a POSIX signal handler may settle it */
 } tsi_task_type;
 
 /* The `job` of a type whose tasks a waiter may claim. */

@@ -5,6 +5,7 @@
 
 #include "platform/context.h"
 #include "platform/os.h"
+#include "platform/semaphore.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -118,6 +119,37 @@ void tsi_os_lower_thread_priority(void) {}
 tsi_os_traits tsi_os_own_traits(void) { return (tsi_os_traits){0}; }
 
 void tsi_os_adopt_traits(const tsi_os_traits *traits) { (void)traits; }
+
+static tsi_atomic32 *count_of(tsi_os_semaphore *semaphore) { return (tsi_atomic32 *)(void *)semaphore->state; }
+
+int tsi_os_semaphore_open(tsi_os_semaphore *semaphore)
+{
+    tsi_store32(count_of(semaphore), 0);
+    return 0;
+}
+
+void tsi_os_semaphore_close(tsi_os_semaphore *semaphore) { (void)semaphore; }
+
+void tsi_os_semaphore_post(tsi_os_semaphore *semaphore)
+{
+    (void)tsi_add32(count_of(semaphore), 1);
+    tsi_os_unpark_one(count_of(semaphore));
+}
+
+/* For one waiting thread. */
+void tsi_os_semaphore_wait(tsi_os_semaphore *semaphore)
+{
+    while (tsi_load32(count_of(semaphore)) == 0) {
+        tsi_os_park(count_of(semaphore), 0, TSI_FOREVER);
+    }
+    (void)tsi_add32(count_of(semaphore), UINT_MAX);
+}
+
+bool tsi_os_semaphore_is_inherited(const tsi_os_semaphore *semaphore)
+{
+    (void)semaphore;
+    return false;
+}
 
 unsigned tsi_os_cpu_count(void) { return MODEL_THREADS; }
 
