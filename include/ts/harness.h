@@ -43,7 +43,10 @@ TS_API ts_status ts_set_relaxed_rules(unsigned rules);
 
 /* How long a thread may wait, with the pool idle and nothing pending, before the deadlock net
  * reports; at first, 2 s. Also how long ready work may be stuck behind its thread, with no job starting,
- * before the net warns. 0 turns the net off for the waits that begin from now on. Any thread. */
+ * before the net warns. 0 turns the net off for the waits that begin from now on. Any thread.
+ *
+ * Until this is called, the net only warns while the process has threads that ts does not know. Calling it
+ * says that none of them takes longer to wake a waiter, so the report is fatal all the same. */
 TS_API void ts_set_deadlock_window(uint64_t window_ns);
 
 /* Between these two, something that ts cannot see (an I/O completion, a thread of the program's) is

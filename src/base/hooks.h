@@ -237,6 +237,9 @@ void tsi_park_under_net(tsi_atomic32 *word, unsigned expected, uint64_t deadline
 #define tsi_park_under_net tsi_os_park
 #endif
 
+/* Adds 1 once the scheduler has started a thread, and -1 before it joins one. */
+void tsi_net_count_threads(int change);
+
 /* A pinned fiber is about to suspend on a thread that is free to leave ts. */
 void tsi_on_body_pinned_to_visitor(struct tsi_fiber *fiber);
 

@@ -2,13 +2,19 @@
  *
  * A parked outside thread wakes several times a window and takes a sample. A sample is quiet if nothing
  * is running, ready or expected, and if a count that every job and every outside wait advances is
- * where it was. A whole window of quiet samples is the deadlock.
+ * where it was. After a whole window of quiet samples, only a thread that ts cannot see could end the waits.
+ *
+ * So the net counts the process's threads, and takes away its own and those that wait in ts. If any is left, it warns
+ * once and goes on sampling. If none is, the next quiet sample is the deadlock: the last of them may have left work
+ * behind just before the count, which that sample would see. A user who has set the window vouches for such threads,
+ * unless something waits for a gate or a POSIX signal handler.
  *
  * No sample depends on how fast anything runs: a worker without a core still holds its seat or has a
  * job in sight, and a woken thread without one shows as woken. The gap between two samples counts for
  * only so much, so stopping the whole process in a debugger does not use the window up. */
 #include "harness/net.h"
 #include "harness/census.h"
+#include "harness/threads.h"
 #include "harness/waits.h"
 #include "platform/thread_end.h"
 #include "scheduler/roles/roles.h"
@@ -18,8 +24,11 @@
 #if TS_ENABLED_RULES & TS_RULE_DEADLOCK_NET
 
 static tsi_atomic window = {2 * TSI_SECOND};
+static tsi_atomic window_is_set;
+static tsi_atomic own_threads;
 static tsi_atomic external_waits_begun;
 static tsi_atomic external_waits_ended;
+TSI_FORGET_AT_FORK(own_threads);
 TSI_FORGET_AT_FORK(external_waits_begun);
 TSI_FORGET_AT_FORK(external_waits_ended);
 
@@ -29,10 +38,18 @@ static struct {
     uint64_t time;
     uint64_t quiet_for;
     bool was_quiet;
+    bool was_alone;  /* the last sample found no thread that ts cannot see */
+    bool has_warned; /* in this stretch of quiet samples */
 } samples;
 TSI_FORGET_AT_FORK(samples);
 
-void tsi_net_set_window(uint64_t window_ns) { tsi_store(&window, window_ns); }
+void tsi_net_set_window(uint64_t window_ns)
+{
+    tsi_store(&window_is_set, true);
+    tsi_store(&window, window_ns);
+}
+
+void tsi_net_count_threads(int change) { tsi_add(&own_threads, (size_t)change); }
 
 uint64_t tsi_net_window(void) { return tsi_load(&window); }
 
@@ -76,25 +93,13 @@ static bool nothing_is_under_way(size_t *progress)
     return ended == tsi_load(&external_waits_begun) && !tsi_timers_pending() && pool_is_idle(progress);
 }
 
-static bool awaits_gate(const tsi_wait_record *record)
-{
-    const tsi_wait *wait = record->wait;
-    for (size_t i = 0; i < wait->task_count; i++) {
-        const ts_task *task = wait->tasks[i];
-        if (task && tsi_task_type_of(task)->paces_waiters && tsi_task_status(task) == TS_PENDING) {
-            return true;
-        }
-    }
-    return record->subject.kind && record->subject.is_gate;
-}
-
 /* With the pool idle, a grant that no waiting fiber accounts for is an outside thread's, at work. One
  * under a lease is in neither count, since its object does not know of it. */
 static bool all_are_stuck(const tsi_wait_record *frozen)
 {
     size_t grants = 0;
     for (; frozen; frozen = frozen->next_frozen) {
-        if (tsi_waiter_woken(frozen->waiter) || awaits_gate(frozen)) {
+        if (tsi_waiter_woken(frozen->waiter)) {
             return false;
         }
         for (tsi_holding held = tsi_holdings_of(frozen); tsi_holding_next(&held);) {
@@ -104,19 +109,101 @@ static bool all_are_stuck(const tsi_wait_record *frozen)
     return tsi_census_count_grants() <= grants;
 }
 
-static void describe(tsi_report *report, tsi_wait_record *frozen, uint64_t quiet_for)
+/* ---- Who could still end the waits ---- */
+
+enum { AWAITS_GATE = 1, AWAITS_HANDLER = 2 };
+
+static unsigned outside_events_of(const tsi_wait_record *record)
 {
+    bool gate = record->subject.kind && record->subject.is_gate;
+    bool handler = record->subject.kind && record->subject.is_relayed;
+    for (size_t i = 0; i < record->wait->task_count; i++) {
+        const ts_task *task = record->wait->tasks[i];
+        if (task && tsi_task_status(task) == TS_PENDING) {
+            gate |= tsi_task_type_of(task)->paces_waiters;
+            handler |= tsi_task_type_of(task)->is_relayed;
+        }
+    }
+    return (gate ? AWAITS_GATE : 0U) | (handler ? AWAITS_HANDLER : 0U);
+}
+
+typedef struct waiters {
+    size_t threads;
+    size_t threads_awaiting_handlers;
+    bool has_main_thread;
+    unsigned events; /* that any thread or task awaits */
+} waiters;
+
+static waiters survey(const tsi_wait_record *frozen)
+{
+    waiters found = {0};
+    for (; frozen; frozen = frozen->next_frozen) {
+        const unsigned events = outside_events_of(frozen);
+        found.events |= events;
+        if (!tsi_record_is_task(frozen)) {
+            found.threads++;
+            found.threads_awaiting_handlers += (events & AWAITS_HANDLER) != 0;
+            found.has_main_thread |= frozen->thread.number == TSI_MAIN_THREAD;
+        }
+    }
+    return found;
+}
+
+/* A relay is not among `own_threads`, since a handler may bring it work. */
+static bool is_alone(const waiters *found)
+{
+    const size_t known = tsi_load(&own_threads) + found->threads;
+    const size_t all = tsi_os_thread_count();
+    return all != 0 && all <= known;
+}
+
+/* Whether the waits are of a kind that a correct program keeps up for as long as it likes. */
+static bool is_usual(const waiters *found)
+{
+    return found->threads_awaiting_handlers == found->threads ||
+           (found->events & AWAITS_GATE && !found->has_main_thread);
+}
+
+/* ---- The verdict ---- */
+
+static void describe(tsi_report *report, const tsi_wait_record *frozen, const waiters *found, const char *remark)
+{
+    tsi_report_add(report,
+                   "deadlock_net: a thread waits, and for %llu ms no task has run and nothing has been pending%s\n",
+                   (unsigned long long)(samples.quiet_for / (TSI_SECOND / 1000)), remark);
+    tsi_dump_frozen(report, frozen);
+    if (found->events & AWAITS_GATE) {
+        tsi_report_add(report, "  fix: the thread that opens a gate must not wait for work that needs another opening. "
+                               "Keep opening it until that work has ended, or destroy the gate first");
+    } else {
+        tsi_report_add(report, "  fix: make sure that something ends each of these waits. If that is I/O or a thread "
+                               "of your own, put ts_external_wait_begin and ts_external_wait_end around it");
+    }
+}
+
+/* For the end of a quiet window. Returns whether the report is fatal; a warning may be empty. */
+static bool judge(tsi_report *report, tsi_wait_record *frozen, const waiters *found, bool alone)
+{
+    const bool is_fatal = samples.was_alone || (tsi_load(&window_is_set) && !found->events);
+    if (!is_fatal && (samples.has_warned || is_usual(found) || alone)) {
+        return false;
+    }
     bool is_cycle = false;
     TSI_CYCLE_HOOK(is_cycle = tsi_cycles_find(report, frozen));
     if (is_cycle) {
-        return;
+        return true;
     }
-    tsi_report_add(report,
-                   "deadlock_net: a thread waits, and for %llu ms no task has run and nothing has been pending\n",
-                   (unsigned long long)(quiet_for / (TSI_SECOND / 1000)));
-    tsi_dump_frozen(report, frozen);
-    tsi_report_add(report, "  fix: make sure that something ends each of these waits. If that is I/O or a thread of "
-                           "your own, put ts_external_wait_begin and ts_external_wait_end around it");
+    if (is_fatal) {
+        describe(report, frozen, found, "");
+        return true;
+    }
+    tsi_report_add(report, "ts: warning: ");
+    describe(report, frozen, found,
+             ". This is a deadlock unless a signal handler or a thread that ts does not know ends a wait, so ts keeps "
+             "waiting");
+    tsi_report_add(report, "\n");
+    samples.has_warned = true;
+    return false;
 }
 
 static void take_sample(uint64_t limit, uint64_t tick)
@@ -124,6 +211,7 @@ static void take_sample(uint64_t limit, uint64_t tick)
     char buffer[TSI_MESSAGE_SIZE];
     tsi_report report = tsi_report_in(buffer, sizeof buffer);
     size_t progress = 0;
+    bool is_fatal = false;
     tsi_lock_acquire(&samples.lock);
     const uint64_t now = tsi_os_now();
     const uint64_t gap = tsi_net_gap(now - samples.time, tick);
@@ -131,9 +219,17 @@ static void take_sample(uint64_t limit, uint64_t tick)
     if (quiet) {
         tsi_wait_record *frozen = tsi_waits_freeze();
         quiet = all_are_stuck(frozen);
-        samples.quiet_for = quiet && samples.was_quiet && progress == samples.progress ? samples.quiet_for + gap : 0;
+        if (quiet && samples.was_quiet && progress == samples.progress) {
+            samples.quiet_for += gap;
+        } else {
+            samples.quiet_for = 0;
+            samples.was_alone = samples.has_warned = false;
+        }
         if (samples.quiet_for >= limit) {
-            describe(&report, frozen, samples.quiet_for);
+            const waiters found = survey(frozen);
+            const bool alone = is_alone(&found);
+            is_fatal = judge(&report, frozen, &found, alone);
+            samples.was_alone = alone;
         }
         tsi_waits_thaw(frozen);
     }
@@ -141,8 +237,11 @@ static void take_sample(uint64_t limit, uint64_t tick)
     samples.progress = progress;
     samples.time = now;
     tsi_lock_release(&samples.lock);
-    if (report.length > 0) {
+    if (is_fatal) {
         tsi_fatal("%s", report.text);
+    }
+    if (report.length > 0) {
+        tsi_report_deliver(&report, NULL, &tsi_net_stall_outlet);
     }
 }
 

@@ -1,4 +1,4 @@
-/* What the two halves of deadlock_net share: net.c, which is fatal, and stall.c, which is not. */
+/* What the two halves of deadlock_net share: net.c, which may be fatal, and stall.c, which never is. */
 #ifndef TSI_NET_H
 #define TSI_NET_H
 
@@ -20,7 +20,7 @@ static inline uint64_t tsi_net_tick(uint64_t window)
 /* What the time since the last sample counts for, so that a stop in a debugger does not use the window up. */
 static inline uint64_t tsi_net_gap(uint64_t elapsed, uint64_t tick) { return elapsed < 2 * tick ? elapsed : 2 * tick; }
 
-/* Where the report of a stall goes. Only the tests change it from stderr. */
+/* Where the net's warnings go. Only the tests change it from stderr. */
 extern tsi_outlet tsi_net_stall_outlet;
 
 #endif

@@ -80,6 +80,7 @@ ts_status tsi_pool_thread_start(tsi_pool_thread *self, const char *kind, unsigne
         tsi_stack_give(NULL, &self->first_fiber->stack);
         return TSI_ERROR(TS_SYSTEM_ERROR, "the system refused the thread \"%s\": %s", name, strerror(error));
     }
+    TSI_NET_HOOK(tsi_net_count_threads(1));
     return TS_OK;
 }
 
@@ -91,6 +92,7 @@ bool tsi_pool_is_stopping(tsi_thread *thread)
 
 void tsi_pool_thread_join(tsi_pool_thread *self)
 {
+    TSI_NET_HOOK(tsi_net_count_threads(-1));
     tsi_unpark(tsi_parker_signal(&self->remote.parker, TSI_PARKER_WAKE));
     tsi_os_thread_join(&self->os);
     tsi_lock_acquire(&self->remote.mailbox.lock); /* Waits out a late sender. The mailbox is not used again. */

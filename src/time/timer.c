@@ -238,6 +238,7 @@ ts_status tsi_timers_start(bool with_thread)
         return TSI_ERROR(TS_SYSTEM_ERROR, "ts_scheduler_create: the system refused a thread for the timers: %s",
                          strerror(error));
     }
+    TSI_NET_HOOK(tsi_net_count_threads(with_thread));
     return TS_OK;
 }
 
@@ -254,6 +255,7 @@ void tsi_timers_stop(void)
 {
     tsi_timers_cancel();
     if (tsi_load(&timers.has_thread)) {
+        TSI_NET_HOOK(tsi_net_count_threads(-1));
         tsi_store(&timers.has_thread, false);
         tsi_wake_timer_thread();
         tsi_os_thread_join(&timers.thread);

@@ -128,7 +128,7 @@ static void open_late(void *gate)
     ts_gate_open(gate);
 }
 
-TEST(a_wait_for_a_gate_is_progress)
+TEST(a_wait_for_a_gate_that_another_thread_opens_is_no_deadlock)
 {
     ts_gate *gate = ts_gate_create(NULL);
     ts_task *opening = ts_gate_next_async(gate);

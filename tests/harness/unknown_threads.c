@@ -1,0 +1,217 @@
+/* What the deadlock net does while something that it cannot see could still end a wait. A process cannot unset the
+ * window, so the tests of the default run in children. */
+#include "harness/net.h"
+#include "support/test.h"
+
+#if TS_ENABLED_RULES & TS_RULE_DEADLOCK_NET && !defined(TS_SHARED) /* which hides the library's own variables */
+
+#define WINDOW TS_MILLISECONDS(8)
+#define USUAL_WINDOW TS_SECONDS(2)
+
+static char text[1 << 14];
+static counter warnings;
+
+static void receive(const char *report, void *user)
+{
+    (void)user;
+    snprintf(text, sizeof text, "%s", report);
+    counter_add(&warnings, 1);
+}
+
+static void listen_for_warnings(void)
+{
+    warnings = (counter){0};
+    tsi_outlet_set(&tsi_net_stall_outlet, receive, NULL);
+}
+
+static void expect_warnings(unsigned count, const char *phrase)
+{
+    tsi_outlet_set(&tsi_net_stall_outlet, NULL, NULL);
+    ts_set_deadlock_window(USUAL_WINDOW);
+    EXPECT_EQ(counter_get(&warnings), count);
+    EXPECT(count == 0 || (strstr(text, "ts: warning: deadlock_net") == text && strstr(text, phrase)));
+}
+
+/* Lets the net take several samples. It tells ts nothing. */
+static void dawdle(void)
+{
+    tsi_atomic32 never = {0};
+    for (const uint64_t end = ts_now() + 3 * tsi_net_tick(tsi_net_window()) + 10 * WINDOW; ts_now() < end;) {
+        tsi_os_park(&never, 0, end);
+    }
+}
+
+static void await_warning(void)
+{
+    for (int patience = 1000; counter_get(&warnings) == 0 && patience > 0; patience--) {
+        dawdle();
+    }
+    dawdle();
+}
+
+static void trigger_after_warning(void *signal)
+{
+    await_warning();
+    ts_signal_trigger(signal);
+}
+
+static void wait_for_unknown_thread(ts_task_fn fn)
+{
+    ts_signal *done = ts_signal_create(&(ts_signal_options){.name = "decoded"});
+    outside_thread thread;
+    listen_for_warnings();
+    thread_start(&thread, fn, done);
+    EXPECT_OK(ts_signal_wait(done));
+    thread_join(&thread);
+    ts_signal_release(done);
+}
+
+/* ---- The default window ---- */
+
+TEST_IN(NO_SCHEDULER, a_slow_thread_of_the_programs_gets_one_warning_and_no_abort)
+{
+    if (test_is_child()) {
+        ASSERT_OK(ts_scheduler_create(&(ts_scheduler_config){.workers = 2}));
+        wait_for_unknown_thread(trigger_after_warning);
+        expect_warnings(1, "awaits signal \"decoded\"");
+    } else {
+        static tsi_process_result child;
+        EXPECT_EQ(tsi_process_run_self((const char *[]){test_program(), "--die", __func__, NULL}, &child), 0);
+        ck_assert_msg(child.status == 0, "the child ended with %ld and said:\n%.1500s", child.status, child.errors);
+    }
+}
+
+/* An emulator has threads of its own, beside which the net can only warn. Setting the window then ends the test. */
+static void allow_for_an_emulator(void)
+{
+    if (tsi_os_thread_count() != 1) {
+        ts_set_deadlock_window(WINDOW);
+    }
+}
+
+static void call_idly(void *arg) { EXPECT_OK(ts_blocking_call(idle_task, arg)); }
+
+DEATH_TEST_IN(NO_SCHEDULER, the_schedulers_own_threads_do_not_put_the_abort_off, "deadlock_net", "\"never\"")
+{
+    allow_for_an_emulator();
+    for (int round = 0; round < 2; round++) {
+        test_restart(&(ts_scheduler_config){.workers = 2, .background_workers = 1});
+        EXPECT_OK(ts_join(launch_on_worker(0, call_idly, NULL)));
+    }
+    ts_signal_wait(ts_signal_create(&(ts_signal_options){.name = "never"}));
+}
+
+static void end_after_warning(void *signal)
+{
+    (void)signal;
+    await_warning();
+}
+
+DEATH_TEST_IN(NO_SCHEDULER, the_net_aborts_once_the_last_unknown_thread_has_ended, "deadlock_net", "\"decoded\"")
+{
+    allow_for_an_emulator();
+    ASSERT_OK(ts_scheduler_create(&(ts_scheduler_config){.single_threaded = true}));
+    wait_for_unknown_thread(end_after_warning);
+}
+
+/* ---- A window that the user has set ---- */
+
+DEATH_TEST_IN(SERIAL, setting_the_window_makes_the_report_fatal_beside_an_unknown_thread, "deadlock_net", "\"decoded\"")
+{
+    ts_set_deadlock_window(WINDOW);
+    wait_for_unknown_thread(trigger_after_warning);
+}
+
+static void trigger_late(void *signal)
+{
+    dawdle();
+    ts_signal_trigger(signal);
+}
+
+static void join_a_waiter(void *signal) { EXPECT_OK(ts_join(ts_launch(wait_task, signal, NULL))); }
+
+static void join_its_task(void *signal) { EXPECT_OK(ts_join(ts_signal_task(signal))); }
+
+static void wait_for_handler(ts_task_fn wait, ts_task_fn trigger, unsigned expected_warnings)
+{
+    ts_signal *signal = ts_signal_create(&(ts_signal_options){.name = "Ctrl-C", .async_signal_safe = true});
+    outside_thread thread;
+    listen_for_warnings();
+    ts_set_deadlock_window(WINDOW);
+    thread_start(&thread, trigger, signal);
+    wait(signal);
+    thread_join(&thread);
+    expect_warnings(expected_warnings, "awaits signal \"Ctrl-C\"");
+    ts_signal_release(signal);
+}
+
+TEST_IN(SERIAL, a_thread_may_wait_for_a_signal_handler_for_as_long_as_it_likes)
+{
+    wait_for_handler(wait_task, trigger_late, 0);
+    wait_for_handler(join_its_task, trigger_late, 0);
+}
+
+TEST_IN(SERIAL, a_task_that_waits_for_a_signal_handler_leaves_the_net_a_warning)
+{
+    wait_for_handler(join_a_waiter, trigger_after_warning, 1);
+}
+
+/* ---- Gates ---- */
+
+static void pass_gate(void *gate) { EXPECT_OK(ts_gate_next(gate)); }
+
+static void open_after_warning(void *gate)
+{
+    await_warning();
+    ts_gate_open(gate);
+}
+
+TEST_IN(SERIAL, a_main_thread_that_waits_for_work_behind_a_gate_is_warned)
+{
+    ts_gate *gate = ts_gate_create(&(ts_gate_options){.name = "frames"});
+    outside_thread thread;
+    listen_for_warnings();
+    ts_set_deadlock_window(WINDOW);
+    thread_start(&thread, open_after_warning, gate);
+    EXPECT_OK(ts_join(ts_launch(pass_gate, gate, NULL)));
+    thread_join(&thread);
+    expect_warnings(1, "the thread that opens a gate");
+    ts_gate_destroy(gate);
+}
+
+static void join_task(void *task) { EXPECT_OK(ts_join(task)); }
+
+TEST_IN(SERIAL, another_thread_may_wait_for_a_gate_while_the_main_thread_is_away)
+{
+    ts_gate *gate = ts_gate_create(NULL);
+    outside_thread thread;
+    listen_for_warnings();
+    ts_set_deadlock_window(WINDOW);
+    thread_start(&thread, join_task, ts_gate_next_async(gate));
+    dawdle();
+    ts_gate_open(gate);
+    thread_join(&thread);
+    expect_warnings(0, NULL);
+    ts_gate_destroy(gate);
+}
+
+static void abort_as_the_net_would(const char *report, void *user)
+{
+    (void)user;
+    fprintf(stderr, "ts: fatal: %s", report);
+    fflush(stderr);
+    tsi_os_abort();
+}
+
+DEATH_TEST_IN(NO_SCHEDULER, waiting_for_a_gate_that_no_thread_is_left_to_open_is_fatal, "deadlock_net",
+              "gate \"frames\"")
+{
+    if (tsi_os_thread_count() != 1) { /* Beside an emulator's threads, the warning has to do. */
+        tsi_outlet_set(&tsi_net_stall_outlet, abort_as_the_net_would, NULL);
+    }
+    ASSERT_OK(ts_scheduler_create(&(ts_scheduler_config){.workers = 2}));
+    ts_set_deadlock_window(WINDOW);
+    ts_join(ts_launch(pass_gate, ts_gate_create(&(ts_gate_options){.name = "frames"}), NULL));
+}
+
+#endif
