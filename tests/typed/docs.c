@@ -168,3 +168,13 @@ TEST_IN(NO_SCHEDULER, the_last_example_starts_no_worker)
     EXPECT(ts_scheduler_current_config().single_threaded);
     ts_scheduler_destroy();
 }
+
+TEST(ctrl_c_ends_a_wait)
+{
+    ts_signal *ctrl_c = handle_ctrl_c();
+    ts_task *waiter = launch_until_suspended(wait_task, ctrl_c, NULL);
+    EXPECT_EQ(raise(SIGINT), 0);
+    EXPECT_OK(ts_join(waiter));
+    EXPECT(signal(SIGINT, SIG_DFL) != SIG_ERR);
+    ts_signal_release(ctrl_c);
+}
