@@ -45,7 +45,7 @@ typedef struct ts_stage_options {
 
 /* Stages fn with a copy of the payload, which may be NULL if size is 0. TS_LIMIT at the journal's byte
  * limit; TS_INVALID once the journal is destroyed. On failure `destroy` is not called. Two producers
- * that are caught in a recorder that is not parallel are fatal. */
+ * at once in a recorder that is not parallel are fatal, though Shipping may miss them. */
 TS_API ts_status ts_stage(ts_recorder *recorder, ts_command_fn fn, const void *payload, size_t size,
                           const ts_stage_options *options);
 
@@ -62,7 +62,7 @@ TS_API void ts_stage_end(void *payload);
 TS_API void ts_stage_abandon(void *payload);
 
 /* Its commands stay staged. Never waits. Any thread may destroy a recorder that nobody is staging on,
- * before or after its Deferred or Versioned is destroyed, but not meanwhile. */
+ * even while or after its Deferred or Versioned is destroyed. */
 TS_API void ts_recorder_destroy(ts_recorder *recorder);
 
 TS_END_DECLS
@@ -90,7 +90,7 @@ TS_END_DECLS
     TS_RECORDER(type) { ts_recorder *recorder; }
 
 /* Begins the definition of `static void command(value, payload)`. The value is a TS_OUT; the payload
- * is a TS_IN, or a TS_OUT for a command that takes something out of it. */
+ * is a TS_IN, or a TS_OUT for a command that takes something out of it and is never replayed. */
 #define TS_COMMAND(command, value, payload) TS_APPLY_(TS_COMMAND_, command, TS_UNPACK_ value, TS_UNPACK_ payload)
 
 /* TS_STAGE(command, recorder, payload pointer, options) is ts_stage. */

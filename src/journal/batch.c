@@ -1,6 +1,9 @@
 /* The consumer's side of the lanes. The protocol is at the top of journal.h. Nothing here allocates, so
  * a commit that has started cannot fail. */
 #include "journal/journal.h"
+#include "platform/memcheck.h"
+
+#include <string.h>
 
 /* ---- Cutting; the journal's lock is held ---- */
 
@@ -168,6 +171,34 @@ void tsi_batch_apply(tsi_journal *journal, void *value)
             apply_segment(lane->segment, value);
         }
     }
+}
+
+/* ---- Checking ---- */
+
+/* Each step can be undone, so a change to any one word changes the result. */
+static uint64_t add_payloads(uint64_t sum, tsi_lane_segment rest)
+{
+    for (tsi_command *command; (command = next_command(&rest)) != NULL;) {
+        const tsi_long_command *whole = command->is_long ? as_long(command) : NULL;
+        const char *end = whole && whole->annex ? whole->annex->end : (char *)command + command->length;
+        for (const char *at = whole ? whole->payload : command + 1; at < end; at += sizeof sum) {
+            uint64_t word = 0;
+            memcpy(&word, at, sizeof word);
+            sum = ((sum << 5 | sum >> 59) ^ word) * 0x9E3779B97F4A7C15U;
+        }
+    }
+    return sum;
+}
+
+uint64_t tsi_batch_checksum(const tsi_journal *journal)
+{
+    uint64_t sum = 0;
+    for (const ts_recorder *recorder = journal->batch; recorder; recorder = recorder->next_in_batch) {
+        for (const tsi_lane *lane = tsi_newest_lane(recorder); lane; lane = lane->next) {
+            sum = add_payloads(sum, lane->segment);
+        }
+    }
+    return tsi_as_defined(sum);
 }
 
 /* ---- Retiring ---- */

@@ -1,5 +1,6 @@
 /* The lives of a journal and its recorders. A recorder is freed by whoever finds it released, in no
- * batch and with nothing staged; each looks under the lock, so exactly one does. */
+ * batch and with nothing staged; each looks under the lock, so exactly one does. It keeps the journal's
+ * memory, and so that lock, until then. So the two may be destroyed in any order, or at once. */
 #include "journal/journal.h"
 
 #include <string.h>
@@ -93,6 +94,7 @@ ts_recorder *tsi_recorder_create(tsi_journal *journal, const ts_recorder_options
     recorder->seat_count = seat_count;
     TSI_HOOK(tsi_tag_set(recorder, TSI_RECORDER_TAG, &recorder->site, recorder->name));
 
+    tsi_add(&journal->references, 1);
     tsi_lock_acquire(&journal->lock);
     tsi_list_append(&journal->recorders, &recorder->in_journal);
     tsi_lock_release(&journal->lock);
@@ -135,7 +137,22 @@ static void close_recorder(ts_recorder *recorder)
         tsi_blocks_refund(blocks, tsi_load(&lane->charged) - tsi_load(&lane->refunded));
         tsi_free(tsi_thread_self()->cache, lane);
     }
-    recorder->journal = NULL;
+    recorder->closed = true;
+}
+
+static void drop_reference(tsi_journal *journal)
+{
+    if (tsi_subtract(&journal->references, 1) == 1) {
+        tsi_blocks_free_spares(&journal->blocks);
+        tsi_free(NULL, journal);
+    }
+}
+
+static void free_recorder(ts_recorder *recorder)
+{
+    tsi_journal *journal = recorder->journal;
+    tsi_free(tsi_thread_self()->cache, recorder);
+    drop_reference(journal);
 }
 
 /* The caller has the journal's lock, which this releases. */
@@ -149,7 +166,7 @@ static void free_if_spent(ts_recorder *recorder)
     tsi_lock_release(&journal->lock);
     if (spent) {
         close_recorder(recorder);
-        tsi_free(tsi_thread_self()->cache, recorder);
+        free_recorder(recorder);
     }
 }
 
@@ -163,13 +180,17 @@ void tsi_recorder_leave_batch(ts_recorder *recorder)
 void ts_recorder_destroy(ts_recorder *recorder)
 {
     TSI_HOOK(tsi_tag_check(recorder, TSI_RECORDER_TAG, "ts_recorder_destroy", NULL));
-    if (!recorder || !recorder->journal) {
-        tsi_free(tsi_thread_self()->cache, recorder);
+    if (!recorder) {
+        return;
+    }
+    tsi_lock_acquire(&recorder->journal->lock);
+    if (recorder->closed) {
+        tsi_lock_release(&recorder->journal->lock);
+        free_recorder(recorder);
         return;
     }
     check_unused(recorder, "ts_recorder_destroy");
     TSI_HOOK(tsi_tag_of(recorder)->kind |= TSI_TAG_FREED); /* its commands may keep it alive */
-    tsi_lock_acquire(&recorder->journal->lock);
     recorder->released = true;
     free_if_spent(recorder);
 }
@@ -194,6 +215,7 @@ tsi_journal *tsi_journal_create(size_t size, const char *kind, const char *name,
     journal->kind = kind;
     journal->name = tsi_name_store((char *)journal + size, name);
     journal->site = site;
+    tsi_store(&journal->references, 1);
     tsi_store(&journal->users, 1);
     return journal;
 }
@@ -223,6 +245,7 @@ static void wait_for_users(tsi_journal *journal, const char *call)
 void tsi_journal_drain(tsi_journal *journal, const char *call)
 {
     wait_for_users(journal, call);
+    tsi_lock_acquire(&journal->lock);
     TSI_LIST_EACH(node, &journal->recorders) {
         const ts_recorder *recorder = TSI_CONTAINER(node, ts_recorder, in_journal);
         check_unused(recorder, call);
@@ -232,6 +255,7 @@ void tsi_journal_drain(tsi_journal *journal, const char *call)
                       call, tsi_journal_label(journal).text, tsi_recorder_label(recorder).text);
         }
     }
+    tsi_lock_release(&journal->lock);
     while (tsi_batch_cut(journal)) {
         tsi_batch_retire(journal);
     }
@@ -239,10 +263,13 @@ void tsi_journal_drain(tsi_journal *journal, const char *call)
 
 void tsi_journal_free(tsi_journal *journal)
 {
+    TSI_HOOK(tsi_tag_of(journal)->kind |= TSI_TAG_FREED); /* its recorders may keep it alive */
+    tsi_lock_acquire(&journal->lock);
     for (tsi_node *node; (node = tsi_list_pop(&journal->recorders)) != NULL;) {
         close_recorder(TSI_CONTAINER(node, ts_recorder, in_journal));
     }
+    tsi_lock_release(&journal->lock);
     tsi_failure_release(tsi_failure_take(&journal->refusal));
     tsi_blocks_free_spares(&journal->blocks);
-    tsi_free(NULL, journal);
+    drop_reference(journal);
 }

@@ -88,12 +88,13 @@ typedef struct tsi_lane {
 
 /* Followed in its block by its name. */
 struct ts_recorder {
-    struct tsi_journal *journal; /* NULL once that is closed */
+    struct tsi_journal *journal;
     struct tsi_lane *first_lane;
     tsi_atomic lanes; /* All of them. This stack and the next only grow. */
     tsi_atomic common_lanes;
     bool parallel;
     bool sorted;
+    bool closed; /* Its journal has been destroyed. Set under the journal's lock. */
     const char *name;
     ts_site site;
 
@@ -125,7 +126,8 @@ typedef struct tsi_journal {
 
     tsi_first_failure refusal;
 
-    tsi_atomic users; /* Counts the work that will touch it, plus one until it is drained. */
+    tsi_atomic references; /* To its memory: one for each recorder, plus one until it is destroyed. */
+    tsi_atomic users;      /* Counts the work that will touch it, plus one until it is drained. */
     tsi_waiter *drainer;
 } tsi_journal;
 
@@ -176,6 +178,9 @@ TSI_COLD tsi_label tsi_recorder_label(const ts_recorder *recorder);
 bool tsi_batch_cut(tsi_journal *journal);
 
 void tsi_batch_apply(tsi_journal *journal, void *value);
+
+/* Of the bytes of its payloads. */
+uint64_t tsi_batch_checksum(const tsi_journal *journal);
 
 /* Destroys the payloads and recycles the blocks. */
 void tsi_batch_retire(tsi_journal *journal);

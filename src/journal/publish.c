@@ -20,6 +20,7 @@
  * once, so that outside readers carry on and the order above holds, and takes the objects again only
  * for the swap. */
 #include "graph/graph.h"
+#include "journal/replay.h"
 #include "journal/versioned.h"
 
 #include <string.h>
@@ -138,7 +139,7 @@ static void replay(publication *publish, const tsi_float_mode *mode)
 {
     ts_versioned *self = publish->versioned;
     tsi_float_mode_restore(mode);
-    tsi_batch_apply(&self->journal, self->objects[TSI_HIDDEN]->value);
+    tsi_batch_replay(&self->journal, hidden_use(self), publish->site);
     tsi_batch_retire(&self->journal);
     if (self->options.hash) {
         finish_resync(publish);
@@ -146,6 +147,19 @@ static void replay(publication *publish, const tsi_float_mode *mode)
 }
 
 /* ---- Applying and swapping ---- */
+
+/* Where there is a `hash`, that judges whether the replicas agree. */
+static void apply(ts_versioned *self, void *value)
+{
+    const bool checks = TS_SAFETY_CHECKS && self->options.resync == TS_RESYNC_REPLAY && !self->options.hash;
+    const uint64_t before = checks ? tsi_batch_checksum(&self->journal) : 0;
+    tsi_batch_apply(&self->journal, value);
+    if (checks && tsi_batch_checksum(&self->journal) != before) {
+        tsi_fatal("a command of %s has changed its payload, so its replay would make the replicas differ\n"
+                  "  fix: copy from the payload and leave it as it is, or use TS_RESYNC_COPY",
+                  tsi_journal_label(&self->journal).text);
+    }
+}
 
 static void swap(ts_versioned *self, uint64_t time_ns)
 {
@@ -188,7 +202,7 @@ static void publish_body(void *const objects[], void *arg)
     }
     tsi_float_mode mode;
     tsi_float_mode_get(&mode);
-    tsi_batch_apply(&self->journal, objects[0]);
+    apply(self, objects[0]);
     if (self->options.resync != TS_RESYNC_REPLAY) {
         tsi_batch_retire(&self->journal);
     }

@@ -1,5 +1,5 @@
 /* The producer's side of a lane. The protocol is at the top of journal.h. */
-#include "journal/journal.h"
+#include "journal/replay.h"
 
 #include <string.h>
 
@@ -15,7 +15,7 @@ _Static_assert(sizeof(tsi_command) % TSI_MAX_ALIGN == 0 && LONG_HEAD % TSI_MAX_A
 static TSI_COLD ts_status refuse(const ts_recorder *recorder, ts_status status, const char *cause)
 {
     tsi_error_record(status, "cannot stage on %s: %s", tsi_recorder_label(recorder).text, cause);
-    if (recorder->journal) {
+    if (!recorder->closed) {
         tsi_journal_keep_refusal(recorder->journal);
     }
     return status;
@@ -90,7 +90,8 @@ static inline tsi_lane *enter_lane(ts_recorder *recorder, bool may_wait)
 {
     if (!recorder->parallel) {
         tsi_lane *lane = recorder->first_lane;
-        if (!enter_own_lane(lane)) {
+        /* Plain loads and stores would miss two producers that enter at the same moment. */
+        if (TS_SAFETY_CHECKS ? !tsi_cas(&lane->busy, false, true) : !enter_own_lane(lane)) {
             report_second_producer(recorder);
         }
         return lane;
@@ -192,7 +193,7 @@ static ts_status check(const ts_recorder *recorder, ts_command_fn fn, const ts_s
         return tsi_error_of_null("ts_stage");
     }
     const char *complaint = NULL;
-    if (!recorder->journal) {
+    if (recorder->closed) {
         complaint = "its Deferred or Versioned has been destroyed";
     } else if (!fn) {
         complaint = "fn is NULL";
@@ -239,6 +240,9 @@ static void *begin(ts_recorder *recorder, ts_command_fn fn, size_t size, const t
         }
     }
     void *payload = align_pointer(annex ? annex->data + TSI_MAX_ALIGN : lane->cursor + LONG_HEAD, alignment);
+    if (annex) {
+        annex->end = (char *)payload + tsi_align_up(size, TSI_MAX_ALIGN);
+    }
     *(tsi_long_command *)(void *)lane->cursor = (tsi_long_command){
         .head = {.fn = fn, .length = (uint32_t)length, .is_long = true},
         .payload = payload,
@@ -273,6 +277,13 @@ void ts_stage_end(void *payload)
     }
     tsi_lane *lane = *lane_word(payload);
     const tsi_long_command *draft = draft_of(lane, payload, "ts_stage_end");
+    if (tsi_is_replaying()) {
+        if (draft->destroy) {
+            draft->destroy(payload);
+        }
+        ts_stage_abandon(payload);
+        return;
+    }
     if (draft->annex) {
         note_charge(lane, draft->annex);
     }
@@ -329,8 +340,8 @@ ts_status ts_stage(ts_recorder *recorder, ts_command_fn fn, const void *payload,
                    const ts_stage_options *options)
 {
     TSI_HOOK(tsi_tag_check(recorder, TSI_RECORDER_TAG, "ts_stage", NULL));
-    if (TSI_UNLIKELY(options || !recorder || !recorder->journal || recorder->sorted || !fn || !payload ||
-                     size > MOST_IN_LINE)) {
+    if (TSI_UNLIKELY(options || !recorder || recorder->closed || recorder->sorted || !fn || !payload ||
+                     size > MOST_IN_LINE || tsi_is_replaying())) {
         return stage_long(recorder, fn, payload, size, options);
     }
     const size_t length = sizeof(tsi_command) + tsi_align_up(size, TSI_MAX_ALIGN);

@@ -21,7 +21,7 @@ function(ts_choose_back_end result option requirements)
     set(${result} ${choice} PARENT_SCOPE)
 endfunction()
 
-set(sources exceptions.c rough_clock.c)
+set(sources memcheck.c exceptions.c rough_clock.c)
 set(definitions "")
 set(libraries "")
 set(embedded_objects "")

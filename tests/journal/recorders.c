@@ -49,6 +49,32 @@ TEST(a_recorder_may_be_released_after_its_journal)
     page_destroy((page){.object = p.object, .recorder = p.recorder});
 }
 
+enum { DOOMED = 50 };
+
+static void destroy_recorder_at(size_t index, void *recorders)
+{
+    ts_recorder_destroy(((ts_recorder **)recorders)[index]);
+}
+
+TEST(recorders_may_be_released_while_their_journal_is_destroyed)
+{
+    ts_group *group = ts_group_create(NULL);
+    for (int round = 0; round < 200; round++) {
+        const page p = page_create(NULL, NULL);
+        ts_recorder *recorders[DOOMED];
+        for (size_t i = 0; i < DOOMED; i++) {
+            recorders[i] = ts_deferred_create_recorder(p.deferred, NULL);
+            stage_letters(recorders[i], "x");
+        }
+        ASSERT_OK(ts_deferred_commit(p.deferred, NULL));
+        ck_assert_uint_eq(strlen(text_of(p.object).letters), DOOMED);
+        ASSERT_OK(ts_group_launch_bulk(group, DOOMED, destroy_recorder_at, (void *)recorders, NULL));
+        page_destroy(p);
+        ASSERT_OK(ts_group_wait(group));
+    }
+    ts_group_destroy(group);
+}
+
 TEST_IN(NO_SCHEDULER, staging_and_committing_need_no_scheduler)
 {
     const page p = page_create(NULL, &parallel);

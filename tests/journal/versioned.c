@@ -191,6 +191,39 @@ DUAL_TEST(every_kind_of_publish_is_done_with_its_commands_when_it_ends)
     }
 }
 
+typedef struct follow_up {
+    ts_recorder *own;
+    ts_recorder *other;
+    tally counts;
+} follow_up;
+
+static void stage_e(void *recorder) { stage_letters(recorder, "e"); }
+
+static void stage_follow_ups(void *arg)
+{
+    follow_up *self = arg;
+    stage_letters(self->own, "f");
+    EXPECT_OK(ts_parallel_invoke(&(ts_branch){stage_e, self->other}, 1, NULL));
+    EXPECT_OK(stage_tally(self->other, &self->counts));
+}
+
+DUAL_TEST(what_a_replayed_command_stages_is_staged_once)
+{
+    const book b = plain_book();
+    const page events = page_create(NULL, NULL);
+    follow_up both = {.own = b.recorder, .other = events.recorder};
+    stage_call(b.recorder, stage_follow_ups, &both);
+    publish_letters(b, "a");
+    publish_letters(b, "b");
+    EXPECT_OK(ts_deferred_commit(events.deferred, NULL));
+    EXPECT_LETTERS(b.front, "afb");
+    EXPECT_LETTERS(events.object, "e");
+    EXPECT_EQ(counter_get(&both.counts.applied), 1);
+    EXPECT_EQ(counter_get(&both.counts.destroyed), 2);
+    page_destroy(events);
+    book_destroy(b);
+}
+
 TEST(overwrite_starts_each_batch_from_the_version_before_the_front)
 {
     const book b = book_create((ts_versioned_options){.resync = TS_RESYNC_OVERWRITE});
@@ -333,6 +366,32 @@ DEATH_TEST(a_replay_that_diverges_is_fatal, "Versioned \"book\"", "diverged", "v
     publish_letters(b, "");
     book_destroy(b);
 }
+
+#if TS_SAFETY_CHECKS
+DEATH_TEST_IN(ONE_WORKER, a_replayed_command_that_changes_its_payload_is_fatal, "Versioned \"book\"",
+              "changed its payload")
+{
+    const book b = plain_book();
+    ts_stage(b.recorder, append_and_change, "b", 1, NULL);
+    publish_letters(b, "a");
+}
+
+enum { LARGE = 5001 };
+
+static void change_last_byte(void *value, void *payload)
+{
+    (void)value;
+    ((char *)payload)[LARGE - 1]++;
+}
+
+DEATH_TEST_IN(ONE_WORKER, a_replayed_command_that_changes_the_end_of_a_large_payload_is_fatal, "changed its payload")
+{
+    static const char payload[LARGE];
+    const book b = plain_book();
+    ts_stage(b.recorder, change_last_byte, payload, sizeof payload, &(ts_stage_options){.alignment = 256});
+    publish_letters(b, "");
+}
+#endif
 
 /* ---- The previous version ---- */
 
