@@ -230,6 +230,36 @@ uint64_t tsi_net_poll(uint64_t deadline);
 /* Work is becoming ready that only one thread may run. Not under the pool's lock. */
 void tsi_net_alert(void);
 
+/* How long some code has polled: see harness/spins.c. */
+typedef struct tsi_polling {
+    uint64_t began; /* when its latest poll did; 0: there is none, and the rest is not initialised */
+    uint64_t ended;
+    uint64_t lasted; /* of the present window */
+    int64_t lead;    /* how many more polls in that have followed the one before at once than have not */
+    bool has_yielded, has_slept, was_unguarded;
+    bool is_reported;
+} tsi_polling;
+
+typedef enum tsi_poll_kind {
+    TSI_POLL_YIELD,
+    TSI_POLL_SLEEP,
+    TSI_POLL_LOOK,   /* It lets nothing else run, and needs no tsi_on_poll_ended. */
+    TSI_POLL_FOR_END /* A look at whether the scheduler runs, or a wait that its end cancels. */
+} tsi_poll_kind;
+
+void tsi_on_poll_begun(tsi_poll_kind kind);
+void tsi_on_poll_ended(void);
+
+/* A body that has polled waits for something, which is no poll. */
+void tsi_on_spinner_waits(struct tsi_body *body);
+
+/* The start of a ts_pump, and the end of each stretch of main-thread jobs in it. */
+void tsi_on_pump_begun(void);
+void tsi_on_pump_goes_on(unsigned jobs);
+
+/* Each time that ts_worker_index finds none free. The record starts as all zero. */
+void tsi_on_index_awaited(tsi_polling *spin);
+
 /* tsi_os_park, for an outside thread that waits. */
 #if TS_ENABLED_RULES & TS_RULE_DEADLOCK_NET
 void tsi_park_under_net(tsi_atomic32 *word, unsigned expected, uint64_t deadline);

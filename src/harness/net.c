@@ -74,7 +74,7 @@ static bool pool_is_idle(size_t *progress)
 {
     tsi_pool *pool = &tsi_the_pool;
     tsi_pool_lock();
-    bool idle = ts_scheduler_running() && !tsi_work_visible() && pool->unseated == 0 &&
+    bool idle = tsi_scheduler_is_running() && !tsi_work_visible() && pool->unseated == 0 &&
                 !has_work(tsi_dedicated_mailbox(TS_AFFINITY_MAIN)) &&
                 !has_work(tsi_dedicated_mailbox(TS_AFFINITY_BACKGROUND));
     *progress += tsi_load(&pool->unseated_jobs_started);

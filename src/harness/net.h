@@ -1,4 +1,4 @@
-/* What the two halves of deadlock_net share: net.c, which may be fatal, and stall.c, which never is. */
+/* What the parts of deadlock_net share: net.c, which may be fatal, and stall.c and spins.c, which never are. */
 #ifndef TSI_NET_H
 #define TSI_NET_H
 

@@ -31,14 +31,22 @@ static bool main_thread_is_in_ts(void)
     return has_parked || tsi_running_on(TSI_MAIN_THREAD, NULL);
 }
 
+static bool is_thread_awaiting_work(const tsi_wait_record *record)
+{
+    const tsi_wait *wait = record->wait;
+    return !tsi_record_is_task(record) && (wait->task_count > 0 || wait->group) && !wait->may_end_early;
+}
+
 bool tsi_ready_work_is_held_up(const tsi_wait_record *frozen)
 {
+    bool is_awaited = false;
     for (; frozen; frozen = frozen->next_frozen) {
         if (tsi_record_awaits_thread(frozen) && frozen->waiter->fiber->destination != main_mailbox()) {
             return true;
         }
+        is_awaited |= is_thread_awaiting_work(frozen);
     }
-    return tsi_mailbox_has_work(main_mailbox()) && main_thread_is_in_ts();
+    return tsi_mailbox_has_work(main_mailbox()) && (is_awaited || main_thread_is_in_ts());
 }
 
 /* ---- Describing it ---- */

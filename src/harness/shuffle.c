@@ -71,7 +71,7 @@ ts_status tsi_shuffle_configure(ts_scheduler_config *config)
 bool tsi_shuffle_compiles(void)
 {
     uint64_t seed = 0;
-    if (ts_scheduler_running() || !read_environment(&seed) || seed == 0) {
+    if (tsi_scheduler_is_running() || !read_environment(&seed) || seed == 0) {
         return !tsi_takes_shortcuts();
     }
     tsi_cas(&generator, 0, seed);
@@ -109,7 +109,7 @@ void tsi_shuffle_switch(void)
 {
     static const tsi_job_type alarm_type = {.run = ring};
     tsi_thread *thread = tsi_thread_self();
-    if (draw() & tsi_load(&switch_mask) || !ts_scheduler_running()) {
+    if (draw() & tsi_load(&switch_mask) || !tsi_scheduler_is_running()) {
         return;
     }
     if (thread->fiber) {

@@ -44,23 +44,39 @@ static size_t count_progress(void)
     const tsi_pool *pool = &tsi_the_pool;
     size_t progress = tsi_waits_outside_count() + tsi_load(&pool->unseated_jobs_started);
     tsi_pool_lock();
-    for (unsigned i = 0; ts_scheduler_running() && i < pool->seat_count; i++) {
+    for (unsigned i = 0; tsi_scheduler_is_running() && i < pool->seat_count; i++) {
         progress += tsi_load(&pool->seats[i].jobs_started);
     }
     tsi_pool_unlock();
     return progress;
 }
 
-static void describe(tsi_report *report, const tsi_wait_record *frozen)
+/* Without workers the one seat is like a thread: whoever has it holds up every other caller. */
+static bool caller_awaits_seat(void)
+{
+    tsi_pool_lock();
+    const bool awaits = tsi_scheduler_settings.config.single_threaded && tsi_the_pool.requests.first;
+    tsi_pool_unlock();
+    return awaits;
+}
+
+static void describe(tsi_report *report, const tsi_wait_record *frozen, bool seat_is_awaited)
 {
     tsi_report_add(report,
                    "ts: warning: deadlock_net: work is ready but stuck behind its thread, and for %llu ms no job has "
                    "started. This is a deadlock unless that thread is only slow, so ts keeps waiting\n",
                    (unsigned long long)(watch.stalled_for / (TSI_SECOND / 1000)));
     tsi_dump_frozen(report, frozen);
+    if (seat_is_awaited) {
+        tsi_report_add(report, "  there are no workers, and a caller waits for the body that another is running\n"
+                               "  fix: that body may be blocked on a lock of the caller's, so hold none that bodies "
+                               "take across a loop or any other wait\n");
+        return;
+    }
     tsi_report_add(report, "  fix: do not hold a lock across a wait in ts; set may_migrate on the body that is ready; "
                            "or make the call that blocks through ts_blocking_call. An outside thread must wait in ts "
-                           "or call ts_pump until its pinned tasks have ended\n");
+                           "or call ts_pump until its pinned tasks have ended, and the main thread for as long as "
+                           "others wait for its work\n");
 }
 
 /* Returns whether another sample is needed. Freezing is slow, so a pool that is starting jobs is spared it. */
@@ -75,12 +91,13 @@ static bool take_sample(tsi_report *report, uint64_t limit, uint64_t gap)
     if (watch.has_reported) {
         return false;
     }
+    const bool seat_is_awaited = caller_awaits_seat();
     tsi_wait_record *frozen = tsi_waits_freeze();
-    const bool stalled = tsi_ready_work_is_held_up(frozen);
+    const bool stalled = seat_is_awaited || tsi_ready_work_is_held_up(frozen);
     watch.stalled_for = stalled && watch.was_stalled ? watch.stalled_for + gap : 0;
     watch.was_stalled = stalled;
     if (watch.stalled_for >= limit) {
-        describe(report, frozen);
+        describe(report, frozen, seat_is_awaited);
         watch.has_reported = true;
     }
     tsi_waits_thaw(frozen);

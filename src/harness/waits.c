@@ -11,6 +11,7 @@
 #include "harness/waits.h"
 
 #include "harness/threads.h"
+#include "scheduler/roles/roles.h"
 
 #if TSI_WATCHING
 
@@ -56,6 +57,7 @@ void tsi_on_wait_begun(const tsi_body *body, tsi_waiter *waiter, const tsi_wait 
         tsi_store_release(&record->state, WAITING); /* with the inspector's compare-and-swap */
     } else {
         change_outside_threads(tsi_list_append, record);
+        TSI_NET_HOOK(if (tsi_mailbox_has_work(tsi_dedicated_mailbox(TS_AFFINITY_MAIN))) { tsi_net_alert(); });
     }
     TSI_CYCLE_HOOK(tsi_cycles_alert());
 }

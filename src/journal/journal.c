@@ -71,7 +71,7 @@ ts_recorder *tsi_recorder_create(tsi_journal *journal, const ts_recorder_options
 {
     static const ts_recorder_options defaults;
     options = options ? options : &defaults;
-    const size_t seats = ts_scheduler_running() ? ts_worker_count() : TS_MAX_WORKERS;
+    const size_t seats = tsi_scheduler_is_running() ? ts_worker_count() : TS_MAX_WORKERS;
     const size_t seat_count = options->parallel ? seats : 0;
     const size_t name_at = sizeof(ts_recorder) + seat_count * sizeof(tsi_lane *);
     ts_recorder *recorder = tsi_block_allocate(tsi_thread_self()->cache, name_at + tsi_name_size(options->name));

@@ -125,7 +125,7 @@ static ts_task *queue_on_hidden(publication *publish, ts_body_fn body, ts_destro
 static void start_copy(publication *publish)
 {
     publish->versioned->stale = true;
-    if (ts_scheduler_running()) {
+    if (tsi_scheduler_is_running()) {
         const ts_priority priority = tsi_body_current(tsi_thread_self())->priority;
         tsi_journal_add_user(&publish->versioned->journal);
         ts_task_release(queue_on_hidden(publish, resync_body, end_resync, priority, NULL));

@@ -143,6 +143,7 @@ static inline void call_chunk(const loop *self, const chunk *next, tsi_body *bod
     if (TSI_UNLIKELY(self->vacates)) {
         tsi_seat_vacate(tsi_thread_self(), tsi_body_priority(body));
     }
+    TSI_NET_HOOK(body->spin.began = 0);
     self->fn(next->items.begin, next->items.end, next->slot, self->task.arg);
     tsi_body_finish(body);
     if (TSI_UNLIKELY(self->vacates)) {

@@ -102,6 +102,7 @@ void ts_guard_end(void)
     body->guards = self->open.earlier;
     tsi_body_loses_rights(body);
     TSI_AUDIT(guard_ended(body));
+    TSI_NET_HOOK(body->spin.was_unguarded = true);
     tsi_turn_release(&self->turn);
     tsi_free(thread->cache, self);
     TSI_SHUFFLE_POINT();

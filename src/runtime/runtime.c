@@ -143,5 +143,5 @@ void ts_scheduler_destroy(void)
 
 ts_scheduler_config ts_scheduler_current_config(void)
 {
-    return ts_scheduler_running() ? tsi_scheduler_settings.config : (ts_scheduler_config){0};
+    return tsi_scheduler_is_running() ? tsi_scheduler_settings.config : (ts_scheduler_config){0};
 }

@@ -397,9 +397,13 @@ static TSI_NOINLINE void wait_on_own_stack(tsi_thread *thread, tsi_waiter *waite
 void ts_pump(void)
 {
     tsi_thread *thread = tsi_thread_self();
-    if (!thread->role) {
-        visit(thread, &(tsi_join){0});
+    if (thread->role) {
+        TSI_NET_HOOK(tsi_on_poll_begun(TSI_POLL_LOOK));
+        return;
     }
+    TSI_NET_HOOK(tsi_on_pump_begun(); thread->is_pumping = true);
+    visit(thread, &(tsi_join){0});
+    TSI_NET_HOOK(thread->is_pumping = false);
 }
 
 void tsi_pump_briefly(tsi_thread *thread, unsigned most_yields)
@@ -407,7 +411,7 @@ void tsi_pump_briefly(tsi_thread *thread, unsigned most_yields)
     if (!thread->role) {
         thread->yields_left = most_yields;
         thread->is_yielding = most_yields == 0;
-        ts_pump();
+        visit(thread, &(tsi_join){0});
         thread->yields_left = 0;
         thread->is_yielding = false;
     }

@@ -23,9 +23,13 @@ void tsi_scheduler_missing(const char *call, ts_site site)
               tsi_label_of(call, NULL, site).text);
 }
 
-bool ts_scheduler_running(void) { return tsi_load_acquire(&tsi_scheduler_settings.running); }
+bool ts_scheduler_running(void)
+{
+    TSI_NET_HOOK(tsi_on_poll_begun(TSI_POLL_FOR_END));
+    return tsi_scheduler_is_running();
+}
 
-unsigned ts_worker_count(void) { return ts_scheduler_running() ? tsi_slot_count() : 0; }
+unsigned ts_worker_count(void) { return tsi_scheduler_is_running() ? tsi_slot_count() : 0; }
 
 unsigned tsi_seat_index(const tsi_seat *seat) { return seat->index; }
 

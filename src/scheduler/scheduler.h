@@ -12,9 +12,12 @@ void tsi_scheduler_stop(void);
 
 TSI_NORETURN TSI_COLD void tsi_scheduler_missing(const char *call, ts_site site);
 
+/* ts_scheduler_running for ts's own use, which the deadlock net does not take for a poll. */
+static inline bool tsi_scheduler_is_running(void) { return tsi_load_acquire(&tsi_scheduler_settings.running); }
+
 static inline void tsi_scheduler_require(const char *call, ts_site site)
 {
-    if (TSI_UNLIKELY(!tsi_load_acquire(&tsi_scheduler_settings.running))) {
+    if (TSI_UNLIKELY(!tsi_scheduler_is_running())) {
         tsi_scheduler_missing(call, site);
     }
 }

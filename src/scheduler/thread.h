@@ -99,8 +99,9 @@ struct tsi_thread {
     unsigned duty_jobs;    /* that it has taken lately */
     tsi_reader duty_reader;
 
-    bool is_yielding;     /* It is in tsi_pump_briefly, which should now end. */
-    unsigned yields_left; /* Until `is_yielding` is set; 0 if yields are not being counted. */
+    TSI_WATCH_FIELD(bool is_pumping) /* It is in ts_pump itself. */
+    bool is_yielding;                /* It is in tsi_pump_briefly, which should now end. */
+    unsigned yields_left;            /* Until `is_yielding` is set; 0 if yields are not being counted. */
 
     bool is_counted;                /* among the pool's `unseated` */
     bool is_lending;                /* among its `lenders` */

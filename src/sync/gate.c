@@ -81,6 +81,7 @@ void ts_gate_open(ts_gate *gate)
 ts_status ts_gate_next_at(ts_site site, ts_gate *gate)
 {
     TSI_HOOK(tsi_tag_check(gate, TSI_GATE_TAG, "ts_gate_next", site));
+    TSI_NET_HOOK(tsi_on_poll_begun(TSI_POLL_FOR_END));
     return gate ? tsi_latch_wait(&gate->latch, "ts_gate_next", site) : tsi_error_of_null("ts_gate_next");
 }
 

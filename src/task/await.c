@@ -246,6 +246,7 @@ ts_status ts_poll(const ts_task *task)
     }
     TSI_HOOK(tsi_task_check(task, "ts_poll", NULL));
     if (tsi_task_status(task) == TS_PENDING) {
+        TSI_NET_HOOK(tsi_on_poll_begun(TSI_POLL_LOOK));
         tsi_pump_without_workers();
     }
     return reported(task, tsi_task_status(task));

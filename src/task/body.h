@@ -82,6 +82,7 @@ typedef struct tsi_body {
     unsigned blocking;            /* its own open blocking scopes */
     tsi_body_kind kind;
     TSI_WATCH_FIELD(uint64_t relaxed) /* its open scopes: see harness/rules.c */
+    TSI_WATCH_FIELD(tsi_polling spin)
     TSI_HARNESS_FIELD(tsi_audit_mark audit)
     TSI_HARNESS_FIELD(tsi_passes passes)
 } tsi_body;
@@ -146,6 +147,7 @@ static inline void tsi_body_init_own(tsi_body *body, tsi_body_kind kind, const c
     body->failure = NULL;
     body->kind = kind;
     TSI_WATCH_HOOK(body->relaxed = 0);
+    TSI_NET_HOOK(body->spin.began = 0);
     TSI_HOOK(body->audit = (tsi_audit_mark){0});
     tsi_body_loses_rights(body);
 }

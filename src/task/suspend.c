@@ -97,6 +97,7 @@ void tsi_body_wait(tsi_body *body, tsi_waiter *waiter, const tsi_wait *wait)
         before_suspending(fiber);
     }
     TSI_WATCH_HOOK(tsi_on_wait_begun(body, waiter, wait));
+    TSI_NET_HOOK(if (body->spin.began && !wait->is_sleep) { tsi_on_spinner_waits(body); });
     tsi_heir heir;
     const ts_priority priority = tsi_heir_begin(&heir, body, wait, fiber);
     const tsi_wait_note note = tsi_throttle_wait_begins(body, wait, fiber != NULL);
@@ -192,7 +193,7 @@ void tsi_runner_give_way(const tsi_body *body, const tsi_job *own)
     }
 }
 
-void ts_yield(void)
+static void yield(void)
 {
     /* A switch outside any task would wait for the seat. The yield itself is enough there. */
     TSI_HOOK(if (tsi_thread_self()->fiber) { TSI_SHUFFLE_POINT(); });
@@ -218,4 +219,11 @@ void ts_yield(void)
         tsi_look_soon(thread->seat);
         tsi_body_requeue(body, thread, NULL);
     }
+}
+
+void ts_yield(void)
+{
+    TSI_NET_HOOK(tsi_on_poll_begun(TSI_POLL_YIELD));
+    yield();
+    TSI_NET_HOOK(tsi_on_poll_ended());
 }

@@ -98,7 +98,10 @@ ts_status tsi_wait_until(uint64_t deadline, ts_token *token, const char *call, t
 {
     const terms given = {
         .wait = {.call = call, .site = site, .is_sleep = true}, .timed = true, .deadline = deadline, .token = token};
-    return run_race(&given, NULL) == EXPIRED ? TS_OK : TS_CANCELLED;
+    TSI_NET_HOOK(tsi_on_poll_begun(TSI_POLL_FOR_END); tsi_on_poll_begun(TSI_POLL_SLEEP));
+    const outcome result = run_race(&given, NULL);
+    TSI_NET_HOOK(tsi_on_poll_ended());
+    return result == EXPIRED ? TS_OK : TS_CANCELLED;
 }
 
 /* ---- Waiting for tasks ---- */

@@ -27,7 +27,7 @@ static void play(void (*program)(void), bool with_fix)
 
 #define CASE(name, ...) \
     static void name(void); \
-    DEATH_TEST_IN(SERIAL, name##_is_told_its_fix, __VA_ARGS__) { play(name, false); } \
+    DEATH_TEST_IN(ONE_WORKER, name##_is_told_its_fix, __VA_ARGS__) { play(name, false); } \
     TEST(name##_is_cured_by_its_fix) { play(name, true); } \
     static void name(void)
 

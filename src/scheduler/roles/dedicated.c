@@ -100,6 +100,7 @@ bool tsi_serve_duty(tsi_thread *thread)
     thread->role = role;
     thread->joins = thread->saved_joins;
     tsi_note_latest_join(thread);
+    TSI_NET_HOOK(if (thread->is_pumping) { tsi_on_pump_goes_on(thread->duty_jobs); });
     return true;
 }
 

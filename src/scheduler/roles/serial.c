@@ -107,6 +107,7 @@ tsi_job *tsi_serial_idle(tsi_thread *thread, unsigned seen)
         tsi_stand_down(thread);
     }
     if (!tsi_seat_pick_up(thread) && !served_duty && !tsi_duty_has_work(thread)) {
+        TSI_NET_HOOK(if (thread->is_counted) { tsi_net_alert(); }); /* it has asked for the seat */
         tsi_thread_park(thread, seen, deadline);
     }
     return NULL;
@@ -142,6 +143,15 @@ static void pump(tsi_thread *thread)
     } while (tsi_serve_duty(thread) && !thread->is_yielding);
 }
 
+/* The holder may be blocked on the caller's lock, and then nobody else is left to watch. */
+static void await_seat(tsi_thread *thread)
+{
+    for (uint64_t deadline = 0; !tsi_seat_await(thread, TS_PRIORITY_LOW, deadline);) {
+        deadline = TSI_FOREVER;
+        TSI_NET_HOOK(tsi_net_alert(); deadline = tsi_net_poll(deadline));
+    }
+}
+
 void tsi_serial_visit(tsi_thread *thread, tsi_join *join)
 {
     visitor self = {.thread = thread};
@@ -154,7 +164,7 @@ void tsi_serial_visit(tsi_thread *thread, tsi_join *join)
     requeue_own(&serial.absent);
 
     if (join->first && join->exclusive && tsi_takes_shortcuts()) {
-        tsi_seat_await(thread, TS_PRIORITY_LOW, TSI_FOREVER);
+        await_seat(thread);
         thread->handed = tsi_start_on_seat(thread->seat, (tsi_taken){join->first, join->first_priority, false});
     } else if (join->first) {
         tsi_pass_on(thread, (tsi_taken){join->first, join->first_priority, false});

@@ -28,7 +28,9 @@ int tsi_worker_index(tsi_thread *thread, bool only_own)
     if (!thread->fiber || (!thread->seat && !tsi_runs_pool_work(thread))) {
         return -1;
     }
+    TSI_NET_HOOK(tsi_polling spin = {0});
     while (!thread->indexed && !take_any(thread, only_own)) {
+        TSI_NET_HOOK(tsi_on_index_awaited(&spin));
         tsi_parker *parker = &thread->remote->parker;
         tsi_park(parker, tsi_parker_read(parker), tsi_os_now() + LOOK_AGAIN_NS);
     }
