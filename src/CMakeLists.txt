@@ -77,6 +77,9 @@ if(BUILD_SHARED_LIBS)
     target_compile_definitions(ts INTERFACE TS_SHARED)
     if(MINGW)
         target_link_options(ts PRIVATE -static-libgcc)
+    elseif(CMAKE_C_COMPILER_ID STREQUAL "GNU")
+        # This leaves TSan's runtime to the program, as Clang does. Loaded after the C library, it would crash.
+        target_link_options(ts PRIVATE -static-libtsan)
     endif()
 endif()
 

@@ -108,13 +108,32 @@
 #define TS_RULES_SPELT_(a, b, c, d, e) TS_RULES_NAME_(a, b, c, d, e)
 #define TS_RULES_SYMBOL_ TS_RULES_SPELT_(TS_RULE_1_, TS_RULE_2_, TS_RULE_3_, TS_RULE_4_, TS_RULE_5_)
 
-TS_BEGIN_DECLS
-#ifdef TS_BUILDING_SHARED
-TS_API void TS_FLAVOUR_SYMBOL_(void);
-TS_API void TS_RULES_SYMBOL_(void);
+/* A sanitizer that cannot see inside ts makes false reports, so sanitized code asks for a sanitized library. Audit
+ * only borrows ThreadSanitizer's flag. */
+#ifdef __has_feature
+#define TS_HAS_FEATURE_(feature) __has_feature(feature)
 #else
-void TS_FLAVOUR_SYMBOL_(void);
-void TS_RULES_SYMBOL_(void);
+#define TS_HAS_FEATURE_(feature) 0
+#endif
+#if defined(__SANITIZE_ADDRESS__) || TS_HAS_FEATURE_(address_sanitizer)
+#define TS_SANITIZER_SYMBOL_ ts_this_code_needs_the_library_built_with_fsanitize_address
+#elif (defined(__SANITIZE_THREAD__) || TS_HAS_FEATURE_(thread_sanitizer)) && !defined(TS_AUDIT)
+#define TS_SANITIZER_SYMBOL_ ts_this_code_needs_the_library_built_with_fsanitize_thread
+#elif TS_HAS_FEATURE_(memory_sanitizer)
+#define TS_SANITIZER_SYMBOL_ ts_this_code_needs_the_library_built_with_fsanitize_memory
+#endif
+
+#ifdef TS_BUILDING_SHARED
+#define TS_SYMBOL_API_ TS_API
+#else
+#define TS_SYMBOL_API_
+#endif
+
+TS_BEGIN_DECLS
+TS_SYMBOL_API_ void TS_FLAVOUR_SYMBOL_(void);
+TS_SYMBOL_API_ void TS_RULES_SYMBOL_(void);
+#ifdef TS_SANITIZER_SYMBOL_
+TS_SYMBOL_API_ void TS_SANITIZER_SYMBOL_(void);
 #endif
 TS_END_DECLS
 
@@ -127,12 +146,20 @@ TS_END_DECLS
 #endif
 TS_REQUIRE_SYMBOL_(TS_FLAVOUR_SYMBOL_)
 TS_REQUIRE_SYMBOL_(TS_RULES_SYMBOL_)
+#ifdef TS_SANITIZER_SYMBOL_
+TS_REQUIRE_SYMBOL_(TS_SANITIZER_SYMBOL_)
+#endif
 #elif defined(__GNUC__)
 /* `retain` outlasts --gc-sections. A toolchain without it would warn. */
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wattributes"
-__attribute__((used, retain)) static void (*const ts_flavour_references_[])(void) = {TS_FLAVOUR_SYMBOL_,
-                                                                                     TS_RULES_SYMBOL_};
+__attribute__((used, retain)) static void (*const ts_flavour_references_[])(void) = {
+    TS_FLAVOUR_SYMBOL_,
+    TS_RULES_SYMBOL_,
+#ifdef TS_SANITIZER_SYMBOL_
+    TS_SANITIZER_SYMBOL_,
+#endif
+};
 #pragma GCC diagnostic pop
 #endif
 

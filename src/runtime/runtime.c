@@ -1,5 +1,6 @@
 /* Start-up and shut-down. `phase` lets one caller at a time do either, and refuses the others. */
 #include "harness/lifetime.h"
+#include "platform/flavour.h"
 #include "sync/gate.h"
 #include "task/throttle.h"
 #include "time/timer.h"
@@ -23,6 +24,10 @@ static char thread_name[32];
 static ts_status check_config(const ts_scheduler_config *config)
 {
     static const char call[] = "ts_scheduler_create";
+    const char *sanitizer = tsi_missing_sanitizer();
+    if (sanitizer) {
+        return TSI_ERROR(TS_INVALID, "%s: this program needs the library built with -fsanitize=%s", call, sanitizer);
+    }
     if (config->workers > TS_MAX_WORKERS) {
         return TSI_ERROR(TS_LIMIT, "%s: %u workers are more than TS_MAX_WORKERS, %d", call, config->workers,
                          TS_MAX_WORKERS);

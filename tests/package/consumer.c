@@ -30,6 +30,7 @@ int consume(void);
 int consume(void)
 {
     if (ts_scheduler_create(&(ts_scheduler_config){.workers = 2}) != TS_OK) {
+        (void)fprintf(stderr, "%s\n", ts_error_message());
         return 1;
     }
     int total = 0;

@@ -10,8 +10,8 @@ version=$(sed -n 's/^#define TS_VERSION_[A-Z]* //p' "$root/include/ts/export.h" 
 export CMAKE_GENERATOR=Ninja
 
 cases="headers macros moved_prefix right_version wrong_version subdirectory fetch_content pkg_config stack_probes
-plain_cc inside_shared_object shared_library side_by_side configurations mixed_flavours cpack_archive notices cxx_calls
-cxx_exceptions tracy no_back_end no_apt"
+plain_cc inside_shared_object shared_library side_by_side configurations mixed_flavours sanitized_program
+sanitized_library cpack_archive notices cxx_calls cxx_exceptions tracy no_back_end no_apt"
 
 fail() {
     echo "$*" >&2
@@ -273,6 +273,41 @@ test_mixed_flavours() {
         refuses "${symbol}_1" compile "$@" prefix/lib/ts/shipping/libts.a
         refuses "${symbol}_0" compile "$@" -DTS_SAFETY_CHECKS=0 prefix/lib/ts/checked/libts.a
     done
+    cc -c -Iprefix/include -DTS_SAFETY_CHECKS=0 -include ts/ts.h -x c /dev/null -o shipping.o
+    refuses cannot_link_two_builds compile shipping.o -Iprefix/include prefix/lib/ts/*/libts.a -pthread
+}
+
+# shellcheck disable=SC2046 # pkg-config prints several words
+test_sanitized_program() {
+    for kind in shipping shared; do
+        install_ts $kind
+        export LD_LIBRARY_PATH="$PWD/prefix/lib"
+        cc -c "$here/consumer.c" $(pkg-config --cflags ts)
+        for pair in gcc:address gcc:thread clang-19:address clang-19:thread clang-19:memory; do
+            sanitizer=${pair#*:}
+            set -- "${pair%:*}" -fsanitize="$sanitizer" "$here/main.c" -o consumer
+            refuses "built_with_fsanitize_$sanitizer" "$@" "$here/consumer.c" $(pkg-config --cflags --libs ts)
+            # Here only a file that includes nothing of ts is sanitized.
+            "$@" consumer.o $(pkg-config --libs ts)
+            refuses "needs the library built with -fsanitize=$sanitizer" ./consumer
+        done
+        refuses built_with_fsanitize_thread build "$here/installed" $kind -DCMAKE_C_FLAGS=-fsanitize=thread
+    done
+}
+
+# The asan and tsan stages of .ci/run have the archives of those two.
+test_sanitized_library() {
+    set -- -DCMAKE_BUILD_TYPE=None -DTS_SAFETY_CHECKS=OFF -DTS_BUILD_SAMPLES=OFF
+    build "$root" thread "$@" -DCMAKE_C_FLAGS=-fsanitize=thread -DBUILD_SHARED_LIBS=ON
+    build "$root" memory "$@" -DCMAKE_C_FLAGS=-fsanitize=memory -DCMAKE_C_COMPILER=clang-19
+
+    set -- -I"$root/include" -DTS_SAFETY_CHECKS=0 "$here/main.c" "$here/consumer.c" -o consumer
+    cc -fsanitize=thread "$@" thread/libts-shipping.so
+    prints shipping env LD_LIBRARY_PATH=thread ./consumer
+    refuses "undefined reference to \`__tsan_" cc "$@" thread/libts-shipping.so
+    clang-19 -fsanitize=memory "$@" memory/libts.a
+    prints shipping ./consumer
+    refuses "undefined reference to \`__msan_" clang-19 "$@" memory/libts.a
 }
 
 test_cpack_archive() {
