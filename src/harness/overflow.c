@@ -1,7 +1,9 @@
-/* Turns a fault in the guard under a fiber's stack into a report. */
+/* Turns a fault in the guard under a fiber's stack into a report, and warns of what unloading leaves undone. */
 #include "platform/overflow.h"
 
+#include "base/report.h"
 #include "harness/lifetime.h"
+#include "platform/copies.h"
 #include "task/task.h"
 
 /* Runs in the fault's handler. */
@@ -24,12 +26,42 @@ static void report(const void *culprit)
               body ? tsi_body_label(body).text : "a worker", own > usual ? own : usual);
 }
 
+static void warn_about_library(const char *complaint)
+{
+    static tsi_outlet standard_error;
+    char buffer[1024];
+    tsi_report warning = tsi_report_in(buffer, sizeof buffer);
+    tsi_report_add(&warning, "ts: warning: %s %s\n", tsi_label_of("the library", tsi_os_own_library().text, NULL).text,
+                   complaint);
+    tsi_report_deliver(&warning, NULL, &standard_error);
+}
+
+static void report_unloading(void)
+{
+    warn_about_library("is being unloaded while its scheduler runs, whose threads and memory are lost\n"
+                       "  fix: call ts_scheduler_destroy first");
+}
+
 void tsi_overflow_reports_start(void)
 {
-    static const tsi_overflow_handler handler = {find_culprit, report};
+    static const tsi_overflow_handler handler = {find_culprit, report, report_unloading};
     tsi_os_catch_overflows(&handler);
 }
 
-void tsi_overflow_reports_stop(void) { tsi_os_stop_catching_overflows(); }
+/* Keeping the shared library loaded keeps none of the user's code. */
+#ifdef TS_BUILDING_SHARED
+enum { SHARES_LIBRARY_WITH_USER = false };
+#else
+enum { SHARES_LIBRARY_WITH_USER = true };
+#endif
+
+void tsi_overflow_reports_stop(void)
+{
+    if (!tsi_os_stop_catching_overflows() && SHARES_LIBRARY_WITH_USER) {
+        warn_about_library("will stay loaded, because a later handler for SIGSEGV or SIGBUS may pass faults on to it\n"
+                           "  fix: install that handler before ts_scheduler_create, or remove it before "
+                           "ts_scheduler_destroy");
+    }
+}
 
 void tsi_on_thread_serves(void) { tsi_os_prepare_thread_for_overflow(); }

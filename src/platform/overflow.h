@@ -2,16 +2,23 @@
 #ifndef TSI_OVERFLOW_H
 #define TSI_OVERFLOW_H
 
+#include <stdbool.h>
+
 typedef struct tsi_overflow_handler {
     /* On the faulting thread, with little stack. NULL passes the fault on to the program. */
     const void *(*find_culprit)(const char *address);
     /* With stack enough, perhaps on another thread. Never returns. */
     void (*report)(const void *culprit);
+    /* The library that holds this copy of ts is being unloaded under its scheduler. Not every system can tell. */
+    void (*report_unloading)(void);
 } tsi_overflow_handler;
 
 /* One caller at a time. A handler that the program installs later comes first. */
 void tsi_os_catch_overflows(const tsi_overflow_handler *handler);
-void tsi_os_stop_catching_overflows(void);
+
+/* False if such a handler is in the way, so that from now on the library which holds this copy is kept loaded. A later
+ * call lets it go, if it can. */
+bool tsi_os_stop_catching_overflows(void);
 
 /* Call it on a thread before it runs on any context. Cheap after the first time. */
 void tsi_os_prepare_thread_for_overflow(void);

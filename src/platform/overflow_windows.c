@@ -35,12 +35,13 @@ void tsi_os_catch_overflows(const tsi_overflow_handler *handler)
     registration = AddVectoredExceptionHandler(FALSE, on_exception);
 }
 
-void tsi_os_stop_catching_overflows(void)
+bool tsi_os_stop_catching_overflows(void)
 {
     if (registration) {
         RemoveVectoredExceptionHandler(registration);
         registration = NULL;
     }
+    return true;
 }
 
 void tsi_os_prepare_thread_for_overflow(void) {}

@@ -4,6 +4,7 @@
  * no job ready and none pending. Outside threads find seats only through the pool's lock, so once
  * they are detached under it, the threads can be joined and the seats freed. */
 #include "base/error.h"
+#include "platform/copies.h"
 #include "scheduler/fairness.h"
 #include "scheduler/roles/roles.h"
 
@@ -19,6 +20,14 @@ static const ts_scheduler_config *const config = &tsi_scheduler_settings.config;
 
 void tsi_scheduler_missing(const char *call, ts_site site)
 {
+    if (tsi_os_other_copy_has_scheduler()) {
+        const tsi_module_name library = tsi_os_own_library();
+        tsi_fatal("%s: %s has its own copy of ts, and the scheduler that is running belongs to another copy\n"
+                  "  fix: link every module with the one shared library (BUILD_SHARED_LIBS=ON), or call "
+                  "ts_scheduler_create in this one too, and pass no handle between them",
+                  tsi_label_of(call, NULL, site).text,
+                  library.text[0] ? tsi_label_of("the library", library.text, NULL).text : "the program");
+    }
     tsi_fatal("%s: no scheduler is running\n  fix: call ts_scheduler_create first",
               tsi_label_of(call, NULL, site).text);
 }
@@ -185,6 +194,7 @@ ts_status tsi_scheduler_start(void)
     tsi_store(&pool->idle, (size_t)config->workers * TSI_SLEEPER);
     tsi_store_release(&pool->visitor_role, (uintptr_t)role_for_visitors());
     tsi_pool_unlock();
+    tsi_os_announce_scheduler(true);
     return TS_OK;
 }
 
@@ -208,6 +218,7 @@ static void drain(void)
 void tsi_scheduler_stop(void)
 {
     drain();
+    tsi_os_announce_scheduler(false);
     tsi_store_release(&tsi_scheduler_settings.running, false);
     pool->sleepers = (tsi_list){0};
     tsi_store(&pool->visitor_role, 0);
