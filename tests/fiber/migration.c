@@ -121,15 +121,15 @@ DUAL_TEST(chunks_share_the_callers_rounding_mode)
     run_many(keep_rounding, false);
 }
 
-static void expect_nearest_body(void *const objects[], void *arg)
+static void expect_upward_body(void *const objects[], void *arg)
 {
     (void)objects, (void)arg;
-    expect_rounding_then_change_it(&(int){FE_TONEAREST});
+    expect_rounding_then_change_it(&(int){FE_UPWARD});
 }
 
-DUAL_TEST(a_node_has_its_own_rounding_mode_whoever_runs_it)
+DUAL_TEST(a_node_takes_its_starters_rounding_mode_and_cannot_change_it)
 {
-    ts_graph *graph = graph_of_one(TS_NO_USES, expect_nearest_body, NULL);
+    ts_graph *graph = graph_of_one(TS_NO_USES, expect_upward_body, NULL);
     fesetround(FE_UPWARD);
     for (int i = 0; i < 20; i++) {
         EXPECT_OK(ts_graph_run(graph, NULL));
@@ -144,7 +144,7 @@ DUAL_TEST(a_node_has_its_own_rounding_mode_whoever_runs_it)
 /* Which of the two ways the scheduler takes depends on the processor. */
 TEST_IN(THREADED, modes_are_kept_apart_whether_or_not_they_are_read_before_they_are_set)
 {
-    ts_graph *graph = graph_of_one(TS_NO_USES, expect_nearest_body, NULL);
+    ts_graph *graph = graph_of_one(TS_NO_USES, expect_upward_body, NULL);
     for (unsigned unread = 0; unread < 2; unread++) {
         tsi_store32(&tsi_scheduler_settings.sets_mode_unread, unread);
         fesetround(FE_UPWARD);
@@ -167,9 +167,15 @@ static void divide_by_zero(void *const objects[], void *arg)
     zero = 1 / zero;
 }
 
+static void spoil_rounding(void *const objects[], void *arg)
+{
+    (void)objects, (void)arg;
+    expect_rounding_then_change_it(&(int){FE_TONEAREST});
+}
+
 TEST(a_thread_keeps_its_exception_flags_across_a_run)
 {
-    ts_graph *graph = graph_of_one(TS_NO_USES, expect_nearest_body, NULL);
+    ts_graph *graph = graph_of_one(TS_NO_USES, spoil_rounding, NULL);
     feclearexcept(FE_ALL_EXCEPT);
     divide_by_zero(NULL, NULL);
     EXPECT_OK(ts_graph_run(graph, NULL));

@@ -1,8 +1,6 @@
 /* What must hold of any body, wherever it runs. */
 #include "stress.h"
 
-#include <fenv.h>
-
 void check_failed(ts_site site, const char *text)
 {
     fprintf(stderr, "%s: this does not hold: %s\nthe thread's latest error: %s\n", site, text, ts_error_message());
@@ -59,14 +57,14 @@ static void check_place(placement place)
     }
 }
 
-uint64_t perform_placed(step self, placement place)
+uint64_t perform_placed(step self, placement place, int rounding)
 {
     if (world.serial) {
         return perform(self);
     }
-    CHECK(fegetround() == FE_TONEAREST);
+    CHECK(fegetround() == rounding);
     if (whim(&self, 4) == 0) {
-        fesetround(FE_UPWARD); /* and leaves it so, for ts to undo */
+        fesetround(rounding == FE_UPWARD ? FE_DOWNWARD : FE_UPWARD); /* and leaves it so, for ts to undo */
     }
     const thread_facts *thread = this_thread();
     check_place(place);

@@ -10,6 +10,7 @@ typedef struct node_plan {
     const struct node_plan *after; /* by an explicit edge, or by reading its result */
     bool has_result;
     bool sometimes_disabled;
+    int rounding; /* that of the run's starter */
     uint64_t hash;
     ts_graph_node *handle;
 } node_plan;
@@ -37,7 +38,8 @@ static void run_planned_node(node_plan *node, unsigned run, uint64_t input)
     self.seed += run;
     uint64_t before[SHARED_CELLS];
     const uint64_t seen = mix(visit_begin(&node->visit, before), input);
-    node->hash = mix(node->hash + seen, node->has_result ? compute(seen) : perform_placed(self, node->place));
+    node->hash =
+        mix(node->hash + seen, node->has_result ? compute(seen) : perform_placed(self, node->place, node->rounding));
     visit_end(&node->visit, before, node->hash);
 }
 
@@ -74,6 +76,7 @@ static void add_node(graph_plan *plan, node_plan *node)
 {
     step *self = &plan->step;
     node->place = any_placement(self);
+    node->rounding = fegetround();
     ts_use uses[SHARED_CELLS + 1];
     size_t count = 0;
     for (; count < node->visit.count; count++) {

@@ -74,7 +74,7 @@ static void run_access(void *const objects[], void *arg)
     }
     uint64_t before[SHARED_CELLS];
     const uint64_t seen = visit_begin(&self->visit, before);
-    self->hash = mix(seen, self->is_task ? perform_placed(self->step, self->place) : perform(self->step));
+    self->hash = mix(seen, self->is_task ? perform_placed(self->step, self->place, FE_TONEAREST) : perform(self->step));
     visit_end(&self->visit, before, self->hash);
 }
 

@@ -1,7 +1,5 @@
 #include "stress.h"
 
-#include <fenv.h>
-
 enum { MAX_DEPTH = 7 };
 
 world_state world;

@@ -9,6 +9,7 @@
 
 #include "platform/os.h"
 
+#include <fenv.h>
 #include <ts/ts.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
@@ -112,7 +113,7 @@ placement any_placement(step *self);
 ts_task_options any_task_options(step *self, placement place);
 
 /* perform, as the whole of a task or node. */
-uint64_t perform_placed(step self, placement place);
+uint64_t perform_placed(step self, placement place, int rounding);
 
 /* ---- objects.c ---- */
 

@@ -15,7 +15,7 @@ static void run_errand(void *arg)
 {
     errand *self = arg;
     self->runs++;
-    self->hash = perform_placed(self->step, self->place);
+    self->hash = perform_placed(self->step, self->place, FE_TONEAREST);
     if (self->fails) {
         ts_fail(TS_FAILED);
     }
