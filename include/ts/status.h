@@ -2,7 +2,9 @@
  *
  * A call that creates returns NULL on failure and the others return a ts_status. Either way the
  * call has changed nothing, its `arg` is still the caller's, and ts_error_message() names the
- * entity and the cause. A broken concurrency rule is not an error: it prints a report and aborts. */
+ * entity and the cause. A call that is given a NULL handle returns the failure of the last call on
+ * this thread that made none of that kind, or else TS_INVALID. A broken concurrency rule is not an error: it prints a
+ * report and aborts. */
 #ifndef TS_STATUS_H
 #define TS_STATUS_H
 
@@ -30,8 +32,9 @@ TS_API const char *ts_status_name(ts_status status);
 TS_API ts_status ts_error_status(void);
 TS_API const char *ts_error_message(void);
 
-/* A string literal, "file:line". A call that takes one is a macro over an exported NAME_at
- * function, so that reports can show an unnamed entity by the line that made it. */
+/* The text "file:line". A call that takes one is a macro over an exported NAME_at
+ * function, so that reports can show an unnamed entity by the line that made it. The text need
+ * last only for the call, so a plug-in may be unloaded while what it made lives on. */
 typedef const char *ts_site;
 #define TS_STRING_(x) #x
 #define TS_STRING(x) TS_STRING_(x)

@@ -1,9 +1,12 @@
 #include "base/error.h"
 
+#include <stdint.h>
 #include <string.h>
 
 typedef struct failure {
     ts_status status;
+    uint32_t explains;                   /* a bit for each kind whose NULL the message is about */
+    uint8_t behind_null[TSI_KIND_COUNT]; /* a ts_status for each kind, which outlasts the message */
     char message[TSI_MESSAGE_SIZE];
 } failure;
 
@@ -43,11 +46,27 @@ void tsi_error_record(ts_status status, const char *format, ...)
 
     failure *latest = latest_failure();
     latest->status = status;
+    latest->explains = 0;
     memcpy(latest->message, message, strlen(message) + 1);
 }
 
-ts_status tsi_error_of_null(const char *call)
+void tsi_error_blame_for_null(tsi_tag_kind kind)
 {
-    const ts_status latest = ts_error_status();
-    return latest != TS_OK ? latest : TSI_ERROR(TS_INVALID, "%s: the handle is NULL", call);
+    failure *latest = latest_failure();
+    latest->explains |= 1U << (kind - TSI_TASK_TAG);
+    latest->behind_null[kind - TSI_TASK_TAG] = (uint8_t)latest->status;
+}
+
+ts_status tsi_error_of_null(tsi_tag_kind kind, const char *call)
+{
+    const failure *latest = latest_failure();
+    const ts_status status = (ts_status)latest->behind_null[kind - TSI_TASK_TAG];
+    if (status == TS_OK) {
+        return TSI_ERROR(TS_INVALID, "%s: the %s is NULL", call, tsi_kind_name(kind));
+    }
+    if (!(latest->explains & 1U << (kind - TSI_TASK_TAG))) {
+        tsi_error_record(status, "%s: the %s is NULL, and the last one that this thread asked for was refused with %s",
+                         call, tsi_kind_name(kind), ts_status_name(status));
+    }
+    return status;
 }

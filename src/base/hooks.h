@@ -3,6 +3,7 @@
 #ifndef TSI_HOOKS_H
 #define TSI_HOOKS_H
 
+#include "base/kinds.h"
 #include "base/list.h"
 #include "base/lock.h"
 
@@ -126,22 +127,6 @@ void tsi_on_graph_compiling(const struct ts_graph *graph);
 void tsi_on_graph_destroyed(struct ts_graph *graph);
 
 /* ---- Handles: TSI_HOOK. See tags.h ---- */
-
-/* Unlikely values, since memory that has gone back to the allocator may hold anything. */
-typedef enum tsi_tag_kind {
-    TSI_TASK_TAG = 0x5ad0,
-    TSI_SIGNAL_TAG,
-    TSI_GATE_TAG,
-    TSI_GROUP_TAG,
-    TSI_TOKEN_TAG,
-    TSI_CLOCK_TAG,
-    TSI_OBJECT_TAG,
-    TSI_GRAPH_TAG,
-    TSI_RECORDER_TAG,
-    TSI_DEFERRED_TAG,
-    TSI_VERSIONED_TAG,
-    TSI_NODE_TAG
-} tsi_tag_kind;
 
 TSI_NORETURN TSI_COLD void tsi_on_stale_handle(const void *handle, tsi_tag_kind kind, const char *call, ts_site site);
 

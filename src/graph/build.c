@@ -1,4 +1,6 @@
 /* Creating and destroying a graph. */
+#include "base/options.h"
+#include "base/site.h"
 #include "graph/graph.h"
 
 tsi_label tsi_graph_label(const ts_graph *graph) { return tsi_label_of("graph", graph->name, graph->site); }
@@ -9,7 +11,7 @@ ts_status tsi_graph_check_idle(const ts_graph *graph, const char *call)
 {
     TSI_HOOK(tsi_tag_check(graph, TSI_GRAPH_TAG, call, NULL));
     if (!graph) {
-        return tsi_error_of_null(call);
+        return tsi_error_of_null(TSI_GRAPH_TAG, call);
     }
     if (tsi_load_acquire(&graph->running)) {
         return TSI_ERROR(TS_INVALID, "%s: %s is running", call, tsi_graph_label(graph).text);
@@ -21,7 +23,7 @@ ts_status tsi_graph_check_compiled(const ts_graph *graph, const char *call)
 {
     TSI_HOOK(tsi_tag_check(graph, TSI_GRAPH_TAG, call, NULL));
     if (!graph) {
-        return tsi_error_of_null(call);
+        return tsi_error_of_null(TSI_GRAPH_TAG, call);
     }
     if (!graph->compiled) {
         return TSI_ERROR(TS_INVALID, "%s: %s is not compiled as it stands; call ts_graph_compile", call,
@@ -57,21 +59,24 @@ ts_status tsi_graph_remember_error(ts_graph *graph)
 ts_graph *ts_graph_create_at(ts_site site, const ts_graph_options *options)
 {
     static const ts_graph_options defaults;
+    if (!TSI_OPTIONS_ARE_KNOWN(options, "ts_graph_create", site)) {
+        return TSI_NO_HANDLE(TSI_GRAPH_TAG);
+    }
     options = options ? options : &defaults;
     if (!tsi_priority_is_valid(options->priority)) {
         tsi_error_record(TS_INVALID, "%s: the priority is not a ts_priority",
                          tsi_label_of("graph", options->name, site).text);
-        return NULL;
+        return TSI_NO_HANDLE(TSI_GRAPH_TAG);
     }
     ts_graph *graph = tsi_allocate(sizeof *graph + tsi_name_size(options->name), _Alignof(ts_graph));
     if (!graph) {
         tsi_error_record(TS_NO_MEMORY, "no memory for %s", tsi_label_of("graph", options->name, site).text);
-        return NULL;
+        return TSI_NO_HANDLE(TSI_GRAPH_TAG);
     }
     *graph = (ts_graph){
         .priority = tsi_priority_or(options->priority, TS_PRIORITY_NORMAL),
         .name = tsi_name_store(graph + 1, options->name),
-        .site = site,
+        .site = tsi_site_keep(site),
     };
     TSI_HOOK(tsi_tag_set(graph, TSI_GRAPH_TAG, &graph->site, graph->name));
     return graph;

@@ -6,6 +6,7 @@
  *
  * A large graph's nodes do not fit the caches, so each is visited as seldom as can be. What an edge
  * needs to know of its other end is in small tables, by position. */
+#include "base/options.h"
 #include "graph/graph.h"
 
 #include "base/hash.h"
@@ -315,6 +316,9 @@ static ts_status make_plan(ts_graph *graph, const ts_compile_options *options)
 ts_status ts_graph_compile(ts_graph *graph, const ts_compile_options *options)
 {
     static const ts_compile_options defaults;
+    if (!TSI_OPTIONS_ARE_KNOWN(options, "ts_graph_compile", NULL)) {
+        return TS_INVALID;
+    }
     options = options ? options : &defaults;
     const ts_status status = tsi_graph_check_idle(graph, "ts_graph_compile");
     if (!graph || status != TS_OK) {

@@ -1,4 +1,6 @@
 /* Adding and removing nodes and explicit edges. */
+#include "base/options.h"
+#include "base/site.h"
 #include "graph/graph.h"
 
 #include <limits.h>
@@ -113,13 +115,13 @@ ts_guarded *ts_graph_node_result(ts_graph_node *node, size_t size)
     static const char call[] = "ts_graph_node_result";
     TSI_HOOK(tsi_tag_check(node, TSI_NODE_TAG, call, NULL));
     if (!node) {
-        tsi_error_of_null(call);
-        return NULL;
+        tsi_error_of_null(TSI_NODE_TAG, call);
+        return TSI_NO_HANDLE(TSI_OBJECT_TAG);
     }
     if (size == 0 || size != node->result.size) {
         tsi_error_record(TS_INVALID, "%s: the size is %zu, but the result_size of %s is %zu", call, size,
                          tsi_node_label(node).text, node->result.size);
-        return NULL;
+        return TSI_NO_HANDLE(TSI_OBJECT_TAG);
     }
     return node->result_object;
 }
@@ -130,6 +132,9 @@ static ts_status check_node(const ts_graph *graph, const ts_use *uses, size_t co
                             const ts_graph_node_options *options, ts_site site)
 {
     static const char call[] = "ts_graph_add";
+    if (!TSI_OPTIONS_ARE_KNOWN(options, call, site)) {
+        return TS_INVALID;
+    }
     if (!tsi_uses_are_valid(uses, count)) {
         return tsi_uses_explain(uses, count, call, options->name, site);
     }
@@ -174,7 +179,7 @@ static ts_graph_node *create_node(ts_site site, const ts_use *uses, size_t count
         .uses = own_uses,
         .use_count = count,
         .name = tsi_name_store(block + name_at, options->name),
-        .site = site,
+        .site = tsi_site_keep(site),
         .mobility =
             (uint8_t)tsi_mobility_of(options->pinned || options->affinity == TS_AFFINITY_WORKER, options->may_migrate),
         .run_inline = options->run_inline,
@@ -215,7 +220,7 @@ ts_graph_node *ts_graph_add_at(ts_site site, ts_graph *graph, const ts_use *uses
         check_node(graph, uses, count, fn, arg, options, site) != TS_OK ||
         !(node = create_node(site, uses, count, arg, options))) {
         tsi_graph_remember_error(graph);
-        return NULL;
+        return TSI_NO_HANDLE(TSI_NODE_TAG);
     }
     tsi_graph_outdate(graph);
     node->graph = graph;
@@ -230,7 +235,7 @@ ts_graph_node *ts_graph_add_at(ts_site site, ts_graph *graph, const ts_use *uses
     if (!follow_producers(node)) {
         tsi_graph_remember_error(graph);
         tsi_node_remove(node);
-        return NULL;
+        return TSI_NO_HANDLE(TSI_NODE_TAG);
     }
     node->arg_destroy = options->arg_destroy;
     return node;
@@ -274,8 +279,11 @@ ts_status ts_graph_node_remove(ts_graph_node *node)
 {
     static const char call[] = "ts_graph_node_remove";
     TSI_HOOK(tsi_tag_check(node, TSI_NODE_TAG, call, NULL));
-    const ts_status status = tsi_graph_check_idle(node ? node->graph : NULL, call);
-    if (!node || status != TS_OK) {
+    if (!node) {
+        return tsi_error_of_null(TSI_NODE_TAG, call);
+    }
+    const ts_status status = tsi_graph_check_idle(node->graph, call);
+    if (status != TS_OK) {
         return status;
     }
     const tsi_explicit_edge *edge = edge_to_a_reader(node);

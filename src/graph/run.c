@@ -5,6 +5,7 @@
  * edges keep the nodes apart, and the starter keeps everyone else out. */
 #include "graph/run.h"
 
+#include "base/options.h"
 #include "graph/urgency.h"
 #include "task/hooks.h"
 
@@ -153,6 +154,9 @@ static tsi_run *create(const char *call, ts_site site, ts_graph *graph, const ts
                                        .culprit = culprit_of,
                                        .raise = raise_queued_nodes,
                                        .activity_at = offsetof(tsi_run, activity)};
+    if (!TSI_OPTIONS_ARE_KNOWN(options, call, site)) {
+        return NULL;
+    }
     const bool nested = !(options && options->detach);
     ts_token *token = NULL;
     tsi_scheduler_require(call, site);
@@ -214,7 +218,7 @@ ts_task *ts_graph_run_async_at(ts_site site, ts_graph *graph, const ts_run_optio
     tsi_body *starter = tsi_body_current(tsi_thread_self());
     tsi_run *run = create("ts_graph_run_async", site, graph, options, starter);
     if (!run) {
-        return NULL;
+        return TSI_NO_HANDLE(TSI_TASK_TAG);
     }
     /* A thread's own body never ends, so it needs a loan only to guard what it lent. */
     if (!(options && options->detach) && (starter->kind != TSI_BODY_THREAD || run->lent.count > 0)) {

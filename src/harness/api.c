@@ -40,7 +40,7 @@ ts_status ts_guarded_register_block(ts_guarded *object, const void *block, size_
 {
     static const char call[] = "ts_guarded_register_block";
     if (!object) {
-        return tsi_error_of_null(call);
+        return tsi_error_of_null(TSI_OBJECT_TAG, call);
     }
     const uintptr_t begin = (uintptr_t)block;
     if (!block || size == 0 || size > UINTPTR_MAX - begin) {

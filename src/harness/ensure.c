@@ -1,5 +1,6 @@
 /* TS_ENSURE. C gives an expression no static of its own, so the sites that have failed are kept here,
  * as hashes of their text: a site's string may be unloaded with its library, or have many copies. */
+#include "base/hash.h"
 #include "base/report.h"
 #include "task/body.h"
 
@@ -17,18 +18,9 @@ static known_site *buckets[BUCKETS];
 TSI_FORGET_AT_FORK(lock);
 TSI_FORGET_AT_FORK(buckets);
 
-/* FNV-1a. */
-static uint64_t hash_onto(uint64_t hash, const char *text)
-{
-    for (; *text; text++) {
-        hash = (hash ^ (unsigned char)*text) * UINT64_C(0x100000001b3);
-    }
-    return hash;
-}
-
 static bool is_first_failure(ts_site site, const char *expression)
 {
-    const uint64_t hash = hash_onto(hash_onto(UINT64_C(0xcbf29ce484222325), site), expression);
+    const uint64_t hash = tsi_hash_text(tsi_hash_text(TSI_HASH_OF_NO_TEXT, site), expression);
     tsi_lock_acquire(&lock);
     known_site **link = &buckets[hash % BUCKETS];
     while (*link && (*link)->hash != hash) {

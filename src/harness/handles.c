@@ -7,10 +7,7 @@
 #include <sanitizer/asan_interface.h>
 #endif
 
-static const char *const kinds[] = {"task",   "signal", "gate",     "group",    "token",     "clock",
-                                    "object", "graph",  "recorder", "Deferred", "Versioned", "node"};
-
-static bool is_handle_kind(unsigned kind) { return kind - TSI_TASK_TAG < sizeof kinds / sizeof *kinds; }
+static bool is_handle_kind(unsigned kind) { return kind - TSI_TASK_TAG < TSI_KIND_COUNT; }
 
 static tsi_label label_of(const char *handle, unsigned kind)
 {
@@ -18,14 +15,14 @@ static tsi_label label_of(const char *handle, unsigned kind)
     if (kind == TSI_TASK_TAG && tag->kind == kind) {
         return tsi_task_label((const ts_task *)(const void *)handle);
     }
-    return tsi_label_of(kinds[kind - TSI_TASK_TAG], tag->name_at ? handle + tag->name_at : NULL,
+    return tsi_label_of(tsi_kind_name((tsi_tag_kind)kind), tag->name_at ? handle + tag->name_at : NULL,
                         tag->site_at ? *(const ts_site *)(const void *)(handle + tag->site_at) : NULL);
 }
 
 void tsi_on_stale_handle(const void *handle, tsi_tag_kind kind, const char *call, ts_site site)
 {
     const tsi_tag *tag = tsi_tag_of(handle);
-    tsi_label label = tsi_label_of(kinds[kind - TSI_TASK_TAG], NULL, NULL);
+    tsi_label label = tsi_label_of(tsi_kind_name(kind), NULL, NULL);
     /* Until a pooled block is used again, all but its first few words are as they were. */
     if ((tag->kind & ~TSI_TAG_FREED) == (int)kind) {
 #if TSI_ASAN

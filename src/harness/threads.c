@@ -9,6 +9,7 @@
  * Threads are numbered as they first need it. If two come to share a slot, it speaks for the last that wrote. */
 #include "harness/threads.h"
 
+#include "base/site.h"
 #include "graph/graph.h"
 #include "scheduler/roles/roles.h"
 #include "task/task.h"
@@ -138,7 +139,7 @@ void tsi_on_body_goes_on(const tsi_thread *thread)
     running what = {.in_scope = in_scope};
     if (body) {
         what.kind = tsi_body_kind_name(body->kind);
-        what.site = body->site;
+        what.site = tsi_site_keep(body->site);
         what.may_have_gone_on = body->kind == TSI_BODY_NODE && !in_scope;
     }
     fill(thread, what, body ? body->name : NULL);

@@ -1,4 +1,5 @@
 /* A Deferred is a journal whose consumer is whoever holds the target's write grant. */
+#include "base/options.h"
 #include "journal/journal.h"
 #include "task/task.h"
 
@@ -15,16 +16,19 @@ static const ts_commit_options commit_defaults;
 ts_deferred *ts_deferred_create_at(ts_site site, ts_guarded *target, const ts_deferred_options *options)
 {
     static const ts_deferred_options defaults;
+    if (!TSI_OPTIONS_ARE_KNOWN(options, "ts_deferred_create", site)) {
+        return TSI_NO_HANDLE(TSI_DEFERRED_TAG);
+    }
     options = options ? options : &defaults;
     TSI_HOOK(tsi_tag_check(target, TSI_OBJECT_TAG, "ts_deferred_create", site));
     if (!target) {
-        tsi_error_of_null("ts_deferred_create");
-        return NULL;
+        tsi_error_of_null(TSI_OBJECT_TAG, "ts_deferred_create");
+        return TSI_NO_HANDLE(TSI_DEFERRED_TAG);
     }
     if (target->write_mode != TS_MODE_WRITE) {
         tsi_error_record(TS_INVALID, "%s: %s belongs to a Versioned, which has recorders of its own",
                          tsi_label_of("Deferred", options->name, site).text, tsi_object_label(target).text);
-        return NULL;
+        return TSI_NO_HANDLE(TSI_DEFERRED_TAG);
     }
     const char *name = options->name ? options->name : target->name;
     ts_deferred *self = (ts_deferred *)tsi_journal_create(sizeof *self, "Deferred", name, site, options->max_bytes);
@@ -32,7 +36,7 @@ ts_deferred *ts_deferred_create_at(ts_site site, ts_guarded *target, const ts_de
         self->target = target;
         TSI_HOOK(tsi_tag_set(self, TSI_DEFERRED_TAG, &self->journal.site, self->journal.name));
     }
-    return self;
+    return self ? self : TSI_NO_HANDLE(TSI_DEFERRED_TAG);
 }
 
 void ts_deferred_destroy(ts_deferred *deferred)
@@ -56,8 +60,8 @@ ts_recorder *ts_deferred_create_recorder_at(ts_site site, ts_deferred *deferred,
 {
     TSI_HOOK(tsi_tag_check(deferred, TSI_DEFERRED_TAG, "ts_deferred_create_recorder", site));
     if (!deferred) {
-        tsi_error_of_null("ts_deferred_create_recorder");
-        return NULL;
+        tsi_error_of_null(TSI_DEFERRED_TAG, "ts_deferred_create_recorder");
+        return TSI_NO_HANDLE(TSI_RECORDER_TAG);
     }
     return tsi_recorder_create(&deferred->journal, options, site);
 }
@@ -108,7 +112,7 @@ static ts_status write_target(const char *call, ts_site site, consumption *work,
     ts_deferred *self = work->deferred;
     TSI_HOOK(tsi_tag_check(self, TSI_DEFERRED_TAG, call, site));
     if (!self) {
-        return tsi_error_of_null(call);
+        return tsi_error_of_null(TSI_DEFERRED_TAG, call);
     }
     TSI_HOOK(tsi_tag_check(self->target, TSI_OBJECT_TAG, call, site));
     /* The access would refuse the same, but not by the name of the user's call. */
@@ -123,6 +127,9 @@ static ts_status write_target(const char *call, ts_site site, consumption *work,
 ts_status ts_deferred_commit_at(ts_site site, ts_deferred *deferred, const ts_commit_options *options)
 {
     static const char call[] = "ts_deferred_commit";
+    if (!TSI_OPTIONS_ARE_KNOWN(options, call, site)) {
+        return TS_INVALID;
+    }
     consumption work = {.deferred = deferred, .applies = true};
     const ts_status status = write_target(call, site, &work, options ? options->token : NULL);
     return tsi_refusal_return(work.refusal, status, call, site);
@@ -146,18 +153,21 @@ static ts_task *commit_here(const char *call, ts_site site, ts_deferred *self, c
         const ts_status status = write_target(call, site, &work, options->token);
         tsi_task_settle(task, tsi_thread_self(), work.refusal ? work.refusal : tsi_failure_of(status));
     }
-    return task;
+    return task ? task : TSI_NO_HANDLE(TSI_TASK_TAG);
 }
 
 ts_task *ts_deferred_commit_async_at(ts_site site, ts_deferred *deferred, const ts_commit_options *options)
 {
     static const char call[] = "ts_deferred_commit_async";
+    if (!TSI_OPTIONS_ARE_KNOWN(options, call, site)) {
+        return TSI_NO_HANDLE(TSI_TASK_TAG);
+    }
     options = options ? options : &commit_defaults;
     tsi_scheduler_require(call, site);
     TSI_HOOK(tsi_tag_check(deferred, TSI_DEFERRED_TAG, call, site));
     if (!deferred) {
-        tsi_error_of_null(call);
-        return NULL;
+        tsi_error_of_null(TSI_DEFERRED_TAG, call);
+        return TSI_NO_HANDLE(TSI_TASK_TAG);
     }
     ts_task_options as_task = {.name = deferred->journal.name, .priority = options->priority, .token = options->token};
     const tsi_standing standing = tsi_standing_of(tsi_body_current(tsi_thread_self()), deferred->target, TS_MODE_WRITE);

@@ -3,6 +3,9 @@
  * memory, and so that lock, until then. So the two may be destroyed in any order, or at once. */
 #include "journal/journal.h"
 
+#include "base/options.h"
+#include "base/site.h"
+
 #include <string.h>
 
 tsi_label tsi_journal_label(const tsi_journal *journal)
@@ -70,6 +73,10 @@ tsi_lane *tsi_recorder_add_lane(ts_recorder *recorder, tsi_lane_kind kind)
 ts_recorder *tsi_recorder_create(tsi_journal *journal, const ts_recorder_options *options, ts_site site)
 {
     static const ts_recorder_options defaults;
+    if (!TSI_OPTIONS_ARE_KNOWN(options, "recorder", site)) {
+        tsi_journal_keep_refusal(journal);
+        return TSI_NO_HANDLE(TSI_RECORDER_TAG);
+    }
     options = options ? options : &defaults;
     const size_t seats = tsi_scheduler_is_running() ? ts_worker_count() : TS_MAX_WORKERS;
     const size_t seat_count = options->parallel ? seats : 0;
@@ -82,7 +89,7 @@ ts_recorder *tsi_recorder_create(tsi_journal *journal, const ts_recorder_options
         tsi_free(tsi_thread_self()->cache, recorder);
         tsi_error_record(TS_NO_MEMORY, "no memory for %s", tsi_label_of("recorder", options->name, site).text);
         tsi_journal_keep_refusal(journal);
-        return NULL;
+        return TSI_NO_HANDLE(TSI_RECORDER_TAG);
     }
     recorder->first_lane = tsi_newest_lane(recorder);
     tsi_store(&recorder->first_lane->busy, false);
@@ -90,7 +97,7 @@ ts_recorder *tsi_recorder_create(tsi_journal *journal, const ts_recorder_options
     recorder->parallel = options->parallel;
     recorder->sorted = options->sorted;
     recorder->name = tsi_name_store((char *)recorder + name_at, options->name);
-    recorder->site = site;
+    recorder->site = tsi_site_keep(site);
     recorder->seat_count = seat_count;
     TSI_HOOK(tsi_tag_set(recorder, TSI_RECORDER_TAG, &recorder->site, recorder->name));
 
@@ -214,7 +221,7 @@ tsi_journal *tsi_journal_create(size_t size, const char *kind, const char *name,
     journal->blocks.limit = limit < TSI_MAX_JOURNAL_LIMIT ? limit : TSI_MAX_JOURNAL_LIMIT;
     journal->kind = kind;
     journal->name = tsi_name_store((char *)journal + size, name);
-    journal->site = site;
+    journal->site = tsi_site_keep(site);
     tsi_store(&journal->references, 1);
     tsi_store(&journal->users, 1);
     return journal;

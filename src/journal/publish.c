@@ -19,6 +19,8 @@
  * The node declares a write on the visible objects, which gives it its edges. It hands that turn back at
  * once, so that outside readers carry on and the order above holds, and takes the objects again only
  * for the swap. */
+#include "base/options.h"
+#include "base/site.h"
 #include "graph/graph.h"
 #include "journal/replay.h"
 #include "journal/versioned.h"
@@ -229,7 +231,7 @@ static publication begin_publish(ts_versioned *self, ts_site site, const ts_publ
 {
     tsi_journal_add_user(&self->journal);
     tsi_add(&self->unfinished, 1);
-    return (publication){.versioned = self, .site = site, .time_ns = options->time_ns};
+    return (publication){.versioned = self, .site = tsi_site_keep(site), .time_ns = options->time_ns};
 }
 
 static void end_publish(void *arg)
@@ -242,6 +244,9 @@ static void end_publish(void *arg)
 static ts_status write_hidden(const char *call, ts_site site, ts_versioned *self, ts_body_fn body,
                               const ts_publish_options *options)
 {
+    if (!TSI_OPTIONS_ARE_KNOWN(options, call, site)) {
+        return TS_INVALID;
+    }
     if (!tsi_versioned_exists(self, call, site)) {
         return ts_error_status();
     }
@@ -274,10 +279,13 @@ ts_status ts_versioned_discard_at(ts_site site, ts_versioned *versioned)
 ts_task *ts_versioned_publish_async_at(ts_site site, ts_versioned *versioned, const ts_publish_options *options)
 {
     static const char call[] = "ts_versioned_publish_async";
+    if (!TSI_OPTIONS_ARE_KNOWN(options, call, site)) {
+        return TSI_NO_HANDLE(TSI_TASK_TAG);
+    }
     options = options ? options : &publish_defaults;
     tsi_scheduler_require(call, site);
     if (!tsi_versioned_exists(versioned, call, site)) {
-        return NULL;
+        return TSI_NO_HANDLE(TSI_TASK_TAG);
     }
     publication publish = begin_publish(versioned, site, options);
     return queue_on_hidden(&publish, publish_as_task, end_publish, options->priority, options->token);
@@ -334,7 +342,7 @@ ts_graph_node *ts_graph_add_publish_at(ts_site site, ts_graph *graph, ts_version
     /* Without a Versioned the use is of no object, which fails the graph as any bad add does. */
     ts_use uses[TSI_REPLICAS] = {{NULL, TS_MODE_READ}};
     const size_t count = versioned ? visible_uses(versioned, uses) : 1;
-    node_argument argument = {.publish = {.versioned = versioned, .site = site}};
+    node_argument argument = {.publish = {.versioned = versioned, .site = tsi_site_keep(site)}};
     ts_graph_node *node = ts_graph_add_at(site, graph, uses, count, node_body, &argument, &as_node);
     if (node) {
         ((node_argument *)node->arg)->node = node;

@@ -1,4 +1,5 @@
 /* The producer's side of a lane. The protocol is at the top of journal.h. */
+#include "base/options.h"
 #include "journal/replay.h"
 
 #include <string.h>
@@ -190,11 +191,13 @@ static inline void publish(tsi_lane *lane, size_t length)
 static ts_status check(const ts_recorder *recorder, ts_command_fn fn, const ts_stage_options *options)
 {
     if (!recorder) {
-        return tsi_error_of_null("ts_stage");
+        return tsi_error_of_null(TSI_RECORDER_TAG, "ts_stage");
     }
     const char *complaint = NULL;
     if (recorder->closed) {
         complaint = "its Deferred or Versioned has been destroyed";
+    } else if (!TSI_OPTIONS_ARE_KNOWN(options, "its options", NULL)) {
+        complaint = ts_error_message();
     } else if (!fn) {
         complaint = "fn is NULL";
     } else if (options->alignment & (options->alignment - 1)) {

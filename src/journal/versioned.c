@@ -1,6 +1,8 @@
 /* Creating, destroying and describing a Versioned. */
 #include "journal/versioned.h"
 
+#include "base/options.h"
+
 #include <string.h>
 #include <ts/timers.h>
 
@@ -81,16 +83,19 @@ static void free_versioned(ts_versioned *self)
 ts_versioned *ts_versioned_create_at(ts_site site, size_t size, const ts_versioned_options *options)
 {
     static const ts_versioned_options defaults;
+    if (!TSI_OPTIONS_ARE_KNOWN(options, "ts_versioned_create", site)) {
+        return TSI_NO_HANDLE(TSI_VERSIONED_TAG);
+    }
     options = options ? options : &defaults;
     const char *complaint = complaint_about(size, options);
     if (complaint) {
         tsi_error_record(TS_INVALID, "%s: %s", tsi_label_of("Versioned", options->name, site).text, complaint);
-        return NULL;
+        return TSI_NO_HANDLE(TSI_VERSIONED_TAG);
     }
     ts_versioned *self =
         (ts_versioned *)tsi_journal_create(sizeof *self, "Versioned", options->name, site, options->max_bytes);
     if (!self) {
-        return NULL;
+        return TSI_NO_HANDLE(TSI_VERSIONED_TAG);
     }
     TSI_HOOK(tsi_tag_set(self, TSI_VERSIONED_TAG, &self->journal.site, self->journal.name));
     self->options = *options;
@@ -99,7 +104,7 @@ ts_versioned *ts_versioned_create_at(ts_site site, size_t size, const ts_version
     while (self->object_count < (options->keep_previous ? TSI_REPLICAS : TSI_PREVIOUS)) {
         if (add_replica(self, size, options->initial) != TS_OK) {
             free_versioned(self);
-            return NULL;
+            return TSI_NO_HANDLE(TSI_VERSIONED_TAG);
         }
     }
     return self;
@@ -171,17 +176,19 @@ void ts_versioned_destroy(ts_versioned *versioned)
 
 ts_guarded *ts_versioned_front(const ts_versioned *versioned)
 {
-    return tsi_versioned_exists(versioned, "ts_versioned_front", NULL) ? versioned->objects[TSI_FRONT] : NULL;
+    return tsi_versioned_exists(versioned, "ts_versioned_front", NULL) ? versioned->objects[TSI_FRONT]
+                                                                       : TSI_NO_HANDLE(TSI_OBJECT_TAG);
 }
 
 ts_guarded *ts_versioned_previous(const ts_versioned *versioned)
 {
     if (!tsi_versioned_exists(versioned, "ts_versioned_previous", NULL)) {
-        return NULL;
+        return TSI_NO_HANDLE(TSI_OBJECT_TAG);
     }
     if (!versioned->options.keep_previous) {
         tsi_error_record(TS_INVALID, "ts_versioned_previous: %s was created without keep_previous",
                          tsi_journal_label(&versioned->journal).text);
+        return TSI_NO_HANDLE(TSI_OBJECT_TAG);
     }
     return versioned->objects[TSI_PREVIOUS];
 }
@@ -212,7 +219,7 @@ ts_status ts_versioned_info_at(ts_site site, ts_versioned *versioned, ts_front_i
 ts_recorder *ts_versioned_create_recorder_at(ts_site site, ts_versioned *versioned, const ts_recorder_options *options)
 {
     if (!tsi_versioned_exists(versioned, "ts_versioned_create_recorder", site)) {
-        return NULL;
+        return TSI_NO_HANDLE(TSI_RECORDER_TAG);
     }
     return tsi_recorder_create(&versioned->journal, options, site);
 }

@@ -29,7 +29,7 @@ static inline bool tsi_versioned_exists(const ts_versioned *versioned, const cha
     (void)site;
     TSI_HOOK(tsi_tag_check(versioned, TSI_VERSIONED_TAG, call, site));
     if (!versioned) {
-        tsi_error_of_null(call);
+        tsi_error_of_null(TSI_VERSIONED_TAG, call);
     }
     return versioned != NULL;
 }

@@ -1,6 +1,8 @@
 /* The accumulator. A slot belongs to a block of items, not to a worker, and their number is the
  * user's choice. So what each array holds, and the order in which they merge, is the same on any
  * machine. One loop fills the arrays, and a second merges them a tile at a time. */
+#include "base/options.h"
+#include "base/site.h"
 #include "parallel/pattern.h"
 
 #include <string.h>
@@ -38,26 +40,29 @@ ts_accumulator *ts_accumulator_create_at(ts_site site, size_t element_size, ts_m
                                          const ts_accumulator_options *options)
 {
     static const ts_accumulator_options defaults;
+    if (!TSI_OPTIONS_ARE_KNOWN(options, "ts_accumulator_create", site)) {
+        return TSI_NO_HANDLE(TSI_ACCUMULATOR_TAG);
+    }
     options = options ? options : &defaults;
     const char *name = options->name;
     if (!merge || element_size == 0) {
         tsi_error_record(TS_INVALID, "%s: %s", tsi_label_of(kind, name, site).text,
                          merge ? "the element size is 0" : "merge is NULL");
-        return NULL;
+        return TSI_NO_HANDLE(TSI_ACCUMULATOR_TAG);
     }
     if (element_size > TS_MAX_VALUE_SIZE || options->slots > TS_MAX_WORKERS) {
         tsi_error_record(TS_LIMIT, "%s: %s", tsi_label_of(kind, name, site).text,
                          element_size > TS_MAX_VALUE_SIZE ? "the element size is above TS_MAX_VALUE_SIZE"
                                                           : "the number of slots is above TS_MAX_WORKERS");
-        return NULL;
+        return TSI_NO_HANDLE(TSI_ACCUMULATOR_TAG);
     }
     const size_t identity_size = options->identity ? element_size : 0;
     ts_accumulator *self = tsi_pattern_object_create(sizeof *self + identity_size, kind, &name, site);
     if (!self) {
-        return NULL;
+        return TSI_NO_HANDLE(TSI_ACCUMULATOR_TAG);
     }
     self->name = name;
-    self->site = site;
+    self->site = tsi_site_keep(site);
     self->merge = merge;
     self->element_size = element_size;
     self->slots = options->slots ? options->slots : DEFAULT_SLOTS;
@@ -143,9 +148,13 @@ static void merge_tiles(size_t begin, size_t end, unsigned slot, void *arg)
 ts_status ts_parallel_accumulate_at(ts_site site, ts_accumulator *accumulator, size_t count, ts_fold_fn fold,
                                     void *totals, size_t total_count, void *arg, const ts_pattern_options *options)
 {
-    tsi_pattern pattern = tsi_pattern_begin("ts_parallel_accumulate", site, options);
+    static const char call[] = "ts_parallel_accumulate";
+    if (!TSI_OPTIONS_ARE_KNOWN(options, call, site)) {
+        return TS_INVALID;
+    }
+    tsi_pattern pattern = tsi_pattern_begin(call, site, options);
     if (!accumulator) {
-        return tsi_error_of_null(pattern.call);
+        return tsi_error_of_null(TSI_ACCUMULATOR_TAG, pattern.call);
     }
     if (!fold || (!totals && total_count > 0)) {
         return tsi_pattern_refuse(&pattern, TS_INVALID, "%s is NULL", fold ? "totals" : "fold");

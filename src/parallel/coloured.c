@@ -18,6 +18,7 @@
  * A failure sets `stage` to OVER for good. */
 #include "base/audit_hooks.h"
 #include "base/lock.h"
+#include "base/options.h"
 #include "base/range.h"
 #include "parallel/colouring.h"
 #include "sync/wait_list.h"
@@ -279,9 +280,13 @@ static void cut_bands(sweep *self, const ts_colouring *colouring, unsigned round
 ts_status ts_parallel_for_coloured_at(ts_site site, ts_colouring *colouring, unsigned rounds, ts_band_fn fn, void *arg,
                                       const ts_pattern_options *options)
 {
-    sweep self = {.pattern = tsi_pattern_begin("ts_parallel_for_coloured", site, options), .fn = fn, .arg = arg};
+    static const char call[] = "ts_parallel_for_coloured";
+    if (!TSI_OPTIONS_ARE_KNOWN(options, call, site)) {
+        return TS_INVALID;
+    }
+    sweep self = {.pattern = tsi_pattern_begin(call, site, options), .fn = fn, .arg = arg};
     if (!colouring) {
-        return tsi_error_of_null(self.pattern.call);
+        return tsi_error_of_null(TSI_COLOURING_TAG, self.pattern.call);
     }
     if (!fn || rounds > INT32_MAX) {
         return tsi_pattern_refuse(&self.pattern, TS_INVALID, "%s",

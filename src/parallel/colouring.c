@@ -1,6 +1,9 @@
 /* Greedy colouring that lasts from frame to frame. An edit costs as much as the item has entities. */
 #include "parallel/colouring.h"
 
+#include "base/options.h"
+#include "base/site.h"
+
 #include <string.h>
 
 enum { DEFAULT_COLOURS = 32, DEFAULT_ENTITIES_PER_ITEM = 4, MAX_ENTITIES_PER_ITEM = 256, SMALLEST_BAND = 16 };
@@ -32,12 +35,15 @@ ts_colouring *ts_colouring_create_at(ts_site site, size_t item_count, size_t ent
                                      const ts_colouring_options *options)
 {
     static const ts_colouring_options defaults;
+    if (!TSI_OPTIONS_ARE_KNOWN(options, "ts_colouring_create", site)) {
+        return TSI_NO_HANDLE(TSI_COLOURING_TAG);
+    }
     options = options ? options : &defaults;
     const char *name = options->name;
     const char *limit = limit_passed(item_count, entity_count, options);
     if (limit) {
         tsi_error_record(TS_LIMIT, "%s: %s", tsi_label_of(kind, name, site).text, limit);
-        return NULL;
+        return TSI_NO_HANDLE(TSI_COLOURING_TAG);
     }
     const unsigned per_item = options->entities_per_item ? options->entities_per_item : DEFAULT_ENTITIES_PER_ITEM;
     const size_t zeroed = entity_count * sizeof(uint64_t) + item_count * sizeof(placement);
@@ -45,15 +51,15 @@ ts_colouring *ts_colouring_create_at(ts_site site, size_t item_count, size_t ent
     if (!tables) {
         tsi_error_record(TS_NO_MEMORY, "%s: no memory for %zu items and %zu entities",
                          tsi_label_of(kind, name, site).text, item_count, entity_count);
-        return NULL;
+        return TSI_NO_HANDLE(TSI_COLOURING_TAG);
     }
     ts_colouring *self = tsi_pattern_object_create(sizeof *self, kind, &name, site);
     if (!self) {
         tsi_free(NULL, tables);
-        return NULL;
+        return TSI_NO_HANDLE(TSI_COLOURING_TAG);
     }
     self->name = name;
-    self->site = site;
+    self->site = tsi_site_keep(site);
     self->item_count = item_count;
     self->entity_count = entity_count;
     self->entities_per_item = per_item;
@@ -162,7 +168,7 @@ static bool make_room(tsi_band *band)
 ts_status ts_colouring_add(ts_colouring *colouring, size_t item, const uint32_t *entities, size_t count)
 {
     if (!colouring) {
-        return tsi_error_of_null("ts_colouring_add");
+        return tsi_error_of_null(TSI_COLOURING_TAG, "ts_colouring_add");
     }
     ts_status status = check_item(colouring, item, false);
     status = status == TS_OK ? check_entities(colouring, item, entities, count) : status;
@@ -200,7 +206,7 @@ static void take_out(ts_colouring *self, size_t item)
 ts_status ts_colouring_remove(ts_colouring *colouring, size_t item)
 {
     if (!colouring) {
-        return tsi_error_of_null("ts_colouring_remove");
+        return tsi_error_of_null(TSI_COLOURING_TAG, "ts_colouring_remove");
     }
     const ts_status status = check_item(colouring, item, true);
     if (status == TS_OK) {
@@ -212,7 +218,7 @@ ts_status ts_colouring_remove(ts_colouring *colouring, size_t item)
 ts_status ts_colouring_clear(ts_colouring *colouring)
 {
     if (!colouring) {
-        return tsi_error_of_null("ts_colouring_clear");
+        return tsi_error_of_null(TSI_COLOURING_TAG, "ts_colouring_clear");
     }
     const ts_status status = check_idle(colouring);
     for (unsigned index = 0; status == TS_OK && index <= colouring->colours; index++) {

@@ -7,6 +7,7 @@
  *
  * Nothing is shared within a loop, and the end of the first orders it before the second. Pages and
  * outboxes are pooled blocks. */
+#include "base/options.h"
 #include "parallel/pattern.h"
 
 enum { BINS_PER_WORKER = 4, MAX_BINS = 256 };
@@ -204,7 +205,11 @@ ts_status ts_parallel_gather_apply_at(ts_site site, size_t source_count, ts_gath
                                       ts_apply_fn apply, size_t message_size, void *arg,
                                       const ts_pattern_options *options)
 {
-    tsi_pattern pattern = tsi_pattern_begin("ts_parallel_gather_apply", site, options);
+    static const char call[] = "ts_parallel_gather_apply";
+    if (!TSI_OPTIONS_ARE_KNOWN(options, call, site)) {
+        return TS_INVALID;
+    }
+    tsi_pattern pattern = tsi_pattern_begin(call, site, options);
     if (!gather || !apply) {
         return tsi_pattern_refuse(&pattern, TS_INVALID, "%s is NULL", gather ? "apply" : "gather");
     }

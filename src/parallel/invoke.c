@@ -1,5 +1,6 @@
 /* Fork and join: a loop with one branch to a chunk. */
 #include "base/error.h"
+#include "base/options.h"
 #include "parallel/loop.h"
 
 #include <stdint.h>
@@ -16,6 +17,9 @@ static void call_branch(size_t begin, size_t end, unsigned slot, void *arg)
 ts_status ts_parallel_invoke_at(ts_site site, const ts_branch *branches, size_t count, const ts_invoke_options *options)
 {
     static const ts_invoke_options defaults;
+    if (!TSI_OPTIONS_ARE_KNOWN(options, "ts_parallel_invoke", site)) {
+        return TS_INVALID;
+    }
     options = options ? options : &defaults;
     for (size_t i = 0; i < count && count <= PTRDIFF_MAX; i++) {
         if (!branches || !branches[i].fn) {

@@ -16,6 +16,7 @@
  * and takes all of those back unstarted, nobody else has seen the loop, and it ends with no atomic step. */
 #include "parallel/loop.h"
 
+#include "base/options.h"
 #include "base/probes.h"
 #include "base/range.h"
 #include "parallel/pace.h"
@@ -327,6 +328,9 @@ static loop *create(const char *call, ts_site site, size_t count, ts_range_fn fn
                                        .activity_at = offsetof(loop, activity),
                                        .keeps_caller = true};
     static const ts_parallel_options defaults;
+    if (!TSI_OPTIONS_ARE_KNOWN(options, call, site)) {
+        return NULL;
+    }
     options = options ? options : &defaults;
     tsi_scheduler_require(call, site);
     const char *complaint = complaint_about(count, fn, options);
@@ -395,7 +399,7 @@ ts_task *ts_parallel_for_async_at(ts_site site, size_t count, ts_range_fn fn, vo
 {
     loop *self = create("ts_parallel_for_async", site, count, fn, arg, options);
     if (!self) {
-        return NULL;
+        return TSI_NO_HANDLE(TSI_TASK_TAG);
     }
     tsi_task_make_ready(&self->task);
     TSI_SHUFFLE_POINT();

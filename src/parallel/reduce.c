@@ -1,5 +1,6 @@
 /* Reduce. Rounding makes the result depend on how the items are grouped, so each block has a partial
  * of its own, whichever worker runs it, and the partials are combined in order. */
+#include "base/options.h"
 #include "parallel/pattern.h"
 
 #include <string.h>
@@ -30,7 +31,11 @@ static void fold_blocks(size_t begin, size_t end, unsigned slot, void *arg)
 ts_status ts_parallel_reduce_at(ts_site site, size_t count, ts_fold_fn fold, ts_combine_fn combine, void *value,
                                 size_t size, void *arg, const ts_pattern_options *options)
 {
-    const tsi_pattern pattern = tsi_pattern_begin("ts_parallel_reduce", site, options);
+    static const char call[] = "ts_parallel_reduce";
+    if (!TSI_OPTIONS_ARE_KNOWN(options, call, site)) {
+        return TS_INVALID;
+    }
+    const tsi_pattern pattern = tsi_pattern_begin(call, site, options);
     if (!fold || !combine || !value) {
         return tsi_pattern_refuse(&pattern, TS_INVALID, "%s is NULL", !fold ? "fold" : !combine ? "combine" : "value");
     }

@@ -7,6 +7,8 @@
  * a root. A search shortens its path with plain stores. Those touch only entities that are not roots
  * and never will be again, and any lower member of the island is a right value for them, so racing
  * searches cannot undo a union. The words publish nothing else, so no ordering is needed. */
+#include "base/options.h"
+#include "base/site.h"
 #include "parallel/pattern.h"
 
 #include <string.h>
@@ -25,16 +27,19 @@ static TSI_COLD tsi_label label_of(const ts_union_find *self) { return tsi_label
 
 ts_union_find *ts_union_find_create_at(ts_site site, size_t count, const ts_union_find_options *options)
 {
+    if (!TSI_OPTIONS_ARE_KNOWN(options, "ts_union_find_create", site)) {
+        return TSI_NO_HANDLE(TSI_UNION_FIND_TAG);
+    }
     const char *name = options ? options->name : NULL;
     ts_union_find *self = tsi_pattern_object_create(sizeof *self, kind, &name, site);
     if (!self) {
-        return NULL;
+        return TSI_NO_HANDLE(TSI_UNION_FIND_TAG);
     }
     self->name = name;
-    self->site = site;
+    self->site = tsi_site_keep(site);
     if (ts_union_find_reset(self, count) != TS_OK) {
         ts_union_find_destroy(self);
-        return NULL;
+        return TSI_NO_HANDLE(TSI_UNION_FIND_TAG);
     }
     return self;
 }
@@ -50,7 +55,7 @@ void ts_union_find_destroy(ts_union_find *sets)
 ts_status ts_union_find_reset(ts_union_find *sets, size_t count)
 {
     if (!sets) {
-        return tsi_error_of_null("ts_union_find_reset");
+        return tsi_error_of_null(TSI_UNION_FIND_TAG, "ts_union_find_reset");
     }
     if (count > UINT32_MAX) {
         return TSI_ERROR(TS_LIMIT, "%s: %zu entities are more than UINT32_MAX", label_of(sets).text, count);
@@ -92,7 +97,7 @@ static unsigned find_root(tsi_atomic32 *parents, unsigned entity)
 ts_status ts_union_find_unite(ts_union_find *sets, size_t first, size_t second)
 {
     if (!sets) {
-        return tsi_error_of_null("ts_union_find_unite");
+        return tsi_error_of_null(TSI_UNION_FIND_TAG, "ts_union_find_unite");
     }
     if (first >= sets->count || second >= sets->count) {
         return TSI_ERROR(TS_INVALID, "%s: entity %zu is not below its count, %zu", label_of(sets).text,

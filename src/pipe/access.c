@@ -1,4 +1,5 @@
 /* ts_access: the caller takes a turn and runs the body itself. */
+#include "base/options.h"
 #include "pipe/grants.h"
 
 bool tsi_turn_borrow(tsi_turn *turn, const tsi_body *body, const char *call, ts_site site)
@@ -88,6 +89,9 @@ static TSI_NOINLINE ts_status access_in_full(ts_site site, const ts_use *uses, s
 {
     enum { ON_STACK = 16 };
     static const ts_access_options defaults;
+    if (!TSI_OPTIONS_ARE_KNOWN(options, access_call, site)) {
+        return TS_INVALID;
+    }
     options = options ? options : &defaults;
     if (TSI_UNLIKELY(!tsi_uses_are_valid(uses, count))) {
         return tsi_uses_explain(uses, count, access_call, options->name, site);

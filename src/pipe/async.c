@@ -148,10 +148,11 @@ ts_task *ts_access_async_at(ts_site site, const ts_use *uses, size_t count, ts_b
     tsi_scheduler_require(call, site);
     if (!tsi_uses_are_valid(uses, count)) {
         tsi_uses_explain(uses, count, call, options ? options->name : NULL, site);
-        return NULL;
+        return TSI_NO_HANDLE(TSI_TASK_TAG);
     }
     if (!fn) {
-        return tsi_task_without_fn(call, site);
+        tsi_task_without_fn(call, site);
+        return TSI_NO_HANDLE(TSI_TASK_TAG);
     }
     tsi_thread *thread = tsi_thread_self();
     tsi_task_request request = {
@@ -169,5 +170,5 @@ ts_task *ts_access_async_at(ts_site site, const ts_use *uses, size_t count, ts_b
         take_turn(self, thread);
         TSI_SHUFFLE_POINT();
     }
-    return task;
+    return task ? task : TSI_NO_HANDLE(TSI_TASK_TAG);
 }

@@ -1,4 +1,5 @@
 /* Guards. Each is a pooled block whose frame is the newest of its body's grants until it ends. */
+#include "base/site.h"
 #include "pipe/grants.h"
 #include "task/task.h"
 
@@ -28,7 +29,7 @@ static ts_status begin(const char *call, ts_site site, const ts_use *uses, size_
         tsi_free(thread->cache, self);
         return TS_PENDING;
     }
-    self->open = (tsi_open_guard){body->guards, site, count > 0 ? uses->object->name : NULL,
+    self->open = (tsi_open_guard){body->guards, tsi_site_keep(site), count > 0 ? uses->object->name : NULL,
                                   count > 0 ? uses->object->site : NULL};
     self->grants = tsi_grants_of(&self->turn, body->grants);
     body->grants = &self->grants;

@@ -1,4 +1,6 @@
 /* Creating and destroying guarded objects. The object, its value and its name are one allocation. */
+#include "base/options.h"
+#include "base/site.h"
 #include "pipe/grants.h"
 
 #include <string.h>
@@ -10,7 +12,7 @@ tsi_label tsi_object_label(const ts_guarded *object) { return tsi_label_of("obje
 static TSI_COLD ts_guarded *refuse(ts_status status, const char *cause, const ts_guarded_options *options, ts_site site)
 {
     tsi_error_record(status, "%s: %s", tsi_label_of("object", options->name, site).text, cause);
-    return NULL;
+    return TSI_NO_HANDLE(TSI_OBJECT_TAG);
 }
 
 /* With `adopted` NULL, the value is the object's own. */
@@ -32,7 +34,7 @@ static ts_guarded *create(ts_site site, void *adopted, size_t size, const ts_gua
         .write_mode = TS_MODE_WRITE,
         .destroy = options->destroy,
         .name = tsi_name_store(object + 1, options->name),
-        .site = site,
+        .site = tsi_site_keep(site),
     };
     if (!adopted && size > 0) {
         char *value = (char *)object + value_at;
@@ -46,6 +48,9 @@ static ts_guarded *create(ts_site site, void *adopted, size_t size, const ts_gua
 
 ts_guarded *ts_guarded_create_at(ts_site site, size_t size, const ts_guarded_options *options)
 {
+    if (!TSI_OPTIONS_ARE_KNOWN(options, "ts_guarded_create", site)) {
+        return TSI_NO_HANDLE(TSI_OBJECT_TAG);
+    }
     options = options ? options : &defaults;
     if (options->alignment & (options->alignment - 1)) {
         return refuse(TS_INVALID, "the alignment is not a power of two", options, site);
@@ -55,6 +60,9 @@ ts_guarded *ts_guarded_create_at(ts_site site, size_t size, const ts_guarded_opt
 
 ts_guarded *ts_guarded_adopt_at(ts_site site, void *value, size_t size, const ts_guarded_options *options)
 {
+    if (!TSI_OPTIONS_ARE_KNOWN(options, "ts_guarded_adopt", site)) {
+        return TSI_NO_HANDLE(TSI_OBJECT_TAG);
+    }
     options = options ? options : &defaults;
     if (!value) {
         return refuse(TS_INVALID, "the memory to adopt is NULL", options, site);

@@ -1,4 +1,5 @@
 /* Start-up and shut-down. `phase` lets one caller at a time do either, and refuses the others. */
+#include "base/options.h"
 #include "harness/lifetime.h"
 #include "platform/flavour.h"
 #include "sync/gate.h"
@@ -27,6 +28,11 @@ static ts_status check_config(const ts_scheduler_config *config)
     const char *sanitizer = tsi_missing_sanitizer();
     if (sanitizer) {
         return TSI_ERROR(TS_INVALID, "%s: this program needs the library built with -fsanitize=%s", call, sanitizer);
+    }
+    if (!TSI_OPTIONS_ARE_KNOWN(config, call, NULL) ||
+        !TSI_OPTIONS_ARE_KNOWN(config->allocator, "the allocator", NULL) ||
+        !TSI_OPTIONS_ARE_KNOWN(config->profiler, "the profiler", NULL)) {
+        return TS_INVALID;
     }
     if (config->workers > TS_MAX_WORKERS) {
         return TSI_ERROR(TS_LIMIT, "%s: %u workers are more than TS_MAX_WORKERS, %d", call, config->workers,

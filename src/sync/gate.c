@@ -2,6 +2,7 @@
  * which is taken before a latch's. */
 #include "sync/gate.h"
 
+#include "base/options.h"
 #include "sync/latch.h"
 
 #include <ts/gate.h>
@@ -41,11 +42,14 @@ ts_gate *ts_gate_create_at(ts_site site, const ts_gate_options *options)
 {
     static const tsi_task_type type = {.kind = "gate", .size = sizeof(ts_task), .paces_waiters = true};
     static const ts_gate_options defaults;
+    if (!TSI_OPTIONS_ARE_KNOWN(options, "ts_gate_create", site)) {
+        return TSI_NO_HANDLE(TSI_GATE_TAG);
+    }
     options = options ? options : &defaults;
     if (!tsi_priority_is_valid(options->priority)) {
         tsi_error_record(TS_INVALID, "%s: the priority is not a ts_priority",
                          tsi_label_of("gate", options->name, site).text);
-        return NULL;
+        return TSI_NO_HANDLE(TSI_GATE_TAG);
     }
     ts_gate *gate = (ts_gate *)tsi_latch_create(sizeof *gate, &type, options->name, site);
     if (gate) {
@@ -56,7 +60,7 @@ ts_gate *ts_gate_create_at(ts_site site, const ts_gate_options *options)
         apply_cancellation(gate);
         tsi_lock_release(&gates.lock);
     }
-    return gate;
+    return gate ? gate : TSI_NO_HANDLE(TSI_GATE_TAG);
 }
 
 void ts_gate_destroy(ts_gate *gate)
@@ -82,15 +86,15 @@ ts_status ts_gate_next_at(ts_site site, ts_gate *gate)
 {
     TSI_HOOK(tsi_tag_check(gate, TSI_GATE_TAG, "ts_gate_next", site));
     TSI_NET_HOOK(tsi_on_poll_begun(TSI_POLL_FOR_END));
-    return gate ? tsi_latch_wait(&gate->latch, "ts_gate_next", site) : tsi_error_of_null("ts_gate_next");
+    return gate ? tsi_latch_wait(&gate->latch, "ts_gate_next", site) : tsi_error_of_null(TSI_GATE_TAG, "ts_gate_next");
 }
 
 ts_task *ts_gate_next_async(ts_gate *gate)
 {
     TSI_HOOK(tsi_tag_check(gate, TSI_GATE_TAG, "ts_gate_next_async", NULL));
     if (!gate) {
-        tsi_error_of_null("ts_gate_next_async");
-        return NULL;
+        tsi_error_of_null(TSI_GATE_TAG, "ts_gate_next_async");
+        return TSI_NO_HANDLE(TSI_TASK_TAG);
     }
     return tsi_latch_task(&gate->latch, "ts_gate_next_async");
 }

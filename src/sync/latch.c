@@ -5,6 +5,8 @@
  * is safe because destroying takes the lock first. */
 #include "sync/latch.h"
 
+#include "base/site.h"
+
 static ts_status verdict_of(const tsi_latch *latch) { return (ts_status)tsi_load_acquire(&latch->verdict); }
 
 tsi_latch *tsi_latch_create(size_t size, const tsi_task_type *type, const char *name, ts_site site)
@@ -18,7 +20,7 @@ tsi_latch *tsi_latch_create(size_t size, const tsi_task_type *type, const char *
         .verdict = {TS_PENDING},
         .type = type,
         .name = tsi_name_store((char *)latch + size, name),
-        .site = site,
+        .site = tsi_site_keep(site),
     };
     return latch;
 }
@@ -85,7 +87,7 @@ ts_task *tsi_latch_task(tsi_latch *latch, const char *call)
     if (task && verdict != TS_PENDING) {
         tsi_task_settle(task, thread, tsi_failure_of(verdict));
     }
-    return task;
+    return task ? task : TSI_NO_HANDLE(TSI_TASK_TAG);
 }
 
 void tsi_latch_release(tsi_latch *latch, ts_status status, bool lasting)

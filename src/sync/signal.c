@@ -1,4 +1,5 @@
 /* A signal is a counted latch. One that is async-signal-safe is triggered through a relay. */
+#include "base/options.h"
 #include "sync/relay.h"
 
 #include <string.h>
@@ -56,20 +57,23 @@ static bool catch_up(ts_signal *signal, const char *call)
 
 ts_signal *ts_signal_create_at(ts_site site, const ts_signal_options *options)
 {
+    if (!TSI_OPTIONS_ARE_KNOWN(options, "ts_signal_create", site)) {
+        return TSI_NO_HANDLE(TSI_SIGNAL_TAG);
+    }
     const char *name = options ? options->name : NULL;
     ts_signal *signal = options && options->async_signal_safe ? create_relayed(name, site) : create_plain(name, site);
     if (signal) {
         tsi_store(&signal->references, 1);
         TSI_HOOK(tsi_tag_set(signal, TSI_SIGNAL_TAG, &signal->latch.site, signal->latch.name));
     }
-    return signal;
+    return signal ? signal : TSI_NO_HANDLE(TSI_SIGNAL_TAG);
 }
 
 ts_status ts_signal_wait_at(ts_site site, ts_signal *signal)
 {
     TSI_HOOK(tsi_tag_check(signal, TSI_SIGNAL_TAG, "ts_signal_wait", site));
     if (!signal) {
-        return tsi_error_of_null("ts_signal_wait");
+        return tsi_error_of_null(TSI_SIGNAL_TAG, "ts_signal_wait");
     }
     return catch_up(signal, "ts_signal_wait") ? tsi_latch_wait(&signal->latch, "ts_signal_wait", site) : TS_INVALID;
 }
@@ -78,10 +82,11 @@ ts_task *ts_signal_task(ts_signal *signal)
 {
     TSI_HOOK(tsi_tag_check(signal, TSI_SIGNAL_TAG, "ts_signal_task", NULL));
     if (!signal) {
-        tsi_error_of_null("ts_signal_task");
-        return NULL;
+        tsi_error_of_null(TSI_SIGNAL_TAG, "ts_signal_task");
+        return TSI_NO_HANDLE(TSI_TASK_TAG);
     }
-    return catch_up(signal, "ts_signal_task") ? tsi_latch_task(&signal->latch, "ts_signal_task") : NULL;
+    return catch_up(signal, "ts_signal_task") ? tsi_latch_task(&signal->latch, "ts_signal_task")
+                                              : TSI_NO_HANDLE(TSI_TASK_TAG);
 }
 
 void ts_signal_trigger(ts_signal *signal)

@@ -175,7 +175,7 @@ static inline tsi_body *begin_await(tsi_thread *thread, ts_task *task, const cha
 ts_status tsi_task_await(ts_task *task, const char *call, ts_site site)
 {
     if (!task) {
-        return tsi_error_of_null(call);
+        return tsi_error_of_null(TSI_TASK_TAG, call);
     }
     TSI_SHUFFLE_POINT();
     tsi_thread *thread = tsi_thread_self();
@@ -215,7 +215,7 @@ ts_status ts_join_at(ts_site site, ts_task *task)
 {
     static const char call[] = "ts_join";
     if (!task) {
-        return tsi_error_of_null(call);
+        return tsi_error_of_null(TSI_TASK_TAG, call);
     }
     TSI_SHUFFLE_POINT();
     tsi_thread *thread = tsi_thread_self();
@@ -242,7 +242,7 @@ ts_status ts_join_at(ts_site site, ts_task *task)
 ts_status ts_poll(const ts_task *task)
 {
     if (!task) {
-        return tsi_error_of_null("ts_poll");
+        return tsi_error_of_null(TSI_TASK_TAG, "ts_poll");
     }
     TSI_HOOK(tsi_task_check(task, "ts_poll", NULL));
     if (tsi_task_status(task) == TS_PENDING) {

@@ -13,6 +13,7 @@
  * The last runner counts the launch out, even if its job is still queued. That job has a hold on the block, and a
  * runner joins only while `runners` is not zero, so one that comes late never touches the group. */
 #include "base/lock.h"
+#include "base/options.h"
 #include "base/range.h"
 #include "sync/wait_list.h"
 #include "task/throttle.h"
@@ -268,11 +269,14 @@ static TSI_ALWAYS_INLINE ts_task *create_member(ts_group *group, tsi_task_reques
     TSI_HOOK(tsi_tag_check(group, TSI_GROUP_TAG, request->call, request->site));
     tsi_scheduler_require(request->call, request->site);
     if (!group) {
-        tsi_error_of_null(request->call);
+        tsi_error_of_null(TSI_GROUP_TAG, request->call);
         return NULL;
     }
     if (!has_fn) {
         tsi_task_without_fn(request->call, request->site);
+        return NULL;
+    }
+    if (!TSI_OPTIONS_ARE_KNOWN(request->options, request->call, request->site)) {
         return NULL;
     }
     if (request->options && request->options->result_size > 0) {
@@ -471,7 +475,7 @@ ts_status ts_group_wait_at(ts_site site, ts_group *group)
 {
     TSI_HOOK(tsi_tag_check(group, TSI_GROUP_TAG, "ts_group_wait", site));
     if (!group) {
-        return tsi_error_of_null("ts_group_wait");
+        return tsi_error_of_null(TSI_GROUP_TAG, "ts_group_wait");
     }
     tsi_failure *failure = wait_until_empty(group, "ts_group_wait", site);
     return failure ? explain(group, failure) : TS_OK;
@@ -479,18 +483,21 @@ ts_status ts_group_wait_at(ts_site site, ts_group *group)
 
 ts_group *ts_group_create_at(ts_site site, const ts_group_options *options)
 {
+    if (!TSI_OPTIONS_ARE_KNOWN(options, "ts_group_create", site)) {
+        return TSI_NO_HANDLE(TSI_GROUP_TAG);
+    }
     const char *name = options ? options->name : NULL;
     ts_group *group = tsi_block_allocate(tsi_thread_self()->cache, sizeof *group + tsi_name_size(name));
     if (!group) {
         tsi_error_record(TS_NO_MEMORY, "no memory for %s", tsi_label_of("group", name, site).text);
-        return NULL;
+        return TSI_NO_HANDLE(TSI_GROUP_TAG);
     }
     *group = (ts_group){
         .owner = {tsi_owner_new(tsi_thread_self())},
         .references = {1},
         .token = ts_token_retain(options ? options->token : NULL),
         .name = tsi_name_store(group + 1, name),
-        .site = site,
+        .site = tsi_site_keep(site),
     };
     TSI_HOOK(tsi_tag_set(group, TSI_GROUP_TAG, &group->site, group->name));
     return group;

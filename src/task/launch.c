@@ -30,7 +30,8 @@ static inline void prepare(ts_task *task, ts_task_fn fn, tsi_thread *thread)
 static TSI_NOINLINE ts_task *launch_in_full(ts_site site, ts_task_fn fn, void *arg, const ts_task_options *options)
 {
     if (!fn) {
-        return tsi_task_without_fn(call, site);
+        tsi_task_without_fn(call, site);
+        return TSI_NO_HANDLE(TSI_TASK_TAG);
     }
     tsi_thread *thread = tsi_thread_self();
     tsi_task_request request = {.type = &tsi_plain_task, .call = call, .site = site, .arg = arg, .options = options};
@@ -40,15 +41,16 @@ static TSI_NOINLINE ts_task *launch_in_full(ts_site site, ts_task_fn fn, void *a
         tsi_task_submit(task, thread);
         TSI_SHUFFLE_POINT();
     }
-    return task;
+    return task ? task : TSI_NO_HANDLE(TSI_TASK_TAG);
 }
 
-/* The commonest case has a path of its own: no options, and a block at hand. */
+/* The commonest case has a path of its own: no options, a site that needs no copy, and a block at hand. */
 TSI_NOINLINE ts_task *ts_launch_at(ts_site site, ts_task_fn fn, void *arg, const ts_task_options *options)
 {
     tsi_scheduler_require(call, site);
     tsi_thread *thread = &tsi_this_thread;
-    const bool is_plain = !options && fn && tsi_block_at_hand(thread->cache, sizeof(ts_task)) && tsi_takes_shortcuts();
+    const bool is_plain = !options && fn && tsi_site_lasts(site) && tsi_block_at_hand(thread->cache, sizeof(ts_task)) &&
+                          tsi_takes_shortcuts();
     ts_task *task = TSI_LIKELY(is_plain) ? tsi_block_allocate(thread->cache, sizeof *task) : NULL;
     if (TSI_UNLIKELY(!task)) {
         return launch_in_full(site, fn, arg, options);
@@ -62,7 +64,7 @@ TSI_NOINLINE ts_task *ts_launch_at(ts_site site, ts_task_fn fn, void *arg, const
 ts_status ts_detach(ts_task *task)
 {
     if (!task) {
-        return tsi_error_of_null("ts_detach");
+        return tsi_error_of_null(TSI_TASK_TAG, "ts_detach");
     }
     tsi_note_detached(tsi_thread_self(), &task->job);
     ts_task_release(task);

@@ -82,7 +82,7 @@ ts_status ts_try_take(ts_task *task, void *result, size_t size)
 {
     static const char call[] = "ts_try_take";
     if (!task) {
-        return tsi_error_of_null(call);
+        return tsi_error_of_null(TSI_TASK_TAG, call);
     }
     TSI_HOOK(tsi_task_check(task, call, NULL));
     ts_status status = check_destination(call, task, result, size);

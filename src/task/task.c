@@ -2,6 +2,7 @@
 #include "task/task.h"
 
 #include "base/lock.h"
+#include "base/options.h"
 
 #include <string.h>
 
@@ -22,14 +23,17 @@ static TSI_COLD ts_task *refuse(const tsi_task_request *request, ts_status statu
     return NULL;
 }
 
-ts_task *tsi_task_without_fn(const char *call, ts_site site)
+void tsi_task_without_fn(const char *call, ts_site site)
 {
-    return refuse(&(tsi_task_request){.call = call, .site = site}, TS_INVALID, "fn is NULL");
+    refuse(&(tsi_task_request){.call = call, .site = site}, TS_INVALID, "fn is NULL");
 }
 
 ts_task *tsi_task_create_in_full(tsi_thread *thread, tsi_task_request *request)
 {
     static const ts_task_options defaults;
+    if (!TSI_OPTIONS_ARE_KNOWN(request->options, request->call, request->site)) {
+        return NULL;
+    }
     const ts_task_options *options = request->options ? request->options : &defaults;
     if (TSI_UNLIKELY(!tsi_priority_is_valid(options->priority))) {
         return refuse(request, TS_INVALID, "the priority is not a ts_priority");
@@ -61,7 +65,7 @@ ts_task *tsi_task_create_in_full(tsi_thread *thread, tsi_task_request *request)
     char *block = (char *)task;
     request->tail = block + tail_at;
     void *arg = options->arg_size > 0 ? memcpy(block + arg_at, request->arg, options->arg_size) : request->arg;
-    tsi_task_init(task, request->type, arg, request->site);
+    tsi_task_init(task, request->type, arg, tsi_site_keep(request->site));
     task->token = options->token ? ts_token_retain(options->token) : NULL;
     task->arg_destroy = options->arg_destroy;
     task->result_destroy = options->result_size > 0 ? options->result_destroy : NULL;

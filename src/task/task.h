@@ -16,6 +16,7 @@
 #ifndef TSI_TASK_H
 #define TSI_TASK_H
 
+#include "base/site.h"
 #include "sync/token.h"
 #include "task/body.h"
 
@@ -156,7 +157,7 @@ static inline void tsi_task_set_priority(ts_task *task, ts_priority priority)
     task->own_priority = priority & TS_PRIORITY_LOW;
 }
 
-/* As the default options have it. */
+/* As the default options have it. The site has been kept. */
 static inline void tsi_task_init(ts_task *task, const tsi_task_type *type, void *arg, ts_site site)
 {
     task->job = (tsi_job){.type = &type->job};
@@ -191,7 +192,7 @@ static TSI_ALWAYS_INLINE ts_task *tsi_task_create(tsi_thread *thread, tsi_task_r
                         ? NULL
                         : tsi_block_allocate(thread->cache, tail_at + request->tail_size);
     if (TSI_LIKELY(task)) {
-        tsi_task_init(task, request->type, request->arg, request->site);
+        tsi_task_init(task, request->type, request->arg, tsi_site_keep(request->site));
         request->tail = (char *)task + tail_at;
         return task;
     }
@@ -201,8 +202,8 @@ static TSI_ALWAYS_INLINE ts_task *tsi_task_create(tsi_thread *thread, tsi_task_r
     return task;
 }
 
-/* Records that a call lacks its function, and returns NULL. */
-TSI_COLD ts_task *tsi_task_without_fn(const char *call, ts_site site);
+/* Records that a call lacks its function. */
+TSI_COLD void tsi_task_without_fn(const char *call, ts_site site);
 
 static inline void tsi_task_submit(ts_task *task, tsi_thread *thread)
 {

@@ -1,4 +1,5 @@
 /* The workers' indices, and running on every worker. */
+#include "base/options.h"
 #include "task/task.h"
 
 #include <ts/threads.h>
@@ -50,6 +51,9 @@ static tsi_job *create_all(tsi_task_request request, worker_call call, ts_task_o
 ts_status ts_on_every_worker_at(ts_site site, ts_worker_fn fn, void *arg, const ts_every_worker_options *options)
 {
     static const char call[] = "ts_on_every_worker";
+    if (!TSI_OPTIONS_ARE_KNOWN(options, call, site)) {
+        return TS_INVALID;
+    }
     tsi_scheduler_require(call, site);
     tsi_body *body = tsi_body_current(tsi_thread_self());
     tsi_body_may_wait(body, call, site);

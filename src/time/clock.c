@@ -1,4 +1,6 @@
 /* The periodic clock. It is only a place on a grid: no timer is armed unless somebody waits. */
+#include "base/options.h"
+#include "base/site.h"
 #include "sync/token.h"
 #include "time/timer.h"
 #include "time/wait.h"
@@ -15,21 +17,24 @@ struct ts_clock {
 
 ts_clock *ts_clock_create_at(ts_site site, uint64_t period_ns, const ts_clock_options *options)
 {
+    if (!TSI_OPTIONS_ARE_KNOWN(options, "ts_clock_create", site)) {
+        return TSI_NO_HANDLE(TSI_CLOCK_TAG);
+    }
     const char *name = options ? options->name : NULL;
     if (period_ns == 0) {
         tsi_error_record(TS_INVALID, "%s: the period is 0", tsi_label_of("clock", name, site).text);
-        return NULL;
+        return TSI_NO_HANDLE(TSI_CLOCK_TAG);
     }
     ts_clock *clock = tsi_block_allocate(tsi_thread_self()->cache, sizeof *clock + tsi_name_size(name));
     if (!clock) {
         tsi_error_record(TS_NO_MEMORY, "no memory for %s", tsi_label_of("clock", name, site).text);
-        return NULL;
+        return TSI_NO_HANDLE(TSI_CLOCK_TAG);
     }
     *clock = (ts_clock){.period = period_ns,
                         .last_tick = tsi_os_now(),
                         .token = ts_token_retain(options ? options->token : NULL),
                         .name = tsi_name_store(clock + 1, name),
-                        .site = site};
+                        .site = tsi_site_keep(site)};
     TSI_HOOK(tsi_tag_set(clock, TSI_CLOCK_TAG, &clock->site, clock->name));
     return clock;
 }
@@ -48,7 +53,7 @@ uint64_t ts_clock_wait_at(ts_site site, ts_clock *clock)
     TSI_HOOK(tsi_tag_check(clock, TSI_CLOCK_TAG, "ts_clock_wait", site));
     static const char call[] = "ts_clock_wait";
     if (!clock) {
-        tsi_error_of_null(call);
+        tsi_error_of_null(TSI_CLOCK_TAG, call);
         return 0;
     }
     tsi_scheduler_require(call, site);

@@ -3,6 +3,7 @@
  * A delayed task becomes ready when its timer fires, or when its token's hook disarms the timer;
  * the timers' lock lets only one of the two happen. A worker then runs or skips it like any other,
  * so neither the timer thread nor the canceller runs user code. */
+#include "base/options.h"
 #include "task/task.h"
 #include "time/timer.h"
 #include "time/wait.h"
@@ -46,12 +47,13 @@ static ts_task *launch_after(tsi_task_request *request, uint64_t delay_ns, ts_ta
 {
     tsi_scheduler_require(request->call, request->site);
     if (!fn) {
-        return tsi_task_without_fn(request->call, request->site);
+        tsi_task_without_fn(request->call, request->site);
+        return TSI_NO_HANDLE(TSI_TASK_TAG);
     }
     tsi_thread *thread = tsi_thread_self();
     ts_task *task = tsi_task_create(thread, request);
     if (!task) {
-        return NULL;
+        return TSI_NO_HANDLE(TSI_TASK_TAG);
     }
     delayed *self = TSI_CONTAINER(task, delayed, task);
     task->fn = fn;
@@ -80,6 +82,9 @@ ts_task *ts_sleep_async_at(ts_site site, uint64_t delay_ns, const ts_sleep_optio
 {
     static const tsi_task_type type = {
         .job = TSI_CLAIMABLE_JOB, .kind = "sleep", .size = sizeof(delayed), .execute = execute};
+    if (!TSI_OPTIONS_ARE_KNOWN(options, "ts_sleep_async", site)) {
+        return TSI_NO_HANDLE(TSI_TASK_TAG);
+    }
     /* High, so that it settles on time; its waiters still resume at their own priorities. */
     const ts_task_options as_task = {.priority = TS_PRIORITY_HIGH, .token = options ? options->token : NULL};
     tsi_task_request request = {.type = &type, .call = "ts_sleep_async", .site = site, .options = &as_task};
@@ -89,6 +94,9 @@ ts_task *ts_sleep_async_at(ts_site site, uint64_t delay_ns, const ts_sleep_optio
 ts_status ts_sleep_at(ts_site site, uint64_t delay_ns, const ts_sleep_options *options)
 {
     static const char call[] = "ts_sleep";
+    if (!TSI_OPTIONS_ARE_KNOWN(options, call, site)) {
+        return TS_INVALID;
+    }
     tsi_scheduler_require(call, site);
     tsi_body_may_wait(tsi_body_current(tsi_thread_self()), call, site);
     if (tsi_wait_until(tsi_deadline_after(delay_ns), options ? options->token : NULL, call, site) != TS_OK) {

@@ -5,6 +5,7 @@
  * the race, and an old deadline can never wake a later wait. */
 #include "time/wait.h"
 
+#include "base/options.h"
 #include "task/task.h"
 #include "time/timer.h"
 
@@ -128,6 +129,9 @@ static size_t count_present(ts_task *const tasks[], size_t count)
 static ts_status await_some(const tsi_wait *wait, size_t needed, const ts_wait_options *options)
 {
     enum { ON_STACK = 16 };
+    if (!TSI_OPTIONS_ARE_KNOWN(options, wait->call, wait->site)) {
+        return TS_INVALID;
+    }
     TSI_SHUFFLE_POINT();
     const tsi_body *body = tsi_body_current(tsi_thread_self());
     TSI_HOOK(for (size_t i = 0; i < wait->task_count; i++) { tsi_task_check(wait->tasks[i], wait->call, wait->site); });
@@ -172,6 +176,9 @@ static TSI_COLD ts_status without_tasks(const char *call, ts_site site)
 ts_status ts_await_for_at(ts_site site, ts_task *task, const ts_wait_options *options)
 {
     static const char call[] = "ts_await_for";
+    if (!TSI_OPTIONS_ARE_KNOWN(options, call, site)) {
+        return TS_INVALID;
+    }
     if (!task || !options || (options->timeout_ns == 0 && !options->token)) {
         return tsi_task_await(task, call, site);
     }
@@ -188,7 +195,7 @@ ts_status ts_await_all_at(ts_site site, ts_task *const tasks[], size_t count, co
     }
     /* The failure behind a NULL entry is the thread's latest only until the wait. */
     const size_t present = count_present(tasks, count);
-    const ts_status of_null = present < count ? tsi_error_of_null(call) : TS_OK;
+    const ts_status of_null = present < count ? tsi_error_of_null(TSI_TASK_TAG, call) : TS_OK;
     char cause[TSI_MESSAGE_SIZE / 4];
     tsi_text_copy(cause, sizeof cause, present < count ? ts_error_message() : NULL);
 

@@ -1,4 +1,5 @@
 /* Simulating the changes that a user names. */
+#include "base/options.h"
 #include "trace/analysis.h"
 
 #include "base/error.h"
@@ -33,6 +34,9 @@ static TSI_COLD ts_status explain_mismatch(const ts_trace_change *change, size_t
 
 static ts_status apply(tsi_simulator *simulator, const tsi_shape *shape, const ts_trace_change *change, size_t index)
 {
+    if (!TSI_OPTIONS_ARE_KNOWN(change, call, NULL)) {
+        return TS_INVALID;
+    }
     if (change->remedy < TS_REMEDY_VERSION || change->remedy > TS_REMEDY_MIGRATE) {
         return TSI_ERROR(TS_INVALID, "%s: change %zu: the remedy is not a ts_trace_remedy", call, index);
     }
@@ -53,9 +57,12 @@ ts_status ts_trace_report_predict(const ts_trace_report *report, unsigned worker
                                   const ts_trace_predict_options *options)
 {
     static const ts_trace_predict_options defaults;
+    if (!TSI_OPTIONS_ARE_KNOWN(options, call, NULL)) {
+        return TS_INVALID;
+    }
     options = options ? options : &defaults;
     if (!report) {
-        return tsi_error_of_null(call);
+        return tsi_error_of_null(TSI_TRACE_REPORT_TAG, call);
     }
     if (workers == 0 || workers > TS_MAX_WORKERS) {
         return TSI_ERROR(workers ? TS_LIMIT : TS_INVALID, "%s: %u is not from 1 to TS_MAX_WORKERS", call, workers);

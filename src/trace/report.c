@@ -1,4 +1,5 @@
 /* From a trace's frames to a report: the statistics, and the model that the simulator replays. */
+#include "base/options.h"
 #include "base/sort.h"
 #include "trace/analysis.h"
 
@@ -338,9 +339,12 @@ static void build(builder *self, const ts_trace_report_options *options)
 ts_trace_report *ts_trace_report_create(const ts_trace *trace, const ts_trace_report_options *options)
 {
     static const ts_trace_report_options defaults;
+    if (!TSI_OPTIONS_ARE_KNOWN(options, call, NULL)) {
+        return TSI_NO_HANDLE(TSI_TRACE_REPORT_TAG);
+    }
     options = options ? options : &defaults;
     if (tsi_trace_check_idle(trace, call) != TS_OK || !trace || check(trace, options) != TS_OK) {
-        return NULL;
+        return TSI_NO_HANDLE(TSI_TRACE_REPORT_TAG);
     }
     tsi_arena arena = {0};
     builder self = {
@@ -362,7 +366,7 @@ ts_trace_report *ts_trace_report_create(const ts_trace *trace, const ts_trace_re
         tsi_arena_free(&arena);
         tsi_error_record(TS_NO_MEMORY, "no memory for a report on %s",
                          tsi_label_of("graph", trace->shape.text, NULL).text);
-        return NULL;
+        return TSI_NO_HANDLE(TSI_TRACE_REPORT_TAG);
     }
     return &self.report->shown;
 }

@@ -1,4 +1,5 @@
 /* Creating a trace, and setting it on a graph. */
+#include "base/options.h"
 #include "trace/recording.h"
 
 #include "graph/graph.h"
@@ -7,15 +8,18 @@
 
 ts_trace *ts_trace_create(const ts_trace_options *options)
 {
+    if (!TSI_OPTIONS_ARE_KNOWN(options, "ts_trace_create", NULL)) {
+        return TSI_NO_HANDLE(TSI_TRACE_TAG);
+    }
     const size_t frames = options ? options->frames : 0;
     if (frames > TS_MAX_TRACE_FRAMES) {
         tsi_error_record(TS_LIMIT, "ts_trace_create: %zu frames is above TS_MAX_TRACE_FRAMES", frames);
-        return NULL;
+        return TSI_NO_HANDLE(TSI_TRACE_TAG);
     }
     ts_trace *trace = tsi_allocate(sizeof *trace, _Alignof(ts_trace));
     if (!trace) {
         tsi_error_record(TS_NO_MEMORY, "no memory for a trace");
-        return NULL;
+        return TSI_NO_HANDLE(TSI_TRACE_TAG);
     }
     *trace = (ts_trace){.frames_wanted = frames};
     return trace;
@@ -24,7 +28,7 @@ ts_trace *ts_trace_create(const ts_trace_options *options)
 ts_status tsi_trace_check_idle(const ts_trace *trace, const char *call)
 {
     if (!trace) {
-        return tsi_error_of_null(call);
+        return tsi_error_of_null(TSI_TRACE_TAG, call);
     }
     return trace->graph ? tsi_graph_check_idle(trace->graph, call) : TS_OK;
 }

@@ -26,7 +26,7 @@ void tsi_print(FILE *stream, const char *format, ...)
 static ts_status check(const ts_trace_report *report, ts_trace_format format, const char *call)
 {
     if (!report) {
-        return tsi_error_of_null(call);
+        return tsi_error_of_null(TSI_TRACE_REPORT_TAG, call);
     }
     if (format < TS_FORMAT_TEXT || format > TS_FORMAT_CHROME_JSON) {
         return TSI_ERROR(TS_INVALID, "%s: the format is not a ts_trace_format", call);

@@ -102,3 +102,54 @@ DUAL_TEST(a_null_function_or_handle_is_invalid)
     EXPECT_STATUS(ts_graph_node_remove(NULL), TS_INVALID);
     EXPECT_STATUS(ts_graph_write_dot(NULL, stdout), TS_INVALID);
 }
+
+static void time_out(void)
+{
+    ts_signal *never = ts_signal_create(NULL);
+    ts_task *task = ts_signal_task(never);
+    EXPECT_STATUS(ts_await_for(task, &(ts_wait_options){.timeout_ns = 1}), TS_TIMED_OUT);
+    ts_task_release(task);
+    ts_signal_release(never);
+}
+
+static void use_null_after_other_failures(void *arg)
+{
+    (void)arg;
+    time_out();
+    EXPECT_STATUS(ts_graph_run(NULL, NULL), TS_INVALID);
+    EXPECT_ERROR(TS_INVALID, "ts_graph_run: the graph is NULL");
+    EXPECT_STATUS(ts_parallel_for(1, forbidden_range, &arg, &(ts_parallel_options){.arg_size = SIZE_MAX}), TS_LIMIT);
+    EXPECT_STATUS(ts_join(NULL), TS_INVALID);
+    EXPECT(!ts_trace_create(&(ts_trace_options){.frames = SIZE_MAX}));
+    EXPECT_STATUS(ts_group_wait(NULL), TS_INVALID);
+    EXPECT_ERROR(TS_INVALID, "the group is NULL");
+}
+
+static void use_null_from_a_failed_call(void *arg)
+{
+    ts_task *refused = ts_launch(forbidden_task, &arg, &(ts_task_options){.arg_size = SIZE_MAX});
+    ts_task *launched = ts_launch(idle_task, NULL, NULL);
+    EXPECT_STATUS(ts_poll(refused), TS_LIMIT);
+    EXPECT_ERROR(TS_LIMIT, "TS_MAX_VALUE_SIZE");
+    EXPECT_OK(ts_join(launched));
+    time_out();
+    EXPECT_STATUS(ts_join(refused), TS_LIMIT);
+    EXPECT_ERROR(TS_LIMIT, "ts_join: the task is NULL");
+
+    /* Through a chain of handles, the first cause stands. */
+    ts_deferred *deferred = ts_deferred_create(ts_guarded_create(SIZE_MAX, NULL), NULL);
+    EXPECT_STATUS(ts_stage(ts_deferred_create_recorder(deferred, NULL), NULL, NULL, 0, NULL), TS_NO_MEMORY);
+    EXPECT_STATUS(ts_join(ts_deferred_commit_async(deferred, NULL)), TS_NO_MEMORY);
+    EXPECT_ERROR(TS_NO_MEMORY, "more than any machine has");
+}
+
+static void on_a_new_thread(ts_task_fn fn)
+{
+    outside_thread other;
+    thread_start(&other, fn, NULL);
+    thread_join(&other);
+}
+
+TEST(a_null_handle_does_not_take_the_status_of_another_call) { on_a_new_thread(use_null_after_other_failures); }
+
+TEST(a_null_handle_keeps_the_status_of_the_call_that_gave_it) { on_a_new_thread(use_null_from_a_failed_call); }
