@@ -48,12 +48,12 @@ typedef struct ts_clock_options {
 #define ts_clock_create(...) ts_clock_create_at(TS_SITE, __VA_ARGS__)
 TS_API TS_MUST_USE ts_clock *ts_clock_create_at(ts_site site, uint64_t period_ns, const ts_clock_options *options);
 
-/* Nobody may be waiting on it. */
+/* Fatal while somebody waits on it. */
 TS_API void ts_clock_destroy(ts_clock *clock);
 
 /* Waits until a tick is due, and returns how many have passed since the last call: more than 1 when
- * the caller is late, and 0 once the token is cancelled or the scheduler is being destroyed. One
- * caller at a time. Allocates nothing. */
+ * the caller is late, and 0 once the token is cancelled or the scheduler is being destroyed. A
+ * second caller meanwhile is fatal. Allocates nothing. */
 #define ts_clock_wait(...) ts_clock_wait_at(TS_SITE, __VA_ARGS__)
 TS_API uint64_t ts_clock_wait_at(ts_site site, ts_clock *clock);
 

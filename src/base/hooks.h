@@ -154,7 +154,8 @@ typedef struct tsi_subject {
     const char *name;
     ts_site site;
     bool is_gate;
-    bool is_relayed; /* a POSIX signal handler may end the wait */
+    bool is_callback; /* a token's, which may be running on an outside thread */
+    bool is_relayed;  /* a POSIX signal handler may end the wait */
 
     /* For a group: the waiter has its `place` among `waiters` until it is let go. */
     const void *group;
@@ -254,6 +255,9 @@ void tsi_park_under_net(tsi_atomic32 *word, unsigned expected, uint64_t deadline
 
 /* Adds 1 once the scheduler has started a thread, and -1 before it joins one. */
 void tsi_net_count_threads(int change);
+
+/* The running body has resumed on another thread than its own, although it has no may_migrate. */
+TSI_COLD void tsi_net_warn_of_move(void);
 
 /* A pinned fiber is about to suspend on a thread that is free to leave ts. */
 void tsi_on_body_pinned_to_visitor(struct tsi_fiber *fiber);

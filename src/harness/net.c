@@ -7,7 +7,9 @@
  * So the net counts the process's threads, and takes away its own and those that wait in ts. If any is left, it warns
  * once and goes on sampling. If none is, the next quiet sample is the deadlock: the last of them may have left work
  * behind just before the count, which that sample would see. A user who has set the window vouches for such threads,
- * unless something waits for a gate or a POSIX signal handler.
+ * unless something waits for a gate, a token's callback or a POSIX signal handler.
+ *
+ * A timer that never fires is nothing to expect. But a program may mean to sleep for ever, so it only gets the warning.
  *
  * No sample depends on how fast anything runs: a worker without a core still holds its seat or has a
  * job in sight, and a woken thread without one shows as woken. The gap between two samples counts for
@@ -69,28 +71,48 @@ void tsi_on_external_wait_ended(void)
 
 static bool has_work(const tsi_mailbox *mailbox) { return mailbox && tsi_mailbox_has_work(mailbox); }
 
-/* Adds the jobs that have been started to `progress`. */
-static bool pool_is_idle(size_t *progress)
+/* What a sample finds, besides whether it is quiet. */
+typedef struct scene {
+    size_t progress;
+    bool has_scheduler;
+    bool has_endless_timer;
+    bool is_alone; /* There is no thread that ts cannot see. */
+    size_t waiting_threads;
+    size_t threads_awaiting_handlers;
+    bool main_thread_waits;
+    unsigned events; /* that any thread or task awaits */
+} scene;
+
+static bool seats_are_idle(size_t *progress)
 {
     tsi_pool *pool = &tsi_the_pool;
-    tsi_pool_lock();
-    bool idle = tsi_scheduler_is_running() && !tsi_work_visible() && pool->unseated == 0 &&
-                !has_work(tsi_dedicated_mailbox(TS_AFFINITY_MAIN)) &&
+    bool idle = !tsi_work_visible() && pool->unseated == 0 && !has_work(tsi_dedicated_mailbox(TS_AFFINITY_MAIN)) &&
                 !has_work(tsi_dedicated_mailbox(TS_AFFINITY_BACKGROUND));
     *progress += tsi_load(&pool->unseated_jobs_started);
     for (unsigned i = 0; idle && i < pool->seat_count; i++) {
         idle = tsi_load32_acquire(&pool->seats[i].state) != TSI_SEAT_HELD && !has_work(tsi_worker_mailbox(i));
         *progress += tsi_load(&pool->seats[i].jobs_started);
     }
-    tsi_pool_unlock();
     return idle;
 }
 
-static bool nothing_is_under_way(size_t *progress)
+static bool nothing_is_under_way(scene *found)
 {
     const size_t ended = tsi_load_acquire(&external_waits_ended);
-    *progress = ended + tsi_waits_outside_count();
-    return ended == tsi_load(&external_waits_begun) && !tsi_timers_pending() && pool_is_idle(progress);
+    found->progress = ended + tsi_waits_outside_count();
+    if (ended != tsi_load(&external_waits_begun)) {
+        return false;
+    }
+    const tsi_timers_state timers = tsi_timers_look();
+    found->has_endless_timer = timers == TSI_ONLY_ENDLESS_TIMERS;
+    if (timers == TSI_TIMER_PENDING) {
+        return false;
+    }
+    tsi_pool_lock();
+    found->has_scheduler = tsi_scheduler_is_running();
+    const bool idle = !found->has_scheduler || seats_are_idle(&found->progress);
+    tsi_pool_unlock();
+    return idle;
 }
 
 /* With the pool idle, a grant that no waiting fiber accounts for is an outside thread's, at work. One
@@ -111,136 +133,135 @@ static bool all_are_stuck(const tsi_wait_record *frozen)
 
 /* ---- Who could still end the waits ---- */
 
-enum { AWAITS_GATE = 1, AWAITS_HANDLER = 2 };
+enum { AWAITS_GATE = 1, AWAITS_HANDLER = 2, AWAITS_CALLBACK = 4 };
+
+static unsigned events_for(bool gate, bool handler, bool callback)
+{
+    return (gate ? AWAITS_GATE : 0U) | (handler ? AWAITS_HANDLER : 0U) | (callback ? AWAITS_CALLBACK : 0U);
+}
 
 static unsigned outside_events_of(const tsi_wait_record *record)
 {
-    bool gate = record->subject.kind && record->subject.is_gate;
-    bool handler = record->subject.kind && record->subject.is_relayed;
+    const tsi_subject *subject = &record->subject;
+    unsigned events = subject->kind ? events_for(subject->is_gate, subject->is_relayed, subject->is_callback) : 0;
     for (size_t i = 0; i < record->wait->task_count; i++) {
         const ts_task *task = record->wait->tasks[i];
         if (task && tsi_task_status(task) == TS_PENDING) {
-            gate |= tsi_task_type_of(task)->paces_waiters;
-            handler |= tsi_task_type_of(task)->is_relayed;
+            events |= events_for(tsi_task_type_of(task)->paces_waiters, tsi_task_type_of(task)->is_relayed, false);
         }
     }
-    return (gate ? AWAITS_GATE : 0U) | (handler ? AWAITS_HANDLER : 0U);
-}
-
-typedef struct waiters {
-    size_t threads;
-    size_t threads_awaiting_handlers;
-    bool has_main_thread;
-    unsigned events; /* that any thread or task awaits */
-} waiters;
-
-static waiters survey(const tsi_wait_record *frozen)
-{
-    waiters found = {0};
-    for (; frozen; frozen = frozen->next_frozen) {
-        const unsigned events = outside_events_of(frozen);
-        found.events |= events;
-        if (!tsi_record_is_task(frozen)) {
-            found.threads++;
-            found.threads_awaiting_handlers += (events & AWAITS_HANDLER) != 0;
-            found.has_main_thread |= frozen->thread.number == TSI_MAIN_THREAD;
-        }
-    }
-    return found;
+    return events;
 }
 
 /* A relay is not among `own_threads`, since a handler may bring it work. */
-static bool is_alone(const waiters *found)
+static void survey(scene *found, const tsi_wait_record *frozen)
 {
-    const size_t known = tsi_load(&own_threads) + found->threads;
+    for (; frozen; frozen = frozen->next_frozen) {
+        const unsigned events = outside_events_of(frozen);
+        found->events |= events;
+        if (!tsi_record_is_task(frozen)) {
+            found->waiting_threads++;
+            found->threads_awaiting_handlers += (events & AWAITS_HANDLER) != 0;
+            found->main_thread_waits |= frozen->thread.number == TSI_MAIN_THREAD;
+        }
+    }
+    const size_t known = tsi_load(&own_threads) + found->waiting_threads;
     const size_t all = tsi_os_thread_count();
-    return all != 0 && all <= known;
+    found->is_alone = all != 0 && all <= known;
 }
 
 /* Whether the waits are of a kind that a correct program keeps up for as long as it likes. */
-static bool is_usual(const waiters *found)
+static bool is_usual(const scene *found)
 {
-    return found->threads_awaiting_handlers == found->threads ||
-           (found->events & AWAITS_GATE && !found->has_main_thread);
+    return !found->has_scheduler || found->threads_awaiting_handlers == found->waiting_threads ||
+           (found->events & AWAITS_GATE && !found->main_thread_waits);
 }
 
 /* ---- The verdict ---- */
 
-static void describe(tsi_report *report, const tsi_wait_record *frozen, const waiters *found, const char *remark)
+typedef enum verdict { NOTHING_TO_SAY, WARNING, FATAL } verdict;
+
+static verdict judge(const scene *found)
 {
-    tsi_report_add(report,
-                   "deadlock_net: a thread waits, and for %llu ms no task has run and nothing has been pending%s\n",
-                   (unsigned long long)(samples.quiet_for / (TSI_SECOND / 1000)), remark);
-    tsi_dump_frozen(report, frozen);
-    if (found->events & AWAITS_GATE) {
-        tsi_report_add(report, "  fix: the thread that opens a gate must not wait for work that needs another opening. "
-                               "Keep opening it until that work has ended, or destroy the gate first");
-    } else {
-        tsi_report_add(report, "  fix: make sure that something ends each of these waits. If that is I/O or a thread "
-                               "of your own, put ts_external_wait_begin and ts_external_wait_end around it");
+    const bool is_vouched_for = tsi_load(&window_is_set) && found->has_scheduler && !found->events;
+    if (!found->has_endless_timer && (samples.was_alone || is_vouched_for)) {
+        return FATAL;
     }
+    const bool will_be_fatal = found->is_alone && !found->has_endless_timer;
+    return samples.has_warned || will_be_fatal || is_usual(found) ? NOTHING_TO_SAY : WARNING;
 }
 
-/* For the end of a quiet window. Returns whether the report is fatal; a warning may be empty. */
-static bool judge(tsi_report *report, tsi_wait_record *frozen, const waiters *found, bool alone)
+static const char *fix_for(const scene *found)
 {
-    const bool is_fatal = samples.was_alone || (tsi_load(&window_is_set) && !found->events);
-    if (!is_fatal && (samples.has_warned || is_usual(found) || alone)) {
-        return false;
+    if (!found->has_scheduler) {
+        return "no scheduler is running and no other thread is left, so nothing can end these waits. A forked child "
+               "must not wait for anything from before the fork";
     }
+    if (found->has_endless_timer) {
+        return "a sleep or a time-out is so long that it never ends. If that is a time minus ts_now(), check that the "
+               "difference is not negative";
+    }
+    if (found->events & AWAITS_GATE) {
+        return "the thread that opens a gate must not wait for work that needs another opening. Keep opening it until "
+               "that work has ended, or destroy the gate first";
+    }
+    return "make sure that something ends each of these waits. If that is I/O or a thread of your own, put "
+           "ts_external_wait_begin and ts_external_wait_end around it";
+}
+
+/* No other thread could end a cycle, so that makes a warning fatal. */
+static verdict describe(tsi_report *report, tsi_wait_record *frozen, const scene *found, verdict given)
+{
     bool is_cycle = false;
     TSI_CYCLE_HOOK(is_cycle = tsi_cycles_find(report, frozen));
     if (is_cycle) {
-        return true;
+        return FATAL;
     }
-    if (is_fatal) {
-        describe(report, frozen, found, "");
-        return true;
-    }
-    tsi_report_add(report, "ts: warning: ");
-    describe(report, frozen, found,
-             ". This is a deadlock unless a signal handler or a thread that ts does not know ends a wait, so ts keeps "
-             "waiting");
-    tsi_report_add(report, "\n");
-    samples.has_warned = true;
-    return false;
+    const bool warns = given == WARNING;
+    tsi_report_add(
+        report, "%sdeadlock_net: a thread waits, and for %llu ms no task has run and nothing has been pending%s\n",
+        warns ? "ts: warning: " : "", (unsigned long long)(samples.quiet_for / (TSI_SECOND / 1000)),
+        warns ? ". This is a deadlock unless something that ts cannot see ends a wait, so ts keeps waiting" : "");
+    tsi_dump_frozen(report, frozen);
+    tsi_report_add(report, "  fix: %s%s", fix_for(found), warns ? "\n" : "");
+    return given;
 }
 
 static void take_sample(uint64_t limit, uint64_t tick)
 {
     char buffer[TSI_MESSAGE_SIZE];
     tsi_report report = tsi_report_in(buffer, sizeof buffer);
-    size_t progress = 0;
-    bool is_fatal = false;
+    scene found = {0};
+    verdict result = NOTHING_TO_SAY;
     tsi_lock_acquire(&samples.lock);
     const uint64_t now = tsi_os_now();
     const uint64_t gap = tsi_net_gap(now - samples.time, tick);
-    bool quiet = nothing_is_under_way(&progress);
+    bool quiet = nothing_is_under_way(&found);
     if (quiet) {
         tsi_wait_record *frozen = tsi_waits_freeze();
         quiet = all_are_stuck(frozen);
-        if (quiet && samples.was_quiet && progress == samples.progress) {
+        if (quiet && samples.was_quiet && found.progress == samples.progress) {
             samples.quiet_for += gap;
         } else {
             samples.quiet_for = 0;
             samples.was_alone = samples.has_warned = false;
         }
         if (samples.quiet_for >= limit) {
-            const waiters found = survey(frozen);
-            const bool alone = is_alone(&found);
-            is_fatal = judge(&report, frozen, &found, alone);
-            samples.was_alone = alone;
+            survey(&found, frozen);
+            result = judge(&found);
+            result = result == NOTHING_TO_SAY ? result : describe(&report, frozen, &found, result);
+            samples.was_alone = found.is_alone;
+            samples.has_warned |= result == WARNING;
         }
         tsi_waits_thaw(frozen);
     }
     samples.was_quiet = quiet;
-    samples.progress = progress;
+    samples.progress = found.progress;
     samples.time = now;
     tsi_lock_release(&samples.lock);
-    if (is_fatal) {
+    if (result == FATAL) {
         tsi_fatal("%s", report.text);
-    }
-    if (report.length > 0) {
+    } else if (result == WARNING) {
         tsi_report_deliver(&report, NULL, &tsi_net_stall_outlet);
     }
 }

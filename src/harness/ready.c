@@ -37,6 +37,24 @@ static bool is_thread_awaiting_work(const tsi_wait_record *record)
     return !tsi_record_is_task(record) && (wait->task_count > 0 || wait->group) && !wait->may_end_early;
 }
 
+/* The workers' mailboxes last for as long as the scheduler runs, which the pool's lock holds still. */
+static unsigned lock_workers(void)
+{
+    tsi_pool_lock();
+    const bool exist = tsi_scheduler_is_running() && !tsi_scheduler_settings.config.single_threaded;
+    return exist ? tsi_the_pool.seat_count : 0;
+}
+
+static bool a_worker_has_mail(void)
+{
+    bool found = false;
+    for (unsigned i = 0, count = lock_workers(); i < count; i++) {
+        found |= tsi_mailbox_has_work(tsi_worker_mailbox(i));
+    }
+    tsi_pool_unlock();
+    return found;
+}
+
 bool tsi_ready_work_is_held_up(const tsi_wait_record *frozen)
 {
     bool is_awaited = false;
@@ -46,29 +64,28 @@ bool tsi_ready_work_is_held_up(const tsi_wait_record *frozen)
         }
         is_awaited |= is_thread_awaiting_work(frozen);
     }
-    return tsi_mailbox_has_work(main_mailbox()) && (is_awaited || main_thread_is_in_ts());
+    return a_worker_has_mail() || (tsi_mailbox_has_work(main_mailbox()) && (is_awaited || main_thread_is_in_ts()));
 }
 
 /* ---- Describing it ---- */
 
 /* Those that have started are among the frozen. Only tasks and nodes can be given an affinity. */
-static void add_queued_for_main(tsi_report *report)
+static void add_queued(tsi_report *report, tsi_mailbox *mailbox, tsi_thread_id reader)
 {
     size_t count = 0;
-    tsi_mailbox *mailbox = main_mailbox();
     tsi_lock_acquire(&mailbox->lock);
     for (size_t index = 0; index < TSI_PRIORITIES; index++) {
         for (tsi_job *job = mailbox->lists[index].first; job; job = job->next) {
             if (!tsi_fiber_resumed_by(job) && count++ < MOST_QUEUED) {
                 const ts_graph_node *node = tsi_node_of_job(job);
                 const tsi_label label = node ? tsi_node_label(node) : tsi_task_label(tsi_task_of_job(job));
-                tsi_report_add(report, "  %s is queued for the main thread\n", label.text);
+                tsi_report_add(report, "  %s is queued for %s\n", label.text, tsi_thread_label(reader).text);
             }
         }
     }
     tsi_lock_release(&mailbox->lock);
     if (count > MOST_QUEUED) {
-        tsi_report_add(report, "  %zu more are queued for the main thread\n", count - MOST_QUEUED);
+        tsi_report_add(report, "  %zu more are queued for %s\n", count - MOST_QUEUED, tsi_thread_label(reader).text);
     }
 }
 
@@ -108,8 +125,12 @@ static void add_thread(tsi_report *report, tsi_thread_id id, const tsi_wait_reco
 void tsi_dump_held_up(tsi_report *report, const tsi_wait_record *frozen)
 {
     bool shown[TSI_THREAD_SLOTS] = {false};
+    for (unsigned i = 0, count = lock_workers(); i < count; i++) {
+        add_queued(report, tsi_worker_mailbox(i), (tsi_thread_id){.number = TSI_MAIN_THREAD + 1, .worker = (int)i});
+    }
+    tsi_pool_unlock();
     if (tsi_mailbox_has_work(main_mailbox())) {
-        add_queued_for_main(report);
+        add_queued(report, main_mailbox(), (tsi_thread_id){.number = TSI_MAIN_THREAD});
         add_thread(report, (tsi_thread_id){.number = TSI_MAIN_THREAD}, frozen);
         shown[TSI_MAIN_THREAD] = true;
     }

@@ -134,4 +134,24 @@ uint64_t tsi_net_poll(uint64_t deadline)
     return due < deadline ? due : deadline;
 }
 
+/* The move has ended a stall, but the body may have counted on its thread. */
+void tsi_net_warn_of_move(void)
+{
+    static tsi_atomic has_warned;
+    if (tsi_net_window() == 0 || tsi_load(&has_warned) || !tsi_cas(&has_warned, false, true)) {
+        return;
+    }
+    char buffer[TSI_MESSAGE_SIZE];
+    tsi_report report = tsi_report_in(buffer, sizeof buffer);
+    tsi_report_add(&report,
+                   "ts: warning: deadlock_net: %s has resumed on another thread, since its own %s. That is wrong if it "
+                   "uses errno, a thread-local or an OS lock on both sides of the wait. Later moves are not reported\n"
+                   "  fix: %s; or set may_migrate or pinned on the body\n",
+                   tsi_body_label(tsi_body_current(tsi_thread_self())).text,
+                   tsi_scheduler_settings.config.single_threaded ? "has left ts" : "was held by a blocking scope",
+                   tsi_scheduler_settings.config.single_threaded ? "let only one thread wait or pump"
+                                                                 : "make slow calls through ts_blocking_call");
+    tsi_report_deliver(&report, NULL, &(tsi_outlet){0});
+}
+
 #endif

@@ -44,11 +44,11 @@ size_t tsi_dump_frozen(tsi_report *report, const tsi_wait_record *frozen);
 /* Whether a frozen fiber has been woken, and only the thread that it ran on may resume it. */
 bool tsi_record_awaits_thread(const tsi_wait_record *record);
 
-/* Whether there is such a fiber, or any main-thread work. While the main thread is outside ts, that counts only if
- * another thread waits for some work. */
+/* Whether there is such a fiber, or work for one worker or for the main thread. While the main thread is outside ts,
+ * its work counts only if another thread waits for some work. */
 bool tsi_ready_work_is_held_up(const tsi_wait_record *frozen);
 
-/* Lists what is queued for the main thread, and what each thread that has ready work is doing instead. */
+/* Lists what is queued for one thread, and what each thread that has ready work is doing instead. */
 void tsi_dump_held_up(tsi_report *report, const tsi_wait_record *frozen);
 
 /* ---- visit.c ---- */

@@ -70,7 +70,7 @@ void tsi_submit_to(tsi_thread *thread, tsi_job *job, ts_priority priority, tsi_p
                                                        : tsi_dedicated_mailbox((ts_affinity)place);
     if (mailbox) {
         tsi_pending_add(thread, 1); /* until tsi_take_mail */
-        TSI_NET_HOOK(if (place == TS_AFFINITY_MAIN) { tsi_net_alert(); });
+        TSI_NET_HOOK(if (place != TS_AFFINITY_BACKGROUND) { tsi_net_alert(); });
         if (tsi_mailbox_put(mailbox, job, priority, false, NULL)) {
             tsi_note_core_wanted(priority);
         }

@@ -338,6 +338,7 @@ static tsi_thread *suspend(tsi_thread *thread, tsi_waiter *waiter, const tsi_wai
     thread = switch_to(thread, fiber_for(thread, job));
     tsi_pending_add(thread, -1);
     tsi_thread_forget(thread, self);
+    TSI_NET_HOOK(if (thread != self->home && self->mobility == TSI_STAYS) { tsi_net_warn_of_move(); });
     TSI_WATCH_HOOK(tsi_store(&self->pinned_to, 0));
     return thread;
 }

@@ -73,9 +73,8 @@ void ts_token_unregister(ts_token_callback *callback)
     tsi_lock_release(&token->lock);
 
     if (must_wait) {
-        TSI_NET_HOOK(tsi_on_external_wait_begun()); /* the callback may be on an outside thread */
+        TSI_WATCH_HOOK(tsi_on_wait_subject(&waiter, &(tsi_subject){.kind = "a running callback", .is_callback = true}));
         tsi_body_wait(tsi_body_current(thread), &waiter, &(tsi_wait){.call = "ts_token_unregister"});
-        TSI_NET_HOOK(tsi_on_external_wait_ended());
     }
     if (!from_inside) {
         free_callback(callback);

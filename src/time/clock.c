@@ -10,6 +10,7 @@
 struct ts_clock {
     uint64_t period;
     uint64_t last_tick; /* the latest that has been reported */
+    tsi_atomic has_waiter;
     ts_token *token;
     const char *name;
     ts_site site;
@@ -42,10 +43,28 @@ ts_clock *ts_clock_create_at(ts_site site, uint64_t period_ns, const ts_clock_op
 void ts_clock_destroy(ts_clock *clock)
 {
     TSI_HOOK(tsi_tag_check(clock, TSI_CLOCK_TAG, "ts_clock_destroy", NULL));
+    if (clock && tsi_load_acquire(&clock->has_waiter)) {
+        tsi_fatal("ts_clock_destroy: something still waits for %s\n"
+                  "  fix: cancel the clock's token, and join the waiter first",
+                  tsi_label_of("clock", clock->name, clock->site).text);
+    }
     if (clock) {
         ts_token_release(clock->token);
         tsi_free(tsi_thread_self()->cache, clock);
     }
+}
+
+static uint64_t await_tick(ts_clock *clock, const char *call, ts_site site)
+{
+    /* It waits even when a tick is overdue, so that a loop that cannot keep up still lets others run. */
+    if (tsi_wait_until(tsi_time_add(clock->last_tick, clock->period), clock->token, call, site) != TS_OK ||
+        tsi_token_cancelled(clock->token)) {
+        tsi_error_record(TS_CANCELLED, "%s was cancelled", tsi_label_of(call, clock->name, site).text);
+        return 0;
+    }
+    const uint64_t ticks = (tsi_os_now() - clock->last_tick) / clock->period;
+    clock->last_tick += ticks * clock->period;
+    return ticks;
 }
 
 uint64_t ts_clock_wait_at(ts_site site, ts_clock *clock)
@@ -58,13 +77,12 @@ uint64_t ts_clock_wait_at(ts_site site, ts_clock *clock)
     }
     tsi_scheduler_require(call, site);
     tsi_body_may_wait(tsi_body_current(tsi_thread_self()), call, site);
-    /* It waits even when a tick is overdue, so that a loop that cannot keep up still lets others run. */
-    if (tsi_wait_until(tsi_time_add(clock->last_tick, clock->period), clock->token, call, site) != TS_OK ||
-        tsi_token_cancelled(clock->token)) {
-        tsi_error_record(TS_CANCELLED, "%s was cancelled", tsi_label_of(call, clock->name, site).text);
-        return 0;
+    if (!tsi_cas(&clock->has_waiter, false, true)) {
+        tsi_fatal("%s: something else already waits for %s, and the two would share its ticks\n"
+                  "  fix: give each waiter a clock of its own",
+                  tsi_label_of(call, NULL, site).text, tsi_label_of("clock", clock->name, clock->site).text);
     }
-    const uint64_t ticks = (tsi_os_now() - clock->last_tick) / clock->period;
-    clock->last_tick += ticks * clock->period;
+    const uint64_t ticks = await_tick(clock, call, site);
+    tsi_store_release(&clock->has_waiter, false);
     return ticks;
 }

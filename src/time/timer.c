@@ -197,12 +197,14 @@ uint64_t tsi_poll_timers(void)
 
 #if TSI_WATCHING
 
-bool tsi_timers_pending(void)
+tsi_timers_state tsi_timers_look(void)
 {
     tsi_lock_acquire(&timers.lock);
-    const bool pending = timers.root != NULL;
+    const tsi_timers_state state = !timers.root                           ? TSI_NO_TIMER
+                                   : timers.root->deadline == TSI_FOREVER ? TSI_ONLY_ENDLESS_TIMERS
+                                                                          : TSI_TIMER_PENDING;
     tsi_lock_release(&timers.lock);
-    return pending;
+    return state;
 }
 
 void tsi_timers_wake(void)

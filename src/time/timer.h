@@ -43,8 +43,9 @@ void tsi_timers_cancel(void);
 /* The same, and ends the thread, which the scheduler needs for as long as it has work. */
 void tsi_timers_stop(void);
 
-/* For the harness: whether a timer is armed or firing; and making whoever polls do so again. */
-bool tsi_timers_pending(void);
+/* For the harness: which timers are armed or firing; and making whoever polls do so again. */
+typedef enum tsi_timers_state { TSI_NO_TIMER, TSI_ONLY_ENDLESS_TIMERS, TSI_TIMER_PENDING } tsi_timers_state;
+tsi_timers_state tsi_timers_look(void);
 void tsi_timers_wake(void);
 
 /* The time; but without workers a count of the callers' polls, so that a run repeats. They poll between jobs, and at

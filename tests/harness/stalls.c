@@ -114,6 +114,22 @@ static void expect_one_report(void)
 
 /* ---- Behind a worker ---- */
 
+TEST_IN(TWO_WORKERS, a_task_that_is_queued_for_a_blocked_worker_is_reported_once)
+{
+    scene_begin();
+    ts_task *hog = launch_on_worker(1, block, NULL);
+    counter_wait(&scene.blocked, 1);
+    ts_task *queued =
+        ts_launch(idle_task, NULL, &(ts_task_options){.name = "set-up", .affinity = TS_AFFINITY_WORKER, .worker = 1});
+    expect_one_report();
+    EXPECT_SAYS("task \"set-up\"");
+    EXPECT_SAYS("is queued for worker 1\n");
+    counter_add(&scene.released, 1);
+    EXPECT_OK(ts_join(hog));
+    EXPECT_OK(ts_join(queued));
+    scene_end(1);
+}
+
 static void lock_and_wait(void *arg)
 {
     (void)arg;
@@ -151,6 +167,37 @@ static void block_in_a_scope(void *arg)
     EXPECT(ts_blocking_begin());
     block(arg);
     ts_blocking_end();
+}
+
+static void move_a_body(const ts_task_options *options)
+{
+    sleeper moved;
+    scene.blocked = scene.released = (counter){0};
+    test_restart(&(ts_scheduler_config){.workers = 1});
+    sleeper_start(&moved, options);
+    ts_task *reader = launch_on_worker(0, block_in_a_scope, NULL);
+    counter_wait(&scene.blocked, 1);
+    EXPECT(sleeper_finish(&moved));
+    counter_add(&scene.released, 1);
+    EXPECT_OK(ts_join(reader));
+}
+
+/* The warning comes once in a process. */
+TEST_IN(NO_SCHEDULER, the_first_body_that_is_moved_unasked_is_named)
+{
+    if (test_is_child()) {
+        move_a_body(&(ts_task_options){.name = "willing", .may_migrate = true});
+        move_a_body(&(ts_task_options){.name = "first"});
+        move_a_body(&(ts_task_options){.name = "second"});
+        return;
+    }
+    static tsi_process_result child;
+    ck_assert_int_eq(tsi_process_run_self((const char *[]){test_program(), "--die", __func__, NULL}, &child), 0);
+    snprintf(text, sizeof text, "%s", child.errors);
+    EXPECT_EQ(child.status, 0);
+    EXPECT_SAYS("ts: warning: deadlock_net: task \"first\"");
+    EXPECT_SAYS("thread-local");
+    EXPECT(!strstr(text, "willing") && !strstr(text, "second"));
 }
 
 TEST_IN(ONE_WORKER, a_pinned_body_behind_a_blocking_scope_is_reported_once)

@@ -66,6 +66,13 @@ static void wait_for_unknown_thread(ts_task_fn fn)
     ts_signal_release(done);
 }
 
+static const tsi_process_result *run_in_child(const char *test)
+{
+    static tsi_process_result child;
+    ck_assert_int_eq(tsi_process_run_self((const char *[]){test_program(), "--die", test, NULL}, &child), 0);
+    return &child;
+}
+
 /* ---- The default window ---- */
 
 TEST_IN(NO_SCHEDULER, a_slow_thread_of_the_programs_gets_one_warning_and_no_abort)
@@ -75,9 +82,8 @@ TEST_IN(NO_SCHEDULER, a_slow_thread_of_the_programs_gets_one_warning_and_no_abor
         wait_for_unknown_thread(trigger_after_warning);
         expect_warnings(1, "awaits signal \"decoded\"");
     } else {
-        static tsi_process_result child;
-        EXPECT_EQ(tsi_process_run_self((const char *[]){test_program(), "--die", __func__, NULL}, &child), 0);
-        ck_assert_msg(child.status == 0, "the child ended with %ld and said:\n%.1500s", child.status, child.errors);
+        const tsi_process_result *child = run_in_child(__func__);
+        ck_assert_msg(child->status == 0, "the child ended with %ld and said:\n%.1500s", child->status, child->errors);
     }
 }
 
@@ -212,6 +218,85 @@ DEATH_TEST_IN(NO_SCHEDULER, waiting_for_a_gate_that_no_thread_is_left_to_open_is
     ASSERT_OK(ts_scheduler_create(&(ts_scheduler_config){.workers = 2}));
     ts_set_deadlock_window(WINDOW);
     ts_join(ts_launch(pass_gate, ts_gate_create(&(ts_gate_options){.name = "frames"}), NULL));
+}
+
+/* ---- No scheduler, endless timers and callbacks ---- */
+
+/* Beside an emulator's threads the net has nothing to say. */
+TEST_IN(NO_SCHEDULER, a_wait_with_no_scheduler_and_no_other_thread_is_fatal)
+{
+    static const char emulated[] = "there are other threads";
+    if (!test_is_child()) {
+        const tsi_process_result *child = run_in_child(__func__);
+        ck_assert_msg((child->aborted && strstr(child->errors, "\"never\"") && strstr(child->errors, "no scheduler")) ||
+                          strstr(child->errors, emulated),
+                      "the child said:\n%.1500s", child->errors);
+    } else if (tsi_os_thread_count() != 1) {
+        fputs(emulated, stderr);
+    } else {
+        ts_set_deadlock_window(WINDOW);
+        ts_signal_wait(ts_signal_create(&(ts_signal_options){.name = "never"}));
+    }
+}
+
+TEST_IN(NO_SCHEDULER, with_no_scheduler_threads_may_wait_for_each_other_in_silence)
+{
+    ts_set_deadlock_window(WINDOW);
+    wait_for_unknown_thread(trigger_late);
+    expect_warnings(0, NULL);
+}
+
+static void cancel_after_warning(void *token)
+{
+    await_warning();
+    ts_token_cancel(token);
+}
+
+TEST_IN(SERIAL, a_sleep_until_a_time_that_has_passed_is_warned_of)
+{
+    ts_token *token = ts_token_create();
+    outside_thread thread;
+    listen_for_warnings();
+    ts_set_deadlock_window(WINDOW);
+    const uint64_t next_frame = ts_now() - 1;
+    thread_start(&thread, cancel_after_warning, token);
+    EXPECT_STATUS(ts_sleep(next_frame - ts_now(), &(ts_sleep_options){.token = token}), TS_CANCELLED);
+    thread_join(&thread);
+    expect_warnings(1, "negative");
+    ts_token_release(token);
+}
+
+static ts_signal *callback_began;
+static ts_signal *callback_may_end;
+
+static void linger(void *arg)
+{
+    (void)arg;
+    ts_signal_trigger(callback_began);
+    EXPECT_OK(ts_signal_wait(callback_may_end));
+}
+
+/* The caller would let the callback end only afterwards. */
+TEST_IN(SERIAL, a_deadlock_through_unregistering_a_callback_is_warned_of)
+{
+    callback_began = ts_signal_create(NULL);
+    callback_may_end = ts_signal_create(NULL);
+    ts_token *token = ts_token_create();
+    ts_token_callback *callback = ts_token_register(token, linger, NULL);
+    ts_task *canceller = ts_launch(cancel_task, token, NULL);
+    EXPECT_OK(ts_signal_wait(callback_began));
+    outside_thread thread;
+    listen_for_warnings();
+    ts_set_deadlock_window(WINDOW);
+    thread_start(&thread, trigger_after_warning, callback_may_end);
+    ts_token_unregister(callback);
+    ts_set_deadlock_window(USUAL_WINDOW);
+    thread_join(&thread);
+    expect_warnings(1, "waits in ts_token_unregister");
+    EXPECT_OK(ts_join(canceller));
+    ts_token_release(token);
+    ts_signal_release(callback_began);
+    ts_signal_release(callback_may_end);
 }
 
 #endif

@@ -189,3 +189,22 @@ TEST_IN(NO_SCHEDULER, a_duration_may_be_a_fraction)
     ck_assert_uint_eq(TS_SECONDS(0.5), TS_MILLISECONDS(500));
     ck_assert_uint_eq(TS_MILLISECONDS(0.25), 250000);
 }
+
+static void wait_for_a_tick(void *clock) { (void)ts_clock_wait(clock); }
+
+static ts_clock *clock_with_a_waiter(void)
+{
+    ts_clock *clock = ts_clock_create(TS_SECONDS(20), &(ts_clock_options){.name = "autosave"});
+    ts_detach(launch_until_suspended(wait_for_a_tick, clock, NULL));
+    return clock;
+}
+
+DEATH_TEST_IN(SERIAL, destroying_a_clock_under_its_waiter_is_fatal, "ts_clock_destroy", "\"autosave\"", "fix:")
+{
+    ts_clock_destroy(clock_with_a_waiter());
+}
+
+DEATH_TEST_IN(SERIAL, a_second_waiter_on_a_clock_is_fatal, "ts_clock_wait", "\"autosave\"", "fix:")
+{
+    wait_for_a_tick(clock_with_a_waiter());
+}
