@@ -113,7 +113,8 @@ static void move_command(void *value, void *payload)
 
 BUG(stale_replica, HARNESS, "a pointer to a Versioned's front is kept across a publish")
 {
-    ts_versioned *poses = ts_versioned_create(sizeof(point), &(ts_versioned_options){.name = "poses"});
+    const ts_versioned_options options = {.name = "poses", .resync = TS_RESYNC_OVERWRITE};
+    ts_versioned *poses = ts_versioned_create(sizeof(point), &options);
     ts_recorder *recorder = ts_versioned_create_recorder(poses, NULL);
     const point *cached = ts_guard_read(ts_versioned_front(poses));
     ts_guard_end();
