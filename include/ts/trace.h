@@ -5,7 +5,8 @@
  * Times are in nanoseconds. Nothing here waits or needs a scheduler.
  *
  * A trace is used as its graph is edited: by one caller at a time, between runs. During a run these
- * calls are TS_INVALID. A report never changes, so any thread may read or write it out at any time. */
+ * calls are TS_INVALID. Another thread may try to make a report or to clear the trace at any time, and a run
+ * that starts meanwhile goes unrecorded. A report never changes, so any thread may read or write it out at any time. */
 #ifndef TS_TRACE_H
 #define TS_TRACE_H
 

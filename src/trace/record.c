@@ -83,10 +83,14 @@ static double width_of(const ts_graph *graph)
 
 static bool begin_frame(struct ts_trace *trace, const ts_graph *graph)
 {
+    if (!tsi_trace_try(trace, TSI_TRACE_WRITER)) {
+        return false;
+    }
     const unsigned workers = tsi_scheduler_settings.config.workers;
     const bool same =
         !trace->outdated && trace->workers == workers && trace->shape.first_come == graph->plan.first_come;
     if (!same && !tsi_trace_prepare(trace, graph, workers)) {
+        tsi_trace_release(trace, TSI_TRACE_WRITER);
         return false;
     }
     tsi_frame *frame = trace->current = &trace->frames[trace->completed % trace->frame_room];
@@ -114,6 +118,9 @@ void tsi_probe_run_end(ts_graph *graph, ts_status status)
     } else if (trace) {
         memset(trace->turn_waits, 0, graph->node_count * sizeof *trace->turn_waits);
         trace->left_out++;
+    }
+    if (trace) {
+        tsi_trace_release(trace, TSI_TRACE_WRITER);
     }
 }
 

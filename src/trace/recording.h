@@ -117,6 +117,7 @@ struct ts_trace {
     size_t frames_wanted; /* 0: the default */
     bool outdated;        /* the next run starts afresh */
     bool short_of_memory;
+    tsi_atomic users; /* see trace.c */
 
     tsi_arena arena;
     tsi_shape shape;
@@ -135,7 +136,13 @@ bool tsi_trace_prepare(struct ts_trace *trace, const ts_graph *graph, unsigned w
 
 /* ---- trace.c ---- */
 
-/* TS_OK if the trace exists and is not recording a run. Otherwise records and returns the error. */
-ts_status tsi_trace_check_idle(const struct ts_trace *trace, const char *call);
+typedef enum tsi_trace_use { TSI_TRACE_WRITER = 1, TSI_TRACE_READER = 2 } tsi_trace_use;
+
+/* False if that use conflicts with one that is under way. It never waits. */
+bool tsi_trace_try(struct ts_trace *trace, tsi_trace_use use);
+void tsi_trace_release(struct ts_trace *trace, tsi_trace_use use);
+
+/* The same, if the trace exists and its graph is not running. Otherwise records and returns the error. */
+ts_status tsi_trace_take(struct ts_trace *trace, tsi_trace_use use, const char *call);
 
 #endif

@@ -336,16 +336,8 @@ static void build(builder *self, const ts_trace_report_options *options)
     }
 }
 
-ts_trace_report *ts_trace_report_create(const ts_trace *trace, const ts_trace_report_options *options)
+static ts_trace_report *create(const ts_trace *trace, const ts_trace_report_options *options)
 {
-    static const ts_trace_report_options defaults;
-    if (!TSI_OPTIONS_ARE_KNOWN(options, call, NULL)) {
-        return TSI_NO_HANDLE(TSI_TRACE_REPORT_TAG);
-    }
-    options = options ? options : &defaults;
-    if (tsi_trace_check_idle(trace, call) != TS_OK || !trace || check(trace, options) != TS_OK) {
-        return TSI_NO_HANDLE(TSI_TRACE_REPORT_TAG);
-    }
     tsi_arena arena = {0};
     builder self = {
         .trace = trace,
@@ -369,6 +361,23 @@ ts_trace_report *ts_trace_report_create(const ts_trace *trace, const ts_trace_re
         return TSI_NO_HANDLE(TSI_TRACE_REPORT_TAG);
     }
     return &self.report->shown;
+}
+
+ts_trace_report *ts_trace_report_create(const ts_trace *trace, const ts_trace_report_options *options)
+{
+    static const ts_trace_report_options defaults;
+    if (!TSI_OPTIONS_ARE_KNOWN(options, call, NULL)) {
+        return TSI_NO_HANDLE(TSI_TRACE_REPORT_TAG);
+    }
+    options = options ? options : &defaults;
+    ts_trace *used = (ts_trace *)trace; /* only its count of users changes */
+    if (tsi_trace_take(used, TSI_TRACE_READER, call) != TS_OK || !trace) {
+        return TSI_NO_HANDLE(TSI_TRACE_REPORT_TAG);
+    }
+    ts_trace_report *report =
+        check(trace, options) == TS_OK ? create(trace, options) : TSI_NO_HANDLE(TSI_TRACE_REPORT_TAG);
+    tsi_trace_release(used, TSI_TRACE_READER);
+    return report;
 }
 
 void ts_trace_report_destroy(ts_trace_report *report)

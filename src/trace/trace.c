@@ -1,4 +1,8 @@
-/* Creating a trace, and setting it on a graph. */
+/* Creating a trace, and setting it on a graph.
+ *
+ * The frames have one writer, which is a run or ts_trace_clear, or any number of readers, which make reports. `users`
+ * is the sum of their uses. Nobody waits: a run that finds a user goes unrecorded, and a call is refused. Both changes
+ * of the word are full barriers, which order each use after those that it conflicts with. */
 #include "base/options.h"
 #include "trace/recording.h"
 
@@ -25,12 +29,28 @@ ts_trace *ts_trace_create(const ts_trace_options *options)
     return trace;
 }
 
-ts_status tsi_trace_check_idle(const ts_trace *trace, const char *call)
+bool tsi_trace_try(ts_trace *trace, tsi_trace_use use)
+{
+    for (size_t users = tsi_load(&trace->users); use == TSI_TRACE_WRITER ? users == 0 : !(users & TSI_TRACE_WRITER);
+         users = tsi_load(&trace->users)) {
+        if (tsi_cas(&trace->users, users, users + use)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void tsi_trace_release(ts_trace *trace, tsi_trace_use use) { tsi_subtract(&trace->users, use); }
+
+ts_status tsi_trace_take(ts_trace *trace, tsi_trace_use use, const char *call)
 {
     if (!trace) {
         return tsi_error_of_null(TSI_TRACE_TAG, call);
     }
-    return trace->graph ? tsi_graph_check_idle(trace->graph, call) : TS_OK;
+    const ts_status status = trace->graph ? tsi_graph_check_idle(trace->graph, call) : TS_OK;
+    return status != TS_OK || tsi_trace_try(trace, use)
+               ? status
+               : TSI_ERROR(TS_INVALID, "%s: a run or another call is using the trace", call);
 }
 
 void ts_trace_destroy(ts_trace *trace)
@@ -70,9 +90,10 @@ ts_status ts_graph_set_trace(ts_graph *graph, ts_trace *trace)
 
 ts_status ts_trace_clear(ts_trace *trace)
 {
-    const ts_status status = tsi_trace_check_idle(trace, "ts_trace_clear");
+    const ts_status status = tsi_trace_take(trace, TSI_TRACE_WRITER, "ts_trace_clear");
     if (trace && status == TS_OK) {
         trace->completed = trace->left_out = 0;
+        tsi_trace_release(trace, TSI_TRACE_WRITER);
     }
     return status;
 }

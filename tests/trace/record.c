@@ -479,3 +479,40 @@ TEST_IN(SINGLE_THREADED, a_graph_compiled_in_a_shuffled_order_can_be_traced)
     traced_destroy(&self);
 }
 #endif
+
+typedef struct overlay {
+    traced game;
+    counter reports;
+} overlay;
+
+enum { OVERLAY_REPORTS = 20 };
+
+static void report_at_any_time(void *arg)
+{
+    overlay *self = arg;
+    while (counter_get(&self->reports) < OVERLAY_REPORTS) {
+        ts_trace_report *report = ts_trace_report_create(self->game.trace, NULL);
+        for (size_t i = 0; report && i < report->frame_count; i++) {
+            EXPECT_EQ(report->frames[i].number, report->runs - report->frame_count + i);
+        }
+        counter_add(&self->reports, report != NULL);
+        ts_trace_report_destroy(report);
+    }
+}
+
+TEST_IN(SERIAL, a_run_that_starts_during_another_threads_report_leaves_that_whole)
+{
+    overlay self = {.game = traced_create("game", 64)};
+    for (int i = 0; i < 50; i++) {
+        add_idle(&self.game, NULL, TS_NO_USES);
+    }
+    run_frames(&self.game, 64);
+    outside_thread thread;
+    thread_start(&thread, report_at_any_time, &self);
+    while (counter_get(&self.reports) < OVERLAY_REPORTS) {
+        EXPECT_OK(ts_graph_run(self.game.graph, NULL));
+        tsi_os_yield();
+    }
+    thread_join(&thread);
+    traced_destroy(&self.game);
+}
