@@ -39,7 +39,8 @@ typedef void (*ts_combine_fn)(void *into, const void *from, void *arg);
 
 /* `value` comes in as the identity, such as 0 for a sum, and goes out as the result. Each block folds
  * into a copy of the identity, and the caller combines the copies from first to last. The result
- * depends on count, size and grain. After a failure `value` is as it was. `combine` is no chunk but part
+ * depends on count, size and grain. A checked build may first call `combine` on copies of `value`, and fails
+ * a TS_ENSURE if that is no identity. After a failure `value` is as it was. `combine` is no chunk but part
  * of the caller, so it must not call ts_fail. */
 #define ts_parallel_reduce(...) ts_parallel_reduce_at(TS_SITE, __VA_ARGS__)
 TS_API ts_status ts_parallel_reduce_at(ts_site site, size_t count, ts_fold_fn fold, ts_combine_fn combine, void *value,
@@ -163,13 +164,14 @@ TS_API TS_MUST_USE ts_colouring *ts_colouring_create_at(ts_site site, size_t ite
 TS_API void ts_colouring_destroy(ts_colouring *colouring);
 
 /* Gives an item the first colour that none of its entities has. Leave out entities that no item writes,
- * such as the ground. `entities` is copied. An item that is there already is TS_INVALID. */
+ * such as the ground. `entities` is copied. An item that is there already is TS_INVALID. Any other
+ * refusal is also returned, once, by the next loop, which runs all the items that are there. */
 TS_API ts_status ts_colouring_add(ts_colouring *colouring, size_t item, const uint32_t *entities, size_t count);
 
 /* Frees the item's colour. Other items keep theirs. An item that is not there is TS_INVALID. */
 TS_API ts_status ts_colouring_remove(ts_colouring *colouring, size_t item);
 
-/* Removes every item, and keeps the memory. */
+/* Removes every item and forgets any refusal, and keeps the memory. */
 TS_API ts_status ts_colouring_clear(ts_colouring *colouring);
 
 /* The number of colours, and one more for the overflow band, which is the last. 0 for NULL. */

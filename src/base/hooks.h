@@ -130,6 +130,10 @@ void tsi_on_graph_destroyed(struct ts_graph *graph);
 
 TSI_NORETURN TSI_COLD void tsi_on_stale_handle(const void *handle, tsi_tag_kind kind, const char *call, ts_site site);
 
+/* ---- Patterns: TSI_HOOK ---- */
+
+void tsi_on_false_identity(ts_site site); /* of a ts_parallel_reduce */
+
 /* ---- Stack overflows: TSI_HOOK ---- */
 
 void tsi_on_thread_serves(void); /* before it switches to a fiber */

@@ -57,6 +57,13 @@ bool ts_ensure_failed_at(ts_site site, const char *expression, const char *messa
     return false;
 }
 
+void tsi_on_false_identity(ts_site site)
+{
+    ts_ensure_failed_at(site, "combine(value, value) == value",
+                        "the value given to ts_parallel_reduce is no identity, so every block counts it again. Start "
+                        "from the identity, and add the starting total afterwards");
+}
+
 size_t ts_ensure_failure_count(void) { return tsi_load(&failures); }
 
 void ts_set_ensure_handler(ts_report_fn handler, void *user) { tsi_outlet_set(&outlet, handler, user); }

@@ -294,10 +294,10 @@ ts_status ts_parallel_for_coloured_at(ts_site site, ts_colouring *colouring, uns
     }
     cut_bands(&self, colouring, rounds);
     if (self.stage_count == 0) {
-        return TS_OK;
+        return tsi_colouring_take_refusal(colouring);
     }
     tsi_add(&colouring->loops, 1);
     const ts_status status = one_loop_per_band() ? run_band_by_band(&self) : run_with_one_loop(&self);
     tsi_subtract(&colouring->loops, 1);
-    return status;
+    return status == TS_OK ? tsi_colouring_take_refusal(colouring) : status;
 }

@@ -1,6 +1,7 @@
 /* Greedy colouring that lasts from frame to frame. An edit costs as much as the item has entities. */
 #include "parallel/colouring.h"
 
+#include "base/editing.h"
 #include "base/options.h"
 #include "base/site.h"
 
@@ -165,11 +166,8 @@ static bool make_room(tsi_band *band)
     return true;
 }
 
-ts_status ts_colouring_add(ts_colouring *colouring, size_t item, const uint32_t *entities, size_t count)
+static ts_status add(ts_colouring *colouring, size_t item, const uint32_t *entities, size_t count)
 {
-    if (!colouring) {
-        return tsi_error_of_null(TSI_COLOURING_TAG, "ts_colouring_add");
-    }
     ts_status status = check_item(colouring, item, false);
     status = status == TS_OK ? check_entities(colouring, item, entities, count) : status;
     if (status != TS_OK) {
@@ -187,6 +185,30 @@ ts_status ts_colouring_add(ts_colouring *colouring, size_t item, const uint32_t 
     colouring->places[item] = (placement){(uint32_t)band->count, (uint16_t)count, (uint8_t)index, true};
     band->items[band->count++] = (uint32_t)item;
     return TS_OK;
+}
+
+ts_status ts_colouring_add(ts_colouring *colouring, size_t item, const uint32_t *entities, size_t count)
+{
+    if (!colouring) {
+        return tsi_error_of_null(TSI_COLOURING_TAG, "ts_colouring_add");
+    }
+    TSI_HOOK(tsi_edit_begin(&colouring->editing, kind, colouring->name, colouring->site));
+    const ts_status status = add(colouring, item, entities, count);
+    if (status != TS_OK && !(item < colouring->item_count && colouring->places[item].present)) {
+        tsi_cas(&colouring->refusal, TS_OK, status);
+    }
+    TSI_HOOK(tsi_edit_end(&colouring->editing));
+    return status;
+}
+
+ts_status tsi_colouring_take_refusal(ts_colouring *colouring)
+{
+    const ts_status status = (ts_status)tsi_load(&colouring->refusal);
+    if (status == TS_OK || !tsi_cas(&colouring->refusal, status, TS_OK)) {
+        return TS_OK;
+    }
+    return TSI_ERROR(status, "%s: ts_colouring_add refused an item with %s, so the loop ran without it",
+                     label_of(colouring).text, ts_status_name(status));
 }
 
 /* The last item of its band takes its place. */
@@ -208,10 +230,12 @@ ts_status ts_colouring_remove(ts_colouring *colouring, size_t item)
     if (!colouring) {
         return tsi_error_of_null(TSI_COLOURING_TAG, "ts_colouring_remove");
     }
+    TSI_HOOK(tsi_edit_begin(&colouring->editing, kind, colouring->name, colouring->site));
     const ts_status status = check_item(colouring, item, true);
     if (status == TS_OK) {
         take_out(colouring, item);
     }
+    TSI_HOOK(tsi_edit_end(&colouring->editing));
     return status;
 }
 
@@ -221,12 +245,18 @@ ts_status ts_colouring_clear(ts_colouring *colouring)
         return tsi_error_of_null(TSI_COLOURING_TAG, "ts_colouring_clear");
     }
     const ts_status status = check_idle(colouring);
-    for (unsigned index = 0; status == TS_OK && index <= colouring->colours; index++) {
+    if (status != TS_OK) {
+        return status;
+    }
+    TSI_HOOK(tsi_edit_begin(&colouring->editing, kind, colouring->name, colouring->site));
+    tsi_store(&colouring->refusal, TS_OK);
+    for (unsigned index = 0; index <= colouring->colours; index++) {
         for (const tsi_band *band = &colouring->bands[index]; band->count > 0;) {
             take_out(colouring, band->items[band->count - 1]);
         }
     }
-    return status;
+    TSI_HOOK(tsi_edit_end(&colouring->editing));
+    return TS_OK;
 }
 
 /* ---- Looking ---- */

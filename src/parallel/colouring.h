@@ -16,8 +16,10 @@ struct ts_colouring {
     size_t item_count;
     size_t entity_count;
     unsigned entities_per_item;
-    unsigned colours; /* also the index of the overflow band */
-    tsi_atomic loops; /* running now */
+    unsigned colours;   /* also the index of the overflow band */
+    tsi_atomic loops;   /* running now */
+    tsi_atomic refusal; /* The ts_status of the first add that has left its item out since the last loop ended. */
+    TSI_HARNESS_FIELD(tsi_atomic editing)
 
     /* One allocation. */
     uint64_t *taken;               /* for each entity, a bit for each colour that one of its items has */
@@ -26,5 +28,8 @@ struct ts_colouring {
 
     tsi_band bands[TS_MAX_COLOURS + 1];
 };
+
+/* Records and returns that refusal, once. */
+ts_status tsi_colouring_take_refusal(ts_colouring *colouring);
 
 #endif

@@ -42,6 +42,7 @@ struct ts_outbox {
     const layout *layout;
     ts_status failure;
     size_t failed_target;
+    TSI_HARNESS_FIELD(const tsi_body *owner)
     page_list bins[];
 };
 
@@ -103,10 +104,28 @@ static bool add_page(ts_outbox *outbox, size_t bin)
     return true;
 }
 
+#if TS_SAFETY_CHECKS
+/* The first post to each bin comes here, so another thread's posts hardly ever go unseen. */
+static void check_poster(const ts_outbox *outbox)
+{
+    const tsi_body *poster = tsi_body_current(tsi_thread_self());
+    const tsi_body *body = poster;
+    while (body->kind == TSI_BODY_ACCESS || body->kind == TSI_BODY_CALL) {
+        body = body->lender;
+    }
+    if (body != outbox->owner) {
+        tsi_fatal("ts_outbox_post: %s posts to an outbox that another callback was given\n"
+                  "  fix: post from the gather function itself, which already runs in parallel",
+                  tsi_body_label(poster).text);
+    }
+}
+#endif
+
 /* The target is out of range, or its bin has no room. */
 void *ts_outbox_post_slowly_(ts_outbox_start_ *start, size_t target)
 {
     ts_outbox *outbox = TSI_CONTAINER(start, ts_outbox, start);
+    TSI_HOOK(check_poster(outbox));
     if (target >= start->target_count) {
         return fail_post(outbox, target, TS_INVALID);
     }
@@ -121,7 +140,9 @@ static ts_outbox *create_outbox(const layout *shape)
     ts_outbox *outbox = tsi_block_allocate(tsi_thread_self()->cache, shape->spare_at + shape->message_size);
     if (outbox) {
         ts_outbox_room_ *rooms = (ts_outbox_room_ *)(void *)((char *)outbox + shape->rooms_at);
-        *outbox = (ts_outbox){{shape->target_count, shape->message_size, shape->bin_shift, rooms}, shape, TS_OK, 0};
+        *outbox =
+            (ts_outbox){.start = {shape->target_count, shape->message_size, shape->bin_shift, rooms}, .layout = shape};
+        TSI_HOOK(outbox->owner = tsi_body_current(tsi_thread_self()));
         for (size_t bin = 0; bin < shape->bin_count; bin++) {
             outbox->bins[bin] = (page_list){0};
             rooms[bin] = (ts_outbox_room_){0};

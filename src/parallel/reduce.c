@@ -28,6 +28,26 @@ static void fold_blocks(size_t begin, size_t end, unsigned slot, void *arg)
     }
 }
 
+#if TS_SAFETY_CHECKS
+/* A starting total in place of the identity would be counted once for each block. The value is combined twice, and only
+ * the two results are compared, since `combine` may rewrite padding. Zero is taken on trust: it is nearly always right,
+ * and is where a mean of no items would divide by zero. */
+static bool is_identity(const reduction *self, ts_combine_fn combine)
+{
+    const char *bytes = self->identity;
+    if (self->blocks.count < 2 || (bytes[0] == 0 && memcmp(bytes, bytes + 1, self->size - 1) == 0)) {
+        return true;
+    }
+    char *into = memcpy(self->partials, bytes, self->size);
+    char *from = self->partials + self->stride;
+    char once[TS_MAX_PATTERN_VALUE_SIZE];
+    combine(into, memcpy(from, bytes, self->size), self->arg);
+    memcpy(once, into, self->size);
+    combine(into, memcpy(from, bytes, self->size), self->arg);
+    return memcmp(once, into, self->size) == 0;
+}
+#endif
+
 ts_status ts_parallel_reduce_at(ts_site site, size_t count, ts_fold_fn fold, ts_combine_fn combine, void *value,
                                 size_t size, void *arg, const ts_pattern_options *options)
 {
@@ -58,6 +78,7 @@ ts_status ts_parallel_reduce_at(ts_site site, size_t count, ts_fold_fn fold, ts_
     char *partials = memory + (tsi_align_up((uintptr_t)memory, TSI_CACHE_LINE) - (uintptr_t)memory);
 
     reduction self = {blocks, fold, value, size, stride, partials, arg};
+    TSI_HOOK(if (!is_identity(&self, combine)) { tsi_on_false_identity(site); });
     status = tsi_pattern_loop(&pattern, blocks.count, TS_BALANCE_GUIDED, fold_blocks, &self, TSI_CHUNK_FOLD);
     if (status == TS_OK && blocks.count > 0) {
         for (size_t i = 1; i < blocks.count; i++) {

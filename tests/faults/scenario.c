@@ -334,6 +334,7 @@ static void use_colouring_and_islands(void)
         for (uint32_t i = 0; i < ITEMS; i++) {
             added += DONE(ts_colouring_add(colouring, i, &(uint32_t){i % 4}, 1));
         }
+        REQUIRE(DONE(ts_parallel_for_coloured(colouring, 0, count_band, NULL, NULL)) == (added == ITEMS));
         RUNS(added, ts_parallel_for_coloured(colouring, 1, count_band, &calls, NULL));
     }
     ts_colouring_destroy(colouring);

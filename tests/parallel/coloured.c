@@ -359,3 +359,43 @@ static ts_status from_scratch(void)
 }
 
 TEST_IN(SERIAL, colouring_survives_a_refusal_at_every_step) { refuse_at_every_step(from_scratch); }
+
+static void count_items(ts_indices items, unsigned round, unsigned slot, void *total)
+{
+    (void)round, (void)slot;
+    counter_add(total, (unsigned)items.count);
+}
+
+TEST(the_next_loop_tells_once_of_an_item_that_was_left_out)
+{
+    counter ran = {0};
+    ts_colouring *colouring = ts_colouring_create(2, 9, NULL);
+    EXPECT_OK(ts_colouring_add(colouring, 0, NULL, 0));
+    EXPECT_STATUS(ts_colouring_add(colouring, 0, NULL, 0), TS_INVALID); /* which loses nothing */
+    EXPECT_STATUS(ts_colouring_add(colouring, 1, ((uint32_t[]){0, 1, 2, 3, 4}), 5), TS_LIMIT);
+    EXPECT_STATUS(ts_parallel_for_coloured(colouring, 1, count_items, &ran, NULL), TS_LIMIT);
+    EXPECT_ERROR(TS_LIMIT, "the loop ran without it");
+    EXPECT_OK(ts_parallel_for_coloured(colouring, 1, count_items, &ran, NULL));
+    EXPECT_EQ(counter_get(&ran), 2);
+
+    EXPECT_STATUS(ts_colouring_add(colouring, 2, NULL, 0), TS_INVALID);
+    EXPECT_OK(ts_colouring_clear(colouring));
+    EXPECT_OK(ts_parallel_for_coloured(colouring, 1, count_items, &ran, NULL));
+    EXPECT_STATUS(ts_colouring_add(colouring, 2, NULL, 0), TS_INVALID);
+    EXPECT_STATUS(ts_parallel_for_coloured(colouring, 1, count_items, &ran, NULL), TS_INVALID);
+    ts_colouring_destroy(colouring);
+}
+
+#if TS_SAFETY_CHECKS
+static void add_and_remove(size_t item, void *colouring)
+{
+    for (const uint64_t end = ts_now() + TS_SECONDS(30); ts_now() < end;) {
+        EXPECT(add_item(colouring, item) == TS_OK && ts_colouring_remove(colouring, item) == TS_OK);
+    }
+}
+
+DEATH_TEST_IN(NO_SCHEDULER, two_edits_of_a_colouring_at_once_are_fatal, "two callers edit colouring \"contacts\"")
+{
+    threads_run(2, add_and_remove, ts_colouring_create(ITEMS, ENTITIES, &(ts_colouring_options){.name = "contacts"}));
+}
+#endif

@@ -169,3 +169,47 @@ static ts_status exchange_large_messages(void)
 }
 
 TEST_IN(SERIAL, with_no_memory_nothing_is_applied) { refuse_at_every_step(exchange_large_messages); }
+
+#if TS_SAFETY_CHECKS
+static void post_range(size_t begin, size_t end, unsigned slot, void *outbox)
+{
+    (void)slot;
+    post_floats(begin, end, outbox, NULL);
+}
+
+static void post_from_a_loop(size_t begin, size_t end, ts_outbox *outbox, void *arg)
+{
+    (void)arg;
+    EXPECT_OK(ts_parallel_for(end - begin, post_range, outbox, &(ts_parallel_options){.name = "inner"}));
+}
+
+static void post_body(void *const objects[], void *outbox)
+{
+    (void)objects;
+    post_floats(0, 1, outbox, NULL);
+}
+
+static void post_from_an_access(size_t begin, size_t end, ts_outbox *outbox, void *arg)
+{
+    (void)begin, (void)end, (void)arg;
+    EXPECT_OK(ts_access(TS_NO_USES, post_body, outbox, NULL));
+}
+
+static void count_messages(ts_indices targets, const void *messages, void *total)
+{
+    (void)messages;
+    counter_add(total, (unsigned)targets.count);
+}
+
+DEATH_TEST_IN(SERIAL, a_nested_loop_may_not_post, "a chunk of loop \"inner\"", "that another callback was given")
+{
+    ts_parallel_gather_apply(1, post_from_a_loop, TARGETS, count_messages, sizeof(float), &(counter){0}, NULL);
+}
+
+TEST(an_access_in_a_gather_may_post)
+{
+    counter applied = {0};
+    EXPECT_OK(ts_parallel_gather_apply(1, post_from_an_access, TARGETS, count_messages, sizeof(float), &applied, NULL));
+    EXPECT_EQ(counter_get(&applied), 3);
+}
+#endif

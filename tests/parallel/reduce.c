@@ -227,3 +227,30 @@ static ts_status from_scratch(void)
 }
 
 TEST_IN(SERIAL, reducing_and_accumulating_survive_a_refusal_at_every_step) { refuse_at_every_step(from_scratch); }
+
+#if TS_SAFETY_CHECKS
+static void fold_least(size_t begin, size_t end, void *partial, void *arg)
+{
+    (void)end, (void)arg;
+    *(size_t *)partial = begin + 3 < *(size_t *)partial ? begin + 3 : *(size_t *)partial;
+}
+
+static void keep_least(void *into, const void *from, void *arg)
+{
+    (void)arg;
+    *(size_t *)into = *(const size_t *)from < *(size_t *)into ? *(const size_t *)from : *(size_t *)into;
+}
+
+TEST_IN(SERIAL, a_starting_total_in_place_of_the_identity_is_reported)
+{
+    const size_t before = ts_ensure_failure_count();
+    size_t least = SIZE_MAX;
+    EXPECT_OK(ts_parallel_reduce(ITEMS, fold_least, keep_least, &least, sizeof least, NULL, NULL));
+    EXPECT_EQ(least, 3);
+    EXPECT_EQ(ts_ensure_failure_count(), before);
+
+    test_expect_ensures(1);
+    reduce_floats(&(float){100});
+    EXPECT_EQ(ts_ensure_failure_count(), before + 1);
+}
+#endif
