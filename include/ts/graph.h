@@ -61,7 +61,7 @@ typedef struct ts_implicit_order {
 typedef void (*ts_implicit_order_fn)(const ts_implicit_order *pair, void *arg);
 
 typedef struct ts_compile_options {
-    ts_implicit_order_fn on_implicit_order; /* once for each such pair and object; it must not edit the graph */
+    ts_implicit_order_fn on_implicit_order; /* once for each such pair and object; an edit from it is TS_INVALID */
     void *implicit_order_arg;
     bool refuse_implicit_order;    /* any such pair is TS_INVALID, and the message names the first */
     bool declared_order_is_intent; /* shuffle then leaves the order alone */

@@ -7,6 +7,7 @@
  * allocator, is under `lock`, which is static because a heap may be gone when a thread arrives. */
 #include "base/heap.h"
 
+#include "base/error.h"
 #include "base/lock.h"
 
 enum { SLAB_BYTES = 65536 };
@@ -45,6 +46,32 @@ static tsi_lock lock;
 static tsi_heap *open_heap;
 TSI_FORGET_AT_FORK(lock);
 TSI_FORGET_AT_FORK(open_heap);
+
+#if TS_SAFETY_CHECKS
+static TSI_THREAD_LOCAL bool holds_lock;
+
+static TSI_NOINLINE void note_lock(bool holds)
+{
+    if (holds && holds_lock) {
+        tsi_fatal(
+            "the scheduler's allocator has called ts, which would wait for that allocator for ever\n"
+            "  fix: call no ts function from it. ts makes one call at a time; against other callers, use a mutex");
+    }
+    holds_lock = holds;
+}
+#endif
+
+static void lock_heaps(void)
+{
+    TSI_HOOK(note_lock(true));
+    tsi_lock_acquire(&lock);
+}
+
+static void unlock_heaps(void)
+{
+    tsi_lock_release(&lock);
+    TSI_HOOK(note_lock(false));
+}
 
 #if TS_SAFETY_CHECKS
 static tsi_list heaps;
@@ -154,35 +181,35 @@ static void return_chain(tsi_heap *heap, size_t size_class, tsi_free_block *chai
 bool tsi_heap_open(const ts_allocator *allocator, unsigned cache_count)
 {
     const ts_allocator *source = allocator ? allocator : &c_heap;
-    tsi_lock_acquire(&lock);
+    lock_heaps();
     tsi_heap *heap = source->allocate(sizeof *heap, TSI_CACHE_LINE, source->user);
     if (heap) {
         *heap = (tsi_heap){.allocator = *source, .cache_count = cache_count, .outstanding = 1};
         open_heap = heap;
         TSI_HOOK(tsi_list_append(&heaps, &heap->among_heaps));
     }
-    tsi_lock_release(&lock);
+    unlock_heaps();
     return heap != NULL;
 }
 
 void tsi_heap_close(void)
 {
-    tsi_lock_acquire(&lock);
+    lock_heaps();
     settle_account(open_heap, 1);
     open_heap = NULL;
-    tsi_lock_release(&lock);
+    unlock_heaps();
 }
 
 void tsi_cache_init(tsi_cache *cache) { *cache = (tsi_cache){.heap = open_heap}; }
 
 void tsi_cache_flush(tsi_cache *cache)
 {
-    tsi_lock_acquire(&lock);
+    lock_heaps();
     for (size_t size_class = 0; size_class < TSI_BLOCK_CLASSES; size_class++) {
         return_chain(cache->heap, size_class, cache->bins[size_class].current);
         return_chain(cache->heap, size_class, cache->bins[size_class].spare);
     }
-    tsi_lock_release(&lock);
+    unlock_heaps();
     *cache = (tsi_cache){0};
 }
 
@@ -197,7 +224,7 @@ void *tsi_allocate(size_t size, size_t alignment)
     const size_t prefix = tsi_align_up(sizeof(allocation) + sizeof(tsi_header), alignment);
     const size_t total = tsi_align_up(prefix + size, alignment);
 
-    tsi_lock_acquire(&lock);
+    lock_heaps();
     tsi_heap *heap = open_heap;
     char *start = allocator_of(heap)->allocate(total, alignment, allocator_of(heap)->user);
     if (start && heap) {
@@ -209,13 +236,13 @@ void *tsi_allocate(size_t size, size_t alignment)
         *allocation_of(memory) = (allocation){.start = start, .size = total};
         TSI_HOOK(tsi_list_append(&unpooled, &allocation_of(memory)->among_unpooled));
     }
-    tsi_lock_release(&lock);
+    unlock_heaps();
     return memory;
 }
 
 void *tsi_block_allocate_uncached(size_t size, size_t size_class)
 {
-    tsi_lock_acquire(&lock);
+    lock_heaps();
     tsi_heap *heap = open_heap;
     const bool pooled = heap && size_class != TSI_UNPOOLED;
     tsi_free_block *block = pooled ? take_chain(heap, size_class) : NULL;
@@ -225,7 +252,7 @@ void *tsi_block_allocate_uncached(size_t size, size_t size_class)
         TSI_HOOK(tsi_header_of(block)->tag.kind = 0);
         ASAN_UNPOISON_MEMORY_REGION(block, size);
     }
-    tsi_lock_release(&lock);
+    unlock_heaps();
     return pooled ? block : tsi_allocate(size, TSI_MAX_ALIGN);
 }
 
@@ -236,10 +263,10 @@ tsi_free_block *tsi_cache_refill(tsi_cache *cache, size_t size_class)
         cache->bins[size_class].spare = NULL;
         return chain;
     }
-    tsi_lock_acquire(&lock);
+    lock_heaps();
     chain = take_chain(cache->heap, size_class);
     cache->heap->outstanding += chain ? chain->count : 0;
-    tsi_lock_release(&lock);
+    unlock_heaps();
     return chain;
 }
 
@@ -249,7 +276,7 @@ void tsi_free_uncached(void *memory)
 {
     tsi_heap *heap = tsi_header_of(memory)->heap;
     const size_t size_class = tsi_header_of(memory)->size_class;
-    tsi_lock_acquire(&lock);
+    lock_heaps();
     if (size_class == TSI_UNPOOLED) {
         const allocation whole = *allocation_of(memory);
         TSI_HOOK(tsi_header_of(memory)->tag.kind = 0);
@@ -263,16 +290,16 @@ void tsi_free_uncached(void *memory)
     if (heap) {
         settle_account(heap, 1);
     }
-    tsi_lock_release(&lock);
+    unlock_heaps();
 }
 
 void tsi_cache_set_aside(tsi_cache *cache, size_t size_class)
 {
     struct tsi_bin *bin = &cache->bins[size_class];
     if (bin->spare) {
-        tsi_lock_acquire(&lock);
+        lock_heaps();
         return_chain(cache->heap, size_class, bin->spare);
-        tsi_lock_release(&lock);
+        unlock_heaps();
     }
     bin->spare = bin->current;
     bin->current = NULL;
@@ -302,7 +329,7 @@ static void walk_slab(const tsi_heap *heap, const slab *each, tsi_heap_walker *w
 
 void tsi_heap_walk(tsi_heap_walker *walker)
 {
-    tsi_lock_acquire(&lock);
+    lock_heaps();
     TSI_LIST_EACH(node, &heaps) {
         const tsi_heap *heap = TSI_CONTAINER(node, tsi_heap, among_heaps);
         for (const slab *each = heap->slabs; each; each = each->next) {
@@ -312,7 +339,7 @@ void tsi_heap_walk(tsi_heap_walker *walker)
     TSI_LIST_EACH(node, &unpooled) {
         walker->visit(walker, (const char *)(TSI_CONTAINER(node, allocation, among_unpooled) + 1) + sizeof(tsi_header));
     }
-    tsi_lock_release(&lock);
+    unlock_heaps();
 }
 
 #endif

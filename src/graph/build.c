@@ -16,6 +16,11 @@ ts_status tsi_graph_check_idle(const ts_graph *graph, const char *call)
     if (tsi_load_acquire(&graph->running)) {
         return TSI_ERROR(TS_INVALID, "%s: %s is running", call, tsi_graph_label(graph).text);
     }
+    if (tsi_load(&graph->compiling)) {
+        return TSI_ERROR(TS_INVALID,
+                         "%s: %s is being compiled; note the pairs in on_implicit_order, and edit afterwards", call,
+                         tsi_graph_label(graph).text);
+    }
     return TS_OK;
 }
 

@@ -313,6 +313,12 @@ static ts_status make_plan(ts_graph *graph, const ts_compile_options *options)
     return TS_OK;
 }
 
+static ts_status explain_incomplete(const ts_graph *graph)
+{
+    return TSI_ERROR(graph->build_status, "%s is incomplete, because of an earlier failure: %s",
+                     tsi_graph_label(graph).text, graph->build_message);
+}
+
 ts_status ts_graph_compile(ts_graph *graph, const ts_compile_options *options)
 {
     static const ts_compile_options defaults;
@@ -325,12 +331,17 @@ ts_status ts_graph_compile(ts_graph *graph, const ts_compile_options *options)
         return status;
     }
     if (graph->build_status != TS_OK) {
-        return TSI_ERROR(graph->build_status, "%s is incomplete, because of an earlier failure: %s",
-                         tsi_graph_label(graph).text, graph->build_message);
+        return explain_incomplete(graph);
     }
     TSI_HOOK(tsi_on_graph_compiling(graph));
+    tsi_store(&graph->compiling, true);
     const ts_status outcome =
         graph->compiled ? tsi_graph_check_implicit(graph, &graph->plan, options) : make_plan(graph, options);
+    tsi_store(&graph->compiling, false);
+    if (graph->build_status != TS_OK) { /* an edit from on_implicit_order */
+        tsi_graph_outdate(graph);
+        return explain_incomplete(graph);
+    }
     if (outcome == TS_OK) {
         graph->plan.first_come = options->first_come;
     }

@@ -159,6 +159,8 @@ struct ts_graph {
     ts_site site;
     struct ts_trace *trace;
     tsi_probed_run probed_run;
+    tsi_atomic compiling; /* and so perhaps in on_implicit_order */
+    TSI_HARNESS_FIELD(tsi_atomic editing)
     ts_status build_status; /* of the first add or edge that failed */
     char build_message[TSI_MESSAGE_SIZE / 2];
 };

@@ -1,4 +1,5 @@
 /* Adding and removing nodes and explicit edges. */
+#include "base/editing.h"
 #include "base/options.h"
 #include "base/site.h"
 #include "graph/graph.h"
@@ -25,11 +26,13 @@ static ts_status try_add_edge(ts_graph_node *from, ts_graph_node *to, const char
     if (!edge) {
         return TSI_ERROR(TS_NO_MEMORY, "%s: no memory for an edge to %s", call, tsi_node_label(to).text);
     }
+    TSI_HOOK(tsi_edit_begin(&from->graph->editing, "graph", from->graph->name, from->graph->site));
     tsi_graph_outdate(from->graph);
     *edge = (tsi_explicit_edge){.from = from, .to = to};
     tsi_list_append(&from->outgoing, &edge->among_outgoing);
     tsi_list_append(&to->incoming, &edge->among_incoming);
     from->graph->explicit_edge_count++;
+    TSI_HOOK(tsi_edit_end(&from->graph->editing));
     return TS_OK;
 }
 
@@ -222,6 +225,7 @@ ts_graph_node *ts_graph_add_at(ts_site site, ts_graph *graph, const ts_use *uses
         tsi_graph_remember_error(graph);
         return TSI_NO_HANDLE(TSI_NODE_TAG);
     }
+    TSI_HOOK(tsi_edit_begin(&graph->editing, "graph", graph->name, graph->site));
     tsi_graph_outdate(graph);
     node->graph = graph;
     node->fn = fn;
@@ -232,6 +236,7 @@ ts_graph_node *ts_graph_add_at(ts_site site, ts_graph *graph, const ts_use *uses
     *oldest = (uintptr_t)node;
     graph->link_count += node->turn.link_count;
     TSI_HOOK(tsi_on_node_added(node));
+    TSI_HOOK(tsi_edit_end(&graph->editing));
     if (!follow_producers(node)) {
         tsi_graph_remember_error(graph);
         tsi_node_remove(node);
@@ -244,6 +249,7 @@ ts_graph_node *ts_graph_add_at(ts_site site, ts_graph *graph, const ts_use *uses
 void tsi_node_remove(ts_graph_node *node)
 {
     ts_graph *graph = node->graph;
+    TSI_HOOK(tsi_edit_begin(&graph->editing, "graph", graph->name, graph->site));
     tsi_graph_outdate(graph);
     while (node->outgoing.first) {
         remove_edge(TSI_CONTAINER(node->outgoing.first, tsi_explicit_edge, among_outgoing));
@@ -254,6 +260,7 @@ void tsi_node_remove(ts_graph_node *node)
     tsi_list_remove(&graph->nodes, &node->in_graph);
     graph->node_count--;
     graph->link_count -= node->turn.link_count;
+    TSI_HOOK(tsi_edit_end(&graph->editing));
     if (node->result_object) {
         destroy_result(node);
     }

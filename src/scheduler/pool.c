@@ -18,8 +18,15 @@ TSI_FORGET_AT_FORK(tsi_the_pool);
 static tsi_pool *const pool = &tsi_the_pool;
 static const ts_scheduler_config *const config = &tsi_scheduler_settings.config;
 
+static TSI_THREAD_LOCAL bool is_pool_thread;
+
 void tsi_scheduler_missing(const char *call, ts_site site)
 {
+    if (is_pool_thread) {
+        tsi_fatal("%s was called from on_thread_start or on_thread_stop, while the scheduler starts or stops\n"
+                  "  fix: do the work in the hook itself, or with ts_on_every_worker",
+                  tsi_label_of(call, NULL, site).text);
+    }
     if (tsi_os_other_copy_has_scheduler()) {
         const tsi_module_name library = tsi_os_own_library();
         tsi_fatal("%s: %s has its own copy of ts, and the scheduler that is running belongs to another copy\n"
@@ -55,6 +62,7 @@ static void thread_main(tsi_os_thread *os)
 {
     tsi_pool_thread *self = TSI_CONTAINER(os, tsi_pool_thread, os);
     tsi_thread *thread = tsi_thread_self();
+    is_pool_thread = true;
     tsi_traits_adopt(self);
     if (config->bind_workers && self->worker >= 0) {
         tsi_os_bind_thread(self->worker);

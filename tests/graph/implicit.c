@@ -74,3 +74,26 @@ TEST_IN(NO_SCHEDULER, the_pairs_are_those_that_a_plain_search_finds)
         ts_guarded_destroy(objects[i]);
     }
 }
+
+static void reverse_pair(const ts_implicit_order *pair, void *arg)
+{
+    (void)arg;
+    EXPECT_STATUS(ts_graph_node_remove(pair->second), TS_INVALID);
+    EXPECT_STATUS(ts_graph_node_after(pair->first, pair->second), TS_INVALID);
+}
+
+TEST_IN(NO_SCHEDULER, an_edge_from_on_implicit_order_fails_the_compile)
+{
+    ts_guarded *object = int_create(NULL, 0);
+    ts_graph *graph = ts_graph_create(NULL);
+    for (int was_compiled = 0; was_compiled < 2; was_compiled++) {
+        add_note(graph, TS_USES(TS_WRITE(object)), "move");
+        add_note(graph, TS_USES(TS_READ(object)), "draw");
+        EXPECT(!was_compiled || ts_graph_compile(graph, NULL) == TS_OK);
+        EXPECT_STATUS(ts_graph_compile(graph, &(ts_compile_options){.on_implicit_order = reverse_pair}), TS_INVALID);
+        EXPECT_ERROR(TS_INVALID, "is being compiled");
+        EXPECT_OK(ts_graph_clear(graph));
+    }
+    ts_graph_destroy(graph);
+    ts_guarded_destroy(object);
+}
