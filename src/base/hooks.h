@@ -138,6 +138,13 @@ void tsi_on_false_identity(ts_site site); /* of a ts_parallel_reduce */
 
 void tsi_on_thread_serves(void); /* before it switches to a fiber */
 
+/* ---- Forks: TSI_HOOK ---- */
+
+/* How many forks under a running scheduler have led to this process. It changes only in a child with one thread. */
+extern uint8_t tsi_fork_depth;
+
+TSI_NORETURN TSI_COLD void tsi_on_inherited_handle(const char *call, ts_site site);
+
 /* ---- Shuffle: TSI_HOOK ---- */
 
 /* Whether a graph that is compiled now gets a random order; and the next random number. */

@@ -12,7 +12,8 @@ enum { TSI_TAG_FREED = 0x8000 };
 /* Just before the memory. All zero if that is no handle. */
 typedef struct tsi_tag {
     uint16_t kind;
-    uint16_t site_at; /* offsets into the memory; 0: it has none */
+    uint8_t fork_depth; /* of the process that made it */
+    uint8_t site_at;    /* offsets into the memory, in pointers and in bytes; 0: it has none */
     uint16_t name_at;
 } tsi_tag;
 
@@ -27,8 +28,14 @@ static inline uint16_t tsi_tag_offset(const void *handle, const void *part)
 /* The site's field and the name's characters lie in the handle's own memory, or are NULL. */
 static inline void tsi_tag_set(void *handle, tsi_tag_kind kind, const ts_site *site, const char *name)
 {
-    *tsi_tag_of(handle) =
-        (tsi_tag){(uint16_t)kind, tsi_tag_offset(handle, (const void *)site), tsi_tag_offset(handle, name)};
+    const size_t site_at = tsi_tag_offset(handle, (const void *)site) / sizeof *site;
+    *tsi_tag_of(handle) = (tsi_tag){(uint16_t)kind, tsi_fork_depth, site_at <= UINT8_MAX ? (uint8_t)site_at : 0,
+                                    tsi_tag_offset(handle, name)};
+}
+
+static inline bool tsi_tag_is(const void *handle, tsi_tag_kind kind)
+{
+    return tsi_tag_of(handle)->kind == kind && tsi_tag_of(handle)->fork_depth == tsi_fork_depth;
 }
 
 /* NULL passes. */
@@ -36,6 +43,9 @@ static inline void tsi_tag_check(const void *handle, tsi_tag_kind kind, const ch
 {
     if (handle && TSI_UNLIKELY(tsi_tag_of(handle)->kind != kind)) {
         tsi_on_stale_handle(handle, kind, call, site);
+    }
+    if (handle && TSI_UNLIKELY(tsi_tag_of(handle)->fork_depth != tsi_fork_depth)) {
+        tsi_on_inherited_handle(call, site);
     }
 }
 

@@ -16,7 +16,7 @@ static tsi_label label_of(const char *handle, unsigned kind)
         return tsi_task_label((const ts_task *)(const void *)handle);
     }
     return tsi_label_of(tsi_kind_name((tsi_tag_kind)kind), tag->name_at ? handle + tag->name_at : NULL,
-                        tag->site_at ? *(const ts_site *)(const void *)(handle + tag->site_at) : NULL);
+                        tag->site_at ? ((const ts_site *)(const void *)handle)[tag->site_at] : NULL);
 }
 
 void tsi_on_stale_handle(const void *handle, tsi_tag_kind kind, const char *call, ts_site site)

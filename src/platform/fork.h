@@ -12,7 +12,11 @@
 
 #define TSI_FORGET_AT_FORK(variable) struct tsi_forgotten_##variable
 
-static inline bool tsi_os_watch_forks(const tsi_atomic *in_use) { return in_use != NULL; }
+static inline bool tsi_os_watch_forks(const tsi_atomic *in_use, void (*then)(void))
+{
+    (void)in_use, (void)then;
+    return true;
+}
 
 #else
 
@@ -33,9 +37,9 @@ void tsi_os_forget_at_fork(tsi_forgettable *variable);
     } \
     static tsi_forgettable forgettable_##variable = {(void *)&(variable), sizeof(variable), NULL}
 
-/* From now on, a child that is forked while *in_use is not zero forgets them all. One caller at a time.
- * False if there is no memory. */
-bool tsi_os_watch_forks(const tsi_atomic *in_use);
+/* From now on, a child that is forked while *in_use is not zero forgets them all, and calls `then` unless that is NULL.
+ * One caller at a time. False if there is no memory. */
+bool tsi_os_watch_forks(const tsi_atomic *in_use, void (*then)(void));
 
 #endif
 

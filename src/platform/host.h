@@ -19,7 +19,7 @@ size_t tsi_host_spare_thread_keys(void);
 
 typedef enum tsi_fork_result { TSI_FORK_UNSUPPORTED, TSI_FORK_PASSED, TSI_FORK_FAILED } tsi_fork_result;
 
-/* Calls `check` in a forked child, and waits for that. */
+/* Calls `check` in a forked child, and waits for that. With NULL the child returns, as passed. */
 tsi_fork_result tsi_host_fork(bool (*check)(void));
 
 /* The memory that the process has in use, or 0 if the system will not say. */

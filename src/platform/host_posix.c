@@ -46,6 +46,9 @@ tsi_fork_result tsi_host_fork(bool (*check)(void))
     const pid_t child = fork();
     if (child == 0) {
         alarm(SECONDS_FOR_CHILD); /* so that one that hangs does not outlive the test */
+        if (!check) {
+            return TSI_FORK_PASSED;
+        }
         _exit(check() ? EXIT_SUCCESS : EXIT_FAILURE);
     }
     int status = 0;

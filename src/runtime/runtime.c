@@ -86,7 +86,9 @@ static ts_scheduler_config with_defaults(ts_scheduler_config config)
 
 static ts_status start(const ts_scheduler_config *config)
 {
-    if (!tsi_os_watch_forks(&phase) || !tsi_heap_open(config->allocator, config->workers)) {
+    void (*in_child)(void) = NULL;
+    TSI_HOOK(in_child = tsi_on_scheduler_forgotten);
+    if (!tsi_os_watch_forks(&phase, in_child) || !tsi_heap_open(config->allocator, config->workers)) {
         return TSI_ERROR(TS_NO_MEMORY, "ts_scheduler_create: no memory for the heap");
     }
     TSI_HOOK(tsi_overflow_reports_start());

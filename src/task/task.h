@@ -131,7 +131,8 @@ static inline bool tsi_task_has_handle(const ts_task *task) { return tsi_load(&t
 /* tsi_tag_check, which also catches a task that has outlived its handles. */
 static inline void tsi_task_check(const ts_task *task, const char *call, ts_site site)
 {
-    if (task && TSI_UNLIKELY(tsi_tag_of(task)->kind != TSI_TASK_TAG || !tsi_task_has_handle(task))) {
+    tsi_tag_check(task, TSI_TASK_TAG, call, site);
+    if (task && TSI_UNLIKELY(!tsi_task_has_handle(task))) {
         tsi_on_stale_handle(task, TSI_TASK_TAG, call, site);
     }
 }

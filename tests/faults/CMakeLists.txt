@@ -20,6 +20,7 @@ endforeach()
 # qemu fails an assertion of its own when the child of a threaded process starts a thread.
 if(NOT CMAKE_CROSSCOMPILING_EMULATOR)
     add_fault_test(fork endings fork)
+    add_fault_test(fork_misuse endings fork_misuse)
 endif()
 
 if(UNIX AND TS_SAFETY_CHECKS)
