@@ -36,6 +36,7 @@ add_executable(bench_cliffs
     cliffs/busy.c
     cliffs/contention.c
     cliffs/fairness.c
+    cliffs/growth.c
     cliffs/idle.c
     cliffs/main.c
     cliffs/options.c

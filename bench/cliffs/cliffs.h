@@ -9,6 +9,7 @@ void cliffs_idle(void);
 void cliffs_pickup(void);
 void cliffs_fairness(void);
 void cliffs_contention(void);
+void cliffs_growth(void);
 
 enum { CLIFFS_MOST_NUMBERS = 16 };
 
@@ -23,6 +24,9 @@ typedef struct cliffs_options {
     unsigned busy; /* a bit for each of busy_kinds */
     unsigned samples;
     cliffs_list tasks;
+    unsigned size;
+    unsigned rounds;
+    const char *job; /* how the names of the jobs to measure begin */
 } cliffs_options;
 
 extern cliffs_options cliffs;

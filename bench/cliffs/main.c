@@ -16,6 +16,7 @@ static const struct {
     {"fairness", cliffs_fairness, "Milliseconds until a ready job starts in a busy pool, by its priority (and limit)"},
     {"contention", cliffs_contention,
      "The most tasks begun and unfinished at once, when all wait for the same objects"},
+    {"growth", cliffs_growth, "Milliseconds of CPU time for a job, and for one of ten times the size"},
 };
 
 unsigned cliffs_count_cpus(void)
@@ -50,7 +51,8 @@ int main(int argc, char **argv)
         }
     }
     if (!found) {
-        printf("Usage: %s [oversubscription | idle | pickup | fairness | contention] [NAME=VALUE]...\n\n", argv[0]);
+        printf("Usage: %s [oversubscription | idle | pickup | fairness | contention | growth] [NAME=VALUE]...\n\n",
+               argv[0]);
         wl_describe_settings(stdout);
         cliffs_describe_options(stdout);
     }

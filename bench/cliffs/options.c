@@ -5,7 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-cliffs_options cliffs = {.workers = {{1, 2, 8}, 3}, .busy = ~0U, .samples = 200, .tasks = {{100000, 1000000}, 2}};
+cliffs_options cliffs = {.workers = {{1, 2, 8}, 3},
+                         .busy = ~0U,
+                         .samples = 200,
+                         .tasks = {{100000, 1000000}, 2},
+                         .size = 4000,
+                         .rounds = 9,
+                         .job = ""};
 
 static cliffs_list parse_numbers(const char *assignment, size_t most_numbers, long most)
 {
@@ -57,6 +63,12 @@ void cliffs_set(const char *assignment)
         cliffs.samples = parse_numbers(assignment, 1, 1000000).at[0];
     } else if (starts_with(assignment, "tasks=")) {
         cliffs.tasks = parse_numbers(assignment, CLIFFS_MOST_NUMBERS, 10000000);
+    } else if (starts_with(assignment, "size=")) {
+        cliffs.size = parse_numbers(assignment, 1, 100000).at[0];
+    } else if (starts_with(assignment, "rounds=")) {
+        cliffs.rounds = parse_numbers(assignment, 1, 1000).at[0];
+    } else if (starts_with(assignment, "job=")) {
+        cliffs.job = strchr(assignment, '=') + 1;
     } else {
         wl_set(assignment);
     }
@@ -72,5 +84,7 @@ void cliffs_describe_options(FILE *stream)
     for (size_t i = 0; busy_kinds[i].name; i++) {
         fprintf(stream, "%c%s", i == 0 ? '=' : ',', busy_kinds[i].name);
     }
-    fputs("\nFor contention:\n  tasks=100000,1000000\n", stream);
+    fputs("\nFor contention:\n  tasks=100000,1000000\n"
+          "For growth:\n  size=4000\n  rounds=9\n  job=           only the jobs whose names begin so\n",
+          stream);
 }
