@@ -2,12 +2,10 @@
  * beside them. If there are none, every order that the explicit edges allow gives the same values.
  *
  * Most derived edges that are backed have an explicit twin, which the plan lists just before them.
- * For the rest, one sweep along the compiled order follows the paths from 64 nodes at once. */
-#include "graph/graph.h"
+ * The rest are left to paths.c. */
+#include "graph/paths.h"
 
 #include <string.h>
-
-enum { BATCH = 64 };
 
 static const char *verb_for(ts_mode mode) { return mode == TS_MODE_WRITE ? "writes" : "reads"; }
 
@@ -20,26 +18,8 @@ static void describe(const tsi_plan *plan, const tsi_edge *edge, char *text, siz
                     verb_for(edge->to_mode));
 }
 
-/* Marks the derived edges from positions [first, first + BATCH) that an explicit path backs.
- * `reached` has a word for each position, of which it uses those from `first` on. */
-static void sweep(const tsi_plan *plan, size_t node_count, size_t first, uint64_t *reached, bool *backed)
-{
-    for (size_t position = first; position < node_count; position++) {
-        reached[position] = position - first < BATCH ? UINT64_C(1) << (position - first) : 0;
-    }
-    for (size_t i = 0; i < plan->edge_count; i++) {
-        const size_t from = plan->edges[i].from;
-        const size_t to = plan->edges[i].to;
-        if (from >= first && !plan->edges[i].object) {
-            reached[to] |= reached[from];
-        } else if (from - first < BATCH) {
-            backed[i] = reached[to] >> (from - first) & 1;
-        }
-    }
-}
-
-/* Marks the explicit edges and their twins, and the batches that have other edges. */
-static void mark_twins(const tsi_plan *plan, uint64_t *latest_successor, bool *backed, bool *doubtful)
+/* Marks the explicit edges and their twins. `latest_successor` is all zero. */
+static void mark_twins(const tsi_plan *plan, tsi_position *latest_successor, bool *backed)
 {
     for (size_t i = 0; i < plan->edge_count; i++) {
         const size_t from = plan->edges[i].from;
@@ -47,7 +27,6 @@ static void mark_twins(const tsi_plan *plan, uint64_t *latest_successor, bool *b
             latest_successor[from] = plan->edges[i].to;
         }
         backed[i] = latest_successor[from] == plan->edges[i].to;
-        doubtful[from / BATCH] |= !backed[i];
     }
 }
 
@@ -81,26 +60,25 @@ static ts_status report(const tsi_plan *plan, const bool *backed, const ts_compi
                      count);
 }
 
+static TSI_COLD ts_status out_of_memory(const ts_graph *graph)
+{
+    return TSI_ERROR(TS_NO_MEMORY, "no memory to check the order of %s", tsi_graph_label(graph).text);
+}
+
 ts_status tsi_graph_check_implicit(const ts_graph *graph, const tsi_plan *plan, const ts_compile_options *options)
 {
     if (!options->on_implicit_order && !options->refuse_implicit_order) {
         return TS_OK;
     }
-    const size_t size = graph->node_count * sizeof(uint64_t) + plan->edge_count + graph->node_count / BATCH + 1;
-    uint64_t *words = tsi_block_allocate(tsi_thread_self()->cache, size);
-    if (!words) {
-        return TSI_ERROR(TS_NO_MEMORY, "no memory to check the order of %s", tsi_graph_label(graph).text);
+    const size_t size = graph->node_count * sizeof(tsi_position) + plan->edge_count;
+    tsi_position *memory = tsi_block_allocate(tsi_thread_self()->cache, size);
+    if (!memory) {
+        return out_of_memory(graph);
     }
-    memset(words, 0, size);
-    bool *backed = (bool *)(words + graph->node_count);
-    bool *doubtful = backed + plan->edge_count;
-    mark_twins(plan, words, backed, doubtful);
-    for (size_t first = 0; first < graph->node_count; first += BATCH) {
-        if (doubtful[first / BATCH] && graph->explicit_edge_count > 0) {
-            sweep(plan, graph->node_count, first, words, backed);
-        }
-    }
-    const ts_status status = report(plan, backed, options);
-    tsi_free(tsi_thread_self()->cache, words);
+    bool *backed = (bool *)(memory + graph->node_count);
+    mark_twins(plan, memset(memory, 0, size), backed);
+    const ts_status status =
+        tsi_paths_mark_backed(plan, graph->node_count, backed) ? report(plan, backed, options) : out_of_memory(graph);
+    tsi_free(tsi_thread_self()->cache, memory);
     return status;
 }

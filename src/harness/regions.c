@@ -2,6 +2,7 @@
 #include "harness/regions.h"
 
 #include "base/audit_hooks.h"
+#include "base/hash.h"
 #include "pipe/pipe.h"
 
 struct tsi_regions_version tsi_regions_version = {{1}};
@@ -11,11 +12,7 @@ static tsi_region *root;
 TSI_FORGET_AT_FORK(lock);
 TSI_FORGET_AT_FORK(root);
 
-static uint64_t priority_of(const tsi_region *region)
-{
-    const uint64_t mixed = (uintptr_t)region * UINT64_C(0x9e3779b97f4a7c15);
-    return (mixed ^ mixed >> 32) * UINT64_C(0xd6e8feb86659fd93);
-}
+static uint64_t priority_of(const tsi_region *region) { return tsi_scramble((uintptr_t)region); }
 
 /* Which child of `node` leads to `region`. */
 static size_t side_of(const tsi_region *region, const tsi_region *node)

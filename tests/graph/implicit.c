@@ -1,11 +1,5 @@
 #include "graph/graphs.h"
 
-static void count_pair(const ts_implicit_order *pair, void *arg)
-{
-    EXPECT(strstr(pair->message, "declared first") != NULL);
-    counter_add(arg, 1);
-}
-
 static void keep_pair(const ts_implicit_order *pair, void *arg) { *(ts_implicit_order *)arg = *pair; }
 
 TEST_IN(NO_SCHEDULER, a_conflict_with_no_explicit_path_is_reported_or_refused)
@@ -36,41 +30,110 @@ TEST_IN(NO_SCHEDULER, a_conflict_with_no_explicit_path_is_reported_or_refused)
     ts_guarded_destroy(object);
 }
 
-/* Every node writes one of a few objects, so its derived edge comes from that object's last writer. */
-TEST_IN(NO_SCHEDULER, the_pairs_are_those_that_a_plain_search_finds)
+/* ---- Against a plain search ---- */
+
+enum { NODES = 1500, MOST_OBJECTS = 500 };
+
+/* Every node writes one object, so its one derived edge comes from that object's last writer. */
+static struct {
+    ts_graph_node *nodes[NODES];
+    uint64_t ancestors[NODES][NODES / 64 + 1];
+    const ts_graph_node *unbacked_source[NODES];
+} model;
+
+static void model_add_edge(unsigned from, unsigned to)
 {
-    enum { NODES = 200, OBJECTS = 7 };
-    static bool reaches[NODES][NODES];
-    ts_guarded *objects[OBJECTS];
-    unsigned last_writer[OBJECTS];
-    for (size_t i = 0; i < OBJECTS; i++) {
+    EXPECT_OK(ts_graph_node_after(model.nodes[to], model.nodes[from]));
+    for (size_t word = 0; word < COUNT_OF(model.ancestors[0]); word++) {
+        model.ancestors[to][word] |= model.ancestors[from][word];
+    }
+    model.ancestors[to][from / 64] |= UINT64_C(1) << from % 64;
+}
+
+static void cross_off(const ts_implicit_order *pair, void *arg)
+{
+    EXPECT(strstr(pair->message, "declared first") != NULL);
+    size_t to = 0;
+    while (model.nodes[to] != pair->second) {
+        to++;
+    }
+    EXPECT(model.unbacked_source[to] == pair->first);
+    model.unbacked_source[to] = NULL;
+    counter_add(arg, 1);
+}
+
+/* Each node follows two of the `reach` before it. If `hub_every` is not 0, one of the two is the latest hub. */
+static void expect_pairs_of_plain_search(unsigned object_count, unsigned reach, unsigned hub_every)
+{
+    memset(&model, 0, sizeof model);
+    ts_guarded *objects[MOST_OBJECTS];
+    unsigned last_writer[MOST_OBJECTS];
+    for (size_t i = 0; i < object_count; i++) {
         objects[i] = int_create(NULL, 0);
         last_writer[i] = NODES;
     }
     ts_graph *graph = ts_graph_create(NULL);
-    ts_graph_node *nodes[NODES];
-    uint64_t random = 5;
+    uint64_t random = reach;
     unsigned expected = 0;
+    unsigned backed = 0;
     for (unsigned to = 0; to < NODES; to++) {
-        const unsigned object = random_below(&random, OBJECTS);
-        nodes[to] = ts_graph_add(graph, TS_USES(TS_WRITE(objects[object])), idle_body, NULL, NULL);
+        const unsigned object = random_below(&random, object_count);
+        model.nodes[to] = ts_graph_add(graph, TS_USES(TS_WRITE(objects[object])), idle_body, NULL, NULL);
         for (int edge = 0; edge < 2 && to > 0; edge++) {
-            const unsigned from = to - 1 - random_below(&random, to < 6 ? to : 6);
-            EXPECT_OK(ts_graph_node_after(nodes[to], nodes[from]));
-            for (unsigned earlier = 0; earlier <= from; earlier++) {
-                reaches[earlier][to] |= earlier == from || reaches[earlier][from];
-            }
+            const unsigned near = to - 1 - random_below(&random, to < reach ? to : reach);
+            model_add_edge(hub_every && edge ? (to - 1) / hub_every * hub_every : near, to);
         }
-        expected += last_writer[object] < NODES && !reaches[last_writer[object]][to];
+        const unsigned from = last_writer[object];
+        if (from < NODES && model.ancestors[to][from / 64] >> from % 64 & 1) {
+            backed++;
+        } else if (from < NODES) {
+            model.unbacked_source[to] = model.nodes[from];
+            expected++;
+        }
         last_writer[object] = to;
     }
     counter reported = {0};
-    EXPECT_OK(ts_graph_compile(
-        graph, &(ts_compile_options){.on_implicit_order = count_pair, .implicit_order_arg = &reported}));
-    EXPECT(expected > 20 && expected < NODES - 20);
+    EXPECT_OK(ts_graph_compile(graph,
+                               &(ts_compile_options){.on_implicit_order = cross_off, .implicit_order_arg = &reported}));
+    EXPECT(expected > 5 && backed > 5);
     EXPECT_EQ(counter_get(&reported), expected);
     ts_graph_destroy(graph);
-    for (size_t i = 0; i < OBJECTS; i++) {
+    for (size_t i = 0; i < object_count; i++) {
+        ts_guarded_destroy(objects[i]);
+    }
+}
+
+TEST_IN(NO_SCHEDULER, the_pairs_are_those_that_a_plain_search_finds)
+{
+    static const unsigned reaches[] = {6, 40, 300, NODES};
+    for (size_t i = 0; i < COUNT_OF(reaches); i++) {
+        expect_pairs_of_plain_search(7, reaches[i], 0);
+        expect_pairs_of_plain_search(MOST_OBJECTS, reaches[i], 0);
+        expect_pairs_of_plain_search(MOST_OBJECTS, reaches[i], 100);
+    }
+}
+
+TEST_IN(NO_SCHEDULER, the_one_node_that_misses_a_barrier_is_found_among_many)
+{
+    enum { WIDTH = 20000, STRAY = 12345 };
+    static ts_guarded *objects[WIDTH];
+    ts_graph *graph = ts_graph_create(NULL);
+    ts_graph_node *barrier = add_note(graph, TS_NO_USES, "barrier");
+    for (size_t i = 0; i < WIDTH; i++) {
+        objects[i] = int_create(NULL, 0);
+        EXPECT_OK(ts_graph_node_before(add_note(graph, TS_USES(TS_WRITE(objects[i])), "write"), barrier));
+    }
+    for (size_t i = 0; i < WIDTH; i++) {
+        ts_graph_node *reader = add_note(graph, TS_USES(TS_READ(objects[i])), i == STRAY ? "stray" : "read");
+        if (i != STRAY) {
+            EXPECT_OK(ts_graph_node_after(reader, barrier));
+        }
+    }
+    EXPECT_STATUS(ts_graph_compile(graph, &(ts_compile_options){.refuse_implicit_order = true}), TS_INVALID);
+    EXPECT_ERROR(TS_INVALID, "before node \"stray\"");
+    EXPECT_ERROR(TS_INVALID, "conflicts without one: 1)");
+    ts_graph_destroy(graph);
+    for (size_t i = 0; i < WIDTH; i++) {
         ts_guarded_destroy(objects[i]);
     }
 }

@@ -1,0 +1,302 @@
+/* Each derived edge is a *question*: does an explicit path lead from its source to its target?
+ *
+ * A *round* takes 64 nodes, and finds with one bit for each which nodes lead to it and which it leads to. That answers
+ * yes for every path through one of them, so they are then removed from the graph. A question whose source or target
+ * has been removed without a yes has the answer no. The answers are right whichever nodes the rounds take.
+ *
+ * Every other round takes the next sources of open questions, so the search ends. The rounds between cut the graph into
+ * pieces, since a round costs only as much as it reaches. They take the busiest nodes first, and then one end of each
+ * edge that spans the middle of the compiled order, its quarters, and so on.
+ *
+ * Where few nodes make such a cut, as in chains, stages and pipelines, that takes n log n time. No method is known that
+ * does as well on every graph. The worst case is one whose edges join nodes at random, with up to n / 32 rounds that
+ * each reach much of it. */
+#include "graph/paths.h"
+
+#include "base/hash.h"
+#include "base/sort.h"
+
+#include <string.h>
+
+enum { ROUND = 64, BUSY = 64, POSITION_BITS = 32 };
+
+/* A list for each node. That of node n is items[first[n]] up to items[first[n + 1]]. */
+typedef struct lists {
+    uint32_t *first;
+    uint32_t *items;
+} lists;
+
+/* The explicit edges in one direction, and what the present round has reached along them. */
+typedef struct direction {
+    lists neighbours;
+    uint64_t *marks; /* by position: a bit for each node of the round that reaches it */
+    tsi_position *reached;
+    size_t reached_count;
+} direction;
+
+typedef struct cut_node {
+    tsi_position position;
+    uint32_t scale; /* It is an end of an edge that spans the middle of 2^scale positions; or 0. */
+} cut_node;
+
+typedef struct search {
+    const tsi_plan *plan;
+    bool *backed;
+    size_t node_count;
+    direction forward;
+    direction backward;
+    lists questions;     /* by source, as indices of the plan's edges */
+    uint32_t *unvisited; /* by position, during a spread: its edges from reached nodes that are yet to be followed */
+    bool *removed;
+    cut_node *cuts; /* in the order in which the rounds take them */
+    size_t cut_count;
+    tsi_position round[ROUND];
+    size_t round_size;
+} search;
+
+/* ---- Setting up ---- */
+
+static void *carve(char *memory, size_t *used, size_t size)
+{
+    *used += size;
+    return memory ? memory + *used - size : NULL;
+}
+
+/* Returns the size. The arrays are in order of alignment. With no memory, it only measures. */
+static size_t lay_out(search *self, char *memory, size_t explicit_count, size_t question_count)
+{
+    const size_t nodes = self->node_count;
+    lists *const all[] = {&self->forward.neighbours, &self->backward.neighbours, &self->questions};
+    size_t used = 0;
+    self->forward.marks = carve(memory, &used, nodes * sizeof(uint64_t));
+    self->backward.marks = carve(memory, &used, nodes * sizeof(uint64_t));
+    self->forward.reached = carve(memory, &used, nodes * sizeof(tsi_position));
+    self->backward.reached = carve(memory, &used, nodes * sizeof(tsi_position));
+    self->unvisited = carve(memory, &used, nodes * sizeof(uint32_t));
+    self->cuts = carve(memory, &used, nodes * sizeof(cut_node));
+    for (size_t i = 0; i < sizeof all / sizeof all[0]; i++) {
+        const size_t items = all[i] == &self->questions ? question_count : explicit_count;
+        all[i]->first = carve(memory, &used, (nodes + 1) * sizeof(uint32_t));
+        all[i]->items = carve(memory, &used, items * sizeof(uint32_t));
+    }
+    self->removed = carve(memory, &used, nodes);
+    return used;
+}
+
+static void count_item(const lists *list, tsi_position node, uint32_t item)
+{
+    (void)item;
+    list->first[node]++;
+}
+
+static void store_item(const lists *list, tsi_position node, uint32_t item) { list->items[--list->first[node]] = item; }
+
+static inline void for_each_item(const search *self, void (*add)(const lists *list, tsi_position node, uint32_t item))
+{
+    for (uint32_t i = 0; i < self->plan->edge_count; i++) {
+        const tsi_edge *edge = &self->plan->edges[i];
+        if (!edge->object) {
+            add(&self->forward.neighbours, edge->from, edge->to);
+            add(&self->backward.neighbours, edge->to, edge->from);
+        } else if (!self->backed[i]) {
+            add(&self->questions, edge->from, i);
+        }
+    }
+}
+
+static void fill_lists(const search *self)
+{
+    for_each_item(self, count_item);
+    for (size_t node = 0; node < self->node_count; node++) {
+        self->forward.neighbours.first[node + 1] += self->forward.neighbours.first[node];
+        self->backward.neighbours.first[node + 1] += self->backward.neighbours.first[node];
+        self->questions.first[node + 1] += self->questions.first[node];
+    }
+    for_each_item(self, store_item);
+}
+
+/* ---- Choosing the cuts ---- */
+
+static size_t length_of(const lists *list, size_t node) { return list->first[node + 1] - list->first[node]; }
+
+static size_t degree_of(const search *self, size_t node)
+{
+    return length_of(&self->forward.neighbours, node) + length_of(&self->backward.neighbours, node);
+}
+
+static uint32_t scale_of(const tsi_edge *edge)
+{
+    uint32_t scale = 0;
+    for (tsi_position differing = edge->from ^ edge->to; differing; differing >>= 1) {
+        scale++;
+    }
+    return scale;
+}
+
+/* The widest first. The nodes of one cut stay together, to share rounds. Within it the order is random, so that a
+ * large cut that runs along a path halves that path again and again. */
+static bool goes_before(const cut_node *a, const cut_node *b)
+{
+    if (a->scale != b->scale) {
+        return a->scale > b->scale;
+    }
+    const bool same_cut = (uint64_t)(a->position ^ b->position) >> a->scale == 0;
+    return same_cut ? tsi_scramble(a->position) < tsi_scramble(b->position) : a->position < b->position;
+}
+
+TSI_DEFINE_SORT(sort_cuts, cut_node, goes_before)
+
+static void choose_cuts(search *self)
+{
+    for (tsi_position node = 0; node < self->node_count; node++) {
+        const bool is_busy = degree_of(self, node) + length_of(&self->questions, node) > BUSY;
+        self->cuts[node] = (cut_node){node, is_busy ? POSITION_BITS + 1 : 0};
+    }
+    for (const tsi_edge *edge = self->plan->edges; edge < self->plan->edges + self->plan->edge_count; edge++) {
+        if (!edge->object) {
+            const size_t from = degree_of(self, edge->from);
+            const size_t to = degree_of(self, edge->to);
+            const bool takes_source = from == to ? tsi_scramble(edge->from) > tsi_scramble(edge->to) : from > to;
+            cut_node *end = &self->cuts[takes_source ? edge->from : edge->to];
+            const uint32_t scale = scale_of(edge);
+            end->scale = scale > end->scale ? scale : end->scale;
+        }
+    }
+    /* A piece of one round's size needs no cutting. */
+    for (size_t node = 0; node < self->node_count; node++) {
+        if (UINT64_C(1) << self->cuts[node].scale > ROUND) {
+            self->cuts[self->cut_count++] = self->cuts[node];
+        }
+    }
+    sort_cuts(self->cuts, self->cut_count);
+}
+
+/* ---- A round ---- */
+
+/* Counts the edges into each node that the round reaches. Its own nodes have one more. */
+static void count_edges(const search *self, const direction *way)
+{
+    size_t count = 0;
+    for (; count < self->round_size; count++) {
+        way->reached[count] = self->round[count];
+        self->unvisited[self->round[count]] = 1;
+    }
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t *first = &way->neighbours.first[way->reached[i]];
+        for (uint32_t item = first[0], end = first[1]; item < end; item++) {
+            const tsi_position next = way->neighbours.items[item];
+            if (!self->removed[next] && self->unvisited[next]++ == 0) {
+                way->reached[count++] = next;
+            }
+        }
+    }
+}
+
+/* A node passes its marks on once it has all of them. */
+static void spread(const search *self, direction *way)
+{
+    count_edges(self, way);
+    size_t count = 0;
+    for (size_t i = 0; i < self->round_size; i++) {
+        way->marks[self->round[i]] = UINT64_C(1) << i;
+        if (--self->unvisited[self->round[i]] == 0) {
+            way->reached[count++] = self->round[i];
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t marks = way->marks[way->reached[i]];
+        const uint32_t *first = &way->neighbours.first[way->reached[i]];
+        for (uint32_t item = first[0], end = first[1]; item < end; item++) {
+            const tsi_position next = way->neighbours.items[item];
+            if (self->removed[next]) {
+                continue;
+            }
+            way->marks[next] |= marks;
+            if (--self->unvisited[next] == 0) {
+                way->reached[count++] = next;
+            }
+        }
+    }
+    way->reached_count = count;
+}
+
+static void clear_marks(const direction *way)
+{
+    for (size_t i = 0; i < way->reached_count; i++) {
+        way->marks[way->reached[i]] = 0;
+    }
+}
+
+static void play_round(search *self)
+{
+    spread(self, &self->forward);
+    spread(self, &self->backward);
+    for (size_t i = 0; i < self->backward.reached_count; i++) {
+        const tsi_position source = self->backward.reached[i];
+        for (uint32_t item = self->questions.first[source]; item < self->questions.first[source + 1]; item++) {
+            const uint32_t edge = self->questions.items[item];
+            self->backed[edge] |= (self->backward.marks[source] & self->forward.marks[self->plan->edges[edge].to]) != 0;
+        }
+    }
+    clear_marks(&self->forward);
+    clear_marks(&self->backward);
+    while (self->round_size > 0) {
+        self->removed[self->round[--self->round_size]] = true;
+    }
+}
+
+static bool has_open_question(const search *self, size_t source)
+{
+    for (uint32_t item = self->questions.first[source]; item < self->questions.first[source + 1]; item++) {
+        const uint32_t edge = self->questions.items[item];
+        if (!self->backed[edge] && !self->removed[self->plan->edges[edge].to]) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void play_rounds(search *self)
+{
+    size_t next_cut = 0;
+    for (tsi_position source = 0; source < self->node_count;) {
+        for (; next_cut < self->cut_count && self->round_size < ROUND; next_cut++) {
+            if (!self->removed[self->cuts[next_cut].position]) {
+                self->round[self->round_size++] = self->cuts[next_cut].position;
+            }
+        }
+        play_round(self);
+        for (; source < self->node_count && self->round_size < ROUND; source++) {
+            if (!self->removed[source] && has_open_question(self, source)) {
+                self->round[self->round_size++] = source;
+            }
+        }
+        play_round(self);
+    }
+}
+
+bool tsi_paths_mark_backed(const tsi_plan *plan, size_t node_count, bool *backed)
+{
+    size_t explicit_count = 0;
+    size_t question_count = 0;
+    for (size_t i = 0; i < plan->edge_count; i++) {
+        explicit_count += !plan->edges[i].object;
+        question_count += !backed[i];
+    }
+    if (explicit_count == 0 || question_count == 0) {
+        return true;
+    }
+    search self = {.plan = plan, .node_count = node_count};
+    self.backed = backed;
+    const size_t size = lay_out(&self, NULL, explicit_count, question_count);
+    char *memory = tsi_block_allocate(tsi_thread_self()->cache, size);
+    if (!memory) {
+        return false;
+    }
+    lay_out(&self, memset(memory, 0, size), explicit_count, question_count);
+    fill_lists(&self);
+    choose_cuts(&self);
+    play_rounds(&self);
+    tsi_free(tsi_thread_self()->cache, memory);
+    return true;
+}
