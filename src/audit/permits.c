@@ -1,6 +1,8 @@
 /* Issuing permits, and voiding them. The protocol is at the top of permits.h. */
 #include "audit/permits.h"
 
+#include "task/loans.h"
+
 #include <inttypes.h>
 
 const tsi_audit_bridge *tsi_engine;
@@ -121,10 +123,10 @@ static void region_changed(const tsi_region *region)
 static void drop_stamp(tsi_body *body) { body->audit.stamp = 0; }
 
 /* Lending counts as a use, since the nested nodes' accesses are credited to them. */
-static void run_borrows(tsi_body *starter, const tsi_grants *lent)
+static void run_borrows(tsi_body *starter, const tsi_loan *loan)
 {
-    for (const tsi_link *link = lent->links; link < lent->links + lent->count; link++) {
-        tsi_node_touch(starter, link->object, link->mode);
+    for (const tsi_lent *lent = loan->objects; lent < loan->objects + loan->count; lent++) {
+        tsi_node_touch(starter, lent->in_index.address, lent->mode);
     }
     drop_stamp(starter);
 }

@@ -9,7 +9,7 @@
 
 struct ts_graph_node;
 struct tsi_body;
-struct tsi_grants;
+struct tsi_loan;
 
 /* The user's code that an access calls. Only a body has uses that its author can change. */
 typedef enum tsi_callee { TSI_CALLS_BODY, TSI_CALLS_COMMANDS, TSI_CALLS_DESTRUCTOR } tsi_callee;
@@ -39,7 +39,7 @@ typedef struct tsi_auditor {
     void (*region_changed)(const tsi_region *region);
 
     void (*guard_ended)(struct tsi_body *body);
-    void (*run_borrows)(struct tsi_body *starter, const struct tsi_grants *lent);
+    void (*run_borrows)(struct tsi_body *starter, const struct tsi_loan *loan);
     void (*node_begins)(struct ts_graph_node *node);
 
     /* Around a blocking loop, whose slots are below `slots`. */

@@ -147,6 +147,7 @@ static TSI_ALWAYS_INLINE void call_body(runner *self, ts_graph_node *node)
     }
     self->grants.links = node->turn.links;
     self->grants.count = node->turn.link_count;
+    self->grants.memo = (tsi_atomic32){0};
     tsi_body_init_own(body, TSI_BODY_NODE, node->name, node->site);
     body->node_result = &node->result;
     body->priority = node->priority;

@@ -1,8 +1,10 @@
 /* Starting a run, and what it borrows when it is started inside a body.
  *
- * The run copies its starter's grants into its own block, since an async run may outlive a guard that
- * it does not use. Each node's link to a held object is marked as lent, and takes no turn: the derived
- * edges keep the nodes apart, and the starter keeps everyone else out. */
+ * An async run may outlive a guard of its starter's that it does not use, so the run copies the grants of those guards
+ * into its own block. The starter's other grants outlast the run, which only points to them.
+ *
+ * Each node's link to a held object is marked as lent, and takes no turn: the derived edges keep the nodes apart, and
+ * the starter keeps everyone else out. */
 #include "graph/run.h"
 
 #include "base/options.h"
@@ -28,61 +30,84 @@ static void raise_queued_nodes(ts_task *task, ts_priority priority)
 
 /* ---- Borrowing ---- */
 
-static size_t count_links(const tsi_grants *held)
+/* What follows a run in its block. */
+typedef struct room {
+    size_t copied; /* links */
+    size_t lent;   /* objects, at most; 0 only if the starter holds nothing */
+} room;
+
+static room room_for(const ts_graph *graph, const tsi_body *starter)
 {
-    size_t count = 0;
-    for (; held; held = held->outer) {
-        count += held->count;
+    room needed = {0};
+    const tsi_grants *frame = starter->grants;
+    for (const tsi_open_guard *guard = starter->guards; guard; guard = guard->earlier, frame = frame->outer) {
+        needed.copied += frame->count;
     }
-    return count;
+    const size_t most = graph->link_count + 1;
+    for (needed.lent = needed.copied; frame && needed.lent < most; frame = frame->outer) {
+        needed.lent += frame->count;
+    }
+    needed.lent = needed.lent < most ? needed.lent : most;
+    return needed;
 }
 
-static tsi_grants seal(const tsi_grants *held, tsi_link *links)
+static tsi_grants seal(const tsi_body *starter, tsi_link *links)
 {
     size_t count = 0;
-    for (; held; held = held->outer) {
-        for (const tsi_link *link = held->links; link < held->links + held->count; link++) {
+    const tsi_grants *frame = starter->grants;
+    for (const tsi_open_guard *guard = starter->guards; guard; guard = guard->earlier, frame = frame->outer) {
+        for (const tsi_link *link = frame->links; link < frame->links + frame->count; link++) {
             links[count++] = (tsi_link){.object = link->object, .rank = link->rank, .mode = link->mode};
         }
     }
-    return (tsi_grants){.links = links, .count = tsi_links_normalise(links, count), .kind = TSI_GRANTS_SEALED};
+    count = tsi_links_normalise(links, count);
+    return (tsi_grants){.outer = frame, .links = links, .count = count, .kind = TSI_GRANTS_SEALED};
 }
 
-/* Marks the links that the starter lends. `used` is parallel to run->held, and all zero. */
-static void mark_lent_links(const tsi_run *run, const tsi_body *starter, tsi_link *used, const char *call)
+/* `seen` indexes the loan's objects until the starter takes the loan over. */
+static void add_to_loan(tsi_loan *loan, tsi_address_node **seen, const tsi_link *link)
 {
+    tsi_address_node **slot = tsi_address_slot(seen, link->object);
+    if (!*slot) {
+        tsi_lent *lent = &loan->objects[loan->count++];
+        lent->in_index = (tsi_address_node){.address = link->object};
+        lent->mode = link->mode;
+        *slot = &lent->in_index;
+    } else if (link->mode == TS_MODE_WRITE) {
+        TSI_CONTAINER(*slot, tsi_lent, in_index)->mode = TS_MODE_WRITE;
+    }
+}
+
+/* Marks the links that the lender lends. If it is NULL, none is. */
+static void mark_lent_links(tsi_run *run, const tsi_body *lender, const char *call)
+{
+    tsi_address_node *seen = NULL;
     TSI_LIST_EACH(in_graph, &run->graph->nodes) {
         const tsi_turn *turn = &tsi_node_at(in_graph)->turn;
         for (tsi_link *link = turn->links; link < turn->links + turn->link_count; link++) {
-            const tsi_link *held = tsi_grants_find(&run->held, link->object);
-            link->lent = held && tsi_can_lend(starter, link->object, link->mode, call, run->task.site);
-            if (link->lent && used[held - run->held.links].mode < link->mode) {
-                used[held - run->held.links] = (tsi_link){.object = link->object, .mode = link->mode};
+            link->lent = lender && tsi_can_lend(lender, link->object, link->mode, call, run->task.site);
+            if (link->lent) {
+                add_to_loan(&run->loan, &seen, link);
             }
         }
     }
 }
 
-/* `links` has room for twice `room`, which is at least what the starter holds. */
-static void borrow(tsi_run *run, const tsi_body *starter, tsi_link *links, size_t room, const char *call)
+static void borrow(tsi_run *run, const tsi_body *starter, tsi_link *tail, room size, const char *call)
 {
     ts_graph *graph = run->graph;
-    tsi_link *used = links + room;
-    run->held = seal(room > 0 ? starter->grants : NULL, links);
-    for (size_t i = 0; i < run->held.count; i++) {
-        used[i] = (tsi_link){0};
+    run->loan.borrower = &run->task;
+    run->loan.objects = (tsi_lent *)(void *)(tail + size.copied);
+    run->loan.count = 0;
+    graph->starter_grants = NULL;
+    if (size.lent > 0) {
+        run->held = seal(starter, tail);
+        graph->starter_grants = &run->held;
     }
-    if (room > 0 || graph->has_lent_links) {
-        mark_lent_links(run, starter, used, call);
+    if (size.lent > 0 || graph->has_lent_links) {
+        mark_lent_links(run, size.lent > 0 ? starter : NULL, call);
     }
-    run->lent = (tsi_grants){.links = used};
-    for (size_t i = 0; i < run->held.count; i++) {
-        if (used[i].object) {
-            used[run->lent.count++] = used[i];
-        }
-    }
-    graph->has_lent_links = run->lent.count > 0;
-    graph->starter_grants = room > 0 ? &run->held : NULL;
+    graph->has_lent_links = run->loan.count > 0;
 }
 
 /* ---- Starting ---- */
@@ -164,10 +189,13 @@ static tsi_run *create(const char *call, ts_site site, ts_graph *graph, const ts
         !join_tokens(options ? options->token : NULL, nested ? starter->token : NULL, &token)) {
         return NULL;
     }
-    const size_t held = nested ? count_links(starter->grants) : 0;
+    const room size = nested ? room_for(graph, starter) : (room){0};
     const ts_task_options as_task = {.name = graph->name, .priority = graph->plan.priority, .token = token};
-    tsi_task_request request = {
-        .type = &type, .call = call, .site = site, .options = &as_task, .tail_size = 2 * held * sizeof(tsi_link)};
+    tsi_task_request request = {.type = &type,
+                                .call = call,
+                                .site = site,
+                                .options = &as_task,
+                                .tail_size = size.copied * sizeof(tsi_link) + size.lent * sizeof(tsi_lent)};
     ts_task *task = tsi_task_create(tsi_thread_self(), &request);
     ts_token_release(token);
     if (!task) {
@@ -193,14 +221,14 @@ static tsi_run *create(const char *call, ts_site site, ts_graph *graph, const ts
         tsi_expect_main_jobs((ptrdiff_t)main_nodes);
     }
     tsi_urgency_prepare(graph);
-    borrow(run, starter, request.tail, held, call);
+    borrow(run, starter, request.tail, size, call);
     consider_leasing(&graph->plan);
-    TSI_RANK_HOOK(if (held > 0) { tsi_on_holder_runs(starter, graph, call, site); });
+    TSI_RANK_HOOK(if (size.lent > 0) { tsi_on_holder_runs(starter, graph, call, site); });
     const tsi_span *parent = nested ? tsi_locals_of(tsi_thread_self())->span : NULL;
     if (TSI_UNLIKELY(graph->trace || parent)) {
         tsi_probe_run_begin(graph, parent);
     }
-    TSI_AUDIT(run_borrows(starter, &run->lent));
+    TSI_AUDIT(run_borrows(starter, &run->loan));
     return run;
 }
 
@@ -221,11 +249,8 @@ ts_task *ts_graph_run_async_at(ts_site site, ts_graph *graph, const ts_run_optio
         return TSI_NO_HANDLE(TSI_TASK_TAG);
     }
     /* A thread's own body never ends, so it needs a loan only to guard what it lent. */
-    if (!(options && options->detach) && (starter->kind != TSI_BODY_THREAD || run->lent.count > 0)) {
-        tsi_body_prune_loans(starter);
-        run->loan = (tsi_loan){.next = starter->loans, .borrower = ts_task_retain(&run->task), .lent = &run->lent};
-        starter->loans = &run->loan;
-        tsi_body_loses_rights(starter);
+    if (!(options && options->detach) && (starter->kind != TSI_BODY_THREAD || run->loan.count > 0)) {
+        tsi_loans_add(starter, &run->loan);
     }
     tsi_submit(tsi_thread_self(), &run->task.job, tsi_task_priority(&run->task));
     TSI_SHUFFLE_POINT();

@@ -3,14 +3,14 @@
 #define TSI_RUN_H
 
 #include "graph/graph.h"
+#include "task/loans.h"
 
-/* A nested run is followed in its block by the links of `held` and of `lent`. */
+/* A nested run is followed in its block by the links of `held` and the objects of `loan`. */
 typedef struct tsi_run {
     ts_task task;
     ts_graph *graph; /* Valid only until the run settles. */
-    tsi_grants held; /* a sealed copy of its starter's grants */
-    tsi_grants lent; /* The held grants that its nodes use, each in the strongest mode used. */
-    tsi_loan loan;
+    tsi_grants held; /* A sealed copy of what its starter's own guards hold. The starter's other frames lie beyond. */
+    tsi_loan loan;   /* The held objects that its nodes use, each in the strongest mode used. */
     tsi_activity activity; /* a node whose turn is queued counts as waiting */
     char culprit[256];     /* Names what failed or was cancelled. Written before the run settles. */
 } tsi_run;

@@ -7,6 +7,7 @@
 #include "base/report.h"
 #include "graph/graph.h"
 #include "harness/regions.h"
+#include "task/loans.h"
 
 typedef struct fault {
     const tsi_body *body;
@@ -134,7 +135,11 @@ static void advise_writing(tsi_report *report, const fault *self)
         }
         frame = frame_of_uses(body);
         if (frame && tsi_grants_find(frame, self->object)) {
-            const tsi_link *lent = body->lender || !frame->outer ? NULL : tsi_grants_find(frame->outer, self->object);
+            const tsi_link *lent = NULL;
+            for (frame = body->lender ? NULL : frame->outer; frame; frame = frame->outer) {
+                const tsi_link *link = tsi_grants_find(frame, self->object);
+                lent = link && (!lent || link->mode > lent->mode) ? link : lent;
+            }
             starter_reads = lent && lent->mode == TS_MODE_READ;
             reader = own_label(body);
         }

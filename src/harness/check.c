@@ -35,13 +35,28 @@ static inline bool has_loans(const tsi_body *body)
     return body != NULL;
 }
 
-/* The link, in a frame that the body may use, to the object whose value has the address. */
+static inline bool lies_in(const tsi_link *link, uintptr_t address)
+{
+    return address - (uintptr_t)link->object->value < link->object->size;
+}
+
+/* The link, in a frame that the body may use, to the object whose value has the address. It gives up on many frames,
+ * and on adopted values in a large one. Any other value directly follows its object, so the links' order finds it. */
 static inline const tsi_link *find_link(const tsi_body *body, uintptr_t address)
 {
-    for (const tsi_grants *frame = body->grants; frame && frame->kind != TSI_GRANTS_SEALED; frame = frame->outer) {
-        for (const tsi_link *link = frame->links; link < frame->links + frame->count; link++) {
-            if (address - (uintptr_t)link->object->value < link->object->size) {
+    enum { MOST_FRAMES = 8 };
+    const tsi_grants *frame = body->grants;
+    for (int i = 0; i < MOST_FRAMES && frame && frame->kind != TSI_GRANTS_SEALED; i++, frame = frame->outer) {
+        if (TSI_UNLIKELY(frame->count > TSI_FEW_LINKS)) {
+            const tsi_link *link = tsi_grants_floor(frame, address);
+            if (link && lies_in(link, address)) {
                 return link;
+            }
+            continue;
+        }
+        for (size_t j = 0; j < frame->count; j++) {
+            if (lies_in(&frame->links[j], address)) {
+                return &frame->links[j];
             }
         }
     }

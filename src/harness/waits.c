@@ -130,7 +130,8 @@ void tsi_waits_thaw(tsi_wait_record *frozen)
 /* A body's own frames end where its lender's or its starter's begin. */
 static bool is_own_frame(const tsi_body *body, const tsi_grants *frame)
 {
-    return frame && frame->kind == TSI_GRANTS_OWN && !(body->lender && frame == body->lender->grants);
+    return frame && (frame->kind == TSI_GRANTS_OWN || frame->kind == TSI_GRANTS_INDEXED) &&
+           !(body->lender && frame == body->lender->grants);
 }
 
 bool tsi_holding_next(tsi_holding *holding)

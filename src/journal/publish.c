@@ -53,7 +53,7 @@ static ts_use hidden_use(const ts_versioned *self) { return (ts_use){self->objec
 static void access_under(const tsi_turn *turn, ts_use use, ts_body_fn fn, publication *publish)
 {
     tsi_body *body = tsi_body_current(tsi_thread_self());
-    const tsi_grants grants = tsi_grants_of(turn, body->grants);
+    tsi_grants grants = tsi_grants_of(turn, body->grants);
     body->grants = &grants;
     ts_access_at(publish->site, &use, 1, fn, publish, &(ts_access_options){.name = publish->versioned->journal.name});
     body->grants = grants.outer;

@@ -76,7 +76,7 @@ static ts_status access_with(tsi_turn *turn, const ts_use *uses, size_t count, v
         return explain(TS_CANCELLED, "it was cancelled", options->name, site);
     }
 
-    const tsi_grants grants = tsi_grants_of(turn, caller->grants);
+    tsi_grants grants = tsi_grants_of(turn, caller->grants);
     tsi_values_of(uses, count, values);
     tsi_failure *failure = call_holding(locals, caller, &grants, values, fn, arg, options->name, token, site);
     tsi_turn_release(turn);
@@ -135,7 +135,7 @@ TSI_NOINLINE ts_status ts_access_at(ts_site site, const ts_use *uses, size_t cou
         return access_in_full(site, uses, 1, fn, arg, NULL);
     }
     void *const value = link.object->value;
-    const tsi_grants grants = {NULL, &link, 1, TSI_GRANTS_OWN};
+    tsi_grants grants = {.links = &link, .count = 1};
     tsi_failure *failure = call_holding(locals, caller, &grants, &value, fn, arg, NULL, NULL, site);
     tsi_link_release(&link);
     return TSI_UNLIKELY(failure) ? explain_failure(failure, NULL, site) : TS_OK;

@@ -24,7 +24,7 @@ static void execute(ts_task *task, tsi_thread *thread)
         admitted = tsi_turn_was_admitted(&self->turn);
     }
     tsi_locals *locals = tsi_fiber_locals(thread->fiber);
-    const tsi_grants grants = tsi_grants_of(&self->turn, NULL);
+    tsi_grants grants = tsi_grants_of(&self->turn, NULL);
     tsi_body body;
     tsi_task_enter(task, locals, &body, NULL);
     body.grants = admitted ? &grants : NULL;
@@ -92,7 +92,7 @@ static ts_priority priority_of_job(tsi_job *job)
     size_t state = tsi_load(&task->state);
     for (; !(state & (TSI_TASK_CLAIMED | TSI_TASK_SETTLED)); state = tsi_load(&task->state)) {
         if (tsi_cas(&task->state, state, state & ~(size_t)TSI_TASK_READY)) {
-            const tsi_grants grants = tsi_grants_of(&self->turn, NULL);
+            tsi_grants grants = tsi_grants_of(&self->turn, NULL);
             const ts_priority inherited =
                 self->queued ? tsi_resolved_turn_priority(&self->turn) : tsi_grants_priority(&grants);
             tsi_priority_word_raise(&task->priority, tsi_priority_or(inherited, TS_PRIORITY_LOW));

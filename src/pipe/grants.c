@@ -1,52 +1,51 @@
 #include "pipe/grants.h"
 
-#include "task/task.h"
+#include "task/loans.h"
 
-#include <limits.h>
-
-const tsi_link *tsi_grants_find(const tsi_grants *frame, const ts_guarded *object)
+const tsi_link *tsi_grants_floor(const tsi_grants *frame, uintptr_t address)
 {
     size_t low = 0;
     size_t high = frame->count;
     while (low < high) {
         const size_t middle = low + (high - low) / 2;
-        if (frame->links[middle].object == object) {
-            return &frame->links[middle];
-        }
-        if ((uintptr_t)frame->links[middle].object < (uintptr_t)object) {
+        if ((uintptr_t)frame->links[middle].object <= address) {
             low = middle + 1;
         } else {
             high = middle;
         }
     }
-    return NULL;
+    return low > 0 ? &frame->links[low - 1] : NULL;
 }
 
-const tsi_loan *tsi_loan_of(const tsi_body *body, const ts_guarded *object, ts_mode mode)
+const tsi_link *tsi_grants_find(const tsi_grants *frame, const ts_guarded *object)
 {
-    for (; body; body = body->lender) {
-        for (const tsi_loan *loan = body->loans; loan; loan = loan->next) {
-            const tsi_link *link = tsi_grants_find(loan->lent, object);
-            if (link && (link->mode == TS_MODE_WRITE || mode == TS_MODE_WRITE) &&
-                tsi_task_status(loan->borrower) == TS_PENDING) {
-                return loan;
-            }
-        }
+    const tsi_link *link = frame->count == 1 ? frame->links : tsi_grants_floor(frame, (uintptr_t)object);
+    return link && link->object == object ? link : NULL;
+}
+
+static const tsi_link *find_in_step(const tsi_grants *frame, const ts_guarded *object)
+{
+    const tsi_indexed_grants *indexed = tsi_grants_as_indexed(frame);
+    if (!indexed) {
+        return tsi_grants_find(frame, object);
     }
-    return NULL;
+    tsi_address_node *node = tsi_address_find(indexed->index, object);
+    return node ? TSI_CONTAINER(node, tsi_indexed_link, in_index)->link : NULL;
 }
 
 tsi_standing tsi_standing_of(const tsi_body *body, const ts_guarded *object, ts_mode mode)
 {
     tsi_standing best = TSI_NOT_HELD;
     bool shared = false;
-    for (const tsi_grants *frame = body->grants; frame; frame = frame->outer) {
+    bool sealed = false;
+    for (const tsi_grants *frame = body->grants; frame; frame = tsi_grants_beyond(frame)) {
         shared |= frame->kind == TSI_GRANTS_SHARED;
-        const tsi_link *link = tsi_grants_find(frame, object);
+        sealed |= frame->kind == TSI_GRANTS_SEALED;
+        const tsi_link *link = find_in_step(frame, object);
         if (!link) {
             continue;
         }
-        if (frame->kind == TSI_GRANTS_SEALED) {
+        if (sealed) {
             return best == TSI_NOT_HELD ? TSI_HELD_BY_STARTER : best;
         }
         if (link->mode >= mode) {
@@ -102,15 +101,14 @@ bool tsi_can_lend(const tsi_body *body, const ts_guarded *object, ts_mode mode, 
 
 /* ---- Ranks ---- */
 
-/* 0 if nothing is held. An unranked object counts as the highest, since nothing may follow it. */
+/* 0 if nothing is held. */
 static unsigned top_rank(const tsi_grants *held)
 {
     unsigned top = 0;
-    for (; held; held = held->outer) {
-        for (size_t i = 0; i < held->count; i++) {
-            const unsigned rank = held->links[i].rank ? held->links[i].rank : UINT_MAX;
-            top = rank > top ? rank : top;
-        }
+    for (; held; held = tsi_grants_beyond(held)) {
+        const tsi_indexed_grants *indexed = tsi_grants_as_indexed(held);
+        const unsigned rank = indexed ? indexed->top_rank : tsi_grants_top_rank(held);
+        top = rank > top ? rank : top;
     }
     return top;
 }

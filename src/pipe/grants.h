@@ -1,17 +1,22 @@
 /* What a body holds, and what it may borrow.
  *
  * The held set is a chain of frames, newest first. A frame lives with whatever took its objects, and
- * never changes while a body can reach it, so borrowers on other threads read it freely. */
+ * its links never change while a body can reach it, so borrowers on other threads read it freely.
+ *
+ * A body may have any number of guards open, so those after its first share an index, and a search takes them in one
+ * step. Only the body changes that, by beginning or ending a guard, and none of its borrowers can reach it then. */
 #ifndef TSI_GRANTS_H
 #define TSI_GRANTS_H
 
+#include "base/address_tree.h"
 #include "pipe/pipe.h"
 #include "task/body.h"
 
 typedef enum tsi_grants_kind {
     TSI_GRANTS_OWN,
-    TSI_GRANTS_SHARED, /* empty: the frames beyond it are shared with the other chunks of a loop */
-    TSI_GRANTS_SEALED  /* what a nested run's starter holds; a node may use only what it declared */
+    TSI_GRANTS_INDEXED, /* own, and the frame of a tsi_indexed_grants */
+    TSI_GRANTS_SHARED,  /* empty: the frames beyond it are shared with the other chunks of a loop */
+    TSI_GRANTS_SEALED   /* This and those beyond are a nested run's starter's. A node may use only what it declared. */
 } tsi_grants_kind;
 
 typedef struct tsi_grants {
@@ -19,12 +24,47 @@ typedef struct tsi_grants {
     const tsi_link *links; /* in address order */
     size_t count;
     tsi_grants_kind kind;
+    tsi_atomic32 memo; /* inherit.c's, and 0 at first. Any holder may write it, so a frame is never defined const. */
 } tsi_grants;
+
+/* An object that a guard has taken. One that it has borrowed is left out, since its lender's frame has that too. */
+typedef struct tsi_indexed_link {
+    tsi_address_node in_index;
+    const tsi_link *link;
+} tsi_indexed_link;
+
+/* A guard's frame, which also answers for all those between it and `beyond`. */
+typedef struct tsi_indexed_grants {
+    tsi_grants frame;
+    tsi_address_node *index;
+    const tsi_grants *beyond;
+    size_t count; /* of the links in those frames and this one */
+    unsigned top_rank;
+} tsi_indexed_grants;
+
+static inline const tsi_indexed_grants *tsi_grants_as_indexed(const tsi_grants *frame)
+{
+    return frame->kind == TSI_GRANTS_INDEXED ? (const tsi_indexed_grants *)frame : NULL;
+}
+
+/* The first frame for which this one does not answer. */
+static inline const tsi_grants *tsi_grants_beyond(const tsi_grants *frame)
+{
+    return tsi_grants_as_indexed(frame) ? tsi_grants_as_indexed(frame)->beyond : frame->outer;
+}
 
 static inline tsi_grants tsi_grants_of(const tsi_turn *turn, const tsi_grants *outer)
 {
     return (tsi_grants){.outer = outer, .links = turn->links, .count = turn->link_count};
 }
+
+static inline unsigned tsi_grants_top_rank(const tsi_grants *frame)
+{
+    return frame->count > TSI_FEW_LINKS ? frame->links->top_rank : tsi_links_top_rank(frame->links, frame->count);
+}
+
+/* The frame's last link to an object at or below that address, or NULL. */
+const tsi_link *tsi_grants_floor(const tsi_grants *frame, uintptr_t address);
 
 /* The frame's link to the object, or NULL. */
 const tsi_link *tsi_grants_find(const tsi_grants *frame, const ts_guarded *object);
@@ -39,9 +79,6 @@ typedef enum tsi_standing {
 } tsi_standing;
 
 tsi_standing tsi_standing_of(const tsi_body *body, const ts_guarded *object, ts_mode mode);
-
-/* The unfinished run to which the body, or a lender of its, has lent the object in a conflicting mode. */
-const tsi_loan *tsi_loan_of(const tsi_body *body, const ts_guarded *object, ts_mode mode);
 
 /* Whether the body can lend the object in that mode; if not, the borrower must take a turn. Fatal if
  * it holds the object in a way that allows neither. */

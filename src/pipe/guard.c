@@ -1,14 +1,47 @@
 /* Guards. Each is a pooled block whose frame is the newest of its body's grants until it ends. */
 #include "base/site.h"
 #include "pipe/grants.h"
+#include "task/loans.h"
 #include "task/task.h"
 
 typedef struct guard {
-    tsi_grants grants;
+    tsi_indexed_grants grants; /* A body's first guard uses only the frame. */
     tsi_turn turn;
     tsi_open_guard open;
-    tsi_link links[];
+    tsi_link links[]; /* In any later guard, a tsi_indexed_link for each follows them. */
 } guard;
+
+static void add_to_index(guard *self)
+{
+    tsi_indexed_grants *grants = &self->grants;
+    const tsi_grants *outer = grants->frame.outer;
+    const tsi_indexed_grants earlier =
+        tsi_grants_as_indexed(outer) ? *tsi_grants_as_indexed(outer) : (tsi_indexed_grants){.beyond = outer};
+    const unsigned top_rank = tsi_grants_top_rank(&grants->frame);
+    grants->frame.kind = TSI_GRANTS_INDEXED;
+    grants->index = earlier.index;
+    grants->beyond = earlier.beyond;
+    grants->count = earlier.count + grants->frame.count;
+    grants->top_rank = top_rank > earlier.top_rank ? top_rank : earlier.top_rank;
+
+    tsi_indexed_link *entries = (tsi_indexed_link *)(void *)(self->links + self->turn.link_count);
+    for (size_t i = 0; i < self->turn.link_count; i++) {
+        const tsi_link *link = &self->links[i];
+        if (!link->lent) {
+            entries[i] = (tsi_indexed_link){.in_index.address = link->object, .link = link};
+            *tsi_address_slot(&grants->index, link->object) = &entries[i].in_index;
+        }
+    }
+}
+
+static void remove_from_index(guard *self)
+{
+    for (size_t i = self->turn.link_count; i-- > 0;) {
+        if (!self->links[i].lent) {
+            *tsi_address_slot(&self->grants.index, self->links[i].object) = NULL;
+        }
+    }
+}
 
 static ts_status begin(const char *call, ts_site site, const ts_use *uses, size_t count, void *objects[], bool may_wait)
 {
@@ -18,7 +51,8 @@ static ts_status begin(const char *call, ts_site site, const ts_use *uses, size_
     TSI_SHUFFLE_POINT();
     tsi_thread *thread = tsi_thread_self();
     tsi_body *body = tsi_body_current(thread);
-    guard *self = tsi_block_allocate(thread->cache, sizeof *self + count * sizeof *self->links);
+    const size_t room_per_use = sizeof(tsi_link) + (body->guards ? sizeof(tsi_indexed_link) : 0);
+    guard *self = tsi_block_allocate(thread->cache, sizeof *self + count * room_per_use);
     if (!self) {
         return TSI_ERROR(TS_NO_MEMORY, "%s: no memory for the guard", tsi_label_of(call, NULL, site).text);
     }
@@ -31,8 +65,11 @@ static ts_status begin(const char *call, ts_site site, const ts_use *uses, size_
     }
     self->open = (tsi_open_guard){body->guards, tsi_site_keep(site), count > 0 ? uses->object->name : NULL,
                                   count > 0 ? uses->object->site : NULL};
-    self->grants = tsi_grants_of(&self->turn, body->grants);
-    body->grants = &self->grants;
+    self->grants.frame = tsi_grants_of(&self->turn, body->grants);
+    if (TSI_UNLIKELY(body->guards)) {
+        add_to_index(self);
+    }
+    body->grants = &self->grants.frame;
     body->guards = &self->open;
     if (objects) {
         tsi_values_of(uses, count, objects);
@@ -83,7 +120,10 @@ static void check_not_lent(const guard *self, tsi_body *body)
                       self->open.site, tsi_object_label(link->object).text, tsi_task_label(loan->borrower).text);
         }
     }
-    tsi_body_prune_loans(body);
+    /* A thread's own body never ends, and has nothing to lend once its last guard has. */
+    if (body->kind == TSI_BODY_THREAD && !self->open.earlier) {
+        tsi_loans_prune(body);
+    }
 }
 
 void ts_guard_end(void)
@@ -99,7 +139,10 @@ void ts_guard_end(void)
     if (body->loans) {
         check_not_lent(self, body);
     }
-    body->grants = self->grants.outer;
+    if (TSI_UNLIKELY(self->open.earlier)) {
+        remove_from_index(self);
+    }
+    body->grants = self->grants.frame.outer;
     body->guards = self->open.earlier;
     tsi_body_loses_rights(body);
     TSI_AUDIT(guard_ended(body));

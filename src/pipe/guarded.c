@@ -128,7 +128,7 @@ void ts_guarded_destroy(ts_guarded *object)
     tsi_turn_init(&turn, &TS_WRITE(object), 1, &link);
     take_last_turn(&turn, caller);
     if (object->destroy) {
-        const tsi_grants grants = tsi_grants_of(&turn, caller->grants);
+        tsi_grants grants = tsi_grants_of(&turn, caller->grants);
         tsi_body body;
         tsi_body_init_access(&body, caller, &grants, object->name, object->site);
         locals->body = &body;

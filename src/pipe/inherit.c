@@ -15,7 +15,12 @@
  * such a holder raises the number in `holder_hint` to its own priority, and then reads `waiting_priority`. A turn
  * updates that, and then reads the hint; only if it is the more urgent does it reset the hint and tell the scheduler.
  * Each writes by compare-and-swap, so one of the two sees the other. A hint outlives its holder, which costs at most
- * one needless look. */
+ * one needless look.
+ *
+ * A holder of very many objects would read them all at each wait. So it sets every hint to LOW, reads them once, and
+ * keeps the result in its frame's *memo*. A turn that resets a hint then counts that in `changes`, before it tells the
+ * scheduler. The memo has the sum of the counts that could change the result, as they were before the objects were
+ * read, and is good while that sum stays the same. */
 #include "pipe/grants.h"
 #include "pipe/queue.h"
 #include "task/hooks.h"
@@ -30,12 +35,72 @@ static ts_priority waiting_for(const tsi_link *links, size_t count, ts_priority 
     return priority;
 }
 
-/* A sealed frame is only a copy, and its objects may be gone. Those that a node borrows are in its own frame too. */
+/* The hints that were reset to HIGH and to NORMAL, and the turns that were withdrawn. */
+static struct {
+    _Alignas(TSI_CACHE_LINE) tsi_atomic32 counts[TS_PRIORITY_LOW - TS_PRIORITY_HIGH + 1];
+} changes;
+
+enum { WITHDRAWALS = TS_PRIORITY_LOW - TS_PRIORITY_HIGH, MOST_WITHOUT_MEMO = 256, MEMO_PRIORITIES = 4 };
+
+void tsi_note_turn_withdrawn(void) { tsi_add32(&changes.counts[WITHDRAWALS], 1); }
+
+/* Fills in the memo that each result would have now. LOW stands for none. */
+static void make_memos(unsigned memos[MEMO_PRIORITIES])
+{
+    /* Acquire, with the additions: whoever sees one sees the change to the object's `waiting_priority`. */
+    const unsigned high = tsi_load32_acquire(&changes.counts[tsi_priority_index(TS_PRIORITY_HIGH)]);
+    const unsigned normal = tsi_load32_acquire(&changes.counts[tsi_priority_index(TS_PRIORITY_NORMAL)]);
+    const unsigned withdrawn = tsi_load32_acquire(&changes.counts[WITHDRAWALS]);
+    memos[TS_PRIORITY_DEFAULT] = UINT_MAX;
+    memos[TS_PRIORITY_HIGH] = withdrawn * MEMO_PRIORITIES + TS_PRIORITY_HIGH;
+    memos[TS_PRIORITY_NORMAL] = (high + withdrawn) * MEMO_PRIORITIES + TS_PRIORITY_NORMAL;
+    memos[TS_PRIORITY_LOW] = (high + normal) * MEMO_PRIORITIES + TS_PRIORITY_LOW;
+}
+
+static ts_priority note_idle_holder(const tsi_grants *frame, ts_priority priority, ts_priority inherited)
+{
+    for (size_t i = 0; i < frame->count; i++) {
+        inherited = tsi_more_urgent(inherited, tsi_object_note_idle_holder(frame->links[i].object, priority));
+    }
+    return inherited;
+}
+
+static bool has_memo(const tsi_grants *frame)
+{
+    const tsi_indexed_grants *indexed = tsi_grants_as_indexed(frame);
+    return (indexed ? indexed->count : frame->count) > MOST_WITHOUT_MEMO;
+}
+
+/* What is inherited through all the frames for which this one answers. */
+static ts_priority inherited_by_memo(const tsi_grants *frame)
+{
+    tsi_atomic32 *word = (tsi_atomic32 *)&frame->memo;
+    unsigned memos[MEMO_PRIORITIES];
+    make_memos(memos);
+    const unsigned memo = tsi_load32(word);
+    ts_priority priority = (ts_priority)(memo % MEMO_PRIORITIES);
+    if (memo != memos[priority]) {
+        priority = TS_PRIORITY_LOW;
+        for (const tsi_grants *each = frame; each != tsi_grants_beyond(frame); each = each->outer) {
+            priority = note_idle_holder(each, TS_PRIORITY_LOW, priority);
+        }
+        tsi_store32(word, memos[priority]);
+    }
+    return priority == TS_PRIORITY_LOW ? TS_PRIORITY_DEFAULT : priority;
+}
+
+/* The objects of a sealed frame may be gone. Those that a node borrows are in its own frame too. */
 ts_priority tsi_grants_priority(const tsi_grants *grants)
 {
     ts_priority priority = TS_PRIORITY_DEFAULT;
-    for (; grants && grants->kind != TSI_GRANTS_SEALED; grants = grants->outer) {
-        priority = waiting_for(grants->links, grants->count, priority);
+    while (grants && grants->kind != TSI_GRANTS_SEALED) {
+        if (TSI_UNLIKELY(has_memo(grants))) {
+            priority = tsi_more_urgent(priority, inherited_by_memo(grants));
+            grants = tsi_grants_beyond(grants);
+        } else {
+            priority = waiting_for(grants->links, grants->count, priority);
+            grants = grants->outer;
+        }
     }
     return priority;
 }
@@ -56,9 +121,13 @@ void tsi_object_hint(ts_guarded *object, ts_priority priority)
 void tsi_note_holder_waits(const tsi_grants *grants, ts_priority priority)
 {
     ts_priority inherited = priority;
-    for (; grants && grants->kind != TSI_GRANTS_SEALED; grants = grants->outer) {
-        for (size_t i = 0; i < grants->count; i++) {
-            inherited = tsi_more_urgent(inherited, tsi_object_note_idle_holder(grants->links[i].object, priority));
+    while (grants && grants->kind != TSI_GRANTS_SEALED) {
+        if (TSI_UNLIKELY(has_memo(grants))) {
+            inherited = tsi_more_urgent(inherited, inherited_by_memo(grants));
+            grants = tsi_grants_beyond(grants);
+        } else {
+            inherited = note_idle_holder(grants, priority, inherited);
+            grants = grants->outer;
         }
     }
     if (inherited != priority) {
@@ -73,6 +142,7 @@ static void raise_holders(ts_guarded *object, ts_priority priority)
     tsi_priority_word_raise(&object->waiting_priority, priority);
     if ((ts_priority)tsi_load32(&object->holder_hint) > priority &&
         tsi_priority_word_raise(&object->holder_hint, priority)) {
+        tsi_add32(&changes.counts[tsi_priority_index(priority)], 1);
         tsi_priorities_raised(priority);
     }
 }

@@ -119,13 +119,7 @@ static inline void insert(tsi_link *link, size_t level)
     tsi_link *previous = tsi_link_at(object->queue.last);
     if (level > 0) {
         revoke_below(object, level);
-        previous = object->last_with_level;
-        while (previous && tsi_link_level(previous) < level) {
-            previous = tsi_link_at(previous->in_queue.previous);
-        }
-        if (previous == object->last_with_level && link->turn->level > 0) {
-            object->last_with_level = link;
-        }
+        previous = tsi_levels_last_from(object, level);
     }
     tsi_list_insert_after(&object->queue, previous ? &previous->in_queue : NULL, &link->in_queue);
     if (object->first_waiting == tsi_link_at(link->in_queue.next)) {
@@ -134,17 +128,30 @@ static inline void insert(tsi_link *link, size_t level)
     link->queued = true;
     link->granted = false;
     link->kept = false;
+    if (level > 0) {
+        tsi_levels_add(link);
+    }
 }
 
-void tsi_link_move_back(tsi_link *link, tsi_admissions *admitted)
+void tsi_turn_move_back(tsi_turn *turn, tsi_admissions *admitted)
 {
-    if (link->granted) {
-        tsi_add(&link->turn->missing, 1);
-        set_granted(link, false);
+    for (tsi_link *link = turn->links; link < turn->links + turn->link_count; link++) {
+        if (link->lent) {
+            continue;
+        }
+        if (link->granted) {
+            tsi_add(&turn->missing, 1);
+            set_granted(link, false);
+        }
+        tsi_link_unqueue(link);
     }
-    tsi_link_unqueue(link);
-    insert(link, link->turn->level + 1);
-    advance(link->object, admitted);
+    turn->queue_level = turn->level;
+    for (tsi_link *link = turn->links; link < turn->links + turn->link_count; link++) {
+        if (!link->lent) {
+            insert(link, turn->level + 1);
+            advance(link->object, admitted);
+        }
+    }
 }
 
 /* Takes the lock, and shuts out the fast paths. `advance` lets them in again if the queue is empty. */
@@ -227,6 +234,7 @@ static void withdraw(tsi_cancel_hook *hook)
             ungranted += !leave_queue(&turn->links[i]);
         }
     }
+    tsi_note_turn_withdrawn();
     /* No link can be granted or revoked now. The turn is resolved, holding nothing:
      * at once, or when its submitter or a visitor gives up its own count. */
     if (tsi_subtract(&turn->missing, ungranted + 1) == ungranted + 1) {
@@ -279,6 +287,7 @@ void tsi_turn_queue(tsi_turn *turn, size_t level, ts_token *token, void (*resolv
     turn->withdrawn = false;
     turn->was_promoted = false;
     turn->doublings = 0;
+    turn->search_doublings = 0;
     turn->offers_to_skip = 0;
 
     size_t missing = 1; /* the caller's, so that the turn is not admitted before its hook is in place */

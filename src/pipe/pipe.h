@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "sync/token.h"
 
+#include <limits.h>
 #include <ts/guarded.h>
 
 typedef struct tsi_turn tsi_turn;
@@ -14,7 +15,8 @@ typedef struct tsi_turn tsi_turn;
 /* One object of a turn. */
 typedef struct tsi_link {
     ts_guarded *object;
-    unsigned rank; /* the object's */
+    unsigned rank;     /* the object's */
+    unsigned top_rank; /* In the first of more than TSI_FEW_LINKS: their tsi_links_top_rank. */
     ts_mode mode;
     bool lent; /* The caller already holds the object, so the turn neither takes nor releases it. */
 
@@ -25,7 +27,21 @@ typedef struct tsi_link {
     TSI_HARNESS_FIELD(tsi_atomic32 touched) /* The modes that audit saw a node use. Not under the lock. */
     tsi_turn *turn;
     tsi_node in_queue;
+    struct tsi_link *in_levels[2]; /* Its children, while it is in its object's `levels`. */
 } tsi_link;
+
+enum { TSI_FEW_LINKS = 16 };
+
+/* 0 if there are none. An unranked object counts as the highest, since nothing may follow it. */
+static inline unsigned tsi_links_top_rank(const tsi_link *links, size_t count)
+{
+    unsigned top = 0;
+    for (size_t i = 0; i < count; i++) {
+        const unsigned rank = links[i].rank ? links[i].rank : UINT_MAX;
+        top = rank > top ? rank : top;
+    }
+    return top;
+}
 
 enum { TSI_PIPE_WRITER = 1, TSI_PIPE_QUEUED = 2, TSI_PIPE_LEASED = 4, TSI_PIPE_READER = 8 };
 
@@ -34,10 +50,10 @@ struct ts_guarded {
     tsi_lock lock;
     tsi_atomic32 waiting_priority; /* What its holders inherit, or 0. See inherit.c for this and the hint. */
     tsi_list queue;
-    tsi_link *first_waiting;   /* the links before it are granted */
-    tsi_link *last_with_level; /* the last link whose level is not 0 */
-    struct tsi_lease *lease;   /* under the leases' lock */
-    tsi_atomic32 holder_hint;  /* The least urgent priority of a holder that may not be running, or 0. */
+    tsi_link *first_waiting;  /* the links before it are granted */
+    tsi_link *levels;         /* the last link of each level but 0: see levels.c */
+    struct tsi_lease *lease;  /* under the leases' lock */
+    tsi_atomic32 holder_hint; /* The least urgent priority of a holder that may not be running, or 0. */
 
     /* These do not change, except `value` in an object that swaps, so every core can keep this line cached. */
     _Alignas(TSI_CACHE_LINE) void *value;
@@ -82,9 +98,10 @@ struct tsi_turn {
     tsi_atomic32 priority; /* Set before it is queued, and only raised from then on. */
     bool withdrawn;
 
-    bool was_promoted;       /* This and the next two are promote.c's, under `visit_lock`. */
-    uint8_t doublings;       /* of its patience */
-    uint32_t offers_to_skip; /* Pays for a long search that ended in a refusal. */
+    bool was_promoted;        /* This and the next three are promote.c's, under `visit_lock`. */
+    uint8_t doublings;        /* of its patience */
+    uint8_t search_doublings; /* of how far it may search its queues */
+    uint32_t offers_to_skip;  /* Pays for a long search that ended in a refusal. */
     tsi_turn *next_raised[TS_PRIORITY_LOW - TS_PRIORITY_HIGH]; /* For whoever raised it to each priority. */
 
     /* Only if `was_promoted`. */

@@ -109,10 +109,9 @@ static ts_priority move_back(tsi_turn *turn, tsi_admissions *admitted, tsi_turn 
 {
     for_each_lock(turn, tsi_lock_acquire);
     const ts_priority priority = tsi_turn_priority(turn);
-    turn->queue_level = turn->level;
+    tsi_turn_move_back(turn, admitted);
     for (tsi_link *link = turn->links; link < turn->links + turn->link_count; link++) {
         if (!link->lent) {
-            tsi_link_move_back(link, admitted);
             tsi_link_raise_ahead(link, priority, raised);
         }
     }
@@ -246,35 +245,36 @@ static bool may_take_level(const tsi_turn *turn, size_t level)
     return turn->queue_level < level;
 }
 
-/* The third condition. The search can be as long as a queue, so the turn skips offers in proportion. */
-static bool follows_promoted_peer(tsi_turn *turn)
+/* Whether the third condition fails, or the search for that was cut short. A search can be as long as a queue, so it is
+ * paid for with skipped offers, and goes only twice as far as the last one that was cut short. */
+static bool may_follow_promoted_peer(tsi_turn *turn)
 {
     enum { STEPS_PER_OFFER = 16 };
-    uint32_t steps = 0;
+    const uint64_t reach = (uint64_t)STEPS_PER_OFFER << turn->search_doublings;
+    uint64_t steps = 0;
     for (const tsi_link *link = turn->links; link < turn->links + turn->link_count; link++) {
         tsi_node *node = link->lent || link->granted ? NULL : link->in_queue.previous;
         for (; node; node = node->previous, steps++) {
             const tsi_turn *ahead = TSI_CONTAINER(node, tsi_link, in_queue)->turn;
-            if (ahead->level == turn->level && waits_promoted(ahead)) {
-                turn->offers_to_skip = steps / STEPS_PER_OFFER;
+            if (steps == reach || (ahead->level == turn->level && waits_promoted(ahead))) {
+                turn->search_doublings = (uint8_t)(turn->search_doublings + (steps == reach));
+                turn->offers_to_skip = (uint32_t)(steps / STEPS_PER_OFFER);
                 return true;
             }
         }
     }
+    turn->search_doublings = 0;
     return false;
 }
 
 /* It moves to the front, which keeps the queue sorted. Only granted readers can have been ahead of it. */
 static void keep(tsi_link *link)
 {
-    ts_guarded *object = link->object;
     tsi_link_unqueue(link);
-    tsi_list_insert_after(&object->queue, NULL, &link->in_queue);
+    tsi_list_insert_after(&link->object->queue, NULL, &link->in_queue);
     link->queued = true;
     link->kept = true;
-    if (!object->last_with_level) {
-        object->last_with_level = link;
-    }
+    tsi_levels_add(link);
 }
 
 static void take_level(tsi_turn *turn, size_t level)
@@ -282,11 +282,16 @@ static void take_level(tsi_turn *turn, size_t level)
     for (tsi_link *link = turn->links; link < turn->links + turn->link_count; link++) {
         if (is_open(link) && link->rank < level) {
             keep(link);
-        } else if (is_open(link) && turn->queue_level == 0) {
-            link->object->last_with_level = link;
+        } else if (is_open(link)) {
+            tsi_levels_remove(link);
         }
     }
     turn->queue_level = level;
+    for (tsi_link *link = turn->links; link < turn->links + turn->link_count; link++) {
+        if (is_open(link)) {
+            tsi_levels_add(link);
+        }
+    }
 }
 
 static bool declines_offer(tsi_turn *turn)
@@ -304,7 +309,7 @@ static void offer_level(tsi_turn *turn, size_t level)
     bool begins = false;
     if (tsi_turn_begin_visit(turn) && !declines_offer(turn)) {
         for_each_lock(turn, tsi_lock_acquire);
-        if (may_take_level(turn, level) && !follows_promoted_peer(turn)) {
+        if (may_take_level(turn, level) && !may_follow_promoted_peer(turn)) {
             begins = !tsi_turn_is_promoted(turn);
             take_level(turn, level);
         }

@@ -26,9 +26,16 @@ static inline void tsi_resolve_admitted(const tsi_admissions *admitted)
     }
 }
 
-/* pipe.c. Under the object's lock, for a turn that is held back: takes away the link's grant, moves it to the front
- * of the turn's own level, and grants what can be granted then. */
-void tsi_link_move_back(tsi_link *link, tsi_admissions *admitted);
+/* levels.c, under the object's lock. Add a link once it is in the queue, and remove it while it still is. */
+void tsi_levels_add(tsi_link *link);
+void tsi_levels_remove(tsi_link *link);
+
+/* The last link of that level or more, which is above 0; or NULL. */
+tsi_link *tsi_levels_last_from(const ts_guarded *object, size_t level);
+
+/* pipe.c. Under the locks of all its objects, for a turn that is held back: takes away its grants, moves it to the
+ * front of its own level, and grants what can be granted then. */
+void tsi_turn_move_back(tsi_turn *turn, tsi_admissions *admitted);
 
 /* Under the object's lock. It leaves `holders` as it is. */
 static inline void tsi_link_unqueue(tsi_link *link)
@@ -37,8 +44,8 @@ static inline void tsi_link_unqueue(tsi_link *link)
     if (object->first_waiting == link) {
         object->first_waiting = tsi_link_at(link->in_queue.next);
     }
-    if (object->last_with_level == link) {
-        object->last_with_level = tsi_link_at(link->in_queue.previous);
+    if (TSI_UNLIKELY(object->levels)) {
+        tsi_levels_remove(link);
     }
     tsi_list_remove(&object->queue, &link->in_queue);
     link->queued = false;
@@ -88,6 +95,9 @@ static inline void tsi_turn_end_visit(tsi_turn *turn)
  * queues to `raised`, which the caller then gives to tsi_pass_on_raises with no lock held. */
 void tsi_link_raise_ahead(const tsi_link *link, ts_priority priority, tsi_turn **raised);
 void tsi_pass_on_raises(tsi_turn *raised, ts_priority priority);
+
+/* inherit.c: a turn has left its queues without being admitted, so their holders may inherit less. */
+void tsi_note_turn_withdrawn(void);
 
 /* Whether that would do anything. It does not where all the work has one priority and is queueing already. */
 static inline bool tsi_link_may_raise(const tsi_link *link, ts_priority priority)

@@ -42,5 +42,8 @@ size_t tsi_links_normalise(tsi_link *links, size_t count)
             links[kept - 1].mode = TS_MODE_WRITE;
         }
     }
+    if (TSI_UNLIKELY(kept > TSI_FEW_LINKS)) {
+        links->top_rank = tsi_links_top_rank(links, kept);
+    }
     return kept;
 }

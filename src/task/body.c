@@ -1,5 +1,6 @@
 #include "task/body.h"
 
+#include "task/loans.h"
 #include "task/task.h"
 
 TSI_THREAD_LOCAL tsi_locals tsi_this_threads_locals;
@@ -56,19 +57,6 @@ static TSI_COLD tsi_label guard_label(const tsi_open_guard *guard)
 
 /* ---- Ending ---- */
 
-void tsi_body_prune_loans(tsi_body *body)
-{
-    for (tsi_loan **link = &body->loans; *link;) {
-        const tsi_loan *loan = *link;
-        if (tsi_task_status(loan->borrower) == TS_PENDING) {
-            link = &(*link)->next;
-        } else {
-            *link = loan->next;
-            ts_task_release(loan->borrower);
-        }
-    }
-}
-
 void tsi_body_settle_debts(tsi_body *body)
 {
     if (body->guards) {
@@ -81,12 +69,7 @@ void tsi_body_settle_debts(tsi_body *body)
                   "  fix: call ts_blocking_end on every path out of the body",
                   tsi_body_label(body).text);
     }
-    while (body->loans) {
-        ts_task *borrower = body->loans->borrower;
-        tsi_task_wait(borrower, body, "the end of a body", body->site);
-        body->loans = body->loans->next;
-        ts_task_release(borrower);
-    }
+    tsi_loans_await(body);
 }
 
 void tsi_call_destructor(ts_destroy_fn destroy, void *value, ts_site site)

@@ -22,13 +22,6 @@ typedef enum tsi_body_kind {
     TSI_BODY_CALL
 } tsi_body_kind;
 
-/* Work that a body started and must outlast. The body holds a handle to `borrower`. */
-typedef struct tsi_loan {
-    struct tsi_loan *next;
-    ts_task *borrower;
-    const struct tsi_grants *lent;
-} tsi_loan;
-
 typedef struct tsi_storage {
     void *value;
     size_t size;
@@ -76,7 +69,7 @@ typedef struct tsi_body {
         ts_task *task;
         const tsi_storage *node_result;
     };
-    tsi_loan *loans;
+    struct tsi_loan *loans;       /* the latest first */
     const tsi_open_guard *guards; /* its own, the latest first */
     tsi_failure *failure;         /* counted: whoever ends the body passes it on */
     unsigned blocking;            /* its own open blocking scopes */
@@ -225,9 +218,6 @@ static inline void tsi_body_leave(tsi_locals *locals, const tsi_body *body)
     }
     locals->body = body->outer;
 }
-
-/* Forgets the loans whose borrowers have settled. */
-void tsi_body_prune_loans(tsi_body *body);
 
 /* Calls a user's destructor, giving it a body if the fiber has none. */
 void tsi_call_destructor(ts_destroy_fn destroy, void *value, ts_site site);

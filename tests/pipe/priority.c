@@ -106,6 +106,62 @@ TEST(a_holder_inherits_for_as_long_as_the_urgent_turn_waits)
     ASSERT_OK(ts_join(ts_access_async(TS_USES(TS_WRITE(object)), queue_behind_self, object, &low)));
     ts_guarded_destroy(object);
 }
+
+enum { MANY = 1000 };
+
+static void queue_behind_many(void *const objects[], void *arg)
+{
+    const ts_use *uses = arg;
+    queue_behind_self(objects, uses[MANY / 2].object);
+    queue_behind_self(objects, uses[MANY / 2].object);
+    ts_detach(ts_access_async(&uses[MANY - 1], 1, idle_body, NULL, NULL));
+    EXPECT_EQ(own_priority(), TS_PRIORITY_NORMAL);
+    ts_detach(ts_access_async(&uses[MANY - 1], 1, idle_body, NULL, &high));
+    EXPECT_EQ(own_priority(), TS_PRIORITY_HIGH);
+}
+
+static void guard_many_and_queue(void *arg)
+{
+    const ts_use *uses = arg;
+    for (size_t i = 0; i < MANY; i++) {
+        EXPECT_OK(ts_guard_try(&uses[i], 1, NULL));
+    }
+    queue_behind_many(NULL, arg);
+    for (size_t i = 0; i < MANY; i++) {
+        ts_guard_end();
+    }
+}
+
+static void wait_and_note(void *const objects[], void *arg)
+{
+    wait_body(objects, arg);
+    note('w');
+}
+
+TEST_IN(SINGLE_THREADED, a_holder_of_many_objects_inherits_through_any_of_them)
+{
+    static ts_use uses[MANY];
+    for (size_t i = 0; i < MANY; i++) {
+        uses[i] = TS_WRITE(int_create(NULL, 0));
+    }
+    ASSERT_OK(ts_join(ts_access_async(uses, MANY, queue_behind_many, uses, &low)));
+    ts_pump();
+    ASSERT_OK(ts_join(ts_launch(guard_many_and_queue, uses, &low)));
+    ts_pump();
+
+    ts_signal *go = ts_signal_create(NULL);
+    ts_detach(ts_access_async(uses, MANY, wait_and_note, go, &low));
+    ts_pump();
+    write_and_note(uses[1].object, 'h', &high);
+    ts_detach(ts_launch(note_task, LETTER('n'), NULL));
+    ts_signal_trigger(go);
+    ts_pump();
+    EXPECT_TEXT(notes(), "whn");
+    ts_signal_release(go);
+    for (size_t i = 0; i < MANY; i++) {
+        ts_guarded_destroy(uses[i].object);
+    }
+}
 #endif
 
 /* What the scheduler asks of a job when it sorts its queues again. */
