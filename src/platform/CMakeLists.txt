@@ -27,6 +27,10 @@ set(libraries "")
 set(embedded_objects "")
 set(user_options "")
 
+if(MINGW)
+    set_property(SOURCE exceptions.c PROPERTY COMPILE_OPTIONS -fno-lto) # It has assembly.
+endif()
+
 if(WIN32)
     if(NOT TS_CONTEXT STREQUAL "auto" OR NOT TS_PARKING STREQUAL "auto")
         message(FATAL_ERROR "ts: Windows has only fibers and WaitOnAddress. Leave TS_CONTEXT and TS_PARKING at auto.")

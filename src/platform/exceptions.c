@@ -20,17 +20,22 @@ static getter find_getter(void) { return (getter)(uintptr_t)dlsym(RTLD_DEFAULT, 
 #else
 
 /* The reference is weak, so it brings in no library. */
-extern tsi_exceptions *linked_getter(void) __asm__("__cxa_get_globals") __attribute__((weak));
+__attribute__((weak)) tsi_exceptions *__cxa_get_globals(void);
 
 #ifdef _WIN32
 
 #include <windows.h>
 
+/* GCC leaves this out for a function that is never called by name. */
+#ifndef __clang__
+__asm__(".weak __cxa_get_globals");
+#endif
+
 /* A weak reference does not reach into a DLL. */
 static getter find_getter(void)
 {
     static const char *const runtimes[] = {"libstdc++-6.dll", "libc++.dll"};
-    getter found = linked_getter;
+    getter found = __cxa_get_globals;
     for (size_t i = 0; !found && i < sizeof runtimes / sizeof *runtimes; i++) {
         HMODULE runtime = GetModuleHandleA(runtimes[i]);
         found = runtime ? (getter)(void (*)(void))GetProcAddress(runtime, "__cxa_get_globals") : NULL;
@@ -40,7 +45,7 @@ static getter find_getter(void)
 
 #else
 
-static getter find_getter(void) { return linked_getter; }
+static getter find_getter(void) { return __cxa_get_globals; }
 
 #endif
 #endif
