@@ -27,6 +27,8 @@ static void count_body(void *const objects[], void *arg)
     ((job *)arg)->count++;
 }
 
+static void do_nothing(void *const objects[], void *arg) { (void)objects, (void)arg; }
+
 static void hold_until_go(void *const objects[], void *arg)
 {
     (void)objects;
@@ -91,6 +93,41 @@ static void requests(job *self)
     ts_signal_trigger(self->go);
     REQUIRE_OK(ts_join(holder));
     join_all(self);
+}
+
+static void read_shared_often(void *const objects[], void *arg)
+{
+    (void)objects;
+    job *self = arg;
+    for (size_t i = 0; i < self->size; i++) {
+        REQUIRE_OK(ts_access(TS_USES(TS_READ(self->shared)), do_nothing, NULL, NULL));
+    }
+}
+
+/* Readers of the shared object wait for the first object, whose holder passes them again and again. */
+static void passed_readers(job *self)
+{
+    ts_task *holder = REQUIRE(ts_access_async(self->uses, 1, read_shared_often, self, NULL));
+    for (size_t i = 0; i < self->size; i++) {
+        self->tasks[i] =
+            REQUIRE(ts_access_async(TS_USES(self->uses[0], TS_READ(self->shared)), count_body, self, NULL));
+    }
+    REQUIRE_OK(ts_join(holder));
+    join_all(self);
+}
+
+/* One request for all the objects waits for the shared one too, and its holder passes that in every queue. */
+static void wide_requests(job *self)
+{
+    REQUIRE_OK(ts_guard_begin(TS_USES(TS_WRITE(self->shared)), NULL));
+    const ts_use first = self->uses[0];
+    self->uses[0] = TS_WRITE(self->shared);
+    ts_task *passed = REQUIRE(ts_access_async(self->uses, self->size, do_nothing, NULL, NULL));
+    self->uses[0] = first;
+    ts_task *passing = REQUIRE(ts_access_async(self->uses, self->size, check_each, self, NULL));
+    ts_guard_end();
+    REQUIRE_OK(ts_join(passing));
+    REQUIRE_OK(ts_join(passed));
 }
 
 /* ---- Runs ---- */
@@ -222,6 +259,8 @@ static const growth_case cases[] = {
     {.name = "guards", .timed = guards},
     {.name = "two_ranks", .timed = requests, .ranks = TWO_RANKS},
     {.name = "random_ranks", .timed = requests, .ranks = RANDOM_RANKS},
+    {.name = "passed_readers", .timed = passed_readers},
+    {.name = "wide_requests", .timed = wide_requests, .shared_is_lowest = true},
     {.name = "runs", .timed = runs, .prepare = build_small_graphs},
     {.name = "runs_sharing", .timed = runs_sharing, .prepare = build_small_graphs, .shared_is_lowest = true},
     {.name = "runs_borrowing", .timed = runs_borrowing, .prepare = build_small_graphs},

@@ -145,8 +145,9 @@ static void check_async(const tsi_body *body, const ts_task *task, const char *c
         report_rank(body, turn, tsi_task_label(task).text, call, site);
     }
     const bool covered = turn->level >= tsi_turn_level(turn, body->grants, false);
-    const tsi_link *held = covered ? NULL : obstacle_to(&(tsi_link){0}, body->grants);
-    if (held && !tsi_is_relaxed(body, TS_RULE_ACCESS_RANK)) {
+    const bool is_allowed = covered || tsi_is_relaxed(body, TS_RULE_ACCESS_RANK);
+    const tsi_link *held = is_allowed ? NULL : obstacle_to(&(tsi_link){0}, body->grants);
+    if (held) {
         tsi_fatal("access_rank: %s waits in %s for an access that was not submitted under its grants\n"
                   "  holds: %s\n  wants: %s, through %s\n"
                   "  fix: submit the access while holding these objects, or await it before taking them; or relax the "

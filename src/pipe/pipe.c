@@ -12,7 +12,8 @@
  * `missing` counts its links that are not granted, and whoever takes it to zero admits the turn.
  * Until then the turn holds nothing, because its grants can be revoked: a turn of a higher level that
  * joins the queue adds one back to `missing` unless that is zero already. Withdrawing competes in the
- * same way, and keeps its count until all of the links have left their queues.
+ * same way, and keeps its count until all of the links have left their queues. A reader that passes granted
+ * readers revokes nothing, and is granted at once.
  *
  * A turn that is passed is *promoted* to the level of the one that passed it, where that is safe, so that a
  * stream of such turns cannot starve it (see promote.c). It then *keeps* its grants on the objects that
@@ -112,15 +113,29 @@ static void revoke_below(ts_guarded *object, size_t level)
     }
 }
 
-/* Puts the link behind those of that level or more, and ahead of the rest. */
-static inline void insert(tsi_link *link, size_t level)
+/* Whether a link that goes after `previous` only joins the granted readers, so that none of them need lose its grant.
+ * Sets aside the admitted links that it would pass first, as revoke_below would, so that a waiting one comes next. */
+static bool joins_readers(const tsi_link *link, const tsi_link *previous)
 {
     ts_guarded *object = link->object;
-    tsi_link *previous = tsi_link_at(object->queue.last);
-    if (level > 0) {
-        revoke_below(object, level);
-        previous = tsi_levels_last_from(object, level);
+    if (link->mode == TS_MODE_WRITE || tsi_load(&object->holders) & TSI_PIPE_WRITER) {
+        return false;
     }
+    for (;;) {
+        tsi_link *next = tsi_link_at(previous ? previous->in_queue.next : object->queue.first);
+        if (!next || !next->granted) {
+            return false;
+        }
+        if (tsi_load(&next->turn->missing) > 0) {
+            return true;
+        }
+        tsi_link_set_aside(next);
+    }
+}
+
+static inline void insert_after(tsi_link *link, tsi_link *previous)
+{
+    ts_guarded *object = link->object;
     tsi_list_insert_after(&object->queue, previous ? &previous->in_queue : NULL, &link->in_queue);
     if (object->first_waiting == tsi_link_at(link->in_queue.next)) {
         object->first_waiting = link;
@@ -128,9 +143,21 @@ static inline void insert(tsi_link *link, size_t level)
     link->queued = true;
     link->granted = false;
     link->kept = false;
-    if (level > 0) {
-        tsi_levels_add(link);
+}
+
+/* Puts the link behind those of that level or more, and ahead of the rest. Its turn cannot be admitted meanwhile. */
+static void insert_at_level(tsi_link *link, size_t level)
+{
+    tsi_link *previous = tsi_levels_last_from(link->object, level);
+    if (joins_readers(link, previous)) {
+        insert_after(link, previous);
+        set_granted(link, true);
+        tsi_subtract(&link->turn->missing, 1);
+    } else {
+        revoke_below(link->object, level);
+        insert_after(link, previous);
     }
+    tsi_levels_add(link);
 }
 
 void tsi_turn_move_back(tsi_turn *turn, tsi_admissions *admitted)
@@ -148,7 +175,7 @@ void tsi_turn_move_back(tsi_turn *turn, tsi_admissions *admitted)
     turn->queue_level = turn->level;
     for (tsi_link *link = turn->links; link < turn->links + turn->link_count; link++) {
         if (!link->lent) {
-            insert(link, turn->level + 1);
+            insert_at_level(link, turn->level + 1);
             advance(link->object, admitted);
         }
     }
@@ -258,7 +285,11 @@ static void join_queues(tsi_turn *turn, tsi_admissions *admitted)
             continue;
         }
         link->turn = turn;
-        insert(link, turn->level);
+        if (turn->level > 0) {
+            insert_at_level(link, turn->level);
+        } else {
+            insert_after(link, tsi_link_at(link->object->queue.last));
+        }
         if (TSI_UNLIKELY(link->in_queue.next)) {
             passed = tsi_more_urgent(passed, tsi_turn_priority(tsi_link_at(link->in_queue.next)->turn));
         }

@@ -40,7 +40,7 @@
 
 #define DEFAULT_PATIENCE (TSI_SECOND / 500)
 
-enum { MAX_DOUBLINGS = 24 };
+enum { MAX_DOUBLINGS = 24, STEPS_PER_OFFER = 16 };
 
 typedef struct batch {
     tsi_timer timer;
@@ -249,7 +249,6 @@ static bool may_take_level(const tsi_turn *turn, size_t level)
  * paid for with skipped offers, and goes only twice as far as the last one that was cut short. */
 static bool may_follow_promoted_peer(tsi_turn *turn)
 {
-    enum { STEPS_PER_OFFER = 16 };
     const uint64_t reach = (uint64_t)STEPS_PER_OFFER << turn->search_doublings;
     uint64_t steps = 0;
     for (const tsi_link *link = turn->links; link < turn->links + turn->link_count; link++) {
@@ -309,7 +308,10 @@ static void offer_level(tsi_turn *turn, size_t level)
     bool begins = false;
     if (tsi_turn_begin_visit(turn) && !declines_offer(turn)) {
         for_each_lock(turn, tsi_lock_acquire);
-        if (may_take_level(turn, level) && !may_follow_promoted_peer(turn)) {
+        if (!may_take_level(turn, level)) {
+            /* A turn that passes this one in many queues makes an offer in each. */
+            turn->offers_to_skip = (uint32_t)(turn->link_count / STEPS_PER_OFFER);
+        } else if (!may_follow_promoted_peer(turn)) {
             begins = !tsi_turn_is_promoted(turn);
             take_level(turn, level);
         }

@@ -33,7 +33,8 @@ TSI_FORGET_AT_FORK(shards);
 static ts_priority inherited_by(const tsi_body *body)
 {
     ts_priority priority = TS_PRIORITY_DEFAULT;
-    for (; body && priority != TS_PRIORITY_HIGH; body = tsi_body_enclosing(body)) {
+    const tsi_body *lender = NULL; /* Its grants have been read, as part of its borrower's. */
+    for (; body && priority != TS_PRIORITY_HIGH; lender = body->lender, body = tsi_body_enclosing(body)) {
         ts_priority raised = body->outer && !body->lender ? body->outer->priority : TS_PRIORITY_DEFAULT;
         if (body->kind == TSI_BODY_TASK && body->task && tsi_task_priority(body->task) < body->task->own_priority) {
             priority = tsi_more_urgent(priority, tsi_task_priority(body->task)); /* perhaps before the body began */
@@ -44,7 +45,7 @@ static ts_priority inherited_by(const tsi_body *body)
         if (raised < body->priority) {
             priority = tsi_more_urgent(priority, raised);
         }
-        if (body->grants) {
+        if (body->grants && body != lender) {
             priority = tsi_more_urgent(priority, tsi_grants_priority(body->grants));
         }
     }

@@ -26,6 +26,15 @@ static void scene_begin(void)
     }
 }
 
+static void scene_destroy(void)
+{
+    ts_guarded_destroy(scene.hot);
+    for (unsigned i = 0; i < RANKS; i++) {
+        ts_guarded_destroy(scene.outer[i]);
+        ts_guarded_destroy(scene.between[i]);
+    }
+}
+
 static void scene_end(void)
 {
     unsigned ran = 0;
@@ -37,11 +46,7 @@ static void scene_end(void)
     }
     EXPECT(ran > 0);
     EXPECT_EQ(int_read(scene.hot), ran);
-    ts_guarded_destroy(scene.hot);
-    for (unsigned i = 0; i < RANKS; i++) {
-        ts_guarded_destroy(scene.outer[i]);
-        ts_guarded_destroy(scene.between[i]);
-    }
+    scene_destroy();
 }
 
 /* Makes the request at that index, under an object of a random rank, and now and then cancels an earlier one. */
@@ -86,6 +91,41 @@ TEST(many_requests_run_by_rank_and_then_in_the_order_submitted)
     EXPECT_OK(ts_join(owner));
     scene_end();
     ts_signal_release(go);
+}
+
+static void read_hot_often(void *const objects[], void *arg)
+{
+    wait_body(objects, arg);
+    for (unsigned i = 0; i < REQUESTS; i++) {
+        EXPECT_EQ(int_read(scene.hot), 0);
+    }
+    EXPECT_OK(ts_access(TS_USES(TS_WRITE(scene.hot)), increment_body, NULL, NULL));
+    EXPECT_EQ(int_read(scene.hot), 1);
+}
+
+static void expect_one_write_and_count(void *const objects[], void *arg)
+{
+    EXPECT_EQ(*(const int *)objects[1], 1);
+    increment_body(objects, arg);
+}
+
+TEST(a_holder_reads_and_writes_past_many_readers_that_wait_for_it)
+{
+    scene_begin();
+    ts_signal *go = ts_signal_create(NULL);
+    const ts_use uses[] = {TS_WRITE(scene.outer[0]), TS_READ(scene.hot)};
+    ts_task *owner = ts_access_async(uses, 1, read_hot_often, go, NULL);
+    for (unsigned i = 0; i < REQUESTS; i++) {
+        EXPECT_OK(ts_detach(ts_access_async(uses, 2, expect_one_write_and_count, NULL, NULL)));
+    }
+    ts_task *last = ts_access_async(TS_USES(TS_WRITE(scene.hot)), increment_body, NULL, NULL);
+    ts_signal_trigger(go);
+    EXPECT_OK(ts_join(owner));
+    EXPECT_OK(ts_join(last));
+    EXPECT_EQ(int_read(scene.outer[0]), REQUESTS);
+    EXPECT_EQ(int_read(scene.hot), 2);
+    ts_signal_release(go);
+    scene_destroy();
 }
 
 #ifndef TS_SHARED /* which hides the library's own functions */
