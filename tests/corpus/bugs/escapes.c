@@ -111,7 +111,7 @@ static void move_command(void *value, void *payload)
     point_move(value);
 }
 
-BUG(stale_replica, AUDIT, "a pointer to a Versioned's front is kept across a publish")
+BUG(stale_replica, HARNESS, "a pointer to a Versioned's front is kept across a publish")
 {
     const ts_versioned_options options = {.name = "poses", .resync = TS_RESYNC_OVERWRITE};
     ts_versioned *poses = ts_versioned_create(sizeof(point), &options);
