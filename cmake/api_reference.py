@@ -29,7 +29,7 @@ TOKEN = re.compile(
     r"""(?P<gap>\n[ ]*(?=\n))
       | (?P<comment>/\*.*?\*/)
       | (?P<directive>\#(?:\\\n|[^\n])*)
-      | TS_(?:BEGIN|END)_DECLS | TS_REQUIRE_SYMBOL_\(\w+\) | extern\ "C\+\+"\ \{.*?\n\}
+      | TS_(?:BEGIN|END)_DECLS | TS_(?:REQUIRE_SYMBOL|DEFINE_ALIGNED)_\(\w+\) | extern\ "C\+\+"\ \{.*?\n\}
       | (?P<declaration>static\ inline[^\n]*|\w(?:/\*.*?\*/|\{(?:[^{}]|\{.*?\})*\}|[^;])*;(?:[ ]*/\*.*?\*/)?)""",
     re.DOTALL | re.VERBOSE,
 )

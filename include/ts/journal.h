@@ -99,6 +99,8 @@ TS_END_DECLS
 /* TS_STAGE_BEGIN(command, recorder, options) is ts_stage_begin, returning a pointer to the payload's type. */
 #define TS_STAGE_BEGIN(command, ...) ts_command_begin_##command(__VA_ARGS__)
 
+TS_DEFINE_ALIGNED_(ts_stage_options)
+
 #define TS_COMMAND_(command, value_mode, value_qualifier, value_type, value, mode, qualifier, type, payload) \
     static void command(value_qualifier value_type *value, qualifier type *payload); \
     TS_UNUSED_ static inline void ts_command_fn_##command(void *ts_value_, void *ts_payload_) \
@@ -106,14 +108,16 @@ TS_END_DECLS
         command(TS_CAST_(value_type *, ts_value_), TS_CAST_(type *, ts_payload_)); \
     } \
     TS_UNUSED_ static inline ts_status ts_command_stage_##command( \
-        TS_RECORDER(value_type) ts_to_, const type *ts_from_, const ts_stage_options *ts_options_) \
+        TS_RECORDER(value_type) ts_to_, TS_SOURCE_(type) ts_from_, const ts_stage_options *ts_options_) \
     { \
-        return ts_stage(ts_to_.recorder, ts_command_fn_##command, ts_from_, sizeof(type), ts_options_); \
+        return ts_stage(ts_to_.recorder, ts_command_fn_##command, ts_from_, sizeof(type), \
+                        TS_ALIGNED_(ts_stage_options, type, ts_options_)); \
     } \
     TS_UNUSED_ static inline type *ts_command_begin_##command(TS_RECORDER(value_type) ts_to_, \
                                                               const ts_stage_options *ts_options_) \
     { \
-        return TS_CAST_(type *, ts_stage_begin(ts_to_.recorder, ts_command_fn_##command, sizeof(type), ts_options_)); \
+        return TS_CAST_(type *, ts_stage_begin(ts_to_.recorder, ts_command_fn_##command, sizeof(type), \
+                                               TS_ALIGNED_(ts_stage_options, type, ts_options_))); \
     } \
     static void command(value_qualifier value_type *value, qualifier type *payload)
 

@@ -14,7 +14,7 @@
 #ifndef TS_TYPED_H
 #define TS_TYPED_H
 
-#include <ts/guarded.h>
+#include <ts/harness.h>
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): these arguments are types and declarators. */
 
@@ -27,16 +27,19 @@
     TS_GUARDED(type) { ts_guarded *object; }
 
 /* TS_CREATE(type, options) is ts_guarded_create, and TS_ADOPT(type, pointer, options) is
- * ts_guarded_adopt. On failure the handle's `object` is NULL. */
-#define TS_CREATE(type, ...) TS_TYPED(type, ts_guarded_create(sizeof(type), __VA_ARGS__))
+ * ts_guarded_adopt. On failure the handle's `object` is NULL. TS_CREATE aligns the value as its type needs.
+ * It runs no constructor, so it refuses a C++ type with a destructor: make that yourself, and adopt it. */
+#define TS_CREATE(type, ...) \
+    TS_TYPED(type, ts_guarded_create(TS_BYTES_OF_(type), TS_ALIGNED_(ts_guarded_options, type, __VA_ARGS__)))
 #define TS_ADOPT(type, pointer, ...) \
     TS_TYPED(type, ts_guarded_adopt(TS_EXACTLY_(type *, pointer), sizeof(type), __VA_ARGS__))
 
 /* Gives a type to a plain handle, on trust: for a struct with a flexible array member, say. */
 #define TS_TYPED(type, plain) TS_LITERAL_(TS_GUARDED(type), plain)
 
-/* ts_result as a `type *`, and ts_graph_node_result as a handle for TS_IN. */
-#define TS_RESULT(type) TS_CAST_(type *, ts_result(sizeof(type)))
+/* ts_result as a `type *`, and ts_graph_node_result as a handle for TS_IN. A task's result is aligned as by
+ * malloc, and a node's to a cache line. A checked build reports a type that needs more, as TS_ENSURE does. */
+#define TS_RESULT(type) TS_CAST_(type *, ts_aligned_result_(TS_SITE, sizeof(type), TS_ALIGNOF_(type)))
 #define TS_NODE_RESULT(type, node) TS_TYPED(type, ts_graph_node_result((node), sizeof(type)))
 
 /* ts_guard_read and ts_guard_write, returning a `const type *` and a `type *`. */
@@ -68,24 +71,74 @@
 /* Fills the `uses, count, fn` of ts_access, ts_access_async or ts_graph_add, given a typed handle for
  * each of the body's parameters. Each handle is evaluated once. */
 #define TS_CALL(body, ...) \
-    ts_body_uses_##body(__VA_ARGS__, TS_SPARE_USES_(ts_body_count_##body)), ts_body_count_##body, ts_body_fn_##body
+    ts_body_uses_##body(__VA_ARGS__, TS_SPARE_(ts_use, ts_body_count_##body)), ts_body_count_##body, ts_body_fn_##body
 
 /* The rest is private. First, what differs between languages and compilers. */
 #ifdef __cplusplus
 extern "C++" {
 #include <array>
+#include <type_traits>
 template <typename type> using ts_same_ = type;
+template <typename type> type ts_exactly_(type value) { return value; }
+template <typename type> constexpr size_t ts_bytes_of_()
+{
+    static_assert(std::is_trivially_destructible<type>::value,
+                  "ts makes and copies this value as bytes, which would corrupt or leak a type with a destructor. "
+                  "Construct it yourself, and use TS_ADOPT or TS_STAGE_BEGIN.");
+    return sizeof(type);
+}
+/* A parameter that makes that check only in a program that passes it. */
+template <typename type> struct ts_source_ {
+    const type *from;
+    ts_source_(const type *value) : from(value) { (void)ts_bytes_of_<type>(); }
+    operator const void *() const { return from; }
+};
 }
 #define TS_LITERAL_(type, value) (ts_same_<type>{value})
-#define TS_EXACTLY_(type, value) static_cast<type>(value)
-#define TS_SPARE_USES_(count) std::array<ts_use, count>().data()
+#define TS_EXACTLY_(type, value) ts_exactly_<type>(value)
+#define TS_SPARE_(type, count) std::array<type, count>().data()
+#define TS_BYTES_OF_(type) ts_bytes_of_<type>()
+#define TS_SOURCE_(type) ts_source_<type>
+#define TS_ADDRESS_(pointer) reinterpret_cast<uintptr_t>(pointer)
+#define TS_ALIGNOF_ alignof
 #define TS_STATIC_ASSERT_ static_assert
 #else
 #define TS_LITERAL_(type, value) ((type){value})
 #define TS_EXACTLY_(type, value) _Generic((value), type: (value))
-#define TS_SPARE_USES_(count) ((ts_use[count]){{NULL, TS_MODE_READ}})
+#define TS_SPARE_(type, count) ((type[count]){{0}})
+#define TS_BYTES_OF_(type) sizeof(type)
+#define TS_SOURCE_(type) const type *
+#define TS_ADDRESS_(pointer) ((uintptr_t)(pointer))
+#define TS_ALIGNOF_ _Alignof
 #define TS_STATIC_ASSERT_ _Static_assert
 #endif
+
+/* The options, or for a type that needs more alignment than malloc's and theirs, a copy with enough. */
+#define TS_ALIGNED_(options_type, type, ...) \
+    options_type##_aligned_(__VA_ARGS__, TS_ALIGNOF_(type), TS_SPARE_(options_type, 1))
+#define TS_DEFINE_ALIGNED_(options_type) \
+    static inline const options_type *options_type##_aligned_(const options_type *options, size_t alignment, \
+                                                              options_type *zeroed) \
+    { \
+        if (alignment <= 16 || (options && options->alignment >= alignment)) { \
+            return options; \
+        } \
+        if (options) { \
+            *zeroed = *options; \
+        } \
+        zeroed->alignment = alignment > 64 ? alignment : 64; \
+        return zeroed; \
+    }
+TS_DEFINE_ALIGNED_(ts_guarded_options)
+
+static inline void *ts_aligned_result_(ts_site site, size_t size, size_t alignment)
+{
+    void *result = ts_result(size);
+    if (TS_SAFETY_CHECKS && alignment > 16 && TS_ADDRESS_(result) % alignment != 0) {
+        ts_ensure_failed_at(site, "TS_RESULT", "the result is not aligned for its type; memcpy it to ts_result");
+    }
+    return result;
+}
 
 #if defined(__GNUC__) || defined(__clang__)
 #define TS_UNUSED_ __attribute__((unused))

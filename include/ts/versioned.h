@@ -112,7 +112,9 @@ TS_END_DECLS
 
 /* TS_VERSIONED_CREATE(type, options) and TS_VERSIONED_CREATE_RECORDER(type, versioned handle, options) are the two
  * creating calls with typed handles. On failure the handle's member is NULL. */
-#define TS_VERSIONED_CREATE(type, ...) TS_LITERAL_(TS_VERSIONED(type), ts_versioned_create(sizeof(type), __VA_ARGS__))
+#define TS_VERSIONED_CREATE(type, ...) \
+    TS_LITERAL_(TS_VERSIONED(type), \
+                ts_versioned_create(sizeof(type), TS_ALIGNED_(ts_versioned_options, type, __VA_ARGS__)))
 #define TS_VERSIONED_CREATE_RECORDER(type, handle, ...) \
     TS_LITERAL_(TS_RECORDER(type), ts_versioned_create_recorder(TS_PLAIN_VERSIONED_(type, handle), __VA_ARGS__))
 
@@ -121,5 +123,6 @@ TS_END_DECLS
 #define TS_PREVIOUS(type, handle) TS_TYPED(type, ts_versioned_previous(TS_PLAIN_VERSIONED_(type, handle)))
 
 #define TS_PLAIN_VERSIONED_(type, handle) TS_EXACTLY_(TS_VERSIONED(type), handle).versioned
+TS_DEFINE_ALIGNED_(ts_versioned_options)
 
 #endif

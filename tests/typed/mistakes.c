@@ -95,3 +95,27 @@ ts_status stage(TS_RECORDER(Bodies) bodies, TS_RECORDER(Input) inputs)
     return TS_STAGE(nudge, bodies, &input, NULL);
 #endif
 }
+
+#ifdef __cplusplus
+struct Owner : Input {
+    ~Owner();
+};
+
+TS_DECLARE_GUARDED(Owner);
+TS_COMMAND(take, TS_OUT(Bodies, bodies), TS_OUT(Owner, owner)) { bodies->x = owner->dx; }
+
+Owner *own(Owner *owner, TS_RECORDER(Bodies) recorder)
+{
+#if defined(CXX_MISTAKE_create_with_a_destructor)
+    const TS_GUARDED(Owner) made = TS_CREATE(Owner, nullptr);
+#elif defined(CXX_MISTAKE_adopt_a_base_as_derived)
+    const TS_GUARDED(Owner) made = TS_ADOPT(Owner, static_cast<Input *>(owner), nullptr);
+#else
+    const TS_GUARDED(Owner) made = TS_ADOPT(Owner, owner, nullptr);
+#endif
+#ifdef CXX_MISTAKE_stage_a_copy_with_a_destructor
+    TS_STAGE(take, recorder, owner, nullptr);
+#endif
+    return made.object ? TS_STAGE_BEGIN(take, recorder, nullptr) : nullptr;
+}
+#endif

@@ -1,5 +1,7 @@
 #include "support/test.h"
 
+#include <string.h>
+
 typedef struct Pair {
     int first, second;
 } Pair;
@@ -96,4 +98,84 @@ TEST(a_failed_create_gives_a_handle_that_calls_refuse)
     EXPECT_STATUS(ts_access(TS_CALL(add_scaled, pair, sum), NULL, NULL), TS_INVALID);
     ts_guarded_destroy(pair.object);
     ts_guarded_destroy(sum.object);
+}
+
+typedef struct Wide {
+    _Alignas(256) int value;
+} Wide;
+
+TS_DECLARE_GUARDED(Wide);
+TS_DECLARE_STAGED(Wide);
+
+/* Through a volatile, or the compiler would take the answer from the type. */
+static bool is_aligned(const void *wide)
+{
+    const volatile uintptr_t address = (uintptr_t)wide;
+    return address % _Alignof(Wide) == 0;
+}
+
+TS_COMMAND(add_wide, TS_OUT(Wide, total), TS_IN(Wide, amount))
+{
+    EXPECT(is_aligned(total) && is_aligned(amount));
+    total->value += amount->value;
+}
+
+/* Several of each, since one may be aligned by luck. */
+TEST(values_and_payloads_are_aligned_as_their_type_needs)
+{
+    enum { COUNT = 8 };
+    const Wide seven = {7};
+    TS_GUARDED(Wide) objects[COUNT];
+    TS_VERSIONED(Wide) versions[COUNT];
+    for (int i = 0; i < COUNT; i++) {
+        objects[i] = TS_CREATE(Wide, i % 2 ? NULL : &(ts_guarded_options){.initial = &seven, .alignment = 32});
+        const Wide *value = TS_GUARD_READ(Wide, objects[i]);
+        EXPECT(is_aligned(value));
+        EXPECT_EQ(value->value, i % 2 ? 0 : 7);
+        ts_guard_end();
+
+        versions[i] = TS_VERSIONED_CREATE(Wide, NULL);
+        const TS_RECORDER(Wide) recorder = TS_VERSIONED_CREATE_RECORDER(Wide, versions[i], NULL);
+        EXPECT_OK(TS_STAGE(add_wide, recorder, &seven, NULL));
+        Wide *payload = TS_STAGE_BEGIN(add_wide, recorder, NULL);
+        EXPECT(is_aligned(payload));
+        *payload = seven;
+        ts_stage_end(payload);
+        ts_recorder_destroy(recorder.recorder);
+        EXPECT_OK(ts_versioned_publish(versions[i].versioned, NULL));
+        EXPECT_EQ(TS_GUARD_READ(Wide, TS_FRONT(Wide, versions[i]))->value, 14);
+        ts_guard_end();
+    }
+    for (int i = 0; i < COUNT; i++) {
+        ts_guarded_destroy(objects[i].object);
+        ts_versioned_destroy(versions[i].versioned);
+    }
+}
+
+static void count_misaligned_result(void *count) { *(size_t *)count += !is_aligned(TS_RESULT(Wide)); }
+
+static void expect_misalignment(const char *report, void *user)
+{
+    (void)user;
+    EXPECT(strstr(report, "not aligned for its type") != NULL);
+}
+
+TEST(a_result_that_is_not_aligned_for_its_type_is_reported)
+{
+    enum { COUNT = 8 };
+    const size_t before = ts_ensure_failure_count();
+    size_t misaligned = 0;
+    ts_task *tasks[COUNT];
+    ts_set_ensure_handler(expect_misalignment, NULL);
+    for (int i = 0; i < COUNT; i++) {
+        tasks[i] = ts_launch(count_misaligned_result, &misaligned, &(ts_task_options){.result_size = sizeof(Wide)});
+        EXPECT_OK(ts_await(tasks[i]));
+    }
+    ts_set_ensure_handler(NULL, NULL);
+    test_expect_ensures((unsigned)misaligned);
+    EXPECT(misaligned > 0);
+    EXPECT_EQ(ts_ensure_failure_count() - before, misaligned * TS_SAFETY_CHECKS);
+    for (int i = 0; i < COUNT; i++) {
+        ts_task_release(tasks[i]);
+    }
 }
