@@ -59,16 +59,38 @@
 #define TS_BEGIN_DECLS extern "C" {
 #define TS_END_DECLS }
 #define TS_CAST_(type, value) static_cast<type>(value)
-#define TS_PROMOTED_(count) static_cast<decltype((count) + 0ULL)>(count)
 #else
 #define TS_BEGIN_DECLS
 #define TS_END_DECLS
 #define TS_CAST_(type, value) ((type)(value))
-#define TS_PROMOTED_(count) _Generic((count) + 0LL, long long: (unsigned long long)(count), default: (count))
 #endif
 
-/* A product as a uint64_t. The count may be signed without a warning, or a fraction. */
-#define TS_SCALED_(count, unit) TS_CAST_(uint64_t, TS_PROMOTED_(count) * (unit))
+/* A product as a uint64_t, and a constant if the count is. The count is evaluated once. It may be signed or a
+ * fraction, and less than 0 counts as 0, except in cl.exe's C. */
+#define TS_SCALED_(count, unit) TS_CAST_(uint64_t, TS_UNSIGNED_(TS_CLAMPED_(count)) * (unit))
+#ifdef __cplusplus
+extern "C++" {
+template <typename type> constexpr type ts_clamped_(type count) { return count > 0 ? count : 0; }
+}
+#define TS_CLAMPED_(count) ts_clamped_(+(count))
+#define TS_UNSIGNED_(count) static_cast<decltype((count) + 0ULL)>(count)
+#else
+#if defined(__GNUC__) || defined(__clang__)
+static inline long long ts_clamped_whole_(long long count) { return count > 0 ? count : 0; }
+static inline float ts_clamped_float_(float count) { return count > 0 ? count : 0; }
+static inline double ts_clamped_double_(double count) { return count > 0 ? count : 0; }
+#define TS_CLAMPED_(count) \
+    (__builtin_constant_p(count) ? ((count) > 0 ? (count) : 0) \
+                                 : _Generic((count) + 0LL, \
+             long long: ts_clamped_whole_((long long)(count)), \
+             float: ts_clamped_float_((float)(count)), \
+             double: ts_clamped_double_((double)(count)), \
+             default: (count)))
+#else
+#define TS_CLAMPED_(count) (count)
+#endif
+#define TS_UNSIGNED_(count) _Generic((count) + 0LL, long long: (unsigned long long)(count), default: (count))
+#endif
 
 /* Checked code would silently check nothing in the Shipping library, and the reverse would skip the
  * TS_CHECK macros. So every file that includes this asks for a symbol that only its own kind has. */

@@ -9,7 +9,8 @@
 
 TS_BEGIN_DECLS
 
-/* The count may be a fraction, and must come to less than 584 years. */
+/* The count may be a fraction, and must come to less than 584 years. A negative one, as when a deadline has
+ * passed, counts as 0; but in C compiled by cl.exe it is a huge delay. */
 #define TS_MICROSECONDS(count) TS_SCALED_(count, UINT64_C(1000))
 #define TS_MILLISECONDS(count) TS_SCALED_(count, UINT64_C(1000000))
 #define TS_SECONDS(count) TS_SCALED_(count, UINT64_C(1000000000))

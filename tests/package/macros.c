@@ -11,10 +11,14 @@
 
 static_assert(TS_SECONDS(18000000000) == UINT64_C(18000000000000000000), "a signed count has the whole range");
 static_assert(TS_MILLISECONDS(1 + 2) == TS_MICROSECONDS(3000U), "a count is one operand, and may be a constant");
+static_assert(TS_SECONDS(-1) == 0, "a deadline that has passed is no delay");
 static_assert(TS_JOURNAL_BLOCK_SIZE < TS_JOURNAL_DEFAULT_MAX_BYTES && TS_MAX_PATTERN_VALUE_SIZE < TS_MAX_VALUE_SIZE &&
                   TS_MAX_COLOURS + TS_MAX_STANDBY_THREADS + TS_MAX_WORKERS + TS_MAX_TRACE_FRAMES < TS_TRACE_NO_NODE &&
                   TS_TRACE_PLOTTED_WORKERS > 0,
               "the limits are constants");
+
+extern const uint64_t half_a_second;
+const uint64_t half_a_second = TS_SECONDS(0.5);
 
 uint64_t durations(int small, long long large, unsigned plain, size_t size, float single, double fraction);
 uint64_t durations(int small, long long large, unsigned plain, size_t size, float single, double fraction)

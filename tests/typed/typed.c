@@ -179,3 +179,16 @@ TEST(a_result_that_is_not_aligned_for_its_type_is_reported)
         ts_task_release(tasks[i]);
     }
 }
+
+TEST_IN(NO_SCHEDULER, a_duration_takes_any_type_of_count_once)
+{
+    volatile int whole = 2;
+    volatile float single = 0.5F;
+    volatile double fraction = 0.25;
+    const uint64_t first = TS_MILLISECONDS(whole++);
+    EXPECT(first == 2000000 && whole == 3);
+    EXPECT(TS_MICROSECONDS(single) == 500 && TS_SECONDS(fraction) == 250000000);
+#if defined(__GNUC__) || defined(__clang__)
+    EXPECT(TS_MILLISECONDS(-whole) == 0 && TS_MICROSECONDS(-single) == 0 && TS_SECONDS(-fraction) == 0);
+#endif
+}
