@@ -7,9 +7,9 @@
 #include "task/task.h"
 
 /* Runs in the fault's handler. */
-static const void *find_culprit(const char *address)
+static const void *find_culprit(const tsi_thread *thread, const char *address)
 {
-    tsi_fiber *fiber = tsi_thread_self()->fiber;
+    tsi_fiber *fiber = thread->fiber;
     const uintptr_t below = fiber ? (uintptr_t)fiber->stack.context.stack_low - (uintptr_t)address : 0;
     return below > 0 && below <= fiber->stack.context.guard_size ? tsi_fiber_locals(fiber) : NULL;
 }
@@ -64,4 +64,4 @@ void tsi_overflow_reports_stop(void)
     }
 }
 
-void tsi_on_thread_serves(void) { tsi_os_prepare_thread_for_overflow(); }
+void tsi_on_thread_serves(void) { tsi_os_prepare_thread_for_overflow(tsi_thread_self()); }

@@ -4,9 +4,12 @@
 
 #include <stdbool.h>
 
+struct tsi_thread;
+
 typedef struct tsi_overflow_handler {
-    /* On the faulting thread, with little stack. NULL passes the fault on to the program. */
-    const void *(*find_culprit)(const char *address);
+    /* On the faulting thread, with little stack. It must not use a thread-local, which in a plug-in may call malloc.
+     * NULL passes the fault on to the program. */
+    const void *(*find_culprit)(const struct tsi_thread *thread, const char *address);
     /* With stack enough, perhaps on another thread. Never returns. */
     void (*report)(const void *culprit);
     /* The library that holds this copy of ts is being unloaded under its scheduler. Not every system can tell. */
@@ -21,6 +24,9 @@ void tsi_os_catch_overflows(const tsi_overflow_handler *handler);
 bool tsi_os_stop_catching_overflows(void);
 
 /* Call it on a thread before it runs on any context. Cheap after the first time. */
-void tsi_os_prepare_thread_for_overflow(void);
+void tsi_os_prepare_thread_for_overflow(const struct tsi_thread *thread);
+
+/* For the handler: what the calling thread gave to that, or NULL. */
+const struct tsi_thread *tsi_os_prepared_thread(void);
 
 #endif

@@ -67,7 +67,8 @@ static void pass_on(int number, siginfo_t *info, void *context)
 
 static void on_fault(int number, siginfo_t *info, void *context)
 {
-    const void *culprit = overflow_handler->find_culprit(info->si_addr);
+    const struct tsi_thread *thread = tsi_os_prepared_thread();
+    const void *culprit = thread ? overflow_handler->find_culprit(thread, info->si_addr) : NULL;
     if (culprit) {
         overflow_handler->report(culprit);
     }

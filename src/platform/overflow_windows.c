@@ -2,10 +2,13 @@
  * thread makes the report. */
 #include "platform/overflow.h"
 
+#include "platform/compiler.h"
+
 #include <windows.h>
 
 static const tsi_overflow_handler *overflow_handler;
 static void *registration;
+static TSI_THREAD_LOCAL const struct tsi_thread *prepared;
 
 static DWORD WINAPI report(void *culprit)
 {
@@ -18,9 +21,10 @@ static LONG WINAPI on_exception(EXCEPTION_POINTERS *exception)
 {
     enum { TOUCHED_ADDRESS = 1 };
     const EXCEPTION_RECORD *record = exception->ExceptionRecord;
-    if (record->ExceptionCode == EXCEPTION_STACK_OVERFLOW && record->NumberParameters > TOUCHED_ADDRESS) {
+    if (record->ExceptionCode == EXCEPTION_STACK_OVERFLOW && record->NumberParameters > TOUCHED_ADDRESS &&
+        tsi_os_prepared_thread()) {
         const void *culprit =
-            overflow_handler->find_culprit((const char *)record->ExceptionInformation[TOUCHED_ADDRESS]);
+            overflow_handler->find_culprit(prepared, (const char *)record->ExceptionInformation[TOUCHED_ADDRESS]);
         HANDLE reporter = culprit ? CreateThread(NULL, 0, report, (void *)(UINT_PTR)culprit, 0, NULL) : NULL;
         if (reporter) {
             WaitForSingleObject(reporter, INFINITE);
@@ -44,4 +48,6 @@ bool tsi_os_stop_catching_overflows(void)
     return true;
 }
 
-void tsi_os_prepare_thread_for_overflow(void) {}
+void tsi_os_prepare_thread_for_overflow(const struct tsi_thread *thread) { prepared = thread; }
+
+const struct tsi_thread *tsi_os_prepared_thread(void) { return prepared; }

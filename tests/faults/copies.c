@@ -185,6 +185,7 @@ int main(int argc, char **argv)
         if (strcmp(argv[1], cases[i].name) == 0) {
             cases[i].run();
             puts("done");
+            fflush(stdout); /* One case is about a leak, for which a sanitizer ends the process early. */
             return EXIT_SUCCESS;
         }
     }

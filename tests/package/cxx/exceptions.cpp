@@ -160,6 +160,7 @@ void migrate_inside_catch()
     static ts_signal *const moved = ts_signal_create(nullptr);
     ts_scheduler_config config{};
     config.single_threaded = true;
+    config.may_migrate = true;
     restart(config);
     const ts_task_fn body = [](void *) {
         inside_catch(1, [] {
