@@ -64,6 +64,7 @@ struct ts_task;
 struct tsi_body;
 struct tsi_fiber;
 struct tsi_job;
+struct tsi_locals;
 struct tsi_stack;
 struct tsi_thread;
 struct tsi_turn;
@@ -133,6 +134,11 @@ TSI_NORETURN TSI_COLD void tsi_on_stale_handle(const void *handle, tsi_tag_kind 
 /* ---- Patterns: TSI_HOOK ---- */
 
 void tsi_on_false_identity(ts_site site); /* of a ts_parallel_reduce */
+
+/* ---- Bodies that were jumped out of: TSI_HOOK ---- */
+
+void tsi_on_body_used(struct tsi_locals *locals);       /* before ts reads the current one */
+void tsi_on_body_returned(const struct tsi_body *body); /* from the user's function */
 
 /* ---- Stack overflows: TSI_HOOK ---- */
 

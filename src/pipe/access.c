@@ -52,11 +52,11 @@ static TSI_ALWAYS_INLINE tsi_failure *call_holding(tsi_locals *locals, tsi_body 
     if (token) {
         body.token = token;
     }
-    locals->body = &body;
+    tsi_locals_set_body(locals, &body);
     TSI_SHUFFLE_POINT();
     fn(values, arg);
     tsi_body_finish(&body);
-    locals->body = caller;
+    tsi_locals_set_body(locals, caller);
     return body.failure;
 }
 
@@ -130,6 +130,7 @@ TSI_NOINLINE ts_status ts_access_at(ts_site site, const ts_use *uses, size_t cou
     tsi_link link;
     tsi_link_init(&link, *uses);
     tsi_locals *locals = tsi_locals_here();
+    TSI_HOOK(tsi_on_body_used(locals));
     tsi_body *caller = locals->body;
     if (TSI_UNLIKELY(!caller) || TSI_UNLIKELY(caller->grants) || TSI_UNLIKELY(!tsi_link_try_once(&link))) {
         return access_in_full(site, uses, 1, fn, arg, NULL);

@@ -131,7 +131,7 @@ void ts_guarded_destroy(ts_guarded *object)
         tsi_grants grants = tsi_grants_of(&turn, caller->grants);
         tsi_body body;
         tsi_body_init_access(&body, caller, &grants, object->name, object->site);
-        locals->body = &body;
+        tsi_locals_set_body(locals, &body);
         TSI_HOOK(body.audit.calls = TSI_CALLS_DESTRUCTOR);
         object->destroy(object->value);
         tsi_body_finish(&body);

@@ -78,6 +78,8 @@ typedef struct tsi_body {
     TSI_WATCH_FIELD(tsi_polling spin)
     TSI_HARNESS_FIELD(tsi_audit_mark audit)
     TSI_HARNESS_FIELD(tsi_passes passes)
+    TSI_HARNESS_FIELD(uintptr_t seal) /* for these two, see harness/escapes.c */
+    TSI_HARNESS_FIELD(char clearance[768])
 } tsi_body;
 
 /* The body that cannot go on until this one ends, on this fiber or another. */
@@ -95,7 +97,24 @@ typedef struct tsi_locals {
     const tsi_job *released; /* that the throttle has just let start here */
     struct tsi_span *span;   /* what a trace credits the time here to */
     TSI_WATCH_FIELD(tsi_wait_record record)
+    TSI_HARNESS_FIELD(ts_site body_site) /* copies, for when the body's frame is gone */
+    TSI_HARNESS_FIELD(tsi_body_kind body_kind)
 } tsi_locals;
+
+static inline uintptr_t tsi_body_seal(const tsi_body *body) { return ~(uintptr_t)body; }
+
+/* Makes a body, or none, the innermost. */
+static inline void tsi_locals_set_body(tsi_locals *locals, tsi_body *body)
+{
+    locals->body = body;
+#if TS_SAFETY_CHECKS
+    if (body) {
+        body->seal = tsi_body_seal(body);
+        locals->body_site = body->site;
+        locals->body_kind = body->kind;
+    }
+#endif
+}
 
 static inline tsi_locals *tsi_fiber_locals(tsi_fiber *fiber) { return (tsi_locals *)(void *)(fiber + 1); }
 
@@ -166,8 +185,9 @@ tsi_body *tsi_body_of_thread(void);
 /* Never NULL in code that a user called. */
 static inline tsi_body *tsi_body_current(tsi_thread *thread)
 {
-    tsi_body *body = tsi_locals_of(thread)->body;
-    return body ? body : tsi_body_of_thread();
+    tsi_locals *locals = tsi_locals_of(thread);
+    TSI_HOOK(tsi_on_body_used(locals));
+    return locals->body ? locals->body : tsi_body_of_thread();
 }
 
 /* profile.c. These need a profiler. The last two are for every body on the fiber. */
@@ -189,7 +209,7 @@ static inline void tsi_body_place(const tsi_locals *locals, tsi_body *body)
 /* Makes a body that has been placed the running one. */
 static inline void tsi_body_start(tsi_locals *locals, tsi_body *body)
 {
-    locals->body = body;
+    tsi_locals_set_body(locals, body);
     if (TSI_UNLIKELY(tsi_scheduler_settings.config.profiler)) {
         tsi_profile_begin(body);
     }
@@ -206,6 +226,7 @@ void tsi_body_settle_debts(tsi_body *body);
 /* After the user's function returns: checks its guards and waits for its borrowers. */
 static inline void tsi_body_finish(tsi_body *body)
 {
+    TSI_HOOK(tsi_on_body_returned(body));
     if (TSI_UNLIKELY((uintptr_t)body->guards | (uintptr_t)body->loans | body->blocking)) {
         tsi_body_settle_debts(body);
     }
@@ -216,7 +237,7 @@ static inline void tsi_body_leave(tsi_locals *locals, const tsi_body *body)
     if (body->kind != TSI_BODY_ACCESS && TSI_UNLIKELY(tsi_scheduler_settings.config.profiler)) {
         tsi_profile_end(body);
     }
-    locals->body = body->outer;
+    tsi_locals_set_body(locals, body->outer);
 }
 
 /* Calls a user's destructor, giving it a body if the fiber has none. */

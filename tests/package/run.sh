@@ -362,7 +362,7 @@ test_cxx_exceptions() {
     prints caught app/exceptions wait_inside_try
     prints caught app/exceptions carry_across_wait
     prints terminated app/exceptions leave_task
-    prints "unwound through ts" app/exceptions leave_access
+    refuses "an exception has left access" app/exceptions leave_access
     for experiment in wait_inside_catch wait_while_unwinding handlers_overlap join_inside_catch \
         join_outside_any_task migrate_inside_catch; do
         prints private app/exceptions $experiment

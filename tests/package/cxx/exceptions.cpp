@@ -45,7 +45,7 @@ void leave_access(void *)
     try {
         ts_access(TS_USES(TS_WRITE(object)), [](void *const[], void *) { throw 1; }, nullptr, nullptr);
     } catch (int) {
-        finish("unwound through ts");
+        std::puts("unwound through ts");
     }
 }
 

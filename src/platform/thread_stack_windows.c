@@ -1,0 +1,12 @@
+#include "platform/thread_stack.h"
+
+#include <windows.h>
+
+/* On a fiber, the limits are the fiber's. */
+bool tsi_os_is_on_thread_stack(const void *address)
+{
+    ULONG_PTR low = 0;
+    ULONG_PTR high = 0;
+    GetCurrentThreadStackLimits(&low, &high);
+    return !IsThreadAFiber() && (ULONG_PTR)address - low < high - low;
+}
