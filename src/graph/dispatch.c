@@ -75,7 +75,7 @@ static TSI_NOINLINE void call_with_extras(ts_graph_node *node, tsi_body *body, t
 {
     const ts_graph *graph = node->graph;
     if (tsi_placement_lacks_stack(node->placement)) {
-        body->failure = tsi_placement_failure(node->placement);
+        body->failure = tsi_failure_of_no_stack();
         return;
     }
     if (node->values_move) {

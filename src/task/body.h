@@ -369,13 +369,6 @@ static inline bool tsi_placement_lacks_stack(tsi_placement placement)
            !tsi_has_stack(tsi_thread_self()->fiber, tsi_placement_stack(placement));
 }
 
-/* The failure of a body that lacks its stack. */
-static inline tsi_failure *tsi_placement_failure(tsi_placement placement)
-{
-    return tsi_failure_create(TS_LIMIT, "no stack of its stack_size, %zu bytes, could be had",
-                              tsi_placement_stack(placement));
-}
-
 static inline void tsi_placement_submit(tsi_placement placement, tsi_job *job, ts_priority priority, tsi_thread *thread)
 {
     if (TSI_UNLIKELY(placement.place)) {

@@ -4,8 +4,9 @@
 
 struct tsi_failure {
     ts_status status;
+    bool is_counted; /* it is a block, in which the message follows; otherwise both are static */
     tsi_atomic references;
-    const char *message; /* follows it in its block; NULL if it is static */
+    const char *message; /* optional */
 };
 
 tsi_failure *tsi_failure_without_message(ts_status status)
@@ -16,6 +17,12 @@ tsi_failure *tsi_failure_without_message(ts_status status)
 #undef PLAIN
     const bool settles = status != TS_PENDING && (size_t)status < sizeof plain / sizeof *plain;
     return &plain[settles ? status : TS_FAILED];
+}
+
+tsi_failure *tsi_failure_of_no_stack(void)
+{
+    static tsi_failure no_stack = {.status = TS_LIMIT, .message = "no stack of its stack_size could be had"};
+    return &no_stack;
 }
 
 tsi_failure *tsi_failure_create_list(ts_status status, const char *format, va_list arguments)
@@ -29,7 +36,7 @@ tsi_failure *tsi_failure_create_list(ts_status status, const char *format, va_li
     if (!failure) {
         return plain;
     }
-    *failure = (tsi_failure){plain->status, {1}, tsi_name_store(failure + 1, message)};
+    *failure = (tsi_failure){plain->status, true, {1}, tsi_name_store(failure + 1, message)};
     return failure;
 }
 
@@ -44,7 +51,7 @@ tsi_failure *tsi_failure_create(ts_status status, const char *format, ...)
 
 tsi_failure *tsi_failure_retain(tsi_failure *failure)
 {
-    if (failure && failure->message) {
+    if (failure && failure->is_counted) {
         tsi_add(&failure->references, 1);
     }
     return failure;
@@ -52,7 +59,7 @@ tsi_failure *tsi_failure_retain(tsi_failure *failure)
 
 void tsi_failure_release(tsi_failure *failure)
 {
-    if (failure && failure->message && tsi_subtract(&failure->references, 1) == 1) {
+    if (failure && failure->is_counted && tsi_subtract(&failure->references, 1) == 1) {
         tsi_free(tsi_thread_self()->cache, failure);
     }
 }

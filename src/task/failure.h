@@ -1,7 +1,7 @@
 /* Why work did not complete: a status, and perhaps a message. NULL stands for success.
  *
  * A failure never changes, and is counted, so it passes from a body to its task, group, loop or run as one pointer.
- * One with no message is static, and counting it does nothing. */
+ * Those that must need no memory are static, and counting them does nothing. */
 #ifndef TSI_FAILURE_H
 #define TSI_FAILURE_H
 
@@ -21,6 +21,9 @@ static inline tsi_failure *tsi_failure_of(ts_status status)
 {
     return TSI_UNLIKELY(status != TS_OK) ? tsi_failure_without_message(status) : NULL;
 }
+
+/* That of a body that could not have its stack_size. */
+TSI_COLD tsi_failure *tsi_failure_of_no_stack(void);
 
 /* The status is not TS_OK. With no memory for the message, the failure has none. */
 TSI_COLD tsi_failure *tsi_failure_create(ts_status status, const char *format, ...) TSI_PRINTF(2, 3);

@@ -295,7 +295,7 @@ static inline tsi_failure *tsi_task_obstacle(const ts_task *task)
     if (TSI_UNLIKELY(tsi_token_cancelled(task->token))) {
         return tsi_failure_of(TS_CANCELLED);
     }
-    return tsi_placement_lacks_stack(task->placement) ? tsi_placement_failure(task->placement) : NULL;
+    return tsi_placement_lacks_stack(task->placement) ? tsi_failure_of_no_stack() : NULL;
 }
 
 /* Ends it, whether or not the function was called, and destroys the argument. Returns its outcome. */
