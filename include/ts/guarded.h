@@ -33,8 +33,8 @@ typedef struct ts_guarded_options {
 TS_API TS_MUST_USE ts_guarded *ts_guarded_create_at(ts_site site, size_t size, const ts_guarded_options *options);
 
 /* An object whose value is the caller's memory, which must outlive it and is never freed by ts. It
- * may lie inside another object's value, and then has a queue and grants of its own. `initial` and
- * `alignment` are TS_INVALID here. */
+ * may lie inside another object's value, and then has a queue and grants of its own; destroy it
+ * first, which checked builds enforce. `initial` and `alignment` are TS_INVALID here. */
 #define ts_guarded_adopt(...) ts_guarded_adopt_at(TS_SITE, __VA_ARGS__)
 TS_API TS_MUST_USE ts_guarded *ts_guarded_adopt_at(ts_site site, void *value, size_t size,
                                                    const ts_guarded_options *options);

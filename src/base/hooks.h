@@ -65,6 +65,7 @@ struct tsi_body;
 struct tsi_fiber;
 struct tsi_job;
 struct tsi_locals;
+struct tsi_open_guard;
 struct tsi_stack;
 struct tsi_thread;
 struct tsi_turn;
@@ -91,6 +92,7 @@ typedef struct tsi_object_record {
     tsi_atomic node_uses; /* by any graph; one less once it is destroyed */
     tsi_region region;
     tsi_list blocks;
+    bool owns_value; /* which is freed with it */
 } tsi_object_record;
 
 /* The addresses that a body's latest checks passed, and in which mode. */
@@ -278,6 +280,9 @@ TSI_COLD void tsi_net_warn_of_move(void);
 
 /* A pinned fiber is about to suspend on a thread that is free to leave ts. */
 void tsi_on_body_pinned_to_visitor(struct tsi_fiber *fiber);
+
+/* Code outside any task has begun its first guard; or with NULL, is ending that. */
+void tsi_on_thread_guards(const struct tsi_open_guard *first);
 
 /* Between these the deadlock net keeps quiet. Each is one atomic add, from any thread. */
 void tsi_on_external_wait_begun(void);

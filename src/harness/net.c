@@ -306,8 +306,9 @@ static bool has_pinned_fiber(const tsi_thread *thread)
     return found;
 }
 
-static void check_for_orphans(const tsi_thread *thread)
+static void check_for_orphans(const void *ended)
 {
+    const tsi_thread *thread = ended;
     char buffer[TSI_MESSAGE_SIZE];
     tsi_report report = tsi_report_in(buffer, sizeof buffer);
     tsi_wait_record *frozen = tsi_waits_freeze();
@@ -329,7 +330,7 @@ static void check_for_orphans(const tsi_thread *thread)
 void tsi_on_body_pinned_to_visitor(tsi_fiber *fiber)
 {
     tsi_store(&fiber->pinned_to, (uintptr_t)fiber->home);
-    tsi_os_at_thread_end(check_for_orphans, fiber->home);
+    tsi_os_at_thread_end(TSI_END_WITH_PINNED_WORK, check_for_orphans, fiber->home);
 }
 
 #endif

@@ -57,6 +57,13 @@ static void forget_value(ts_guarded *object)
 
 void tsi_on_object_destroyed(ts_guarded *object)
 {
+    const bool may_hold_another = object->record.owns_value && tsi_load(&object->record.overlapped);
+    const ts_guarded *inner = may_hold_another ? tsi_region_find_inner(&object->record.region) : NULL;
+    if (inner) {
+        tsi_fatal("ts_guarded_destroy: %s still has another object inside it, %s, whose value would be freed\n"
+                  "  fix: destroy the inner object first, or in the outer one's `destroy`",
+                  tsi_object_label(object).text, tsi_object_label(inner).text);
+    }
     forget_value(object);
     tsi_owned_blocks_clear(object);
 }

@@ -118,14 +118,16 @@ void tsi_region_remove(tsi_region *region)
     TSI_AUDIT(region_changed(region));
 }
 
-static tsi_region *block_within(tsi_region *node, uintptr_t begin, uintptr_t end, const tsi_region *except)
+static tsi_region *find_within(tsi_region *node, uintptr_t begin, uintptr_t end, bool is_block,
+                               const tsi_region *except)
 {
     for (; node && node->subtree_end > begin; node = node->children[1]) {
-        tsi_region *found = block_within(node->children[0], begin, end, except);
+        tsi_region *found = find_within(node->children[0], begin, end, is_block, except);
         if (found || node->begin >= end) {
             return found;
         }
-        if (node->end > begin && node->is_block && node != except) {
+        const bool overlaps = is_block ? node->end > begin : node->begin >= begin;
+        if (overlaps && node->is_block == is_block && node != except) {
             return node;
         }
     }
@@ -135,9 +137,18 @@ static tsi_region *block_within(tsi_region *node, uintptr_t begin, uintptr_t end
 tsi_region *tsi_region_find_block(uintptr_t begin, uintptr_t end, const tsi_region *except)
 {
     tsi_lock_acquire(&lock);
-    tsi_region *region = block_within(root, begin, end, except);
+    tsi_region *region = find_within(root, begin, end, true, except);
     tsi_lock_release(&lock);
     return region;
+}
+
+const ts_guarded *tsi_region_find_inner(const tsi_region *outer)
+{
+    tsi_lock_acquire(&lock);
+    const tsi_region *region = find_within(root, outer->begin, outer->end, false, outer);
+    const ts_guarded *inner = region ? region->object : NULL;
+    tsi_lock_release(&lock);
+    return inner;
 }
 
 /* Shrinks the span until no region begins or ends inside it. */

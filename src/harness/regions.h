@@ -16,6 +16,9 @@ extern struct tsi_regions_version {
 /* A registered block, other than `except`, that overlaps the range; or NULL. */
 tsi_region *tsi_region_find_block(uintptr_t begin, uintptr_t end, const tsi_region *except);
 
+/* Another object whose value begins in that region; or NULL. */
+const struct ts_guarded *tsi_region_find_inner(const tsi_region *outer);
+
 /* Addresses that all have the same owner, which is NULL outside every object. */
 typedef struct tsi_extent {
     uintptr_t begin;

@@ -43,6 +43,11 @@ static void remove_from_index(guard *self)
     }
 }
 
+static bool is_first_of_thread(const guard *self, const tsi_body *body)
+{
+    return body->kind == TSI_BODY_THREAD && !self->open.earlier;
+}
+
 static ts_status begin(const char *call, ts_site site, const ts_use *uses, size_t count, void *objects[], bool may_wait)
 {
     if (!tsi_uses_are_valid(uses, count)) {
@@ -69,6 +74,7 @@ static ts_status begin(const char *call, ts_site site, const ts_use *uses, size_
     if (TSI_UNLIKELY(body->guards)) {
         add_to_index(self);
     }
+    TSI_NET_HOOK(if (is_first_of_thread(self, body)) { tsi_on_thread_guards(&self->open); });
     body->grants = &self->grants.frame;
     body->guards = &self->open;
     if (objects) {
@@ -121,7 +127,7 @@ static void check_not_lent(const guard *self, tsi_body *body)
         }
     }
     /* A thread's own body never ends, and has nothing to lend once its last guard has. */
-    if (body->kind == TSI_BODY_THREAD && !self->open.earlier) {
+    if (is_first_of_thread(self, body)) {
         tsi_loans_prune(body);
     }
 }
@@ -142,6 +148,7 @@ void ts_guard_end(void)
     if (TSI_UNLIKELY(self->open.earlier)) {
         remove_from_index(self);
     }
+    TSI_NET_HOOK(if (is_first_of_thread(self, body)) { tsi_on_thread_guards(NULL); });
     body->grants = self->grants.frame.outer;
     body->guards = self->open.earlier;
     tsi_body_loses_rights(body);

@@ -41,6 +41,7 @@ static ts_guarded *create(ts_site site, void *adopted, size_t size, const ts_gua
         object->value = options->initial ? memcpy(value, options->initial, size) : memset(value, 0, size);
     }
     TSI_HOOK(tsi_tag_set(object, TSI_OBJECT_TAG, &object->site, object->name));
+    TSI_HOOK(object->record.owns_value = !adopted);
     TSI_HOOK(tsi_on_object_created(object));
     TSI_WATCH_HOOK(tsi_census_add(object));
     return object;
@@ -98,6 +99,25 @@ static void take_last_turn(tsi_turn *turn, tsi_body *caller)
     }
 }
 
+static void call_destroy(const tsi_turn *turn, tsi_locals *locals, tsi_body *caller)
+{
+    ts_guarded *object = turn->links[0].object;
+    tsi_grants grants = tsi_grants_of(turn, caller->grants);
+    tsi_body body;
+    tsi_body_init_access(&body, caller, &grants, object->name, object->site);
+    tsi_locals_set_body(locals, &body);
+    TSI_HOOK(body.audit.calls = TSI_CALLS_DESTRUCTOR);
+    object->destroy(object->value);
+    tsi_body_finish(&body);
+    tsi_body_leave(locals, &body);
+    tsi_failure_release(body.failure);
+    if (!tsi_pipe_is_deserted(object)) {
+        tsi_fatal("ts_guarded_destroy: an access to %s was queued while its `destroy` ran, so it would find no object\n"
+                  "  fix: make the last access before ts_guarded_destroy; in `destroy`, use the value that it is given",
+                  tsi_object_label(object).text);
+    }
+}
+
 void ts_guarded_destroy(ts_guarded *object)
 {
     TSI_HOOK(tsi_tag_check(object, TSI_OBJECT_TAG, "ts_guarded_destroy", NULL));
@@ -121,6 +141,11 @@ void ts_guarded_destroy(ts_guarded *object)
                   "  fix: leave it to ts_versioned_destroy, since the Versioned owns it",
                   tsi_object_label(object).text);
     }
+    if (!tsi_cas32(&object->is_dying, false, true)) {
+        tsi_fatal(
+            "ts_guarded_destroy: %s is being destroyed already\n  fix: give the object one owner, which destroys it",
+            tsi_object_label(object).text);
+    }
     TSI_HOOK(tsi_on_object_destroying(object));
 
     tsi_link link;
@@ -128,15 +153,7 @@ void ts_guarded_destroy(ts_guarded *object)
     tsi_turn_init(&turn, &TS_WRITE(object), 1, &link);
     take_last_turn(&turn, caller);
     if (object->destroy) {
-        tsi_grants grants = tsi_grants_of(&turn, caller->grants);
-        tsi_body body;
-        tsi_body_init_access(&body, caller, &grants, object->name, object->site);
-        tsi_locals_set_body(locals, &body);
-        TSI_HOOK(body.audit.calls = TSI_CALLS_DESTRUCTOR);
-        object->destroy(object->value);
-        tsi_body_finish(&body);
-        tsi_body_leave(locals, &body);
-        tsi_failure_release(body.failure);
+        call_destroy(&turn, locals, caller);
     }
     TSI_HOOK(tsi_on_object_destroyed(object));
     TSI_WATCH_HOOK(tsi_census_remove(object));

@@ -54,6 +54,7 @@ struct ts_guarded {
     tsi_link *levels;         /* the last link of each level but 0: see levels.c */
     struct tsi_lease *lease;  /* under the leases' lock */
     tsi_atomic32 holder_hint; /* The least urgent priority of a holder that may not be running, or 0. */
+    tsi_atomic32 is_dying;
 
     /* These do not change, except `value` in an object that swaps, so every core can keep this line cached. */
     _Alignas(TSI_CACHE_LINE) void *value;

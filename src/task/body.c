@@ -47,7 +47,7 @@ tsi_label tsi_body_label(const tsi_body *body)
     return label;
 }
 
-static TSI_COLD tsi_label guard_label(const tsi_open_guard *guard)
+tsi_label tsi_guard_label(const tsi_open_guard *guard)
 {
     tsi_label label = {""};
     tsi_text_append(label.text, sizeof label.text, "the one at %s, on %s", guard->site,
@@ -62,7 +62,7 @@ void tsi_body_settle_debts(tsi_body *body)
     if (body->guards) {
         tsi_fatal("a guard is still open at the end of %s: %s\n"
                   "  fix: call ts_guard_end on every path out of the body",
-                  tsi_body_label(body).text, guard_label(body->guards).text);
+                  tsi_body_label(body).text, tsi_guard_label(body->guards).text);
     }
     if (body->blocking > 0) {
         tsi_fatal("a blocking scope is still open at the end of %s\n"
@@ -102,7 +102,7 @@ void tsi_wait_under_guard(const tsi_body *body, const char *call, ts_site site)
     }
     tsi_fatal("await_under_guard: %s may wait, and %s has a guard open: %s\n"
               "  fix: call ts_guard_end first, take all the objects in one ts_guard_begin, or use ts_access",
-              tsi_label_of(call, NULL, site).text, tsi_body_label(body).text, guard_label(opener->guards).text);
+              tsi_label_of(call, NULL, site).text, tsi_body_label(body).text, tsi_guard_label(opener->guards).text);
 }
 #endif
 

@@ -245,6 +245,7 @@ void tsi_call_destructor(ts_destroy_fn destroy, void *value, ts_site site);
 
 const char *tsi_body_kind_name(tsi_body_kind kind);
 TSI_COLD tsi_label tsi_body_label(const tsi_body *body);
+TSI_COLD tsi_label tsi_guard_label(const tsi_open_guard *guard);
 
 /* ---- Waiting ---- */
 

@@ -165,6 +165,23 @@ DEATH_TEST_IN(SERIAL, a_guard_left_open_by_a_chunk_is_fatal, "guard is still ope
     ts_parallel_for(1, leave_guard_open_in_chunk, int_create("door", 0), NULL);
 }
 
+#if TS_ENABLED_RULES & TS_RULE_DEADLOCK_NET && !defined(_WIN32)
+static void leave_first_guard_open(void *arg)
+{
+    ts_guard_write(arg);
+    ts_guard_read(arg);
+    ts_guard_end();
+}
+
+DEATH_TEST_IN(NO_SCHEDULER | ONE_WORKER, a_guard_left_open_by_a_thread_is_fatal, "still open at the end of a thread",
+              "door")
+{
+    outside_thread thread;
+    thread_start(&thread, leave_first_guard_open, int_create("door", 0));
+    thread_join(&thread);
+}
+#endif
+
 DEATH_TEST_IN(SERIAL, ending_a_guard_when_none_is_open_is_fatal, "no guard is open") { ts_guard_end(); }
 
 static void end_guard(void *const objects[], void *arg)

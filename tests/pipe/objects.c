@@ -152,6 +152,53 @@ DUAL_TEST(an_object_inside_another_has_its_own_queue_and_grants)
     ts_guarded_destroy(outer);
 }
 
+#if TS_SAFETY_CHECKS
+DEATH_TEST_IN(NO_SCHEDULER, destroying_an_object_with_another_inside_it_is_fatal, "another object inside it", "manor")
+{
+    ts_guarded *outer = ts_guarded_create(sizeof(house), &(ts_guarded_options){.name = "manor"});
+    ts_guarded *inner = NULL;
+    ts_access(TS_USES(TS_WRITE(outer)), build_safe, (void *)&inner, NULL);
+    ts_guarded_destroy(outer);
+}
+#endif
+
+TEST_IN(NO_SCHEDULER, an_adopted_object_may_go_before_one_inside_it)
+{
+    house memory = {0};
+    ts_guarded *outer = ts_guarded_adopt(&memory, sizeof memory, NULL);
+    ts_guarded *inner = NULL;
+    EXPECT_OK(ts_access(TS_USES(TS_WRITE(outer)), build_safe, (void *)&inner, NULL));
+    ts_guarded_destroy(outer);
+    EXPECT_OK(ts_access(TS_USES(TS_WRITE(inner)), increment_body, NULL, NULL));
+    EXPECT_EQ(int_read(inner), 1);
+    ts_guarded_destroy(inner);
+}
+
+static ts_guarded *dying;
+
+static void queue_farewell(void *value)
+{
+    (void)value;
+    ts_detach(ts_access_async(TS_USES(TS_READ(dying)), forbidden_body, NULL, NULL));
+}
+
+DEATH_TEST_IN(SERIAL, an_access_that_is_queued_while_destroy_runs_is_fatal, "while its `destroy` ran", "ghost")
+{
+    dying = ts_guarded_create(1, &(ts_guarded_options){.name = "ghost", .destroy = queue_farewell});
+    ts_guarded_destroy(dying);
+}
+
+static void destroy_task(void *object) { ts_guarded_destroy(object); }
+
+DEATH_TEST_IN(SERIAL, destroying_an_object_whose_destruction_is_waiting_is_fatal, "being destroyed already", "ghost")
+{
+    ts_guarded *object = int_create("ghost", 0);
+    holder owner;
+    holder_start(&owner, TS_WRITE(object));
+    ts_detach(launch_until_suspended(destroy_task, object, NULL));
+    ts_guarded_destroy(object);
+}
+
 static void destroy_object(void *const objects[], void *arg)
 {
     (void)objects;
