@@ -18,17 +18,13 @@ enum { SHARE_OF_ADDRESSES = 16, SHARE_OF_MAPPINGS = 4, SHARE_OF_MEMORY = 8 };
 
 static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
 
-/* SIZE_MAX if there is none. */
-static size_t limit_on(int resource)
-{
-    struct rlimit limit;
-    const bool is_limited = getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
-    return is_limited ? (size_t)limit.rlim_cur : SIZE_MAX;
-}
-
 static size_t wide_guards_in(size_t address_space)
 {
-    return smaller(address_space, limit_on(RLIMIT_AS)) / SHARE_OF_ADDRESSES / TSI_WIDE_GUARD_SIZE;
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY) {
+        address_space = smaller(address_space, (size_t)limit.rlim_cur);
+    }
+    return address_space / SHARE_OF_ADDRESSES / TSI_WIDE_GUARD_SIZE;
 }
 
 #ifdef __linux__
@@ -64,7 +60,8 @@ static size_t wide_guards_of_markers(void)
 {
     enum { NEVER_OVERCOMMIT = 2, BYTES_PER_MARKER = 8 };
     static tsi_atomic overcommit;
-    if (limit_on(RLIMIT_DATA) != SIZE_MAX ||
+    struct rlimit data;
+    if (getrlimit(RLIMIT_DATA, &data) != 0 || data.rlim_cur != RLIM_INFINITY ||
         kernel_setting(&overcommit, "/proc/sys/vm/overcommit_memory", 0) == NEVER_OVERCOMMIT) {
         return 0;
     }

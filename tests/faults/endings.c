@@ -65,7 +65,7 @@ static bool use_inherited(void)
 }
 
 /* The sanitizers' own locks do not survive the fork of a process with threads. */
-static bool can_fork(void) { return !TSI_ASAN && !TSI_TSAN && tsi_host_fork(do_nothing) != TSI_FORK_UNSUPPORTED; }
+static bool can_fork(void) { return !(TSI_ASAN || TSI_TSAN) && tsi_host_fork(do_nothing) != TSI_FORK_UNSUPPORTED; }
 
 static int fork_while_busy(void)
 {
