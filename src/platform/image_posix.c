@@ -4,7 +4,7 @@
 #ifdef __APPLE__
 #include <dlfcn.h>
 #include <mach-o/dyld.h>
-#include <mach-o/getsect.h>
+uint8_t *getsegmentdata(const struct mach_header_64 *header, const char *segment, unsigned long *size); /* getsect.h */
 #else
 #include <link.h>
 #endif
