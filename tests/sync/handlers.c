@@ -118,7 +118,6 @@ TEST_IN(ALL_MODES | NO_SCHEDULER, a_handler_wakes_the_very_thread_that_it_interr
 
 #endif
 
-/* It is nearly always inside ts, and often holds the very locks that a trigger needs. */
 static void use_the_signal_while_interrupted(void *arg)
 {
     (void)arg;
@@ -154,6 +153,46 @@ TEST(a_handler_may_interrupt_ts_in_a_task)
 {
     begin_handling();
     EXPECT_OK(ts_join(launch_on_worker(0, use_the_signal_while_interrupted, NULL)));
+    end_handling();
+}
+
+static tsi_atomic allocator_interrupts;
+
+static void *interrupt_and_allocate(size_t size, size_t alignment, void *user)
+{
+    if (tsi_cas(&allocator_interrupts, true, false)) {
+        EXPECT_EQ(raise(SIGUSR1), 0);
+    }
+    return counting_allocator.allocate(size, alignment, user);
+}
+
+/* ts makes a signal's task under that signal's lock, and calls the allocator under the heap's. */
+static void make_tasks_until_interrupted(void *arg)
+{
+    (void)arg;
+    static ts_task *tasks[20000];
+    size_t count = 0;
+    ts_signal_trigger(interrupted);
+    tsi_store(&allocator_interrupts, true);
+    while (counter_get(&handled) == 0 && count < COUNT_OF(tasks)) {
+        tasks[count++] = ts_signal_task(interrupted);
+    }
+    EXPECT_EQ(counter_get(&handled), 1);
+    EXPECT_OK(ts_await_all(tasks, count, NULL));
+    while (count > 0) {
+        ts_task_release(tasks[--count]);
+    }
+}
+
+TEST(a_handler_may_interrupt_a_thread_that_holds_the_signals_lock)
+{
+    ts_allocator allocator = counting_allocator;
+    allocator.allocate = interrupt_and_allocate;
+    ts_scheduler_config config = test_config();
+    config.allocator = &allocator;
+    test_restart(&config);
+    begin_handling();
+    EXPECT_OK(ts_join(launch_on_worker(0, make_tasks_until_interrupted, NULL)));
     end_handling();
 }
 
