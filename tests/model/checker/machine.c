@@ -4,6 +4,7 @@
 #include "checker/machine.h"
 
 #include "platform/context.h"
+#include "platform/exceptions.h"
 #include "platform/os.h"
 #include "platform/semaphore.h"
 
@@ -206,6 +207,9 @@ void *__emutls_get_address(emulated_local *local)
     }
     return *address;
 }
+
+/* The checker's threads all run on one real thread, whose C++ state they would share. */
+tsi_exceptions *tsi_os_exceptions(void) { return NULL; }
 
 int *model_errno(void) { return &machine.threads[model_thread_index()].error_number; }
 
