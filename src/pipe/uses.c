@@ -34,9 +34,12 @@ TSI_DEFINE_SORT(sort, tsi_link, lies_lower)
 size_t tsi_links_normalise(tsi_link *links, size_t count)
 {
     sort(links, count);
-    size_t kept = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (kept == 0 || links[kept - 1].object != links[i].object) {
+    size_t kept = count > 0;
+    while (kept < count && links[kept - 1].object != links[kept].object) {
+        kept++;
+    }
+    for (size_t i = kept; i < count; i++) {
+        if (links[kept - 1].object != links[i].object) {
             links[kept++] = links[i];
         } else if (links[i].mode == TS_MODE_WRITE) {
             links[kept - 1].mode = TS_MODE_WRITE;
