@@ -284,8 +284,4 @@ void tsi_on_body_pinned_to_visitor(struct tsi_fiber *fiber);
 /* Code outside any task has begun its first guard; or with NULL, is ending that. */
 void tsi_on_thread_guards(const struct tsi_open_guard *first);
 
-/* Between these the deadlock net keeps quiet. Each is one atomic add, from any thread. */
-void tsi_on_external_wait_begun(void);
-void tsi_on_external_wait_ended(void);
-
 #endif

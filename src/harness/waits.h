@@ -68,4 +68,8 @@ bool tsi_cycles_find(tsi_report *report, tsi_wait_record *frozen);
 
 void tsi_net_set_window(uint64_t window_ns);
 
+/* Between these the deadlock net keeps quiet. Each is one atomic add, from any thread. */
+void tsi_on_external_wait_begun(void);
+void tsi_on_external_wait_ended(void);
+
 #endif
