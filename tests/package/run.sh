@@ -168,8 +168,8 @@ test_stack_probes() {
     install_ts checked
     pkg-config --cflags ts | grep -e -fstack-clash-protection || fail "pkg-config does not pass the flag"
     for project in installed cxx; do
-        cmake -S "$here/$project" -B $project -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
-        grep -q -e -fstack-clash-protection $project/compile_commands.json || fail "$project does not get the flag"
+        cmake -S "$here/$project" -B "$project" -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
+        grep -q -e -fstack-clash-protection "$project/compile_commands.json" || fail "$project does not get the flag"
     done
 }
 
@@ -280,7 +280,7 @@ test_mixed_flavours() {
 # shellcheck disable=SC2046 # pkg-config prints several words
 test_sanitized_program() {
     for kind in shipping shared; do
-        install_ts $kind
+        install_ts "$kind"
         export LD_LIBRARY_PATH="$PWD/prefix/lib"
         cc -c "$here/consumer.c" $(pkg-config --cflags ts)
         for pair in gcc:address gcc:thread clang-19:address clang-19:thread clang-19:memory; do
@@ -291,7 +291,7 @@ test_sanitized_program() {
             "$@" consumer.o $(pkg-config --libs ts)
             refuses "needs the library built with -fsanitize=$sanitizer" ./consumer
         done
-        refuses built_with_fsanitize_thread build "$here/installed" $kind -DCMAKE_C_FLAGS=-fsanitize=thread
+        refuses built_with_fsanitize_thread build "$here/installed" "$kind" -DCMAKE_C_FLAGS=-fsanitize=thread
     done
 }
 
@@ -365,7 +365,7 @@ test_cxx_exceptions() {
     refuses "an exception has left access" app/exceptions leave_access
     for experiment in wait_inside_catch wait_while_unwinding handlers_overlap join_inside_catch \
         join_outside_any_task migrate_inside_catch; do
-        prints private app/exceptions $experiment
+        prints private app/exceptions "$experiment"
     done
 }
 
