@@ -128,6 +128,27 @@ TEST(a_holder_reads_and_writes_past_many_readers_that_wait_for_it)
     scene_destroy();
 }
 
+TEST_IN(SINGLE_THREADED, a_write_that_passes_a_waiting_reader_still_waits_for_a_running_one)
+{
+    scene_begin();
+    holder reader;
+    holder_start(&reader, TS_READ(scene.hot));
+    ts_guard_write(scene.outer[0]);
+    ts_task *passed =
+        ts_access_async(TS_USES(TS_WRITE(scene.outer[0]), TS_READ(scene.hot)), note_body, LETTER('p'), NULL);
+    ts_task *read = ts_access_async(TS_USES(TS_READ(scene.hot)), note_body, LETTER('r'), NULL);
+    ts_task *write = ts_access_async(TS_USES(TS_WRITE(scene.hot)), note_body, LETTER('w'), NULL);
+    ts_guard_end();
+    ts_pump();
+    EXPECT_TEXT(notes(), "r");
+    holder_finish(&reader);
+    EXPECT_OK(ts_join(read));
+    EXPECT_OK(ts_join(write));
+    EXPECT_OK(ts_join(passed));
+    EXPECT_TEXT(notes(), "rwp");
+    scene_destroy();
+}
+
 #ifndef TS_SHARED /* which hides the library's own functions */
 
 /* Returns how many promoted turns it saw. */
