@@ -130,14 +130,14 @@ static inline double ts_clamped_double_(double count) { return count > 0 ? count
 #define TS_RULES_SPELT_(a, b, c, d, e) TS_RULES_NAME_(a, b, c, d, e)
 #define TS_RULES_SYMBOL_ TS_RULES_SPELT_(TS_RULE_1_, TS_RULE_2_, TS_RULE_3_, TS_RULE_4_, TS_RULE_5_)
 
-/* A sanitizer that cannot see inside ts makes false reports, so sanitized code asks for a sanitized library. Audit
- * only borrows ThreadSanitizer's flag. */
+/* A sanitizer that cannot see inside ts makes false reports, so sanitized code asks for a sanitized library. With
+ * ELF a plain one finds AddressSanitizer at run time. Audit only borrows ThreadSanitizer's flag. */
 #ifdef __has_feature
 #define TS_HAS_FEATURE_(feature) __has_feature(feature)
 #else
 #define TS_HAS_FEATURE_(feature) 0
 #endif
-#if defined(__SANITIZE_ADDRESS__) || TS_HAS_FEATURE_(address_sanitizer)
+#if (defined(__SANITIZE_ADDRESS__) || TS_HAS_FEATURE_(address_sanitizer)) && !defined(__ELF__)
 #define TS_SANITIZER_SYMBOL_ ts_this_code_needs_the_library_built_with_fsanitize_address
 #elif (defined(__SANITIZE_THREAD__) || TS_HAS_FEATURE_(thread_sanitizer)) && !defined(TS_AUDIT)
 #define TS_SANITIZER_SYMBOL_ ts_this_code_needs_the_library_built_with_fsanitize_thread

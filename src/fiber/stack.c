@@ -1,26 +1,23 @@
 #include "fiber/stack.h"
 
-#if TSI_ASAN
-#include <sanitizer/asan_interface.h>
-#endif
+#include "platform/asan.h"
+
 #if TSI_TSAN
 #include <sanitizer/tsan_interface.h>
 #endif
 
-static void arrive(tsi_stack *stack)
+static void arrive_under_asan(tsi_stack *stack)
 {
-#if TSI_ASAN
     /* This is also how the bounds of a thread's own stack become known. */
     __sanitizer_finish_switch_fiber(stack->fake_stack, &stack->came_from->stack_bottom, &stack->came_from->stack_size);
-#else
-    (void)stack;
-#endif
 }
 
 static void enter(tsi_context *context)
 {
     tsi_stack *stack = TSI_CONTAINER(context, tsi_stack, context);
-    arrive(stack);
+    if (TSI_ASAN_IS_RUNNING) {
+        arrive_under_asan(stack);
+    }
     stack->main(stack);
 }
 
@@ -28,20 +25,17 @@ int tsi_stack_create(tsi_stack *stack, size_t stack_size, void (*main)(tsi_stack
 {
     *stack = (tsi_stack){.main = main};
     const int error = tsi_context_create(&stack->context, stack_size, enter);
-#if TSI_ASAN
     stack->stack_bottom = stack->context.stack_low;
     stack->stack_size = stack->context.stack_size;
-#endif
 #if TSI_TSAN
     stack->sanitizer_fiber = error ? NULL : __tsan_create_fiber(0);
 #endif
     return error;
 }
 
-void tsi_stack_destroy(tsi_stack *stack)
+/* ASan frees a fake stack only when its fiber leaves for good, so act that out. */
+static void end_under_asan(const tsi_stack *stack)
 {
-#if TSI_ASAN
-    /* ASan frees a fake stack only when its fiber leaves for good, so act that out. */
     void *own_fake_stack = NULL;
     const void *own_bottom = NULL;
     size_t own_size = 0;
@@ -49,8 +43,14 @@ void tsi_stack_destroy(tsi_stack *stack)
     __sanitizer_finish_switch_fiber(stack->fake_stack, &own_bottom, &own_size);
     __sanitizer_start_switch_fiber(NULL, own_bottom, own_size);
     __sanitizer_finish_switch_fiber(own_fake_stack, NULL, NULL);
-    ASAN_UNPOISON_MEMORY_REGION(stack->stack_bottom, stack->stack_size);
-#endif
+    __asan_unpoison_memory_region(stack->stack_bottom, stack->stack_size);
+}
+
+void tsi_stack_destroy(tsi_stack *stack)
+{
+    if (TSI_ASAN_IS_RUNNING) {
+        end_under_asan(stack);
+    }
 #if TSI_TSAN
     __tsan_destroy_fiber(stack->sanitizer_fiber);
 #endif
@@ -67,17 +67,24 @@ bool tsi_stack_adopt_thread(tsi_stack *stack)
 
 void tsi_stack_release_thread(tsi_stack *stack) { tsi_context_release_thread(&stack->context); }
 
-static inline void switch_once(tsi_stack *from, tsi_stack *to)
+static TSI_NOINLINE void switch_under_asan(tsi_stack *from, tsi_stack *to)
 {
-#if TSI_ASAN
     to->came_from = from;
     __sanitizer_start_switch_fiber(&from->fake_stack, to->stack_bottom, to->stack_size);
-#endif
+    tsi_context_switch(&from->context, &to->context);
+    arrive_under_asan(from);
+}
+
+static inline void switch_once(tsi_stack *from, tsi_stack *to)
+{
 #if TSI_TSAN
     __tsan_switch_to_fiber(to->sanitizer_fiber, 0);
 #endif
-    tsi_context_switch(&from->context, &to->context);
-    arrive(from);
+    if (TSI_ASAN_IS_RUNNING) {
+        switch_under_asan(from, to);
+    } else {
+        tsi_context_switch(&from->context, &to->context);
+    }
 }
 
 void tsi_stack_switch(tsi_stack *from, tsi_stack *to)

@@ -15,12 +15,11 @@ typedef struct tsi_stack {
     struct tsi_stack *next_idle;
     TSI_WATCH_FIELD(struct tsi_visit *visit) /* set while the harness enters it for a stack trace */
     size_t large_size;                       /* what was asked of tsi_stack_take_large, or 0 */
-#if TSI_ASAN
+    /* For AddressSanitizer, which the program may have even if ts does not. */
     void *fake_stack;
     struct tsi_stack *came_from;
     const void *stack_bottom;
     size_t stack_size;
-#endif
 #if TSI_TSAN
     void *sanitizer_fiber;
 #endif

@@ -14,14 +14,10 @@ void TS_SANITIZER_SYMBOL_(void) {}
 
 #if defined(__ELF__) && !defined(TS_SANITIZER_SYMBOL_)
 /* One function of each runtime, and none that the audit library defines. */
-__attribute__((weak)) void __asan_init(void);
 __attribute__((weak)) void *__tsan_get_current_fiber(void);
 __attribute__((weak)) void __msan_init(void);
 
-const char *tsi_missing_sanitizer(void)
-{
-    return __asan_init ? "address" : __tsan_get_current_fiber ? "thread" : __msan_init ? "memory" : NULL;
-}
+const char *tsi_missing_sanitizer(void) { return __tsan_get_current_fiber ? "thread" : __msan_init ? "memory" : NULL; }
 #else
 const char *tsi_missing_sanitizer(void) { return NULL; }
 #endif

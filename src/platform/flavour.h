@@ -2,7 +2,7 @@
 #ifndef TSI_FLAVOUR_H
 #define TSI_FLAVOUR_H
 
-/* "address", "thread" or "memory" if the process runs that sanitizer and ts was built without it; otherwise NULL.
+/* "thread" or "memory" if the process runs that sanitizer and ts was built without it; otherwise NULL.
  * export.h has the linker refuse most such programs, but not one whose sanitized files include nothing of ts. */
 const char *tsi_missing_sanitizer(void);
 

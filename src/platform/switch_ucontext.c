@@ -10,7 +10,7 @@
 /* The fortified _longjmp aborts on a jump to a lower address. */
 #undef _FORTIFY_SOURCE
 
-#include "platform/compiler.h"
+#include "platform/asan.h"
 #include "platform/registers.h"
 
 #include <setjmp.h>
@@ -27,6 +27,11 @@ struct tsi_machine_state {
 
 TSI_UNSANITIZED static bool can_jump_between_stacks(void)
 {
+#ifndef TSI_HYBRID_SWITCH
+    if (TSI_ASAN_IS_RUNNING) {
+        return false; /* it intercepts _longjmp */
+    }
+#endif
 #if TSI_ASAN || TSI_TSAN
     return false;
 #elif defined(__x86_64__) && defined(__CET__) && (__CET__ & 2)

@@ -283,13 +283,20 @@ test_sanitized_program() {
         install_ts "$kind"
         export LD_LIBRARY_PATH="$PWD/prefix/lib"
         cc -c "$here/consumer.c" $(pkg-config --cflags ts)
-        for pair in gcc:address gcc:thread clang-19:address clang-19:thread clang-19:memory; do
+        for pair in gcc:thread clang-19:thread clang-19:memory; do
             sanitizer=${pair#*:}
             set -- "${pair%:*}" -fsanitize="$sanitizer" "$here/main.c" -o consumer
             refuses "built_with_fsanitize_$sanitizer" "$@" "$here/consumer.c" $(pkg-config --cflags --libs ts)
             # Here only a file that includes nothing of ts is sanitized.
             "$@" consumer.o $(pkg-config --libs ts)
             refuses "needs the library built with -fsanitize=$sanitizer" ./consumer
+        done
+        for compiler in gcc clang-19; do
+            $compiler -fsanitize=address "$here/jumps.c" $(pkg-config --cflags --libs ts) -o jumps
+            for fake_stacks in 0 1; do
+                prints jumped env ASAN_OPTIONS=detect_stack_use_after_return="$fake_stacks" ./jumps
+            done
+            refuses "WRITE of size 1" ./jumps overflow
         done
         refuses built_with_fsanitize_thread build "$here/installed" "$kind" -DCMAKE_C_FLAGS=-fsanitize=thread
     done
