@@ -80,6 +80,11 @@ extern "C++" {
 #include <type_traits>
 template <typename type> using ts_same_ = type;
 template <typename type> type ts_exactly_(type value) { return value; }
+template <typename type, typename from, typename = typename std::enable_if<std::is_same<from, void>::value>::type>
+type ts_exactly_(from *value)
+{
+    return static_cast<type>(value);
+}
 template <typename type> constexpr size_t ts_bytes_of_()
 {
     static_assert(std::is_trivially_destructible<type>::value,

@@ -18,7 +18,7 @@ int main()
     }
     Step memory{0};
     int once = 1, often = 10;
-    const TS_GUARDED(Step) step = TS_ADOPT(Step, &memory, nullptr);
+    const TS_GUARDED(Step) step = TS_ADOPT(Step, static_cast<void *>(&memory), nullptr); // as from malloc
     const TS_GUARDED(long) distance = TS_CREATE(long, nullptr);
     TS_GUARD_WRITE(Step, step)->size = 3;
     ts_guard_end();
