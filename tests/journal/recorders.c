@@ -276,12 +276,16 @@ DEATH_TEST_IN(ONE_WORKER, a_repeated_key_is_fatal, "recorder \"hits\"", "have th
 
 /* ---- Memory ---- */
 
+/* From before the refusal, whose message may start a pool of its own. */
+static size_t live_bytes_when_full;
+
 static size_t stage_until_refused(ts_recorder *recorder)
 {
     static const char payload[48];
     size_t count = 0;
     while (ts_stage(recorder, idle_command, payload, sizeof payload, NULL) == TS_OK) {
         count++;
+        live_bytes_when_full = allocator_live_bytes();
     }
     return count;
 }
@@ -291,15 +295,12 @@ TEST(a_journal_that_nobody_commits_reaches_its_limit)
     const size_t limit = 8 * TS_JOURNAL_BLOCK_SIZE;
     const page p = page_create(&(ts_deferred_options){.max_bytes = limit}, NULL);
     ts_recorder *other = ts_deferred_create_recorder(p.deferred, NULL);
-    /* The first refusal fills the pool that its message comes from. */
-    ck_assert_ptr_null(ts_stage_begin(p.recorder, idle_command, SIZE_MAX, NULL));
-    ASSERT_OK(ts_deferred_discard(p.deferred));
     const size_t before = allocator_live_bytes();
     const size_t count = stage_until_refused(p.recorder);
     EXPECT_ERROR(TS_LIMIT, "Deferred \"page\"");
     EXPECT_ERROR(TS_LIMIT, "max_bytes of 65536");
     ck_assert_uint_gt(count * 48, limit / 2);
-    ck_assert_uint_lt(allocator_live_bytes() - before, limit + limit / 8);
+    ck_assert_uint_lt(live_bytes_when_full - before, limit + limit / 8);
 
     tally counts = {0};
     ASSERT_STATUS(stage_tally(other, &counts), TS_LIMIT);
