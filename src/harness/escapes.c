@@ -13,7 +13,8 @@ static TSI_NORETURN TSI_COLD void report(tsi_locals *locals)
 {
     locals->body = NULL; /* for whatever a handler of the report calls */
     tsi_fatal("a longjmp or an exception has left %s, which therefore never ended, and holds its objects for ever\n"
-              "  fix: catch it inside the body, with lua_pcall or a try block, and raise it again once ts has returned",
+              "  fix: catch it inside the body, with lua_pcall or a try block, and raise it again once ts has returned;"
+              " or if the body has only resumed a coroutine of yours, keep that one's stack off the caller's",
               tsi_label_of(tsi_body_kind_name(locals->body_kind), NULL, locals->body_site).text);
 }
 

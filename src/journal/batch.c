@@ -1,6 +1,6 @@
 /* The consumer's side of the lanes. The protocol is at the top of journal.h. Nothing here allocates, so
  * a commit that has started cannot fail. */
-#include "journal/journal.h"
+#include "journal/replay.h"
 #include "platform/memcheck.h"
 
 #include <string.h>
@@ -42,6 +42,7 @@ static bool cut_recorder(ts_recorder *recorder, size_t *refund)
 
 bool tsi_batch_cut(tsi_journal *journal)
 {
+    tsi_replay_exempt_caller();
     size_t refund = 0;
     ts_recorder **last = &journal->batch;
     tsi_lock_acquire(&journal->lock);
@@ -68,7 +69,8 @@ static inline tsi_command *next_command(tsi_lane_segment *rest)
     if (place->at == rest->to.at) {
         return NULL;
     }
-    if (place->block != rest->to.block && place->at == place->block->end) {
+    while (place->block != rest->to.block &&
+           place->at == place->block->end) { /* an abandoned draft may leave one empty */
         place->block = place->block->next;
         place->at = place->block->data;
     }

@@ -151,7 +151,10 @@ static ts_task *commit_here(const char *call, ts_site site, ts_deferred *self, c
     if (task) {
         consumption work = {.deferred = self, .applies = true};
         const ts_status status = write_target(call, site, &work, options->token);
-        tsi_task_settle(task, tsi_thread_self(), work.refusal ? work.refusal : tsi_failure_of(status));
+        if (!work.refusal && status != TS_OK) {
+            work.refusal = tsi_failure_create(status, "%s", ts_error_message());
+        }
+        tsi_task_settle(task, tsi_thread_self(), work.refusal);
     }
     return task ? task : TSI_NO_HANDLE(TSI_TASK_TAG);
 }

@@ -4,7 +4,9 @@
 
 tsi_replay_count tsi_replays;
 
-static char replay_name[] = "replay"; /* Not const, or a linker might merge it with a user's equal string. */
+/* Not const, or a linker might merge them with a user's equal strings. */
+static char replay_name[] = "replay";
+static char exempt_name[] = "batch within a replay";
 
 static void apply(void *const objects[], void *journal) { tsi_batch_apply(journal, objects[0]); }
 
@@ -18,8 +20,46 @@ void tsi_batch_replay(tsi_journal *journal, ts_use replica, ts_site site)
 bool tsi_body_is_replaying(void)
 {
     const tsi_body *body = tsi_body_current(tsi_thread_self());
-    while (body->kind == TSI_BODY_CHUNK && body->lender) {
+    while (body->name != replay_name && body->name != exempt_name && body->lender) {
         body = body->lender;
     }
     return body->name == replay_name;
+}
+
+void tsi_replay_exempt_caller(void)
+{
+    if (tsi_is_replaying()) {
+        tsi_body_current(tsi_thread_self())->name = exempt_name;
+    }
+}
+
+/* ---- Payloads that are dropped ---- */
+
+/* Lies just before the payload. */
+typedef struct dropped {
+    void *block;
+    ts_destroy_fn destroy;
+    const tsi_lane *no_lane;
+} dropped;
+
+void *tsi_replay_payload(size_t size, size_t alignment, ts_destroy_fn destroy)
+{
+    char *block = tsi_block_allocate(tsi_thread_self()->cache, sizeof(dropped) + alignment + size);
+    if (!block) {
+        tsi_error_record(TS_NO_MEMORY, "no memory for what a replayed command stages");
+        return NULL;
+    }
+    dropped *payload =
+        (dropped *)(void *)(block + (tsi_align_up((size_t)block + sizeof(dropped), alignment) - (size_t)block));
+    payload[-1] = (dropped){.block = block, .destroy = destroy};
+    return payload;
+}
+
+void tsi_replay_drop(void *payload, bool is_whole)
+{
+    const dropped self = ((const dropped *)payload)[-1];
+    if (is_whole && self.destroy) {
+        self.destroy(payload);
+    }
+    tsi_free(tsi_thread_self()->cache, self.block);
 }

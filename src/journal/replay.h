@@ -16,10 +16,21 @@ void tsi_batch_replay(tsi_journal *journal, ts_use replica, ts_site site);
 
 bool tsi_body_is_replaying(void);
 
-/* Whether the caller is a command in a replay, or a chunk of its loop. */
+/* Whether the caller is a command in a replay, or an access, chunk or blocking call of such a command. */
 static inline bool tsi_is_replaying(void)
 {
     return TSI_UNLIKELY(tsi_load(&tsi_replays.count)) && tsi_body_is_replaying();
 }
+
+/* For the access that cuts a batch. A replayed command may commit another journal, whose commands still run only once.
+ */
+void tsi_replay_exempt_caller(void);
+
+/* Memory for a command that a replay stages. It takes no lane and none of the limit, and the word before it, where a
+ * payload has its lane, is NULL. NULL, with the error recorded, if there is none. */
+void *tsi_replay_payload(size_t size, size_t alignment, ts_destroy_fn destroy);
+
+/* Frees that, and first destroys it if it is whole. */
+void tsi_replay_drop(void *payload, bool is_whole);
 
 #endif

@@ -13,12 +13,18 @@ enum {
 _Static_assert(sizeof(tsi_command) % TSI_MAX_ALIGN == 0 && LONG_HEAD % TSI_MAX_ALIGN == 0,
                "a payload that follows its command must be aligned");
 
+/* What a replay is refused, the first application was refused too. */
+static void keep_refusal(const ts_recorder *recorder)
+{
+    if (!recorder->closed && !tsi_is_replaying()) {
+        tsi_journal_keep_refusal(recorder->journal);
+    }
+}
+
 static TSI_COLD ts_status refuse(const ts_recorder *recorder, ts_status status, const char *cause)
 {
     tsi_error_record(status, "cannot stage on %s: %s", tsi_recorder_label(recorder).text, cause);
-    if (!recorder->closed) {
-        tsi_journal_keep_refusal(recorder->journal);
-    }
+    keep_refusal(recorder);
     return status;
 }
 
@@ -32,7 +38,7 @@ static TSI_COLD ts_status refuse_block(const ts_recorder *recorder, ts_status st
                      "apply or discard what is staged, or raise the limit",
                      tsi_recorder_label(recorder).text, size, tsi_journal_label(recorder->journal).text,
                      recorder->journal->blocks.limit);
-    tsi_journal_keep_refusal(recorder->journal);
+    keep_refusal(recorder);
     return status;
 }
 
@@ -227,6 +233,9 @@ static void *begin(ts_recorder *recorder, ts_command_fn fn, size_t size, const t
         refuse_block(recorder, TS_LIMIT, size > alignment ? size : alignment);
         return NULL;
     }
+    if (tsi_is_replaying()) {
+        return tsi_replay_payload(size, alignment, options->destroy);
+    }
     const size_t padded = alignment - TSI_MAX_ALIGN + tsi_align_up(size, TSI_MAX_ALIGN);
     const size_t length = LONG_HEAD + (padded <= MOST_IN_LINE ? padded : 0);
     tsi_lane *lane = reserve(recorder, length, may_wait);
@@ -279,14 +288,11 @@ void ts_stage_end(void *payload)
         return;
     }
     tsi_lane *lane = *lane_word(payload);
-    const tsi_long_command *draft = draft_of(lane, payload, "ts_stage_end");
-    if (tsi_is_replaying()) {
-        if (draft->destroy) {
-            draft->destroy(payload);
-        }
-        ts_stage_abandon(payload);
+    if (!lane) {
+        tsi_replay_drop(payload, true);
         return;
     }
+    const tsi_long_command *draft = draft_of(lane, payload, "ts_stage_end");
     if (draft->annex) {
         note_charge(lane, draft->annex);
     }
@@ -301,6 +307,10 @@ void ts_stage_abandon(void *payload)
         return;
     }
     tsi_lane *lane = *lane_word(payload);
+    if (!lane) {
+        tsi_replay_drop(payload, false);
+        return;
+    }
     tsi_journal_block *annex = draft_of(lane, payload, "ts_stage_abandon")->annex;
     if (annex) {
         tsi_block_store *blocks = &lane->recorder->journal->blocks;

@@ -422,13 +422,25 @@ static void forget_late_raise(ts_group *group)
     }
 }
 
-static tsi_failure *wait_until_empty(ts_group *group, const char *call, ts_site site)
+/* Uses up the reference. Only a wait `tells` of a failure. */
+static ts_status conclude(const ts_group *group, tsi_failure *failure, bool tells)
+{
+    if (TSI_LIKELY(!failure)) {
+        return TS_OK;
+    }
+    const ts_status status =
+        tells ? tsi_failure_explain(failure, tsi_label_of("a task of group", group->name, group->site).text) : TS_OK;
+    tsi_failure_release(failure);
+    return status;
+}
+
+static ts_status wait_until_empty(ts_group *group, const char *call, ts_site site, bool tells)
 {
     tsi_body *body = tsi_body_current(tsi_thread_self());
     tsi_body_may_wait(body, call, site);
     run_members_here(group, body);
     if (tsi_load_acquire(&group->members) == 0) {
-        return tsi_failure_take(&group->failure);
+        return conclude(group, tsi_failure_take(&group->failure), tells);
     }
     group_join join = {.join.join = {.progress = progress_of_group}, .group = group};
     group_waiter self;
@@ -453,21 +465,13 @@ static tsi_failure *wait_until_empty(ts_group *group, const char *call, ts_site 
     }
     tsi_lock_release(&group->lock);
     if (members == 0) {
-        return tsi_failure_take(&group->failure);
+        return conclude(group, tsi_failure_take(&group->failure), tells);
     }
     tsi_body_wait(body, &self.entry.waiter,
                   &(tsi_wait){.call = call, .site = site, .group = &group->activity, .join = &join.join});
     forget_late_raise(group);
+    const ts_status status = conclude(group, self.failure, tells);
     drop_reference(group);
-    return self.failure;
-}
-
-/* Uses up the reference. */
-static TSI_COLD ts_status explain(const ts_group *group, tsi_failure *failure)
-{
-    const ts_status status =
-        tsi_failure_explain(failure, tsi_label_of("a task of group", group->name, group->site).text);
-    tsi_failure_release(failure);
     return status;
 }
 
@@ -477,8 +481,7 @@ ts_status ts_group_wait_at(ts_site site, ts_group *group)
     if (!group) {
         return tsi_error_of_null(TSI_GROUP_TAG, "ts_group_wait");
     }
-    tsi_failure *failure = wait_until_empty(group, "ts_group_wait", site);
-    return failure ? explain(group, failure) : TS_OK;
+    return wait_until_empty(group, "ts_group_wait", site, true);
 }
 
 ts_group *ts_group_create_at(ts_site site, const ts_group_options *options)
@@ -510,7 +513,7 @@ void ts_group_destroy(ts_group *group)
         return;
     }
     if (tsi_load_acquire(&group->members) != 0) {
-        tsi_failure_release(wait_until_empty(group, "ts_group_destroy", group->site));
+        wait_until_empty(group, "ts_group_destroy", group->site, false);
     }
     tsi_lock_acquire(&group->lock);
     tsi_lock_release(&group->lock);

@@ -488,3 +488,24 @@ DEATH_TEST_IN(ONE_WORKER, staging_on_a_released_recorder_is_fatal, "released han
     stage_letters(p.recorder, "b");
 }
 #endif
+
+static void forbidden_command(void *value, void *payload) { (void)value, forbidden_task(payload); }
+
+/* In a large batch a recorder's blocks are small, so the draft gets one that the next command does not fit. */
+TEST_IN(ONE_WORKER, a_block_that_an_abandoned_command_left_empty_is_passed_over)
+{
+    static const char filler[1000];
+    const page p = page_create(NULL, NULL);
+    ts_recorder *quiet = ts_deferred_create_recorder(p.deferred, NULL);
+    for (int i = 0; i < 600; i++) {
+        ASSERT_OK(ts_stage(p.recorder, idle_command, filler, sizeof filler, NULL));
+    }
+    ASSERT_OK(ts_stage(quiet, idle_command, filler, 200, NULL));
+    ts_stage_abandon(ts_stage_begin(quiet, forbidden_command, 64, NULL));
+    ASSERT_OK(ts_stage(quiet, idle_command, filler, 400, NULL));
+    stage_letters(quiet, "z");
+    ASSERT_OK(ts_deferred_commit(p.deferred, NULL));
+    EXPECT_LETTERS(p.object, "z");
+    ts_recorder_destroy(quiet);
+    page_destroy(p);
+}

@@ -224,6 +224,73 @@ DUAL_TEST(what_a_replayed_command_stages_is_staged_once)
     book_destroy(b);
 }
 
+static void stage_e_body(void *const objects[], void *recorder) { (void)objects, stage_e(recorder); }
+
+static void stage_from_within(void *recorder)
+{
+    EXPECT_OK(ts_access(TS_NO_USES, stage_e_body, recorder, NULL));
+    EXPECT_OK(ts_blocking_call(stage_e, recorder));
+}
+
+static void stage_e_when_destroyed(void *recorder) { stage_e(*(ts_recorder **)recorder); }
+
+static void stage_with_a_destructor_that_stages(void *recorder)
+{
+    const ts_stage_options options = {.destroy = stage_e_when_destroyed};
+    EXPECT_OK(ts_stage(recorder, idle_command, (void *)&recorder, sizeof recorder, &options));
+}
+
+static void stage_over_half_the_limit(void *recorder)
+{
+    void *payload = ts_stage_begin(recorder, idle_command, 5000, &(ts_stage_options){.alignment = 256});
+    EXPECT(payload && (uintptr_t)payload % 256 == 0);
+    ts_stage_end(payload ? memset(payload, 1, 5000) : NULL);
+    ts_stage_abandon(ts_stage_begin(recorder, idle_command, 8, &(ts_stage_options){.destroy = forbidden_task}));
+}
+
+static void expect_staged_once(ts_task_fn command, const char *letters)
+{
+    const book b = plain_book();
+    const page events = page_create(&(ts_deferred_options){.max_bytes = 2 * TS_JOURNAL_BLOCK_SIZE}, NULL);
+    stage_call(b.recorder, command, events.recorder);
+    publish_letters(b, "a");
+    EXPECT_OK(ts_deferred_commit(events.deferred, NULL));
+    EXPECT_OK(ts_deferred_commit(events.deferred, NULL));
+    EXPECT_LETTERS(events.object, letters);
+    page_destroy(events);
+    book_destroy(b);
+}
+
+DUAL_TEST(a_replayed_commands_accesses_and_calls_stage_once) { expect_staged_once(stage_from_within, "ee"); }
+DUAL_TEST(a_payload_that_a_replay_drops_may_stage) { expect_staged_once(stage_with_a_destructor_that_stages, "e"); }
+DUAL_TEST(a_replay_takes_none_of_a_journals_limit) { expect_staged_once(stage_over_half_the_limit, ""); }
+
+static void commit_page(void *deferred) { EXPECT_OK(ts_deferred_commit(deferred, NULL)); }
+
+static void stage_a_call_that_stages(void *recorder) { stage_call(recorder, stage_e, recorder); }
+
+static void commit_held_page(void *const objects[], void *arg)
+{
+    (void)objects;
+    publish_letters(*(const book *)arg, "a");
+}
+
+/* The first application commits the first call, and the replay the second, which stages the letter. */
+TEST(a_batch_that_a_replayed_command_commits_is_no_replay)
+{
+    book b = book_create((ts_versioned_options){.rank = 2});
+    ts_guarded *object = ts_guarded_create(sizeof(Text), &(ts_guarded_options){.rank = 1});
+    ts_deferred *events = ts_deferred_create(object, NULL);
+    ts_recorder *recorder = ts_deferred_create_recorder(events, NULL);
+    stage_call(recorder, stage_a_call_that_stages, recorder);
+    stage_call(b.recorder, commit_page, events);
+    EXPECT_OK(ts_access(TS_USES(TS_WRITE(object)), commit_held_page, &b, NULL));
+    EXPECT_OK(ts_deferred_commit(events, NULL));
+    EXPECT_LETTERS(object, "e");
+    page_destroy((page){object, events, recorder});
+    book_destroy(b);
+}
+
 TEST(overwrite_starts_each_batch_from_the_version_before_the_front)
 {
     const book b = book_create((ts_versioned_options){.resync = TS_RESYNC_OVERWRITE});

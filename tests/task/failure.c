@@ -108,6 +108,25 @@ TEST_IN(ORDERED, each_waiter_of_a_group_gets_the_message)
     ts_signal_release(self.go);
 }
 
+static void destroy_group(void *group) { ts_group_destroy(group); }
+
+/* The destroyer is the more urgent, so it has gone by the time that the waiter goes on. */
+TEST_IN(ORDERED, a_waiter_gets_the_message_from_a_group_that_was_destroyed_meanwhile)
+{
+    const ts_task_options high = {.priority = TS_PRIORITY_HIGH};
+    crowd self = {.group = ts_group_create(NULL), .go = ts_signal_create(NULL)};
+    ASSERT_OK(ts_group_launch(self.group, fail_on_signal, self.go, NULL));
+    ts_task *waiter = ts_launch(wait_for_group, &self, NULL);
+    workers_flush();
+    ts_task *destroyer = ts_launch(destroy_group, self.group, &high);
+    workers_flush();
+    ts_signal_trigger(self.go);
+    EXPECT_OK(ts_join(destroyer));
+    EXPECT_OK(ts_join(waiter));
+    EXPECT_EQ(counter_get(&self.told), 1);
+    ts_signal_release(self.go);
+}
+
 static void fail_unheard(void *object)
 {
     const ts_task_options destructors = {.arg_destroy = fail_saying, .result_size = 1, .result_destroy = fail_saying};
