@@ -37,7 +37,8 @@ typedef enum ts_idle_policy {
     TS_IDLE_HANDOFF              /* one looks; on finding work it wakes the next to look */
 } ts_idle_policy;
 
-/* Called from any thread, one call at a time. Neither function may call ts. */
+/* Called from any thread, one call at a time. Neither function may call ts. Stacks come from the system, and the C
+ * library uses its own heap as it starts threads or reads files for ts. */
 typedef struct ts_allocator {
     void *(*allocate)(size_t size, size_t alignment, void *user); /* NULL refuses */
     void (*deallocate)(void *memory, size_t size, void *user);

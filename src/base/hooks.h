@@ -133,13 +133,17 @@ void tsi_on_graph_destroyed(struct ts_graph *graph);
 
 TSI_NORETURN TSI_COLD void tsi_on_stale_handle(const void *handle, tsi_tag_kind kind, const char *call, ts_site site);
 
-/* ---- Patterns: TSI_HOOK ---- */
+/* ---- Doubtful values: TSI_HOOK ---- */
 
-void tsi_on_false_identity(ts_site site); /* of a ts_parallel_reduce */
+void tsi_on_false_identity(ts_site site);  /* of a ts_parallel_reduce */
+void tsi_on_pointer_in_copy(ts_site site); /* of a Versioned */
 
 /* ---- Bodies that were jumped out of: TSI_HOOK ---- */
 
-void tsi_on_body_used(struct tsi_locals *locals);       /* before ts reads the current one */
+void tsi_on_body_pushed(struct tsi_locals *locals, struct tsi_body *body);
+void tsi_on_body_used(struct tsi_locals *locals); /* before ts reads the current one */
+/* The same, from the top of a frame that will hold a body itself, and so reaches as far down as the last one did. */
+void tsi_on_body_used_from(struct tsi_locals *locals, const void *here);
 void tsi_on_body_returned(const struct tsi_body *body); /* from the user's function */
 
 /* ---- Stack overflows: TSI_HOOK ---- */

@@ -131,7 +131,9 @@ static void advise_writing(tsi_report *report, const fault *self)
     for (const tsi_body *body = self->body; body; body = body->lender) {
         const tsi_grants *frame = body->grants;
         for (const tsi_open_guard *guard = body->guards; guard; guard = guard->earlier, frame = frame->outer) {
-            reader = tsi_grants_find(frame, self->object) ? tsi_label_of("the guard", NULL, guard->site) : reader;
+            if (tsi_grants_find(frame, self->object)) {
+                reader = tsi_label_of("the guard", NULL, guard->site);
+            }
         }
         frame = frame_of_uses(body);
         if (frame && tsi_grants_find(frame, self->object)) {

@@ -64,6 +64,13 @@ void tsi_on_false_identity(ts_site site)
                         "from the identity, and add the starting total afterwards");
 }
 
+void tsi_on_pointer_in_copy(ts_site site)
+{
+    ts_ensure_failed_at(site, "the replicas are equal",
+                        "a Versioned with keep_previous seems to point to memory of its own, which its replicas would "
+                        "share. Give it `copy`; or, if its bytes are all of it, TS_RESYNC_COPY");
+}
+
 size_t ts_ensure_failure_count(void) { return tsi_load(&failures); }
 
 void ts_set_ensure_handler(ts_report_fn handler, void *user) { tsi_outlet_set(&outlet, handler, user); }

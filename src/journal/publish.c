@@ -148,6 +148,30 @@ static void replay(publication *publish, const tsi_float_mode *mode)
     }
 }
 
+static bool may_be_pointer(uintptr_t word) { return word > UINT16_MAX && word % sizeof(void *) == 0; }
+
+/* A replay gives each replica blocks of its own, and a copy of the bytes would share them. So where a copy stands in
+ * for a replay unasked, a checked build also replays from the previous version, and looks for a pointer that differs.
+ */
+static void check_bytes_suffice(publication *publish, const tsi_float_mode *mode)
+{
+    ts_versioned *self = publish->versioned;
+    const ts_guarded *hidden = self->objects[TSI_HIDDEN];
+    memcpy(hidden->value, self->objects[TSI_PREVIOUS]->value, hidden->size);
+    tsi_float_mode_restore(mode);
+    tsi_batch_replay(&self->journal, hidden_use(self), publish->site);
+    for (size_t at = 0; at + sizeof(uintptr_t) <= hidden->size && self->doubts_bytes; at += sizeof(uintptr_t)) {
+        uintptr_t words[2];
+        memcpy(&words[0], (const char *)hidden->value + at, sizeof *words);
+        memcpy(&words[1], (const char *)self->objects[TSI_FRONT]->value + at, sizeof *words);
+        if (words[0] != words[1] && may_be_pointer(words[0]) && may_be_pointer(words[1])) {
+            self->doubts_bytes = false;
+            TSI_HOOK(tsi_on_pointer_in_copy(self->journal.site));
+        }
+    }
+    tsi_batch_retire(&self->journal);
+}
+
 /* ---- Applying and swapping ---- */
 
 /* Where there is a `hash`, that judges whether the replicas agree. */
@@ -205,10 +229,14 @@ static void publish_body(void *const objects[], void *arg)
     tsi_float_mode mode;
     tsi_float_mode_get(&mode);
     apply(self, objects[0]);
-    if (self->options.resync != TS_RESYNC_REPLAY) {
+    const bool checks_bytes = TS_SAFETY_CHECKS && self->doubts_bytes;
+    if (self->options.resync != TS_RESYNC_REPLAY && !checks_bytes) {
         tsi_batch_retire(&self->journal);
     }
     swap_in_turn(publish);
+    if (checks_bytes) {
+        check_bytes_suffice(publish, &mode);
+    }
     if (self->options.resync == TS_RESYNC_REPLAY) {
         replay(publish, &mode);
     } else if (self->options.resync == TS_RESYNC_COPY) {

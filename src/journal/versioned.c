@@ -100,6 +100,7 @@ ts_versioned *ts_versioned_create_at(ts_site site, size_t size, const ts_version
     TSI_HOOK(tsi_tag_set(self, TSI_VERSIONED_TAG, &self->journal.site, self->journal.name));
     self->options = *options;
     self->options.resync = resync_of(options);
+    self->doubts_bytes = self->options.resync != options->resync && !options->copy;
     self->info.time_ns = self->info.previous_time_ns = ts_now();
     while (self->object_count < (options->keep_previous ? TSI_REPLICAS : TSI_PREVIOUS)) {
         if (add_replica(self, size, options->initial) != TS_OK) {

@@ -17,7 +17,8 @@ struct ts_versioned {
     tsi_atomic unfinished; /* dynamic publishes */
 
     /* Under the hidden object's grant. */
-    bool stale; /* The hidden replica awaits a copy of the front. */
+    bool stale;        /* The hidden replica awaits a copy of the front. */
+    bool doubts_bytes; /* A copy of the bytes replaces the replay, and has not been seen to fail. */
 
     /* Under the front's grant. */
     ts_front_info info;

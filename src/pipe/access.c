@@ -52,11 +52,11 @@ static TSI_ALWAYS_INLINE tsi_failure *call_holding(tsi_locals *locals, tsi_body 
     if (token) {
         body.token = token;
     }
-    tsi_locals_set_body(locals, &body);
+    tsi_body_push(locals, &body);
     TSI_SHUFFLE_POINT();
     fn(values, arg);
     tsi_body_finish(&body);
-    tsi_locals_set_body(locals, caller);
+    tsi_body_pop(locals, &body);
     return body.failure;
 }
 
@@ -123,6 +123,7 @@ static TSI_NOINLINE ts_status access_in_full(ts_site site, const ts_use *uses, s
 TSI_NOINLINE ts_status ts_access_at(ts_site site, const ts_use *uses, size_t count, ts_body_fn fn, void *arg,
                                     const ts_access_options *options)
 {
+    TSI_HOOK(tsi_on_body_used_from(tsi_locals_here(), TSI_STACK_POINTER()));
     if (TSI_UNLIKELY((count - 1) | (uintptr_t)options) || TSI_UNLIKELY(!tsi_uses_are_valid(uses, 1)) ||
         TSI_UNLIKELY(!fn) || !tsi_takes_shortcuts()) {
         return access_in_full(site, uses, count, fn, arg, options);
@@ -130,7 +131,6 @@ TSI_NOINLINE ts_status ts_access_at(ts_site site, const ts_use *uses, size_t cou
     tsi_link link;
     tsi_link_init(&link, *uses);
     tsi_locals *locals = tsi_locals_here();
-    TSI_HOOK(tsi_on_body_used(locals));
     tsi_body *caller = locals->body;
     if (TSI_UNLIKELY(!caller) || TSI_UNLIKELY(caller->grants) || TSI_UNLIKELY(!tsi_link_try_once(&link))) {
         return access_in_full(site, uses, 1, fn, arg, NULL);

@@ -105,7 +105,7 @@ static void call_destroy(const tsi_turn *turn, tsi_locals *locals, tsi_body *cal
     tsi_grants grants = tsi_grants_of(turn, caller->grants);
     tsi_body body;
     tsi_body_init_access(&body, caller, &grants, object->name, object->site);
-    tsi_locals_set_body(locals, &body);
+    tsi_body_push(locals, &body);
     TSI_HOOK(body.audit.calls = TSI_CALLS_DESTRUCTOR);
     object->destroy(object->value);
     tsi_body_finish(&body);

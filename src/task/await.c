@@ -219,6 +219,7 @@ ts_status ts_join_at(ts_site site, ts_task *task)
     }
     TSI_SHUFFLE_POINT();
     tsi_thread *thread = tsi_thread_self();
+    TSI_HOOK(tsi_on_body_used_from(tsi_locals_of(thread), TSI_STACK_POINTER()));
     tsi_body *body = begin_await(thread, task, call, site);
     if (TSI_LIKELY(take_for_itself(task, thread))) {
         tsi_ambient ambient;

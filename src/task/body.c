@@ -16,7 +16,7 @@ TSI_NOINLINE tsi_body *tsi_body_of_thread(void)
 {
     static TSI_THREAD_LOCAL tsi_body outside;
     outside.priority = TS_PRIORITY_NORMAL;
-    tsi_locals_set_body(tsi_own_locals(), &outside);
+    tsi_own_locals()->body = &outside;
     return tsi_own_locals()->body;
 }
 

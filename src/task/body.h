@@ -50,6 +50,13 @@ static inline ts_priority tsi_activity_priority(const tsi_activity *activity, ts
     return tsi_more_urgent((ts_priority)tsi_load32(&activity->inherited), own);
 }
 
+/* What a report needs of a body whose frame is gone. */
+typedef struct tsi_identity {
+    tsi_body_kind kind;
+    const char *name;
+    ts_site site;
+} tsi_identity;
+
 typedef struct tsi_body {
     struct tsi_body *outer;        /* the body under it on the same fiber */
     const struct tsi_body *lender; /* the body that waits for it and whose grants it shares */
@@ -78,7 +85,8 @@ typedef struct tsi_body {
     TSI_WATCH_FIELD(tsi_polling spin)
     TSI_HARNESS_FIELD(tsi_audit_mark audit)
     TSI_HARNESS_FIELD(tsi_passes passes)
-    TSI_HARNESS_FIELD(uintptr_t seal) /* for these two, see harness/escapes.c */
+    TSI_HARNESS_FIELD(tsi_identity outer_identity) /* for these three, see harness/escapes.c */
+    TSI_HARNESS_FIELD(uintptr_t seal)
     TSI_HARNESS_FIELD(char clearance[768])
 } tsi_body;
 
@@ -97,23 +105,20 @@ typedef struct tsi_locals {
     const tsi_job *released; /* that the throttle has just let start here */
     struct tsi_span *span;   /* what a trace credits the time here to */
     TSI_WATCH_FIELD(tsi_wait_record record)
-    TSI_HARNESS_FIELD(ts_site body_site) /* copies, for when the body's frame is gone */
-    TSI_HARNESS_FIELD(tsi_body_kind body_kind)
+    TSI_HARNESS_FIELD(tsi_identity identity) /* of `body` */
 } tsi_locals;
 
-static inline uintptr_t tsi_body_seal(const tsi_body *body) { return ~(uintptr_t)body; }
-
-/* Makes a body, or none, the innermost. */
-static inline void tsi_locals_set_body(tsi_locals *locals, tsi_body *body)
+/* Makes a body, whose `outer` is the innermost, the innermost; and undoes that. */
+static inline void tsi_body_push(tsi_locals *locals, tsi_body *body)
 {
+    TSI_HOOK(tsi_on_body_pushed(locals, body));
     locals->body = body;
-#if TS_SAFETY_CHECKS
-    if (body) {
-        body->seal = tsi_body_seal(body);
-        locals->body_site = body->site;
-        locals->body_kind = body->kind;
-    }
-#endif
+}
+
+static inline void tsi_body_pop(tsi_locals *locals, const tsi_body *body)
+{
+    TSI_HOOK(locals->identity = body->outer_identity);
+    locals->body = body->outer;
 }
 
 static inline tsi_locals *tsi_fiber_locals(tsi_fiber *fiber) { return (tsi_locals *)(void *)(fiber + 1); }
@@ -209,7 +214,7 @@ static inline void tsi_body_place(const tsi_locals *locals, tsi_body *body)
 /* Makes a body that has been placed the running one. */
 static inline void tsi_body_start(tsi_locals *locals, tsi_body *body)
 {
-    tsi_locals_set_body(locals, body);
+    tsi_body_push(locals, body);
     if (TSI_UNLIKELY(tsi_scheduler_settings.config.profiler)) {
         tsi_profile_begin(body);
     }
@@ -237,7 +242,7 @@ static inline void tsi_body_leave(tsi_locals *locals, const tsi_body *body)
     if (body->kind != TSI_BODY_ACCESS && TSI_UNLIKELY(tsi_scheduler_settings.config.profiler)) {
         tsi_profile_end(body);
     }
-    tsi_locals_set_body(locals, body->outer);
+    tsi_body_pop(locals, body);
 }
 
 /* Calls a user's destructor, giving it a body if the fiber has none. */

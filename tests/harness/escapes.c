@@ -102,7 +102,7 @@ static void leave_chunk(void *arg)
 static void leave_joined_task(void *arg)
 {
     if (!setjmp(script)) {
-        ts_join(ts_launch(raise_in_task, arg, NULL));
+        ts_join(ts_launch(raise_in_task, arg, &(ts_task_options){.name = "script"}));
     }
 }
 
@@ -116,9 +116,21 @@ DEATH_TEST_IN(SERIAL, a_jump_out_of_a_chunk_is_reported, "a longjmp or an except
     ts_join(ts_launch(leave_chunk, NULL, NULL));
 }
 
-DEATH_TEST_IN(SERIAL, a_jump_out_of_a_task_that_ran_in_line_is_reported, "a longjmp or an exception has left task (")
+DEATH_TEST_IN(SERIAL, a_jump_out_of_a_task_that_ran_in_line_is_reported,
+              "a longjmp or an exception has left task \"script\"")
 {
     ts_join(ts_launch(leave_joined_task, NULL, NULL));
+}
+
+static void leave_joined_task_and_access(void *object)
+{
+    leave_joined_task(NULL);
+    ts_access(TS_USES(TS_WRITE(object)), idle_body, NULL, NULL);
+}
+
+DEATH_TEST_IN(SERIAL, a_later_access_is_not_blamed_for_a_jump, "has left task \"script\"")
+{
+    ts_join(ts_launch(leave_joined_task_and_access, int_create("object", 0), NULL));
 }
 
 static void leave_inner_access(void *const objects[], void *object) { (void)objects, leave_access(object); }

@@ -173,7 +173,7 @@ TEST(destroying_waits_for_readers_and_the_publishes_that_they_start)
 DUAL_TEST(every_kind_of_publish_is_done_with_its_commands_when_it_ends)
 {
     static const unsigned applications[][2] = {
-        [TS_RESYNC_REPLAY] = {2, 1}, [TS_RESYNC_COPY] = {1, 1}, [TS_RESYNC_OVERWRITE] = {1, 1}};
+        [TS_RESYNC_REPLAY] = {2, 1 + TS_SAFETY_CHECKS}, [TS_RESYNC_COPY] = {1, 1}, [TS_RESYNC_OVERWRITE] = {1, 1}};
     for (unsigned i = 0; i < 2 * COUNT_OF(applications); i++) {
         const book b = book_create((ts_versioned_options){.resync = (ts_resync)(i / 2), .keep_previous = i % 2});
         tally counts[PUBLISH_FORMS] = {0};
@@ -301,6 +301,35 @@ TEST(overwrite_starts_each_batch_from_the_version_before_the_front)
     EXPECT_LETTERS(b.front, "ac");
     book_destroy(b);
 }
+
+#if TS_SAFETY_CHECKS
+static void point_at_own_end(void *value, void *payload)
+{
+    (void)payload;
+    void **words = value;
+    words[0] = (void *)&words[1];
+}
+
+static void point_at(void *value, void *payload) { memcpy(value, payload, sizeof(void *)); }
+
+TEST_IN(ONE_WORKER, a_pointer_that_a_copy_would_share_is_reported_once)
+{
+    ts_versioned *list = ts_versioned_create(2 * sizeof(void *), &(ts_versioned_options){.keep_previous = true});
+    ts_recorder *recorder = ts_versioned_create_recorder(list, NULL);
+    const size_t before = ts_ensure_failure_count();
+    ASSERT_OK(ts_stage(recorder, point_at, (void *)&list, sizeof(void *), NULL));
+    ASSERT_OK(ts_versioned_publish(list, NULL));
+    EXPECT_EQ(ts_ensure_failure_count(), before);
+    test_expect_ensures(1);
+    for (int i = 0; i < 3; i++) {
+        ASSERT_OK(ts_stage(recorder, point_at_own_end, NULL, 0, NULL));
+        ASSERT_OK(ts_versioned_publish(list, NULL));
+        EXPECT_EQ(ts_ensure_failure_count(), before + 1);
+    }
+    ts_recorder_destroy(recorder);
+    ts_versioned_destroy(list);
+}
+#endif
 
 typedef struct Owner {
     Text *text;

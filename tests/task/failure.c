@@ -31,7 +31,7 @@ DUAL_TEST(a_tasks_message_reaches_each_way_of_asking)
 {
     ts_task *task = ts_launch(fail_saying, NULL, &(ts_task_options){.name = "load"});
     EXPECT_REASON(ts_await(task));
-    EXPECT_ERROR(TS_SYSTEM_ERROR, "task \"load\"");
+    EXPECT_ERROR(TS_SYSTEM_ERROR, TS_SAFETY_CHECKS ? "task \"load\" (" : "failure.c:");
     EXPECT_REASON(ts_poll(task));
     EXPECT_REASON(ts_await_for(task, NULL));
     EXPECT_REASON(ts_await_all(&task, 1, NULL));
