@@ -211,7 +211,7 @@ static TSI_NOINLINE ts_status join_in_full(ts_task *task, tsi_body *body, const 
     return status;
 }
 
-ts_status ts_join_at(ts_site site, ts_task *task)
+TSI_NOINLINE ts_status ts_join_at(ts_site site, ts_task *task)
 {
     static const char call[] = "ts_join";
     if (!task) {
