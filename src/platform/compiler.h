@@ -96,12 +96,14 @@ static inline size_t tsi_lowest_bit(size_t bits) { return (size_t)__builtin_ctzl
 #define TSI_UNSANITIZED
 #endif
 
-/* Near the top of the real stack, even when ASan keeps locals elsewhere. */
+/* Where the caller's frame begins on the real stack, even when ASan keeps locals elsewhere. With
+ * __builtin_frame_address, MinGW's GCC would write tables that crash the unwinder, and GCC for AArch64 would give the
+ * frame's other end. */
 #ifdef _MSC_VER
 void *_AddressOfReturnAddress(void);
 #define TSI_STACK_POINTER() ((const char *)_AddressOfReturnAddress())
 #else
-#define TSI_STACK_POINTER() ((const char *)__builtin_frame_address(0))
+#define TSI_STACK_POINTER() ((const char *)__builtin_dwarf_cfa())
 #endif
 
 #endif

@@ -31,7 +31,7 @@ function(expect_rule rule)
     if(rule IN_LIST rules)
         set(enabled TRUE)
     endif()
-    expect(${enabled} "^${rule}: " ${ARGN})
+    expect(${enabled} "^(%s)?${rule}: " ${ARGN})
 endfunction()
 
 expect_rule(in_task_sync tsi_on_sync)
