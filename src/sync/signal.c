@@ -40,6 +40,16 @@ static ts_signal *create_relayed(const char *name, ts_site site)
     return signal;
 }
 
+#if TS_SAFETY_CHECKS
+/* A forked child inherits the handler that triggers a relayed signal, and the relay itself knows of the fork. */
+static void check(const ts_signal *signal, const char *call, ts_site site)
+{
+    if (signal && !(tsi_tag_of(signal)->kind == TSI_SIGNAL_TAG && signal->relay)) {
+        tsi_tag_check(signal, TSI_SIGNAL_TAG, call, site);
+    }
+}
+#endif
+
 /* Carries out the triggers so far. False, with the error recorded, if none could ever arrive. */
 static bool catch_up(ts_signal *signal, const char *call)
 {
@@ -71,7 +81,7 @@ ts_signal *ts_signal_create_at(ts_site site, const ts_signal_options *options)
 
 ts_status ts_signal_wait_at(ts_site site, ts_signal *signal)
 {
-    TSI_HOOK(tsi_tag_check(signal, TSI_SIGNAL_TAG, "ts_signal_wait", site));
+    TSI_HOOK(check(signal, "ts_signal_wait", site));
     if (!signal) {
         return tsi_error_of_null(TSI_SIGNAL_TAG, "ts_signal_wait");
     }
@@ -80,7 +90,7 @@ ts_status ts_signal_wait_at(ts_site site, ts_signal *signal)
 
 ts_task *ts_signal_task(ts_signal *signal)
 {
-    TSI_HOOK(tsi_tag_check(signal, TSI_SIGNAL_TAG, "ts_signal_task", NULL));
+    TSI_HOOK(check(signal, "ts_signal_task", NULL));
     if (!signal) {
         tsi_error_of_null(TSI_SIGNAL_TAG, "ts_signal_task");
         return TSI_NO_HANDLE(TSI_TASK_TAG);
@@ -91,7 +101,7 @@ ts_task *ts_signal_task(ts_signal *signal)
 
 void ts_signal_trigger(ts_signal *signal)
 {
-    TSI_HOOK(tsi_tag_check(signal, TSI_SIGNAL_TAG, "ts_signal_trigger", NULL));
+    TSI_HOOK(check(signal, "ts_signal_trigger", NULL));
     if (signal && TSI_UNLIKELY(signal->relay)) {
         tsi_relay_request(signal->relay);
     } else if (signal) {
@@ -101,7 +111,7 @@ void ts_signal_trigger(ts_signal *signal)
 
 void ts_signal_reset(ts_signal *signal)
 {
-    TSI_HOOK(tsi_tag_check(signal, TSI_SIGNAL_TAG, "ts_signal_reset", NULL));
+    TSI_HOOK(check(signal, "ts_signal_reset", NULL));
     if (signal && catch_up(signal, "ts_signal_reset")) {
         tsi_latch_reset(&signal->latch);
     }
@@ -109,7 +119,7 @@ void ts_signal_reset(ts_signal *signal)
 
 ts_signal *ts_signal_retain(ts_signal *signal)
 {
-    TSI_HOOK(tsi_tag_check(signal, TSI_SIGNAL_TAG, "ts_signal_retain", NULL));
+    TSI_HOOK(check(signal, "ts_signal_retain", NULL));
     if (signal) {
         tsi_add(&signal->references, 1);
     }

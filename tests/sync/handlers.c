@@ -220,4 +220,17 @@ TEST_IN(NO_SCHEDULER, a_forked_child_is_told_that_no_trigger_can_arrive_and_wake
     end_handling();
 }
 
+TEST_IN(SINGLE_THREADED, a_child_that_is_forked_from_a_scheduler_may_run_the_handler_and_is_told_too)
+{
+    begin_handling();
+    const pid_t child = fork();
+    if (child == 0) {
+        _exit(raise(SIGUSR1) != 0 || ts_signal_wait(interrupted) != TS_INVALID || ts_signal_task(interrupted));
+    }
+    int status = -1;
+    EXPECT_EQ(waitpid(child, &status, 0), child);
+    EXPECT_EQ(status, 0);
+    end_handling();
+}
+
 #endif
