@@ -36,10 +36,17 @@ static void warn_about_library(const char *complaint)
     tsi_report_deliver(&warning, NULL, &standard_error);
 }
 
-static void report_unloading(void)
+static void report_unloading(bool has_scheduler, bool is_under_handler)
 {
-    warn_about_library("is being unloaded while its scheduler runs, whose threads and memory are lost\n"
-                       "  fix: call ts_scheduler_destroy first");
+    if (has_scheduler) {
+        warn_about_library("is being unloaded while its scheduler runs, whose threads and memory are lost\n"
+                           "  fix: call ts_scheduler_destroy first");
+    }
+    if (is_under_handler) {
+        warn_about_library(
+            "is being unloaded under a later handler for SIGSEGV or SIGBUS, which will crash if it passes a fault on\n"
+            "  fix: call ts_scheduler_destroy before dlclose, not from a destructor; or remove that handler first");
+    }
 }
 
 void tsi_overflow_reports_start(void)

@@ -4,6 +4,7 @@
  * displaced. A copy of ts must be out of the chain before it is unloaded, wherever it stands there. So each copy keeps
  * its link in its tsi_copy, and the one that leaves mends whichever leads to it: the system's, or another copy's. The
  * link of any other handler is out of reach. Behind such a one, the copy stays in the chain and keeps itself loaded.
+ * That is too late once dlclose has chosen to unload it, and then it can only warn.
  *
  * Links change only within tsi_each_module, and so one at a time. A fault may read one meanwhile. The function is
  * written before the flags and read after them, so it may meet the flags of the ts handler that it replaces. Those
@@ -18,6 +19,7 @@
 #include <signal.h>
 #include <stdint.h>
 #include <string.h>
+#include <unistd.h>
 
 /* Weak, since an older glibc has these in a library of their own. A program without that can unload nothing. */
 #ifdef __GLIBC__
@@ -84,7 +86,7 @@ static void set_link(tsi_chain_link *link, size_t function, size_t flags)
 }
 
 /* The handler takes on the mask of the one that it displaces, and so of the first that is not ts's. One that has stayed
- * in the chain must not enter it again, or it would come to call itself. */
+ * in the chain, or that the program has put back at its head, keeps its link, or it would come to call itself. */
 static void enter_chains(tsi_module_visitor *visitor, const tsi_module *module)
 {
     (void)visitor;
@@ -95,7 +97,9 @@ static void enter_chains(tsi_module_visitor *visitor, const tsi_module *module)
         tsi_chain_link *own = &tsi_this_copy.links[i];
         struct sigaction action;
         if (!own->is_in_chain && sigaction(numbers[i], NULL, &action) == 0) {
-            set_link(own, (uintptr_t)action.sa_handler, (unsigned)action.sa_flags);
+            if (action.sa_sigaction != on_fault) {
+                set_link(own, (uintptr_t)action.sa_handler, (unsigned)action.sa_flags);
+            }
             action.sa_sigaction = on_fault;
             action.sa_flags = SA_SIGINFO | SA_ONSTACK | (action.sa_flags & (SA_NODEFER | SA_RESTART));
             own->is_in_chain = sigaction(numbers[i], &action, NULL) == 0;
@@ -141,35 +145,6 @@ void tsi_os_catch_overflows(const tsi_overflow_handler *handler)
     tsi_each_module(&(tsi_module_visitor){enter_chains});
 }
 
-/* Naming dlopen would bring a warning to every program that is linked statically. */
-static void *hold_own_library(void)
-{
-    typedef void *(*opener)(const char *path, int mode);
-    const opener open_library = (opener)(uintptr_t)dlsym(RTLD_DEFAULT, "dlopen");
-    return open_library ? open_library(tsi_own_library_path(), RTLD_LAZY | RTLD_NOLOAD) : NULL;
-}
-
-bool tsi_os_stop_catching_overflows(void)
-{
-    static void *hold_on_library;
-    tsi_each_module(&(tsi_module_visitor){leave_chains});
-    const bool is_in_chain = tsi_this_copy.links[0].is_in_chain || tsi_this_copy.links[1].is_in_chain;
-    const bool must_stay = is_in_chain && tsi_load(&is_in_library) && HAS_LOADER;
-    if (must_stay && !hold_on_library) {
-        hold_on_library = hold_own_library();
-        return hold_on_library == NULL;
-    }
-    if (!must_stay && hold_on_library) {
-        dlclose(hold_on_library);
-        hold_on_library = NULL;
-    }
-    return true;
-}
-
-/* ---- Unloading ---- */
-
-#ifndef __APPLE__
-
 /* A destructor also runs at exit, and only its callers tell the two apart. */
 static bool is_in_dlclose(void)
 {
@@ -184,12 +159,43 @@ static bool is_in_dlclose(void)
     return false;
 }
 
+/* Naming dlopen would bring a warning to every program that is linked statically. */
+static void *hold_own_library(void)
+{
+    typedef void *(*opener)(const char *path, int mode);
+    const opener open_library = (opener)(uintptr_t)dlsym(RTLD_DEFAULT, "dlopen");
+    return open_library ? open_library(tsi_own_library_path(), RTLD_LAZY | RTLD_NOLOAD) : NULL;
+}
+
+static bool is_in_a_chain(void) { return tsi_this_copy.links[0].is_in_chain || tsi_this_copy.links[1].is_in_chain; }
+
+bool tsi_os_stop_catching_overflows(void)
+{
+    static void *hold_on_library;
+    tsi_each_module(&(tsi_module_visitor){leave_chains});
+    const bool must_stay = is_in_a_chain() && tsi_load(&is_in_library) && HAS_LOADER;
+    if (must_stay && !hold_on_library) {
+        hold_on_library = hold_own_library();
+        return hold_on_library == NULL || is_in_dlclose();
+    }
+    if (!must_stay && hold_on_library) {
+        dlclose(hold_on_library);
+        hold_on_library = NULL;
+    }
+    return true;
+}
+
+/* ---- Unloading ---- */
+
+#ifndef __APPLE__
+
 /* This priority comes after the library's other destructors, one of which may stop the scheduler. */
 __attribute__((destructor(101))) static void on_unload(void)
 {
-    if (tsi_load(&is_in_library) && tsi_load(&tsi_this_copy.scheduled_process) && is_in_dlclose()) {
+    const bool has_scheduler = tsi_load(&tsi_this_copy.scheduled_process) == (size_t)getpid();
+    if (tsi_load(&is_in_library) && (has_scheduler || is_in_a_chain()) && is_in_dlclose()) {
         tsi_each_module(&(tsi_module_visitor){leave_chains});
-        overflow_handler->report_unloading();
+        overflow_handler->report_unloading(has_scheduler, is_in_a_chain());
     }
 }
 

@@ -40,6 +40,8 @@ static void launch_with_no_scheduler(void)
 
 #include <dlfcn.h>
 #include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 static volatile sig_atomic_t handled;
 
@@ -161,6 +163,42 @@ static void unload_stops_the_scheduler(void)
     require_only_first_handler();
 }
 
+static void unload_stops_it_under_another_handler(void)
+{
+    call(0, "copy_start");
+    REQUIRE(sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = pass_on, .sa_flags = SA_SIGINFO}, &displaced) == 0);
+    call(0, "copy_stop_at_unload");
+    tsi_library_close(loaded[0]);
+}
+
+static void unload_in_forked_child(void)
+{
+    install_first_handler();
+    toggle(0);
+    const pid_t child = fork();
+    if (child == 0) {
+        REQUIRE(unload(0));
+        require_only_first_handler();
+        _exit(EXIT_SUCCESS);
+    }
+    int status = -1;
+    REQUIRE(waitpid(child, &status, 0) == child && status == 0);
+    toggle(0);
+}
+
+static void restore_handler_between_schedulers(void)
+{
+    install_first_handler();
+    toggle(0);
+    REQUIRE(sigaction(SIGSEGV, NULL, &displaced) == 0);
+    call(0, "copy_stop");
+    REQUIRE(sigaction(SIGSEGV, &displaced, NULL) == 0);
+    call(0, "copy_start");
+    require_whole_chain();
+    toggle(0);
+    require_only_first_handler();
+}
+
 static void exit_while_running(void) { call(0, "copy_start"); }
 
 #endif
@@ -173,10 +211,18 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(void);
     } cases[] = {
-        CASE(launch_in_other_copy),  CASE(launch_with_no_scheduler),
+        CASE(launch_in_other_copy),
+        CASE(launch_with_no_scheduler),
 #ifdef __GLIBC__
-        CASE(unload_in_every_order), CASE(overflow_after_unloading_another), CASE(unload_under_another_handler),
-        CASE(unload_while_running),  CASE(unload_stops_the_scheduler),       CASE(exit_while_running),
+        CASE(unload_in_every_order),
+        CASE(overflow_after_unloading_another),
+        CASE(unload_under_another_handler),
+        CASE(unload_while_running),
+        CASE(unload_stops_the_scheduler),
+        CASE(exit_while_running),
+        CASE(unload_stops_it_under_another_handler),
+        CASE(unload_in_forked_child),
+        CASE(restore_handler_between_schedulers),
 #endif
     };
     REQUIRE(argc == 2 + COPIES);
