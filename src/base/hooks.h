@@ -244,7 +244,7 @@ typedef struct tsi_polling {
     uint64_t began; /* when its latest poll did; 0: there is none, and the rest is not initialised */
     uint64_t ended;
     uint64_t lasted; /* of the present window */
-    int64_t lead;    /* how many more polls in that have followed the one before at once than have not */
+    int64_t lead;    /* by how much the idle time between its polls outweighs the work */
     bool has_yielded, has_slept, was_unguarded;
     bool is_reported;
 } tsi_polling;

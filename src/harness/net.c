@@ -153,16 +153,40 @@ static unsigned outside_events_of(const tsi_wait_record *record)
     return events;
 }
 
+static const tsi_wait_record *record_of(const ts_task *task, const tsi_wait_record *frozen)
+{
+    for (; frozen; frozen = frozen->next_frozen) {
+        for (const tsi_body *body = frozen->body; body; body = body->outer) {
+            if (body->kind == TSI_BODY_TASK && body->task == task) {
+                return frozen;
+            }
+        }
+    }
+    return NULL;
+}
+
+/* Itself, or through the one task that it waits for. The chain may be a cycle, so it is followed only so far. */
+static bool awaits_handler(const tsi_wait_record *record, const tsi_wait_record *frozen)
+{
+    enum { MOST_LINKS = 8 };
+    for (int links = 0; record && links < MOST_LINKS; links++) {
+        if (outside_events_of(record) & AWAITS_HANDLER) {
+            return true;
+        }
+        record = record->wait->task_count == 1 ? record_of(record->wait->tasks[0], frozen) : NULL;
+    }
+    return false;
+}
+
 /* A relay is not among `own_threads`, since a handler may bring it work. */
 static void survey(scene *found, const tsi_wait_record *frozen)
 {
-    for (; frozen; frozen = frozen->next_frozen) {
-        const unsigned events = outside_events_of(frozen);
-        found->events |= events;
-        if (!tsi_record_is_task(frozen)) {
+    for (const tsi_wait_record *record = frozen; record; record = record->next_frozen) {
+        found->events |= outside_events_of(record);
+        if (!tsi_record_is_task(record)) {
             found->waiting_threads++;
-            found->threads_awaiting_handlers += (events & AWAITS_HANDLER) != 0;
-            found->main_thread_waits |= frozen->thread.number == TSI_MAIN_THREAD;
+            found->threads_awaiting_handlers += awaits_handler(record, frozen);
+            found->main_thread_waits |= record->thread.number == TSI_MAIN_THREAD;
         }
     }
     const size_t known = tsi_load(&own_threads) + found->waiting_threads;
@@ -184,7 +208,7 @@ typedef enum verdict { NOTHING_TO_SAY, WARNING, FATAL } verdict;
 static verdict judge(const scene *found)
 {
     const bool is_vouched_for = tsi_load(&window_is_set) && found->has_scheduler && !found->events;
-    if (!found->has_endless_timer && (samples.was_alone || is_vouched_for)) {
+    if (!found->has_endless_timer && ((samples.was_alone && found->is_alone) || is_vouched_for)) {
         return FATAL;
     }
     const bool will_be_fatal = found->is_alone && !found->has_endless_timer;
@@ -205,8 +229,7 @@ static const char *fix_for(const scene *found)
         return "the thread that opens a gate must not wait for work that needs another opening. Keep opening it until "
                "that work has ended, or destroy the gate first";
     }
-    return "make sure that something ends each of these waits. If that is I/O or a thread of your own, put "
-           "ts_external_wait_begin and ts_external_wait_end around it";
+    return "make sure that something ends each of these waits";
 }
 
 /* No other thread could end a cycle, so that makes a warning fatal. */
@@ -223,7 +246,11 @@ static verdict describe(tsi_report *report, tsi_wait_record *frozen, const scene
         warns ? "ts: warning: " : "", (unsigned long long)(samples.quiet_for / (TSI_SECOND / 1000)),
         warns ? ". This is a deadlock unless something that ts cannot see ends a wait, so ts keeps waiting" : "");
     tsi_dump_frozen(report, frozen);
-    tsi_report_add(report, "  fix: %s%s", fix_for(found), warns ? "\n" : "");
+    tsi_report_add(report, "  fix: %s%s%s", fix_for(found),
+                   found->has_scheduler ? ". If a wait is for I/O or a thread of your own, put ts_external_wait_begin "
+                                          "and ts_external_wait_end around that"
+                                        : "",
+                   warns ? "\n" : "");
     return given;
 }
 

@@ -1,20 +1,26 @@
 /* The part of deadlock_net that watches code which keeps running, or keeps looking, and yet gets nowhere.
  *
  * A poll is a call that a spinner makes over and over: a yield, a sleep, a look at a task. A body spins if it has
- * polled for a whole window without any other wait, and did next to nothing between most of its polls. That tells it
- * from long work that yields now and then. Spinning is allowed, so it is reported only in the places where it can keep
- * out what it waits for. Even there the spin may yet end, so the report is a warning, and comes once.
+ * polled for a whole window without any other wait, and most of the time between its polls went in gaps too short
+ * for any work. That tells it from long work that polls as it goes. Spinning is allowed, so it is reported only in the
+ * places where it can keep out what it waits for. Even there the spin may yet end, so the report is a warning, and
+ * comes once.
  *
  * A record belongs to the code that it describes, so there is nothing to lock. */
 #include "harness/net.h"
+#include "parallel/loop.h"
 #include "scheduler/roles/roles.h"
 #include "scheduler/seats/seats.h"
 #include "task/body.h"
 
 #if TS_ENABLED_RULES & TS_RULE_DEADLOCK_NET
 
-/* Less time than this between two polls is next to nothing. */
-enum { IDLE_NS = 20000 };
+enum {
+    IDLE_NS = 20000,      /* Less than this is no work, beside a sleep or a job. */
+    BRIEF_NS = 250,       /* The same beside a yield or a look, */
+    BRIEF_LOOKUPS = 8,    /* with the time of this many lookups of the body added, which grows on a slow machine. */
+    HEAVIEST_NS = 500000, /* No gap weighs more, since the thread may only have lost its core. */
+};
 
 typedef struct diagnosis {
     const char *problem;
@@ -75,17 +81,19 @@ static void warn(const diagnosis *found, tsi_polling *spin)
     tsi_ambient_restore(&ambient);
 }
 
-/* Counts a poll that followed the one before within `idle_ns`, or did not. True if it ends a window of spinning. */
-static bool count_poll(tsi_polling *spin, uint64_t idle_ns)
+/* Counts a poll. The gap before it is work if it is longer than `idle_ns`, and otherwise weighs at least `least_ns`.
+ * True if it ends a window of spinning. */
+static bool count_poll(tsi_polling *spin, uint64_t now, uint64_t idle_ns, int64_t least_ns)
 {
-    const uint64_t now = tsi_os_now();
     const uint64_t window = tsi_net_window();
     if (spin->began == 0) {
         *spin = (tsi_polling){.began = now, .ended = now};
     } else if (spin->lasted >= window) {
         *spin = (tsi_polling){.began = now, .ended = spin->ended, .is_reported = spin->is_reported};
     }
-    spin->lead += now - spin->ended <= idle_ns ? 1 : -1;
+    const uint64_t gap = now - spin->ended;
+    const int64_t weight = gap < HEAVIEST_NS ? (int64_t)gap : HEAVIEST_NS;
+    spin->lead += gap > idle_ns ? -weight : weight > least_ns ? weight : least_ns;
     spin->lasted += tsi_net_gap(now - spin->began, tsi_net_tick(window));
     spin->began = spin->ended = now;
     return window != 0 && spin->lasted >= window && spin->lead > 0 && !spin->is_reported;
@@ -93,9 +101,9 @@ static bool count_poll(tsi_polling *spin, uint64_t idle_ns)
 
 static bool is_draining(void) { return tsi_load(&tsi_the_pool.draining) && tsi_scheduler_is_running(); }
 
-static bool is_in_chunk(const tsi_body *body)
+static bool may_hold_up_items(const tsi_body *body)
 {
-    while (body && body->kind != TSI_BODY_CHUNK) {
+    while (body && !(body->kind == TSI_BODY_CHUNK && (body->has_several_items || tsi_loop_has_work(body->activity)))) {
         body = tsi_body_enclosing(body);
     }
     return body != NULL;
@@ -120,7 +128,7 @@ static const diagnosis *diagnose(const tsi_thread *thread, const tsi_body *body)
     if (!body->spin.has_yielded && keeps_work_out(thread)) {
         return &without_yielding;
     }
-    if (is_in_chunk(body)) {
+    if (may_hold_up_items(body)) {
         return &in_chunk;
     }
     return thread->is_pumping && thread->fiber && !body->spin.has_slept ? &in_pump : NULL;
@@ -136,9 +144,14 @@ TSI_NOINLINE void tsi_on_poll_begun(tsi_poll_kind kind)
     if (kind == TSI_POLL_FOR_END && !(thread->fiber && is_draining())) {
         return;
     }
+    const uint64_t entered = tsi_os_now();
     tsi_body *body = tsi_body_current(thread);
-    const bool spins = count_poll(&body->spin, kind == TSI_POLL_FOR_END ? UINT64_MAX : IDLE_NS);
-    body->spin.lead += kind == TSI_POLL_FOR_END; /* It outweighs a slow poll of another kind in the same loop. */
+    const uint64_t now = tsi_os_now();
+    const uint64_t brief = BRIEF_NS + BRIEF_LOOKUPS * (now - entered);
+    /* A poll for the end outweighs a slow one of another kind in the same loop. */
+    const bool spins = kind == TSI_POLL_FOR_END ? count_poll(&body->spin, now, UINT64_MAX, 2 * (int64_t)HEAVIEST_NS)
+                       : kind == TSI_POLL_SLEEP ? count_poll(&body->spin, now, IDLE_NS, IDLE_NS)
+                                                : count_poll(&body->spin, now, brief < IDLE_NS ? brief : IDLE_NS, 0);
     body->spin.has_yielded |= kind == TSI_POLL_YIELD || kind == TSI_POLL_SLEEP;
     body->spin.was_unguarded |= !tsi_body_is_guarded(body);
     body->spin.has_slept |= kind == TSI_POLL_SLEEP;
@@ -170,14 +183,14 @@ TSI_NOINLINE void tsi_on_pump_begun(void)
 
 TSI_NOINLINE void tsi_on_pump_goes_on(unsigned jobs)
 {
-    if (count_poll(&own_pump, (uint64_t)jobs * IDLE_NS)) {
+    if (count_poll(&own_pump, tsi_os_now(), (uint64_t)jobs * IDLE_NS, 0)) {
         warn(&endless_pump, &own_pump);
     }
 }
 
 void tsi_on_index_awaited(tsi_polling *spin)
 {
-    if (count_poll(spin, UINT64_MAX)) {
+    if (count_poll(spin, tsi_os_now(), UINT64_MAX, 0)) {
         warn(&no_index, spin);
     }
 }

@@ -132,7 +132,7 @@ static bool run_block(const runner *me, const stage *now, size_t block)
         ts_fail(TS_CANCELLED);
     } else {
         tsi_seat_vacate(tsi_thread_self(), me->body->priority);
-        TSI_NET_HOOK(me->body->spin.began = 0);
+        TSI_NET_HOOK(me->body->spin.began = 0; me->body->has_several_items = true);
         call_block(me->sweep, now, block, me->slot);
         tsi_body_finish(me->body);
         tsi_seat_return(tsi_thread_self(), me->body->priority);

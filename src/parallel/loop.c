@@ -100,6 +100,8 @@ static bool is_stopped(const loop *self)
 
 static bool has_work(const loop *self) { return tsi_cursor_has_more(&self->cursor, self->steps) && !is_stopped(self); }
 
+bool tsi_loop_has_work(struct tsi_activity *activity) { return has_work(TSI_CONTAINER(activity, loop, activity)); }
+
 static bool claim(loop *self, const claimant *runner, chunk *next)
 {
     if (self->balance == TS_BALANCE_GUIDED) {
@@ -144,7 +146,7 @@ static inline void call_chunk(const loop *self, const chunk *next, tsi_body *bod
     if (TSI_UNLIKELY(self->vacates)) {
         tsi_seat_vacate(tsi_thread_self(), tsi_body_priority(body));
     }
-    TSI_NET_HOOK(body->spin.began = 0);
+    TSI_NET_HOOK(body->spin.began = 0; body->has_several_items = next->items.end - next->items.begin > 1);
     self->fn(next->items.begin, next->items.end, next->slot, self->task.arg);
     tsi_body_finish(body);
     if (TSI_UNLIKELY(self->vacates)) {

@@ -1,4 +1,4 @@
-/* What the patterns and ts_parallel_invoke need of loops. */
+/* What the patterns, ts_parallel_invoke and the harness need of loops. */
 #ifndef TSI_PARALLEL_LOOP_H
 #define TSI_PARALLEL_LOOP_H
 
@@ -9,5 +9,9 @@
 /* ts_parallel_for for chunks of that kind. The items of a pattern are blocks, each of which may be long. */
 ts_status tsi_parallel_for_kind(ts_site site, size_t count, ts_range_fn fn, void *arg,
                                 const ts_parallel_options *options, tsi_chunk_kind kind);
+
+/* Whether the loop with that activity has a chunk that is yet to start. */
+struct tsi_activity;
+bool tsi_loop_has_work(struct tsi_activity *activity);
 
 #endif

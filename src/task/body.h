@@ -83,6 +83,7 @@ typedef struct tsi_body {
     tsi_body_kind kind;
     TSI_WATCH_FIELD(uint64_t relaxed) /* its open scopes: see harness/rules.c */
     TSI_WATCH_FIELD(tsi_polling spin)
+    TSI_WATCH_FIELD(bool has_several_items) /* only set in a chunk */
     TSI_HARNESS_FIELD(tsi_audit_mark audit)
     TSI_HARNESS_FIELD(tsi_passes passes)
     TSI_HARNESS_FIELD(tsi_identity outer_identity) /* for these three, see harness/escapes.c */

@@ -143,6 +143,14 @@ DUAL_TEST_IN(SERIAL, a_chunk_that_yields_for_a_sibling_is_reported) { loop_that_
 
 TEST_IN(SERIAL, a_chunk_that_sleeps_for_a_sibling_is_reported) { loop_that_needs_its_second_item(&start); }
 
+TEST_IN(SERIAL, a_chunk_that_sleeps_for_a_later_item_of_its_own_is_reported)
+{
+    watch();
+    EXPECT_OK(ts_parallel_for(2, poll_for_sibling, &start, &(ts_parallel_options){.grain = 2}));
+    expect_reports(1);
+    EXPECT_SAYS("within one chunk");
+}
+
 /* ---- Polls that do not yield ---- */
 
 static void poll_without_yielding(const ts_task_options *options, bool pumps)
@@ -333,6 +341,61 @@ TEST_IN(SINGLE_THREADED, a_long_chunk_that_yields_and_many_that_yield_once_are_n
     EXPECT_STATUS(ts_parallel_for(PTRDIFF_MAX, yield_once, token, &options), TS_CANCELLED);
     expect_reports(0);
     ts_token_release(token);
+}
+
+/* A few microseconds, or more where everything is slow. */
+static void work_on_an_item(void)
+{
+    const uint64_t end = ts_now() + 5000;
+    for (int steps_taken = 0; ts_now() < end || steps_taken < 150;) {
+        steps_taken++;
+    }
+}
+
+static void yield_after_each_item(void *arg)
+{
+    (void)arg;
+    for (const uint64_t end = ts_now() + 3 * WINDOW; ts_now() < end; ts_yield()) {
+        work_on_an_item();
+    }
+}
+
+TEST(work_that_yields_after_each_small_item_is_not_reported)
+{
+    watch();
+    ts_task *task = ts_launch(yield_after_each_item, NULL, &on_main);
+    ts_pump();
+    EXPECT_OK(ts_join(task));
+    expect_reports(0);
+}
+
+TASK_TEST_IN(SINGLE_THREADED, work_that_polls_several_times_between_its_steps_is_not_reported)
+{
+    watch();
+    ts_task *task = ts_launch(idle_task, NULL, NULL);
+    while (ts_now() - start < 3 * WINDOW) {
+        for (int i = 0; i < 4; i++) {
+            EXPECT_STATUS(ts_poll(task), TS_PENDING);
+        }
+        work_a_little();
+    }
+    EXPECT_OK(ts_join(task));
+    expect_reports(0);
+}
+
+static void sleep_in_last_item(size_t begin, size_t end, unsigned slot, void *arg)
+{
+    (void)end, (void)slot, (void)arg;
+    for (const uint64_t until = ts_now() + 3 * WINDOW; begin == 1 && ts_now() < until;) {
+        EXPECT_OK(ts_sleep(TS_MILLISECONDS(1), NULL));
+    }
+}
+
+TEST_IN(SINGLE_THREADED, a_chunk_that_polls_once_every_item_has_started_is_not_reported)
+{
+    watch();
+    EXPECT_OK(ts_parallel_for(2, sleep_in_last_item, NULL, &(ts_parallel_options){.balance = TS_BALANCE_SINGLE}));
+    expect_reports(0);
 }
 
 static void yield_each_frame(void *gate)

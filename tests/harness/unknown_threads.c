@@ -136,6 +136,8 @@ static void trigger_late(void *signal)
 
 static void join_a_waiter(void *signal) { EXPECT_OK(ts_join(ts_launch(wait_task, signal, NULL))); }
 
+static void join_a_joiner(void *signal) { EXPECT_OK(ts_join(ts_launch(join_a_waiter, signal, NULL))); }
+
 static void join_its_task(void *signal) { EXPECT_OK(ts_join(ts_signal_task(signal))); }
 
 static void wait_for_handler(ts_task_fn wait, ts_task_fn trigger, unsigned expected_warnings)
@@ -155,11 +157,20 @@ TEST_IN(SERIAL, a_thread_may_wait_for_a_signal_handler_for_as_long_as_it_likes)
 {
     wait_for_handler(wait_task, trigger_late, 0);
     wait_for_handler(join_its_task, trigger_late, 0);
+    wait_for_handler(join_a_waiter, trigger_late, 0);
+    wait_for_handler(join_a_joiner, trigger_late, 0);
 }
 
-TEST_IN(SERIAL, a_task_that_waits_for_a_signal_handler_leaves_the_net_a_warning)
+TEST_IN(SERIAL, an_unrelated_task_that_waits_for_a_signal_handler_leaves_the_net_a_warning)
 {
-    wait_for_handler(join_a_waiter, trigger_after_warning, 1);
+    ts_signal *signal = ts_signal_create(&(ts_signal_options){.name = "Ctrl-C", .async_signal_safe = true});
+    ts_task *task = ts_launch(wait_task, signal, NULL);
+    ts_set_deadlock_window(WINDOW);
+    wait_for_unknown_thread(trigger_after_warning);
+    expect_warnings(1, "awaits signal \"Ctrl-C\"");
+    ts_signal_trigger(signal);
+    EXPECT_OK(ts_join(task));
+    ts_signal_release(signal);
 }
 
 /* ---- Gates ---- */
@@ -182,6 +193,7 @@ TEST_IN(SERIAL, a_main_thread_that_waits_for_work_behind_a_gate_is_warned)
     EXPECT_OK(ts_join(ts_launch(pass_gate, gate, NULL)));
     thread_join(&thread);
     expect_warnings(1, "the thread that opens a gate");
+    EXPECT(strstr(text, "ts_external_wait_begin"));
     ts_gate_destroy(gate);
 }
 
