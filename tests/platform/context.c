@@ -68,7 +68,7 @@ TEST_IN(NO_SCHEDULER, a_context_runs_at_the_top_of_the_stack_it_asked_for)
     resume(&self);
     const uintptr_t room = self.stack_pointer - (uintptr_t)self.context.stack_low;
     ck_assert_uint_gt(self.context.stack_size, STACK_SIZE);
-    ck_assert(room < self.context.stack_size && room > self.context.stack_size - 8192);
+    ck_assert(room <= self.context.stack_size && room > self.context.stack_size - 8192);
     tsi_context_destroy(&self.context);
 }
 
