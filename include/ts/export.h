@@ -185,4 +185,28 @@ __attribute__((used, retain)) static void (*const ts_flavour_references_[])(void
 #pragma GCC diagnostic pop
 #endif
 
+/* C++ code tells ts of its runtime as it is loaded, so that each body can have exceptions of its own. `runtime` is a
+ * function of that runtime, or NULL, and `caller` one of the code's own. */
+TS_BEGIN_DECLS
+TS_API void ts_announce_cxx_(void (*runtime)(void), void (*caller)(void));
+#if defined(__cplusplus) && defined(__ELF__)
+static void ts_cxx_runtime_() __attribute__((weakref("__cxa_get_globals")));
+__attribute__((visibility("hidden"))) inline bool ts_module_has_announced_()
+{
+    static bool has;
+    const bool had = has;
+    has = true;
+    return had;
+}
+__attribute__((constructor(101))) static void ts_cxx_is_loaded_()
+{
+    if (!ts_module_has_announced_()) {
+        ts_announce_cxx_(ts_cxx_runtime_, ts_cxx_is_loaded_);
+    }
+}
+#elif defined(__cplusplus) && defined(__MINGW32__)
+__attribute__((constructor(101))) static void ts_cxx_is_loaded_() { ts_announce_cxx_(nullptr, ts_cxx_is_loaded_); }
+#endif
+TS_END_DECLS
+
 #endif

@@ -1,12 +1,16 @@
 /* The symbols that export.h asks the linker for, and the mismatch that shows only at run time. */
 #include "platform/flavour.h"
 
+#include "platform/exceptions.h"
+
 #include <stddef.h>
 #include <ts/export.h>
 
 void TS_FLAVOUR_SYMBOL_(void) {}
 
 void TS_RULES_SYMBOL_(void) {}
+
+void ts_announce_cxx_(void (*runtime)(void), void (*caller)(void)) { tsi_os_announce_cxx(runtime, caller); }
 
 #ifdef TS_SANITIZER_SYMBOL_
 void TS_SANITIZER_SYMBOL_(void) {}

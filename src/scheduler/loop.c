@@ -205,11 +205,12 @@ static void run_jobs(tsi_thread *thread, tsi_job *job)
     }
     TSI_HOOK(tsi_on_thread_serves());
     thread->errno_address = tsi_errno_address();
-    tsi_exceptions *exceptions = tsi_os_exceptions();
-    thread->exceptions = exceptions ? exceptions : &thread->no_exceptions;
-    const tsi_exceptions own = tsi_exceptions_take(thread);
+    tsi_exceptions *exceptions = thread->exceptions = tsi_os_exceptions();
+    const tsi_exceptions own = exceptions ? tsi_exceptions_take(exceptions) : (tsi_exceptions){0};
     switch_to(thread, fiber_for(thread, job));
-    *thread->exceptions = own;
+    if (exceptions) {
+        *exceptions = own;
+    }
     tsi_stack_release_thread(&thread->own_stack);
 }
 

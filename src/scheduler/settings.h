@@ -79,26 +79,38 @@ static inline int *tsi_errno_on(const tsi_thread *thread)
     return TSI_ERRNO_IS_THE_THREADS ? thread->errno_address : tsi_errno_address();
 }
 
-static inline tsi_exceptions tsi_exceptions_take(const tsi_thread *thread)
+/* For a caller on a fiber of that thread, once there is a C++ runtime. A plug-in may have brought that since the thread
+ * began to run fibers. */
+static inline tsi_exceptions *tsi_exceptions_on(tsi_thread *thread)
 {
-    const tsi_exceptions taken = *thread->exceptions;
-    *thread->exceptions = (tsi_exceptions){0};
+    if (TSI_UNLIKELY(!thread->exceptions)) {
+        thread->exceptions = tsi_os_exceptions();
+    }
+    return thread->exceptions;
+}
+
+static inline tsi_exceptions tsi_exceptions_take(tsi_exceptions *from)
+{
+    const tsi_exceptions taken = *from;
+    *from = (tsi_exceptions){0};
     return taken;
 }
 
 /* For a caller on a fiber of that thread, around a stretch in which other bodies run there or on top of it. The
  * caller takes its C++ exceptions away, so each of those starts with none. The thread may differ between the two. */
-static inline void tsi_ambient_save_on(const tsi_thread *thread, tsi_ambient *saved)
+static inline void tsi_ambient_save_on(tsi_thread *thread, tsi_ambient *saved)
 {
     saved->error_number = *tsi_errno_on(thread);
     tsi_float_mode_get(&saved->float_mode);
-    saved->exceptions = tsi_exceptions_take(thread);
+    saved->exceptions = tsi_has_cxx_runtime() ? tsi_exceptions_take(tsi_exceptions_on(thread)) : (tsi_exceptions){0};
 }
 
-static inline void tsi_ambient_restore_on(const tsi_thread *thread, const tsi_ambient *saved)
+static inline void tsi_ambient_restore_on(tsi_thread *thread, const tsi_ambient *saved)
 {
     tsi_float_mode_restore(&saved->float_mode);
-    *thread->exceptions = saved->exceptions;
+    if (tsi_has_cxx_runtime()) {
+        *tsi_exceptions_on(thread) = saved->exceptions;
+    }
     *tsi_errno_on(thread) = saved->error_number;
 }
 

@@ -82,7 +82,7 @@ struct tsi_thread {
     tsi_seat *seat;             /* the one that it holds */
     tsi_cache *cache;           /* that seat's */
     int *errno_address;         /* see tsi_errno_on */
-    tsi_exceptions *exceptions; /* the C++ runtime's, or else `no_exceptions`; set while it runs fibers */
+    tsi_exceptions *exceptions; /* see tsi_exceptions_on */
     const tsi_role *role;       /* NULL outside ts */
     tsi_remote *remote;
     tsi_owner last_owner; /* that it has made */
@@ -123,7 +123,6 @@ struct tsi_thread {
     tsi_waiter *deferred; /* Like `leaving`, but acted on only after the job that its fiber waits for. */
     tsi_job *handed;      /* To run next, without asking the role. */
 
-    tsi_exceptions no_exceptions;
     tsi_stack own_stack;
     tsi_remote own_remote; /* an outside thread's */
 };

@@ -11,7 +11,7 @@ export CMAKE_GENERATOR=Ninja
 
 cases="headers macros moved_prefix right_version wrong_version subdirectory fetch_content pkg_config stack_probes
 plain_cc inside_shared_object shared_library side_by_side configurations mixed_flavours sanitized_program
-sanitized_library cpack_archive notices cxx_calls cxx_exceptions tracy no_back_end no_apt"
+sanitized_library cpack_archive notices cxx_calls cxx_exceptions cxx_plug_in tracy no_back_end no_apt"
 
 fail() {
     echo "$*" >&2
@@ -374,6 +374,26 @@ test_cxx_exceptions() {
         join_outside_any_task migrate_inside_catch; do
         prints private app/exceptions "$experiment"
     done
+}
+
+test_cxx_plug_in() {
+    library shared
+    set -- -Wall -Wextra -Wpedantic -Werror -I"$root/include" "$work/ts-shared/libts-checked.so" \
+        -Wl,-rpath,"$work/ts-shared"
+    cc "$here/plug_in/host.c" "$@" -pthread -ldl -o host
+    if ldd host | grep -F 'c++'; then
+        fail "the C host has a C++ runtime"
+    fi
+    set -- -shared -fPIC -fno-gnu-unique "$@"
+    c++ "$here/plug_in/plug_in.cpp" "$@" -o shared.so
+    c++ "$here/plug_in/plug_in.cpp" "$@" -static-libstdc++ -Wl,--exclude-libs,ALL -DHAS_OWN_RUNTIME -o own.so
+    cc "$here/plug_in/bare.cpp" "$@" -o bare.so
+    prints private ./host ./shared.so ./shared.so
+    prints private ./host ./bare.so ./own.so ./shared.so ./own.so
+
+    cc "$here/plug_in/runtime.c" "$@" -o runtime.so
+    cc "$here/plug_in/bare.cpp" -Wl,--no-as-needed ./runtime.so "$@" -o brief.so
+    prints private ./host ./brief.so
 }
 
 # Against a stand-in for Tracy's package: with the call that the sample needs, with its form of 0.10, and with none.
