@@ -221,6 +221,32 @@ static void build_local_tangle(job *self) { build_tangle(self, 100); }
 
 static void build_global_tangle(job *self) { build_tangle(self, SIZE_MAX); }
 
+/* Each node follows three of the layer before, and conflicts with an ancestor up to eight layers back. */
+static void build_wide_layers(job *self)
+{
+    enum { LAYERS = 20, PARENTS = 3, LAYERS_BACK = 8 };
+    const size_t width = self->size / LAYERS + 1;
+    size_t *parent = bench_allocate(self->size, sizeof *parent);
+    uint64_t random = 1;
+    self->graphs[0] = REQUIRE(ts_graph_create(NULL));
+    for (size_t i = 0; i < self->size; i++) {
+        const size_t layer = i - i % width;
+        parent[i] = layer == 0 ? i : layer - width + bench_random(&random) % width;
+        size_t ancestor = i;
+        for (int back = 0; back < LAYERS_BACK; back++) {
+            ancestor = parent[ancestor];
+        }
+        const ts_use uses[] = {self->uses[i], TS_READ(self->uses[ancestor].object)};
+        self->nodes[i] = REQUIRE(ts_graph_add(self->graphs[0], uses, layer == 0 ? 1 : 2, count_body, self, NULL));
+        for (int edge = 0; layer > 0 && edge < PARENTS; edge++) {
+            const size_t from = edge == 0 ? parent[i] : layer - width + bench_random(&random) % width;
+            REQUIRE_OK(ts_graph_node_after(self->nodes[i], self->nodes[from]));
+        }
+    }
+    free(parent);
+    self->count = self->size;
+}
+
 static void count_pair(const ts_implicit_order *pair, void *arg)
 {
     (void)pair;
@@ -267,6 +293,7 @@ static const growth_case cases[] = {
     {.name = "order_chain", .timed = list_implicit, .prepare = build_chain},
     {.name = "order_barrier", .timed = list_implicit, .prepare = build_barrier},
     {.name = "order_two_chains", .timed = list_implicit, .prepare = build_two_chains},
+    {.name = "order_wide", .timed = list_implicit, .prepare = build_wide_layers},
     {.name = "order_local", .timed = refuse_implicit, .prepare = build_local_tangle},
     {.name = "order_global", .timed = refuse_implicit, .prepare = build_global_tangle},
 };

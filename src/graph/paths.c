@@ -4,13 +4,17 @@
  * yes for every path through one of them, so they are then removed from the graph. A question whose source or target
  * has been removed without a yes has the answer no. The answers are right whichever nodes the rounds take.
  *
- * Every other round takes the next sources of open questions, so the search ends. The rounds between cut the graph into
- * pieces, since a round costs only as much as it reaches. They take the busiest nodes first, and then one end of each
- * edge that spans the middle of the compiled order, its quarters, and so on.
+ * Every other round cuts the graph into pieces, since a round costs only as much as it reaches. These take the busiest
+ * nodes first, and then one end of each edge that spans the middle of the compiled order, its quarters, and so on.
+ * Where few nodes make such a cut, as in chains, stages and pipelines, that takes n log n time.
  *
- * Where few nodes make such a cut, as in chains, stages and pipelines, that takes n log n time. No method is known that
- * does as well on every graph. The worst case is one whose edges join nodes at random, with up to n / 32 rounds that
- * each reach much of it. */
+ * A wide graph has no small cut, but its paths are short. A *probe* answers one question by searching from both ends
+ * until they meet or pass each other, at a cost that does not depend on the width. After each cut, the next sources of
+ * open questions are probed, and those that take too many steps make up the other round. The probes get steps in
+ * proportion to those that the rounds took, so neither method spends much on a graph that suits the other.
+ *
+ * No method is known that is linear on every graph. The worst case has no small cuts and questions whose ends both
+ * reach far. It takes up to n / 32 rounds that each reach much of the graph. */
 #include "graph/paths.h"
 
 #include "base/hash.h"
@@ -18,7 +22,7 @@
 
 #include <string.h>
 
-enum { ROUND = 64, BUSY = 64, POSITION_BITS = 32 };
+enum { ROUND = 64, BUSY = 64, PROBE_STEPS_PER_ROUND_STEP = 2, POSITION_BITS = 32 };
 
 /* A list for each node. That of node n is items[first[n]] up to items[first[n + 1]]. */
 typedef struct lists {
@@ -26,10 +30,10 @@ typedef struct lists {
     uint32_t *items;
 } lists;
 
-/* The explicit edges in one direction, and what the present round has reached along them. */
+/* The explicit edges in one direction, and what the present round or probe has reached along them. */
 typedef struct direction {
     lists neighbours;
-    uint64_t *marks; /* by position: a bit for each node of the round that reaches it */
+    uint64_t *marks; /* by position: a bit for each node of the round that reaches it; 1 in a probe */
     tsi_position *reached;
     size_t reached_count;
 } direction;
@@ -47,11 +51,13 @@ typedef struct search {
     direction backward;
     lists questions;     /* by source, as indices of the plan's edges */
     uint32_t *unvisited; /* by position, during a spread: its edges from reached nodes that are yet to be followed */
+    uint32_t *depths;    /* by position: the edges of the longest explicit path to it */
     bool *removed;
     cut_node *cuts; /* in the order in which the rounds take them */
     size_t cut_count;
     tsi_position round[ROUND];
     size_t round_size;
+    uint64_t round_steps; /* the nodes and edges that rounds have visited since the last probes */
 } search;
 
 /* ---- Setting up ---- */
@@ -73,6 +79,7 @@ static size_t lay_out(search *self, char *memory, size_t explicit_count, size_t 
     self->forward.reached = carve(memory, &used, nodes * sizeof(tsi_position));
     self->backward.reached = carve(memory, &used, nodes * sizeof(tsi_position));
     self->unvisited = carve(memory, &used, nodes * sizeof(uint32_t));
+    self->depths = carve(memory, &used, nodes * sizeof(uint32_t));
     self->cuts = carve(memory, &used, nodes * sizeof(cut_node));
     for (size_t i = 0; i < sizeof all / sizeof all[0]; i++) {
         const size_t items = all[i] == &self->questions ? question_count : explicit_count;
@@ -113,6 +120,15 @@ static void fill_lists(const search *self)
         self->questions.first[node + 1] += self->questions.first[node];
     }
     for_each_item(self, store_item);
+}
+
+static void measure_depths(const search *self)
+{
+    for (const tsi_edge *edge = self->plan->edges; edge < self->plan->edges + self->plan->edge_count; edge++) {
+        if (!edge->object && self->depths[edge->to] <= self->depths[edge->from]) {
+            self->depths[edge->to] = self->depths[edge->from] + 1;
+        }
+    }
 }
 
 /* ---- Choosing the cuts ---- */
@@ -193,7 +209,7 @@ static void count_edges(const search *self, const direction *way)
 }
 
 /* A node passes its marks on once it has all of them. */
-static void spread(const search *self, direction *way)
+static void spread(search *self, direction *way)
 {
     count_edges(self, way);
     size_t count = 0;
@@ -205,6 +221,7 @@ static void spread(const search *self, direction *way)
     }
     for (size_t i = 0; i < count; i++) {
         const uint64_t marks = way->marks[way->reached[i]];
+        self->round_steps += 1 + length_of(&way->neighbours, way->reached[i]);
         const uint32_t *first = &way->neighbours.first[way->reached[i]];
         for (uint32_t item = first[0], end = first[1]; item < end; item++) {
             const tsi_position next = way->neighbours.items[item];
@@ -245,15 +262,108 @@ static void play_round(search *self)
     }
 }
 
-static bool has_open_question(const search *self, size_t source)
+/* ---- A probe ---- */
+
+/* One end of a probe. Its *front* is the nodes that it has reached and not yet left. A path that has not been found
+ * leads from one front to the other, so a node that is past all of the other front is not on it. */
+typedef struct probe_end {
+    direction *way;
+    uint32_t flip;           /* XOR with it makes positions and depths grow along `way`: no bits, or all. */
+    size_t front;            /* where the front starts in `way->reached` */
+    uint32_t least_position; /* of the front, flipped */
+    uint32_t least_depth;    /* likewise */
+} probe_end;
+
+typedef enum answer { ANSWER_UNKNOWN, ANSWER_NO, ANSWER_YES } answer;
+
+static size_t front_size(const probe_end *end) { return end->way->reached_count - end->front; }
+
+static probe_end start_at(const search *self, tsi_position node, direction *way, uint32_t flip)
+{
+    way->marks[node] = 1;
+    way->reached[0] = node;
+    way->reached_count = 1;
+    return (probe_end){way, flip, 0, node ^ flip, self->depths[node] ^ flip};
+}
+
+/* Moves a front on by one edge, and takes a step from `steps_left` for each edge that it follows. */
+static answer advance(const search *self, probe_end *end, const probe_end *other, int64_t *steps_left)
+{
+    direction *way = end->way;
+    probe_end moved = {way, end->flip, way->reached_count, UINT32_MAX, UINT32_MAX};
+    for (size_t i = end->front; i < moved.front; i++) {
+        *steps_left -= 1 + (int64_t)length_of(&way->neighbours, way->reached[i]);
+        if (*steps_left < 0) {
+            return ANSWER_UNKNOWN;
+        }
+        const uint32_t *first = &way->neighbours.first[way->reached[i]];
+        for (uint32_t item = first[0], last = first[1]; item < last; item++) {
+            const tsi_position next = way->neighbours.items[item];
+            if (other->way->marks[next]) {
+                return ANSWER_YES;
+            }
+            const uint32_t position = next ^ moved.flip;
+            const uint32_t depth = self->depths[next] ^ moved.flip;
+            if (position < ~other->least_position && depth < ~other->least_depth && !way->marks[next] &&
+                !self->removed[next]) {
+                way->marks[next] = 1;
+                way->reached[way->reached_count++] = next;
+                moved.least_position = position < moved.least_position ? position : moved.least_position;
+                moved.least_depth = depth < moved.least_depth ? depth : moved.least_depth;
+            }
+        }
+    }
+    *end = moved;
+    return front_size(end) == 0 ? ANSWER_NO : ANSWER_UNKNOWN;
+}
+
+static answer probe(search *self, const tsi_edge *question, int64_t *steps_left)
+{
+    probe_end ends[] = {start_at(self, question->from, &self->forward, 0),
+                        start_at(self, question->to, &self->backward, UINT32_MAX)};
+    answer found = ANSWER_UNKNOWN;
+    while (found == ANSWER_UNKNOWN && *steps_left >= 0) {
+        const size_t smaller = front_size(&ends[1]) <= front_size(&ends[0]);
+        found = advance(self, &ends[smaller], &ends[1 - smaller], steps_left);
+    }
+    clear_marks(&self->forward);
+    clear_marks(&self->backward);
+    return found;
+}
+
+/* ---- Taking turns ---- */
+
+/* Probes the open questions of a source. False if the steps ran out. */
+static bool probe_source(search *self, tsi_position source, int64_t *steps_left)
 {
     for (uint32_t item = self->questions.first[source]; item < self->questions.first[source + 1]; item++) {
         const uint32_t edge = self->questions.items[item];
         if (!self->backed[edge] && !self->removed[self->plan->edges[edge].to]) {
-            return true;
+            const answer found = probe(self, &self->plan->edges[edge], steps_left);
+            if (found == ANSWER_UNKNOWN) {
+                return false;
+            }
+            self->backed[edge] = found == ANSWER_YES;
         }
     }
-    return false;
+    return true;
+}
+
+/* Probes from `source` on, and puts the sources that take too many steps in the round. Returns the next source. */
+static tsi_position probe_sources(search *self, tsi_position source)
+{
+    const int64_t steps_each = (int64_t)(self->round_steps * PROBE_STEPS_PER_ROUND_STEP / ROUND) + 1;
+    self->round_steps = 0;
+    for (int64_t spent = 0; source < self->node_count && spent < steps_each * ROUND; source++) {
+        int64_t steps_left = steps_each;
+        if (self->removed[source] || probe_source(self, source, &steps_left)) {
+            spent += steps_each - steps_left;
+        } else {
+            spent += steps_each; /* So at most ROUND sources get here. */
+            self->round[self->round_size++] = source;
+        }
+    }
+    return source;
 }
 
 static void play_rounds(search *self)
@@ -266,11 +376,7 @@ static void play_rounds(search *self)
             }
         }
         play_round(self);
-        for (; source < self->node_count && self->round_size < ROUND; source++) {
-            if (!self->removed[source] && has_open_question(self, source)) {
-                self->round[self->round_size++] = source;
-            }
-        }
+        source = probe_sources(self, source);
         play_round(self);
     }
 }
@@ -295,6 +401,7 @@ bool tsi_paths_mark_backed(const tsi_plan *plan, size_t node_count, bool *backed
     }
     lay_out(&self, memset(memory, 0, size), explicit_count, question_count);
     fill_lists(&self);
+    measure_depths(&self);
     choose_cuts(&self);
     play_rounds(&self);
     tsi_free(tsi_thread_self()->cache, memory);

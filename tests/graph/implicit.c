@@ -34,11 +34,13 @@ TEST_IN(NO_SCHEDULER, a_conflict_with_no_explicit_path_is_reported_or_refused)
 
 enum { NODES = 1500, MOST_OBJECTS = 500 };
 
-/* Every node writes one object, so its one derived edge comes from that object's last writer. */
+/* No node is the target of more than one derived edge. */
 static struct {
     ts_graph_node *nodes[NODES];
     uint64_t ancestors[NODES][NODES / 64 + 1];
     const ts_graph_node *unbacked_source[NODES];
+    unsigned backed;
+    unsigned unbacked;
 } model;
 
 static void model_add_edge(unsigned from, unsigned to)
@@ -48,6 +50,16 @@ static void model_add_edge(unsigned from, unsigned to)
         model.ancestors[to][word] |= model.ancestors[from][word];
     }
     model.ancestors[to][from / 64] |= UINT64_C(1) << from % 64;
+}
+
+static void model_add_conflict(unsigned from, unsigned to)
+{
+    if (model.ancestors[to][from / 64] >> from % 64 & 1) {
+        model.backed++;
+    } else {
+        model.unbacked_source[to] = model.nodes[from];
+        model.unbacked++;
+    }
 }
 
 static void cross_off(const ts_implicit_order *pair, void *arg)
@@ -62,6 +74,15 @@ static void cross_off(const ts_implicit_order *pair, void *arg)
     counter_add(arg, 1);
 }
 
+static void expect_pairs_of_model(ts_graph *graph)
+{
+    counter reported = {0};
+    EXPECT_OK(ts_graph_compile(graph,
+                               &(ts_compile_options){.on_implicit_order = cross_off, .implicit_order_arg = &reported}));
+    EXPECT(model.unbacked > 5 && model.backed > 5);
+    EXPECT_EQ(counter_get(&reported), model.unbacked);
+}
+
 /* Each node follows two of the `reach` before it. If `hub_every` is not 0, one of the two is the latest hub. */
 static void expect_pairs_of_plain_search(unsigned object_count, unsigned reach, unsigned hub_every)
 {
@@ -74,8 +95,6 @@ static void expect_pairs_of_plain_search(unsigned object_count, unsigned reach, 
     }
     ts_graph *graph = ts_graph_create(NULL);
     uint64_t random = reach;
-    unsigned expected = 0;
-    unsigned backed = 0;
     for (unsigned to = 0; to < NODES; to++) {
         const unsigned object = random_below(&random, object_count);
         model.nodes[to] = ts_graph_add(graph, TS_USES(TS_WRITE(objects[object])), idle_body, NULL, NULL);
@@ -83,20 +102,12 @@ static void expect_pairs_of_plain_search(unsigned object_count, unsigned reach, 
             const unsigned near = to - 1 - random_below(&random, to < reach ? to : reach);
             model_add_edge(hub_every && edge ? (to - 1) / hub_every * hub_every : near, to);
         }
-        const unsigned from = last_writer[object];
-        if (from < NODES && model.ancestors[to][from / 64] >> from % 64 & 1) {
-            backed++;
-        } else if (from < NODES) {
-            model.unbacked_source[to] = model.nodes[from];
-            expected++;
+        if (last_writer[object] < NODES) {
+            model_add_conflict(last_writer[object], to);
         }
         last_writer[object] = to;
     }
-    counter reported = {0};
-    EXPECT_OK(ts_graph_compile(graph,
-                               &(ts_compile_options){.on_implicit_order = cross_off, .implicit_order_arg = &reported}));
-    EXPECT(expected > 5 && backed > 5);
-    EXPECT_EQ(counter_get(&reported), expected);
+    expect_pairs_of_model(graph);
     ts_graph_destroy(graph);
     for (size_t i = 0; i < object_count; i++) {
         ts_guarded_destroy(objects[i]);
@@ -110,6 +121,68 @@ TEST_IN(NO_SCHEDULER, the_pairs_are_those_that_a_plain_search_finds)
         expect_pairs_of_plain_search(7, reaches[i], 0);
         expect_pairs_of_plain_search(MOST_OBJECTS, reaches[i], 0);
         expect_pairs_of_plain_search(MOST_OBJECTS, reaches[i], 100);
+    }
+}
+
+typedef enum shape { CHAINS, LADDERS, GRID, TREE, LAYERS, FORK_JOINS, SHAPE_COUNT } shape;
+
+/* The nodes stand in rows of `width`. */
+static void add_edges_of_shape(shape kind, unsigned width, unsigned to, uint64_t *random)
+{
+    const unsigned column = to % width;
+    const unsigned row = to - column;
+    if (row > 0 && (kind == CHAINS || kind == LADDERS || kind == GRID)) {
+        model_add_edge(to - width, to);
+    }
+    if ((kind == LADDERS && column % 2 == 1) || (kind == GRID && column > 0)) {
+        model_add_edge(to - 1, to);
+    }
+    for (int parents = kind == LAYERS ? 3 : kind == TREE; row > 0 && parents > 0; parents--) {
+        model_add_edge(row - width + random_below(random, width), to);
+    }
+    if (kind == FORK_JOINS && column > 0) {
+        model_add_edge(row, to);
+    }
+    for (unsigned back = 1; kind == FORK_JOINS && column == 0 && row > 0 && back < width; back++) {
+        model_add_edge(to - back, to);
+    }
+}
+
+/* Each node reads what one of the `reach` before it wrote: by turns in its own column, within a row of it, or anywhere.
+ */
+static void expect_pairs_of_shape(shape kind, unsigned width, unsigned reach)
+{
+    static ts_guarded *objects[NODES];
+    memset(&model, 0, sizeof model);
+    ts_graph *graph = ts_graph_create(NULL);
+    uint64_t random = reach;
+    for (unsigned to = 0; to < NODES; to++) {
+        objects[to] = int_create(NULL, 0);
+        const unsigned distance = 1 + random_below(&random, to % 3 == 1 ? width : reach);
+        const unsigned back = to % 3 == 0 ? (distance + width - 1) / width * width : distance;
+        const bool reads = back <= to;
+        const ts_use uses[] = {TS_WRITE(objects[to]), TS_READ(objects[reads ? to - back : to])};
+        model.nodes[to] = ts_graph_add(graph, uses, reads ? 2 : 1, idle_body, NULL, NULL);
+        add_edges_of_shape(kind, width, to, &random);
+        if (reads) {
+            model_add_conflict(to - back, to);
+        }
+    }
+    expect_pairs_of_model(graph);
+    ts_graph_destroy(graph);
+    for (size_t i = 0; i < NODES; i++) {
+        ts_guarded_destroy(objects[i]);
+    }
+}
+
+TEST_IN(NO_SCHEDULER, regular_shapes_have_the_pairs_that_a_plain_search_finds)
+{
+    static const unsigned widths[] = {4, 40, 150};
+    for (int kind = 0; kind < SHAPE_COUNT; kind++) {
+        for (size_t i = 0; i < COUNT_OF(widths); i++) {
+            expect_pairs_of_shape((shape)kind, widths[i], 5 * widths[i]);
+            expect_pairs_of_shape((shape)kind, widths[i], NODES / 2);
+        }
     }
 }
 
