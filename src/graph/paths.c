@@ -399,7 +399,8 @@ bool tsi_paths_mark_backed(const tsi_plan *plan, size_t node_count, bool *backed
     if (!memory) {
         return false;
     }
-    lay_out(&self, memset(memory, 0, size), explicit_count, question_count);
+    memset(memory, 0, size);
+    lay_out(&self, memory, explicit_count, question_count);
     fill_lists(&self);
     measure_depths(&self);
     choose_cuts(&self);
