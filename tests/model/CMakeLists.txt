@@ -9,7 +9,7 @@ if(NOT CMAKE_C_COMPILER_ID STREQUAL "Clang" OR NOT CMAKE_SYSTEM_NAME STREQUAL "L
     message(FATAL_ERROR "The models need Clang on Linux, and TS_SAFETY_CHECKS=OFF")
 endif()
 
-# This folder comes first, so that its platform/atomic.h and sanitizer/ hide the real ones.
+# This folder comes first, so that its platform/ and sanitizer/ hide the real ones.
 include_directories(. "${PROJECT_SOURCE_DIR}/src" "${PROJECT_SOURCE_DIR}/include")
 add_compile_definitions(TS_SAFETY_CHECKS=0)
 add_compile_options(-g)

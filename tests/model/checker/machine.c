@@ -210,7 +210,6 @@ void *__emutls_get_address(emulated_local *local)
 
 /* The checker's threads all run on one real thread, whose C++ state they would share. */
 tsi_exceptions *tsi_os_exceptions(void) { return NULL; }
-tsi_runtime_word tsi_cxx_runtime;
 
 int *model_errno(void) { return &machine.threads[model_thread_index()].error_number; }
 
