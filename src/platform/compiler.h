@@ -81,7 +81,8 @@ static inline size_t tsi_lowest_bit(size_t bits) { return (size_t)__builtin_ctzl
 #define TSI_ASAN 0
 #endif
 
-#if defined(__SANITIZE_THREAD__) || TSI_HAS_FEATURE(thread_sanitizer)
+/* Audited code only borrows its flag. */
+#if (defined(__SANITIZE_THREAD__) || TSI_HAS_FEATURE(thread_sanitizer)) && !defined(TS_AUDIT)
 #define TSI_TSAN 1
 #else
 #define TSI_TSAN 0

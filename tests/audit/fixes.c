@@ -73,7 +73,12 @@ CASE(an_access, "fix: add TS_WRITE of the object to the uses of access \"hud\"")
     run_access("hud", USES(TS_READ(other), TS_WRITE(score)), write_body);
 }
 
-BODY(update_body) { seen = (*kept)++; }
+/* Without a call between the two, Clang would check only the write. */
+BODY(update_body)
+{
+    read_task(NULL);
+    *kept = seen + ts_cancelled();
+}
 
 CASE(an_update, "undeclared read", "if it goes on to change the object: the same, with TS_WRITE")
 {
