@@ -4,6 +4,7 @@
   <elf-symbol name="ts_access_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_accumulator_create_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_accumulator_destroy" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_announce_cxx_" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_audit_write_unused" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_await_all_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_await_any_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
@@ -41,6 +42,7 @@
   <elf-symbol name="ts_external_wait_begin" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_external_wait_end" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_fail" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_fail_with" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_gate_create_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_gate_destroy" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_gate_next_async" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
@@ -192,7 +194,7 @@
     <var-decl name="name" type-id="80f4b756" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="64">
-    <var-decl name="slots" type-id="f0981eec" visibility="default" />
+    <var-decl name="" type-id="ac5ab598" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="128">
     <var-decl name="identity" type-id="eaa32e2f" visibility="default" />
@@ -702,7 +704,10 @@
     <var-decl name="name" type-id="80f4b756" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="64">
-    <var-decl name="reserved" type-id="2095f7e3" visibility="default" />
+    <var-decl name="async_signal_safe" type-id="c894953d" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="128">
+    <var-decl name="reserved" type-id="20a74104" visibility="default" />
    </data-member>
   </class-decl>
   <class-decl name="ts_sleep_options" size-in-bits="576" is-struct="yes" visibility="default" id="33779515">
@@ -1236,6 +1241,11 @@
    <parameter type-id="ac60b361" />
    <return type-id="48b5725f" />
   </function-decl>
+  <function-decl name="ts_announce_cxx_" mangled-name="ts_announce_cxx_" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_announce_cxx_">
+   <parameter type-id="953b12f8" />
+   <parameter type-id="953b12f8" />
+   <return type-id="48b5725f" />
+  </function-decl>
   <function-decl name="ts_audit_write_unused" mangled-name="ts_audit_write_unused" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_audit_write_unused">
    <parameter type-id="22a05ad8" />
    <parameter type-id="822cd80b" />
@@ -1411,6 +1421,12 @@
   </function-decl>
   <function-decl name="ts_fail" mangled-name="ts_fail" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_fail">
    <parameter type-id="33eaf8e4" />
+   <return type-id="48b5725f" />
+  </function-decl>
+  <function-decl name="ts_fail_with" mangled-name="ts_fail_with" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_fail_with">
+   <parameter type-id="33eaf8e4" />
+   <parameter type-id="80f4b756" />
+   <parameter is-variadic="yes" />
    <return type-id="48b5725f" />
   </function-decl>
   <function-decl name="ts_gate_create_at" mangled-name="ts_gate_create_at" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_gate_create_at">
@@ -2134,6 +2150,9 @@
    <parameter type-id="eaa32e2f" />
    <return type-id="48b5725f" />
   </function-type>
+  <function-type size-in-bits="64" id="ee076206">
+   <return type-id="48b5725f" />
+  </function-type>
   <function-type size-in-bits="64" id="fad9d5cb">
    <parameter type-id="e110343f" />
    <parameter type-id="eaa32e2f" />
@@ -2206,6 +2225,7 @@
   <pointer-type-def type-id="8fa47a58" size-in-bits="64" id="91ecc176" />
   <pointer-type-def type-id="b00eea35" size-in-bits="64" id="928c5740" />
   <pointer-type-def type-id="50391f36" size-in-bits="64" id="942cc3e0" />
+  <pointer-type-def type-id="ee076206" size-in-bits="64" id="953b12f8" />
   <pointer-type-def type-id="01474bb3" size-in-bits="64" id="9c3c01db" />
   <pointer-type-def type-id="55a5f783" size-in-bits="64" id="9ce567c7" />
   <pointer-type-def type-id="b9930aae" size-in-bits="64" id="a6798dcc" />
@@ -2414,5 +2434,13 @@
   <typedef-decl name="uint32_t" type-id="62f1140c" id="8f92235e" />
   <typedef-decl name="uint64_t" type-id="8910171f" id="9c313c2d" />
   <typedef-decl name="uintptr_t" type-id="f0981eeb" id="e475ab95" />
+  <union-decl name="__anonymous_union__" size-in-bits="32" is-anonymous="yes" visibility="default" id="ac5ab598">
+   <data-member access="public">
+    <var-decl name="slots" type-id="f0981eec" visibility="default" />
+   </data-member>
+   <data-member access="public">
+    <var-decl name="slot_count" type-id="f0981eec" visibility="default" />
+   </data-member>
+  </union-decl>
  </abi-instr>
 </abi-corpus>
