@@ -18,7 +18,7 @@ static void unload(plug_in *self) { memset(self->text, '?', sizeof self->text - 
 static void expect_in_file(FILE *file, const char *phrase)
 {
     static char text[1 << 14];
-    rewind(file);
+    EXPECT_EQ(fseek(file, 0, SEEK_SET), 0);
     text[fread(text, 1, sizeof text - 1, file)] = '\0';
     ck_assert_msg(strstr(text, phrase), "\"%s\" is not in: %s", phrase, text);
 }

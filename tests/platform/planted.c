@@ -42,13 +42,17 @@ static void meet(tsi_atomic flags[RACERS], size_t self)
 static void race_after_a_wait(void *arg)
 {
     static tsi_atomic arrived[RACERS];
-    static tsi_atomic finished[RACERS];
+    static tsi_atomic finished[RACERS][RACERS];
     static volatile size_t shared;
     const size_t self = *(const size_t *)arg;
     suspend();
     meet(arrived, self);
-    shared += self;
-    meet(finished, self);
+    for (size_t turn = 0; turn < RACERS; turn++) { /* ThreadSanitizer can miss two accesses at the very same moment */
+        if (turn == self) {
+            shared += self;
+        }
+        meet(finished[turn], self);
+    }
 }
 
 /* The racers spin for each other, so they must not resume on the same thread. */

@@ -2,12 +2,12 @@
  * that worker began to run bodies before there was a C++ runtime. */
 #include <dlfcn.h>
 #include <sched.h>
-#include <stdatomic.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <ts/ts.h>
 
-static atomic_bool has_started;
+static _Atomic bool has_started;
 static _Atomic(const ts_task_fn *) entry;
 
 static void require(bool holds, const char *otherwise)
