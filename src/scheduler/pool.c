@@ -171,6 +171,8 @@ static void dismantle(void)
     tsi_workers_stop();
     for (unsigned i = 0; i < config->workers; i++) {
         tsi_cache_flush(&pool->seats[i].cache);
+        /* The net takes an equal sum for no progress, so the next scheduler's must not start lower. */
+        TSI_WATCH_HOOK(tsi_add(&pool->unseated_jobs_started, tsi_load(&pool->seats[i].jobs_started)));
     }
     tsi_stack_pool_close();
     tsi_free(NULL, pool->seats);

@@ -130,6 +130,29 @@ TEST_IN(TWO_WORKERS, a_task_that_is_queued_for_a_blocked_worker_is_reported_once
     scene_end(1);
 }
 
+/* The net tells progress by a sum of counts. If a new scheduler's started again from 0, one of these steps down would
+ * make up for the waits in between. */
+TEST_IN(TWO_WORKERS, a_stall_is_reported_although_the_last_scheduler_had_one_after_as_many_jobs)
+{
+    static const unsigned jobs[] = {21, 21, 20, 18, 15, 11, 6, 0};
+    const ts_task_options on_worker = {.affinity = TS_AFFINITY_WORKER, .worker = 1};
+    const ts_scheduler_config config = test_config();
+    for (size_t i = 0; i < COUNT_OF(jobs); i++) {
+        test_restart(&config);
+        scene_begin();
+        for (unsigned job = 0; job < jobs[i]; job++) {
+            EXPECT_OK(ts_detach(ts_launch(idle_task, NULL, &on_worker)));
+        }
+        EXPECT_OK(ts_detach(ts_launch(block, NULL, &on_worker)));
+        counter_wait(&scene.blocked, 1);
+        ts_task *queued = ts_launch(idle_task, NULL, &on_worker);
+        expect_one_report();
+        counter_add(&scene.released, 1);
+        EXPECT_OK(ts_join(queued));
+        scene_end(1);
+    }
+}
+
 static void lock_and_wait(void *arg)
 {
     (void)arg;
