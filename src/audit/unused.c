@@ -45,9 +45,7 @@ static const tsi_grants *declared_by(const tsi_body *body)
 
 void tsi_node_touch(const tsi_body *body, const ts_guarded *object, ts_mode mode)
 {
-    while (body->lender) {
-        body = body->lender;
-    }
+    body = tsi_body_outermost(body);
     const tsi_link *link = body->kind == TSI_BODY_NODE ? tsi_engine->grants_find(declared_by(body), object) : NULL;
     if (!link) {
         return;

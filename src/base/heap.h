@@ -76,4 +76,9 @@ static inline void tsi_free(tsi_cache *cache, void *memory)
 
 static inline size_t tsi_align_up(size_t size, size_t alignment) { return (size + alignment - 1) & ~(alignment - 1); }
 
+static inline char *tsi_align_pointer(char *pointer, size_t alignment)
+{
+    return pointer + (tsi_align_up((size_t)pointer, alignment) - (size_t)pointer);
+}
+
 #endif

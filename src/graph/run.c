@@ -259,10 +259,7 @@ ts_task *ts_graph_run_async_at(ts_site site, ts_graph *graph, const ts_run_optio
 
 void *ts_run_arg(void)
 {
-    const tsi_body *body = tsi_body_current(tsi_thread_self());
-    while (body->lender) {
-        body = body->lender;
-    }
+    const tsi_body *body = tsi_body_outermost(tsi_body_current(tsi_thread_self()));
     return body->kind == TSI_BODY_NODE
                ? TSI_CONTAINER((uintptr_t)body->node_result, ts_graph_node, result)->graph->run_arg
                : NULL;

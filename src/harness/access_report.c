@@ -22,14 +22,6 @@ static tsi_label own_label(const tsi_body *body)
     return tsi_label_of(tsi_body_kind_name(body->kind), body->name, body->site);
 }
 
-static const tsi_body *outermost(const tsi_body *body)
-{
-    while (body->lender) {
-        body = body->lender;
-    }
-    return body;
-}
-
 /* The frame of the body's uses, which its guards lie on top of. NULL if it has none. */
 static const tsi_grants *frame_of_uses(const tsi_body *body)
 {
@@ -100,7 +92,7 @@ static void advise_taking(tsi_report *report, const fault *self, const tsi_body 
 
 static void advise_getting_grant(tsi_report *report, const fault *self, tsi_standing standing)
 {
-    const tsi_body *body = standing == TSI_HELD_BY_STARTER ? outermost(self->body) : self->body;
+    const tsi_body *body = standing == TSI_HELD_BY_STARTER ? tsi_body_outermost(self->body) : self->body;
     while (passes_on(body)) {
         body = body->lender;
     }
@@ -172,7 +164,7 @@ static bool is_in_command(const tsi_body *body)
 /* No node of another graph may declare it. */
 static bool is_foreign_result(const fault *self)
 {
-    const tsi_body *node = outermost(self->body);
+    const tsi_body *node = tsi_body_outermost(self->body);
     return self->object->producer && node->kind == TSI_BODY_NODE &&
            TSI_CONTAINER((uintptr_t)node->node_result, ts_graph_node, result)->graph != self->object->producer->graph;
 }

@@ -49,8 +49,7 @@ void *tsi_replay_payload(size_t size, size_t alignment, ts_destroy_fn destroy)
         tsi_error_record(TS_NO_MEMORY, "no memory for what a replayed command stages");
         return NULL;
     }
-    dropped *payload =
-        (dropped *)(void *)(block + (tsi_align_up((size_t)block + sizeof(dropped), alignment) - (size_t)block));
+    dropped *payload = (dropped *)(void *)tsi_align_pointer(block + sizeof(dropped), alignment);
     payload[-1] = (dropped){.block = block, .destroy = destroy};
     return payload;
 }

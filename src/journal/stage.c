@@ -216,11 +216,6 @@ static ts_status check(const ts_recorder *recorder, ts_command_fn fn, const ts_s
 
 static tsi_lane **lane_word(void *payload) { return (tsi_lane **)payload - 1; }
 
-static char *align_pointer(char *pointer, size_t alignment)
-{
-    return pointer + (tsi_align_up((size_t)pointer, alignment) - (size_t)pointer);
-}
-
 static void *begin(ts_recorder *recorder, ts_command_fn fn, size_t size, const ts_stage_options *options, bool may_wait)
 {
     static const ts_stage_options defaults;
@@ -251,7 +246,7 @@ static void *begin(ts_recorder *recorder, ts_command_fn fn, size_t size, const t
             return NULL;
         }
     }
-    void *payload = align_pointer(annex ? annex->data + TSI_MAX_ALIGN : lane->cursor + LONG_HEAD, alignment);
+    void *payload = tsi_align_pointer(annex ? annex->data + TSI_MAX_ALIGN : lane->cursor + LONG_HEAD, alignment);
     if (annex) {
         annex->end = (char *)payload + tsi_align_up(size, TSI_MAX_ALIGN);
     }

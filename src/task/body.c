@@ -36,10 +36,7 @@ const char *tsi_body_kind_name(tsi_body_kind kind)
 tsi_label tsi_body_label(const tsi_body *body)
 {
     tsi_label label = tsi_label_of(tsi_body_kind_name(body->kind), body->name, body->site);
-    const tsi_body *caller = body;
-    while (caller->lender) {
-        caller = caller->lender;
-    }
+    const tsi_body *caller = tsi_body_outermost(body);
     if (caller != body && caller->kind != TSI_BODY_THREAD) {
         tsi_text_append(label.text, sizeof label.text, " in %s",
                         tsi_label_of(tsi_body_kind_name(caller->kind), caller->name, caller->site).text);

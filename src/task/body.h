@@ -97,6 +97,15 @@ static inline const tsi_body *tsi_body_enclosing(const tsi_body *body)
     return body->outer ? body->outer : body->lender;
 }
 
+/* The last of the body's chain of lenders, or the body itself if it has none. */
+static inline const tsi_body *tsi_body_outermost(const tsi_body *body)
+{
+    while (body->lender) {
+        body = body->lender;
+    }
+    return body;
+}
+
 /* What is kept for each fiber, and for each thread's own stack. */
 typedef struct tsi_locals {
     tsi_body *body;          /* the innermost that runs here */
