@@ -121,6 +121,8 @@ TEST_IN(ALL_MODES | NO_SCHEDULER, a_handler_wakes_the_very_thread_that_it_interr
 static void use_the_signal_while_interrupted(void *arg)
 {
     (void)arg;
+    /* GCC 12's ThreadSanitizer makes a stack's record of signals on first use, and loses one that arrives meanwhile. */
+    EXPECT_EQ(raise(0), 0);
     target self = {.thread = pthread_self()};
     outside_thread sender;
     thread_start(&sender, interrupt_each_round, &self);
