@@ -2,13 +2,21 @@
  *
  * The busy work is made of items that each take at least ITEM_US. Once the probe is ready, each thread may begin as
  * many as fit in the promised wait. Its next item then keeps the thread until the probe has started, which can happen
- * only if the pool has given way already. So a slow machine or a preempted thread cannot fail a test. */
+ * only if the pool has given way already. So a slow machine or a preempted thread cannot fail a test.
+ *
+ * A thread that has lent its seat has nothing left to give, however long the OS keeps the borrower waiting. So its
+ * items do not count, and only slow down. */
 #include "support/patience.h"
 #include "support/test.h"
 
 #include <ts/patterns.h>
 
 enum { ITEM_US = 20, ITEMS = 6400, ITEMS_BEFORE_PROBE = 50, MOST_WORKERS = 2 };
+
+#ifndef TS_SHARED /* which hides the library's own functions */
+
+#include "scheduler/scheduler.h"
+
 enum { HIGHER_US = 300, SAME_US = 2000, LOWER_US = 20000 };
 
 typedef enum origin { FROM_OUTSIDE, FROM_BUSY_BODY, FROM_LONG_BODY, RESUMED } origin;
@@ -126,11 +134,18 @@ static bool has_spent_all(const trial *self, unsigned count, unsigned begun)
            (only_slows(self) && begun > ITEMS_BEFORE_PROBE + self->workers * allowance(self));
 }
 
-static void stall(trial *self, unsigned items)
+static void slow_down(trial *self, unsigned items)
 {
     enum { SLOW_ITEM_US = 500 };
+    counter_reaches_within(&self->is_over, 1, TS_MICROSECONDS(items * SLOW_ITEM_US));
+}
+
+static bool has_lent_its_seat(void) { return tsi_thread_self()->is_lending; }
+
+static void stall(trial *self, unsigned items)
+{
     if (only_slows(self)) {
-        counter_reaches_within(&self->is_over, 1, TS_MICROSECONDS(items * SLOW_ITEM_US));
+        slow_down(self, items);
     } else {
         await_or_fail(self, &self->is_over, 1);
     }
@@ -151,7 +166,10 @@ static bool run_items(trial *self, unsigned count)
             make_probe_ready(self);
         }
         await_or_fail(self, &self->probe_is_ready, 1);
-        if (has_spent_all(self, count, begun) || (launches && self->origin == FROM_LONG_BODY)) {
+        const bool is_long_body = launches && self->origin == FROM_LONG_BODY;
+        if (!is_long_body && has_lent_its_seat()) {
+            slow_down(self, count);
+        } else if (is_long_body || has_spent_all(self, count, begun)) {
             stall(self, count);
         }
     }
@@ -459,6 +477,8 @@ TEST_IN(TWO_WORKERS, a_busy_worker_takes_a_task_from_behind_its_makers_long_body
 {
     expect_start(FROM_LONG_BODY, TS_PRIORITY_NORMAL, TS_PRIORITY_NORMAL);
 }
+
+#endif
 
 /* ---- Polling ---- */
 
