@@ -44,6 +44,7 @@ typedef struct ts_graph_node_options {
     size_t result_size;        /* the body writes ts_result(result_size), zeroed each time: see ts_graph_node_result */
     ts_destroy_fn result_destroy; /* on what the body left, before it runs again and when the node goes */
     bool may_migrate;             /* as for a task */
+    int phase;                    /* a node of a lower phase counts as declared earlier; may be negative */
     void *reserved[7];
 } ts_graph_node_options;
 

@@ -3,12 +3,12 @@
 #ifndef TSI_PROBES_H
 #define TSI_PROBES_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <ts/status.h>
 
 struct ts_graph;
-struct ts_graph_node;
 struct ts_trace;
 struct tsi_locals;
 struct tsi_wait;
@@ -26,21 +26,22 @@ typedef struct tsi_span {
     unsigned pauses;
 } tsi_span;
 
-/* A graph's `probed` is set for a run that has a trace, or is nested in a span. */
+/* What a run keeps if it has a trace, or is nested in a span. Only the trace looks inside. */
 typedef struct tsi_probed_run {
     struct ts_trace *trace;
     const tsi_span *parent;
     double width;
 } tsi_probed_run;
 
-/* Once the graph is claimed, if it has a trace or a parent. Sets `probed`, unless memory is short. */
-void tsi_probe_run_begin(struct ts_graph *graph, const tsi_span *parent);
+/* One graph's runs begin in order and end in order, and no two of these calls for it are made at once. The first is for
+ * a run whose graph has a trace, or that has a parent. If it returns false, the run calls none of the others. */
+bool tsi_probe_run_begin(tsi_probed_run *run, struct ts_graph *graph, const tsi_span *parent);
+void tsi_probe_run_end(const tsi_probed_run *run, ts_status status);
 
-/* These need `probed`. The first clears it, and comes before the graph stops running. */
-void tsi_probe_run_end(struct ts_graph *graph, ts_status status);
-void tsi_probe_node_queued(const struct ts_graph_node *node);   /* before its turn queues */
-void tsi_probe_node_admitted(const struct ts_graph_node *node); /* before it is submitted again */
-void tsi_probe_node_begin(tsi_span *span, struct tsi_locals *locals, const struct ts_graph_node *node);
+/* `node` is a place in the compiled order. */
+void tsi_probe_node_queued(const tsi_probed_run *run, size_t node);   /* before its turn queues */
+void tsi_probe_node_admitted(const tsi_probed_run *run, size_t node); /* before it is submitted again */
+void tsi_probe_node_begin(tsi_span *span, struct tsi_locals *locals, const tsi_probed_run *run, size_t node);
 
 /* A runner of a loop that `parent` waits for, and that could use `width` workers. */
 void tsi_probe_runner_begin(tsi_span *span, struct tsi_locals *locals, const tsi_span *parent, size_t width);

@@ -307,6 +307,7 @@ static ts_status make_plan(ts_graph *graph, const ts_compile_options *options)
         tsi_free(tsi_thread_self()->cache, (void *)memory);
         return status;
     }
+    plan.runs_in_flight = 1;
     graph->plan = plan;
     graph->compiled = true;
     TSI_HOOK(tsi_on_graph_compiled(graph));

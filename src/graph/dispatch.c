@@ -86,7 +86,7 @@ static TSI_NOINLINE void call_with_extras(ts_graph_node *node, tsi_body *body, t
     }
     tsi_span span;
     if (graph->probed) {
-        tsi_probe_node_begin(&span, locals, node);
+        tsi_probe_node_begin(&span, locals, graph->probed, node->position);
     }
     const uint64_t start = graph->weights ? tsi_os_now() : 0;
     node->fn(node->values, node->arg);
@@ -174,7 +174,7 @@ static void submit_again(tsi_turn *turn)
     ts_graph_node *node = TSI_CONTAINER(turn, ts_graph_node, turn);
     tsi_add32(&node->graph->run->activity.waiting, 0U - 1);
     if (node->graph->probed) {
-        tsi_probe_node_admitted(node);
+        tsi_probe_node_admitted(node->graph->probed, node->position);
     }
     const ts_priority priority = tsi_more_urgent(priority_of(node), tsi_turn_priority(turn));
     tsi_placement_submit(node->placement, &node->admitted, priority, tsi_thread_self());
@@ -208,7 +208,7 @@ static TSI_NOINLINE void queue_turn(ts_graph_node *node, tsi_thread *thread)
     tsi_add32(&graph->run->activity.waiting, 1);
     tsi_priority_word_raise(&node->turn.priority, priority_of(node));
     if (graph->probed) {
-        tsi_probe_node_queued(node);
+        tsi_probe_node_queued(graph->probed, node->position);
     }
     tsi_turn_queue(&node->turn, tsi_turn_level(&node->turn, graph->starter_grants, true), graph->token, submit_again);
 }
@@ -270,7 +270,8 @@ static void end_run(ts_graph *graph, tsi_thread *thread)
         tsi_text_append(run->culprit, sizeof run->culprit, "the run of %s", tsi_graph_label(graph).text);
     }
     if (TSI_UNLIKELY(graph->probed)) {
-        tsi_probe_run_end(graph, tsi_failure_status(failure));
+        tsi_probe_run_end(graph->probed, tsi_failure_status(failure));
+        graph->probed = NULL;
     }
     tsi_task_lock(&run->task); /* see raise_queued_nodes */
     tsi_store_release(&graph->running, false);

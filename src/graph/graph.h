@@ -79,7 +79,9 @@ struct ts_graph_node {
     };
     tsi_storage result;
     ts_guarded *result_object;
-    size_t declared; /* while it is being ordered: its place among the graph's nodes, or shuffle's random number */
+    size_t declared;   /* while it is being ordered: its place among the graph's nodes, or shuffle's random number */
+    size_t link_count; /* at `turn.links`: the turn's, and then those that only give it edges */
+    int phase;
     ts_priority declared_priority;
     bool has_released_turn; /* Set by the body of one that `moves_turn`, and cleared when that has returned. */
     TSI_HARNESS_FIELD(size_t audited_runs)
@@ -110,6 +112,9 @@ typedef struct tsi_plan {
     size_t sink_count;
     tsi_edge *edges; /* Sorted by `to`. */
     size_t edge_count;
+    tsi_edge *carried; /* The derived edges from one run to the next, if runs overlap. Sorted by `to`. */
+    size_t carried_count;
+    unsigned runs_in_flight; /* at least 1 */
     size_t main_node_count;
     bool has_predicates;
     bool has_background;
@@ -184,6 +189,10 @@ void tsi_graph_outdate(ts_graph *graph);
 
 /* Keeps the error that was just recorded for ts_graph_compile, and returns its status. */
 TSI_COLD ts_status tsi_graph_remember_error(ts_graph *graph);
+
+/* edges.c. The first records its error, but does not keep it for ts_graph_compile. */
+ts_status tsi_edge_add(ts_graph_node *from, ts_graph_node *to, const char *call);
+void tsi_node_remove_edges(ts_graph_node *node);
 
 /* nodes.c. The graph is idle, and no other node reads this one's result. */
 void tsi_node_remove(ts_graph_node *node);

@@ -1,4 +1,4 @@
-/* Adding and removing nodes and explicit edges. */
+/* Adding and removing nodes. */
 #include "base/editing.h"
 #include "base/options.h"
 #include "base/site.h"
@@ -6,64 +6,6 @@
 
 #include <limits.h>
 #include <string.h>
-
-/* ---- Explicit edges ---- */
-
-static ts_status try_add_edge(ts_graph_node *from, ts_graph_node *to, const char *call)
-{
-    if (!from || !to) {
-        return TSI_ERROR(TS_INVALID, "%s: a node is NULL", call);
-    }
-    if (from->graph != to->graph) {
-        return TSI_ERROR(TS_INVALID, "%s: %s is in %s, but %s is in %s", call, tsi_node_label(from).text,
-                         tsi_graph_label(from->graph).text, tsi_node_label(to).text, tsi_graph_label(to->graph).text);
-    }
-    const ts_status status = tsi_graph_check_idle(from->graph, call);
-    if (status != TS_OK) {
-        return status;
-    }
-    tsi_explicit_edge *edge = tsi_block_allocate(tsi_thread_self()->cache, sizeof *edge);
-    if (!edge) {
-        return TSI_ERROR(TS_NO_MEMORY, "%s: no memory for an edge to %s", call, tsi_node_label(to).text);
-    }
-    TSI_HOOK(tsi_edit_begin(&from->graph->editing, "graph", from->graph->name, from->graph->site));
-    tsi_graph_outdate(from->graph);
-    *edge = (tsi_explicit_edge){.from = from, .to = to};
-    tsi_list_append(&from->outgoing, &edge->among_outgoing);
-    tsi_list_append(&to->incoming, &edge->among_incoming);
-    from->graph->explicit_edge_count++;
-    TSI_HOOK(tsi_edit_end(&from->graph->editing));
-    return TS_OK;
-}
-
-static ts_status add_edge(ts_graph_node *from, ts_graph_node *to, const char *call)
-{
-    TSI_HOOK(tsi_tag_check(from, TSI_NODE_TAG, call, NULL));
-    TSI_HOOK(tsi_tag_check(to, TSI_NODE_TAG, call, NULL));
-    if (try_add_edge(from, to, call) == TS_OK) {
-        return TS_OK;
-    }
-    tsi_graph_remember_error(from ? from->graph : NULL);
-    return tsi_graph_remember_error(to ? to->graph : NULL);
-}
-
-ts_status ts_graph_node_after(ts_graph_node *node, ts_graph_node *predecessor)
-{
-    return add_edge(predecessor, node, "ts_graph_node_after");
-}
-
-ts_status ts_graph_node_before(ts_graph_node *node, ts_graph_node *successor)
-{
-    return add_edge(node, successor, "ts_graph_node_before");
-}
-
-static void remove_edge(tsi_explicit_edge *edge)
-{
-    tsi_list_remove(&edge->from->outgoing, &edge->among_outgoing);
-    tsi_list_remove(&edge->to->incoming, &edge->among_incoming);
-    edge->from->graph->explicit_edge_count--;
-    tsi_free(tsi_thread_self()->cache, edge);
-}
 
 /* ---- Results ---- */
 
@@ -104,7 +46,7 @@ static bool follow_producers(ts_graph_node *node)
 {
     for (const ts_use *use = node->uses; use < node->uses + node->use_count; use++) {
         if (use->object->producer) {
-            if (try_add_edge(use->object->producer, node, "ts_graph_add") != TS_OK) {
+            if (tsi_edge_add(use->object->producer, node, "ts_graph_add") != TS_OK) {
                 return false;
             }
             TSI_CONTAINER(node->incoming.last, tsi_explicit_edge, among_incoming)->carries_result = true;
@@ -187,6 +129,7 @@ static ts_graph_node *create_node(ts_site site, const ts_use *uses, size_t count
             (uint8_t)tsi_mobility_of(options->pinned || options->affinity == TS_AFFINITY_WORKER, options->may_migrate),
         .run_inline = options->run_inline,
         .enabled = options->enabled,
+        .phase = options->phase,
     };
     tsi_placement_parse(options->affinity, options->worker, options->stack_size, &node->placement);
     for (size_t i = 0; i < count; i++) {
@@ -201,6 +144,7 @@ static ts_graph_node *create_node(ts_site site, const ts_use *uses, size_t count
         own_uses[count] = TS_WRITE(node->result_object);
     }
     tsi_turn_init(&node->turn, own_uses, all_uses, links);
+    node->link_count = node->turn.link_count;
     node->written = &node->job;
     if (!node->values_move) {
         tsi_values_of(uses, count, node->values);
@@ -251,12 +195,7 @@ void tsi_node_remove(ts_graph_node *node)
     ts_graph *graph = node->graph;
     TSI_HOOK(tsi_edit_begin(&graph->editing, "graph", graph->name, graph->site));
     tsi_graph_outdate(graph);
-    while (node->outgoing.first) {
-        remove_edge(TSI_CONTAINER(node->outgoing.first, tsi_explicit_edge, among_outgoing));
-    }
-    while (node->incoming.first) {
-        remove_edge(TSI_CONTAINER(node->incoming.first, tsi_explicit_edge, among_incoming));
-    }
+    tsi_node_remove_edges(node);
     tsi_list_remove(&graph->nodes, &node->in_graph);
     graph->node_count--;
     graph->link_count -= node->turn.link_count;

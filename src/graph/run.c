@@ -225,8 +225,8 @@ static tsi_run *create(const char *call, ts_site site, ts_graph *graph, const ts
     consider_leasing(&graph->plan);
     TSI_RANK_HOOK(if (size.lent > 0) { tsi_on_holder_runs(starter, graph, call, site); });
     const tsi_span *parent = nested ? tsi_locals_of(tsi_thread_self())->span : NULL;
-    if (TSI_UNLIKELY(graph->trace || parent)) {
-        tsi_probe_run_begin(graph, parent);
+    if (TSI_UNLIKELY(graph->trace || parent) && tsi_probe_run_begin(&graph->probed_run, graph, parent)) {
+        graph->probed = &graph->probed_run;
     }
     TSI_AUDIT(run_borrows(starter, &run->loan));
     return run;

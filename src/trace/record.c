@@ -100,23 +100,22 @@ static bool begin_frame(struct ts_trace *trace, const ts_graph *graph)
     return true;
 }
 
-void tsi_probe_run_begin(ts_graph *graph, const tsi_span *parent)
+bool tsi_probe_run_begin(tsi_probed_run *run, ts_graph *graph, const tsi_span *parent)
 {
     const double width = parent ? width_of(graph) : 1;
     struct ts_trace *trace = graph->trace && begin_frame(graph->trace, graph) ? graph->trace : NULL;
-    graph->probed_run = (tsi_probed_run){trace, parent, width};
-    graph->probed = trace || parent ? &graph->probed_run : NULL;
+    *run = (tsi_probed_run){trace, parent, width};
+    return trace || parent;
 }
 
-void tsi_probe_run_end(ts_graph *graph, ts_status status)
+void tsi_probe_run_end(const tsi_probed_run *run, ts_status status)
 {
-    struct ts_trace *trace = graph->probed->trace;
-    graph->probed = NULL;
+    struct ts_trace *trace = run->trace;
     if (trace && status == TS_OK) {
         trace->current->end = tsi_os_now();
         trace->completed++;
     } else if (trace) {
-        memset(trace->turn_waits, 0, graph->node_count * sizeof *trace->turn_waits);
+        memset(trace->turn_waits, 0, trace->shape.node_count * sizeof *trace->turn_waits);
         trace->left_out++;
     }
     if (trace) {
@@ -202,27 +201,26 @@ static void push(tsi_span *span, tsi_locals *locals)
 
 /* ---- Bodies ---- */
 
-void tsi_probe_node_queued(const ts_graph_node *node)
+void tsi_probe_node_queued(const tsi_probed_run *run, size_t node)
 {
-    const struct ts_trace *trace = node->graph->probed->trace;
-    if (trace) {
-        trace->turn_waits[node->position] -= tsi_os_now();
-    }
-}
-
-void tsi_probe_node_admitted(const ts_graph_node *node)
-{
-    const struct ts_trace *trace = node->graph->probed->trace;
-    if (trace) {
-        trace->turn_waits[node->position] += tsi_os_now();
-    }
-}
-
-void tsi_probe_node_begin(tsi_span *span, tsi_locals *locals, const ts_graph_node *node)
-{
-    const tsi_probed_run *run = node->graph->probed;
     const struct ts_trace *trace = run->trace;
-    *span = (tsi_span){.parent = run->parent, .trace = run->trace, .node = node->position, .width = run->width};
+    if (trace) {
+        trace->turn_waits[node] -= tsi_os_now();
+    }
+}
+
+void tsi_probe_node_admitted(const tsi_probed_run *run, size_t node)
+{
+    const struct ts_trace *trace = run->trace;
+    if (trace) {
+        trace->turn_waits[node] += tsi_os_now();
+    }
+}
+
+void tsi_probe_node_begin(tsi_span *span, tsi_locals *locals, const tsi_probed_run *run, size_t node)
+{
+    const struct ts_trace *trace = run->trace;
+    *span = (tsi_span){.parent = run->parent, .trace = run->trace, .node = node, .width = run->width};
     push(span, locals);
     if (!trace) {
         return;
