@@ -30,6 +30,11 @@ TS_API void ts_deferred_destroy(ts_deferred *deferred);
 TS_API TS_MUST_USE ts_recorder *ts_deferred_create_recorder_at(ts_site site, ts_deferred *deferred,
                                                                const ts_recorder_options *options);
 
+/* TS_COMMITS(deferred), among a node's uses, declares that the node commits or discards it; the body's objects[i] is
+ * the Deferred. It includes a write of the target, and orders the node against those with a TS_STAGES. */
+#define TS_COMMITS(deferred) ts_deferred_use(deferred)
+TS_API ts_use ts_deferred_use(ts_deferred *deferred);
+
 typedef struct ts_commit_options {
     ts_priority priority; /* of a queued ts_deferred_commit_async */
     ts_token *token;      /* cancelled before the cut: TS_CANCELLED, and the commands stay staged */

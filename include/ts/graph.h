@@ -17,11 +17,14 @@
 
 TS_BEGIN_DECLS
 
+#define TS_MAX_RUNS_IN_FLIGHT 8
+
 typedef struct ts_graph ts_graph;
 typedef struct ts_graph_node ts_graph_node; /* owned by its graph */
 
 /* Asked once a run, on the thread that starts it and before any node does, with the run's `arg` and
- * the node's. A disabled node takes no turn, keeps its last result, and releases its successors. */
+ * the node's. Earlier runs may still be in flight then. A disabled node takes no turn, keeps its last result, and
+ * releases its successors. */
 typedef bool (*ts_enabled_fn)(void *run_arg, void *arg);
 
 typedef struct ts_graph_options {
@@ -67,6 +70,10 @@ typedef struct ts_compile_options {
     bool refuse_implicit_order;    /* any such pair is TS_INVALID, and the message names the first */
     bool declared_order_is_intent; /* shuffle then leaves the order alone */
     bool first_come;               /* measure nothing, and give no preference to the critical path */
+
+    /* How many runs may overlap, with the values of running them one after another; further ones queue. With 0, it is
+     * fatal to start a run before the last has ended. Above TS_MAX_RUNS_IN_FLIGHT it is TS_LIMIT. */
+    unsigned runs_in_flight;
     void *reserved[8];
 } ts_compile_options;
 
@@ -74,7 +81,8 @@ typedef struct ts_run_options {
     ts_token *token; /* skips the nodes not yet started; TS_CANCELLED only if there were some */
     bool detach;     /* started inside a body: borrow none of its grants, and outlive it */
     void *arg;       /* see ts_run_arg */
-    void *reserved[8];
+    size_t arg_size; /* non-zero: the run keeps its own copy of *arg, aligned as by malloc */
+    void *reserved[7];
 } ts_run_options;
 
 /* Building and compiling need no scheduler. */
@@ -111,8 +119,8 @@ TS_API ts_status ts_graph_compile(ts_graph *graph, const ts_compile_options *opt
 
 /* Runs every node once; waits, and helps. A node that fails skips the nodes not yet started, and
  * the run returns its status and names it in ts_error_message(). TS_INVALID if the graph is not
- * compiled as it stands. Overlapping runs of one graph are fatal. Each node begins in the caller's
- * floating-point mode.
+ * compiled as it stands. One graph's runs settle in the order of these calls, and may overlap only with
+ * `runs_in_flight`. Each node begins in the caller's floating-point mode.
  *
  * Started inside a body, and not detached, a run follows that body's token, and each node borrows
  * those of the body's grants that it declared. Lending a read grant to a writer is fatal. */

@@ -56,7 +56,11 @@ typedef void (*ts_body_fn)(void *const objects[], void *arg);
 typedef struct ts_access_options {
     const char *name; /* must last for the call */
     ts_token *token;  /* cancelled before the body starts: the call returns TS_CANCELLED at once */
-    void *reserved[8];
+
+    /* It follows all runs submitted so far of the graphs that use one of its objects, and their later runs follow it.
+     * Waiting for it is fatal inside such a run, and while holding one of its objects or of those graphs'. */
+    bool between_runs;
+    void *reserved[7];
 } ts_access_options;
 
 /* Waits for its turn, runs fn on the caller, and allocates nothing (beyond 16 uses, one pooled

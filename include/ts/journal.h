@@ -33,6 +33,7 @@ typedef struct ts_recorder_options {
     const char *name; /* copied */
     bool parallel;    /* any threads may stage at once, in no set order; otherwise one producer at a time */
     bool sorted;      /* its commands apply by ascending key; two alike in a batch are fatal in checked builds */
+    bool unordered;   /* which batch gets a command does not matter, so a node need not be ordered against the commit */
     void *reserved[8];
 } ts_recorder_options;
 
@@ -60,6 +61,15 @@ TS_API void ts_stage_end(void *payload);
 
 /* Forgets the command, without calling its `destroy`. Accepts NULL. */
 TS_API void ts_stage_abandon(void *payload);
+
+/* TS_STAGES(recorder), among a node's uses, declares that the node stages on it; the body's objects[i] is the recorder.
+ * The node is then ordered against those that commit or publish the journal, as a reader is against writers. Unless
+ * the recorder is parallel, it is also ordered against the recorder's other producers. It takes no turn.
+ *
+ * In a checked build it is fatal if no edges order a node that stages against one that commits or publishes, in one
+ * run and between runs that overlap. ts_access accepts the use too; elsewhere it is TS_INVALID. */
+#define TS_STAGES(recorder) ts_recorder_use(recorder)
+TS_API ts_use ts_recorder_use(ts_recorder *recorder);
 
 /* Its commands stay staged. Never waits. Any thread may destroy a recorder that nobody is staging on,
  * even while or after its Deferred or Versioned is destroyed. */
@@ -89,6 +99,13 @@ TS_END_DECLS
     TS_VERSIONED(type) { struct ts_versioned *versioned; }; \
     TS_RECORDER(type) { ts_recorder *recorder; }
 
+/* Parameters of a TS_BODY, beside TS_IN and TS_OUT: a TS_RECORDER(type) that it stages on, and a TS_DEFERRED(type)
+ * that it commits. TS_CALL takes the same handles for them. */
+#define TS_STAGER(type, name) \
+    (TS_RECORDER(type), TS_RECORDER(type), name, TS_STAGES(name.recorder), TS_AS_RECORDER_, type)
+#define TS_COMMITTER(type, name) \
+    (TS_DEFERRED(type), TS_DEFERRED(type), name, TS_COMMITS(name.deferred), TS_AS_DEFERRED_, type)
+
 /* Begins the definition of `static void command(value, payload)`. The value is a TS_OUT; the payload
  * is a TS_IN, or a TS_OUT for a command that takes something out of it and is never replayed. */
 #define TS_COMMAND(command, value, payload) TS_APPLY_(TS_COMMAND_, command, TS_UNPACK_ value, TS_UNPACK_ payload)
@@ -101,8 +118,12 @@ TS_END_DECLS
 
 TS_DEFINE_ALIGNED_(ts_stage_options)
 
-#define TS_COMMAND_(command, value_mode, value_qualifier, value_type, value, mode, qualifier, type, payload) \
-    static void command(value_qualifier value_type *value, qualifier type *payload); \
+#define TS_AS_RECORDER_(handle, value) TS_LITERAL_(handle, TS_CAST_(ts_recorder *, value))
+#define TS_AS_DEFERRED_(handle, value) TS_LITERAL_(handle, TS_CAST_(struct ts_deferred *, value))
+
+#define TS_COMMAND_(command, value_pointer, value_handle, value, value_use, value_cast, value_type, pointer, handle, \
+                    payload, use, cast, type) \
+    static void command(value_pointer value, pointer payload); \
     TS_UNUSED_ static inline void ts_command_fn_##command(void *ts_value_, void *ts_payload_) \
     { \
         command(TS_CAST_(value_type *, ts_value_), TS_CAST_(type *, ts_payload_)); \
@@ -119,7 +140,7 @@ TS_DEFINE_ALIGNED_(ts_stage_options)
         return TS_CAST_(type *, ts_stage_begin(ts_to_.recorder, ts_command_fn_##command, sizeof(type), \
                                                TS_ALIGNED_(ts_stage_options, type, ts_options_))); \
     } \
-    static void command(value_qualifier value_type *value, qualifier type *payload)
+    static void command(value_pointer value, pointer payload)
 
 /* NOLINTEND(bugprone-macro-parentheses) */
 

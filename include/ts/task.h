@@ -32,6 +32,7 @@ typedef struct ts_task_options {
     unsigned worker;   /* with TS_AFFINITY_WORKER: below ts_worker_count() */
     size_t stack_size; /* if above the config's, up to 1 GiB; the task fails with TS_LIMIT if none can be had */
     bool may_migrate;  /* after a wait it may resume on any thread, which is sooner; `pinned` overrides this */
+    bool between_runs; /* only for ts_access_async: see ts_access_options */
     void *reserved[7];
 } ts_task_options;
 

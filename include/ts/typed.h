@@ -47,8 +47,8 @@
 #define TS_GUARD_WRITE(type, handle) TS_CAST_(type *, ts_guard_write(TS_EXACTLY_(TS_GUARDED(type), handle).object))
 
 /* A body's parameters: `const type *name`, which it reads, and `type *name`, which it reads and writes. */
-#define TS_IN(type, name) (TS_MODE_READ, const, type, name)
-#define TS_OUT(type, name) (TS_MODE_WRITE, , type, name)
+#define TS_IN(type, name) (const type *, TS_GUARDED(type), name, TS_READ(name.object), TS_CAST_, type)
+#define TS_OUT(type, name) (type *, TS_GUARDED(type), name, TS_WRITE(name.object), TS_CAST_, type)
 
 /* Begins the definition of `static void body(parameters..., void *arg)`, with 1 to 16 TS_IN and
  * TS_OUT parameters. It is an ordinary function, which a caller that holds the objects may call.
@@ -157,11 +157,10 @@ static inline void *ts_aligned_result_(ts_site site, size_t size, size_t alignme
 #endif
 
 /* The four things that TS_BODY makes of each parameter. */
-#define TS_PARAMETER_(index, mode, qualifier, type, name) qualifier type *name
-#define TS_ARGUMENT_(index, mode, qualifier, type, name) TS_CAST_(qualifier type *, ts_objects_[index])
-#define TS_HANDLE_(index, mode, qualifier, type, name) TS_GUARDED(type) name
-#define TS_SET_USE_(index, how, qualifier, type, name) \
-    (void)(ts_uses_[index].object = name.object), (void)(ts_uses_[index].mode = how)
+#define TS_PARAMETER_(index, parameter, handle, name, use, cast, type) parameter name
+#define TS_ARGUMENT_(index, parameter, handle, name, use, cast, type) cast(parameter, ts_objects_[index])
+#define TS_HANDLE_(index, parameter, handle, name, use, cast, type) handle name
+#define TS_SET_USE_(index, parameter, handle, name, use, cast, type) (void)(ts_uses_[index] = use)
 
 /* TS_EACH_(f, (a...), (b...)) is f(0, a...), f(1, b...). */
 #define TS_EACH_(f, ...) TS_PASTE_(TS_EACH_, TS_COUNT_(__VA_ARGS__))(f, 0, __VA_ARGS__)

@@ -100,7 +100,7 @@ TS_API TS_MUST_USE ts_task *ts_versioned_publish_async_at(ts_site site, ts_versi
 #define ts_versioned_discard(versioned) ts_versioned_discard_at(TS_SITE, versioned)
 TS_API ts_status ts_versioned_discard_at(ts_site site, ts_versioned *versioned);
 
-/* ts_graph_add for a node that publishes; order it after its producers with explicit edges. It counts as
+/* ts_graph_add for a node that publishes; it is ordered against its producers by their TS_STAGES. It counts as
  * a write on the front, so nodes before it read the old version and nodes after it the new. Dynamic
  * publishes queue behind it, but it is fatal if one is unfinished when the node starts. Its `arg` is ts's
  * own and it has no result, so the options for those are ignored. */

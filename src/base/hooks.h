@@ -60,10 +60,12 @@
 struct ts_graph;
 struct ts_graph_node;
 struct ts_guarded;
+struct ts_recorder;
 struct ts_task;
 struct tsi_body;
 struct tsi_fiber;
 struct tsi_job;
+struct tsi_journal;
 struct tsi_locals;
 struct tsi_open_guard;
 struct tsi_stack;
@@ -128,6 +130,19 @@ void tsi_on_node_added(struct ts_graph_node *node);
 struct ts_graph_node *tsi_on_node_removed(struct ts_graph_node *node); /* returns the one to free, if any */
 void tsi_on_graph_compiling(const struct ts_graph *graph);
 void tsi_on_graph_destroyed(struct ts_graph *graph);
+
+/* ---- Staging that nothing orders: TSI_HOOK. See harness/staging.c ---- */
+
+/* What the harness keeps in each node. */
+typedef struct tsi_journal_notes {
+    tsi_atomic recent[8]; /* the keys of some of them, or 0 */
+    tsi_list all;
+    unsigned count; /* so far */
+} tsi_journal_notes;
+
+void tsi_on_staging(const struct ts_recorder *recorder);
+void tsi_on_journal_consumed(struct tsi_journal *journal);
+void tsi_on_journal_destroyed(struct tsi_journal *journal);
 
 /* ---- Handles: TSI_HOOK. See tags.h ---- */
 

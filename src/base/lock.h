@@ -18,9 +18,11 @@ enum { TSI_LOCK_FREE, TSI_LOCK_HELD, TSI_LOCK_CONTENDED };
 
 void tsi_lock_acquire_contended(tsi_lock *lock);
 
+static inline bool tsi_lock_try(tsi_lock *lock) { return tsi_cas32(&lock->word, TSI_LOCK_FREE, TSI_LOCK_HELD); }
+
 static inline void tsi_lock_acquire(tsi_lock *lock)
 {
-    if (TSI_UNLIKELY(!tsi_cas32(&lock->word, TSI_LOCK_FREE, TSI_LOCK_HELD))) {
+    if (TSI_UNLIKELY(!tsi_lock_try(lock))) {
         tsi_lock_acquire_contended(lock);
     }
 }

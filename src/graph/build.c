@@ -1,7 +1,7 @@
 /* Creating and destroying a graph. */
 #include "base/options.h"
 #include "base/site.h"
-#include "graph/graph.h"
+#include "graph/run.h"
 
 tsi_label tsi_graph_label(const ts_graph *graph) { return tsi_label_of("graph", graph->name, graph->site); }
 
@@ -13,7 +13,7 @@ ts_status tsi_graph_check_idle(const ts_graph *graph, const char *call)
     if (!graph) {
         return tsi_error_of_null(TSI_GRAPH_TAG, call);
     }
-    if (tsi_load_acquire(&graph->running)) {
+    if (tsi_load_acquire(&graph->sequence.running) && tsi_graph_count_runs((ts_graph *)(uintptr_t)graph) > 0) {
         return TSI_ERROR(TS_INVALID, "%s: %s is running", call, tsi_graph_label(graph).text);
     }
     if (tsi_load(&graph->compiling)) {
@@ -44,8 +44,8 @@ void tsi_graph_outdate(ts_graph *graph)
         if (graph->trace) {
             tsi_probe_graph_outdated(graph);
         }
-        tsi_lease_end(&graph->plan.lease);
-        tsi_free(tsi_thread_self()->cache, graph->plan.urgency);
+        tsi_compiled_remove(graph);
+        tsi_states_destroy(graph);
         tsi_free(tsi_thread_self()->cache, (void *)graph->plan.order);
         graph->plan = (tsi_plan){0};
         graph->compiled = false;
@@ -74,11 +74,14 @@ ts_graph *ts_graph_create_at(ts_site site, const ts_graph_options *options)
         return TSI_NO_HANDLE(TSI_GRAPH_TAG);
     }
     ts_graph *graph = tsi_allocate(sizeof *graph + tsi_name_size(options->name), _Alignof(ts_graph));
-    if (!graph) {
+    tsi_marker *marker = graph ? tsi_marker_create("the runs of", options->name, site) : NULL;
+    if (!marker) {
+        tsi_free(NULL, graph);
         tsi_error_record(TS_NO_MEMORY, "no memory for %s", tsi_label_of("graph", options->name, site).text);
         return TSI_NO_HANDLE(TSI_GRAPH_TAG);
     }
     *graph = (ts_graph){
+        .marker = marker,
         .priority = tsi_priority_or(options->priority, TS_PRIORITY_NORMAL),
         .name = tsi_name_store(graph + 1, options->name),
         .site = tsi_site_keep(site),
@@ -106,7 +109,7 @@ void ts_graph_destroy(ts_graph *graph)
     if (!graph) {
         return;
     }
-    if (ts_graph_clear(graph) != TS_OK) {
+    if (ts_graph_clear(graph) != TS_OK || tsi_graph_count_runs(graph) > 0) {
         tsi_fatal("ts_graph_destroy: %s is in the middle of a run\n  fix: await the run first",
                   tsi_graph_label(graph).text);
     }
@@ -114,5 +117,6 @@ void ts_graph_destroy(ts_graph *graph)
         tsi_probe_graph_destroyed(graph);
     }
     TSI_HOOK(tsi_on_graph_destroyed(graph));
+    tsi_marker_release(graph->marker);
     tsi_free(NULL, graph);
 }

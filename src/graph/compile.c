@@ -2,18 +2,21 @@
  * follows the object's last write; a write follows the reads since, or that write if there are none.
  * A use thus takes part in at most two edges, and time and memory are linear.
  *
+ * If runs overlap, the pass goes on through a second copy of the order, which stands for the next run. The edges that
+ * come into that from the first are *carried*.
+ *
  * If the nodes differ in priority, a pass backwards gives each the most urgent of those that follow it.
  *
  * A large graph's nodes do not fit the caches, so each is visited as seldom as can be. What an edge
  * needs to know of its other end is in small tables, by position. */
 #include "base/options.h"
-#include "graph/graph.h"
+#include "graph/run.h"
 
 #include "base/hash.h"
 
 #include <string.h>
 
-/* A position plus one, so that zeroed memory names no node. */
+/* A position plus one, so that zeroed memory names no node. The next run's follow on from the last. */
 typedef tsi_position ordinal;
 
 typedef struct reader {
@@ -47,6 +50,7 @@ typedef struct deriver {
     size_t pair_count;
     reader *readers;
     uint32_t reader_count;
+    ordinal last_node;
     bool priorities_differ;
     bool *may_follow; /* by ordinal, like `tallies` */
 } deriver;
@@ -61,11 +65,12 @@ static bool deriver_init(deriver *self, const ts_graph *graph, tsi_plan *plan)
     }
     const size_t cleared = buckets * sizeof(history) + (graph->node_count + 1) * sizeof(tally);
     const size_t readers_at = cleared + most_edges(graph) * sizeof(pair);
-    const size_t flags_at = readers_at + (graph->link_count + 1) * sizeof(reader);
+    const size_t flags_at = readers_at + (2 * graph->link_count + 1) * sizeof(reader);
     char *memory = tsi_block_allocate(tsi_thread_self()->cache, flags_at + graph->node_count + 1);
     if (memory) {
         *self = (deriver){
             .plan = plan,
+            .last_node = (ordinal)graph->node_count,
             .table = memset(memory, 0, cleared),
             .mask = buckets - 1,
             .tallies = (tally *)(void *)(memory + buckets * sizeof(history)),
@@ -110,12 +115,24 @@ static inline void add_edge(deriver *self, pair ends, const ts_guarded *object, 
     }
 }
 
-static void derive_use(deriver *self, ordinal node, const tsi_link *link)
+/* A node waits for itself in any case. */
+static void carry_edge(deriver *self, pair ends, const ts_guarded *object, ts_mode from_mode, ts_mode to_mode)
+{
+    const ordinal to = ends.to - self->last_node;
+    if (ends.from <= self->last_node && ends.from != to) {
+        self->plan->carried[self->plan->carried_count++] =
+            (tsi_edge){ends.from - 1, to - 1, object, from_mode, to_mode};
+    }
+}
+
+typedef void edge_fn(deriver *self, pair ends, const ts_guarded *object, ts_mode from_mode, ts_mode to_mode);
+
+static TSI_ALWAYS_INLINE void derive_use(deriver *self, ordinal node, const tsi_link *link, edge_fn *add)
 {
     history *past = history_of(self, link->object);
     const bool writes = link->mode == TS_MODE_WRITE;
     if (past->writer && !(writes && past->latest_read)) {
-        add_edge(self, (pair){past->writer, node}, link->object, TS_MODE_WRITE, link->mode);
+        add(self, (pair){past->writer, node}, link->object, TS_MODE_WRITE, link->mode);
     }
     if (!writes) {
         self->readers[++self->reader_count] = (reader){node, past->latest_read};
@@ -123,7 +140,7 @@ static void derive_use(deriver *self, ordinal node, const tsi_link *link)
         return;
     }
     for (uint32_t read = past->latest_read; read; read = self->readers[read].earlier) {
-        add_edge(self, (pair){self->readers[read].node, node}, link->object, TS_MODE_READ, TS_MODE_WRITE);
+        add(self, (pair){self->readers[read].node, node}, link->object, TS_MODE_READ, TS_MODE_WRITE);
     }
     past->writer = node;
     past->latest_read = 0;
@@ -139,22 +156,21 @@ static void add_predecessors(deriver *self, ts_graph_node *node)
         const ts_graph_node *from = TSI_CONTAINER(edge, tsi_explicit_edge, among_incoming)->from;
         add_edge(self, (pair){(ordinal)from->position + 1, to}, NULL, (ts_mode)0, (ts_mode)0);
     }
-    for (size_t use = 0; use < node->turn.link_count; use++) {
-        derive_use(self, to, &node->turn.links[use]);
+    for (size_t use = 0; use < node->link_count; use++) {
+        derive_use(self, to, &node->turn.links[use], add_edge);
     }
-    node->predecessor_count = self->pair_count - pairs_before;
-    tsi_store(&node->unfinished, node->predecessor_count);
-    self->may_follow[to] = node->predecessor_count == 1 && !tsi_placement_matters(node->placement);
+    node->predecessor_count = (uint32_t)(self->pair_count - pairs_before);
+    self->may_follow[to] =
+        node->predecessor_count == 1 && self->plan->runs_in_flight == 1 && !tsi_placement_matters(node->placement);
 }
 
-static void add_to_plan(tsi_plan *plan, ts_graph_node *node)
+static void add_to_plan(tsi_plan *plan, const ts_graph_node *node)
 {
     if (node->predecessor_count == 0) {
-        plan->roots[plan->root_count++] = node;
+        plan->roots[plan->root_count++] = (tsi_position)node->position;
     }
-    if (node->turn.link_count > 0) {
-        node->lease_entry = (tsi_lease_entry){.turn = &node->turn, .next = plan->lease.entries};
-        plan->lease.entries = &node->lease_entry;
+    for (size_t i = node->turn.link_count; i < node->link_count; i++) {
+        plan->may_lease &= tsi_is_marker(node->turn.links[i].object);
     }
     const tsi_place place = node->placement.place;
     plan->highest_place = place > plan->highest_place ? place : plan->highest_place;
@@ -171,8 +187,7 @@ static void fetch_ahead(const deriver *self, ts_graph_node *const *nodes)
 {
     const ts_graph_node *node = nodes[FETCHED_AHEAD];
     TSI_PREFETCH_TO_READ(&node->incoming);
-    TSI_PREFETCH(&node->unfinished);
-    TSI_PREFETCH(&node->enabled);
+    TSI_PREFETCH_TO_READ(&node->enabled);
     TSI_PREFETCH(&node->position);
     TSI_PREFETCH_TO_READ(&node->declared_priority);
     TSI_PREFETCH_TO_READ(&node->turn);
@@ -196,8 +211,7 @@ static void fetch_ahead(const deriver *self, ts_graph_node *const *nodes)
 static void derive_edges(deriver *self, const ts_graph *graph)
 {
     tsi_plan *plan = self->plan;
-    bool may_lease = true;
-    plan->is_uniform = true;
+    plan->may_lease = plan->is_uniform = true;
     for (size_t i = 0; i < graph->node_count; i++) {
         if (graph->is_large && i + FETCHED_AHEAD < graph->node_count) {
             fetch_ahead(self, plan->order + i);
@@ -207,15 +221,11 @@ static void derive_edges(deriver *self, const ts_graph *graph)
         self->priorities_differ |= plan->order[i]->priority != plan->order[0]->priority;
         add_predecessors(self, plan->order[i]);
         add_to_plan(plan, plan->order[i]);
-        may_lease &= !plan->order[i]->moves_turn;
-    }
-    if (!may_lease) {
-        plan->lease.entries = NULL;
     }
 }
 
 /* Gives each node its successors, each once and in the compiled order, from `storage`. */
-static void add_successors(const deriver *self, size_t node_count, ts_graph_node **storage)
+static void add_successors(const deriver *self, size_t node_count, tsi_position *storage)
 {
     tsi_plan *plan = self->plan;
     uint32_t stored = 0;
@@ -226,8 +236,7 @@ static void add_successors(const deriver *self, size_t node_count, ts_graph_node
         ts_graph_node *node = plan->order[i];
         tally *own = &self->tallies[i + 1];
         const uint32_t count = own->successors;
-        const bool is_followed = count == 1 && self->may_follow[own->latest_successor];
-        node->follower = is_followed ? plan->order[own->latest_successor - 1] : NULL;
+        node->has_follower = count == 1 && self->may_follow[own->latest_successor];
         node->successor_count = count;
         node->successors = storage + stored;
         own->successors = stored;
@@ -235,7 +244,30 @@ static void add_successors(const deriver *self, size_t node_count, ts_graph_node
         plan->sink_count += count == 0;
     }
     for (const pair *ends = self->pairs; ends < self->pairs + self->pair_count; ends++) {
-        storage[self->tallies[ends->from].successors++] = plan->order[ends->to - 1];
+        storage[self->tallies[ends->from].successors++] = ends->to - 1;
+    }
+}
+
+/* Derives the carried edges, and gives each node the ends of its own, from `storage`. */
+static void carry_edges(deriver *self, size_t node_count, tsi_position *storage)
+{
+    tsi_plan *plan = self->plan;
+    for (size_t i = 0; i < node_count; i++) {
+        const ts_graph_node *node = plan->order[i];
+        for (size_t use = 0; use < node->link_count; use++) {
+            derive_use(self, self->last_node + (ordinal)i + 1, &node->turn.links[use], carry_edge);
+        }
+        plan->order[i]->next_run_count = 0;
+    }
+    for (const tsi_edge *edge = plan->carried; edge < plan->carried + plan->carried_count; edge++) {
+        plan->order[edge->from]->next_run_count++;
+    }
+    for (size_t i = 0, stored = 0; i < node_count; stored += plan->order[i++]->next_run_count) {
+        plan->order[i]->in_next_run = storage + stored;
+        self->tallies[i + 1].successors = (uint32_t)stored;
+    }
+    for (const tsi_edge *edge = plan->carried; edge < plan->carried + plan->carried_count; edge++) {
+        storage[self->tallies[edge->from + 1].successors++] = edge->to;
     }
 }
 
@@ -255,7 +287,7 @@ static void inherit_priorities(const deriver *self, size_t node_count)
     }
 }
 
-static bool connect_nodes(const ts_graph *graph, tsi_plan *plan, ts_graph_node **successors)
+static bool connect_nodes(const ts_graph *graph, tsi_plan *plan, tsi_position *successors)
 {
     deriver self;
     if (!deriver_init(&self, graph, plan)) {
@@ -263,6 +295,9 @@ static bool connect_nodes(const ts_graph *graph, tsi_plan *plan, ts_graph_node *
     }
     derive_edges(&self, graph);
     add_successors(&self, graph->node_count, successors);
+    if (plan->runs_in_flight > 1) {
+        carry_edges(&self, graph->node_count, successors + self.pair_count);
+    }
     const bool first_is_urgent = graph->node_count > 0 && plan->order[0]->priority < graph->priority;
     plan->priority = first_is_urgent ? plan->order[0]->priority : graph->priority;
     if (self.priorities_differ) {
@@ -281,36 +316,44 @@ static TSI_COLD ts_status out_of_memory(const ts_graph *graph)
 
 static ts_status make_plan(ts_graph *graph, const ts_compile_options *options)
 {
-    if (graph->node_count + most_edges(graph) >= UINT32_MAX) {
+    const unsigned runs_in_flight = options->runs_in_flight ? options->runs_in_flight : 1;
+    const size_t all_edges = most_edges(graph) + (runs_in_flight > 1 ? 2 * graph->link_count : 0);
+    if (graph->node_count * (runs_in_flight > 1 ? 2 : 1) + all_edges >= UINT32_MAX) {
         return TSI_ERROR(TS_LIMIT,
                          "ts_graph_compile: %s has too many nodes, explicit edges and uses to count in 32 bits",
                          tsi_graph_label(graph).text);
     }
     graph->is_large = graph->node_count > 4096;
-    const size_t pointers = 2 * graph->node_count + most_edges(graph);
-    tsi_cache *cache = tsi_thread_self()->cache;
-    ts_graph_node **memory =
-        tsi_block_allocate(cache, pointers * sizeof(ts_graph_node *) + most_edges(graph) * sizeof(tsi_edge));
+    const size_t edges_at = 2 * graph->node_count * sizeof(ts_graph_node *); /* the second half is for ordering */
+    const size_t successors_at = edges_at + all_edges * sizeof(tsi_edge);
+    char *memory = tsi_block_allocate(tsi_thread_self()->cache, successors_at + all_edges * sizeof(tsi_position));
     if (!memory) {
         return out_of_memory(graph);
     }
-    tsi_plan plan = {
-        .order = memory, .roots = memory + graph->node_count, .edges = (tsi_edge *)(void *)(memory + pointers)};
-    ts_status status = tsi_graph_order(graph, !options->declared_order_is_intent, plan.order, plan.roots);
-    if (status == TS_OK && !connect_nodes(graph, &plan, memory + 2 * graph->node_count)) {
+    tsi_plan plan = {.order = (ts_graph_node **)(void *)memory,
+                     .roots = (tsi_position *)(void *)(memory + edges_at / 2),
+                     .edges = (tsi_edge *)(void *)(memory + edges_at),
+                     .runs_in_flight = runs_in_flight};
+    plan.carried = plan.edges + most_edges(graph);
+    ts_status status =
+        tsi_graph_order(graph, !options->declared_order_is_intent, plan.order, plan.order + graph->node_count);
+    if (status == TS_OK && !connect_nodes(graph, &plan, (tsi_position *)(void *)(memory + successors_at))) {
         status = out_of_memory(graph);
     }
     if (status == TS_OK) {
         status = tsi_graph_check_implicit(graph, &plan, options);
     }
     if (status != TS_OK) {
-        tsi_free(tsi_thread_self()->cache, (void *)memory);
+        tsi_free(tsi_thread_self()->cache, memory);
         return status;
     }
-    plan.runs_in_flight = 1;
     graph->plan = plan;
     graph->compiled = true;
     TSI_HOOK(tsi_on_graph_compiled(graph));
+    if (!tsi_compiled_add(graph) || !tsi_states_create(graph)) {
+        tsi_graph_outdate(graph);
+        return out_of_memory(graph);
+    }
     return TS_OK;
 }
 
@@ -334,6 +377,13 @@ ts_status ts_graph_compile(ts_graph *graph, const ts_compile_options *options)
     if (graph->build_status != TS_OK) {
         return explain_incomplete(graph);
     }
+    if (options->runs_in_flight > TS_MAX_RUNS_IN_FLIGHT) {
+        return TSI_ERROR(TS_LIMIT, "ts_graph_compile: runs_in_flight is %u for %s, but the limit is %d",
+                         options->runs_in_flight, tsi_graph_label(graph).text, TS_MAX_RUNS_IN_FLIGHT);
+    }
+    if (graph->plan.runs_in_flight != (options->runs_in_flight ? options->runs_in_flight : 1)) {
+        tsi_graph_outdate(graph);
+    }
     TSI_HOOK(tsi_on_graph_compiling(graph));
     tsi_store(&graph->compiling, true);
     const ts_status outcome =
@@ -345,6 +395,7 @@ ts_status ts_graph_compile(ts_graph *graph, const ts_compile_options *options)
     }
     if (outcome == TS_OK) {
         graph->plan.first_come = options->first_come;
+        graph->plan.runs_may_queue = options->runs_in_flight > 0;
     }
     return outcome;
 }

@@ -1,10 +1,9 @@
-/* What building, compiling and running a graph share. */
+/* A graph, its nodes and its plan. What a run changes is in run.h. */
 #ifndef TSI_GRAPH_H
 #define TSI_GRAPH_H
 
-#include "base/probes.h"
 #include "pipe/grants.h"
-#include "pipe/lease.h"
+#include "pipe/marker.h"
 #include "task/task.h"
 
 #include <ts/graph.h>
@@ -17,83 +16,68 @@ typedef struct tsi_explicit_edge {
     bool carries_result;
 } tsi_explicit_edge;
 
-/* A job that counts down the rest of a long list of nodes, and starts those that become ready. */
-typedef struct tsi_release_job {
-    tsi_job job;
-    ts_graph_node *const *nodes;
-    size_t count;
-} tsi_release_job;
+/* A place in the compiled order. Narrow, so that more of a large graph's tables fit the caches. */
+typedef uint32_t tsi_position;
 
 /* Followed in its block by its argument, its links, values and uses, and its name.
  *
- * A plain run writes one cache line of it and reads two more. Processors fetch lines in pairs, so
- * those on either side of the written one are lines that such a run leaves alone. */
+ * A node never overlaps itself, so it has one turn, one set of values and one result for all runs. Nothing else in it
+ * changes once it is compiled. A plain run reads two cache lines of it. */
 struct ts_graph_node {
-    /* Used only while building and compiling. */
     tsi_node in_graph;
     tsi_list incoming;
     uintptr_t further_back; /* The address of a node added a little earlier, for prefetching. It may be stale. */
     size_t scratch;
 
-    /* Written in every run. */
-    tsi_job job;           /* Runs this node or, as a pick job, the most urgent node in `ready_set`. */
-    tsi_atomic unfinished; /* Predecessors still to finish. It equals predecessor_count between runs. */
-    size_t predecessor_count;
-    tsi_atomic *ready_set;
-    tsi_lease_entry lease_entry; /* Its last field falls on the next line, and a run does not write it. */
-
-    tsi_list outgoing;
-    ts_destroy_fn arg_destroy;
-    const ts_use *uses; /* as declared */
-    size_t use_count;
-    ts_enabled_fn enabled;
-    ts_destroy_fn result_destroy;
-
     /* Read in every run. */
-    ts_graph_node **successors;
-    ts_graph_node *follower; /* its only successor, if that has no other predecessor and may run anywhere */
-    size_t successor_count;
-    size_t position; /* its place in the compiled order */
-    ts_graph *graph;
+    const tsi_position *successors;
+    uint32_t successor_count;
+    uint32_t predecessor_count;
+    size_t position;      /* its place in the compiled order */
     ts_priority priority; /* Set by compiling: the most urgent that it or any node after it declares. */
     tsi_placement placement;
-    bool queued; /* Its turn had to queue. Cleared when the node is next visited. */
-    bool disabled;
     uint8_t mobility; /* a tsi_mobility */
     bool run_inline;
-    bool moves_turn;      /* its body releases its turn and takes the objects again, which would revoke any lease */
     bool values_move;     /* One of its objects can swap its value, so each run looks up `values` again. */
-    bool needs_slow_path; /* It has a placement, a predicate, a result or an object that swaps its value. */
+    bool needs_slow_path; /* It has a placement, a result or an object that swaps its value. */
+    bool has_follower;    /* It has one successor, which waits for nothing else and may run anywhere. */
     bool has_result;
-    const void *written; /* What to prefetch: the value of an object that it writes, or else its own `job`. */
+    const void *written; /* What to prefetch: the value of an object that it writes, or else something harmless. */
     ts_body_fn fn;
     void *arg;
     void **values;
     const char *name;
     ts_site site;
-    tsi_turn turn; /* Only its first two fields are read in every run. */
+    tsi_turn turn;                        /* Only its first two fields are read in every run. */
+    struct tsi_node_state *queued_state;  /* while that is queued: for which run */
+    TSI_WATCH_FIELD(tsi_atomic queued_in) /* that run's number */
 
-    union {
-        tsi_job admitted;            /* Runs the node once its queued turn is resolved. */
-        tsi_release_job release_job; /* Releases some of its successors after it has run. */
-    };
+    /* Read only if runs overlap. */
+    const tsi_position *in_next_run; /* the others that conflict with it, and wait for it there */
+    uint32_t next_run_count;
+    uint32_t outgoing_count;
+    tsi_list outgoing;
+
+    ts_graph *graph;
+    ts_destroy_fn arg_destroy;
+    const ts_use *uses; /* as declared */
+    size_t use_count;
+    ts_enabled_fn enabled;
+    ts_destroy_fn result_destroy;
     tsi_storage result;
     ts_guarded *result_object;
+    TSI_HARNESS_FIELD(tsi_journal_notes journal_notes)
     size_t declared;   /* while it is being ordered: its place among the graph's nodes, or shuffle's random number */
     size_t link_count; /* at `turn.links`: the turn's, and then those that only give it edges */
     int phase;
     ts_priority declared_priority;
-    bool has_released_turn; /* Set by the body of one that `moves_turn`, and cleared when that has returned. */
     TSI_HARNESS_FIELD(size_t audited_runs)
 };
 
-_Static_assert((TSI_BLOCK_HEADER + offsetof(ts_graph_node, job)) % TSI_CACHE_LINE == 0 &&
-                   offsetof(ts_graph_node, successors) - offsetof(ts_graph_node, job) == (size_t)2 * TSI_CACHE_LINE &&
-                   offsetof(ts_graph_node, turn.missing) - offsetof(ts_graph_node, job) <= (size_t)4 * TSI_CACHE_LINE,
+_Static_assert((TSI_BLOCK_HEADER + offsetof(ts_graph_node, successors)) % TSI_CACHE_LINE == 0 &&
+                   offsetof(ts_graph_node, turn.missing) - offsetof(ts_graph_node, successors) <=
+                       (size_t)2 * TSI_CACHE_LINE,
                "a node's fields are grouped by cache line");
-
-/* A place in the compiled order. Narrow, so that more of a large graph's tables fit the caches. */
-typedef uint32_t tsi_position;
 
 /* Why one node runs before another. A pair of nodes may have several reasons. */
 typedef struct tsi_edge {
@@ -104,17 +88,18 @@ typedef struct tsi_edge {
     ts_mode to_mode;
 } tsi_edge;
 
-/* What compiling makes. */
+/* What compiling makes. No run changes it. */
 typedef struct tsi_plan {
     ts_graph_node **order; /* The plan's arrays are one allocation, which starts here. */
-    ts_graph_node **roots;
+    tsi_position *roots;
     size_t root_count;
     size_t sink_count;
     tsi_edge *edges; /* Sorted by `to`. */
     size_t edge_count;
-    tsi_edge *carried; /* The derived edges from one run to the next, if runs overlap. Sorted by `to`. */
+    tsi_edge *carried; /* The derived edges from one run to another node of the next, if runs overlap. */
     size_t carried_count;
     unsigned runs_in_flight; /* at least 1 */
+    bool runs_may_queue;
     size_t main_node_count;
     bool has_predicates;
     bool has_background;
@@ -122,37 +107,30 @@ typedef struct tsi_plan {
     ts_priority priority; /* The most urgent of the graph's and its nodes'. A run starts at it. */
     bool is_uniform;      /* its nodes have one priority, may run anywhere, and none runs inline */
     bool first_come;
-    tsi_lease lease;
-    unsigned runs_before_leasing;
-    unsigned lease_back_off;     /* Runs to go without a lease after losing one. It grows with each attempt. */
-    struct tsi_urgency *urgency; /* NULL until a run creates it. */
+    bool may_lease; /* No node swaps an object, which would revoke the lease in every run. */
 } tsi_plan;
+
+/* A graph's unfinished runs. See sequence.c. */
+typedef struct tsi_sequence {
+    tsi_lock lock;
+    unsigned in_flight;
+    tsi_atomic running; /* counts them, also those about to join `runs` */
+    tsi_list runs;
+    tsi_node *next_to_begin;
+    struct tsi_run_state *next_state;
+} tsi_sequence;
 
 enum { TSI_FETCHED_BACK = 16 };
 
 struct ts_graph {
-    /* These do not change during a run, unless a node fails or is skipped. */
-    struct tsi_run *run;
-    ts_token *token;
-    const tsi_grants *starter_grants;
-    tsi_ownership ownership; /* of the run's jobs */
-    void *run_arg;
-    const struct tsi_urgency *active_urgency; /* NULL if this run takes ready nodes in the compiled order. */
-    uint64_t *weights;                        /* Indexed by position. NULL unless this run is timed. */
-    const tsi_probed_run *probed;
-    tsi_first_failure failure;
-    tsi_atomic skipped;
-    tsi_atomic running;
-    tsi_float_mode float_mode; /* the starter's */
-    bool has_lent_links;
-    bool is_large;
-
-    _Alignas(TSI_CACHE_LINE) tsi_atomic unfinished_sinks;
-    tsi_release_job release_job; /* Releases some of the roots. */
+    tsi_sequence sequence;
 
     _Alignas(TSI_CACHE_LINE) tsi_plan plan;
+    struct tsi_run_state *states; /* one for each run in flight */
+    tsi_marker *marker;           /* on which its runs take turns with accesses between runs */
+    bool is_large;
     bool compiled;
-    TSI_HARNESS_FIELD(tsi_node among_compiled)
+    tsi_node among_compiled;
     TSI_HARNESS_FIELD(tsi_removed_nodes removed)
     tsi_list nodes;
     uintptr_t latest_added[TSI_FETCHED_BACK]; /* a ring, for `further_back` */
@@ -163,7 +141,6 @@ struct ts_graph {
     const char *name;
     ts_site site;
     struct ts_trace *trace;
-    tsi_probed_run probed_run;
     tsi_atomic compiling; /* and so perhaps in on_implicit_order */
     TSI_HARNESS_FIELD(tsi_atomic editing)
     ts_status build_status; /* of the first add or edge that failed */
@@ -189,6 +166,15 @@ void tsi_graph_outdate(ts_graph *graph);
 
 /* Keeps the error that was just recorded for ts_graph_compile, and returns its status. */
 TSI_COLD ts_status tsi_graph_remember_error(ts_graph *graph);
+
+/* sequence.c: how many runs are unfinished. If none is, no thread of ts's still touches the graph. */
+size_t tsi_graph_count_runs(ts_graph *graph);
+
+/* between.c. A graph is in a list for as long as it has a plan. Adding it returns false if memory ran out, but it is
+ * in the list all the same. */
+bool tsi_compiled_add(ts_graph *graph);
+void tsi_compiled_remove(ts_graph *graph);
+const ts_graph_node *tsi_compiled_user_of(ts_guarded *object);
 
 /* edges.c. The first records its error, but does not keep it for ts_graph_compile. */
 ts_status tsi_edge_add(ts_graph_node *from, ts_graph_node *to, const char *call);

@@ -15,7 +15,8 @@ static const char *complaint_about_results(const ts_graph *graph, const ts_use *
         if (use->object->producer && use->object->producer->graph != graph) {
             return "it uses the result of a node in another graph";
         }
-        if (use->object->producer && use->mode != TS_MODE_READ) {
+        const ts_guarded *target = tsi_is_journal_use(*use) ? tsi_marker_of(use->object)->implied.object : NULL;
+        if ((use->object->producer && use->mode != TS_MODE_READ) || (target && target->producer)) {
             return "it writes another node's result";
         }
     }
@@ -80,8 +81,8 @@ static ts_status check_node(const ts_graph *graph, const ts_use *uses, size_t co
     if (!TSI_OPTIONS_ARE_KNOWN(options, call, site)) {
         return TS_INVALID;
     }
-    if (!tsi_uses_are_valid(uses, count)) {
-        return tsi_uses_explain(uses, count, call, options->name, site);
+    if (!tsi_uses_are_valid_with_journals(uses, count)) {
+        return tsi_uses_explain_with_journals(uses, count, call, options->name, site);
     }
     if (options->arg_size > TS_MAX_VALUE_SIZE || options->result_size > TS_MAX_VALUE_SIZE) {
         return TSI_ERROR(TS_LIMIT, "%s: arg_size or result_size is above TS_MAX_VALUE_SIZE",
@@ -101,14 +102,44 @@ static ts_status check_node(const ts_graph *graph, const ts_use *uses, size_t co
     return complaint ? TSI_ERROR(TS_INVALID, "%s: %s", tsi_label_of(call, options->name, site).text, complaint) : TS_OK;
 }
 
+static void make_links(ts_graph_node *node, size_t use_count, tsi_link *links, bool has_edge_links)
+{
+    node->turn.links = links;
+    node->link_count = node->turn.link_count = tsi_links_of_kind(TSI_TURN_LINK, node->uses, use_count, links);
+    if (has_edge_links) {
+        node->link_count += tsi_links_of_kind(TSI_EDGE_LINK, node->uses, use_count, links + node->link_count);
+    }
+}
+
+/* A recorder's marker keeps its journal's. */
+static void count_markers(const ts_graph_node *node, void (*count)(tsi_marker *marker))
+{
+    for (size_t i = 0; node->link_count > node->turn.link_count && i < node->use_count; i++) {
+        if (tsi_is_journal_use(node->uses[i])) {
+            count(tsi_marker_of(node->uses[i].object));
+        }
+    }
+}
+
+/* Each of these has a link that only gives edges, and so may need one link more. */
+static size_t count_edge_uses(const ts_use *uses, size_t count)
+{
+    size_t found = 0;
+    for (size_t i = 0; i < count; i++) {
+        found += uses[i].mode > TS_MODE_WRITE;
+    }
+    return found;
+}
+
 /* A node that is in no graph yet, and does not own its argument. Its result is one more use. */
 static ts_graph_node *create_node(ts_site site, const ts_use *uses, size_t count, void *arg,
                                   const ts_graph_node_options *options)
 {
     const size_t all_uses = count + (options->result_size > 0);
+    const size_t most_links = all_uses + count_edge_uses(uses, count);
     const size_t arg_at = tsi_align_up(sizeof(ts_graph_node), TSI_MAX_ALIGN);
     const size_t links_at = tsi_align_up(arg_at + options->arg_size, TSI_MAX_ALIGN);
-    const size_t uses_at = links_at + tsi_turn_room(all_uses);
+    const size_t uses_at = links_at + tsi_turn_room(most_links);
     const size_t name_at = uses_at + all_uses * sizeof *uses;
     ts_graph_node *node = tsi_block_allocate(tsi_thread_self()->cache, name_at + tsi_name_size(options->name));
     if (!node) {
@@ -120,7 +151,7 @@ static ts_graph_node *create_node(ts_site site, const ts_use *uses, size_t count
     ts_use *own_uses = (ts_use *)(void *)(block + uses_at);
     *node = (ts_graph_node){
         .arg = options->arg_size > 0 ? memcpy(block + arg_at, arg, options->arg_size) : arg,
-        .values = tsi_values_after(links, all_uses),
+        .values = tsi_values_after(links, most_links),
         .uses = own_uses,
         .use_count = count,
         .name = tsi_name_store(block + name_at, options->name),
@@ -134,7 +165,7 @@ static ts_graph_node *create_node(ts_site site, const ts_use *uses, size_t count
     tsi_placement_parse(options->affinity, options->worker, options->stack_size, &node->placement);
     for (size_t i = 0; i < count; i++) {
         own_uses[i] = uses[i];
-        node->values_move |= uses[i].object->write_mode == TSI_MODE_SWAP;
+        node->values_move |= uses[i].mode == TS_MODE_READ && uses[i].object->write_mode == TSI_MODE_SWAP;
     }
     if (options->result_size > 0) {
         if (!create_result(node, options)) {
@@ -143,17 +174,16 @@ static ts_graph_node *create_node(ts_site site, const ts_use *uses, size_t count
         }
         own_uses[count] = TS_WRITE(node->result_object);
     }
-    tsi_turn_init(&node->turn, own_uses, all_uses, links);
-    node->link_count = node->turn.link_count;
-    node->written = &node->job;
+    make_links(node, all_uses, links, most_links > all_uses);
+    count_markers(node, tsi_marker_retain);
+    node->written = &node->queued_state;
     if (!node->values_move) {
-        tsi_values_of(uses, count, node->values);
         for (size_t i = count; i-- > 0;) {
+            node->values[i] = uses[i].mode == TSI_MODE_SWAP ? NULL : uses[i].object->value;
             node->written = uses[i].mode == TS_MODE_WRITE && node->values[i] ? node->values[i] : node->written;
         }
     }
-    node->needs_slow_path =
-        node->values_move || node->enabled || node->result_object || tsi_placement_matters(node->placement);
+    node->needs_slow_path = node->values_move || node->result_object || tsi_placement_matters(node->placement);
     return node;
 }
 
@@ -178,7 +208,7 @@ ts_graph_node *ts_graph_add_at(ts_site site, ts_graph *graph, const ts_use *uses
     uintptr_t *oldest = &graph->latest_added[graph->node_count++ % TSI_FETCHED_BACK];
     node->further_back = *oldest;
     *oldest = (uintptr_t)node;
-    graph->link_count += node->turn.link_count;
+    graph->link_count += node->link_count;
     TSI_HOOK(tsi_on_node_added(node));
     TSI_HOOK(tsi_edit_end(&graph->editing));
     if (!follow_producers(node)) {
@@ -198,7 +228,7 @@ void tsi_node_remove(ts_graph_node *node)
     tsi_node_remove_edges(node);
     tsi_list_remove(&graph->nodes, &node->in_graph);
     graph->node_count--;
-    graph->link_count -= node->turn.link_count;
+    graph->link_count -= node->link_count;
     TSI_HOOK(tsi_edit_end(&graph->editing));
     if (node->result_object) {
         destroy_result(node);
@@ -206,8 +236,10 @@ void tsi_node_remove(ts_graph_node *node)
     if (node->arg_destroy) {
         node->arg_destroy(node->arg);
     }
-    TSI_HOOK(node = tsi_on_node_removed(node));
-    tsi_free(tsi_thread_self()->cache, node);
+    ts_graph_node *to_free = node;
+    TSI_HOOK(to_free = tsi_on_node_removed(node));
+    count_markers(node, tsi_marker_release);
+    tsi_free(tsi_thread_self()->cache, to_free);
 }
 
 static const tsi_explicit_edge *edge_to_a_reader(const ts_graph_node *node)

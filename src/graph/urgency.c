@@ -1,7 +1,7 @@
 /* Which ready node has the longest path still to run.
  *
- * Now and then a run is timed, seldom enough to cost about half a percent of its work. The starter of
- * the next run turns the weights into paths, sorts the nodes by priority and then by path, and gives each
+ * Now and then a run is timed, seldom enough to cost about half a percent of its work. The next run
+ * with that state turns the weights into paths, sorts the nodes by priority and then by path, and gives each
  * a bit in that order. So a lower bit means a more urgent node.
  *
  * Each seat has a ready set, which is an array of those bits. A node that a seat makes ready and does not
@@ -72,7 +72,7 @@ static uint64_t measure_paths(tsi_urgency *self, const ts_graph *graph)
         const ts_graph_node *node = graph->plan.order[position];
         uint64_t longest = 0;
         for (size_t i = 0; i < node->successor_count; i++) {
-            const uint64_t path = self->paths[node->successors[i]->position];
+            const uint64_t path = self->paths[node->successors[i]];
             longest = path > longest ? path : longest;
         }
         self->paths[position] = longest + self->weights[position];
@@ -120,15 +120,14 @@ static void digest_weights(tsi_urgency *self, const ts_graph *graph)
     }
 }
 
-void tsi_urgency_prepare(ts_graph *graph)
+void tsi_urgency_prepare(tsi_run *run)
 {
-    graph->active_urgency = NULL;
-    graph->weights = NULL;
+    const ts_graph *graph = run->graph;
     if (graph->plan.first_come || graph->node_count < 2 || tsi_scheduler_settings.config.single_threaded) {
         return;
     }
     /* With no memory the run takes its nodes in the compiled order. */
-    tsi_urgency *self = graph->plan.urgency ? graph->plan.urgency : (graph->plan.urgency = create(graph));
+    tsi_urgency *self = run->state->urgency ? run->state->urgency : (run->state->urgency = create(graph));
     if (!self) {
         return;
     }
@@ -138,29 +137,29 @@ void tsi_urgency_prepare(ts_graph *graph)
     self->stale = self->runs_to_skip == 0;
     if (self->stale) {
         self->timed_runs += self->timed_runs < WARM_UP_RUNS;
-        graph->weights = self->weights;
+        run->weights = self->weights;
     } else {
         self->runs_to_skip--;
     }
-    graph->active_urgency = self->worth_sorting ? self : NULL;
+    run->active_urgency = self->worth_sorting ? self : NULL;
 }
 
 /* ---- Ready sets ---- */
 
-void tsi_ready_set_put(const tsi_urgency *self, tsi_atomic *set, const ts_graph_node *node)
+void tsi_ready_set_put(const tsi_urgency *self, tsi_atomic *set, size_t position)
 {
-    const size_t bit = self->bit_of[node->position];
+    const size_t bit = self->bit_of[position];
     tsi_add(&set[bit / WORD_BITS], (size_t)1 << bit % WORD_BITS);
 }
 
-ts_graph_node *tsi_ready_set_take(const ts_graph *graph, tsi_atomic *set, ts_priority priority)
+tsi_node_state *tsi_ready_set_take(const tsi_run *run, tsi_atomic *set, ts_priority priority)
 {
-    const tsi_urgency *self = graph->active_urgency;
+    const tsi_urgency *self = run->active_urgency;
     for (;;) {
         for (size_t word = self->first_word[priority]; word < self->first_word[priority + 1]; word++) {
             for (size_t bits = tsi_load(&set[word]); bits != 0; bits = tsi_load(&set[word])) {
                 if (tsi_cas(&set[word], bits, bits & (bits - 1))) {
-                    return graph->plan.order[self->position_of[word * WORD_BITS + tsi_lowest_bit(bits)]];
+                    return &run->nodes[self->position_of[word * WORD_BITS + tsi_lowest_bit(bits)]];
                 }
             }
         }
@@ -180,9 +179,10 @@ static size_t first_bit(const tsi_atomic *set, size_t word, size_t limit)
     return limit;
 }
 
-ts_graph_node *tsi_ready_set_exchange(const ts_graph *graph, size_t seat, ts_graph_node *node)
+tsi_node_state *tsi_ready_set_exchange(const tsi_run *run, size_t seat, tsi_node_state *state)
 {
-    const tsi_urgency *self = graph->active_urgency;
+    const ts_graph_node *node = state->node;
+    const tsi_urgency *self = run->active_urgency;
     const size_t start = self->first_word[node->priority];
     const size_t bit = self->bit_of[node->position];
     tsi_atomic *set = tsi_ready_set_of(self, seat);
@@ -196,9 +196,8 @@ ts_graph_node *tsi_ready_set_exchange(const ts_graph *graph, size_t seat, ts_gra
         }
     }
     if (!better) {
-        return node;
+        return state;
     }
-    const ts_priority priority = node->priority;
-    tsi_ready_set_put(self, set, node);
-    return tsi_ready_set_take(graph, set, priority);
+    tsi_ready_set_put(self, set, node->position);
+    return tsi_ready_set_take(run, set, node->priority);
 }

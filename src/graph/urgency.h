@@ -2,9 +2,9 @@
 #ifndef TSI_URGENCY_H
 #define TSI_URGENCY_H
 
-#include "graph/graph.h"
+#include "graph/run.h"
 
-/* One allocation. Only the ready sets and, in a timed run, the weights change during a run. */
+/* One allocation, for one run at a time. Only the ready sets and, in a timed run, the weights change during a run. */
 typedef struct tsi_urgency {
     uint64_t *weights;     /* by position: nanoseconds, smoothed */
     uint64_t *paths;       /* by position: the weight of the longest path from that node to a sink */
@@ -24,8 +24,8 @@ typedef struct tsi_urgency {
     uint64_t *keys;                         /* scratch */
 } tsi_urgency;
 
-/* Sets the graph's `active_urgency` and `weights` for a run that is about to start. */
-void tsi_urgency_prepare(ts_graph *graph);
+/* Sets `active_urgency` and `weights` for a run that has just been given its state. */
+void tsi_urgency_prepare(tsi_run *run);
 
 /* Takes a node's time in a run that has `weights`. */
 void tsi_urgency_record(uint64_t *weight, uint64_t elapsed);
@@ -36,12 +36,12 @@ static inline tsi_atomic *tsi_ready_set_of(const tsi_urgency *self, size_t seat)
 }
 
 /* Puts a ready node in a set. The caller then submits one pick job for that set and priority. */
-void tsi_ready_set_put(const tsi_urgency *self, tsi_atomic *set, const ts_graph_node *node);
+void tsi_ready_set_put(const tsi_urgency *self, tsi_atomic *set, size_t position);
 
 /* Removes and returns the set's most urgent node of that priority. Each pick job calls it once. */
-ts_graph_node *tsi_ready_set_take(const ts_graph *graph, tsi_atomic *set, ts_priority priority);
+tsi_node_state *tsi_ready_set_take(const tsi_run *run, tsi_atomic *set, ts_priority priority);
 
 /* Exchanges a ready node for a more urgent one, if the seat can see one. */
-ts_graph_node *tsi_ready_set_exchange(const ts_graph *graph, size_t seat, ts_graph_node *node);
+tsi_node_state *tsi_ready_set_exchange(const tsi_run *run, size_t seat, tsi_node_state *state);
 
 #endif

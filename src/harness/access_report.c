@@ -5,7 +5,7 @@
 #include "harness/check.h"
 
 #include "base/report.h"
-#include "graph/graph.h"
+#include "graph/run.h"
 #include "harness/regions.h"
 #include "task/loans.h"
 
@@ -166,7 +166,7 @@ static bool is_foreign_result(const fault *self)
 {
     const tsi_body *node = tsi_body_outermost(self->body);
     return self->object->producer && node->kind == TSI_BODY_NODE &&
-           TSI_CONTAINER((uintptr_t)node->node_result, ts_graph_node, result)->graph != self->object->producer->graph;
+           tsi_node_of_body(node)->graph != self->object->producer->graph;
 }
 
 /* The replicas of one Versioned are made at one site, under one name. */

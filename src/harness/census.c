@@ -1,6 +1,8 @@
 /* One list under one lock, which is taken before an object's. */
 #include "harness/census.h"
 
+#include "pipe/marker.h"
+
 #if TSI_WATCHING
 
 static tsi_lock lock;
@@ -63,7 +65,8 @@ size_t tsi_census_count_grants(void)
     size_t count = 0;
     tsi_lock_acquire(&lock);
     TSI_LIST_EACH(node, &objects) {
-        count += tsi_load(&object_at(node)->holders) ? grants_on(object_at(node)) : 0;
+        ts_guarded *object = object_at(node);
+        count += tsi_load(&object->holders) && !tsi_is_marker(object) ? grants_on(object) : 0;
     }
     tsi_lock_release(&lock);
     return count;

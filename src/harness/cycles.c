@@ -123,17 +123,24 @@ static void need_objects(search *self, const tsi_turn *turn, need entry)
     }
 }
 
-/* The task's lock keeps the run from settling, and so its graph from being destroyed. */
+/* The task's lock keeps the run from settling, and so its graph from being destroyed. A node may be at work for an
+ * earlier run, which this one needs too, or for a later one. A turn's blockage was found after its number was set. */
 static void need_nodes(search *self, ts_task *task)
 {
     const size_t state = tsi_load(&task->state);
     if (state & (TSI_TASK_LOCKED | TSI_TASK_SETTLED) || !tsi_cas(&task->state, state, state | TSI_TASK_LOCKED)) {
         return;
     }
-    TSI_LIST_EACH(in_graph, &TSI_CONTAINER(task, tsi_run, task)->graph->nodes) {
+    const tsi_run *run = tsi_run_of_task(task);
+    TSI_LIST_EACH(in_graph, &run->graph->nodes) {
         const ts_graph_node *node = tsi_node_at(in_graph);
-        add_need(self, (need){.first = first_keeping(self, node->name), .task = task});
-        need_objects(self, &node->turn, (need){.task = task, .node = node});
+        keeping *frozen = first_keeping(self, node->name);
+        if (frozen && tsi_run_of_node_body(frozen->body)->number <= run->number) {
+            add_need(self, (need){.first = frozen, .task = task});
+        }
+        if (tsi_load(&node->queued_in) <= run->number) {
+            need_objects(self, &node->turn, (need){.task = task, .node = node});
+        }
     }
     tsi_subtract(&task->state, TSI_TASK_LOCKED);
 }

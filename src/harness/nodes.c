@@ -15,7 +15,7 @@ bool tsi_on_object_freeing(ts_guarded *object)
 void tsi_on_node_added(ts_graph_node *node)
 {
     tsi_tag_set(node, TSI_NODE_TAG, &node->site, node->name);
-    for (size_t i = 0; i < node->turn.link_count; i++) {
+    for (size_t i = 0; i < node->link_count; i++) {
         tsi_add(&node->turn.links[i].object->record.node_uses, 1);
     }
 }
@@ -31,7 +31,7 @@ static ts_graph_node *take_oldest_removed(ts_graph *graph)
 ts_graph_node *tsi_on_node_removed(ts_graph_node *node)
 {
     enum { SPARE = 64 };
-    for (size_t i = 0; i < node->turn.link_count; i++) {
+    for (size_t i = 0; i < node->link_count; i++) {
         ts_guarded *object = node->turn.links[i].object;
         if (tsi_subtract(&object->record.node_uses, 1) == 0) {
             tsi_free(NULL, object);
@@ -57,9 +57,9 @@ void tsi_on_graph_compiling(const ts_graph *graph)
 {
     TSI_LIST_EACH(in_graph, &graph->nodes) {
         const ts_graph_node *node = tsi_node_at(in_graph);
-        for (size_t i = 0; i < node->turn.link_count; i++) {
+        for (size_t i = 0; i < node->link_count; i++) {
             const ts_guarded *object = node->turn.links[i].object;
-            if (tsi_tag_of(object)->kind != TSI_OBJECT_TAG) {
+            if (!tsi_is_marker(object) && tsi_tag_of(object)->kind != TSI_OBJECT_TAG) {
                 tsi_fatal("ts_graph_compile: %s has been destroyed, but is still used by %s of %s\n"
                           "  fix: remove every node that uses an object, along with the object",
                           tsi_object_label(object).text, tsi_node_label(node).text, tsi_graph_label(graph).text);

@@ -2,6 +2,7 @@
 #include "graph/graph.h"
 #include "harness/blocks.h"
 #include "harness/regions.h"
+#include "harness/staging.h"
 
 void tsi_on_object_created(ts_guarded *object)
 {
@@ -12,40 +13,14 @@ void tsi_on_object_created(ts_guarded *object)
     }
 }
 
-/* The compiled graphs, none of which changes while it is in the list. */
-static tsi_lock lock;
-static tsi_list compiled;
-TSI_FORGET_AT_FORK(lock);
-TSI_FORGET_AT_FORK(compiled);
-
-static const ts_graph_node *first_user(const ts_graph *graph, const ts_guarded *object)
-{
-    TSI_LIST_EACH(in_graph, &graph->nodes) {
-        const ts_graph_node *node = tsi_node_at(in_graph);
-        const tsi_grants uses = tsi_grants_of(&node->turn, NULL);
-        if (tsi_grants_find(&uses, object)) {
-            return node;
-        }
-    }
-    return NULL;
-}
-
 void tsi_on_object_destroying(ts_guarded *object)
 {
-    if (tsi_load(&object->record.compiled_uses) == 0) {
-        return;
+    const ts_graph_node *node = tsi_load(&object->record.compiled_uses) > 0 ? tsi_compiled_user_of(object) : NULL;
+    if (node) {
+        tsi_fatal("ts_guarded_destroy: %s is used by a compiled graph: by %s of %s\n"
+                  "  fix: destroy the graph first, or remove the nodes that use the object",
+                  tsi_object_label(object).text, tsi_node_label(node).text, tsi_graph_label(node->graph).text);
     }
-    tsi_lock_acquire(&lock);
-    TSI_LIST_EACH(entry, &compiled) {
-        const ts_graph *graph = TSI_CONTAINER(entry, ts_graph, among_compiled);
-        const ts_graph_node *node = first_user(graph, object);
-        if (node) {
-            tsi_fatal("ts_guarded_destroy: %s is used by a compiled graph: by %s of %s\n"
-                      "  fix: destroy the graph first, or remove the nodes that use the object",
-                      tsi_object_label(object).text, tsi_node_label(node).text, tsi_graph_label(graph).text);
-        }
-    }
-    tsi_lock_release(&lock);
 }
 
 static void forget_value(ts_guarded *object)
@@ -80,25 +55,17 @@ void tsi_on_values_swapped(ts_guarded *first, ts_guarded *second)
 static void count_uses(const ts_graph *graph, size_t change)
 {
     TSI_LIST_EACH(in_graph, &graph->nodes) {
-        const tsi_turn *turn = &tsi_node_at(in_graph)->turn;
-        for (size_t i = 0; i < turn->link_count; i++) {
-            tsi_add(&turn->links[i].object->record.compiled_uses, change);
+        const ts_graph_node *node = tsi_node_at(in_graph);
+        for (size_t i = 0; i < node->link_count; i++) {
+            tsi_add(&node->turn.links[i].object->record.compiled_uses, change);
         }
     }
 }
 
-void tsi_on_graph_compiled(ts_graph *graph)
-{
-    tsi_lock_acquire(&lock);
-    count_uses(graph, 1);
-    tsi_list_append(&compiled, &graph->among_compiled);
-    tsi_lock_release(&lock);
-}
+void tsi_on_graph_compiled(ts_graph *graph) { count_uses(graph, 1); }
 
 void tsi_on_graph_outdated(ts_graph *graph)
 {
-    tsi_lock_acquire(&lock);
     count_uses(graph, SIZE_MAX);
-    tsi_list_remove(&compiled, &graph->among_compiled);
-    tsi_lock_release(&lock);
+    tsi_forget_staging(graph);
 }

@@ -162,6 +162,7 @@ void tsi_on_holder_awaits(const tsi_body *body, ts_task *const tasks[], size_t c
     for (size_t i = 0; i < count && body->grants; i++) {
         if (tasks[i]) {
             check_async(body, tasks[i], call, site);
+            tsi_check_await_between_runs(body, tasks[i], call, site);
         }
     }
 }
@@ -170,8 +171,13 @@ void tsi_on_holder_runs(const tsi_body *body, const ts_graph *graph, const char 
 {
     TSI_LIST_EACH(in_graph, &graph->nodes) {
         const ts_graph_node *node = tsi_node_at(in_graph);
-        if (breaks_rank(body, &node->turn)) {
-            report_rank(body, &node->turn, tsi_node_label(node).text, call, site);
+        for (const tsi_link *link = node->turn.links; link < node->turn.links + node->link_count; link++) {
+            const tsi_turn wanted = {
+                .links = &(tsi_link){.object = link->object, .rank = link->rank, .mode = link->mode}, .link_count = 1};
+            if (!tsi_is_marker(link->object) && !tsi_grants_include(body->grants, link->object) &&
+                breaks_rank(body, &wanted)) {
+                report_rank(body, &wanted, tsi_node_label(node).text, call, site);
+            }
         }
     }
 }

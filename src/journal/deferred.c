@@ -34,6 +34,7 @@ ts_deferred *ts_deferred_create_at(ts_site site, ts_guarded *target, const ts_de
     ts_deferred *self = (ts_deferred *)tsi_journal_create(sizeof *self, "Deferred", name, site, options->max_bytes);
     if (self) {
         self->target = target;
+        self->journal.marker->implied = TS_WRITE(target);
         TSI_HOOK(tsi_tag_set(self, TSI_DEFERRED_TAG, &self->journal.site, self->journal.name));
     }
     return self ? self : TSI_NO_HANDLE(TSI_DEFERRED_TAG);
@@ -66,6 +67,16 @@ ts_recorder *ts_deferred_create_recorder_at(ts_site site, ts_deferred *deferred,
     return tsi_recorder_create(&deferred->journal, options, site);
 }
 
+ts_use ts_deferred_use(ts_deferred *deferred)
+{
+    TSI_HOOK(tsi_tag_check(deferred, TSI_DEFERRED_TAG, "TS_COMMITS", NULL));
+    if (!deferred) {
+        return (ts_use){NULL, TSI_MODE_JOURNAL};
+    }
+    TSI_HOOK(tsi_tag_check(deferred->target, TSI_OBJECT_TAG, "TS_COMMITS", NULL));
+    return tsi_journal_use(&deferred->journal);
+}
+
 /* ---- Committing ---- */
 
 /* Returns the refusal that it takes, if there is one. */
@@ -77,6 +88,7 @@ static tsi_failure *consume(ts_deferred *self, bool applies)
                   tsi_journal_label(&self->journal).text);
     }
     self->in_batch = true;
+    TSI_HOOK(tsi_on_journal_consumed(&self->journal));
     tsi_failure *refusal = tsi_failure_take(&self->journal.refusal);
     if (tsi_batch_cut(&self->journal) && applies) {
         tsi_batch_apply(&self->journal, self->target->value);

@@ -96,6 +96,7 @@ ts_recorder *tsi_recorder_create(tsi_journal *journal, const ts_recorder_options
     recorder->journal = journal;
     recorder->parallel = options->parallel;
     recorder->sorted = options->sorted;
+    recorder->unordered = options->unordered;
     recorder->name = tsi_name_store((char *)recorder + name_at, options->name);
     recorder->site = tsi_site_keep(site);
     recorder->seat_count = seat_count;
@@ -106,6 +107,28 @@ ts_recorder *tsi_recorder_create(tsi_journal *journal, const ts_recorder_options
     tsi_list_append(&journal->recorders, &recorder->in_journal);
     tsi_lock_release(&journal->lock);
     return recorder;
+}
+
+static tsi_marker *create_marker(ts_recorder *recorder)
+{
+    tsi_marker *marker = tsi_marker_create("recorder", recorder->name, recorder->site);
+    if (marker) {
+        marker->object.value = recorder;
+        marker->mode = recorder->parallel ? TS_MODE_READ : TS_MODE_WRITE;
+        marker->implied = TS_READ(&recorder->journal->marker->object);
+        tsi_marker_retain(recorder->journal->marker);
+    }
+    return marker;
+}
+
+ts_use ts_recorder_use(ts_recorder *recorder)
+{
+    TSI_HOOK(tsi_tag_check(recorder, TSI_RECORDER_TAG, "TS_STAGES", NULL));
+    tsi_marker *marker = recorder ? tsi_marker_in(&recorder->marker) : NULL;
+    if (recorder && !marker) {
+        marker = tsi_marker_install(&recorder->marker, create_marker(recorder));
+    }
+    return (ts_use){marker ? &marker->object : NULL, TSI_MODE_JOURNAL};
 }
 
 static bool has_staged(const ts_recorder *recorder)
@@ -151,6 +174,7 @@ static void drop_reference(tsi_journal *journal)
 {
     if (tsi_subtract(&journal->references, 1) == 1) {
         tsi_blocks_free_spares(&journal->blocks);
+        tsi_marker_release(journal->marker);
         tsi_free(NULL, journal);
     }
 }
@@ -158,6 +182,7 @@ static void drop_reference(tsi_journal *journal)
 static void free_recorder(ts_recorder *recorder)
 {
     tsi_journal *journal = recorder->journal;
+    tsi_marker_release(tsi_marker_in(&recorder->marker));
     tsi_free(tsi_thread_self()->cache, recorder);
     drop_reference(journal);
 }
@@ -213,12 +238,17 @@ tsi_journal *tsi_journal_create(size_t size, const char *kind, const char *name,
         return NULL;
     }
     tsi_journal *journal = tsi_allocate(size + tsi_name_size(name), TSI_CACHE_LINE);
-    if (!journal) {
+    tsi_marker *marker = journal ? tsi_marker_create("commands for", name, site) : NULL;
+    if (!marker) {
+        tsi_free(NULL, journal);
         tsi_error_record(TS_NO_MEMORY, "no memory for %s", tsi_label_of(kind, name, site).text);
         return NULL;
     }
     memset(journal, 0, size);
     journal->blocks.limit = limit < TSI_MAX_JOURNAL_LIMIT ? limit : TSI_MAX_JOURNAL_LIMIT;
+    marker->object.value = journal;
+    marker->mode = TS_MODE_WRITE;
+    journal->marker = marker;
     journal->kind = kind;
     journal->name = tsi_name_store((char *)journal + size, name);
     journal->site = tsi_site_keep(site);
@@ -271,6 +301,7 @@ void tsi_journal_drain(tsi_journal *journal, const char *call)
 void tsi_journal_free(tsi_journal *journal)
 {
     TSI_HOOK(tsi_tag_of(journal)->kind |= TSI_TAG_FREED); /* its recorders may keep it alive */
+    TSI_HOOK(tsi_on_journal_destroyed(journal));
     tsi_lock_acquire(&journal->lock);
     for (tsi_node *node; (node = tsi_list_pop(&journal->recorders)) != NULL;) {
         close_recorder(TSI_CONTAINER(node, ts_recorder, in_journal));

@@ -27,6 +27,7 @@
 #include "base/tags.h"
 #include "journal/blocks.h"
 #include "pipe/grants.h"
+#include "pipe/marker.h"
 #include "task/failure.h"
 
 #include <ts/journal.h>
@@ -94,9 +95,11 @@ struct ts_recorder {
     tsi_atomic common_lanes;
     bool parallel;
     bool sorted;
+    bool unordered;
     bool closed; /* Its journal has been destroyed. Set under the journal's lock. */
     const char *name;
     ts_site site;
+    tsi_atomic marker; /* made by its first TS_STAGES */
 
     tsi_lock drafts_lock;
     tsi_lane *idle_drafts;
@@ -125,6 +128,9 @@ typedef struct tsi_journal {
     ts_recorder *batch; /* The consumer's: the recorders that have a part in it. */
 
     tsi_first_failure refusal;
+    tsi_marker *marker;                 /* Nodes that stage read it, and those that commit or publish write it. */
+    TSI_HARNESS_FIELD(tsi_list stagers) /* for both, see harness/staging.c */
+    TSI_HARNESS_FIELD(tsi_list consumers)
 
     tsi_atomic references; /* To its memory: one for each recorder, plus one until it is destroyed. */
     tsi_atomic users;      /* Counts the work that will touch it, plus one until it is drained. */
@@ -153,6 +159,12 @@ void tsi_journal_drain(tsi_journal *journal, const char *call);
 void tsi_journal_free(tsi_journal *journal);
 
 ts_recorder *tsi_recorder_create(tsi_journal *journal, const ts_recorder_options *options, ts_site site);
+
+/* The use of a node that commits or publishes. */
+static inline ts_use tsi_journal_use(const tsi_journal *journal)
+{
+    return (ts_use){&journal->marker->object, TSI_MODE_JOURNAL};
+}
 
 /* A new lane, which the caller has entered; NULL if there is no memory. */
 tsi_lane *tsi_recorder_add_lane(ts_recorder *recorder, tsi_lane_kind kind);

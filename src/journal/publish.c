@@ -16,12 +16,10 @@
  * publish's own waits have the rank as their level, which no user who may wait for it exceeds, so they
  * pass whatever that user's would.
  *
- * The node declares a write on the visible objects, which gives it its edges. It hands that turn back at
- * once, so that outside readers carry on and the order above holds, and takes the objects again only
- * for the swap. */
+ * The node declares a swap of the visible objects, which gives it the edges of a write but no turn. So outside readers
+ * carry on, and the order above holds. */
 #include "base/options.h"
 #include "base/site.h"
-#include "graph/graph.h"
 #include "journal/replay.h"
 #include "journal/versioned.h"
 
@@ -221,6 +219,7 @@ static void publish_body(void *const objects[], void *arg)
 {
     publication *publish = arg;
     ts_versioned *self = publish->versioned;
+    TSI_HOOK(tsi_on_journal_consumed(&self->journal));
     resync_body(objects, publish);
     publish->refusal = tsi_failure_take(&self->journal.refusal);
     if (!tsi_batch_cut(&self->journal)) {
@@ -321,11 +320,6 @@ ts_task *ts_versioned_publish_async_at(ts_site site, ts_versioned *versioned, co
 
 /* ---- The node ---- */
 
-typedef struct node_argument {
-    publication publish;
-    ts_graph_node *node;
-} node_argument;
-
 static void publish_from_node(publication *publish)
 {
     const ts_use use = hidden_use(publish->versioned);
@@ -340,20 +334,14 @@ static void publish_from_node(publication *publish)
 static void node_body(void *const objects[], void *arg)
 {
     (void)objects;
-    ts_graph_node *node = ((const node_argument *)arg)->node;
-    publication publish = ((const node_argument *)arg)->publish;
-    tsi_body *body = tsi_body_current(tsi_thread_self());
+    publication publish = *(const publication *)arg;
     if (tsi_load(&publish.versioned->unfinished) > 0) {
         tsi_fatal("%s publishes %s while a dynamic publish of it is unfinished, so there are two publishers\n"
                   "  fix: await that publish before the run, or leave the publishing to the node",
-                  tsi_body_label(body).text, tsi_journal_label(&publish.versioned->journal).text);
+                  tsi_body_label(tsi_body_current(tsi_thread_self())).text,
+                  tsi_journal_label(&publish.versioned->journal).text);
     }
-    const tsi_grants *grants = body->grants;
-    body->grants = grants->outer;
-    tsi_turn_release(&node->turn);
-    node->has_released_turn = true;
     publish_from_node(&publish);
-    body->grants = grants;
     tsi_refusal_fail_body(publish.refusal);
 }
 
@@ -363,18 +351,17 @@ ts_graph_node *ts_graph_add_publish_at(ts_site site, ts_graph *graph, ts_version
     TSI_HOOK(tsi_tag_check(versioned, TSI_VERSIONED_TAG, "ts_graph_add_publish", site));
     ts_graph_node_options as_node = options ? *options : (ts_graph_node_options){0};
     as_node.name = as_node.name ? as_node.name : "publish";
-    as_node.arg_size = sizeof(node_argument);
+    as_node.arg_size = sizeof(publication);
     as_node.arg_destroy = NULL;
     as_node.result_size = 0;
 
     /* Without a Versioned the use is of no object, which fails the graph as any bad add does. */
     ts_use uses[TSI_REPLICAS] = {{NULL, TS_MODE_READ}};
-    const size_t count = versioned ? visible_uses(versioned, uses) : 1;
-    node_argument argument = {.publish = {.versioned = versioned, .site = tsi_site_keep(site)}};
-    ts_graph_node *node = ts_graph_add_at(site, graph, uses, count, node_body, &argument, &as_node);
-    if (node) {
-        ((node_argument *)node->arg)->node = node;
-        node->moves_turn = true;
+    size_t count = 1;
+    if (versioned) {
+        uses[0] = tsi_journal_use(&versioned->journal);
+        count += visible_uses(versioned, uses + 1);
     }
-    return node;
+    publication publish = {.versioned = versioned, .site = tsi_site_keep(site)};
+    return ts_graph_add_at(site, graph, uses, count, node_body, &publish, &as_node);
 }

@@ -231,6 +231,7 @@ static void *begin(ts_recorder *recorder, ts_command_fn fn, size_t size, const t
     if (tsi_is_replaying()) {
         return tsi_replay_payload(size, alignment, options->destroy);
     }
+    TSI_HOOK(tsi_on_staging(recorder));
     const size_t padded = alignment - TSI_MAX_ALIGN + tsi_align_up(size, TSI_MAX_ALIGN);
     const size_t length = LONG_HEAD + (padded <= MOST_IN_LINE ? padded : 0);
     tsi_lane *lane = reserve(recorder, length, may_wait);
@@ -352,6 +353,7 @@ ts_status ts_stage(ts_recorder *recorder, ts_command_fn fn, const void *payload,
                      size > MOST_IN_LINE || tsi_is_replaying())) {
         return stage_long(recorder, fn, payload, size, options);
     }
+    TSI_HOOK(tsi_on_staging(recorder));
     const size_t length = sizeof(tsi_command) + tsi_align_up(size, TSI_MAX_ALIGN);
     tsi_lane *lane = reserve(recorder, length, false);
     if (!lane) {

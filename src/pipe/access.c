@@ -1,6 +1,8 @@
 /* ts_access: the caller takes a turn and runs the body itself. */
 #include "base/options.h"
 #include "pipe/grants.h"
+#include "pipe/hooks.h"
+#include "pipe/marker.h"
 
 bool tsi_turn_borrow(tsi_turn *turn, const tsi_body *body, const char *call, ts_site site)
 {
@@ -93,11 +95,18 @@ static TSI_NOINLINE ts_status access_in_full(ts_site site, const ts_use *uses, s
         return TS_INVALID;
     }
     options = options ? options : &defaults;
-    if (TSI_UNLIKELY(!tsi_uses_are_valid(uses, count))) {
+    const bool is_plain = tsi_uses_are_valid(uses, count);
+    if (TSI_UNLIKELY(!is_plain) && options->between_runs) {
         return tsi_uses_explain(uses, count, access_call, options->name, site);
+    }
+    if (TSI_UNLIKELY(!is_plain) && !tsi_uses_are_valid_with_journals(uses, count)) {
+        return tsi_uses_explain_with_journals(uses, count, access_call, options->name, site);
     }
     if (TSI_UNLIKELY(!fn)) {
         return explain(TS_INVALID, "fn is NULL", options->name, site);
+    }
+    if (TSI_UNLIKELY(options->between_runs)) {
+        return tsi_access_between_runs(site, uses, count, fn, arg, options);
     }
     tsi_link few_links[ON_STACK];
     void *few_values[ON_STACK];
@@ -111,7 +120,12 @@ static TSI_NOINLINE ts_status access_in_full(ts_site site, const ts_use *uses, s
         values = tsi_values_after(links, count);
     }
     tsi_turn turn;
-    tsi_turn_init(&turn, uses, count, links);
+    if (TSI_LIKELY(is_plain)) {
+        tsi_turn_init(&turn, uses, count, links);
+    } else {
+        turn.links = links;
+        turn.link_count = tsi_links_of_kind(TSI_TURN_LINK, uses, count, links);
+    }
     const ts_status status = access_with(&turn, uses, count, values, fn, arg, options, site);
     if (TSI_UNLIKELY(count > ON_STACK)) {
         tsi_free(tsi_thread_self()->cache, links);

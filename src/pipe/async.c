@@ -3,6 +3,7 @@
  * When one that had to queue ends, the first that it admits runs next on the same thread, where the
  * object's cache lines are. The scheduler's fairness bounds how long that can go on. */
 #include "pipe/grants.h"
+#include "pipe/hooks.h"
 #include "task/hooks.h"
 #include "task/task.h"
 
@@ -153,6 +154,9 @@ ts_task *ts_access_async_at(ts_site site, const ts_use *uses, size_t count, ts_b
     if (!fn) {
         tsi_task_without_fn(call, site);
         return TSI_NO_HANDLE(TSI_TASK_TAG);
+    }
+    if (TSI_UNLIKELY(options && options->between_runs)) {
+        return tsi_access_between_runs_async(site, uses, count, fn, arg, options);
     }
     tsi_thread *thread = tsi_thread_self();
     tsi_task_request request = {

@@ -33,6 +33,14 @@ static const tsi_link *find_in_step(const tsi_grants *frame, const ts_guarded *o
     return node ? TSI_CONTAINER(node, tsi_indexed_link, in_index)->link : NULL;
 }
 
+bool tsi_grants_include(const tsi_grants *frame, const ts_guarded *object)
+{
+    while (frame && !find_in_step(frame, object)) {
+        frame = tsi_grants_beyond(frame);
+    }
+    return frame != NULL;
+}
+
 tsi_standing tsi_standing_of(const tsi_body *body, const ts_guarded *object, ts_mode mode)
 {
     tsi_standing best = TSI_NOT_HELD;

@@ -69,6 +69,9 @@ const tsi_link *tsi_grants_floor(const tsi_grants *frame, uintptr_t address);
 /* The frame's link to the object, or NULL. */
 const tsi_link *tsi_grants_find(const tsi_grants *frame, const ts_guarded *object);
 
+/* Whether the frame, or any beyond it, has the object. */
+bool tsi_grants_include(const tsi_grants *frame, const ts_guarded *object);
+
 typedef enum tsi_standing {
     TSI_NOT_HELD,
     TSI_HELD,

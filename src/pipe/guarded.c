@@ -2,6 +2,7 @@
 #include "base/options.h"
 #include "base/site.h"
 #include "pipe/grants.h"
+#include "pipe/marker.h"
 
 #include <string.h>
 
@@ -99,6 +100,34 @@ static void take_last_turn(tsi_turn *turn, tsi_body *caller)
     }
 }
 
+/* An access between runs waits on the object's marker before it queues for the object. */
+static void outlast_accesses_between_runs(const ts_guarded *object, tsi_body *caller)
+{
+    tsi_marker *marker = tsi_marker_in(&object->between_runs);
+    if (marker) {
+        tsi_link link;
+        tsi_turn turn;
+        tsi_turn_init(&turn, &TS_WRITE(&marker->object), 1, &link);
+        take_last_turn(&turn, caller);
+        tsi_turn_release(&turn);
+    }
+}
+
+/* Either kind of access may start the other. */
+static void take_very_last_turn(tsi_turn *turn, tsi_body *caller)
+{
+    const ts_guarded *object = turn->links[0].object;
+    for (;;) {
+        outlast_accesses_between_runs(object, caller);
+        take_last_turn(turn, caller);
+        const tsi_marker *marker = tsi_marker_in(&object->between_runs);
+        if (!marker || tsi_load(&marker->object.holders) == 0) {
+            return;
+        }
+        tsi_turn_release(turn);
+    }
+}
+
 static void call_destroy(const tsi_turn *turn, tsi_locals *locals, tsi_body *caller)
 {
     ts_guarded *object = turn->links[0].object;
@@ -151,10 +180,11 @@ void ts_guarded_destroy(ts_guarded *object)
     tsi_link link;
     tsi_turn turn;
     tsi_turn_init(&turn, &TS_WRITE(object), 1, &link);
-    take_last_turn(&turn, caller);
+    take_very_last_turn(&turn, caller);
     if (object->destroy) {
         call_destroy(&turn, locals, caller);
     }
+    tsi_marker_release(tsi_marker_in(&object->between_runs));
     TSI_HOOK(tsi_on_object_destroyed(object));
     TSI_WATCH_HOOK(tsi_census_remove(object));
     TSI_HOOK(object = tsi_on_object_freeing(object) ? object : NULL);

@@ -60,11 +60,12 @@ struct ts_guarded {
     _Alignas(TSI_CACHE_LINE) void *value;
     size_t size;
     unsigned rank;
-    ts_mode write_mode; /* how a use spells a write: TS_MODE_WRITE, or TSI_MODE_SWAP */
+    ts_mode write_mode; /* how a use spells a write: TS_MODE_WRITE, TSI_MODE_SWAP or TSI_MODE_NONE */
     ts_destroy_fn destroy;
     struct ts_graph_node *producer; /* The node whose result this object holds, or NULL. */
     const char *name;
     ts_site site;
+    tsi_atomic between_runs; /* Its marker, once there has been an access between runs: see graph/between.c. */
 
     TSI_HARNESS_FIELD(tsi_object_record record)
     TSI_WATCH_FIELD(tsi_node in_census)

@@ -1,8 +1,10 @@
 /* From a user's list of uses to a turn's links. */
 #include "base/sort.h"
 #include "pipe/grants.h"
+#include "pipe/marker.h"
 
-ts_status tsi_uses_explain(const ts_use *uses, size_t count, const char *call, const char *name, ts_site site)
+static ts_status explain(const ts_use *uses, size_t count, bool allows_journals, const char *call, const char *name,
+                         ts_site site)
 {
     const tsi_label label = tsi_label_of(call, name, site);
     if (count > TSI_MAX_USES) {
@@ -12,11 +14,17 @@ ts_status tsi_uses_explain(const ts_use *uses, size_t count, const char *call, c
         return TSI_ERROR(TS_INVALID, "%s: uses is NULL but the count is %zu", label.text, count);
     }
     size_t bad = 0;
-    while (tsi_use_is_valid(uses[bad])) {
+    while (tsi_is_journal_use(uses[bad]) ? allows_journals : tsi_use_is_valid(uses[bad])) {
         bad++;
     }
     if (!uses[bad].object) {
         return TSI_ERROR(TS_INVALID, "%s: uses[%zu].object is NULL", label.text, bad);
+    }
+    if (tsi_is_journal_use(uses[bad])) {
+        return TSI_ERROR(TS_INVALID,
+                         "%s: uses[%zu] is a TS_STAGES or a TS_COMMITS, which would order nothing here; it belongs in "
+                         "a graph's node",
+                         label.text, bad);
     }
     TSI_HOOK(tsi_tag_check(uses[bad].object, TSI_OBJECT_TAG, call, site));
     if (uses[bad].mode == TS_MODE_WRITE) {
@@ -25,6 +33,17 @@ ts_status tsi_uses_explain(const ts_use *uses, size_t count, const char *call, c
     }
     return TSI_ERROR(TS_INVALID, "%s: uses[%zu].mode, on %s, is neither read nor write", label.text, bad,
                      tsi_object_label(uses[bad].object).text);
+}
+
+ts_status tsi_uses_explain(const ts_use *uses, size_t count, const char *call, const char *name, ts_site site)
+{
+    return explain(uses, count, false, call, name, site);
+}
+
+ts_status tsi_uses_explain_with_journals(const ts_use *uses, size_t count, const char *call, const char *name,
+                                         ts_site site)
+{
+    return explain(uses, count, true, call, name, site);
 }
 
 static bool lies_lower(const tsi_link *a, const tsi_link *b) { return (uintptr_t)a->object < (uintptr_t)b->object; }

@@ -44,6 +44,9 @@ ts_task *tsi_task_create_in_full(tsi_thread *thread, tsi_task_request *request)
     if (TSI_UNLIKELY(options->arg_size > 0 && !request->arg)) {
         return refuse(request, TS_INVALID, "arg_size is set but arg is NULL");
     }
+    if (TSI_UNLIKELY(options->between_runs)) {
+        return refuse(request, TS_INVALID, "between_runs is only for ts_access_async, which declares its objects");
+    }
     tsi_placement placement = {0};
     if (TSI_UNLIKELY(options->affinity || options->worker || options->stack_size)) {
         const char *complaint =

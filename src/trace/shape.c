@@ -57,7 +57,7 @@ static void add_uses(tsi_shape *shape, const ts_graph *graph, object_use *uses)
         const ts_graph_node *node = graph->plan.order[i];
         shape->nodes[i].first_use = use;
         shape->nodes[i].priority = node->priority;
-        for (size_t link = 0; link < node->turn.link_count; link++, use++) {
+        for (size_t link = 0; link < node->link_count; link++, use++) {
             shape->uses[use].mode = node->turn.links[link].mode;
             uses[use] = (object_use){node->turn.links[link].object, use};
         }

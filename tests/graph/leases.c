@@ -1,6 +1,6 @@
 /* A graph of small nodes leases its objects after a few runs. Nobody should be able to tell. */
-#include "graph/graph.h"
 #include "graph/graphs.h"
+#include "graph/run.h"
 
 typedef struct scene {
     ts_guarded *used;
@@ -30,7 +30,7 @@ static int run_until_leased(scene *self)
     ts_graph_node_after(ts_graph_add(self->graph, TS_USES(TS_WRITE(self->other)), increment_body, NULL, NULL), first);
     EXPECT_OK(ts_graph_compile(self->graph, NULL));
     int runs = 0;
-    for (; !tsi_load(&self->graph->plan.lease.active); runs++) {
+    for (; !tsi_load(&self->graph->states->lease.active); runs++) {
         EXPECT_OK(ts_graph_run(self->graph, NULL));
     }
     return runs;

@@ -6,9 +6,9 @@ static void set_weights(ts_graph *graph, const uint64_t *microseconds)
 {
     EXPECT_OK(ts_graph_run(graph, NULL));
     for (size_t i = 0; i < graph->node_count; i++) {
-        graph->plan.urgency->weights[i] = TS_MICROSECONDS(microseconds[i]);
+        graph->states->urgency->weights[i] = TS_MICROSECONDS(microseconds[i]);
     }
-    graph->plan.urgency->stale = true;
+    graph->states->urgency->stale = true;
 }
 
 /* a and b stand alone, c leads to d, and e has a low priority. */
@@ -47,7 +47,7 @@ TASK_TEST_IN(ORDERED, first_come_and_single_threaded_runs_measure_nothing)
     for (int run = 0; run < 5; run++) {
         expect_order(graph, "abcde");
     }
-    EXPECT(!graph->plan.urgency);
+    EXPECT(!graph->states->urgency);
     ts_graph_destroy(graph);
 }
 
@@ -70,7 +70,7 @@ TEST_IN(THREADED, a_weight_follows_a_node_that_grows)
     }
     cost = TS_MICROSECONDS(50);
     int runs = 0;
-    for (; runs < 2000 && graph->plan.urgency->weights[0] < cost / 2; runs++) {
+    for (; runs < 2000 && graph->states->urgency->weights[0] < cost / 2; runs++) {
         ASSERT_OK(ts_graph_run(graph, NULL));
     }
     ck_assert_int_lt(runs, 2000);

@@ -1,5 +1,5 @@
 /* circular_wait and deadlock_net. Time is what these two judge by, so here a thread does dawdle. */
-#include "graph/graph.h"
+#include "graph/run.h"
 #include "support/test.h"
 
 #define WINDOW TS_MILLISECONDS(8)
@@ -75,7 +75,7 @@ TEST(a_node_that_waits_under_a_lease_does_not_hide_a_busy_thread)
 {
     ts_guarded *object = int_create(NULL, 0);
     ts_graph *graph = graph_of_one(TS_USES(TS_WRITE(object)), wait_for_busy_thread, NULL);
-    ck_assert(tsi_lease_take(&graph->plan.lease));
+    ck_assert(tsi_lease_take(&graph->states->lease));
     ASSERT_OK(ts_graph_run(graph, NULL));
     ts_graph_destroy(graph);
     ts_guarded_destroy(object);

@@ -1,5 +1,5 @@
 /* A Versioned that a graph's node publishes. */
-#include "graph/graph.h"
+#include "graph/run.h"
 #include "journal/books.h"
 
 static void stage_x(void *const objects[], void *recorder)
@@ -93,11 +93,11 @@ TEST(the_node_does_not_revoke_its_own_graphs_lease)
     ts_graph *graph = publishing_graph(b);
     ts_graph_add(graph, TS_CALL(copy_text, TS_TYPED(Text, b.front)), &seen, NULL);
     ASSERT_OK(ts_graph_compile(graph, &(ts_compile_options){.declared_order_is_intent = true}));
-    ck_assert(tsi_lease_take(&graph->plan.lease));
+    ck_assert(tsi_lease_take(&graph->states->lease));
     stage_letters(b.recorder, "a");
     ASSERT_OK(ts_graph_run(graph, NULL));
     EXPECT_TEXT(seen.letters, "a");
-    EXPECT(tsi_load(&graph->plan.lease.active));
+    EXPECT(tsi_load(&graph->states->lease.active));
     ts_graph_destroy(graph);
     book_destroy(b);
 }

@@ -386,6 +386,8 @@ TEST_IN(ONE_WORKER, spare_blocks_of_many_sizes_do_not_pile_up)
 {
     const size_t limit = (size_t)1 << 20;
     const page p = page_create(&(ts_deferred_options){.max_bytes = limit}, NULL);
+    ck_assert_ptr_null(ts_stage_begin(p.recorder, idle_command, 2 * limit, NULL)); /* fills the pool for refusals */
+    ASSERT_STATUS(ts_deferred_commit(p.deferred, NULL), TS_LIMIT);
     const size_t before = allocator_live_bytes();
     for (size_t size = 3000; size < limit / 2; size *= 2) {
         for (void *payload; (payload = ts_stage_begin(p.recorder, idle_command, size, NULL)) != NULL;) {

@@ -58,7 +58,7 @@ static void publish_somehow(step *self, ts_versioned *versioned)
 
 void shared_journals_create(void)
 {
-    const ts_recorder_options parallel = {.parallel = true};
+    const ts_recorder_options parallel = {.parallel = true, .unordered = true};
     world.deferred = ts_deferred_create(world.objects[0], NULL);
     world.deferred_recorder = ts_deferred_create_recorder(world.deferred, &parallel);
     world.versioned = create_versioned(SHARED_CELLS + 1, world.config.workers);

@@ -1,0 +1,209 @@
+/* The order of one graph's runs. All of it is under the graph's lock.
+ *
+ * A run is in the graph's sequence from when it is submitted until it settles. It *begins* when those before it have
+ * begun, fewer than `runs_in_flight` are in flight, and it is *admitted*. Its state is then free, since the states are
+ * used in rotation and runs end in order. They do so because a run counts the one before it like a sink of its own.
+ *
+ * To be admitted, a run takes a read turn on the graph's marker, and keeps that until it has settled. An access between
+ * runs takes a write turn there (see between.c). The turn is queued under the lock, so the marker's queue has the runs
+ * in the order of the sequence. There are two exceptions, since a queued access may be waiting for the run's starter.
+ * A run inside another run passes such accesses; and one whose starter holds objects takes no turn.
+ *
+ * A run settles under the lock, and `running` falls only after that. So whoever has seen the last run settle, and then
+ * takes the lock, finds the graph idle and may destroy it. The lock comes before any task's or object's. */
+#include "graph/run.h"
+
+#include "task/hooks.h"
+
+static tsi_run *run_at(tsi_node *in_sequence)
+{
+    return in_sequence ? TSI_CONTAINER(in_sequence, tsi_run, in_sequence) : NULL;
+}
+
+size_t tsi_graph_count_runs(ts_graph *graph)
+{
+    tsi_lock_acquire(&graph->sequence.lock);
+    const size_t count = tsi_load_acquire(&graph->sequence.running);
+    tsi_lock_release(&graph->sequence.lock);
+    return count;
+}
+
+/* ---- Beginning ---- */
+
+static bool try_to_begin(tsi_run *run)
+{
+    tsi_sequence *sequence = &run->graph->sequence;
+    if (sequence->next_to_begin != &run->in_sequence || !run->is_admitted ||
+        sequence->in_flight == run->graph->plan.runs_in_flight) {
+        return false;
+    }
+    tsi_run_begin(run, sequence->next_state);
+    sequence->next_state = sequence->next_state->next;
+    sequence->next_to_begin = run->in_sequence.next;
+    sequence->in_flight++;
+    return true;
+}
+
+static void start_waiting_runs(const tsi_sequence *sequence, tsi_thread *thread)
+{
+    for (tsi_run *run; (run = run_at(sequence->next_to_begin)) != NULL && try_to_begin(run);) {
+        tsi_add32(&run->activity.waiting, 0U - 1);
+        tsi_submit(thread, &run->task.job, tsi_task_priority(&run->task));
+        tsi_pending_add(thread, -1);
+    }
+}
+
+static void run_admitted(tsi_job *job, tsi_thread *thread)
+{
+    tsi_run *run = TSI_CONTAINER(job, tsi_run, admitted);
+    tsi_sequence *sequence = &run->graph->sequence;
+    tsi_turn_was_admitted(&run->turn);
+    tsi_lock_acquire(&sequence->lock);
+    run->is_admitted = true;
+    start_waiting_runs(sequence, thread);
+    tsi_lock_release(&sequence->lock);
+}
+
+static ts_priority priority_of_admitted(tsi_job *job)
+{
+    return tsi_task_priority(&TSI_CONTAINER(job, tsi_run, admitted)->task);
+}
+
+static void submit_admitted(tsi_turn *turn)
+{
+    static const tsi_job_type type = {.run = run_admitted, .priority = priority_of_admitted};
+    tsi_run *run = TSI_CONTAINER(turn, tsi_run, turn);
+    run->admitted = (tsi_job){.type = &type, .ownership = run->ownership};
+    tsi_submit(tsi_thread_self(), &run->admitted, tsi_task_priority(&run->task));
+}
+
+static void take_turn(tsi_run *run)
+{
+    tsi_turn_init(&run->turn, &TS_READ(&run->graph->marker->object), run->starter_grants ? 0 : 1, &run->link);
+    run->is_admitted = tsi_turn_try(&run->turn);
+    if (TSI_UNLIKELY(!run->is_admitted)) {
+        tsi_store32(&run->turn.priority, tsi_task_priority(&run->task));
+        tsi_turn_queue(&run->turn, run->outer != NULL, NULL, submit_admitted);
+    }
+}
+
+void tsi_sequence_reserve(ts_graph *graph, const char *call, ts_site site)
+{
+    if (tsi_add(&graph->sequence.running, 1) > 0 && !graph->plan.runs_may_queue && tsi_graph_count_runs(graph) > 1) {
+        tsi_fatal("%s: %s is already running\n"
+                  "  fix: await one run before starting the next, or set runs_in_flight in ts_compile_options",
+                  tsi_label_of(call, NULL, site).text, tsi_graph_label(graph).text);
+    }
+}
+
+/* An earlier run could be waiting for the new one's starter. */
+static void check_may_follow(const tsi_run *run, const tsi_run *before, const char *call)
+{
+    for (const tsi_body *outer = run->outer; outer; outer = tsi_run_of_node_body(outer)->outer) {
+        if (tsi_run_of_node_body(outer)->graph == run->graph) {
+            tsi_fatal("%s: %s is run from inside one of its own runs, which the new one would wait for\n"
+                      "  fix: start it with `detach`, and do not wait for it there",
+                      tsi_label_of(call, NULL, run->task.site).text, tsi_graph_label(run->graph).text);
+        }
+    }
+    if (run->borrows && (before->starter != run->starter || before->loan.count != run->loan.count)) {
+        tsi_fatal("%s: %s is already running, and may be waiting for what the caller holds\n"
+                  "  fix: await its runs before taking its objects, or start them all under the same grants",
+                  tsi_label_of(call, NULL, run->task.site).text, tsi_graph_label(run->graph).text);
+    }
+}
+
+bool tsi_sequence_enter(tsi_run *run, const char *call)
+{
+    const tsi_plan *plan = &run->graph->plan;
+    tsi_sequence *sequence = &run->graph->sequence;
+    tsi_lock_acquire(&sequence->lock);
+    const tsi_run *before = run_at(sequence->runs.last);
+    if (before) {
+        check_may_follow(run, before, call);
+    }
+    run->number = before ? before->number + 1 : 0;
+    tsi_store(&run->unfinished, (plan->sink_count > 0 ? plan->sink_count : 1) + (before != NULL));
+    tsi_list_append(&sequence->runs, &run->in_sequence);
+    sequence->next_to_begin = sequence->next_to_begin ? sequence->next_to_begin : &run->in_sequence;
+    take_turn(run);
+    const bool has_begun = try_to_begin(run);
+    if (!has_begun) {
+        tsi_add32(&run->activity.waiting, 1);
+        tsi_pending_add(tsi_thread_self(), 1);
+    }
+    tsi_lock_release(&sequence->lock);
+    return has_begun;
+}
+
+/* ---- Ending ---- */
+
+/* Returns the next run, which is still counting on this one. */
+static tsi_run *end(tsi_run *run, tsi_thread *thread)
+{
+    tsi_sequence *sequence = &run->graph->sequence;
+    tsi_lock_acquire(&sequence->lock);
+    tsi_run *next = run_at(run->in_sequence.next);
+    tsi_list_remove(&sequence->runs, &run->in_sequence);
+    sequence->in_flight--;
+    tsi_task_hold(&run->task); /* for its turn */
+    tsi_task_settle(&run->task, thread, tsi_run_conclude(run));
+    tsi_turn_release(&run->turn);
+    start_waiting_runs(sequence, thread);
+    tsi_subtract(&sequence->running, 1);
+    tsi_lock_release(&sequence->lock);
+    tsi_task_drop_hold(&run->task, thread);
+    return next;
+}
+
+void tsi_sequence_count_sink(tsi_run *run, tsi_thread *thread)
+{
+    while (run && tsi_subtract(&run->unfinished, 1) == 1) {
+        run = end(run, thread);
+    }
+}
+
+/* ---- Raising ---- */
+
+/* False if the run has settled. Only the task's lock keeps the graph alive, and that comes second. */
+static bool lock_sequence_of(tsi_run *run)
+{
+    for (unsigned steps = 0; tsi_task_lock(&run->task); tsi_back_off(&steps)) {
+        const bool is_locked = tsi_lock_try(&run->graph->sequence.lock);
+        tsi_task_unlock(&run->task);
+        if (is_locked) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Raises that run and those before it, and the nodes whose turns are queued. */
+static void raise_from(const ts_graph *graph, tsi_node *in_sequence, ts_priority priority)
+{
+    bool any_waits = false;
+    for (; in_sequence; in_sequence = in_sequence->previous) {
+        tsi_task_raise_alone(&run_at(in_sequence)->task, priority);
+        any_waits |= tsi_load32(&run_at(in_sequence)->activity.waiting) > 0;
+    }
+    for (size_t i = 0; any_waits && i < graph->node_count; i++) {
+        tsi_raise_turn(&graph->plan.order[i]->turn, priority);
+    }
+}
+
+void tsi_sequence_raise(ts_task *task, ts_priority priority)
+{
+    tsi_run *run = tsi_run_of_task(task);
+    if (lock_sequence_of(run)) {
+        ts_graph *graph = run->graph;
+        raise_from(graph, &run->in_sequence, priority);
+        tsi_lock_release(&graph->sequence.lock);
+    }
+}
+
+void tsi_graph_raise_runs(ts_graph *graph, ts_priority priority)
+{
+    tsi_lock_acquire(&graph->sequence.lock);
+    raise_from(graph, graph->sequence.runs.last, priority);
+    tsi_lock_release(&graph->sequence.lock);
+}

@@ -1,0 +1,54 @@
+/* The states that a plan's runs use in rotation. They and their nodes are one allocation. */
+#include "graph/run.h"
+
+static void init_nodes(tsi_run_state *self, const ts_graph *graph)
+{
+    enum { FETCHED_AHEAD = 16 };
+    const bool may_lease = graph->plan.may_lease && graph->plan.runs_in_flight == 1;
+    for (size_t i = 0; i < graph->node_count; i++) {
+        if (i + FETCHED_AHEAD < graph->node_count) {
+            TSI_PREFETCH_TO_READ(&graph->plan.order[i + FETCHED_AHEAD]->turn);
+        }
+        ts_graph_node *node = graph->plan.order[i];
+        tsi_node_state *state = &self->nodes[i];
+        state->node = node;
+        state->run_state = self;
+        state->awaited = node->predecessor_count;
+        tsi_store32(&state->unfinished, state->awaited);
+        state->disabled = state->queued = false;
+        state->lease_entry = (tsi_lease_entry){.turn = &node->turn, .next = self->lease.entries};
+        if (may_lease && node->turn.link_count > 0) {
+            self->lease.entries = &state->lease_entry;
+        }
+    }
+}
+
+bool tsi_states_create(ts_graph *graph)
+{
+    const size_t count = graph->plan.runs_in_flight;
+    const size_t size = count * sizeof(tsi_run_state) + (count * graph->node_count + 1) * sizeof(tsi_node_state);
+    tsi_run_state *states = tsi_block_allocate(tsi_thread_self()->cache, size);
+    if (!states) {
+        return false;
+    }
+    tsi_node_state *nodes = (tsi_node_state *)(void *)tsi_align_pointer((char *)(states + count), sizeof *nodes);
+    for (size_t i = 0; i < count; i++) {
+        states[i] = (tsi_run_state){.nodes = nodes + i * graph->node_count, .next = &states[(i + 1) % count]};
+        init_nodes(&states[i], graph);
+    }
+    graph->states = graph->sequence.next_state = states;
+    if (count > 1) {
+        tsi_overlap_prepare(graph);
+    }
+    return true;
+}
+
+void tsi_states_destroy(ts_graph *graph)
+{
+    for (unsigned i = 0; graph->states && i < graph->plan.runs_in_flight; i++) {
+        tsi_lease_end(&graph->states[i].lease);
+        tsi_free(tsi_thread_self()->cache, graph->states[i].urgency);
+    }
+    tsi_free(tsi_thread_self()->cache, graph->states);
+    graph->states = NULL;
+}

@@ -1,0 +1,242 @@
+/* A node that stages, and one of the same graph that commits or publishes, with no path of edges between them.
+ *
+ * The first time that a node stages on a journal, or consumes it, that is *noted*, and the node is compared with those
+ * that have done the other thing. The answer comes from the plan, so it does not depend on timing. A node of a nested
+ * run counts for the node around that too.
+ *
+ * A note is in a list of its node's and one of its journal's, and goes with whichever goes first. One lock guards them
+ * all. A node also keeps the keys of its latest notes in atomic words, so that most commands take no lock. */
+#include "harness/staging.h"
+
+#include "graph/run.h"
+#include "journal/journal.h"
+
+#include <string.h>
+
+typedef struct note {
+    tsi_node in_node;
+    tsi_node in_journal;
+    ts_graph_node *node;
+    tsi_journal *journal;
+    bool consumes;
+    bool is_declared;
+} note;
+
+static tsi_lock lock;
+TSI_FORGET_AT_FORK(lock);
+
+enum { RECENT = sizeof((tsi_journal_notes *)NULL)->recent / sizeof(tsi_atomic) };
+
+static size_t key_of(const tsi_journal *journal, bool consumes) { return (uintptr_t)journal + consumes; }
+
+static tsi_list *notes_of(tsi_journal *journal, bool consumes)
+{
+    return consumes ? &journal->consumers : &journal->stagers;
+}
+
+/* ---- Paths ---- */
+
+/* What a node is to the consumer, by position. */
+enum {
+    LEADS_TO_IT = 1,
+    FOLLOWS_IT = 2,
+    LEADS_TO_ITS_NEXT = 4, /* to the consumer in the next run */
+    NEXT_FOLLOWS_IT = 8,   /* in the next run, the node follows the consumer of this one */
+};
+
+static void spread_on(const tsi_plan *plan, uint8_t *marks, uint8_t mark, bool only_explicit)
+{
+    for (const tsi_edge *edge = plan->edges; edge < plan->edges + plan->edge_count; edge++) {
+        marks[edge->to] |= only_explicit && edge->object ? 0 : marks[edge->from] & mark;
+    }
+}
+
+static void spread_back(const tsi_plan *plan, uint8_t *marks, uint8_t mark, bool only_explicit)
+{
+    for (size_t i = plan->edge_count; i-- > 0;) {
+        const tsi_edge *edge = &plan->edges[i];
+        marks[edge->from] |= only_explicit && edge->object ? 0 : marks[edge->to] & mark;
+    }
+}
+
+/* By the three ways in which a node waits for the run before: see graph/overlap.c. */
+static void mark_across_runs(const ts_graph *graph, uint8_t *marks)
+{
+    const tsi_plan *plan = &graph->plan;
+    for (size_t i = 0; i < graph->node_count; i++) {
+        marks[i] |= (marks[i] & LEADS_TO_IT ? LEADS_TO_ITS_NEXT : 0) | (marks[i] & FOLLOWS_IT ? NEXT_FOLLOWS_IT : 0);
+    }
+    spread_on(plan, marks, LEADS_TO_ITS_NEXT, true);
+    spread_back(plan, marks, NEXT_FOLLOWS_IT, true);
+    for (const tsi_edge *edge = plan->carried; edge < plan->carried + plan->carried_count; edge++) {
+        marks[edge->from] |= marks[edge->to] & LEADS_TO_IT ? LEADS_TO_ITS_NEXT : 0;
+        marks[edge->to] |= marks[edge->from] & FOLLOWS_IT ? NEXT_FOLLOWS_IT : 0;
+    }
+    spread_back(plan, marks, LEADS_TO_ITS_NEXT, false);
+    spread_on(plan, marks, NEXT_FOLLOWS_IT, false);
+}
+
+/* NULL if there is no memory. */
+static uint8_t *mark_paths(const ts_graph_node *consumer)
+{
+    const ts_graph *graph = consumer->graph;
+    uint8_t *marks = tsi_block_allocate(tsi_thread_self()->cache, graph->node_count);
+    if (marks) {
+        memset(marks, graph->plan.runs_in_flight > 1 ? 0 : LEADS_TO_ITS_NEXT | NEXT_FOLLOWS_IT, graph->node_count);
+        marks[consumer->position] |= LEADS_TO_IT | FOLLOWS_IT;
+        spread_back(&graph->plan, marks, LEADS_TO_IT, false);
+        spread_on(&graph->plan, marks, FOLLOWS_IT, false);
+    }
+    if (marks && graph->plan.runs_in_flight > 1) {
+        mark_across_runs(graph, marks);
+    }
+    return marks;
+}
+
+/* ---- Comparing ---- */
+
+static bool needs_a_path(const note *one, const note *other)
+{
+    return one->node != other->node && one->node->graph == other->node->graph &&
+           !(one->is_declared && other->is_declared);
+}
+
+static void check_path(const note *stager, const note *consumer, const uint8_t *marks)
+{
+    const uint8_t mark = marks[stager->node->position];
+    if (mark & LEADS_TO_IT ? mark & NEXT_FOLLOWS_IT : mark & FOLLOWS_IT && mark & LEADS_TO_ITS_NEXT) {
+        return;
+    }
+    tsi_lock_release(&lock);
+    const bool commits = stager->journal->marker->implied.object != NULL; /* a Deferred's target */
+    tsi_fatal(
+        "unordered staging: %s stages on %s, and %s %s it, but nothing orders the two%s. So timing decides "
+        "which frame gets a command\n"
+        "  fix: declare TS_STAGES(recorder) on the first%s; or, if any batch will do, make the recorder `unordered`",
+        tsi_node_label(stager->node).text, tsi_journal_label(stager->journal).text, tsi_node_label(consumer->node).text,
+        commits ? "commits" : "publishes", mark & (LEADS_TO_IT | FOLLOWS_IT) ? " from one run to the next" : "",
+        commits ? " and TS_COMMITS(deferred) on the second" : "");
+}
+
+static void compare_with_others(const note *self)
+{
+    uint8_t *marks = NULL;
+    TSI_LIST_EACH(entry, notes_of(self->journal, !self->consumes)) {
+        const note *other = TSI_CONTAINER(entry, note, in_journal);
+        const note *consumer = self->consumes ? self : other;
+        if (!needs_a_path(self, other)) {
+            continue;
+        }
+        if (!marks || consumer == other) {
+            tsi_free(tsi_thread_self()->cache, marks);
+            marks = mark_paths(consumer->node);
+        }
+        if (marks) {
+            check_path(self->consumes ? other : self, consumer, marks);
+        }
+    }
+    tsi_free(tsi_thread_self()->cache, marks);
+}
+
+/* ---- Notes ---- */
+
+static bool declares(const ts_graph_node *node, const tsi_journal *journal, ts_mode mode)
+{
+    const size_t first = node->turn.link_count;
+    tsi_grants edge_links = {.links = node->turn.links + first, .count = node->link_count - first};
+    const tsi_link *link = tsi_grants_find(&edge_links, &journal->marker->object);
+    return link && link->mode >= mode;
+}
+
+static bool has_note(const ts_graph_node *node, size_t key)
+{
+    TSI_LIST_EACH(entry, &node->journal_notes.all) {
+        const note *one = TSI_CONTAINER(entry, note, in_node);
+        if (key_of(one->journal, one->consumes) == key) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Without memory there is no note, and the next command tries again. */
+static TSI_NOINLINE void add_note(ts_graph_node *node, tsi_journal *journal, bool consumes)
+{
+    tsi_journal_notes *notes = &node->journal_notes;
+    const size_t key = key_of(journal, consumes);
+    tsi_lock_acquire(&lock);
+    const bool is_known = has_note(node, key);
+    note *self = is_known ? NULL : tsi_block_allocate(tsi_thread_self()->cache, sizeof *self);
+    if (self) {
+        *self = (note){.node = node, .journal = journal, .consumes = consumes};
+        self->is_declared = declares(node, journal, consumes ? TS_MODE_WRITE : TS_MODE_READ);
+        tsi_list_append(&notes->all, &self->in_node);
+        tsi_list_append(notes_of(journal, consumes), &self->in_journal);
+        compare_with_others(self);
+    }
+    if (is_known || self) {
+        tsi_store(&notes->recent[notes->count++ % RECENT], key);
+    }
+    tsi_lock_release(&lock);
+}
+
+static bool is_recent(const ts_graph_node *node, size_t key)
+{
+    size_t i = 0;
+    while (i < RECENT && tsi_load(&node->journal_notes.recent[i]) != key) {
+        i++;
+    }
+    return i < RECENT;
+}
+
+static void note_for_nodes(tsi_journal *journal, bool consumes)
+{
+    const tsi_body *body = tsi_body_outermost(tsi_body_current(tsi_thread_self()));
+    for (; body && body->kind == TSI_BODY_NODE; body = tsi_run_of_node_body(body)->outer) {
+        ts_graph_node *node = tsi_node_of_body(body);
+        if (!is_recent(node, key_of(journal, consumes))) {
+            add_note(node, journal, consumes);
+        }
+    }
+}
+
+void tsi_on_staging(const ts_recorder *recorder)
+{
+    if (!recorder->unordered) {
+        note_for_nodes(recorder->journal, false);
+    }
+}
+
+void tsi_on_journal_consumed(tsi_journal *journal) { note_for_nodes(journal, true); }
+
+static void remove_note(note *self)
+{
+    tsi_journal_notes *notes = &self->node->journal_notes;
+    for (size_t i = 0; i < RECENT; i++) {
+        tsi_cas(&notes->recent[i], key_of(self->journal, self->consumes), 0);
+    }
+    tsi_list_remove(&notes->all, &self->in_node);
+    tsi_list_remove(notes_of(self->journal, self->consumes), &self->in_journal);
+    tsi_free(tsi_thread_self()->cache, self);
+}
+
+void tsi_on_journal_destroyed(tsi_journal *journal)
+{
+    tsi_lock_acquire(&lock);
+    for (tsi_node *entry; (entry = journal->stagers.first ? journal->stagers.first : journal->consumers.first);) {
+        remove_note(TSI_CONTAINER(entry, note, in_journal));
+    }
+    tsi_lock_release(&lock);
+}
+
+void tsi_forget_staging(ts_graph *graph)
+{
+    tsi_lock_acquire(&lock);
+    TSI_LIST_EACH(in_graph, &graph->nodes) {
+        const tsi_list *all = &tsi_node_at(in_graph)->journal_notes.all;
+        while (all->first) {
+            remove_note(TSI_CONTAINER(all->first, note, in_node));
+        }
+    }
+    tsi_lock_release(&lock);
+}
