@@ -1,9 +1,9 @@
 /* A graph is a frame's work, compiled once and run many times.
  *
- * Compiling orders the nodes by their explicit edges, declaration order breaking ties, and derives
- * an edge wherever two of them conflict over an object. A run gives the same values as calling the
- * bodies one by one in that order. Each node holds its objects only while it runs, so outside
- * accesses and other graphs fit in the gaps.
+ * Compiling derives an edge wherever two nodes conflict over an object. They keep their declared order,
+ * which is by phase and then by the order of the adds, unless explicit edges contradict it. A run gives
+ * the same values as calling the bodies one by one in that order. Each node holds its objects only while
+ * it runs, so outside accesses and other graphs fit in the gaps.
  *
  * Of the ready nodes of one priority, a worker prefers the one with the longest path still to run, by
  * times sampled in earlier runs. That changes no value.
@@ -51,7 +51,12 @@ typedef struct ts_graph_node_options {
     void *reserved[7];
 } ts_graph_node_options;
 
-/* Two nodes that conflict, with no path of explicit edges to say which goes first. */
+typedef struct ts_graph_edge_options {
+    bool optional; /* if no node has the name, there is no edge and no error */
+    void *reserved[8];
+} ts_graph_edge_options;
+
+/* Two nodes that conflict, with neither their phases nor a path of explicit edges to say which goes first. */
 typedef struct ts_implicit_order {
     ts_graph_node *first;
     ts_graph_node *second;
@@ -101,6 +106,13 @@ TS_API ts_graph_node *ts_graph_add_at(ts_site site, ts_graph *graph, const ts_us
 /* Explicit edges, for order that is intent. Nodes of different graphs are TS_INVALID. */
 TS_API ts_status ts_graph_node_after(ts_graph_node *node, ts_graph_node *predecessor);
 TS_API ts_status ts_graph_node_before(ts_graph_node *node, ts_graph_node *successor);
+
+/* An explicit edge to the node of that name, which may be added later. `name` is copied, and each compile
+ * looks it up: TS_INVALID there if several nodes have it, or if none does and the edge is not optional.
+ * The edge lasts as long as `node`. A name that is NULL, empty or the node's own is TS_INVALID at once. */
+TS_API ts_status ts_graph_node_after_named(ts_graph_node *node, const char *name, const ts_graph_edge_options *options);
+TS_API ts_status ts_graph_node_before_named(ts_graph_node *node, const char *name,
+                                            const ts_graph_edge_options *options);
 
 /* The object that holds a node's result, owned by the node. A node that reads it gains an explicit
  * edge from this one, and must be in the same graph; no other node may write it. Between runs it can

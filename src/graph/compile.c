@@ -316,6 +316,9 @@ static TSI_COLD ts_status out_of_memory(const ts_graph *graph)
 
 static ts_status make_plan(ts_graph *graph, const ts_compile_options *options)
 {
+    if (tsi_graph_resolve_names(graph) != TS_OK) {
+        return ts_error_status();
+    }
     const unsigned runs_in_flight = options->runs_in_flight ? options->runs_in_flight : 1;
     const size_t all_edges = most_edges(graph) + (runs_in_flight > 1 ? 2 * graph->link_count : 0);
     if (graph->node_count * (runs_in_flight > 1 ? 2 : 1) + all_edges >= UINT32_MAX) {

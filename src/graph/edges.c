@@ -1,6 +1,25 @@
 /* Adding and removing explicit edges. */
+#include "graph/edges.h"
+
 #include "base/editing.h"
-#include "graph/graph.h"
+
+void tsi_edge_attach(tsi_explicit_edge *edge, ts_graph_node *from, ts_graph_node *to)
+{
+    edge->from = from;
+    edge->to = to;
+    edge->is_attached = true;
+    tsi_list_append(&from->outgoing, &edge->among_outgoing);
+    tsi_list_append(&to->incoming, &edge->among_incoming);
+    from->graph->explicit_edge_count++;
+}
+
+void tsi_edge_detach(tsi_explicit_edge *edge)
+{
+    tsi_list_remove(&edge->from->outgoing, &edge->among_outgoing);
+    tsi_list_remove(&edge->to->incoming, &edge->among_incoming);
+    edge->from->graph->explicit_edge_count--;
+    edge->is_attached = false;
+}
 
 ts_status tsi_edge_add(ts_graph_node *from, ts_graph_node *to, const char *call)
 {
@@ -21,10 +40,8 @@ ts_status tsi_edge_add(ts_graph_node *from, ts_graph_node *to, const char *call)
     }
     TSI_HOOK(tsi_edit_begin(&from->graph->editing, "graph", from->graph->name, from->graph->site));
     tsi_graph_outdate(from->graph);
-    *edge = (tsi_explicit_edge){.from = from, .to = to};
-    tsi_list_append(&from->outgoing, &edge->among_outgoing);
-    tsi_list_append(&to->incoming, &edge->among_incoming);
-    from->graph->explicit_edge_count++;
+    *edge = (tsi_explicit_edge){0};
+    tsi_edge_attach(edge, from, to);
     TSI_HOOK(tsi_edit_end(&from->graph->editing));
     return TS_OK;
 }
@@ -52,10 +69,10 @@ ts_status ts_graph_node_before(ts_graph_node *node, ts_graph_node *successor)
 
 static void remove_edge(tsi_explicit_edge *edge)
 {
-    tsi_list_remove(&edge->from->outgoing, &edge->among_outgoing);
-    tsi_list_remove(&edge->to->incoming, &edge->among_incoming);
-    edge->from->graph->explicit_edge_count--;
-    tsi_free(tsi_thread_self()->cache, edge);
+    tsi_edge_detach(edge);
+    if (!edge->is_named) {
+        tsi_free(tsi_thread_self()->cache, edge);
+    }
 }
 
 void tsi_node_remove_edges(ts_graph_node *node)
@@ -66,4 +83,5 @@ void tsi_node_remove_edges(ts_graph_node *node)
     while (node->incoming.first) {
         remove_edge(TSI_CONTAINER(node->incoming.first, tsi_explicit_edge, among_incoming));
     }
+    tsi_node_free_named_edges(node);
 }

@@ -14,6 +14,8 @@ typedef struct tsi_explicit_edge {
     ts_graph_node *from;
     ts_graph_node *to;
     bool carries_result;
+    bool is_attached;
+    bool is_named; /* It is part of an edge by name, and is freed with that. */
 } tsi_explicit_edge;
 
 /* A place in the compiled order. Narrow, so that more of a large graph's tables fit the caches. */
@@ -67,11 +69,12 @@ struct ts_graph_node {
     tsi_storage result;
     ts_guarded *result_object;
     TSI_HARNESS_FIELD(tsi_journal_notes journal_notes)
-    size_t declared;   /* while it is being ordered: its place among the graph's nodes, or shuffle's random number */
+    size_t declared;   /* while it is being ordered: its place before the explicit edges move it */
     size_t link_count; /* at `turn.links`: the turn's, and then those that only give it edges */
     int phase;
     ts_priority declared_priority;
     TSI_HARNESS_FIELD(size_t audited_runs)
+    struct tsi_named_edge *named_edges; /* those that it asked for */
 };
 
 _Static_assert((TSI_BLOCK_HEADER + offsetof(ts_graph_node, successors)) % TSI_CACHE_LINE == 0 &&
@@ -137,6 +140,8 @@ struct ts_graph {
     size_t node_count;
     size_t link_count;
     size_t explicit_edge_count;
+    size_t named_edge_count;
+    bool has_phases; /* It has had a node whose phase is not 0. */
     ts_priority priority;
     const char *name;
     ts_site site;
@@ -185,6 +190,9 @@ void tsi_node_remove(ts_graph_node *node);
 
 /* For the harness: the node that a job will run first. NULL if it is another kind of job, or has yet to pick one. */
 const ts_graph_node *tsi_node_of_job(tsi_job *job);
+
+/* names.c: makes explicit edges of the edges by name. TS_INVALID if a name is unknown or ambiguous. */
+ts_status tsi_graph_resolve_names(ts_graph *graph);
 
 /* order.c: fills `order`; `heap` is scratch of the same size. TS_CYCLE if there is no order. */
 ts_status tsi_graph_order(ts_graph *graph, bool may_shuffle, ts_graph_node **order, ts_graph_node **heap);

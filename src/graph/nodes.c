@@ -209,6 +209,7 @@ ts_graph_node *ts_graph_add_at(ts_site site, ts_graph *graph, const ts_use *uses
     node->further_back = *oldest;
     *oldest = (uintptr_t)node;
     graph->link_count += node->link_count;
+    graph->has_phases |= node->phase != 0;
     TSI_HOOK(tsi_on_node_added(node));
     TSI_HOOK(tsi_edit_end(&graph->editing));
     if (!follow_producers(node)) {

@@ -1,6 +1,14 @@
-/* The order of a graph's nodes: of those whose explicit predecessors are all placed, the one declared
- * first comes next. A node's `scratch` counts its predecessors that are not yet placed. */
-#include "graph/graph.h"
+/* The order of a graph's nodes. The declared order is by phase, and then by the order of the adds. If every explicit
+ * edge agrees with it, it is the order.
+ *
+ * Otherwise the nodes are sorted by their strongly connected parts, which parts.c finds. That satisfies every edge and
+ * conflict between two parts. Within a part the explicit edges win: of the nodes whose explicit predecessors are all
+ * placed, the one declared first comes next. Meanwhile a node's `scratch` counts those that are not yet placed. */
+#include "graph/order.h"
+
+#include "graph/radix.h"
+
+#include <limits.h>
 
 typedef struct ready_heap {
     ts_graph_node **nodes;
@@ -73,7 +81,7 @@ static TSI_COLD ts_status report_cycle(const ts_graph *graph, ts_graph_node **tr
     return TSI_ERROR(TS_CYCLE, "the explicit edges of %s form a cycle: %s", tsi_graph_label(graph).text, path);
 }
 
-/* ---- Ordering ---- */
+/* ---- Following the explicit edges ---- */
 
 /* Places the ready nodes, and those declared before `limit` that become ready. Returns the new count. */
 static size_t place_ready(ready_heap *ready, ts_graph_node **order, size_t placed, size_t limit)
@@ -92,21 +100,69 @@ static size_t place_ready(ready_heap *ready, ts_graph_node **order, size_t place
     return placed;
 }
 
-#if TS_SAFETY_CHECKS
-static size_t place_at_random(const ts_graph *graph, ready_heap *ready, ts_graph_node **order)
+/* One sweep, in place. Only nodes that it has passed go through the heap, so it overwrites none that is still ahead. */
+static ts_status follow_explicit_edges(const ts_graph *graph, ts_graph_node **order, ts_graph_node **heap)
 {
-    TSI_LIST_EACH(in_graph, &graph->nodes) {
-        ts_graph_node *node = tsi_node_at(in_graph);
-        node->declared = tsi_shuffle_draw() / 2;
-        if (node->scratch == 0) {
-            push(ready, node);
+    for (size_t i = 0; i < graph->node_count; i++) {
+        ts_graph_node *node = order[i];
+        node->declared = i;
+        node->position = SIZE_MAX;
+        node->scratch = 0;
+        TSI_LIST_EACH(edge, &node->incoming) {
+            node->scratch++;
         }
     }
-    return place_ready(ready, order, 0, SIZE_MAX);
+    ready_heap ready = {.nodes = heap};
+    size_t placed = 0;
+    for (size_t i = 0; i < graph->node_count; i++) {
+        if (order[i]->scratch == 0) {
+            push(&ready, order[i]);
+            placed = place_ready(&ready, order, placed, i);
+        }
+    }
+    return placed == graph->node_count ? TS_OK : report_cycle(graph, heap);
+}
+
+/* ---- Sorting ---- */
+
+static bool sort_nodes(ts_graph_node **nodes, size_t count, uint64_t (*key_of)(const ts_graph_node *node))
+{
+    tsi_keyed *items = tsi_keyed_allocate(count);
+    if (!items) {
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        items[i] = (tsi_keyed){.key = key_of(nodes[i]), .pointer = nodes[i]};
+    }
+    tsi_keyed_sort(items, count);
+    for (size_t i = 0; i < count; i++) {
+        nodes[i] = items[i].pointer;
+    }
+    tsi_free(tsi_thread_self()->cache, items);
+    return true;
+}
+
+static uint64_t phase_of(const ts_graph_node *node) { return (uint64_t)((int64_t)node->phase - INT_MIN); }
+
+static uint64_t part_of(const ts_graph_node *node) { return node->scratch; }
+
+bool tsi_nodes_sort_by_phase(ts_graph_node **nodes, size_t count) { return sort_nodes(nodes, count, phase_of); }
+
+/* ---- Ordering ---- */
+
+#if TS_SAFETY_CHECKS
+static void shuffle(ts_graph_node **nodes, size_t count)
+{
+    for (; count > 1; count--) {
+        const size_t drawn = tsi_shuffle_draw() % count;
+        ts_graph_node *last = nodes[count - 1];
+        nodes[count - 1] = nodes[drawn];
+        nodes[drawn] = last;
+    }
 }
 #endif
 
-static void place_as_declared(const ts_graph *graph, ts_graph_node **order)
+static void place_as_added(const ts_graph *graph, ts_graph_node **order)
 {
     order += graph->node_count;
     for (tsi_node *in_graph = graph->nodes.last; in_graph; in_graph = in_graph->previous) {
@@ -133,37 +189,24 @@ static bool edges_all_point_on(const ts_graph *graph, ts_graph_node *const *orde
     return true;
 }
 
+static TSI_COLD ts_status out_of_memory(const ts_graph *graph)
+{
+    return TSI_ERROR(TS_NO_MEMORY, "no memory to order the nodes of %s", tsi_graph_label(graph).text);
+}
+
 ts_status tsi_graph_order(ts_graph *graph, bool may_shuffle, ts_graph_node **order, ts_graph_node **heap)
 {
-    bool shuffles = false;
     (void)may_shuffle;
-    TSI_HOOK(shuffles = may_shuffle && tsi_shuffle_compiles());
-    place_as_declared(graph, order);
-    if (!shuffles && edges_all_point_on(graph, order)) {
+    place_as_added(graph, order);
+    TSI_HOOK(if (may_shuffle && tsi_shuffle_compiles()) { shuffle(order, graph->node_count); });
+    if (graph->has_phases && !tsi_nodes_sort_by_phase(order, graph->node_count)) {
+        return out_of_memory(graph);
+    }
+    if (edges_all_point_on(graph, order)) {
         return TS_OK;
     }
-
-    for (size_t i = 0; i < graph->node_count; i++) {
-        ts_graph_node *node = order[i];
-        node->declared = i;
-        node->position = SIZE_MAX;
-        node->scratch = 0;
-        TSI_LIST_EACH(edge, &node->incoming) {
-            node->scratch++;
-        }
+    if (!tsi_graph_find_parts(graph, order, TSI_TIES_AS_DECLARED) || !sort_nodes(order, graph->node_count, part_of)) {
+        return out_of_memory(graph);
     }
-
-    ready_heap ready = {.nodes = heap};
-    size_t placed = 0;
-    TSI_HOOK(if (shuffles) { placed = place_at_random(graph, &ready, order); });
-
-    /* One sweep in declaration order. Only nodes that the sweep has passed go through the heap. */
-    TSI_LIST_EACH(in_graph, &graph->nodes) {
-        ts_graph_node *swept = tsi_node_at(in_graph);
-        if (swept->scratch == 0 && swept->position == SIZE_MAX) {
-            push(&ready, swept);
-            placed = place_ready(&ready, order, placed, swept->declared);
-        }
-    }
-    return placed == graph->node_count ? TS_OK : report_cycle(graph, heap);
+    return follow_explicit_edges(graph, order, heap);
 }

@@ -4,8 +4,8 @@
 
 #include "graph/graph.h"
 
-/* `backed` has a flag for each edge, which is set for the explicit ones. Sets those of the others that have such a
- * path. False if there is no memory. */
+/* `backed` has a flag for each edge, which is set at least for the explicit ones. Sets those of the others that have
+ * such a path. False if there is no memory. */
 bool tsi_paths_mark_backed(const tsi_plan *plan, size_t node_count, bool *backed);
 
 #endif

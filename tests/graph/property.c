@@ -1,4 +1,5 @@
 /* Random graphs, hammered by outside accesses, give the serial result and never overlap a writer. */
+#include "graph/order_model.h"
 #include "support/test.h"
 
 enum { OBJECTS = 8, NODES = 30, MAX_USES = 4, RUNS = 4, SEEDS = 10, HAMMERS = 2 };
@@ -145,31 +146,33 @@ static ts_graph *build(trial *self)
     return graph;
 }
 
-static bool is_ready(const step *self, const bool done[NODES])
+static model_node model_of(const step *self)
 {
-    for (unsigned i = 0; i < NODES; i++) {
-        if (self->follows[i] && !done[i]) {
-            return false;
-        }
+    model_node node = {0};
+    for (unsigned i = 0; i < self->count; i++) {
+        *(self->uses[i].mode == TS_MODE_WRITE ? &node.writes : &node.reads) |= UINT32_C(1) << self->indices[i];
     }
-    return !done[self->id];
+    for (unsigned i = 0; i < NODES; i++) {
+        node.follows |= (uint32_t)self->follows[i] << i;
+    }
+    return node;
 }
 
-/* Always the first declared of the nodes whose explicit predecessors are done. */
 static void run_serially(const trial *self, cell cells[OBJECTS])
 {
-    bool done[NODES] = {0};
+    model_node nodes[NODES];
+    for (unsigned i = 0; i < NODES; i++) {
+        nodes[i] = model_of(&self->steps[i]);
+    }
+    unsigned order[NODES];
+    model_order(nodes, NODES, order);
     for (unsigned turn = 0; turn < NODES; turn++) {
-        const step *next = self->steps;
-        while (!is_ready(next, done)) {
-            next++;
-        }
+        const step *next = &self->steps[order[turn]];
         void *objects[MAX_USES];
         for (unsigned i = 0; i < next->count; i++) {
             objects[i] = &cells[next->indices[i]];
         }
         mix(next, objects);
-        done[next->id] = true;
     }
 }
 

@@ -188,6 +188,10 @@ void typed_graph()
     }
     CHECK_OK(ts_graph_node_after(nodes[0], nodes[1]));
     CHECK_OK(ts_graph_node_before(nodes[0], nodes[2]));
+    ts_graph_edge_options optional = {};
+    optional.optional = true;
+    CHECK_OK(ts_graph_node_after_named(nodes[0], "absent", &optional));
+    CHECK_OK(ts_graph_node_before_named(nodes[2], "absent", nullptr));
     CHECK_OK(ts_graph_node_remove(nodes[2]));
     CHECK_OK(ts_graph_compile(graph, nullptr));
     CHECK_OK(ts_graph_run(graph, nullptr));
