@@ -53,6 +53,24 @@ TEST(only_the_playing_mode_moves_and_it_reads_input_first)
     finish_world(world, 1.0f + 4.0f);
 }
 
+TEST(the_modules_give_one_frame_whichever_registers_first)
+{
+    static void (*const modules[])(ts_graph *, const World *) = {register_camera, register_drag, register_player};
+    for (size_t order = 0; order < 6; order++) {
+        const World world = create_world();
+        ts_graph *graph = ts_graph_create(NULL);
+        for (size_t i = 0; i < 3; i++) {
+            modules[(order + i * (1 + order / 3)) % 3](graph, &world);
+        }
+        ASSERT_OK(compile_strictly(graph));
+        EXPECT_OK(ts_graph_run(graph, NULL));
+        ts_graph_destroy(graph);
+        EXPECT(TS_GUARD_READ(Camera, world.camera)->x == 0.5f);
+        ts_guard_end();
+        finish_world(world, 0.0f);
+    }
+}
+
 TEST(the_camera_chases_a_result_by_the_runs_step_unless_it_is_locked)
 {
     const World world = create_world();
