@@ -71,6 +71,26 @@ TEST(the_modules_give_one_frame_whichever_registers_first)
     }
 }
 
+TEST(overlapped_frames_show_each_step_and_a_save_has_whole_frames)
+{
+    const World world = create_world();
+    const TS_GUARDED(Picture) picture = TS_CREATE(Picture, NULL);
+    float screens[5] = {0};
+    ts_graph *graph = create_overlapped_graph(&world, picture, screens);
+    EXPECT_OK(play_overlapped(graph, 3));
+    static Bodies saved;
+    ts_task *tasks[3] = {start_frame(graph, 3)};
+    tasks[1] = start_saving(&world, &saved);
+    tasks[2] = start_frame(graph, 4);
+    for (size_t i = 0; i < COUNT_OF(tasks); i++) {
+        EXPECT_OK(ts_join(tasks[i]));
+    }
+    EXPECT(screens[0] == 1.0f && screens[2] == 3.0f && screens[4] == 5.0f && saved.x[0] == 4.0f);
+    ts_graph_destroy(graph);
+    ts_guarded_destroy(picture.object);
+    finish_world(world, 5.0f);
+}
+
 TEST(the_camera_chases_a_result_by_the_runs_step_unless_it_is_locked)
 {
     const World world = create_world();

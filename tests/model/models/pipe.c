@@ -165,6 +165,5 @@ const model pipe_model = {
     .execute = execute,
     .executions = 30000,
     .weakenings = {WITHOUT(UPDATE, "pipe/pipe.h"), WITHOUT(UPDATE, "pipe/pipe.c"), WITHOUT(RELEASE, "pipe/pipe"),
-                   WITHOUT(UPDATE, "pipe/lease.h"), WITHOUT(UPDATE, "pipe/lease.c"), WITHOUT(UPDATE, "graph/dispatch"),
-                   WITHOUT(UPDATE, "graph/urgency")},
+                   WITHOUT(UPDATE, "pipe/lease.h"), WITHOUT(UPDATE, "pipe/lease.c"), WITHOUT(UPDATE, "graph/urgency")},
 };
