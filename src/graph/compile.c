@@ -236,7 +236,8 @@ static void add_successors(const deriver *self, size_t node_count, tsi_position 
         ts_graph_node *node = plan->order[i];
         tally *own = &self->tallies[i + 1];
         const uint32_t count = own->successors;
-        node->has_follower = count == 1 && self->may_follow[own->latest_successor];
+        const bool is_followed = count == 1 && self->may_follow[own->latest_successor];
+        node->follower = is_followed ? plan->order[own->latest_successor - 1] : NULL;
         node->successor_count = count;
         node->successors = storage + stored;
         own->successors = stored;

@@ -147,7 +147,7 @@ static TSI_ALWAYS_INLINE void call_body(runner *self, tsi_run *run, ts_graph_nod
     tsi_locals *locals = self->locals;
     tsi_body *body = &self->body;
     TSI_PREFETCH(node->written);
-    if (!node->has_follower) {
+    if (!node->follower) {
         prefetch_counts(run, node->successors, node->successor_count);
     }
     self->grants.links = node->turn.links;
@@ -354,7 +354,7 @@ static tsi_node_state *release_nodes(const tsi_run *run, const tsi_position *nod
 static TSI_NOINLINE void prefetch_around(const tsi_run *run, const ts_graph_node *node)
 {
     enum { AHEAD = 8 };
-    if (node->has_follower && node->position + AHEAD < run->graph->node_count) {
+    if (node->follower && node->position + AHEAD < run->graph->node_count) {
         prefetch_node(run, node->position + AHEAD);
     }
     for (size_t i = 0; i < node->successor_count && i < AHEAD; i++) {
@@ -391,8 +391,7 @@ static void run_from(tsi_run *run, tsi_node_state *state, tsi_thread *thread)
     }
     runner self;
     runner_init(&self, run, thread->fiber);
-    while (state) {
-        ts_graph_node *node = state->node;
+    for (ts_graph_node *node = state->node; node;) {
         if (TSI_UNLIKELY(run->is_large)) {
             prefetch_around(run, node);
         }
@@ -403,12 +402,10 @@ static void run_from(tsi_run *run, tsi_node_state *state, tsi_thread *thread)
             tsi_expect_main_jobs(-1);
         }
         thread = tsi_thread_self();
-        if (node->has_follower && !run->active_urgency) {
-            tsi_node_state *follower = &run->nodes[node->successors[0]];
-            if (tsi_may_continue(thread, follower->node->priority)) {
-                state = follower;
-                continue;
-            }
+        if (node->follower && !run->active_urgency && tsi_may_continue(thread, node->follower->priority)) {
+            node = node->follower;
+            state = &run->nodes[node->position];
+            continue;
         }
         if (TSI_UNLIKELY(run->overlaps)) {
             tsi_overlap_release(run, node, thread);
@@ -418,6 +415,7 @@ static void run_from(tsi_run *run, tsi_node_state *state, tsi_thread *thread)
             return;
         }
         state = release_slice(run, &state->release_job, node->successors, node->successor_count, thread);
+        node = state ? state->node : NULL;
     }
 }
 

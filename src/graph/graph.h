@@ -33,6 +33,7 @@ struct ts_graph_node {
 
     /* Read in every run. */
     const tsi_position *successors;
+    ts_graph_node *follower; /* its only successor, if that waits for nothing else and may run anywhere */
     uint32_t successor_count;
     uint32_t predecessor_count;
     size_t position;      /* its place in the compiled order */
@@ -42,7 +43,6 @@ struct ts_graph_node {
     bool run_inline;
     bool values_move;     /* One of its objects can swap its value, so each run looks up `values` again. */
     bool needs_slow_path; /* It has a placement, a result or an object that swaps its value. */
-    bool has_follower;    /* It has one successor, which waits for nothing else and may run anywhere. */
     bool has_result;
     const void *written; /* What to prefetch: the value of an object that it writes, or else something harmless. */
     ts_body_fn fn;

@@ -81,7 +81,7 @@ static ts_status check_node(const ts_graph *graph, const ts_use *uses, size_t co
     if (!TSI_OPTIONS_ARE_KNOWN(options, call, site)) {
         return TS_INVALID;
     }
-    if (!tsi_uses_are_valid_with_journals(uses, count)) {
+    if (!tsi_uses_are_valid(uses, count) && !tsi_uses_are_valid_with_journals(uses, count)) {
         return tsi_uses_explain_with_journals(uses, count, call, options->name, site);
     }
     if (options->arg_size > TS_MAX_VALUE_SIZE || options->result_size > TS_MAX_VALUE_SIZE) {
@@ -104,11 +104,15 @@ static ts_status check_node(const ts_graph *graph, const ts_use *uses, size_t co
 
 static void make_links(ts_graph_node *node, size_t use_count, tsi_link *links, bool has_edge_links)
 {
-    node->turn.links = links;
-    node->link_count = node->turn.link_count = tsi_links_of_kind(TSI_TURN_LINK, node->uses, use_count, links);
-    if (has_edge_links) {
-        node->link_count += tsi_links_of_kind(TSI_EDGE_LINK, node->uses, use_count, links + node->link_count);
+    if (!has_edge_links) {
+        tsi_turn_init(&node->turn, node->uses, use_count, links);
+        node->link_count = node->turn.link_count;
+        return;
     }
+    const size_t count = tsi_links_of_kind(TSI_TURN_LINK, node->uses, use_count, links);
+    node->turn.links = links;
+    node->turn.link_count = count;
+    node->link_count = count + tsi_links_of_kind(TSI_EDGE_LINK, node->uses, use_count, links + count);
 }
 
 /* A recorder's marker keeps its journal's. */
