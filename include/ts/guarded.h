@@ -58,7 +58,7 @@ typedef struct ts_access_options {
     ts_token *token;  /* cancelled before the body starts: the call returns TS_CANCELLED at once */
 
     /* It follows all runs submitted so far of the graphs that use one of its objects, and their later runs follow it.
-     * Waiting for it is fatal inside such a run, and while holding one of its objects or of those graphs'. */
+     * Waiting for it is fatal inside such a run, and while holding any object. */
     bool between_runs;
     void *reserved[7];
 } ts_access_options;

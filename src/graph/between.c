@@ -1,120 +1,43 @@
 /* Accesses between runs.
  *
- * Such an access cannot simply queue for its objects, since the runs that it follows still need those. It first takes
- * one write turn on markers, and holds that while it makes an ordinary access. The markers are:
+ * Such an access cannot simply queue for its objects, since the runs that it follows still need those. It first takes a
+ * *claim*, which is one write turn on markers, and holds that while it makes an ordinary access. The markers are:
  *
  *   - that of each compiled graph which uses one of its objects. Each run holds a read turn there, so the queue puts
  * the access after the earlier runs and before the later ones (see sequence.c);
  *   - that of each of its objects, which keeps such accesses in order, and which ts_guarded_destroy waits for.
  *
- * A graph that is compiled later was not among them. So if one of its objects' markers is busy, compiling queues an
- * empty access, which follows the other and precedes the graph's runs.
+ * A run whose starter holds objects cannot wait for a claim, whose access may be waiting for those. It reads its
+ * graph's second marker instead. The access writes that in the same turn as its objects, and so holds it only while it
+ * runs.
  *
- * The compiled graphs are in one list, and none changes while it is there. The list's lock comes before a graph's. */
+ * A graph that is compiled later is in no claim. So if a marker of one of its objects is busy, compiling queues an
+ * empty access, which reads those markers and writes the graph's.
+ *
+ * A claim has no rank, and so nobody may wait for one while holding anything. */
+#include "graph/compiled.h"
 #include "graph/run.h"
-
 #include "pipe/hooks.h"
+#include "task/hooks.h"
 
-#include <string.h>
+/* ---- Claims ---- */
 
-static struct {
-    tsi_lock lock;
-    tsi_list graphs;
-    tsi_atomic claims; /* that exist */
-} compiled;
-TSI_FORGET_AT_FORK(compiled);
-
-static ts_graph *graph_at(tsi_node *entry) { return TSI_CONTAINER(entry, ts_graph, among_compiled); }
-
-/* The first of the graph's links to an object among those grants, or NULL. */
-static const tsi_link *find_use(const ts_graph *graph, const tsi_grants *grants, const ts_graph_node **user)
-{
-    TSI_LIST_EACH(in_graph, &graph->nodes) {
-        const ts_graph_node *node = *user = tsi_node_at(in_graph);
-        for (const tsi_link *link = node->turn.links; link < node->turn.links + node->link_count; link++) {
-            if (tsi_grants_include(grants, link->object)) {
-                return link;
-            }
-        }
-    }
-    return NULL;
-}
-
-const ts_graph_node *tsi_compiled_user_of(ts_guarded *object)
-{
-    const ts_graph_node *user = NULL;
-    const tsi_link *link = NULL;
-    tsi_grants wanted = {.links = &(tsi_link){.object = object}, .count = 1};
-    tsi_lock_acquire(&compiled.lock);
-    for (tsi_node *entry = compiled.graphs.first; entry && !link; entry = entry->next) {
-        link = find_use(graph_at(entry), &wanted, &user);
-    }
-    tsi_lock_release(&compiled.lock);
-    return link ? user : NULL;
-}
-
-/* ---- Waits that could never end ---- */
-
-static const char fix_for_waiter[] =
-    "fix: start it with ts_access_async and do not wait for it here, or make a plain access";
-
-static void check_outside_runs(const tsi_body *body, const tsi_turn *turn, const char *call, ts_site site)
-{
-    tsi_grants markers = tsi_grants_of(turn, NULL);
-    for (const tsi_body *node = tsi_node_around(body); node; node = tsi_run_of_node_body(node)->outer) {
-        const tsi_run *run = tsi_run_of_node_body(node);
-        if (run->turn.link_count > 0 && tsi_grants_find(&markers, &run->graph->marker->object)) {
-            tsi_fatal("%s would wait for ever: an access between runs must follow this run of %s, which includes the "
-                      "caller, %s\n  %s",
-                      tsi_label_of(call, NULL, site).text, tsi_graph_label(run->graph).text, tsi_body_label(body).text,
-                      fix_for_waiter);
-        }
-    }
-}
-
-static void check_not_held(const tsi_body *body, const ts_guarded *object, const char *call, ts_site site)
-{
-    if (tsi_grants_include(body->grants, object)) {
-        tsi_fatal("%s could wait for ever: an access between runs, or a run that it must follow, needs %s, which is "
-                  "held by the caller, %s\n  %s",
-                  tsi_label_of(call, NULL, site).text, tsi_object_label(object).text, tsi_body_label(body).text,
-                  fix_for_waiter);
-    }
-}
-
-/* A graph that is gone has left its marker in the turn, but not in the list. */
-static void check_may_wait(const tsi_body *body, const tsi_turn *turn, const ts_use *uses, size_t count,
-                           const char *call, ts_site site)
-{
-    check_outside_runs(body, turn, call, site);
-    if (!body->grants) {
-        return;
-    }
-    for (size_t i = 0; i < count; i++) {
-        check_not_held(body, uses[i].object, call, site);
-    }
-    tsi_grants markers = tsi_grants_of(turn, NULL);
-    const ts_graph_node *user = NULL;
-    const tsi_link *held = NULL;
-    tsi_lock_acquire(&compiled.lock);
-    for (tsi_node *entry = compiled.graphs.first; entry && !held; entry = entry->next) {
-        const ts_graph *graph = graph_at(entry);
-        held = tsi_grants_find(&markers, &graph->marker->object) ? find_use(graph, body->grants, &user) : NULL;
-    }
-    const ts_guarded *object = held ? held->object : NULL;
-    tsi_lock_release(&compiled.lock);
-    if (object) {
-        check_not_held(body, object, call, site);
-    }
-}
-
-/* ---- The turn on markers ---- */
-
-/* Its turn's links, each of which has a reference to its marker, are a block of their own. */
+/* Each link of the turn has a reference to its marker. */
 typedef struct claim {
     tsi_turn turn;
-    size_t room;
+    size_t room;  /* for links */
+    ts_use *uses; /* of the access: the user's, and then the graphs' second markers */
+    size_t count;
 } claim;
+
+static tsi_atomic claim_count;
+TSI_FORGET_AT_FORK(claim_count);
+
+static void claim_init(claim *self)
+{
+    *self = (claim){0};
+    tsi_add(&claim_count, 1);
+}
 
 static void claim_drop(const claim *self)
 {
@@ -122,31 +45,57 @@ static void claim_drop(const claim *self)
         tsi_marker_release(tsi_marker_of(self->turn.links[i].object));
     }
     tsi_free(tsi_thread_self()->cache, self->turn.links);
-    tsi_subtract(&compiled.claims, 1);
+    tsi_free(tsi_thread_self()->cache, self->uses);
+    tsi_subtract(&claim_count, 1);
+}
+
+static bool claim_grow(claim *self)
+{
+    const size_t room = 2 * self->room + 4;
+    tsi_link *links = tsi_block_allocate(tsi_thread_self()->cache, room * sizeof *links);
+    if (!links) {
+        return false;
+    }
+    for (size_t i = 0; i < self->turn.link_count; i++) {
+        links[i] = self->turn.links[i];
+    }
+    tsi_free(tsi_thread_self()->cache, self->turn.links);
+    self->turn.links = links;
+    self->room = room;
+    return true;
 }
 
 /* False if there is no marker, or no memory. */
-static bool claim_add(claim *self, tsi_marker *marker)
+static bool claim_add(claim *self, tsi_marker *marker, ts_mode mode)
 {
-    tsi_turn *turn = &self->turn;
-    if (marker && turn->link_count == self->room) {
-        tsi_link *links = tsi_block_allocate(tsi_thread_self()->cache, (2 * self->room + 4) * sizeof *links);
-        if (!links) {
-            return false;
-        }
-        if (turn->links) {
-            memcpy(links, turn->links, self->room * sizeof *links);
-            tsi_free(tsi_thread_self()->cache, turn->links);
-        }
-        turn->links = links;
-        self->room = 2 * self->room + 4;
+    if (!marker || (self->turn.link_count == self->room && !claim_grow(self))) {
+        return false;
     }
-    if (marker) {
-        tsi_marker_retain(marker);
-        tsi_link_init(&turn->links[turn->link_count++], TS_WRITE(&marker->object));
-    }
-    return marker != NULL;
+    tsi_marker_retain(marker);
+    tsi_link_init(&self->turn.links[self->turn.link_count++], (ts_use){&marker->object, mode});
+    return true;
 }
+
+static bool claim_has(const claim *self, const ts_graph *graph)
+{
+    tsi_grants markers = tsi_grants_of(&self->turn, NULL);
+    return tsi_grants_find(&markers, &graph->marker->object) != NULL;
+}
+
+/* NULL for an object's marker. */
+static ts_guarded *second_marker_of(const tsi_link *link) { return tsi_marker_of(link->object)->implied.object; }
+
+static void raise_runs(const claim *self, ts_priority priority)
+{
+    for (tsi_node *entry = tsi_compiled_lock()->first; entry; entry = entry->next) {
+        if (claim_has(self, tsi_compiled_at(entry))) {
+            tsi_graph_raise_runs(tsi_compiled_at(entry), priority);
+        }
+    }
+    tsi_compiled_unlock();
+}
+
+/* ---- The claim of an access ---- */
 
 static tsi_marker *marker_for(ts_guarded *object)
 {
@@ -156,46 +105,81 @@ static tsi_marker *marker_for(ts_guarded *object)
                                        tsi_marker_create("accesses between runs to", object->name, object->site));
 }
 
-/* It also raises the runs that the access will wait for. */
-static bool claim_markers(claim *self, const tsi_grants *objects, ts_priority priority)
+static bool add_markers(claim *self, const ts_use *uses, size_t count)
 {
+    tsi_link *links = tsi_block_allocate(tsi_thread_self()->cache, (count + 1) * sizeof *links);
+    if (!links) {
+        return false;
+    }
+    tsi_turn wanted;
+    tsi_turn_init(&wanted, uses, count, links);
+    tsi_grants objects = tsi_grants_of(&wanted, NULL);
     bool fits = true;
-    for (size_t i = 0; fits && i < objects->count; i++) {
-        fits = claim_add(self, marker_for(objects->links[i].object));
+    for (size_t i = 0; fits && i < objects.count; i++) {
+        fits = claim_add(self, marker_for(links[i].object), TS_MODE_WRITE);
     }
-    const ts_graph_node *user = NULL;
-    tsi_lock_acquire(&compiled.lock);
-    for (tsi_node *entry = compiled.graphs.first; entry && fits; entry = entry->next) {
-        if (find_use(graph_at(entry), objects, &user)) {
-            fits = claim_add(self, graph_at(entry)->marker);
-            tsi_graph_raise_runs(graph_at(entry), priority);
-        }
+    for (tsi_node *entry = tsi_compiled_lock()->first; entry && fits; entry = entry->next) {
+        const ts_graph *graph = tsi_compiled_at(entry);
+        fits = !tsi_graph_first_user(graph, &objects) || claim_add(self, graph->marker, TS_MODE_WRITE);
     }
-    tsi_lock_release(&compiled.lock);
+    tsi_compiled_unlock();
+    tsi_free(tsi_thread_self()->cache, links);
     return fits;
 }
 
-/* False, with the error recorded, if there is no memory. */
-static bool claim_init(claim *self, const ts_use *uses, size_t count, ts_priority priority, const char *call,
-                       ts_site site)
+static bool add_uses(claim *self, const ts_use *uses, size_t count)
 {
-    *self = (claim){0};
-    tsi_add(&compiled.claims, 1);
-    tsi_link *links = tsi_block_allocate(tsi_thread_self()->cache, (count + 1) * sizeof *links);
-    tsi_turn objects;
-    if (links) {
-        tsi_turn_init(&objects, uses, count, links);
+    self->uses = tsi_block_allocate(tsi_thread_self()->cache, (count + self->turn.link_count + 1) * sizeof *uses);
+    if (!self->uses) {
+        return false;
     }
-    const bool fits =
-        links && claim_markers(self, &(tsi_grants){.links = links, .count = objects.link_count}, priority);
-    tsi_free(tsi_thread_self()->cache, links);
-    if (!fits) {
+    for (size_t i = 0; i < count; i++) {
+        self->uses[self->count++] = uses[i];
+    }
+    for (size_t i = 0; i < self->turn.link_count; i++) {
+        if (second_marker_of(&self->turn.links[i])) {
+            self->uses[self->count++] = (ts_use){second_marker_of(&self->turn.links[i]), TSI_MODE_NONE};
+        }
+    }
+    return true;
+}
+
+/* It raises the runs that it will wait for. False, with the error recorded, if there is no memory. */
+static bool claim_for_access(claim *self, const ts_use *uses, size_t count, ts_priority priority, const char *call,
+                             ts_site site)
+{
+    claim_init(self);
+    if (!add_markers(self, uses, count) || !add_uses(self, uses, count)) {
         claim_drop(self);
         tsi_error_record(TS_NO_MEMORY, "%s: no memory to order it between runs", tsi_label_of(call, NULL, site).text);
-    } else if (self->turn.link_count > 1) {
-        tsi_links_normalise(self->turn.links, self->turn.link_count);
+        return false;
     }
-    return fits;
+    tsi_links_normalise(self->turn.links, self->turn.link_count);
+    raise_runs(self, priority);
+    return true;
+}
+
+static void check_may_wait(const tsi_body *body, const claim *self, const char *call, ts_site site)
+{
+    static const char fix[] = "fix: start it with ts_access_async, and do not wait for it here; or make a plain access";
+    for (const tsi_body *node = tsi_node_around(body); node; node = tsi_run_of_node_body(node)->outer) {
+        const ts_graph *graph = tsi_run_of_node_body(node)->graph;
+        if (claim_has(self, graph)) {
+            tsi_fatal("%s would wait for ever: an access between runs must follow this run of %s, which includes the "
+                      "caller, %s\n  %s",
+                      tsi_label_of(call, NULL, site).text, tsi_graph_label(graph).text, tsi_body_label(body).text, fix);
+        }
+    }
+    for (const tsi_grants *frame = body->grants; frame; frame = frame->outer) {
+        for (const tsi_link *held = frame->links; held < frame->links + frame->count; held++) {
+            if (!tsi_is_marker(held->object)) {
+                tsi_fatal("%s could wait for ever: an access between runs, or a run that it must follow, may need %s, "
+                          "which is held by the caller, %s\n  %s",
+                          tsi_label_of(call, NULL, site).text, tsi_object_label(held->object).text,
+                          tsi_body_label(body).text, fix);
+            }
+        }
+    }
 }
 
 /* ---- On the caller ---- */
@@ -207,15 +191,16 @@ ts_status tsi_access_between_runs(ts_site site, const ts_use *uses, size_t count
     tsi_body *caller = tsi_body_current(tsi_thread_self());
     tsi_body_may_wait(caller, call, site);
     claim self;
-    if (!claim_init(&self, uses, count, tsi_priority_or(tsi_body_priority(caller), TS_PRIORITY_NORMAL), call, site)) {
+    if (!claim_for_access(&self, uses, count, tsi_priority_or(tsi_body_priority(caller), TS_PRIORITY_NORMAL), call,
+                          site)) {
         return TS_NO_MEMORY;
     }
-    check_may_wait(caller, &self.turn, uses, count, call, site);
+    check_may_wait(caller, &self, call, site);
     const bool holds = tsi_turn_try(&self.turn) || tsi_turn_wait(&self.turn, 0, caller, options->token, call, site);
 
     /* If the token has withdrawn the turn, this returns at once. */
-    const ts_status status =
-        ts_access_at(site, uses, count, fn, arg, &(ts_access_options){.name = options->name, .token = options->token});
+    const ts_access_options plain = {.name = options->name, .token = options->token};
+    const ts_status status = ts_access_at(site, self.uses, self.count, fn, arg, &plain);
     if (holds) {
         tsi_turn_release(&self.turn);
     }
@@ -225,26 +210,45 @@ ts_status tsi_access_between_runs(ts_site site, const ts_use *uses, size_t count
 
 /* ---- As a task ---- */
 
-/* Followed in its block by its uses. */
 typedef struct async_access {
     ts_task task;
-    ts_body_fn fn;
-    const ts_use *uses;
-    size_t count;
-    tsi_atomic links_users; /* The task until it has ended, and whoever checks a wait for it. */
+    ts_body_fn fn;          /* NULL for an empty one */
+    tsi_atomic claim_users; /* the task until it has ended, and whoever looks at the claim meanwhile */
     claim claim;
 } async_access;
 
-static void leave_links(async_access *self)
+static async_access *access_of(const ts_task *task) { return TSI_CONTAINER((uintptr_t)task, async_access, task); }
+
+/* False if the claim has been dropped. */
+static bool enter_claim(async_access *self)
 {
-    if (tsi_subtract(&self->links_users, 1) == 1) {
+    size_t users = tsi_load(&self->claim_users);
+    while (users > 0 && !tsi_cas(&self->claim_users, users, users + 1)) {
+        users = tsi_load(&self->claim_users);
+    }
+    return users > 0;
+}
+
+static void leave_claim(async_access *self)
+{
+    if (tsi_subtract(&self->claim_users, 1) == 1) {
         claim_drop(&self->claim);
     }
 }
 
+static void release_markers(const claim *self, bool of_graphs)
+{
+    for (tsi_link *link = self->turn.links; link < self->turn.links + self->turn.link_count; link++) {
+        if ((second_marker_of(link) != NULL) == of_graphs) {
+            tsi_link_release(link);
+        }
+    }
+}
+
+/* Whoever sees it settle finds its objects free, and a later run finds it settled. */
 static void execute(ts_task *task, tsi_thread *thread)
 {
-    async_access *self = TSI_CONTAINER(task, async_access, task);
+    async_access *self = access_of(task);
     tsi_pending_add(thread, -1);
     const bool holds = tsi_turn_was_admitted(&self->claim.turn);
     tsi_locals *locals = tsi_fiber_locals(thread->fiber);
@@ -252,18 +256,34 @@ static void execute(ts_task *task, tsi_thread *thread)
     tsi_task_enter(task, locals, &body, NULL);
     body.failure = holds ? tsi_task_obstacle(task) : tsi_failure_of(TS_CANCELLED);
     const ts_access_options plain = {.name = tsi_task_name(task), .token = task->token};
-    if (!body.failure) {
-        ts_fail(ts_access_at(task->site, self->uses, self->count, self->fn, task->arg, &plain));
+    if (!body.failure && self->fn) {
+        ts_fail(ts_access_at(task->site, self->claim.uses, self->claim.count, self->fn, task->arg, &plain));
     }
     tsi_failure *failure = tsi_task_leave(task, locals, &body);
-    tsi_task_hold(task); /* for its turn, which no later run may pass before it has settled */
+    if (holds) {
+        release_markers(&self->claim, false);
+    }
+    tsi_task_hold(task);
     tsi_task_settle(task, tsi_thread_self(), failure);
     if (holds) {
-        tsi_turn_release(&self->claim.turn);
+        release_markers(&self->claim, true);
     }
-    leave_links(self);
+    leave_claim(self);
     tsi_task_drop_hold(task, tsi_thread_self());
 }
+
+static void raise_claim(ts_task *task, ts_priority priority)
+{
+    async_access *self = access_of(task);
+    if (enter_claim(self)) {
+        tsi_raise_turn(&self->claim.turn, priority);
+        raise_runs(&self->claim, priority);
+        leave_claim(self);
+    }
+}
+
+static const tsi_task_type async_type = {
+    .job = TSI_CLAIMABLE_JOB, .kind = "task", .size = sizeof(async_access), .execute = execute, .raise = raise_claim};
 
 static void make_ready(tsi_turn *turn)
 {
@@ -272,8 +292,14 @@ static void make_ready(tsi_turn *turn)
     tsi_task_make_ready(task);
 }
 
-static const tsi_task_type async_type = {
-    .job = TSI_CLAIMABLE_JOB, .kind = "task", .size = sizeof(async_access), .execute = execute};
+static void queue_claim(async_access *self, ts_body_fn fn)
+{
+    self->fn = fn;
+    tsi_store(&self->claim_users, 1);
+    tsi_pending_add(tsi_thread_self(), 1);
+    tsi_store32(&self->claim.turn.priority, tsi_task_priority(&self->task));
+    tsi_turn_queue(&self->claim.turn, 0, self->task.token, make_ready);
+}
 
 ts_task *tsi_access_between_runs_async(ts_site site, const ts_use *uses, size_t count, ts_body_fn fn, void *arg,
                                        const ts_task_options *options)
@@ -281,80 +307,72 @@ ts_task *tsi_access_between_runs_async(ts_site site, const ts_use *uses, size_t 
     static const char call[] = "ts_access_async";
     ts_task_options plain = *options;
     plain.between_runs = false;
-    tsi_task_request request = {&async_type, call, site, arg, &plain, count * sizeof *uses, NULL};
+    tsi_task_request request = {.type = &async_type, .call = call, .site = site, .arg = arg, .options = &plain};
     ts_task *task = tsi_task_create(tsi_thread_self(), &request);
     if (!task) {
         return TSI_NO_HANDLE(TSI_TASK_TAG);
     }
-    async_access *self = TSI_CONTAINER(task, async_access, task);
-    if (!claim_init(&self->claim, uses, count, tsi_task_priority(task), call, site)) {
+    if (!claim_for_access(&access_of(task)->claim, uses, count, tsi_task_priority(task), call, site)) {
         tsi_task_free(task, tsi_thread_self());
         return TSI_NO_HANDLE(TSI_TASK_TAG);
     }
-    self->fn = fn;
-    self->uses = count > 0 ? memcpy(request.tail, uses, count * sizeof *uses) : NULL;
-    self->count = count;
-    tsi_store(&self->links_users, 1);
-    tsi_pending_add(tsi_thread_self(), 1);
-    tsi_store32(&self->claim.turn.priority, tsi_task_priority(task));
-    tsi_turn_queue(&self->claim.turn, 0, task->token, make_ready);
+    queue_claim(access_of(task), fn);
     TSI_SHUFFLE_POINT();
     return task;
 }
 
 void tsi_check_await_between_runs(const tsi_body *body, const ts_task *task, const char *call, ts_site site)
 {
-    if (tsi_task_type_of(task) != &async_type) {
-        return;
-    }
-    async_access *self = TSI_CONTAINER((uintptr_t)task, async_access, task);
-    for (size_t users; (users = tsi_load(&self->links_users)) > 0 && tsi_task_status(task) == TS_PENDING;) {
-        if (tsi_cas(&self->links_users, users, users + 1)) {
-            check_may_wait(body, &self->claim.turn, self->uses, self->count, call, site);
-            leave_links(self);
-            return;
-        }
+    if (tsi_task_type_of(task) == &async_type && tsi_task_status(task) == TS_PENDING &&
+        !tsi_token_cancelled(task->token) && enter_claim(access_of(task))) {
+        check_may_wait(body, &access_of(task)->claim, call, site);
+        leave_claim(access_of(task));
     }
 }
 
-/* ---- Graphs ---- */
+/* ---- A new plan ---- */
 
-static void do_nothing(void *const objects[], void *arg) { (void)objects, (void)arg; }
-
-static bool follow_unfinished_accesses(const ts_graph *graph)
+static bool add_busy_markers(claim *self, const ts_graph *graph)
 {
-    ts_use *uses = tsi_block_allocate(tsi_thread_self()->cache, (graph->link_count + 1) * sizeof *uses);
-    if (!uses) {
-        return false;
-    }
+    tsi_link *links = tsi_block_allocate(tsi_thread_self()->cache, (graph->link_count + 1) * sizeof *links);
     size_t count = 0;
-    TSI_LIST_EACH(in_graph, &graph->nodes) {
-        const ts_graph_node *node = tsi_node_at(in_graph);
-        for (const tsi_link *link = node->turn.links; link < node->turn.links + node->link_count; link++) {
-            const tsi_marker *marker = tsi_marker_in(&link->object->between_runs);
-            if (marker && tsi_load(&marker->references) > 1) {
-                uses[count++] = TS_READ(link->object);
+    for (size_t position = 0; links && position < graph->node_count; position++) {
+        const ts_graph_node *node = graph->plan.order[position];
+        for (size_t i = 0; i < node->link_count; i++) {
+            if (tsi_has_accesses_between_runs(node->turn.links[i].object)) {
+                tsi_link_init(&links[count++],
+                              TS_READ(&tsi_marker_in(&node->turn.links[i].object->between_runs)->object));
             }
         }
     }
-    const ts_task_options options = {.name = graph->name};
-    ts_task *empty = count ? tsi_access_between_runs_async(graph->site, uses, count, do_nothing, NULL, &options) : NULL;
-    ts_task_release(empty);
-    tsi_free(tsi_thread_self()->cache, uses);
-    return empty || count == 0;
+    bool fits = links != NULL;
+    for (size_t left = fits ? tsi_links_normalise(links, count) : 0; fits && left > 0; left--) {
+        fits = claim_add(self, tsi_marker_of(links[left - 1].object), TS_MODE_READ);
+    }
+    tsi_free(tsi_thread_self()->cache, links);
+    return fits;
 }
 
-bool tsi_compiled_add(ts_graph *graph)
+bool tsi_follow_accesses_between_runs(const ts_graph *graph)
 {
-    tsi_lock_acquire(&compiled.lock);
-    tsi_list_append(&compiled.graphs, &graph->among_compiled);
-    tsi_lock_release(&compiled.lock);
-    return tsi_load(&compiled.claims) == 0 || !tsi_scheduler_is_running() || follow_unfinished_accesses(graph);
-}
-
-void tsi_compiled_remove(ts_graph *graph)
-{
-    tsi_lock_acquire(&compiled.lock);
-    tsi_list_remove(&compiled.graphs, &graph->among_compiled);
-    tsi_lock_release(&compiled.lock);
+    if (tsi_load(&claim_count) == 0 || !tsi_scheduler_is_running()) {
+        return true;
+    }
+    claim busy;
+    claim_init(&busy);
+    const bool fits = add_busy_markers(&busy, graph);
+    const bool is_needed = busy.turn.link_count > 0;
+    tsi_task_request request = {.type = &async_type, .call = "ts_graph_compile", .site = graph->site};
+    ts_task *task = fits && is_needed && claim_add(&busy, graph->marker, TS_MODE_WRITE)
+                        ? tsi_task_create(tsi_thread_self(), &request)
+                        : NULL;
+    if (!task) {
+        claim_drop(&busy);
+        return fits && !is_needed;
+    }
+    tsi_links_normalise(busy.turn.links, busy.turn.link_count);
+    access_of(task)->claim = busy;
+    queue_claim(access_of(task), NULL);
+    ts_task_release(task);
+    return true;
 }

@@ -61,6 +61,7 @@ void tsi_run_borrow(tsi_run *run, const tsi_body *starter, tsi_link *tail, tsi_b
 {
     run->held = seal(starter, tail);
     run->starter_grants = &run->held;
+    run->level = tsi_turn_level(&(tsi_turn){0}, &run->held, true);
     run->loan.objects = (tsi_lent *)(void *)(tail + room.copied);
     tsi_address_node *seen = NULL;
     TSI_LIST_EACH(in_graph, &run->graph->nodes) {

@@ -1,6 +1,7 @@
 /* Creating and destroying a graph. */
 #include "base/options.h"
 #include "base/site.h"
+#include "graph/compiled.h"
 #include "graph/run.h"
 
 tsi_label tsi_graph_label(const ts_graph *graph) { return tsi_label_of("graph", graph->name, graph->site); }
@@ -61,6 +62,20 @@ ts_status tsi_graph_remember_error(ts_graph *graph)
     return ts_error_status();
 }
 
+/* The second is among the grants of an access between runs, so it has the lowest rank. */
+static tsi_marker *create_markers(const char *name, ts_site site)
+{
+    tsi_marker *first = tsi_marker_create("the runs of", name, site);
+    tsi_marker *second = first ? tsi_marker_create("the nested runs of", name, site) : NULL;
+    if (!second) {
+        tsi_marker_release(first);
+        return NULL;
+    }
+    second->object.rank = 1;
+    first->implied = TS_READ(&second->object);
+    return first;
+}
+
 ts_graph *ts_graph_create_at(ts_site site, const ts_graph_options *options)
 {
     static const ts_graph_options defaults;
@@ -74,7 +89,7 @@ ts_graph *ts_graph_create_at(ts_site site, const ts_graph_options *options)
         return TSI_NO_HANDLE(TSI_GRAPH_TAG);
     }
     ts_graph *graph = tsi_allocate(sizeof *graph + tsi_name_size(options->name), _Alignof(ts_graph));
-    tsi_marker *marker = graph ? tsi_marker_create("the runs of", options->name, site) : NULL;
+    tsi_marker *marker = graph ? create_markers(options->name, site) : NULL;
     if (!marker) {
         tsi_free(NULL, graph);
         tsi_error_record(TS_NO_MEMORY, "no memory for %s", tsi_label_of("graph", options->name, site).text);

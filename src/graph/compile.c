@@ -10,6 +10,7 @@
  * A large graph's nodes do not fit the caches, so each is visited as seldom as can be. What an edge
  * needs to know of its other end is in small tables, by position. */
 #include "base/options.h"
+#include "graph/compiled.h"
 #include "graph/run.h"
 
 #include "base/hash.h"
@@ -354,7 +355,8 @@ static ts_status make_plan(ts_graph *graph, const ts_compile_options *options)
     graph->plan = plan;
     graph->compiled = true;
     TSI_HOOK(tsi_on_graph_compiled(graph));
-    if (!tsi_compiled_add(graph) || !tsi_states_create(graph)) {
+    tsi_compiled_add(graph);
+    if (!tsi_states_create(graph) || !tsi_follow_accesses_between_runs(graph)) {
         tsi_graph_outdate(graph);
         return out_of_memory(graph);
     }

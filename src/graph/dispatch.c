@@ -208,7 +208,7 @@ static TSI_NOINLINE void queue_turn(tsi_run *run, tsi_node_state *state, tsi_thr
 {
     ts_graph_node *node = state->node;
     node->queued_state = state;
-    TSI_WATCH_HOOK(tsi_store(&node->queued_in, run->number));
+    TSI_WATCH_HOOK(tsi_store(&node->queued_in, tsi_load(&run->number)));
     state->queued = true;
     state->admitted = (tsi_job){.type = &admitted_job, .ownership = run->ownership};
     tsi_pending_add(thread, 1);

@@ -119,6 +119,7 @@ typedef struct tsi_sequence {
     unsigned in_flight;
     tsi_atomic running; /* counts them, also those about to join `runs` */
     tsi_list runs;
+    size_t begun;
     tsi_node *next_to_begin;
     struct tsi_run_state *next_state;
 } tsi_sequence;
@@ -130,7 +131,7 @@ struct ts_graph {
 
     _Alignas(TSI_CACHE_LINE) tsi_plan plan;
     struct tsi_run_state *states; /* one for each run in flight */
-    tsi_marker *marker;           /* on which its runs take turns with accesses between runs */
+    tsi_marker *marker;           /* It implies a second one. For both, see between.c. */
     bool is_large;
     bool compiled;
     tsi_node among_compiled;
@@ -174,12 +175,6 @@ TSI_COLD ts_status tsi_graph_remember_error(ts_graph *graph);
 
 /* sequence.c: how many runs are unfinished. If none is, no thread of ts's still touches the graph. */
 size_t tsi_graph_count_runs(ts_graph *graph);
-
-/* between.c. A graph is in a list for as long as it has a plan. Adding it returns false if memory ran out, but it is
- * in the list all the same. */
-bool tsi_compiled_add(ts_graph *graph);
-void tsi_compiled_remove(ts_graph *graph);
-const ts_graph_node *tsi_compiled_user_of(ts_guarded *object);
 
 /* edges.c. The first records its error, but does not keep it for ts_graph_compile. */
 ts_status tsi_edge_add(ts_graph_node *from, ts_graph_node *to, const char *call);

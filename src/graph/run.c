@@ -115,6 +115,8 @@ static void init(tsi_run *run, ts_graph *graph, const tsi_body *starter)
     run->outer = tsi_node_around(starter);
     run->parent_span = starter ? tsi_locals_of(thread)->span : NULL;
     run->disabled = NULL;
+    run->level = 0;
+    tsi_store(&run->number, SIZE_MAX);
     run->loan.borrower = &run->task;
     run->loan.objects = NULL;
     run->loan.count = 0;

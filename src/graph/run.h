@@ -83,7 +83,8 @@ struct tsi_run {
     const tsi_body *outer;   /* That of the innermost node which cannot end before this run does, or NULL. */
     const tsi_span *parent_span;
     const uint8_t *disabled; /* A bit for each position, if the graph has predicates. */
-    size_t number;           /* among its graph's */
+    size_t level;            /* of its nodes' turns, by what the starter holds */
+    tsi_atomic number;       /* Among its graph's, in the order of beginning. SIZE_MAX until then. */
     tsi_grants held; /* A sealed copy of what its starter's own guards hold. The starter's other frames lie beyond. */
     tsi_loan loan;   /* The held objects that its nodes use, each in the strongest mode used. */
     tsi_probed_run probed_run;
@@ -91,9 +92,10 @@ struct tsi_run {
     /* See sequence.c. */
     tsi_node in_sequence;
     bool is_admitted;
+    bool passes;
     tsi_job admitted;
     tsi_link link;
-    tsi_turn turn; /* On its graph's marker. It has no link if the starter holds anything. */
+    tsi_turn turn; /* On one of its graph's markers. It has no link if the starter holds that. */
 };
 
 static inline tsi_run *tsi_run_of_task(ts_task *task) { return TSI_CONTAINER(task, tsi_run, task); }
@@ -200,7 +202,10 @@ const ts_graph_node *tsi_node_of_turn(const tsi_turn *turn);
 
 /* ---- between.c ---- */
 
-/* For the harness: fatal if the task is an access between runs that cannot start before the body has ended. */
+/* Makes the runs of a new plan follow the unfinished accesses to its objects. False if there is no memory. */
+bool tsi_follow_accesses_between_runs(const ts_graph *graph);
+
+/* For the harness: fatal if the task is an access between runs that might not start before the body has ended. */
 void tsi_check_await_between_runs(const tsi_body *body, const ts_task *task, const char *call, ts_site site);
 
 #endif

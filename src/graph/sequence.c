@@ -6,8 +6,11 @@
  *
  * To be admitted, a run takes a read turn on the graph's marker, and keeps that until it has settled. An access between
  * runs takes a write turn there (see between.c). The turn is queued under the lock, so the marker's queue has the runs
- * in the order of the sequence. There are two exceptions, since a queued access may be waiting for the run's starter.
- * A run inside another run passes such accesses; and one whose starter holds objects takes no turn.
+ * in the order of the sequence.
+ *
+ * But such an access may be waiting for a run's starter, if that is a node or holds objects. The run then *passes*: its
+ * turn goes ahead of the queued accesses, and the run itself ahead of those that they hold back. For a holder, the turn
+ * is on the graph's second marker.
  *
  * A run settles under the lock, and `running` falls only after that. So whoever has seen the last run settle, and then
  * takes the lock, finds the graph idle and may destroy it. The lock comes before any task's or object's. */
@@ -37,6 +40,7 @@ static bool try_to_begin(tsi_run *run)
         sequence->in_flight == run->graph->plan.runs_in_flight) {
         return false;
     }
+    tsi_store(&run->number, sequence->begun++);
     tsi_run_begin(run, sequence->next_state);
     sequence->next_state = sequence->next_state->next;
     sequence->next_to_begin = run->in_sequence.next;
@@ -79,12 +83,32 @@ static void submit_admitted(tsi_turn *turn)
 
 static void take_turn(tsi_run *run)
 {
-    tsi_turn_init(&run->turn, &TS_READ(&run->graph->marker->object), run->starter_grants ? 0 : 1, &run->link);
+    tsi_marker *marker = run->graph->marker;
+    const ts_use use = run->starter_grants ? marker->implied : TS_READ(&marker->object);
+    tsi_turn_init(&run->turn, &use, tsi_grants_include(run->starter_grants, use.object) ? 0 : 1, &run->link);
+    run->passes = run->outer || run->starter_grants;
     run->is_admitted = tsi_turn_try(&run->turn);
     if (TSI_UNLIKELY(!run->is_admitted)) {
         tsi_store32(&run->turn.priority, tsi_task_priority(&run->task));
-        tsi_turn_queue(&run->turn, run->outer != NULL, NULL, submit_admitted);
+        tsi_turn_queue(&run->turn, run->passes, NULL, submit_admitted);
     }
+}
+
+/* A holder's run also goes ahead of one that has passed, and waits for an access that has its claim. */
+static bool goes_ahead_of(const tsi_run *run, const tsi_run *other)
+{
+    return !other->is_admitted && (!other->passes || (run->starter_grants && other->starter != run->starter));
+}
+
+/* Returns the run that a new one is to follow, or NULL. */
+static tsi_run *find_place(const tsi_sequence *sequence, const tsi_run *run)
+{
+    for (tsi_node *at = run->passes ? sequence->next_to_begin : NULL; at; at = at->next) {
+        if (goes_ahead_of(run, run_at(at))) {
+            return run_at(at->previous);
+        }
+    }
+    return run_at(sequence->runs.last);
 }
 
 void tsi_sequence_reserve(ts_graph *graph, const char *call, ts_site site)
@@ -96,7 +120,12 @@ void tsi_sequence_reserve(ts_graph *graph, const char *call, ts_site site)
     }
 }
 
-/* An earlier run could be waiting for the new one's starter. */
+/* The nodes of a run pass what is queued for its starter's objects only if they have that starter's level. */
+static bool may_need_starter_of(const tsi_run *before, const tsi_run *run)
+{
+    return before->level < run->level || before->loan.count < run->loan.count;
+}
+
 static void check_may_follow(const tsi_run *run, const tsi_run *before, const char *call)
 {
     for (const tsi_body *outer = run->outer; outer; outer = tsi_run_of_node_body(outer)->outer) {
@@ -106,27 +135,36 @@ static void check_may_follow(const tsi_run *run, const tsi_run *before, const ch
                       tsi_label_of(call, NULL, run->task.site).text, tsi_graph_label(run->graph).text);
         }
     }
-    if (run->borrows && (before->starter != run->starter || before->loan.count != run->loan.count)) {
+    if (may_need_starter_of(before, run)) {
         tsi_fatal("%s: %s is already running, and may be waiting for what the caller holds\n"
-                  "  fix: await its runs before taking its objects, or start them all under the same grants",
+                  "  fix: await its runs before taking objects, or start them all under the same grants",
                   tsi_label_of(call, NULL, run->task.site).text, tsi_graph_label(run->graph).text);
+    }
+}
+
+static void insert(tsi_sequence *sequence, tsi_run *run, tsi_run *before)
+{
+    const size_t sinks = run->graph->plan.sink_count;
+    tsi_list_insert_after(&sequence->runs, before ? &before->in_sequence : NULL, &run->in_sequence);
+    tsi_store(&run->unfinished, (sinks > 0 ? sinks : 1) + (before != NULL));
+    if (!before && run->in_sequence.next) {
+        tsi_add(&run_at(run->in_sequence.next)->unfinished, 1);
+    }
+    if (sequence->next_to_begin == run->in_sequence.next) {
+        sequence->next_to_begin = &run->in_sequence;
     }
 }
 
 bool tsi_sequence_enter(tsi_run *run, const char *call)
 {
-    const tsi_plan *plan = &run->graph->plan;
     tsi_sequence *sequence = &run->graph->sequence;
     tsi_lock_acquire(&sequence->lock);
-    const tsi_run *before = run_at(sequence->runs.last);
+    take_turn(run);
+    tsi_run *before = find_place(sequence, run);
     if (before) {
         check_may_follow(run, before, call);
     }
-    run->number = before ? before->number + 1 : 0;
-    tsi_store(&run->unfinished, (plan->sink_count > 0 ? plan->sink_count : 1) + (before != NULL));
-    tsi_list_append(&sequence->runs, &run->in_sequence);
-    sequence->next_to_begin = sequence->next_to_begin ? sequence->next_to_begin : &run->in_sequence;
-    take_turn(run);
+    insert(sequence, run, before);
     const bool has_begun = try_to_begin(run);
     if (!has_begun) {
         tsi_add32(&run->activity.waiting, 1);
@@ -178,13 +216,18 @@ static bool lock_sequence_of(tsi_run *run)
     return false;
 }
 
-/* Raises that run and those before it, and the nodes whose turns are queued. */
-static void raise_from(const ts_graph *graph, tsi_node *in_sequence, ts_priority priority)
+/* Raises that run, the turns that it has queued, and the runs before it. Those before one that is urgent enough have
+ * been raised with it. */
+static void raise_from(const ts_graph *graph, tsi_run *run, ts_priority priority)
 {
     bool any_waits = false;
-    for (; in_sequence; in_sequence = in_sequence->previous) {
-        tsi_task_raise_alone(&run_at(in_sequence)->task, priority);
-        any_waits |= tsi_load32(&run_at(in_sequence)->activity.waiting) > 0;
+    while (run) {
+        if (!run->is_admitted) {
+            tsi_raise_turn(&run->turn, priority);
+        }
+        any_waits |= tsi_load(&run->number) != SIZE_MAX && tsi_load32(&run->activity.waiting) > 0;
+        run = run_at(run->in_sequence.previous);
+        run = run && tsi_task_raise_alone(&run->task, priority) ? run : NULL;
     }
     for (size_t i = 0; any_waits && i < graph->node_count; i++) {
         tsi_raise_turn(&graph->plan.order[i]->turn, priority);
@@ -196,7 +239,7 @@ void tsi_sequence_raise(ts_task *task, ts_priority priority)
     tsi_run *run = tsi_run_of_task(task);
     if (lock_sequence_of(run)) {
         ts_graph *graph = run->graph;
-        raise_from(graph, &run->in_sequence, priority);
+        raise_from(graph, run, priority);
         tsi_lock_release(&graph->sequence.lock);
     }
 }
@@ -204,6 +247,9 @@ void tsi_sequence_raise(ts_task *task, ts_priority priority)
 void tsi_graph_raise_runs(ts_graph *graph, ts_priority priority)
 {
     tsi_lock_acquire(&graph->sequence.lock);
-    raise_from(graph, graph->sequence.runs.last, priority);
+    tsi_run *last = run_at(graph->sequence.runs.last);
+    if (last && tsi_task_raise_alone(&last->task, priority)) {
+        raise_from(graph, last, priority);
+    }
     tsi_lock_release(&graph->sequence.lock);
 }

@@ -132,13 +132,14 @@ static void need_nodes(search *self, ts_task *task)
         return;
     }
     const tsi_run *run = tsi_run_of_task(task);
+    const size_t number = tsi_load(&run->number);
     TSI_LIST_EACH(in_graph, &run->graph->nodes) {
         const ts_graph_node *node = tsi_node_at(in_graph);
         keeping *frozen = first_keeping(self, node->name);
-        if (frozen && tsi_run_of_node_body(frozen->body)->number <= run->number) {
+        if (frozen && tsi_load(&tsi_run_of_node_body(frozen->body)->number) <= number) {
             add_need(self, (need){.first = frozen, .task = task});
         }
-        if (tsi_load(&node->queued_in) <= run->number) {
+        if (tsi_load(&node->queued_in) <= number) {
             need_objects(self, &node->turn, (need){.task = task, .node = node});
         }
     }

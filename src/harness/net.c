@@ -18,6 +18,7 @@
 #include "harness/census.h"
 #include "harness/threads.h"
 #include "harness/waits.h"
+#include "pipe/marker.h"
 #include "platform/thread_end.h"
 #include "scheduler/roles/roles.h"
 #include "task/task.h"
@@ -125,7 +126,7 @@ static bool all_are_stuck(const tsi_wait_record *frozen)
             return false;
         }
         for (tsi_holding held = tsi_holdings_of(frozen); tsi_holding_next(&held);) {
-            grants += !(tsi_load(&held.link->object->holders) & TSI_PIPE_LEASED);
+            grants += !(tsi_load(&held.link->object->holders) & TSI_PIPE_LEASED) && !tsi_is_marker(held.link->object);
         }
     }
     return tsi_census_count_grants() <= grants;

@@ -1,5 +1,5 @@
 /* What the harness knows of each object: where it lies, and whether a compiled graph uses it. */
-#include "graph/graph.h"
+#include "graph/compiled.h"
 #include "harness/blocks.h"
 #include "harness/regions.h"
 #include "harness/staging.h"
@@ -15,12 +15,19 @@ void tsi_on_object_created(ts_guarded *object)
 
 void tsi_on_object_destroying(ts_guarded *object)
 {
-    const ts_graph_node *node = tsi_load(&object->record.compiled_uses) > 0 ? tsi_compiled_user_of(object) : NULL;
-    if (node) {
-        tsi_fatal("ts_guarded_destroy: %s is used by a compiled graph: by %s of %s\n"
-                  "  fix: destroy the graph first, or remove the nodes that use the object",
-                  tsi_object_label(object).text, tsi_node_label(node).text, tsi_graph_label(node->graph).text);
+    if (tsi_load(&object->record.compiled_uses) == 0) {
+        return;
     }
+    tsi_grants wanted = {.links = &(tsi_link){.object = object}, .count = 1};
+    for (tsi_node *entry = tsi_compiled_lock()->first; entry; entry = entry->next) {
+        const ts_graph_node *node = tsi_graph_first_user(tsi_compiled_at(entry), &wanted);
+        if (node) {
+            tsi_fatal("ts_guarded_destroy: %s is used by a compiled graph: by %s of %s\n"
+                      "  fix: destroy the graph first, or remove the nodes that use the object",
+                      tsi_object_label(object).text, tsi_node_label(node).text, tsi_graph_label(node->graph).text);
+        }
+    }
+    tsi_compiled_unlock();
 }
 
 static void forget_value(ts_guarded *object)

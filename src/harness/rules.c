@@ -162,7 +162,6 @@ void tsi_on_holder_awaits(const tsi_body *body, ts_task *const tasks[], size_t c
     for (size_t i = 0; i < count && body->grants; i++) {
         if (tasks[i]) {
             check_async(body, tasks[i], call, site);
-            tsi_check_await_between_runs(body, tasks[i], call, site);
         }
     }
 }

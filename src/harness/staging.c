@@ -20,10 +20,19 @@ typedef struct note {
     tsi_journal *journal;
     bool consumes;
     bool is_declared;
+    uint8_t *marks; /* a consumer's, by position; or NULL */
+    struct note **among_marked;
 } note;
 
+enum { MOST_MARKED = 64 };
+
 static tsi_lock lock;
+static struct {
+    note *notes[MOST_MARKED];
+    size_t count;
+} marked;
 TSI_FORGET_AT_FORK(lock);
+TSI_FORGET_AT_FORK(marked);
 
 enum { RECENT = sizeof((tsi_journal_notes *)NULL)->recent / sizeof(tsi_atomic) };
 
@@ -118,24 +127,39 @@ static void check_path(const note *stager, const note *consumer, const uint8_t *
         commits ? " and TS_COMMITS(deferred) on the second" : "");
 }
 
-static void compare_with_others(const note *self)
+static void forget_marks(note *self)
 {
-    uint8_t *marks = NULL;
+    if (self && self->among_marked) {
+        tsi_free(tsi_thread_self()->cache, self->marks);
+        *self->among_marked = NULL;
+        self->among_marked = NULL;
+        self->marks = NULL;
+    }
+}
+
+/* NULL if there is no memory. The marks of the latest few consumers are kept, for stagers that come later. */
+static const uint8_t *marks_of(note *consumer)
+{
+    if (!consumer->marks) {
+        forget_marks(consumer);
+        note **oldest = &marked.notes[marked.count++ % MOST_MARKED];
+        forget_marks(*oldest);
+        *oldest = consumer;
+        consumer->among_marked = oldest;
+        consumer->marks = mark_paths(consumer->node);
+    }
+    return consumer->marks;
+}
+
+static void compare_with_others(note *self)
+{
     TSI_LIST_EACH(entry, notes_of(self->journal, !self->consumes)) {
-        const note *other = TSI_CONTAINER(entry, note, in_journal);
-        const note *consumer = self->consumes ? self : other;
-        if (!needs_a_path(self, other)) {
-            continue;
-        }
-        if (!marks || consumer == other) {
-            tsi_free(tsi_thread_self()->cache, marks);
-            marks = mark_paths(consumer->node);
-        }
-        if (marks) {
-            check_path(self->consumes ? other : self, consumer, marks);
+        note *other = TSI_CONTAINER(entry, note, in_journal);
+        note *consumer = self->consumes ? self : other;
+        if (needs_a_path(self, other) && marks_of(consumer)) {
+            check_path(self->consumes ? other : self, consumer, consumer->marks);
         }
     }
-    tsi_free(tsi_thread_self()->cache, marks);
 }
 
 /* ---- Notes ---- */
@@ -148,11 +172,14 @@ static bool declares(const ts_graph_node *node, const tsi_journal *journal, ts_m
     return link && link->mode >= mode;
 }
 
-static bool has_note(const ts_graph_node *node, size_t key)
+/* It would be in both lists, so the shorter one settles it. */
+static bool has_note(const ts_graph_node *node, tsi_journal *journal, bool consumes)
 {
-    TSI_LIST_EACH(entry, &node->journal_notes.all) {
-        const note *one = TSI_CONTAINER(entry, note, in_node);
-        if (key_of(one->journal, one->consumes) == key) {
+    tsi_node *in_node = node->journal_notes.all.first, *in_journal = notes_of(journal, consumes)->first;
+    for (; in_node && in_journal; in_node = in_node->next, in_journal = in_journal->next) {
+        const note *of_node = TSI_CONTAINER(in_node, note, in_node);
+        if ((of_node->journal == journal && of_node->consumes == consumes) ||
+            TSI_CONTAINER(in_journal, note, in_journal)->node == node) {
             return true;
         }
     }
@@ -165,7 +192,7 @@ static TSI_NOINLINE void add_note(ts_graph_node *node, tsi_journal *journal, boo
     tsi_journal_notes *notes = &node->journal_notes;
     const size_t key = key_of(journal, consumes);
     tsi_lock_acquire(&lock);
-    const bool is_known = has_note(node, key);
+    const bool is_known = has_note(node, journal, consumes);
     note *self = is_known ? NULL : tsi_block_allocate(tsi_thread_self()->cache, sizeof *self);
     if (self) {
         *self = (note){.node = node, .journal = journal, .consumes = consumes};
@@ -215,6 +242,7 @@ static void remove_note(note *self)
     for (size_t i = 0; i < RECENT; i++) {
         tsi_cas(&notes->recent[i], key_of(self->journal, self->consumes), 0);
     }
+    forget_marks(self);
     tsi_list_remove(&notes->all, &self->in_node);
     tsi_list_remove(notes_of(self->journal, self->consumes), &self->in_journal);
     tsi_free(tsi_thread_self()->cache, self);

@@ -10,6 +10,7 @@
  * `lock` is taken before the fiber pool's, the census's, a task's, a group's and an object's. */
 #include "harness/waits.h"
 
+#include "graph/run.h"
 #include "harness/threads.h"
 #include "scheduler/roles/roles.h"
 
@@ -46,6 +47,11 @@ static void change_outside_threads(void (*change)(tsi_list *, tsi_node *), tsi_w
 
 void tsi_on_wait_begun(const tsi_body *body, tsi_waiter *waiter, const tsi_wait *wait)
 {
+    for (size_t i = 0; body->grants && !wait->may_end_early && i < wait->task_count; i++) {
+        if (wait->tasks[i]) {
+            tsi_check_await_between_runs(body, wait->tasks[i], wait->call, wait->site);
+        }
+    }
     tsi_wait_record *record = record_for(waiter);
     record->body = body;
     record->waiter = waiter;

@@ -140,7 +140,7 @@ static bool is_deserted(const ts_versioned *self)
     }
     bool deserted = true;
     for (size_t i = 0; i < self->object_count; i++) {
-        deserted &= tsi_pipe_is_deserted(self->objects[i]);
+        deserted &= tsi_pipe_is_deserted(self->objects[i]) && !tsi_has_accesses_between_runs(self->objects[i]);
     }
     tsi_turn_release(&turn);
     return deserted;
@@ -153,6 +153,7 @@ static void outlast_holders(ts_versioned *self, const char *call)
     tsi_body *caller = tsi_body_current(tsi_thread_self());
     tsi_body_may_wait(caller, call, NULL);
     for (size_t next = 0; !is_deserted(self); next = next + 1 < self->object_count ? next + 1 : 0) {
+        tsi_outlast_accesses_between_runs(self->objects[next], call);
         tsi_link link;
         tsi_turn turn;
         tsi_turn_init(&turn, &TS_WRITE(self->objects[next]), 1, &link);

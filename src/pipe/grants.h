@@ -103,7 +103,7 @@ TSI_COLD ts_status tsi_uses_explain(const ts_use *uses, size_t count, const char
 
 static inline bool tsi_use_is_valid(ts_use use)
 {
-    TSI_HOOK(if (use.object && !tsi_tag_is(use.object, TSI_OBJECT_TAG)) { return false; });
+    TSI_HOOK(if (use.object && !tsi_tag_is(use.object, TSI_OBJECT_TAG) && use.mode != TSI_MODE_NONE) { return false; });
     return use.object && (use.mode == TS_MODE_READ || use.mode == use.object->write_mode);
 }
 

@@ -83,45 +83,36 @@ void tsi_guarded_swap(ts_guarded *first, ts_guarded *second)
     TSI_HOOK(tsi_on_values_swapped(first, second));
 }
 
-/* An access ahead in the queue may queue another, so one turn is not always the last. */
-static void take_last_turn(tsi_turn *turn, tsi_body *caller)
+static void take(tsi_turn *turn, const char *call)
 {
-    static const char call[] = "ts_guarded_destroy";
-    ts_guarded *object = turn->links[0].object;
-    for (;;) {
-        if (!tsi_turn_try(turn)) {
-            tsi_body_may_wait(caller, call, NULL);
-            tsi_turn_wait(turn, 0, caller, NULL, call, NULL);
-        }
-        if (tsi_pipe_is_deserted(object)) {
-            return;
-        }
-        tsi_turn_release(turn);
+    if (!tsi_turn_try(turn)) {
+        tsi_body *caller = tsi_body_current(tsi_thread_self());
+        tsi_body_may_wait(caller, call, NULL);
+        tsi_turn_wait(turn, 0, caller, NULL, call, NULL);
     }
 }
 
-/* An access between runs waits on the object's marker before it queues for the object. */
-static void outlast_accesses_between_runs(const ts_guarded *object, tsi_body *caller)
+void tsi_outlast_accesses_between_runs(const ts_guarded *object, const char *call)
 {
-    tsi_marker *marker = tsi_marker_in(&object->between_runs);
-    if (marker) {
+    if (tsi_has_accesses_between_runs(object)) {
         tsi_link link;
         tsi_turn turn;
-        tsi_turn_init(&turn, &TS_WRITE(&marker->object), 1, &link);
-        take_last_turn(&turn, caller);
+        tsi_turn_init(&turn, &TS_WRITE(&tsi_marker_in(&object->between_runs)->object), 1, &link);
+        take(&turn, call);
         tsi_turn_release(&turn);
     }
 }
 
-/* Either kind of access may start the other. */
-static void take_very_last_turn(tsi_turn *turn, tsi_body *caller)
+/* An access ahead in the queue may queue another, so one turn is not always the last. One between runs waits on the
+ * object's marker before it queues. */
+static void take_last_turn(tsi_turn *turn)
 {
-    const ts_guarded *object = turn->links[0].object;
+    static const char call[] = "ts_guarded_destroy";
+    ts_guarded *object = turn->links[0].object;
     for (;;) {
-        outlast_accesses_between_runs(object, caller);
-        take_last_turn(turn, caller);
-        const tsi_marker *marker = tsi_marker_in(&object->between_runs);
-        if (!marker || tsi_load(&marker->object.holders) == 0) {
+        tsi_outlast_accesses_between_runs(object, call);
+        take(turn, call);
+        if (tsi_pipe_is_deserted(object) && !tsi_has_accesses_between_runs(object)) {
             return;
         }
         tsi_turn_release(turn);
@@ -140,7 +131,7 @@ static void call_destroy(const tsi_turn *turn, tsi_locals *locals, tsi_body *cal
     tsi_body_finish(&body);
     tsi_body_leave(locals, &body);
     tsi_failure_release(body.failure);
-    if (!tsi_pipe_is_deserted(object)) {
+    if (!tsi_pipe_is_deserted(object) || tsi_has_accesses_between_runs(object)) {
         tsi_fatal("ts_guarded_destroy: an access to %s was queued while its `destroy` ran, so it would find no object\n"
                   "  fix: make the last access before ts_guarded_destroy; in `destroy`, use the value that it is given",
                   tsi_object_label(object).text);
@@ -180,7 +171,7 @@ void ts_guarded_destroy(ts_guarded *object)
     tsi_link link;
     tsi_turn turn;
     tsi_turn_init(&turn, &TS_WRITE(object), 1, &link);
-    take_very_last_turn(&turn, caller);
+    take_last_turn(&turn);
     if (object->destroy) {
         call_destroy(&turn, locals, caller);
     }

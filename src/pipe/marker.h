@@ -6,9 +6,6 @@
 
 #include "pipe/pipe.h"
 
-/* A marker's `write_mode`, which no use has. */
-#define TSI_MODE_NONE ((ts_mode)0x4e4f)
-
 /* The mode of a TS_STAGES or a TS_COMMITS. Its object is a marker, which says what the use means. */
 #define TSI_MODE_JOURNAL ((ts_mode)0x4a4c)
 
@@ -37,6 +34,15 @@ static inline tsi_marker *tsi_marker_in(const tsi_atomic *word) { return (tsi_ma
 
 /* Stores a new marker there, or releases it if another thread was first. Returns the word's, which may be NULL. */
 tsi_marker *tsi_marker_install(tsi_atomic *word, tsi_marker *marker);
+
+static inline bool tsi_has_accesses_between_runs(const ts_guarded *object)
+{
+    const tsi_marker *marker = tsi_marker_in(&object->between_runs);
+    return marker && tsi_load_acquire(&marker->object.holders) != 0;
+}
+
+/* guarded.c: waits for those that have been started so far. */
+void tsi_outlast_accesses_between_runs(const ts_guarded *object, const char *call);
 
 /* ---- A journal's uses, among others ---- */
 

@@ -76,6 +76,9 @@ TSI_COLD tsi_label tsi_object_label(const ts_guarded *object);
 /* A write that only ts can declare. An object that needs it may have another value at each turn. */
 #define TSI_MODE_SWAP ((ts_mode)0x5357)
 
+/* The same for a marker: see marker.h. */
+#define TSI_MODE_NONE ((ts_mode)0x4e4f)
+
 /* For a new object: users may only read it, and its value may be swapped. */
 static inline void tsi_guarded_make_swappable(ts_guarded *object) { object->write_mode = TSI_MODE_SWAP; }
 

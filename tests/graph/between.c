@@ -1,5 +1,8 @@
 /* Accesses that are ordered between whole runs. */
+#include "base/hooks.h"
 #include "graph/graphs.h"
+
+#include <ts/versioned.h>
 
 static const ts_access_options BETWEEN = {.between_runs = true};
 static const ts_task_options BETWEEN_LATER = {.between_runs = true};
@@ -230,6 +233,133 @@ TEST(a_node_may_ask_for_one_and_its_nested_runs_still_go_first)
     frame_destroy(&self.outer);
 }
 
+static void run_graph(void *const objects[], void *graph)
+{
+    (void)objects;
+    EXPECT_OK(ts_graph_run(graph, NULL));
+}
+
+static void meet_test(void *const objects[], void *signals)
+{
+    (void)objects;
+    ts_signal_trigger(((ts_signal **)signals)[0]);
+    EXPECT_OK(ts_signal_wait(((ts_signal **)signals)[1]));
+}
+
+TEST(it_does_not_see_half_of_a_run_that_a_holder_started)
+{
+    ts_signal *signals[] = {ts_signal_create(NULL), ts_signal_create(NULL)};
+    frame self = {.first = int_create("first", 2), .second = int_create("second", 2)};
+    self.graph = create_graph(&self, 0, meet_test, signals);
+    ts_guarded *other = int_create("other", 1);
+    ts_task *starter = ts_access_async(TS_USES(TS_READ(other)), run_graph, self.graph, NULL);
+    EXPECT_OK(ts_signal_wait(signals[0]));
+    int saved = 0;
+    ts_task *task = ts_access_async(BOTH(self), save, &saved, &BETWEEN_LATER);
+    workers_flush();
+    EXPECT_STATUS(ts_poll(task), TS_PENDING);
+    ts_signal_trigger(signals[1]);
+    EXPECT_OK(ts_join(task));
+    EXPECT_EQ(saved, 101);
+    EXPECT_OK(ts_join(starter));
+    ts_guarded_destroy(other);
+    ts_signal_release(signals[0]);
+    ts_signal_release(signals[1]);
+    frame_destroy(&self);
+}
+
+TEST(a_nested_run_goes_ahead_of_the_runs_that_it_holds_back)
+{
+    ts_signal *go_on = ts_signal_create(NULL);
+    frame self;
+    frame_init(&self, 2, wait_body, go_on);
+    ts_graph *outer = graph_of_one(TS_NO_USES, run_graph, self.graph);
+    int saved = 0;
+    start_runs(&self, 1);
+    EXPECT_OK(ts_detach(ts_access_async(BOTH(self), save, &saved, &BETWEEN_LATER)));
+    ts_task *held_back = ts_graph_run_async(self.graph, NULL);
+    ts_task *nesting_run = ts_graph_run_async(outer, NULL);
+    for (unsigned i = 0; i < 8; i++) {
+        workers_flush();
+    }
+    ts_signal_trigger(go_on);
+    EXPECT_OK(ts_join(nesting_run));
+    EXPECT_OK(ts_join(held_back));
+    EXPECT(saved == 202 || saved == 101); /* the second, if the machine kept the nested run from starting in time */
+    EXPECT_EQ(int_read(self.second), 3);
+    ts_graph_destroy(outer);
+    ts_signal_release(go_on);
+    frame_destroy(&self);
+}
+
+TEST(so_does_a_run_that_its_own_body_starts)
+{
+    ts_signal *go_on = ts_signal_create(NULL);
+    frame self;
+    frame_init(&self, 2, wait_body, go_on);
+    start_runs(&self, 1);
+    ts_task *task =
+        ts_access_async(TS_USES(TS_WRITE(self.first), TS_WRITE(self.second)), run_graph, self.graph, &BETWEEN_LATER);
+    ts_task *held_back = ts_graph_run_async(self.graph, NULL);
+    ts_signal_trigger(go_on);
+    EXPECT_OK(ts_join(held_back));
+    EXPECT_OK(ts_poll(task));
+    EXPECT_EQ(int_read(self.second), 3);
+    ts_task_release(task);
+    ts_signal_release(go_on);
+    frame_destroy(&self);
+}
+
+static void publish_from_reader(void *const objects[], void *versioned)
+{
+    (void)objects;
+    EXPECT_OK(ts_detach(ts_versioned_publish_async(versioned, NULL)));
+    note('s');
+}
+
+static void destroy_versioned(void *versioned)
+{
+    ts_versioned_destroy(versioned);
+    note('d');
+}
+
+TEST(destroying_a_versioned_waits_for_one_before_it_frees_anything)
+{
+    ts_signal *go_on = ts_signal_create(NULL);
+    frame self;
+    frame_init(&self, 0, wait_body, go_on);
+    ts_versioned *versioned = ts_versioned_create(sizeof(int), NULL);
+    start_runs(&self, 1);
+    EXPECT_OK(ts_detach(ts_access_async(TS_USES(TS_READ(self.first), TS_READ(ts_versioned_front(versioned))),
+                                        publish_from_reader, versioned, &BETWEEN_LATER)));
+    ts_task *destroyer = launch_until_suspended(destroy_versioned, versioned, NULL);
+    ts_signal_trigger(go_on);
+    EXPECT_OK(ts_join(destroyer));
+    EXPECT_TEXT(notes(), "sd");
+    ts_signal_release(go_on);
+    frame_destroy(&self);
+}
+
+static void give_up_on_a_save(void *const objects[], void *arg)
+{
+    (void)objects;
+    ts_token *token = ts_token_create();
+    ts_task *task = ts_access_async(BOTH(*(const frame *)arg), forbidden_body, NULL,
+                                    &(ts_task_options){.between_runs = true, .token = token});
+    EXPECT_STATUS(ts_await_for(task, &(ts_wait_options){.timeout_ns = 1}), TS_TIMED_OUT);
+    ts_token_cancel(token);
+    EXPECT_STATUS(ts_join(task), TS_CANCELLED);
+    ts_token_release(token);
+}
+
+TEST(a_node_may_wait_for_one_with_a_time_out_or_after_cancelling_it)
+{
+    frame self;
+    frame_init(&self, 0, give_up_on_a_save, &self);
+    EXPECT_OK(ts_graph_run(self.graph, NULL));
+    frame_destroy(&self);
+}
+
 static void save_and_wait(void *const objects[], void *arg)
 {
     (void)objects;
@@ -263,14 +393,14 @@ static void save_second(void *const objects[], void *arg)
     ts_access(TS_USES(TS_READ(((const frame *)arg)->second)), forbidden_body, NULL, &BETWEEN);
 }
 
-DEATH_TEST(so_is_waiting_while_holding_what_the_runs_need, "needs object \"first\"", "held by the caller")
+DEATH_TEST(so_is_waiting_while_holding_what_the_runs_need, "may need object \"first\"", "held by the caller")
 {
     frame self;
     frame_init(&self, 2, idle_body, NULL);
     ts_access(TS_USES(TS_READ(self.first)), save_second, &self, NULL);
 }
 
-#if TS_ENABLED_RULES & TS_RULE_ACCESS_RANK
+#if TSI_WATCHING
 
 static void start_save_and_join(void *const objects[], void *arg)
 {

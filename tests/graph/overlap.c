@@ -237,6 +237,31 @@ static void run_graph_body(void *const objects[], void *graph)
     ts_graph_run(graph, NULL);
 }
 
+static void run_graph_twice(void *const objects[], void *graph)
+{
+    (void)objects;
+    EXPECT_OK(ts_detach(ts_graph_run_async(graph, NULL)));
+    EXPECT_OK(ts_graph_run(graph, NULL));
+}
+
+TEST(two_readers_may_lend_to_runs_of_one_graph)
+{
+    ts_guarded *shared = int_create("shared", 0);
+    counter calls = {0};
+    ts_graph *graph = ts_graph_create(NULL);
+    ts_graph_add(graph, TS_USES(TS_READ(shared)), count_body, &calls, NULL);
+    compile_for(graph, 2);
+    workers_hold();
+    ts_task *readers[] = {ts_access_async(TS_USES(TS_READ(shared)), run_graph_twice, graph, NULL),
+                          ts_access_async(TS_USES(TS_READ(shared)), run_graph_twice, graph, NULL)};
+    workers_release();
+    EXPECT_OK(ts_join(readers[0]));
+    EXPECT_OK(ts_join(readers[1]));
+    EXPECT_EQ(counter_get(&calls), 4);
+    ts_graph_destroy(graph);
+    ts_guarded_destroy(shared);
+}
+
 DEATH_TEST(a_holder_may_not_follow_a_run_that_needs_what_it_holds, "already running", "what the caller holds")
 {
     ts_guarded *count = int_create("count", 0);
