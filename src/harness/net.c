@@ -81,6 +81,7 @@ typedef struct scene {
     size_t waiting_threads;
     size_t threads_awaiting_handlers;
     bool main_thread_waits;
+    bool step_is_stuck;
     unsigned events; /* that any thread or task awaits */
 } scene;
 
@@ -179,11 +180,22 @@ static bool awaits_handler(const tsi_wait_record *record, const tsi_wait_record 
     return false;
 }
 
+/* The current script of a gate's step, if the fiber has one. */
+static const tsi_body *script_of(const tsi_wait_record *record)
+{
+    const tsi_body *body = record->body;
+    while (body && !body->step) {
+        body = body->outer;
+    }
+    return body;
+}
+
 /* A relay is not among `own_threads`, since a handler may bring it work. */
 static void survey(scene *found, const tsi_wait_record *frozen)
 {
     for (const tsi_wait_record *record = frozen; record; record = record->next_frozen) {
         found->events |= outside_events_of(record);
+        found->step_is_stuck |= script_of(record) != NULL;
         if (!tsi_record_is_task(record)) {
             found->waiting_threads++;
             found->threads_awaiting_handlers += awaits_handler(record, frozen);
@@ -199,7 +211,7 @@ static void survey(scene *found, const tsi_wait_record *frozen)
 static bool is_usual(const scene *found)
 {
     return !found->has_scheduler || found->threads_awaiting_handlers == found->waiting_threads ||
-           (found->events & AWAITS_GATE && !found->main_thread_waits);
+           (found->events & AWAITS_GATE && !found->main_thread_waits && !found->step_is_stuck);
 }
 
 /* ---- The verdict ---- */
@@ -226,11 +238,27 @@ static const char *fix_for(const scene *found)
         return "a sleep or a time-out is so long that it never ends. If that is a time minus ts_now(), check that the "
                "difference is not negative";
     }
+    if (found->step_is_stuck) {
+        return "a script must not wait for what needs a later step, such as another script or a task that waits at the "
+               "gate. Poll for that, with ts_gate_next between the polls";
+    }
     if (found->events & AWAITS_GATE) {
         return "the thread that opens a gate must not wait for work that needs another opening. Keep opening it until "
                "that work has ended, or destroy the gate first";
     }
     return "make sure that something ends each of these waits";
+}
+
+/* The dump may list thousands of scripts, so the one that matters comes first. */
+static void name_current_scripts(tsi_report *report, const tsi_wait_record *frozen)
+{
+    for (; frozen; frozen = frozen->next_frozen) {
+        const tsi_body *script = script_of(frozen);
+        if (script) {
+            tsi_report_add(report, "  ts_gate_step is held up by %s, in %s\n", tsi_body_label(script).text,
+                           tsi_label_of(frozen->wait->call, NULL, frozen->wait->site).text);
+        }
+    }
 }
 
 /* No other thread could end a cycle, so that makes a warning fatal. */
@@ -246,6 +274,7 @@ static verdict describe(tsi_report *report, tsi_wait_record *frozen, const scene
         report, "%sdeadlock_net: a thread waits, and for %llu ms no task has run and nothing has been pending%s\n",
         warns ? "ts: warning: " : "", (unsigned long long)(samples.quiet_for / (TSI_SECOND / 1000)),
         warns ? ". This is a deadlock unless something that ts cannot see ends a wait, so ts keeps waiting" : "");
+    name_current_scripts(report, frozen);
     tsi_dump_frozen(report, frozen);
     tsi_report_add(report, "  fix: %s%s%s", fix_for(found),
                    found->has_scheduler ? ". If a wait is for I/O or a thread of your own, put ts_external_wait_begin "

@@ -7,8 +7,6 @@
 
 #include "base/site.h"
 
-static ts_status verdict_of(const tsi_latch *latch) { return (ts_status)tsi_load_acquire(&latch->verdict); }
-
 tsi_latch *tsi_latch_create(size_t size, const tsi_task_type *type, const char *name, ts_site site)
 {
     tsi_latch *latch = tsi_block_allocate(tsi_thread_self()->cache, size + tsi_name_size(name));
@@ -33,7 +31,7 @@ void tsi_latch_destroy(tsi_latch *latch)
 
 #if TSI_WATCHING
 
-static void note_subject(const tsi_latch *latch, const tsi_waiter *waiter)
+void tsi_latch_note_subject(const tsi_latch *latch, const tsi_waiter *waiter)
 {
     tsi_on_wait_subject(waiter, &(tsi_subject){.kind = latch->type->kind,
                                                .name = latch->name,
@@ -44,6 +42,11 @@ static void note_subject(const tsi_latch *latch, const tsi_waiter *waiter)
 
 #endif
 
+ts_status tsi_latch_outcome(ts_status status, const char *call, ts_site site)
+{
+    return status == TS_OK ? TS_OK : TSI_ERROR(status, "%s was cancelled", tsi_label_of(call, NULL, site).text);
+}
+
 ts_status tsi_latch_wait(tsi_latch *latch, const char *call, ts_site site)
 {
     TSI_SHUFFLE_POINT();
@@ -51,24 +54,23 @@ ts_status tsi_latch_wait(tsi_latch *latch, const char *call, ts_site site)
     tsi_body *body = tsi_body_current(thread);
     tsi_body_may_wait(body, call, site);
 
-    tsi_wait_entry self = {.status = verdict_of(latch)};
+    tsi_wait_entry self = {.status = tsi_latch_verdict(latch)};
     if (self.status == TS_PENDING) {
-        const tsi_wait wait = {.call = call, .site = site, .resume_priority = latch->priority};
+        const tsi_wait wait = {.call = call, .site = site};
         tsi_wait_entry_init(&self, thread);
         tsi_lock_acquire(&latch->lock);
-        self.status = verdict_of(latch);
+        self.status = tsi_latch_verdict(latch);
         const bool shut = self.status == TS_PENDING;
         if (shut) {
             tsi_wait_list_join(&latch->waiters, &self);
-            TSI_WATCH_HOOK(note_subject(latch, &self.waiter));
+            TSI_WATCH_HOOK(tsi_latch_note_subject(latch, &self.waiter));
         }
         tsi_lock_release(&latch->lock);
         if (shut) {
             tsi_body_wait(body, &self.waiter, &wait);
         }
     }
-    return self.status == TS_OK ? TS_OK
-                                : TSI_ERROR(self.status, "%s was cancelled", tsi_label_of(call, NULL, site).text);
+    return tsi_latch_outcome(self.status, call, site);
 }
 
 ts_task *tsi_latch_task(tsi_latch *latch, const char *call)
@@ -78,7 +80,7 @@ ts_task *tsi_latch_task(tsi_latch *latch, const char *call)
     tsi_task_request request = {.type = latch->type, .call = call, .site = latch->site, .options = &options};
 
     tsi_lock_acquire(&latch->lock);
-    const ts_status verdict = verdict_of(latch);
+    const ts_status verdict = tsi_latch_verdict(latch);
     ts_task *task = latch->task ? ts_task_retain(latch->task) : tsi_task_create(thread, &request);
     if (verdict == TS_PENDING) {
         latch->task = task;
@@ -90,9 +92,8 @@ ts_task *tsi_latch_task(tsi_latch *latch, const char *call)
     return task ? task : TSI_NO_HANDLE(TSI_TASK_TAG);
 }
 
-void tsi_latch_release(tsi_latch *latch, ts_status status, bool lasting)
+tsi_wait_list tsi_latch_detach(tsi_latch *latch, ts_status status, bool lasting)
 {
-    tsi_lock_acquire(&latch->lock);
     const tsi_wait_list waiters = tsi_wait_list_detach(&latch->waiters);
     ts_task *task = latch->task;
     latch->task = NULL;
@@ -103,6 +104,13 @@ void tsi_latch_release(tsi_latch *latch, ts_status status, bool lasting)
     if (lasting) {
         tsi_store_release(&latch->verdict, status);
     }
+    return waiters;
+}
+
+void tsi_latch_release(tsi_latch *latch, ts_status status, bool lasting)
+{
+    tsi_lock_acquire(&latch->lock);
+    const tsi_wait_list waiters = tsi_latch_detach(latch, status, lasting);
     tsi_lock_release(&latch->lock);
     tsi_wait_list_wake(waiters, status);
 }
@@ -111,7 +119,7 @@ void tsi_latch_release(tsi_latch *latch, ts_status status, bool lasting)
  * plain store of the verdict could wipe a release out and show nothing of it. */
 void tsi_latch_reset(tsi_latch *latch)
 {
-    const ts_status verdict = verdict_of(latch);
+    const ts_status verdict = tsi_latch_verdict(latch);
     if (verdict != TS_PENDING && tsi_cas(&latch->verdict, verdict, TS_PENDING)) {
         return;
     }

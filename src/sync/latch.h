@@ -31,4 +31,22 @@ ts_task *tsi_latch_task(tsi_latch *latch, const char *call);
 void tsi_latch_release(tsi_latch *latch, ts_status status, bool lasting);
 void tsi_latch_reset(tsi_latch *latch);
 
+/* ---- The parts of a wait and a release, for an owner that orders and wakes the waiters itself ---- */
+
+static inline ts_status tsi_latch_verdict(const tsi_latch *latch)
+{
+    return (ts_status)tsi_load_acquire(&latch->verdict);
+}
+
+/* All of a release but the waking. Call it under the lock. */
+tsi_wait_list tsi_latch_detach(tsi_latch *latch, ts_status status, bool lasting);
+
+/* Returns the status with which a wait has ended, and records the error if that is one. */
+ts_status tsi_latch_outcome(ts_status status, const char *call, ts_site site);
+
+#if TSI_WATCHING
+/* Tells the harness what the caller is about to wait for. */
+void tsi_latch_note_subject(const tsi_latch *latch, const tsi_waiter *waiter);
+#endif
+
 #endif

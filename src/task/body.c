@@ -1,5 +1,6 @@
 #include "task/body.h"
 
+#include "task/hooks.h"
 #include "task/loans.h"
 #include "task/task.h"
 
@@ -67,6 +68,9 @@ void tsi_body_settle_debts(tsi_body *body)
                   tsi_body_label(body).text);
     }
     tsi_loans_await(body);
+    if (body->step) {
+        tsi_on_script_ended(body);
+    }
 }
 
 void tsi_call_destructor(ts_destroy_fn destroy, void *value, ts_site site)

@@ -78,6 +78,7 @@ typedef struct tsi_body {
     };
     struct tsi_loan *loans;       /* the latest first */
     const tsi_open_guard *guards; /* its own, the latest first */
+    struct tsi_step *step;        /* of a gate, while this is its current script: see sync/step.h */
     tsi_failure *failure;         /* counted: whoever ends the body passes it on */
     unsigned blocking;            /* its own open blocking scopes */
     tsi_body_kind kind;
@@ -170,6 +171,7 @@ static inline void tsi_body_init_own(tsi_body *body, tsi_body_kind kind, const c
     body->task = NULL;
     body->loans = NULL;
     body->guards = NULL;
+    body->step = NULL;
     body->blocking = 0;
     body->failure = NULL;
     body->kind = kind;
@@ -238,11 +240,11 @@ static inline void tsi_body_enter(tsi_locals *locals, tsi_body *body)
 
 void tsi_body_settle_debts(tsi_body *body);
 
-/* After the user's function returns: checks its guards and waits for its borrowers. */
+/* After the user's function returns: checks its guards, waits for its borrowers, and leaves its step. */
 static inline void tsi_body_finish(tsi_body *body)
 {
     TSI_HOOK(tsi_on_body_returned(body));
-    if (TSI_UNLIKELY((uintptr_t)body->guards | (uintptr_t)body->loans | body->blocking)) {
+    if (TSI_UNLIKELY((uintptr_t)body->guards | (uintptr_t)body->loans | (uintptr_t)body->step | body->blocking)) {
         tsi_body_settle_debts(body);
     }
 }

@@ -1,11 +1,15 @@
-/* What the tasks ask of the pipes, which lie above them. */
+/* What the tasks ask of the gates and the pipes, which lie above them. */
 #ifndef TSI_TASK_HOOKS_H
 #define TSI_TASK_HOOKS_H
 
 #include <ts/scheduler.h>
 
+struct tsi_body;
 struct tsi_grants;
 struct tsi_turn;
+
+/* The current script of a step has returned, and has no other debt. */
+void tsi_on_script_ended(struct tsi_body *script);
 
 /* The most urgent priority that waits behind those grants, or TS_PRIORITY_DEFAULT. It takes no lock. */
 ts_priority tsi_grants_priority(const struct tsi_grants *grants);
