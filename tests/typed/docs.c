@@ -162,6 +162,24 @@ TEST(the_cutscene_pans_for_three_frames)
     finish_world(world, -3.0f);
 }
 
+TEST(the_script_pans_once_in_each_of_three_frames)
+{
+    const World world = create_world();
+    Cutscene scene = {NULL, ts_gate_create(NULL), world.camera};
+    ts_graph *frame = ts_graph_create(NULL);
+    ts_task *script = add_scripts(frame, &scene);
+    ASSERT_OK(ts_graph_compile(frame, NULL));
+    for (int i = 0; i < 4; i++) {
+        EXPECT_STATUS(ts_poll(script), TS_PENDING);
+        EXPECT_OK(ts_graph_run(frame, NULL));
+    }
+    EXPECT_OK(ts_poll(script));
+    ts_task_release(script);
+    ts_graph_destroy(frame);
+    ts_gate_destroy(scene.frames);
+    finish_world(world, -3.0f);
+}
+
 TEST(the_main_thread_draws_while_it_runs_the_frame)
 {
     const World world = create_world();

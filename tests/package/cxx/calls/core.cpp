@@ -96,6 +96,9 @@ void signals_gates_and_waits()
         ts_gate_open(gate);
     }
     CHECK_OK(ts_join(waiter));
+    ts_task *script = ts_gate_launch(gate, [](void *) {}, nullptr, nullptr);
+    CHECK_OK(ts_gate_step(gate));
+    CHECK_OK(ts_join(script));
     ts_gate_destroy(gate);
 }
 
