@@ -213,6 +213,25 @@ TEST_IN(SERIAL, another_thread_may_wait_for_a_gate_while_the_main_thread_is_away
     ts_gate_destroy(gate);
 }
 
+static void step_gate(void *gate) { EXPECT_OK(ts_gate_step(gate)); }
+
+TEST_IN(SERIAL, a_step_that_is_held_up_is_warned_of_while_the_main_thread_is_away)
+{
+    ts_gate *gate = ts_gate_create(NULL);
+    ts_gate *other = ts_gate_create(NULL);
+    ts_task *script = ts_gate_launch(gate, join_task, ts_gate_next_async(other), &(ts_task_options){.name = "door"});
+    outside_thread thread;
+    listen_for_warnings();
+    ts_set_deadlock_window(WINDOW);
+    thread_start(&thread, step_gate, gate);
+    open_after_warning(other);
+    thread_join(&thread);
+    expect_warnings(1, "held up by task \"door\"");
+    EXPECT_OK(ts_join(script));
+    ts_gate_destroy(gate);
+    ts_gate_destroy(other);
+}
+
 static void abort_as_the_net_would(const char *report, void *user)
 {
     (void)user;

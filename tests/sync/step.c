@@ -66,18 +66,17 @@ DUAL_TEST(a_script_that_is_launched_during_a_step_goes_last_in_the_next)
     ts_gate_destroy(gate);
 }
 
-static void await_task(void *task) { EXPECT_OK(ts_await(task)); }
+static void step_task(void *gate) { EXPECT_OK(ts_gate_step(gate)); }
 
-TEST(awaiting_a_script_does_not_start_it)
+DUAL_TEST(awaiting_a_script_does_not_start_it_early)
 {
     ts_gate *gate = ts_gate_create(NULL);
-    ts_task *script = ts_gate_launch(gate, note_task, LETTER('a'), NULL);
-    ts_task *waiter = launch_until_suspended(await_task, script, NULL);
-    EXPECT_STATUS(ts_poll(script), TS_PENDING);
-    expect_step(gate, "a");
-    EXPECT_OK(ts_poll(script));
-    EXPECT_OK(ts_join(waiter));
-    ts_task_release(script);
+    EXPECT_OK(ts_detach(ts_gate_launch(gate, note_task, LETTER('a'), NULL)));
+    ts_task *second = ts_gate_launch(gate, note_task, LETTER('b'), NULL);
+    ts_task *stepper = ts_launch(step_task, gate, NULL);
+    EXPECT_OK(ts_join(second));
+    EXPECT_TEXT(notes(), "ab");
+    EXPECT_OK(ts_join(stepper));
     ts_gate_destroy(gate);
 }
 
@@ -538,8 +537,6 @@ TEST(bad_arguments_are_refused)
     expect_step(gate, "");
     ts_gate_destroy(gate);
 }
-
-static void step_task(void *gate) { EXPECT_OK(ts_gate_step(gate)); }
 
 static void step_script(ts_task_fn fn)
 {

@@ -56,24 +56,23 @@ DUAL_TEST(scripts_borrow_the_objects_and_the_argument_of_the_node_that_steps)
 static void note_holding(void *arg)
 {
     const stage *self = arg;
-    ts_status status = TS_OK;
-    while (status == TS_OK) {
-        status = ts_gate_next(self->gate);
+    do {
         note(ts_holds(self->object, TS_MODE_WRITE) ? 'w' : ts_holds(self->object, TS_MODE_READ) ? 'r' : '-');
-    }
+    } while (ts_gate_next(self->gate) == TS_OK);
+    EXPECT(!ts_holds(self->object, TS_MODE_READ));
 }
 
 TEST(a_script_holds_only_what_its_present_stepper_does)
 {
     stage self = stage_create();
-    ts_task *script = launch_until_suspended(note_holding, &self, NULL);
+    ts_task *script = ts_gate_launch(self.gate, note_holding, &self, NULL);
     EXPECT_OK(ts_graph_run(self.frame, NULL));
     EXPECT_OK(ts_gate_step(self.gate));
     EXPECT_OK(ts_access(&TS_READ(self.object), 1, step_body, self.gate, NULL));
     ts_gate_destroy(self.gate);
     self.gate = NULL;
     EXPECT_OK(ts_join(script));
-    EXPECT_TEXT(notes(), "w-r-");
+    EXPECT_TEXT(notes(), "w-r");
     stage_destroy(&self, 0);
 }
 
