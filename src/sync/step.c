@@ -53,12 +53,24 @@ void tsi_step_enter(tsi_step *step, tsi_body *body)
     }
 }
 
-static void give_back(tsi_body *script)
+/* A run uses its starter's grants, and refers to the node around that, which may be the stepper. */
+static void await_runs(tsi_body *body)
 {
-    tsi_loans_await(script);
-    script->grants = NULL;
-    tsi_body_loses_rights(script);
-    TSI_AUDIT(guard_ended(script));
+    for (; body->kind == TSI_BODY_ACCESS; body = body->outer) {
+        tsi_loans_await(body);
+    }
+    tsi_loans_await(body);
+}
+
+static void give_back(const tsi_step *step, tsi_body *script)
+{
+    script->lender = NULL;
+    script->priority = step->own_priority;
+    if (step->has_borrowed) {
+        script->grants = NULL;
+        tsi_body_loses_rights(script);
+        TSI_AUDIT(guard_ended(script));
+    }
 }
 
 tsi_step *tsi_step_leave(tsi_body *body, const char *call, ts_site site)
@@ -71,11 +83,8 @@ tsi_step *tsi_step_leave(tsi_body *body, const char *call, ts_site site)
                       "borrowed from ts_gate_step\n  fix: wait at the gate after the access or the guard has ended",
                       tsi_body_label(body).text, tsi_label_of(call, NULL, site).text);
         }
-        if (step->has_borrowed) {
-            give_back(script);
-        }
-        script->lender = NULL;
-        script->priority = step->own_priority;
+        await_runs(body);
+        give_back(step, script);
     }
     script->step = NULL;
     return step;

@@ -104,6 +104,27 @@ DUAL_TEST(a_run_that_a_script_has_lent_to_ends_before_the_next_script_goes_on)
     stage_destroy(&self, 2);
 }
 
+static void note_late(void *const objects[], void *arg)
+{
+    EXPECT_OK(ts_sleep(TS_MICROSECONDS(100), NULL));
+    note_body(objects, arg);
+}
+
+DUAL_TEST(a_run_ends_before_the_next_script_goes_on_even_if_nothing_was_lent)
+{
+    stage self = {.gate = ts_gate_create(NULL), .nested = graph_of_one(NULL, 0, note_late, LETTER('r'))};
+    self.frame = graph_of_one(NULL, 0, step_body, self.gate);
+    EXPECT_OK(ts_detach(ts_gate_launch(self.gate, start_runs, &self, NULL)));
+    EXPECT_OK(ts_detach(ts_gate_launch(self.gate, note_task, LETTER('b'), NULL)));
+    EXPECT_OK(ts_gate_step(self.gate));
+    EXPECT_TEXT(notes(), "rb");
+    EXPECT_OK(ts_graph_run(self.frame, NULL));
+    EXPECT_TEXT(notes(), "rbr");
+    ts_graph_destroy(self.nested);
+    ts_graph_destroy(self.frame);
+    ts_gate_destroy(self.gate);
+}
+
 /* ---- Mistakes ---- */
 
 static void run_script(ts_task_fn fn)
