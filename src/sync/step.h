@@ -14,9 +14,9 @@
  *
  * The stepper cannot go on before the current script has left, so it may be that script's lender, as a loop's caller
  * is for the chunks. Nothing borrowed may outlast that: a script that leaves waits for the runs that it has started,
- * and may not be inside an access or a guard. A script that holds objects of its own as it enters borrows none, since
- * its chain of frames is made already. Only tasks get a lender. A chunk has one, and a node's rights are its graph's.
- */
+ * and if it has borrowed grants, may not be inside an access or a guard. A script that holds objects of its own as it
+ * enters borrows none, since its chain of frames is made already. Only tasks get a lender. A chunk has one, and a
+ * node's rights are its graph's. */
 #ifndef TSI_STEP_H
 #define TSI_STEP_H
 

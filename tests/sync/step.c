@@ -406,7 +406,7 @@ static void step_twice(void *arg)
         EXPECT_OK(ts_detach(ts_launch(note_task, LETTER('n'), NULL)));
         EXPECT_OK(ts_gate_step(self->gate));
     }
-    counter_add(self->with, 1);
+    ts_signal_trigger(self->with);
 }
 
 TEST_IN(ORDERED, scripts_have_the_steppers_priority)
@@ -415,11 +415,12 @@ TEST_IN(ORDERED, scripts_have_the_steppers_priority)
     actor low = {.gate = gate, .letter = 'a', .first = wait_briefly};
     EXPECT_OK(ts_detach(ts_gate_launch(gate, act, &low, &(ts_task_options){.priority = TS_PRIORITY_LOW})));
     start_actor((actor){.gate = gate, .letter = 'b'});
-    counter done = {0};
+    ts_signal *done = ts_signal_create(NULL);
     const ts_task_options urgent = {.priority = TS_PRIORITY_HIGH};
-    actor stepper = {.gate = gate, .with = &done};
+    actor stepper = {.gate = gate, .with = done};
     EXPECT_OK(ts_detach(ts_launch(step_twice, &stepper, &urgent)));
-    counter_wait(&done, 1);
+    EXPECT_OK(ts_signal_wait(done));
+    ts_signal_release(done);
     ts_scheduler_destroy();
     EXPECT_TEXT(notes(), "aababnn");
     ts_gate_destroy(gate);
@@ -477,7 +478,7 @@ static void outlast_scheduler(const actor *self)
 {
     ts_gate *other = ts_gate_create(NULL);
     ts_task *end = ts_gate_next_async(other);
-    counter_add(self->with, 1);
+    ts_signal_trigger(self->with);
     EXPECT_STATUS(ts_join(end), TS_CANCELLED);
     ts_gate_destroy(other);
     EXPECT_STATUS(ts_join(ts_gate_launch(self->gate, forbidden_task, NULL, NULL)), TS_CANCELLED);
@@ -488,11 +489,12 @@ static void step_until_cancelled(void *gate) { EXPECT_STATUS(ts_gate_step(gate),
 TEST(the_schedulers_end_lets_a_step_finish)
 {
     ts_gate *gate = ts_gate_create(NULL);
-    counter entered = {0};
-    start_actor((actor){gate, 'a', outlast_scheduler, &entered});
+    ts_signal *entered = ts_signal_create(NULL);
+    start_actor((actor){gate, 'a', outlast_scheduler, entered});
     start_actor((actor){.gate = gate, .letter = 'b'});
     EXPECT_OK(ts_detach(ts_launch(step_until_cancelled, gate, NULL)));
-    counter_wait(&entered, 1);
+    EXPECT_OK(ts_signal_wait(entered));
+    ts_signal_release(entered);
     EXPECT_OK(ts_detach(ts_gate_launch(gate, forbidden_task, NULL, NULL)));
     ts_scheduler_destroy();
     EXPECT_TEXT(notes(), "ab");
