@@ -57,7 +57,7 @@ static void note_holding(void *arg)
 {
     const stage *self = arg;
     do {
-        note(ts_holds(self->object, TS_MODE_WRITE) ? 'w' : ts_holds(self->object, TS_MODE_READ) ? 'r' : '-');
+        note("-rw"[ts_holds(self->object, TS_MODE_READ) + ts_holds(self->object, TS_MODE_WRITE)]);
     } while (ts_gate_next(self->gate) == TS_OK);
     EXPECT(!ts_holds(self->object, TS_MODE_READ));
 }
