@@ -4,6 +4,9 @@
  * with the figures worked out; programs read its fields, and people read what the writers make of it.
  * Times are in nanoseconds. Nothing here waits or needs a scheduler.
  *
+ * A frame is one run. Its makespan is its latency, and its interval is the time per frame. The two differ only where
+ * runs overlap: see `runs_in_flight` in ts_compile_options.
+ *
  * A trace is used as its graph is edited: by one caller at a time, between runs. During a run these
  * calls are TS_INVALID. Another thread may try to make a report or to clear the trace at any time, and a run
  * that starts meanwhile goes unrecorded. A report never changes, so any thread may read or write it out at any time. */
@@ -37,8 +40,8 @@ TS_API void ts_trace_destroy(ts_trace *trace);
 /* Records the graph's runs from now on; NULL stops, and the trace keeps what it has. TS_INVALID if the
  * trace is set on another graph. Any number of graphs may each have a trace.
  *
- * The trace starts afresh at the first run after this call, after an edit, or on another number of
- * workers. Only that run allocates; if it is refused, the run goes ahead unrecorded. */
+ * The trace starts afresh at the first run after this call, after an edit, or with another number of
+ * workers or of runs in flight. Only that run allocates; if it is refused, the run goes ahead unrecorded. */
 TS_API ts_status ts_graph_set_trace(ts_graph *graph, ts_trace *trace);
 
 /* Forgets the frames so far, such as those of a warm-up. */
@@ -55,8 +58,8 @@ typedef struct ts_trace_node {
     const char *name;               /* or else its site */
     size_t frames;                  /* in which it ran */
     ts_trace_statistic duration;    /* from the start of its body to the end */
-    ts_trace_statistic busy;        /* on workers, with its loops and nested runs; never while suspended */
-    ts_trace_statistic ready_wait;  /* from the end of its last predecessor to its start */
+    ts_trace_statistic busy;        /* on threads, with its loops and nested runs; never while suspended */
+    ts_trace_statistic ready_wait;  /* from the end of its last predecessor, in any run, to its start */
     ts_trace_statistic object_wait; /* for objects that others held, before its start or after */
     ts_trace_statistic slack;       /* how much longer it could take before it lengthens the longest chain */
     double critical;                /* the share of frames with it on the critical path, 0 to 1 */
@@ -76,11 +79,11 @@ typedef struct ts_trace_edge {
     void *reserved[8];
 } ts_trace_edge;
 
-/* An unbroken stretch of a node's busy time on one worker, timed from the start of its frame. */
+/* An unbroken stretch of a node's busy time on one thread, timed from the start of its frame. */
 typedef struct ts_trace_slice {
     size_t node;
     double begin, end;
-    unsigned worker; /* the report's `workers` for a thread that has no seat */
+    unsigned worker; /* the report's `workers` for a thread that has no seat, such as the main thread */
     bool spread;     /* in a loop or a nested run, and not in the body itself */
     bool critical;   /* the node is on this frame's critical path */
 } ts_trace_slice;
@@ -91,24 +94,33 @@ typedef struct ts_trace_step {
     double begin, end;
 } ts_trace_step;
 
-typedef enum ts_trace_verdict { TS_BOUND_BY_CORES, TS_BOUND_BY_DEPENDENCIES, TS_BOUND_BY_DISPATCH } ts_trace_verdict;
+/* What sets the time per frame. */
+typedef enum ts_trace_verdict {
+    TS_BOUND_BY_CORES,
+    TS_BOUND_BY_DEPENDENCIES,
+    TS_BOUND_BY_DISPATCH,
+    TS_BOUND_BY_MAIN_THREAD
+} ts_trace_verdict;
 
 typedef struct ts_trace_frame {
     uint64_t number;      /* among the trace's runs, from 0 */
     double start;         /* after that of the report's first frame */
-    double makespan;      /* from the call that starts the run to its end */
+    double makespan;      /* from the start of the run to its end */
     double work;          /* the nodes' busy time */
     double critical_path; /* the time for which the nodes of `path` were working */
     double dead_time;     /* the makespan less that */
     double overhead;      /* workers' time between bodies: dispatch, turns and completion */
-    double utilisation;   /* work over workers times makespan, 0 to 1 */
+    double utilisation;   /* the workers' part of the work, over workers times interval; 0 to 1 */
     ts_trace_verdict verdict;
     const ts_trace_step *path; /* ends with the last node to finish; each follows its latest predecessor */
     size_t path_length;
-    const ts_trace_slice *slices; /* in no order */
+    const ts_trace_slice *slices; /* the main thread's first, and otherwise in no order */
     size_t slice_count;
-    size_t slices_dropped; /* for lack of room; the figures still count them */
-    void *reserved[8];
+    size_t slices_dropped;   /* for lack of room; the figures still count them */
+    size_t main_slice_count; /* how many of `slices` are the main thread's */
+    double main_thread_work; /* the part of `work` that it did, as opposed to a worker or in a worker's place */
+    double interval; /* from the previous run's end, or its own start if later; a mean over `runs_in_flight` runs */
+    void *reserved[5];
 } ts_trace_frame;
 
 typedef enum ts_trace_remedy {
@@ -116,19 +128,42 @@ typedef enum ts_trace_remedy {
     TS_REMEDY_STAGE,       /* a writer stages its write, which is applied in its place in the order */
     TS_REMEDY_SPLIT,       /* a node's body becomes a parallel loop */
     TS_REMEDY_MERGE,       /* a node joins another, and so needs no dispatch */
-    TS_REMEDY_MIGRATE      /* a node gets may_migrate, and so resumes on a worker that is idle */
+    TS_REMEDY_MIGRATE,     /* a node gets may_migrate, and so resumes on a worker that is idle */
+    TS_REMEDY_ANY_THREAD,  /* a node gives up its affinity */
+    TS_REMEDY_OVERLAP      /* the graph gets more runs_in_flight; not for a ts_trace_change */
 } ts_trace_remedy;
 
-/* A proposal. Whether the program would still be right is for its author to say. */
+/* A change that ts allows for those nodes and objects. Whether the program would still be right is for its author to
+ * say. */
 typedef struct ts_trace_advice {
     ts_trace_remedy remedy;
-    double gain;        /* simulated, at `advice_workers`, for this change alone */
-    size_t node;        /* the one to change; TS_TRACE_NO_NODE for several */
+    double gain;        /* in time per frame; simulated, at `advice_workers`, for this change alone */
+    size_t node;        /* the one to change; TS_TRACE_NO_NODE for several, or none */
     size_t predecessor; /* which it would no longer wait for, or TS_TRACE_NO_NODE */
     const char *object; /* or NULL */
     const char *text;
-    void *reserved[8];
+    unsigned runs_in_flight; /* to compile with, for TS_REMEDY_OVERLAP; otherwise 0 */
+    void *reserved[7];
 } ts_trace_advice;
+
+typedef enum ts_trace_obstacle {
+    TS_OBSTACLE_RUNS_IN_FLIGHT = 1, /* one more would shorten the interval */
+    TS_OBSTACLE_CORES,
+    TS_OBSTACLE_MAIN_THREAD,
+    TS_OBSTACLE_AFFINITY,      /* `node` waits for `predecessor` to leave a worker or the background pool */
+    TS_OBSTACLE_OBJECT,        /* `node` waits for `predecessor` of the run before, over `object` */
+    TS_OBSTACLE_EXPLICIT_EDGE, /* the same, because explicit edges lead from `node` to `predecessor` */
+    TS_OBSTACLE_NODE           /* `node` waits for itself in the run before */
+} ts_trace_obstacle;
+
+/* What stops frames from overlapping further; simulated, at `advice_workers`. */
+typedef struct ts_trace_overlap {
+    ts_trace_obstacle obstacle;
+    size_t node, predecessor; /* TS_TRACE_NO_NODE where the obstacle names none */
+    const char *object;       /* or NULL */
+    const char *text;
+    void *reserved[8];
+} ts_trace_overlap;
 
 /* It owns all that it points to, and may outlive the trace and the graph. */
 typedef struct ts_trace_report {
@@ -148,10 +183,13 @@ typedef struct ts_trace_report {
     const ts_trace_advice *advice; /* the greatest gain first */
     size_t advice_count;
     unsigned advice_workers;
-    double advice_makespan;                         /* simulated on that many, with no change */
-    double predicted[TS_TRACE_PLOTTED_WORKERS + 1]; /* the simulated makespan, by number of workers */
+    double advice_makespan;                         /* the interval, simulated on that many with no change */
+    double predicted[TS_TRACE_PLOTTED_WORKERS + 1]; /* the simulated interval, by number of workers */
     double predicted_from_one_worker;               /* for `workers`, from `one_worker`; 0 without one */
-    void *reserved[8];
+    ts_trace_statistic interval;
+    const ts_trace_overlap *overlap; /* never NULL */
+    unsigned runs_in_flight;         /* as the graph was compiled; at least 1 */
+    void *reserved[2];
 } ts_trace_report;
 
 typedef struct ts_trace_report_options {
@@ -178,12 +216,15 @@ typedef struct ts_trace_change {
 typedef struct ts_trace_predict_options {
     const ts_trace_change *changes;
     size_t change_count;
-    void *reserved[8];
+    double *latency;         /* if not NULL, gets the makespan of one run */
+    unsigned runs_in_flight; /* 0: as traced */
+    void *reserved[6];
 } ts_trace_predict_options;
 
-/* Simulates the makespan on 1 to TS_MAX_WORKERS workers, with all of the changes made. TS_INVALID if a
- * change matches nothing; TS_LIMIT; TS_NO_MEMORY. */
-TS_API ts_status ts_trace_report_predict(const ts_trace_report *report, unsigned workers, double *makespan,
+/* Simulates the time per frame on 1 to TS_MAX_WORKERS workers, with all of the changes made, for a caller that starts
+ * each run as soon as it may. With one run in flight that is the makespan. TS_INVALID if a change matches nothing;
+ * TS_LIMIT, also above TS_MAX_RUNS_IN_FLIGHT; TS_NO_MEMORY. */
+TS_API ts_status ts_trace_report_predict(const ts_trace_report *report, unsigned workers, double *interval,
                                          const ts_trace_predict_options *options);
 
 /* ---- Writing ---- */

@@ -10,31 +10,36 @@
 
 struct ts_graph;
 struct ts_trace;
+struct tsi_frame;
 struct tsi_locals;
 struct tsi_wait;
 
-/* The time that a node's body, or one runner of a loop, spends on a worker. It lives on that body's
+/* The time that a node's body, or one runner of a loop, spends on a thread. It lives on that body's
  * stack, and only the trace looks inside. */
 typedef struct tsi_span {
     const struct tsi_span *parent; /* waits for this one, and is credited with its time */
     struct tsi_span *under;        /* paused beneath it on the same fiber */
     struct ts_trace *trace;        /* NULL unless it is a node of a traced graph */
+    struct tsi_frame *frame;       /* that trace's record of the node's run */
     size_t node;
     double width; /* how many like it could run at once for the parent */
     uint64_t since;
-    int worker;
+    unsigned lane;
     unsigned pauses;
+    unsigned scopes; /* the blocking scopes that its fiber had open at the last probe */
 } tsi_span;
 
 /* What a run keeps if it has a trace, or is nested in a span. Only the trace looks inside. */
 typedef struct tsi_probed_run {
     struct ts_trace *trace;
+    struct tsi_frame *frame;
     const tsi_span *parent;
     double width;
 } tsi_probed_run;
 
-/* One graph's runs begin in order and end in order, and no two of these calls for it are made at once. The first is for
- * a run whose graph has a trace, or that has a parent. If it returns false, the run calls none of the others. */
+/* One graph's runs begin in order and end in order, and no two of these calls for it are made at once. At most the
+ * plan's `runs_in_flight` are between the two. The first is for a run whose graph has a trace, or that has a parent. If
+ * it returns false, the run calls none of the others. */
 bool tsi_probe_run_begin(tsi_probed_run *run, struct ts_graph *graph, const tsi_span *parent);
 void tsi_probe_run_end(const tsi_probed_run *run, ts_status status);
 

@@ -1,7 +1,16 @@
-/* Every kept frame in Chrome's trace event format: a track for the frames, and one for each worker. */
+/* Every kept frame in Chrome's trace event format. Events on one track must nest, so there is a track for the frames of
+ * each run in flight, one for each worker, one for the main thread, and one for all other threads. */
 #include "trace/writers.h"
 
 static tsi_figure microseconds(double nanoseconds) { return tsi_decimal(nanoseconds / 1000, 3); }
+
+/* Tracks are numbered from 1. The one after the last worker's is that of the threads outside the pool. */
+static unsigned worker_track(const ts_trace_report *report, unsigned worker)
+{
+    return 1 + report->runs_in_flight + worker;
+}
+
+static unsigned main_track(const ts_trace_report *report) { return worker_track(report, report->workers + 1); }
 
 /* Leaves the event's arguments open. */
 static void place_event(FILE *stream, unsigned track, double begin, double end)
@@ -12,31 +21,45 @@ static void place_event(FILE *stream, unsigned track, double begin, double end)
 
 static void write_frame(const ts_trace_report *report, const ts_trace_frame *frame, FILE *stream)
 {
-    tsi_print(stream, ",\n{\"name\":\"frame %llu\",\"cat\":\"frame\"", (unsigned long long)frame->number);
-    place_event(stream, 1, frame->start, frame->start + frame->makespan);
-    tsi_print(stream, "\"bound by\":\"%s\",\"work\":\"%s\",\"critical path\":\"%s\",\"overhead\":\"%s\"}}",
-              tsi_verdict_word(frame->verdict), tsi_time_text(frame->work).text,
-              tsi_time_text(frame->critical_path).text, tsi_time_text(frame->overhead).text);
-    for (const ts_trace_slice *slice = frame->slices; slice < frame->slices + frame->slice_count; slice++) {
+    const unsigned long long number = frame->number;
+    tsi_print(stream, ",\n{\"name\":\"frame %llu\",\"cat\":\"frame\"", number);
+    place_event(stream, 1 + (unsigned)(number % report->runs_in_flight), frame->start, frame->start + frame->makespan);
+    tsi_print(
+        stream,
+        "\"bound by\":\"%s\",\"time per frame\":\"%s\",\"work\":\"%s\",\"critical path\":\"%s\",\"overhead\":\"%s\"}}",
+        tsi_verdict_word(frame->verdict), tsi_time_text(frame->interval).text, tsi_time_text(frame->work).text,
+        tsi_time_text(frame->critical_path).text, tsi_time_text(frame->overhead).text);
+    for (size_t i = 0; i < frame->slice_count; i++) {
+        const ts_trace_slice *slice = &frame->slices[i];
+        const unsigned track = i < frame->main_slice_count ? main_track(report) : worker_track(report, slice->worker);
         tsi_print(stream, ",\n{\"name\":\"");
         tsi_write_escaped(stream, TSI_JSON, report->nodes[slice->node].name);
         tsi_print(stream, "\",\"cat\":\"%s\"", slice->spread ? "loop" : "node");
-        place_event(stream, slice->worker + 2, frame->start + slice->begin, frame->start + slice->end);
-        tsi_print(stream, "\"critical\":%s}}", slice->critical ? "true" : "false");
+        place_event(stream, track, frame->start + slice->begin, frame->start + slice->end);
+        tsi_print(stream, "\"frame\":%llu,\"critical\":%s}}", number, slice->critical ? "true" : "false");
     }
+}
+
+static void name_track(FILE *stream, unsigned track, const char *name)
+{
+    tsi_print(stream, ",\n{\"name\":\"thread_name\",\"ph\":\"M\",\"pid\":1,\"tid\":%u,\"args\":{\"name\":\"%s\"}}",
+              track, name);
 }
 
 void tsi_write_chrome_json(const ts_trace_report *report, FILE *stream)
 {
-    static const char track[] = ",\n{\"name\":\"thread_name\",\"ph\":\"M\",\"pid\":1,\"tid\":";
     tsi_print(stream, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n"
                       "{\"name\":\"process_name\",\"ph\":\"M\",\"pid\":1,\"args\":{\"name\":\"");
     tsi_write_escaped(stream, TSI_JSON, report->name);
-    tsi_print(stream, "\"}}%s1,\"args\":{\"name\":\"frames\"}}", track);
-    for (unsigned worker = 0; worker < report->workers; worker++) {
-        tsi_print(stream, "%s%u,\"args\":{\"name\":\"worker %u\"}}", track, worker + 2, worker);
+    tsi_print(stream, "\"}}");
+    for (unsigned track = 1; track <= report->runs_in_flight; track++) {
+        name_track(stream, track, "frames");
     }
-    tsi_print(stream, "%s%u,\"args\":{\"name\":\"outside the pool\"}}", track, report->workers + 2);
+    for (unsigned worker = 0; worker < report->workers; worker++) {
+        name_track(stream, worker_track(report, worker), tsi_place_text(TS_AFFINITY_WORKER + worker).text);
+    }
+    name_track(stream, worker_track(report, report->workers), "outside the pool");
+    name_track(stream, main_track(report), "main thread");
     for (size_t i = 0; i < report->frame_count; i++) {
         write_frame(report, &report->frames[i], stream);
     }

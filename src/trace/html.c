@@ -12,7 +12,7 @@ static const char style[] =
     "small,.note,dd{color:#52606d}h2 small{margin-left:8px;font-size:13px;font-weight:400}\n"
     "section,.figures div{background:#fff;border:1px solid #e4e7eb;border-radius:6px;padding:12px 16px}\n"
     "section{margin-top:12px}summary{cursor:pointer;color:#2563ab}\n"
-    ".figures{display:grid;grid-template-columns:repeat(auto-fit,minmax(150px,1fr));gap:12px;margin-top:12px}\n"
+    ".figures{display:grid;grid-template-columns:repeat(auto-fit,minmax(130px,1fr));gap:12px;margin-top:12px}\n"
     ".figures b{display:block;font-size:22px}.figures a{color:#52606d;text-decoration:none}\n"
     ".pair{display:grid;grid-template-columns:1fr 434px;gap:0 12px}\n"
     "@media(max-width:900px){.pair{grid-template-columns:1fr}}\n"
@@ -51,17 +51,21 @@ static const char script[] =
     "};\n";
 
 static const char *const terms[][2] = {
-    {"Makespan", "A frame's length: from the call that starts the run to the end of its last node."},
+    {"Makespan", "A frame's length, or latency: from the start of its run to the end of its last node."},
+    {"Time per frame",
+     "Where runs overlap, the time from the end of one to the end of the next. Otherwise the makespan."},
     {"Work", "The busy time of all nodes. One worker would need about this long."},
     {"Critical path", "The last node to finish, its latest predecessor, that one's, and so on; and the time for "
                       "which those nodes were working."},
     {"Dead time", "The makespan less the critical path: the path's next node was waiting for a worker or an object, "
                   "or was suspended."},
-    {"Utilisation", "Work, as a share of the makespan on all workers. Tasks outside the graph do not count."},
+    {"Utilisation",
+     "The workers' work, as a share of the time per frame on all of them. Tasks outside the graph do not count."},
+    {"Main thread", "The work of the nodes that only the main thread may run. It is no part of the utilisation."},
     {"Overhead", "Workers' time between one body and the next: dispatch, turns on objects, and completion."},
     {"Duration", "From the start of a node's body to its end: the median, the 95th percentile, and the standard "
                  "deviation."},
-    {"Busy", "A node's median time on workers, with its loops and nested runs, and without its waits."},
+    {"Busy", "A node's median time on threads, with its loops and nested runs, and without its waits."},
     {"Width", "How many workers a node's loops and nested runs could use."},
     {"Ready wait", "The mean time from the end of a node's last predecessor to its start."},
     {"Object wait", "The mean time for which a node waited for objects that other work held."},
@@ -97,8 +101,12 @@ static void write_header(const ts_trace_report *report, FILE *stream)
     write_name(stream, "<h1>&ldquo;", report->name, "&rdquo; is bound by ");
     tsi_print(stream, "<b>%s</b></h1>\n<p>%s <span class=note>%s</span></p>\n<div class=figures>\n",
               tsi_verdict_word(report->verdict), tsi_verdict_meaning(report->verdict), tsi_scope_text(report).text);
-    write_figure(stream, "Median makespan", tsi_time_text(frame->makespan), "at p95",
-                 tsi_time_text(report->makespan.p95));
+    if (report->runs_in_flight > 1) {
+        write_figure(stream, "Time per frame", tsi_time_text(report->interval.median), "at p95",
+                     tsi_time_text(report->interval.p95));
+    }
+    write_figure(stream, report->runs_in_flight > 1 ? "Median latency" : "Median makespan",
+                 tsi_time_text(frame->makespan), "at p95", tsi_time_text(report->makespan.p95));
     write_figure(stream, "Work", tsi_time_text(frame->work), "&times; the makespan",
                  tsi_decimal(frame->work / makespan, 2));
     write_figure(stream, "Critical path", tsi_time_text(frame->critical_path),
@@ -107,6 +115,10 @@ static void write_header(const ts_trace_report *report, FILE *stream)
                  tsi_percent(frame->dead_time / makespan));
     write_figure(stream, "Utilisation", tsi_percent(frame->utilisation), report->workers == 1 ? "worker" : "workers",
                  tsi_decimal(report->workers, 0));
+    if (frame->main_thread_work > 0) {
+        write_figure(stream, "Main thread", tsi_time_text(frame->main_thread_work), "of its time",
+                     tsi_main_thread_share(frame));
+    }
     write_figure(stream, "Overhead", tsi_time_text(frame->overhead), "of busy time",
                  tsi_percent(frame->overhead / tsi_most(frame->work + frame->overhead, 1)));
     tsi_print(stream, "</div>\n");
@@ -142,10 +154,16 @@ static void write_advice(const ts_trace_report *report, FILE *stream)
                   tsi_percent(advice->gain / report->advice_makespan).text);
         write_name(stream, "<span>", advice->text, "</span></li>\n");
     }
-    tsi_print(stream, "</ol><p class=note>%s</p></section>\n",
+    tsi_print(stream, "</ol><p class=note>%s</p>\n",
               report->advice_count > 0
                   ? "Gains do not add up, and only you can say whether a change keeps the program right."
                   : "No single change to the schedule would gain 2%.");
+    write_name(stream, "<h2 style=margin-top:12px>What stops more overlap</h2>\n<p>", report->overlap->text, "</p>\n");
+    if (report->runs_in_flight > 1) {
+        tsi_print(stream, "<p class=note>The simulated latency is %s.</p>\n",
+                  tsi_time_text(tsi_latency(report->advice_makespan, report->runs_in_flight)).text);
+    }
+    tsi_print(stream, "</section>\n");
 }
 
 static void write_charts(const ts_trace_report *report, FILE *stream)

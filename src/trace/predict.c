@@ -10,12 +10,19 @@ static const char call[] = "ts_trace_report_predict";
 
 static bool needs_object(ts_trace_remedy remedy) { return remedy == TS_REMEDY_VERSION || remedy == TS_REMEDY_STAGE; }
 
-static size_t change_uses(tsi_simulator *simulator, const tsi_shape *shape, const ts_trace_change *change, size_t node)
+/* Returns in how many places the change fits. */
+static size_t change_node(tsi_network *network, const tsi_shape *shape, const ts_trace_change *change, size_t node)
 {
+    if (!needs_object(change->remedy)) {
+        tsi_network_change_node(network, change->remedy, node);
+        return 1;
+    }
     size_t places = 0;
     for (size_t i = shape->nodes[node].first_use; i < shape->nodes[node + 1].first_use; i++) {
-        if (strcmp(shape->text + shape->uses[i].object, change->object) == 0) {
-            places += tsi_simulator_change(simulator, change->remedy, node, shape->uses[i].object);
+        if (tsi_remedy_for(&shape->uses[i]) == change->remedy &&
+            strcmp(tsi_shape_object_name(shape, shape->uses[i].object), change->object) == 0) {
+            tsi_network_change_use(network, i);
+            places++;
         }
     }
     return places;
@@ -32,12 +39,15 @@ static TSI_COLD ts_status explain_mismatch(const ts_trace_change *change, size_t
                      tsi_label_of("object", change->object, NULL).text);
 }
 
-static ts_status apply(tsi_simulator *simulator, const tsi_shape *shape, const ts_trace_change *change, size_t index)
+static ts_status apply(tsi_network *network, const tsi_shape *shape, const ts_trace_change *change, size_t index)
 {
     if (!TSI_OPTIONS_ARE_KNOWN(change, call, NULL)) {
         return TS_INVALID;
     }
-    if (change->remedy < TS_REMEDY_VERSION || change->remedy > TS_REMEDY_MIGRATE) {
+    if (change->remedy == TS_REMEDY_OVERLAP) {
+        return TSI_ERROR(TS_INVALID, "%s: change %zu: to overlap runs, set runs_in_flight in the options", call, index);
+    }
+    if (change->remedy < TS_REMEDY_VERSION || change->remedy > TS_REMEDY_ANY_THREAD) {
         return TSI_ERROR(TS_INVALID, "%s: change %zu: the remedy is not a ts_trace_remedy", call, index);
     }
     if (needs_object(change->remedy) && !change->object) {
@@ -45,15 +55,50 @@ static ts_status apply(tsi_simulator *simulator, const tsi_shape *shape, const t
     }
     size_t places = 0;
     for (size_t node = 0; node < shape->node_count; node++) {
-        if (!change->node || strcmp(shape->text + shape->nodes[node].name, change->node) == 0) {
-            places += needs_object(change->remedy) ? change_uses(simulator, shape, change, node)
-                                                   : tsi_simulator_change(simulator, change->remedy, node, TSI_NONE);
+        if (!change->node || strcmp(tsi_shape_node_name(shape, node), change->node) == 0) {
+            places += change_node(network, shape, change, node);
         }
     }
     return places > 0 ? TS_OK : explain_mismatch(change, index);
 }
 
-ts_status ts_trace_report_predict(const ts_trace_report *report, unsigned workers, double *makespan,
+static ts_status check(unsigned workers, const double *interval, const ts_trace_predict_options *options)
+{
+    if (workers == 0 || workers > TS_MAX_WORKERS) {
+        return TSI_ERROR(workers ? TS_LIMIT : TS_INVALID, "%s: %u is not from 1 to TS_MAX_WORKERS", call, workers);
+    }
+    if (options->runs_in_flight > TS_MAX_RUNS_IN_FLIGHT) {
+        return TSI_ERROR(TS_LIMIT, "%s: runs_in_flight is above TS_MAX_RUNS_IN_FLIGHT", call);
+    }
+    if (!interval || (options->change_count > 0 && !options->changes)) {
+        return TSI_ERROR(TS_INVALID, "%s: %s is NULL", call, interval ? "changes" : "interval");
+    }
+    return TS_OK;
+}
+
+static ts_status predict(const tsi_model *model, unsigned workers, double *interval,
+                         const ts_trace_predict_options *options, tsi_arena *arena)
+{
+    tsi_network *network = tsi_network_create(model, arena);
+    tsi_simulator *simulator = network ? tsi_simulator_create(network, arena) : NULL;
+    if (!simulator) {
+        return TSI_ERROR(TS_NO_MEMORY, "%s: no memory to simulate", call);
+    }
+    for (size_t i = 0; i < options->change_count; i++) {
+        const ts_status status = apply(network, &model->shape, &options->changes[i], i);
+        if (status != TS_OK) {
+            return status;
+        }
+    }
+    const unsigned runs = options->runs_in_flight ? options->runs_in_flight : model->shape.runs_in_flight;
+    *interval = tsi_simulate(simulator, workers, runs);
+    if (options->latency) {
+        *options->latency = tsi_latency(*interval, runs);
+    }
+    return TS_OK;
+}
+
+ts_status ts_trace_report_predict(const ts_trace_report *report, unsigned workers, double *interval,
                                   const ts_trace_predict_options *options)
 {
     static const ts_trace_predict_options defaults;
@@ -64,22 +109,11 @@ ts_status ts_trace_report_predict(const ts_trace_report *report, unsigned worker
     if (!report) {
         return tsi_error_of_null(TSI_TRACE_REPORT_TAG, call);
     }
-    if (workers == 0 || workers > TS_MAX_WORKERS) {
-        return TSI_ERROR(workers ? TS_LIMIT : TS_INVALID, "%s: %u is not from 1 to TS_MAX_WORKERS", call, workers);
-    }
-    if (!makespan || (options->change_count > 0 && !options->changes)) {
-        return TSI_ERROR(TS_INVALID, "%s: %s is NULL", call, makespan ? "changes" : "makespan");
-    }
-    const tsi_model *model = &((const tsi_report *)report)->model;
-    tsi_arena arena = {0};
-    tsi_simulator *simulator = tsi_simulator_create(model, &arena);
-    ts_status status = simulator ? TS_OK : TSI_ERROR(TS_NO_MEMORY, "%s: no memory to simulate", call);
-    for (size_t i = 0; i < options->change_count && status == TS_OK; i++) {
-        status = apply(simulator, &model->shape, &options->changes[i], i);
-    }
+    ts_status status = check(workers, interval, options);
     if (status == TS_OK) {
-        *makespan = tsi_simulate(simulator, workers);
+        tsi_arena arena = {0};
+        status = predict(&((const tsi_report *)report)->model, workers, interval, options, &arena);
+        tsi_arena_free(&arena);
     }
-    tsi_arena_free(&arena);
     return status;
 }

@@ -1,67 +1,28 @@
 /* Stamping a run as it happens.
  *
- * A fiber has a stack of spans, and only the top one is ever on a worker. It stops when another
+ * A fiber has a stack of spans, and only the top one is ever on a thread. It stops when another
  * starts on top of it, when the fiber suspends and when it ends, and each stop closes one slice. A
- * slice therefore lies on one worker, and no moment of a worker is in two.
+ * slice therefore lies in one lane, and no moment of a worker or of the main thread is in two.
  *
  * A slice is credited to every traced node among its span and that span's parents. A parent waits for
  * its children, so it and its frame outlive them, and they read only fields that it never changes.
  *
  * A node's stamps are written by its own fiber, but for the sums that its children add to, which are
  * atomic. The engine's own ordering carries them all to the end of the run, and from there to whoever
- * reads the trace between runs. A plain node costs two readings of the clock and no shared write. */
+ * reads the trace between runs. Each run stamps a frame of its own, so runs that overlap share only the
+ * lanes' last ends. A plain node on a worker costs two readings of the clock and no shared write. */
 #include "trace/recording.h"
 
 #include "base/probes.h"
 #include "graph/graph.h"
+#include "scheduler/roles/roles.h"
 #include "scheduler/seats/seats.h"
 
-#include <string.h>
-
-/* ---- Room ---- */
-
-static size_t frames_to_keep(const struct ts_trace *trace)
-{
-    enum { MOST = 256, FEWEST = 8, BUDGET = 32 << 20 };
-    const size_t per_node = sizeof(tsi_stamps) + sizeof(tsi_thread_wait);
-    const size_t fit = BUDGET / (trace->shape.node_count * per_node + trace->slice_room * sizeof(tsi_slice));
-    return trace->frames_wanted ? trace->frames_wanted : fit > MOST ? MOST : fit < FEWEST ? FEWEST : fit;
-}
-
-bool tsi_trace_prepare(struct ts_trace *trace, const ts_graph *graph, unsigned workers)
-{
-    enum { SLICES_PER_NODE = 4, SLICES_PER_WORKER = 64 };
-    tsi_arena *arena = &trace->arena;
-    tsi_arena_free(arena);
-    tsi_shape_capture(&trace->shape, graph, arena);
-    trace->workers = workers;
-    trace->completed = trace->left_out = 0;
-    trace->slice_room = SLICES_PER_NODE * graph->node_count + SLICES_PER_WORKER * ((size_t)workers + 1);
-    trace->frame_room = frames_to_keep(trace) + 1;
-    trace->worker_ends = TSI_TAKE(arena, tsi_worker_end, workers + 1);
-    trace->turn_waits = TSI_TAKE(arena, uint64_t, graph->node_count);
-    trace->frames = TSI_TAKE(arena, tsi_frame, trace->frame_room);
-    tsi_stamps *stamps = TSI_TAKE(arena, tsi_stamps, trace->frame_room * graph->node_count);
-    tsi_thread_wait *thread_waits = TSI_TAKE(arena, tsi_thread_wait, trace->frame_room * graph->node_count);
-    tsi_slice *slices = TSI_TAKE(arena, tsi_slice, trace->frame_room * trace->slice_room);
-    trace->outdated = trace->short_of_memory = arena->failed;
-    if (arena->failed) {
-        tsi_arena_free(arena);
-        return false;
-    }
-    for (size_t i = 0; i < trace->frame_room; i++) {
-        trace->frames[i].stamps = stamps + i * graph->node_count;
-        trace->frames[i].thread_waits = thread_waits + i * graph->node_count;
-        trace->frames[i].slices = slices + i * trace->slice_room;
-    }
-    return true;
-}
+/* ---- Runs ---- */
 
 void tsi_probe_graph_outdated(ts_graph *graph) { graph->trace->outdated = true; }
 
 void tsi_probe_graph_destroyed(ts_graph *graph) { graph->trace->graph = NULL; }
-
-/* ---- Runs ---- */
 
 /* The number of nodes in the graph divided by the number in its longest chain. */
 static double width_of(const ts_graph *graph)
@@ -81,70 +42,48 @@ static double width_of(const ts_graph *graph)
     return (double)graph->node_count / (double)depth;
 }
 
-static bool begin_frame(struct ts_trace *trace, const ts_graph *graph)
-{
-    if (!tsi_trace_try(trace, TSI_TRACE_WRITER)) {
-        return false;
-    }
-    const unsigned workers = tsi_scheduler_settings.config.workers;
-    const bool same =
-        !trace->outdated && trace->workers == workers && trace->shape.first_come == graph->plan.first_come;
-    if (!same && !tsi_trace_prepare(trace, graph, workers)) {
-        tsi_trace_release(trace, TSI_TRACE_WRITER);
-        return false;
-    }
-    tsi_frame *frame = trace->current = &trace->frames[trace->completed % trace->frame_room];
-    frame->number = trace->completed + trace->left_out;
-    tsi_store(&frame->slice_count, 0);
-    frame->begin = tsi_os_now();
-    return true;
-}
-
 bool tsi_probe_run_begin(tsi_probed_run *run, ts_graph *graph, const tsi_span *parent)
 {
     const double width = parent ? width_of(graph) : 1;
-    struct ts_trace *trace = graph->trace && begin_frame(graph->trace, graph) ? graph->trace : NULL;
-    *run = (tsi_probed_run){trace, parent, width};
-    return trace || parent;
+    tsi_frame *frame = graph->trace ? tsi_frame_open(graph->trace, graph) : NULL;
+    *run = (tsi_probed_run){frame ? graph->trace : NULL, frame, parent, width};
+    return frame || parent;
 }
 
 void tsi_probe_run_end(const tsi_probed_run *run, ts_status status)
 {
-    struct ts_trace *trace = run->trace;
-    if (trace && status == TS_OK) {
-        trace->current->end = tsi_os_now();
-        trace->completed++;
-    } else if (trace) {
-        memset(trace->turn_waits, 0, trace->shape.node_count * sizeof *trace->turn_waits);
-        trace->left_out++;
-    }
-    if (trace) {
-        tsi_trace_release(trace, TSI_TRACE_WRITER);
+    if (run->trace) {
+        tsi_frame_close(run->trace, run->frame, status == TS_OK);
     }
 }
 
 /* ---- Slices ---- */
 
-static tsi_stamps *stamps_of(const tsi_span *span) { return &span->trace->current->stamps[span->node]; }
+static tsi_stamps *stamps_of(const tsi_span *span) { return &span->frame->stamps[span->node]; }
 
 /* A nested trace and its parent's have the same workers, since both run now. */
-static uint16_t worker_index_of(const tsi_span *span)
+static unsigned extra_lane(tsi_extra_lane lane) { return tsi_scheduler_settings.config.workers + lane; }
+
+static unsigned lane_of(tsi_thread *thread)
 {
-    return (uint16_t)(span->worker < 0 ? tsi_scheduler_settings.config.workers : (unsigned)span->worker);
+    const bool is_seated = tsi_seat_pick_up(thread);
+    if (thread->role && thread->role->mailbox) {
+        return extra_lane(tsi_is_main_thread(thread) ? TSI_LANE_MAIN : TSI_LANE_BACKGROUND);
+    }
+    return is_seated ? tsi_seat_index(thread->seat) : extra_lane(TSI_LANE_UNSEATED);
 }
 
 static void start(tsi_span *span, uint64_t now)
 {
     span->since = now;
-    tsi_thread *thread = tsi_thread_self();
-    span->worker = tsi_seat_pick_up(thread) ? (int)tsi_seat_index(thread->seat) : -1;
+    span->lane = lane_of(tsi_thread_self());
 }
 
-static void list_slice(const struct ts_trace *trace, tsi_slice slice)
+static void list_slice(const tsi_span *node, tsi_slice slice)
 {
-    const size_t index = tsi_add(&trace->current->slice_count, 1);
-    if (index < trace->slice_room) {
-        trace->current->slices[index] = slice;
+    const size_t index = tsi_add(&node->frame->slice_count, 1);
+    if (index < node->trace->slice_room) {
+        node->frame->slices[index] = slice;
     }
 }
 
@@ -159,10 +98,12 @@ static void credit(const tsi_span *node, const tsi_span *span, uint64_t now, dou
         tsi_add(&stamps->spread_path, (size_t)((double)time / width));
     }
     if (node != span || !stamps->whole) {
-        list_slice(node->trace,
-                   (tsi_slice){span->since, now, (uint32_t)node->node, worker_index_of(span), node != span});
+        list_slice(node, (tsi_slice){span->since, now, (uint32_t)node->node, (uint16_t)span->lane, node != span});
     }
-    tsi_store(&node->trace->worker_ends[worker_index_of(span)].last_end, (size_t)now);
+    if (span->lane >= node->trace->workers) {
+        tsi_add(&node->frame->extra_work[span->lane - node->trace->workers], (size_t)time);
+    }
+    tsi_store(&node->trace->lane_ends[span->lane].last_end, (size_t)now);
 }
 
 static void stop(tsi_span *span, uint64_t now)
@@ -192,6 +133,7 @@ static void push(tsi_span *span, tsi_locals *locals)
 {
     const uint64_t now = tsi_os_now();
     span->under = locals->span;
+    span->scopes = locals->blocking;
     locals->span = span;
     if (span->under) {
         pause_span(span->under, now);
@@ -203,38 +145,37 @@ static void push(tsi_span *span, tsi_locals *locals)
 
 void tsi_probe_node_queued(const tsi_probed_run *run, size_t node)
 {
-    const struct ts_trace *trace = run->trace;
-    if (trace) {
-        trace->turn_waits[node] -= tsi_os_now();
+    if (run->trace) {
+        run->frame->turn_waits[node] -= tsi_os_now();
     }
 }
 
 void tsi_probe_node_admitted(const tsi_probed_run *run, size_t node)
 {
-    const struct ts_trace *trace = run->trace;
-    if (trace) {
-        trace->turn_waits[node] += tsi_os_now();
+    if (run->trace) {
+        run->frame->turn_waits[node] += tsi_os_now();
     }
 }
 
 void tsi_probe_node_begin(tsi_span *span, tsi_locals *locals, const tsi_probed_run *run, size_t node)
 {
     const struct ts_trace *trace = run->trace;
-    *span = (tsi_span){.parent = run->parent, .trace = run->trace, .node = node, .width = run->width};
+    *span =
+        (tsi_span){.parent = run->parent, .trace = run->trace, .frame = run->frame, .node = node, .width = run->width};
     push(span, locals);
     if (!trace) {
         return;
     }
-    const size_t gap = (size_t)span->since - tsi_load(&trace->worker_ends[worker_index_of(span)].last_end);
-    const uint64_t turn_wait = trace->turn_waits[span->node];
+    const size_t gap = (size_t)span->since - tsi_load(&trace->lane_ends[span->lane].last_end);
+    const uint64_t turn_wait = run->frame->turn_waits[node];
     if (turn_wait) {
-        trace->turn_waits[span->node] = 0;
+        run->frame->turn_waits[node] = 0;
     }
     *stamps_of(span) = (tsi_stamps){
         .begin = span->since,
         .object_wait = {(size_t)turn_wait},
         .gap = gap < UINT32_MAX ? (uint32_t)gap : UINT32_MAX,
-        .worker = worker_index_of(span),
+        .lane = (uint16_t)span->lane,
         .whole = true,
     };
 }
@@ -278,11 +219,11 @@ static uint64_t later(uint64_t a, uint64_t b) { return a > b ? a : b; }
  * bodies, so it takes a wait that is too long for a wake-up to have been behind something else. */
 static uint64_t avoidable_wait(const tsi_span *span, uint64_t ready, uint64_t now)
 {
-    const tsi_worker_end *ends = span->trace->worker_ends;
-    const uint64_t free_at = later(tsi_load(&ends[worker_index_of(span)].last_end), now - TSI_LONGEST_WAKE_NS);
+    const tsi_lane_end *ends = span->trace->lane_ends;
+    const uint64_t free_at = later(tsi_load(&ends[span->lane].last_end), now - TSI_LONGEST_WAKE_NS);
     uint64_t longest = 0;
     for (unsigned i = 0; free_at > ready && i < span->trace->workers; i++) {
-        if (i != worker_index_of(span) && tsi_load32(&tsi_the_pool.seats[i].state) != TSI_SEAT_HELD) {
+        if (i != span->lane && tsi_load32(&tsi_the_pool.seats[i].state) != TSI_SEAT_HELD) {
             const uint64_t idle_since = later(tsi_load(&ends[i].last_end), ready);
             longest = later(longest, free_at > idle_since ? free_at - idle_since : 0);
         }
@@ -302,7 +243,7 @@ static uint64_t note_thread_wait(const tsi_locals *locals, const tsi_wait *wait,
     const uint64_t avoidable = could_migrate(fiber, locals, wait) ? avoidable_wait(locals->span, ready, now) : 0;
     for (const tsi_span *span = locals->span; span; span = span->under) {
         if (span->trace) {
-            tsi_frame *frame = span->trace->current;
+            tsi_frame *frame = span->frame;
             const tsi_thread_wait before = tsi_thread_wait_in(frame, span->node);
             frame->thread_waits[span->node] =
                 (tsi_thread_wait){before.total + (now - ready), before.avoidable + avoidable};
@@ -312,8 +253,21 @@ static uint64_t note_thread_wait(const tsi_locals *locals, const tsi_wait *wait,
     return avoidable;
 }
 
+/* Whether the probe is for either end of a blocking scope on the main thread. Nobody does that thread's work meanwhile,
+ * so the span stays on it. */
+static bool passes_scope_on_main(const tsi_locals *locals)
+{
+    tsi_span *span = locals->span;
+    const bool is_scope = span->scopes != locals->blocking;
+    span->scopes = locals->blocking;
+    return is_scope && span->lane == extra_lane(TSI_LANE_MAIN);
+}
+
 void tsi_probe_suspend(tsi_locals *locals)
 {
+    if (passes_scope_on_main(locals)) {
+        return;
+    }
     tsi_fiber *fiber = tsi_thread_self()->fiber;
     if (fiber) {
         fiber->ready_time = 0; /* it is stamped only if the fiber goes through a queue */
@@ -323,6 +277,9 @@ void tsi_probe_suspend(tsi_locals *locals)
 
 void tsi_probe_resume(tsi_locals *locals, const tsi_wait *wait)
 {
+    if (passes_scope_on_main(locals)) {
+        return;
+    }
     tsi_span *span = locals->span;
     const uint64_t now = tsi_os_now();
     const uint64_t avoidable = note_thread_wait(locals, wait, now);

@@ -30,14 +30,34 @@ void tsi_arena_free(tsi_arena *arena);
 /* Nodes are in the compiled order. A name is an offset into the shape's text. */
 typedef struct tsi_shape_node {
     size_t name;
-    size_t first_use;    /* Its uses end where the next node's begin. */
-    size_t first_edge;   /* Its incoming edges end where the next node's begin. */
-    size_t declared_nth; /* in entry n: which node was declared nth, whatever a shuffle did */
+    size_t first_use;     /* Its uses end where the next node's begin. */
+    size_t first_edge;    /* So do its incoming edges, */
+    size_t first_carried; /* and those from the run before. */
+    size_t declared_nth;  /* in entry n: which node was declared nth, whatever a shuffle did */
     ts_priority priority;
+    unsigned place; /* its ts_affinity, plus the worker that it names */
+    bool has_predicate, has_result;
+    bool publishes;
+    bool commits;      /* a batch: a publish does too */
+    bool stages_alone; /* on a recorder that is not parallel */
 } tsi_shape_node;
 
+typedef enum tsi_object_kind {
+    TSI_OBJECT_PLAIN,
+    TSI_OBJECT_EMPTY,   /* the user's, but without a value */
+    TSI_OBJECT_RESULT,  /* of a node */
+    TSI_OBJECT_VERSION, /* a Versioned's front or previous version */
+    TSI_OBJECT_JOURNAL, /* stands for a journal on which some node stages */
+    TSI_OBJECT_RECORDER /* stands for a recorder that is not parallel, or for any other journal */
+} tsi_object_kind;
+
+typedef struct tsi_shape_object {
+    size_t name;
+    tsi_object_kind kind;
+} tsi_shape_object;
+
 typedef struct tsi_shape_use {
-    size_t object; /* The offset of the object's name, which also identifies the object. */
+    size_t node, object;
     ts_mode mode;
 } tsi_shape_use;
 
@@ -48,18 +68,55 @@ typedef struct tsi_shape_edge {
 
 typedef struct tsi_shape {
     tsi_shape_node *nodes; /* and one more, to end the last one's ranges */
+    tsi_shape_object *objects;
     tsi_shape_use *uses;
     tsi_shape_edge *edges;
-    char *text; /* starts with the graph's name */
-    size_t node_count, use_count, edge_count, text_size;
+    tsi_shape_edge *carried; /* the conflicts from one run to the next, whether or not runs overlap */
+    char *text;              /* starts with the graph's name */
+    size_t node_count, object_count, use_count, edge_count, carried_count, text_size;
+    unsigned runs_in_flight;
     bool first_come;
 } tsi_shape;
+
+static inline const char *tsi_shape_node_name(const tsi_shape *shape, size_t node)
+{
+    return shape->text + shape->nodes[node].name;
+}
+
+static inline const char *tsi_shape_object_name(const tsi_shape *shape, size_t object)
+{
+    return shape->text + shape->objects[object].name;
+}
+
+typedef struct tsi_shape_edges {
+    const tsi_shape_edge *begin, *end;
+} tsi_shape_edges;
+
+static inline tsi_shape_edges tsi_edges_into(const tsi_shape *shape, size_t node, bool are_carried)
+{
+    const tsi_shape_node *at = &shape->nodes[node];
+    return are_carried ? (tsi_shape_edges){shape->carried + at[0].first_carried, shape->carried + at[1].first_carried}
+                       : (tsi_shape_edges){shape->edges + at[0].first_edge, shape->edges + at[1].first_edge};
+}
 
 /* On failure, these leave the arena `failed`. */
 void tsi_shape_capture(tsi_shape *shape, const ts_graph *graph, tsi_arena *arena);
 void tsi_shape_copy(tsi_shape *copy, const tsi_shape *shape, tsi_arena *arena);
 
+/* ---- carried.c ---- */
+
+/* Derives `carried` from the uses. On failure, leaves the arena `failed`. */
+void tsi_shape_carry(tsi_shape *shape, tsi_arena *arena);
+
 /* ---- record.c ---- */
+
+/* A lane is where work runs: a seat's index, or the number of workers plus one of these. */
+typedef enum tsi_extra_lane {
+    TSI_LANE_UNSEATED, /* the pool's work, on any thread that has no seat */
+    TSI_LANE_MAIN,
+    TSI_LANE_BACKGROUND,
+    TSI_EXTRA_LANES
+} tsi_extra_lane;
 
 /* A worker that takes longer than this to start on something was not merely asleep. */
 enum { TSI_LONGEST_WAKE_NS = 100000 };
@@ -68,13 +125,13 @@ enum { TSI_LONGEST_WAKE_NS = 100000 };
 typedef struct tsi_stamps {
     uint64_t begin; /* before the frame's begin if the node did not run */
     uint64_t end;
-    uint64_t serial;        /* on a worker, in the body itself */
+    uint64_t serial;        /* on a thread, in the body itself */
     uint64_t blocked;       /* suspended, for anything but its own loops and nested runs */
-    tsi_atomic spread;      /* on workers, in those loops and runs */
+    tsi_atomic spread;      /* on threads, in those loops and runs */
     tsi_atomic spread_path; /* what `spread` would take with workers to spare */
     tsi_atomic object_wait;
-    uint32_t gap; /* since its worker last left a body of this trace; saturates */
-    uint16_t worker;
+    uint32_t gap; /* since its lane last left a body of this trace; saturates */
+    uint16_t lane;
     bool whole;           /* it was one slice, which is therefore not in the frame's list */
     bool has_thread_wait; /* otherwise its tsi_thread_wait is left over from another frame */
 } tsi_stamps;
@@ -85,22 +142,25 @@ typedef struct tsi_thread_wait {
     uint64_t avoidable; /* what may_migrate would have saved; always part of `blocked` */
 } tsi_thread_wait;
 
-/* An unbroken stretch of work for a node on one worker. */
+/* An unbroken stretch of work for a node in one lane. */
 typedef struct tsi_slice {
     uint64_t begin, end;
     uint32_t node;
-    uint16_t worker;
+    uint16_t lane;
     bool spread;
 } tsi_slice;
 
 typedef struct tsi_frame {
     _Alignas(TSI_CACHE_LINE) uint64_t begin;
     uint64_t end;
-    uint64_t number; /* among the trace's runs, from 0 */
+    uint64_t previous_end; /* of the run before, even one that was left out; or 0 */
+    uint64_t number;       /* among the trace's runs, from 0 */
+    uint64_t *turn_waits;  /* While it runs: by node, and zero except between the node's queueing and its start. */
     tsi_stamps *stamps;
     tsi_thread_wait *thread_waits;
     tsi_slice *slices;
     _Alignas(TSI_CACHE_LINE) tsi_atomic slice_count; /* may pass the room for them */
+    tsi_atomic extra_work[TSI_EXTRA_LANES];
 } tsi_frame;
 
 static inline tsi_thread_wait tsi_thread_wait_in(const tsi_frame *frame, size_t node)
@@ -108,9 +168,9 @@ static inline tsi_thread_wait tsi_thread_wait_in(const tsi_frame *frame, size_t 
     return frame->stamps[node].has_thread_wait ? frame->thread_waits[node] : (tsi_thread_wait){0};
 }
 
-typedef struct tsi_worker_end {
+typedef struct tsi_lane_end {
     _Alignas(TSI_CACHE_LINE) tsi_atomic last_end;
-} tsi_worker_end;
+} tsi_lane_end;
 
 struct ts_trace {
     ts_graph *graph;
@@ -121,18 +181,33 @@ struct ts_trace {
 
     tsi_arena arena;
     tsi_shape shape;
-    unsigned workers;
-    tsi_worker_end *worker_ends; /* one for each worker, and one for all threads that have no seat */
-    uint64_t *turn_waits;        /* By node. Zero except between its queueing and its start. */
-    tsi_frame *frames;           /* one more than are kept, so that a run that is left out overwrites none */
-    size_t frame_room;
+    unsigned workers, background_workers;
+    tsi_lane_end *lane_ends;
     size_t slice_room;
-    tsi_frame *current;
+
+    /* Only the beginnings and ends of runs use these. */
+    tsi_frame **kept; /* a ring of the latest that completed */
+    size_t kept_room;
+    tsi_frame **spare;    /* one for each run in flight; only those from index `open` on are there to take */
+    unsigned open;        /* runs that have begun and not ended */
+    uint64_t *turn_waits; /* a row for each run in flight */
+    uint64_t last_end;
     uint64_t completed, left_out;
 };
 
-/* Empties the trace and makes room for frames of that graph. False if there is no memory. */
-bool tsi_trace_prepare(struct ts_trace *trace, const ts_graph *graph, unsigned workers);
+/* The frame of the nth run to complete, which must be among the kept ones. */
+static inline tsi_frame *tsi_kept_frame(const struct ts_trace *trace, uint64_t nth)
+{
+    return trace->kept[nth % trace->kept_room];
+}
+
+/* ---- ring.c ---- */
+
+/* A frame for the graph's next run to fill. NULL if the trace is in use, or there is no memory. */
+tsi_frame *tsi_frame_open(struct ts_trace *trace, const ts_graph *graph);
+
+/* Frames close in the order in which they opened. One that is not complete is left out. */
+void tsi_frame_close(struct ts_trace *trace, tsi_frame *frame, bool is_complete);
 
 /* ---- trace.c ---- */
 

@@ -19,6 +19,7 @@ typedef struct builder {
     ts_trace_edge *edges;
 
     tsi_arena scratch;
+    tsi_measured *runs;
     tsi_timing *timings;            /* by frame, then by node */
     const ts_trace_frame **by_time; /* the shortest first */
     const ts_trace_frame **typical; /* some of those */
@@ -28,7 +29,7 @@ typedef struct builder {
 
 static const tsi_frame *recorded(const builder *self, size_t frame)
 {
-    return &self->trace->frames[(self->trace->completed - self->frame_count + frame) % self->trace->frame_room];
+    return tsi_kept_frame(self->trace, self->trace->completed - self->frame_count + frame);
 }
 
 static tsi_timing *timings_of(const builder *self, size_t frame) { return self->timings + frame * self->node_count; }
@@ -78,7 +79,7 @@ static void find_typical(builder *self)
         first++;
     }
     self->typical = self->by_time + first;
-    size_t votes[TS_BOUND_BY_DISPATCH + 1] = {0};
+    size_t votes[TS_BOUND_BY_MAIN_THREAD + 1] = {0};
     for (size_t i = 0; i < self->typical_count; i++) {
         if (++votes[self->typical[i]->verdict] >= votes[shown->verdict]) {
             shown->verdict = self->typical[i]->verdict;
@@ -91,12 +92,21 @@ static void summarise_frames(builder *self)
     ts_trace_report *shown = &self->report->shown;
     for (size_t i = 0; i < self->frame_count; i++) {
         ts_trace_frame *frame = &self->frames[i];
-        tsi_measure_frame(self->trace, recorded(self, i), timings_of(self, i), frame, &self->report->arena);
+        const bool follows = i > 0 && recorded(self, i - 1)->number + 1 == recorded(self, i)->number;
+        self->runs[i] = (tsi_measured){.frame = recorded(self, i),
+                                       .previous = follows ? &self->runs[i - 1] : NULL,
+                                       .timings = timings_of(self, i),
+                                       .figures = frame};
+        tsi_measure_frame(self->trace, &self->runs[i], &self->report->arena);
         frame->start = (double)(recorded(self, i)->begin - recorded(self, 0)->begin);
         self->by_time[i] = frame;
         self->samples[i] = frame->makespan;
     }
     shown->makespan = summarise(self->samples, self->frame_count);
+    for (size_t i = 0; i < self->frame_count; i++) {
+        self->samples[i] = self->frames[i].interval;
+    }
+    shown->interval = summarise(self->samples, self->frame_count);
     sort_frames(self->by_time, self->frame_count);
     shown->median_frame = self->by_time[(self->frame_count - 1) / 2];
     shown->slowest_frame = self->by_time[self->frame_count - 1];
@@ -128,7 +138,7 @@ static void summarise_node(const builder *self, size_t index)
         *statistics[figure] = summarise(self->samples + figure * self->frame_count, node->frames);
     }
     const tsi_model *model = &self->report->model;
-    node->name = model->shape.text + model->shape.nodes[index].name;
+    node->name = tsi_shape_node_name(&model->shape, index);
     node->width = model->costs[index].width;
     node->critical /= (double)self->frame_count;
 }
@@ -157,7 +167,7 @@ static void describe_edges(const builder *self)
         edge->to = source->to;
         edge->critical /= (double)self->frame_count;
         if (source->to_use != TSI_NONE) {
-            edge->object = shape->text + shape->uses[source->to_use].object;
+            edge->object = tsi_shape_object_name(shape, shape->uses[source->to_use].object);
             edge->from_mode = shape->uses[source->from_use].mode;
             edge->to_mode = shape->uses[source->to_use].mode;
         }
@@ -183,6 +193,9 @@ static void add_costs(const builder *self, size_t frame, double weight)
             first = tsi_least(first, timing->begin);
             last = tsi_most(last, timing->end);
         }
+    }
+    if (recorded(self, frame)->previous_end > recorded(self, frame)->begin) {
+        first = 0; /* its first node may have waited for the run before, or for that run's workers */
     }
     model->fixed += weight * (self->frames[frame].makespan - tsi_most(last - first, 0));
 }
@@ -217,17 +230,21 @@ static void build_model(const builder *self)
         cost->width = tsi_most(cost->spread / tsi_most(cost->width, 1), 1);
     }
     model->pick_up = self->trace->workers > 1 ? typical_delay(self, true, POLLING_PERIOD) : POLLING_PERIOD;
+    model->background_workers = self->trace->background_workers > 0 ? self->trace->background_workers : 1;
 }
 
 static void simulate(builder *self)
 {
     tsi_report *report = self->report;
-    tsi_simulator *simulator = tsi_simulator_create(&report->model, &self->scratch);
-    if (simulator) {
+    tsi_what_if tools = {.steps = TSI_TAKE(&self->scratch, tsi_step, self->node_count)};
+    tools.network = tsi_network_create(&report->model, &self->scratch);
+    tools.simulator = tools.network ? tsi_simulator_create(tools.network, &self->scratch) : NULL;
+    if (tools.simulator) {
         for (unsigned workers = 1; workers <= TS_TRACE_PLOTTED_WORKERS; workers++) {
-            report->shown.predicted[workers] = tsi_simulate(simulator, workers);
+            report->shown.predicted[workers] = tsi_simulate(tools.simulator, workers, report->shown.runs_in_flight);
         }
-        tsi_advise(report, simulator);
+        tsi_advise(report, &tools);
+        tsi_find_obstacle(report, &tools);
     }
 }
 
@@ -248,7 +265,7 @@ static ts_status check_one_worker(const ts_trace_report *alone, const tsi_shape 
                          shape->node_count);
     }
     for (size_t i = 0; i < shape->node_count; i++) {
-        const char *name = shape->text + shape->nodes[shape->nodes[i].declared_nth].name;
+        const char *name = tsi_shape_node_name(shape, shape->nodes[i].declared_nth);
         if (strcmp(declared_nth(alone, i)->name, name) != 0) {
             return TSI_ERROR(TS_INVALID, "%s: one_worker has %s where the trace has %s", call,
                              tsi_label_of("node", declared_nth(alone, i)->name, NULL).text,
@@ -267,8 +284,9 @@ static void compare(const builder *self, const ts_trace_report *alone)
         node->slower_in_parallel = node->slowdown >= 1.5 && node->busy.median - before >= 2000;
     }
     ts_trace_report *shown = &self->report->shown;
+    const ts_trace_predict_options as_here = {.runs_in_flight = shown->runs_in_flight};
     self->report->arena.failed |=
-        ts_trace_report_predict(alone, shown->workers, &shown->predicted_from_one_worker, NULL) != TS_OK;
+        ts_trace_report_predict(alone, shown->workers, &shown->predicted_from_one_worker, &as_here) != TS_OK;
 }
 
 /* ---- Creating ---- */
@@ -297,6 +315,7 @@ static bool take_memory(builder *self)
     self->frames = TSI_TAKE(&report->arena, ts_trace_frame, self->frame_count);
     self->nodes = TSI_TAKE(&report->arena, ts_trace_node, self->node_count);
     self->edges = TSI_TAKE(&report->arena, ts_trace_edge, self->trace->shape.edge_count);
+    self->runs = TSI_TAKE(&self->scratch, tsi_measured, self->frame_count);
     self->timings = TSI_TAKE(&self->scratch, tsi_timing, cells);
     self->by_time = TSI_TAKE(&self->scratch, const ts_trace_frame *, self->frame_count);
     self->samples = TSI_TAKE(&self->scratch, double, cells);
@@ -319,6 +338,7 @@ static void build(builder *self, const ts_trace_report_options *options)
         .edges = self->edges,
         .edge_count = trace->shape.edge_count,
         .advice_workers = options->advice_workers ? options->advice_workers : usual_workers,
+        .runs_in_flight = trace->shape.runs_in_flight,
     };
     summarise_frames(self);
     if (self->report->arena.failed) {
@@ -343,7 +363,7 @@ static ts_trace_report *create(const ts_trace *trace, const ts_trace_report_opti
         .trace = trace,
         .report = TSI_TAKE(&arena, tsi_report, 1),
         .node_count = trace->shape.node_count,
-        .frame_count = trace->completed < trace->frame_room ? (size_t)trace->completed : trace->frame_room - 1,
+        .frame_count = trace->completed < trace->kept_room ? (size_t)trace->completed : trace->kept_room,
     };
     if (self.report) {
         self.report->arena = arena;

@@ -23,6 +23,11 @@ static bool lies_lower(const object_use *a, const object_use *b) { return by_obj
 
 TSI_DEFINE_SORT(sort_uses, object_use, lies_lower)
 
+static bool is_first_use(const object_use *sorted, size_t i)
+{
+    return i == 0 || sorted[i].object != sorted[i - 1].object;
+}
+
 /* Until the shape has its text, this only measures. */
 static size_t add_name(tsi_shape *shape, const char *name, ts_site site)
 {
@@ -42,25 +47,69 @@ static void add_names(tsi_shape *shape, const ts_graph *graph, const object_use 
     for (size_t i = 0; i < shape->node_count; i++) {
         shape->nodes[i].name = add_name(shape, graph->plan.order[i]->name, graph->plan.order[i]->site);
     }
-    for (size_t i = 0, name = 0; i < shape->use_count; i++) {
-        if (i == 0 || sorted[i].object != sorted[i - 1].object) {
-            name = add_name(shape, sorted[i].object->name, sorted[i].object->site);
+    for (size_t i = 0; i < shape->use_count; i++) {
+        if (is_first_use(sorted, i)) {
+            tsi_shape_object *object = &shape->objects[shape->uses[sorted[i].use].object];
+            object->name = add_name(shape, sorted[i].object->name, sorted[i].object->site);
         }
-        shape->uses[sorted[i].use].object = name;
     }
 }
 
-static void add_uses(tsi_shape *shape, const ts_graph *graph, object_use *uses)
+static tsi_object_kind kind_of(const ts_guarded *object)
+{
+    if (object->write_mode != TS_MODE_WRITE) {
+        return object->write_mode == TSI_MODE_SWAP ? TSI_OBJECT_VERSION : TSI_OBJECT_RECORDER;
+    }
+    return object->producer ? TSI_OBJECT_RESULT : object->value ? TSI_OBJECT_PLAIN : TSI_OBJECT_EMPTY;
+}
+
+/* Of the objects that declared staging adds, only a journal's is ever read. */
+static void add_objects(tsi_shape *shape, const object_use *sorted)
+{
+    for (size_t i = 0; i < shape->use_count; i++) {
+        if (is_first_use(sorted, i)) {
+            shape->objects[shape->object_count++].kind = kind_of(sorted[i].object);
+        }
+        tsi_shape_use *use = &shape->uses[sorted[i].use];
+        use->object = shape->object_count - 1;
+        if (shape->objects[use->object].kind == TSI_OBJECT_RECORDER && use->mode == TS_MODE_READ) {
+            shape->objects[use->object].kind = TSI_OBJECT_JOURNAL;
+        }
+    }
+}
+
+/* Whoever stages reads a journal's object. So a node that does not, and seems to write a recorder's, commits. */
+static void describe_staging(tsi_shape *shape, size_t index)
+{
+    tsi_shape_node *node = &shape->nodes[index];
+    bool reads[TSI_OBJECT_RECORDER + 1] = {0}, writes[TSI_OBJECT_RECORDER + 1] = {0};
+    for (const tsi_shape_use *use = shape->uses + node->first_use; use < shape->uses + node[1].first_use; use++) {
+        (use->mode == TS_MODE_READ ? reads : writes)[shape->objects[use->object].kind] = true;
+    }
+    node->publishes = writes[TSI_OBJECT_VERSION];
+    node->stages_alone = writes[TSI_OBJECT_RECORDER] && reads[TSI_OBJECT_JOURNAL];
+    node->commits =
+        node->publishes || writes[TSI_OBJECT_JOURNAL] || (writes[TSI_OBJECT_RECORDER] && !node->stages_alone);
+}
+
+/* Leaves `uses` by node, and each node's in address order. */
+static void add_nodes(tsi_shape *shape, const ts_graph *graph, object_use *uses)
 {
     size_t use = 0;
     for (size_t i = 0; i < shape->node_count; i++) {
         const ts_graph_node *node = graph->plan.order[i];
-        shape->nodes[i].first_use = use;
-        shape->nodes[i].priority = node->priority;
+        shape->nodes[i] = (tsi_shape_node){
+            .first_use = use,
+            .priority = node->priority,
+            .place = node->placement.place,
+            .has_predicate = node->enabled != NULL,
+            .has_result = node->result_object != NULL,
+        };
         for (size_t link = 0; link < node->link_count; link++, use++) {
-            shape->uses[use].mode = node->turn.links[link].mode;
+            shape->uses[use] = (tsi_shape_use){.node = i, .mode = node->turn.links[link].mode};
             uses[use] = (object_use){node->turn.links[link].object, use};
         }
+        sort_uses(uses + shape->nodes[i].first_use, node->link_count);
     }
     shape->nodes[shape->node_count].first_use = use;
     size_t declared = 0;
@@ -69,7 +118,6 @@ static void add_uses(tsi_shape *shape, const ts_graph *graph, object_use *uses)
     }
 }
 
-/* `uses` is still by node, and one node's are in address order. */
 static size_t find_use(const tsi_shape *shape, const object_use *uses, size_t node, const ts_guarded *object)
 {
     const size_t first = shape->nodes[node].first_use;
@@ -92,45 +140,60 @@ static void add_edges(tsi_shape *shape, const tsi_plan *plan, const object_use *
     }
 }
 
-static void take_arrays(tsi_shape *shape, tsi_arena *arena)
+static size_t count_uses(const ts_graph *graph)
 {
-    shape->nodes = TSI_TAKE(arena, tsi_shape_node, shape->node_count + 1);
-    shape->uses = TSI_TAKE(arena, tsi_shape_use, shape->use_count);
-    shape->edges = TSI_TAKE(arena, tsi_shape_edge, shape->edge_count);
+    size_t count = 0;
+    for (size_t i = 0; i < graph->node_count; i++) {
+        count += graph->plan.order[i]->link_count;
+    }
+    return count;
 }
 
 void tsi_shape_capture(tsi_shape *shape, const ts_graph *graph, tsi_arena *arena)
 {
     *shape = (tsi_shape){
         .node_count = graph->node_count,
-        .use_count = graph->link_count,
+        .use_count = count_uses(graph),
         .edge_count = graph->plan.edge_count,
+        .runs_in_flight = graph->plan.runs_in_flight,
         .first_come = graph->plan.first_come,
     };
-    take_arrays(shape, arena);
+    shape->nodes = TSI_TAKE(arena, tsi_shape_node, shape->node_count + 1);
+    shape->objects = TSI_TAKE(arena, tsi_shape_object, shape->use_count);
+    shape->uses = TSI_TAKE(arena, tsi_shape_use, shape->use_count);
+    shape->edges = TSI_TAKE(arena, tsi_shape_edge, shape->edge_count);
     tsi_arena scratch = {0};
     object_use *uses = TSI_TAKE(&scratch, object_use, shape->use_count);
     arena->failed |= scratch.failed;
     if (!arena->failed) {
-        add_uses(shape, graph, uses);
+        add_nodes(shape, graph, uses);
         add_edges(shape, &graph->plan, uses);
         sort_uses(uses, shape->use_count);
+        add_objects(shape, uses);
+        for (size_t i = 0; i < shape->node_count; i++) {
+            describe_staging(shape, i);
+        }
         add_names(shape, graph, uses);
         shape->text = TSI_TAKE(arena, char, shape->text_size);
         add_names(shape, graph, uses);
+        tsi_shape_carry(shape, arena);
     }
     tsi_arena_free(&scratch);
+}
+
+static void *duplicate(tsi_arena *arena, const void *array, size_t count, size_t size)
+{
+    void *copy = tsi_arena_take(arena, count, size);
+    return copy ? memcpy(copy, array, count * size) : NULL;
 }
 
 void tsi_shape_copy(tsi_shape *copy, const tsi_shape *shape, tsi_arena *arena)
 {
     *copy = *shape;
-    take_arrays(copy, arena);
-    copy->text = TSI_TAKE(arena, char, shape->text_size);
-    if (!arena->failed) {
-        memcpy(copy->nodes, shape->nodes, (shape->node_count + 1) * sizeof *shape->nodes);
-        memcpy(copy->uses, shape->uses, shape->use_count * sizeof *shape->uses);
-        memcpy(copy->edges, shape->edges, shape->edge_count * sizeof *shape->edges);
-        memcpy(copy->text, shape->text, shape->text_size);
-    }
+    copy->nodes = duplicate(arena, shape->nodes, shape->node_count + 1, sizeof *shape->nodes);
+    copy->objects = duplicate(arena, shape->objects, shape->object_count, sizeof *shape->objects);
+    copy->uses = duplicate(arena, shape->uses, shape->use_count, sizeof *shape->uses);
+    copy->edges = duplicate(arena, shape->edges, shape->edge_count, sizeof *shape->edges);
+    copy->carried = duplicate(arena, shape->carried, shape->carried_count, sizeof *shape->carried);
+    copy->text = duplicate(arena, shape->text, shape->text_size, 1);
 }

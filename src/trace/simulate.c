@@ -1,374 +1,472 @@
-/* Replaying a model on any number of workers.
+/* Replaying a network on any number of workers, with any number of runs in flight.
  *
- * A free worker takes the ready node of the highest priority and, among those, the one with the
- * longest remaining path. With no such node it joins a loop and stays until that ends. A loop is
- * fluid: its workers drain it together, up to its width.
+ * A free worker takes the ready node of the highest priority, of the oldest run, and with the longest remaining path.
+ * With no such node it joins a loop and stays until that ends. A loop is fluid: its threads drain it together, up to
+ * its width.
  *
- * Versioning or staging takes one use away from its node and gives it to a stand-in that costs nothing,
- * so the other users of the object keep their order. A writer's stand-in applies what was staged, and
- * therefore follows the writer. Nodes and stand-ins are the vertices, numbered so that edges go up. */
-#include "trace/analysis.h"
+ * A node with an affinity first queues at its station: the main thread, the background pool, or one worker's thread. A
+ * station serves by priority, and then in the order of arrival. The first two have threads of their own. The third only
+ * keeps its nodes apart, and each then needs a worker like any other.
+ *
+ * A run starts as soon as there is room for it. A vertex never overlaps itself, so it has one state, and only the
+ * counts of unfinished predecessors are kept by run. Those are a ring: a row for each run in flight, and one for the
+ * next. */
+#include "trace/agenda.h"
+#include "trace/network.h"
 
 #include <string.h>
 
-/* ---- A heap of vertices, the least key first ---- */
+enum { MOST_ROWS = TS_MAX_RUNS_IN_FLIGHT + 2, MOST_STATIONS = TS_AFFINITY_WORKER + TS_MAX_WORKERS };
 
-typedef struct entry {
-    double key;
-    size_t vertex;
-} entry;
+typedef enum phase { WAITING, SERIAL, SPREAD, BLOCKED } phase;
 
-typedef struct heap {
-    entry *entries;
-    size_t *places; /* by vertex */
-    size_t count;
-} heap;
-
-static bool precedes(entry a, entry b) { return a.key < b.key || (a.key == b.key && a.vertex < b.vertex); }
-
-static void put(heap *self, size_t place, entry value)
-{
-    self->entries[place] = value;
-    self->places[value.vertex] = place;
-}
-
-static void rise(heap *self, size_t place, entry value)
-{
-    for (; place > 0 && precedes(value, self->entries[(place - 1) / 2]); place = (place - 1) / 2) {
-        put(self, place, self->entries[(place - 1) / 2]);
-    }
-    put(self, place, value);
-}
-
-static void push(heap *self, size_t vertex, double key) { rise(self, self->count++, (entry){key, vertex}); }
-
-/* Moves the hole down to a leaf, and fills it with the last entry. */
-static entry pop(heap *self)
-{
-    const entry first = self->entries[0];
-    size_t hole = 0;
-    self->count--;
-    for (size_t child = 1; child < self->count; hole = child, child = 2 * hole + 1) {
-        child += child + 1 < self->count && precedes(self->entries[child + 1], self->entries[child]);
-        put(self, hole, self->entries[child]);
-    }
-    rise(self, hole, self->entries[self->count]);
-    return first;
-}
-
-/* ---- The graph, with its changes ---- */
-
-typedef enum phase { WAITING, SERIAL, SPREAD, BLOCKED, DONE } phase;
-
-typedef struct vertex {
-    const tsi_cost *cost; /* NULL for a stand-in */
-    ts_priority priority;
-    size_t first_arc; /* or TSI_NONE */
-    size_t predecessors;
-
-    double onward; /* the longest path that starts with it */
-    double key;
-    size_t unfinished;
-    size_t latest;
+/* Of a vertex, in the latest run in which it has become ready. */
+typedef struct state {
+    double onward; /* the longest path within a run that starts with it */
+    double ready_at;
+    size_t latest; /* the vertex that it waited for last, or TSI_NONE */
+    size_t next_in_line;
+    size_t step; /* its place in the path being read, or TSI_NONE */
+    tsi_cause cause;
     phase phase;
-    unsigned workers;
-} vertex;
+    unsigned run;
+    unsigned threads; /* that work on it */
+    bool is_among_loops;
+} state;
 
-typedef struct arc {
-    size_t to;
-    size_t next;
-} arc;
+typedef struct line {
+    size_t first, last; /* `first` is TSI_NONE if it is empty */
+} line;
+
+typedef struct station {
+    line lines[TS_PRIORITY_LOW]; /* by priority, the highest first */
+    unsigned free;               /* threads */
+    size_t left_by;              /* the last vertex to give one back, or TSI_NONE */
+    double left_at;
+    struct station *next_due;
+    bool is_due; /* it has changed since it last served */
+} station;
 
 struct tsi_simulator {
-    const tsi_model *model;
-    tsi_cost *costs;
-    bool *moved; /* by use */
-    bool connected;
+    tsi_network *network;
+    state *states;
+    uint32_t *unfinished;   /* by row, then by vertex */
+    size_t left[MOST_ROWS]; /* the vertices of each row's run that have yet to finish */
+    station *stations;      /* by place */
+    station *due;
+    tsi_agenda ready, loops, events;
 
-    size_t *node_vertices, *use_vertices;
-    vertex *vertices;
-    arc *arcs;
-    size_t vertex_count, arc_count;
-
-    heap ready, loops, events;
+    unsigned workers, runs_in_flight;
+    unsigned runs, ended; /* to simulate, and so far */
+    double longest;       /* path */
     double now;
     unsigned idle;
     unsigned awake; /* of those, the ones that became so just now */
-    size_t last;
+    size_t last;    /* the vertex that ended the latest run */
 };
 
-static heap take_heap(tsi_arena *arena, size_t room)
+tsi_simulator *tsi_simulator_create(tsi_network *network, tsi_arena *arena)
 {
-    return (heap){TSI_TAKE(arena, entry, room), TSI_TAKE(arena, size_t, room), 0};
-}
-
-tsi_simulator *tsi_simulator_create(const tsi_model *model, tsi_arena *arena)
-{
-    const tsi_shape *shape = &model->shape;
-    const size_t most_vertices = shape->node_count + shape->use_count;
-    const tsi_simulator parts = {
-        .model = model,
-        .costs = TSI_TAKE(arena, tsi_cost, shape->node_count),
-        .moved = TSI_TAKE(arena, bool, shape->use_count),
-        .node_vertices = TSI_TAKE(arena, size_t, shape->node_count),
-        .use_vertices = TSI_TAKE(arena, size_t, shape->use_count),
-        .vertices = TSI_TAKE(arena, vertex, most_vertices),
-        .arcs = TSI_TAKE(arena, arc, shape->edge_count + shape->use_count),
-        .ready = take_heap(arena, most_vertices),
-        .loops = take_heap(arena, most_vertices),
-        .events = take_heap(arena, most_vertices),
+    const size_t nodes = network->model->shape.node_count, vertices = network->vertex_room;
+    const tsi_simulator made = {
+        .network = network,
+        .states = TSI_TAKE(arena, state, vertices),
+        .unfinished = TSI_TAKE(arena, uint32_t, MOST_ROWS *vertices),
+        .stations = TSI_TAKE(arena, station, MOST_STATIONS),
+        .ready = tsi_agenda_take(arena, nodes, vertices),
+        .loops = tsi_agenda_take(arena, nodes, vertices),
+        .events = tsi_agenda_take(arena, vertices, vertices),
     };
     tsi_simulator *self = TSI_TAKE(arena, tsi_simulator, 1);
     if (self) {
-        *self = parts;
-        tsi_simulator_undo_changes(self);
+        *self = made;
     }
     return self;
 }
 
-void tsi_simulator_undo_changes(tsi_simulator *self)
+static const tsi_vertex *vertex_at(const tsi_simulator *self, size_t index) { return &self->network->vertices[index]; }
+
+/* Ties, and so all nodes of one run of a first-come graph, go in the compiled order. */
+static double key_of(const tsi_simulator *self, size_t index)
 {
-    memcpy(self->costs, self->model->costs, self->model->shape.node_count * sizeof *self->costs);
-    memset(self->moved, 0, self->model->shape.use_count * sizeof *self->moved);
-    self->connected = false;
+    const state *one = &self->states[index];
+    const unsigned rank = (unsigned)vertex_at(self, index)->priority * (self->runs + MOST_ROWS) + one->run;
+    return rank * (self->longest + 1) - one->onward;
 }
 
-static void split(tsi_cost *cost)
+/* ---- Stations ---- */
+
+static bool has_own_thread(const tsi_vertex *vertex)
 {
-    const double path = cost->spread / cost->width + cost->serial / TS_MAX_WORKERS;
-    cost->spread += cost->serial;
-    cost->serial = 0;
-    cost->width = path > 0 ? cost->spread / path : 1;
+    return vertex->place == TS_AFFINITY_MAIN || vertex->place == TS_AFFINITY_BACKGROUND;
 }
 
-static size_t change_node(tsi_simulator *self, ts_trace_remedy remedy, size_t node, size_t object)
+/* On fewer workers than a node names, the numbers wrap round. */
+static station *station_of(const tsi_simulator *self, const tsi_vertex *vertex)
 {
-    if (remedy == TS_REMEDY_SPLIT) {
-        split(&self->costs[node]);
-        return 1;
+    const unsigned place = vertex->place;
+    return &self->stations[has_own_thread(vertex) ? place
+                                                  : TS_AFFINITY_WORKER + (place - TS_AFFINITY_WORKER) % self->workers];
+}
+
+static void make_due(tsi_simulator *self, station *at)
+{
+    if (!at->is_due) {
+        at->is_due = true;
+        at->next_due = self->due;
+        self->due = at;
     }
-    if (remedy == TS_REMEDY_MERGE) {
-        self->costs[node].dispatch = 0;
-        return 1;
-    }
-    if (remedy == TS_REMEDY_MIGRATE) {
-        self->costs[node].blocked -= self->costs[node].avoidable;
-        self->costs[node].avoidable = 0;
-        return 1;
-    }
-    const tsi_shape *shape = &self->model->shape;
-    for (size_t i = shape->nodes[node].first_use; i < shape->nodes[node + 1].first_use; i++) {
-        if (shape->uses[i].object == object && (shape->uses[i].mode == TS_MODE_READ) == (remedy == TS_REMEDY_VERSION)) {
-            self->moved[i] = true;
-            self->connected = false;
-            return 1;
-        }
-    }
-    return 0;
 }
 
-size_t tsi_simulator_change(tsi_simulator *self, ts_trace_remedy remedy, size_t node, size_t object)
+static void join_line(tsi_simulator *self, size_t index)
 {
-    if (node != TSI_NONE) {
-        return change_node(self, remedy, node, object);
+    station *at = station_of(self, vertex_at(self, index));
+    line *queue = &at->lines[vertex_at(self, index)->priority - TS_PRIORITY_HIGH];
+    *(queue->first == TSI_NONE ? &queue->first : &self->states[queue->last].next_in_line) = index;
+    queue->last = index;
+    self->states[index].next_in_line = TSI_NONE;
+    make_due(self, at);
+}
+
+static void leave_station(tsi_simulator *self, size_t index)
+{
+    station *at = station_of(self, vertex_at(self, index));
+    at->free++;
+    at->left_by = index;
+    at->left_at = self->now;
+    make_due(self, at);
+}
+
+static void start_node(tsi_simulator *self, size_t index, bool is_awake)
+{
+    const tsi_cost *cost = vertex_at(self, index)->cost;
+    const double pick_up = is_awake ? 0 : self->network->model->pick_up;
+    self->states[index].phase = SERIAL;
+    self->states[index].threads = 1;
+    tsi_agenda_push(&self->events, index, self->now + pick_up + cost->dispatch + cost->serial);
+}
+
+static void admit(tsi_simulator *self, station *at, size_t index)
+{
+    state *one = &self->states[index];
+    at->free--;
+    if (one->ready_at < self->now) {
+        one->latest = at->left_by;
+        one->cause = TSI_CAUSE_THREAD;
     }
-    size_t places = 0;
-    for (size_t i = 0; i < self->model->shape.node_count; i++) {
-        places += change_node(self, remedy, i, object);
+    if (has_own_thread(vertex_at(self, index))) {
+        start_node(self, index, at->left_at >= self->now);
+    } else {
+        tsi_agenda_push(&self->ready, index, key_of(self, index));
     }
-    return places;
 }
 
-static size_t add_vertex(tsi_simulator *self, const tsi_cost *cost, ts_priority priority)
+static void serve_stations(tsi_simulator *self)
 {
-    self->vertices[self->vertex_count] = (vertex){.cost = cost, .priority = priority, .first_arc = TSI_NONE};
-    return self->vertex_count++;
-}
-
-static void add_arc(tsi_simulator *self, size_t from, size_t to)
-{
-    self->arcs[self->arc_count] = (arc){to, self->vertices[from].first_arc};
-    self->vertices[from].first_arc = self->arc_count++;
-    self->vertices[to].predecessors++;
-}
-
-static size_t end_of_edge(const tsi_simulator *self, size_t node, size_t use)
-{
-    return use == TSI_NONE ? self->node_vertices[node] : self->use_vertices[use];
-}
-
-static void connect_vertices(tsi_simulator *self)
-{
-    const tsi_shape *shape = &self->model->shape;
-    self->vertex_count = self->arc_count = 0;
-    for (size_t node = 0; node < shape->node_count; node++) {
-        const size_t own = self->node_vertices[node] =
-            add_vertex(self, &self->costs[node], shape->nodes[node].priority);
-        for (size_t use = shape->nodes[node].first_use; use < shape->nodes[node + 1].first_use; use++) {
-            self->use_vertices[use] = self->moved[use] ? add_vertex(self, NULL, TS_PRIORITY_DEFAULT) : own;
-            if (self->moved[use] && shape->uses[use].mode != TS_MODE_READ) {
-                add_arc(self, own, self->use_vertices[use]);
+    for (; self->due; self->due = self->due->next_due) {
+        station *at = self->due;
+        at->is_due = false;
+        for (line *queue = at->lines; queue < at->lines + TS_PRIORITY_LOW; queue++) {
+            for (; at->free > 0 && queue->first != TSI_NONE; queue->first = self->states[queue->first].next_in_line) {
+                admit(self, at, queue->first);
             }
         }
     }
-    for (const tsi_shape_edge *edge = shape->edges; edge < shape->edges + shape->edge_count; edge++) {
-        add_arc(self, end_of_edge(self, edge->from, edge->from_use), end_of_edge(self, edge->to, edge->to_use));
-    }
-    self->connected = true;
 }
 
-/* Gives each vertex a key that puts priority first, and then the longer remaining path. Ties, and so
- * all nodes of a first-come graph, go in the compiled order. */
-static void assign_keys(tsi_simulator *self, unsigned workers)
-{
-    double longest = 0;
-    for (size_t i = self->vertex_count; i-- > 0;) {
-        vertex *one = &self->vertices[i];
-        one->onward = 0;
-        for (size_t out = one->first_arc; out != TSI_NONE; out = self->arcs[out].next) {
-            one->onward = tsi_most(one->onward, self->vertices[self->arcs[out].to].onward);
-        }
-        one->onward += one->cost && !self->model->shape.first_come ? tsi_duration_on(one->cost, workers) : 0;
-        longest = tsi_most(longest, one->onward);
-    }
-    for (vertex *one = self->vertices; one < self->vertices + self->vertex_count; one++) {
-        one->key = (double)one->priority * (longest + 1) - one->onward;
-    }
-}
+/* ---- Workers ---- */
 
-/* ---- Events ---- */
-
-static void make_ready(tsi_simulator *self, size_t index)
+/* Returns whether it is awake. */
+static bool take_worker(tsi_simulator *self)
 {
-    vertex *one = &self->vertices[index];
-    if (one->cost) {
-        push(&self->ready, index, one->key);
-    } else {
-        one->phase = BLOCKED;
-        push(&self->events, index, self->now);
-    }
-}
-
-static void finish(tsi_simulator *self, size_t index)
-{
-    self->vertices[index].phase = DONE;
-    self->last = index;
-    for (size_t out = self->vertices[index].first_arc; out != TSI_NONE; out = self->arcs[out].next) {
-        vertex *successor = &self->vertices[self->arcs[out].to];
-        if (--successor->unfinished == 0) {
-            successor->latest = index;
-            make_ready(self, self->arcs[out].to);
-        }
-    }
-}
-
-static void end_phase(tsi_simulator *self, size_t index)
-{
-    vertex *one = &self->vertices[index];
-    if (one->phase == SERIAL && one->cost->spread > 0) {
-        one->phase = SPREAD;
-        push(&self->events, index, self->now + one->cost->spread);
-        push(&self->loops, index, one->key);
-        return;
-    }
-    self->idle += one->workers;
-    self->awake += one->workers;
-    one->workers = 0;
-    if (one->phase != BLOCKED && one->cost->blocked > 0) {
-        one->phase = BLOCKED;
-        push(&self->events, index, self->now + one->cost->blocked);
-    } else {
-        finish(self, index);
-    }
-}
-
-/* Returns how long the worker takes to notice. */
-static double take_worker(tsi_simulator *self, vertex *one)
-{
-    const bool awake = self->awake > 0;
-    self->awake -= awake;
+    const bool is_awake = self->awake > 0;
+    self->awake -= is_awake;
     self->idle--;
-    one->workers++;
-    return awake ? 0 : self->model->pick_up;
-}
-
-static void start_node(tsi_simulator *self, size_t index)
-{
-    vertex *one = &self->vertices[index];
-    one->phase = SERIAL;
-    push(&self->events, index, self->now + take_worker(self, one) + one->cost->dispatch + one->cost->serial);
+    return is_awake;
 }
 
 /* False if the loop is over, is at its width, or would end before the help could pay. */
 static bool join_loop(tsi_simulator *self, size_t index)
 {
-    vertex *one = &self->vertices[index];
+    state *one = &self->states[index];
     if (one->phase != SPREAD) {
         return false;
     }
+    const double width = vertex_at(self, index)->cost->width;
     const size_t place = self->events.places[index];
     const double time_left = self->events.entries[place].key - self->now;
-    const double work_left = time_left * tsi_least(one->workers, one->cost->width) + self->model->pick_up;
-    const double with_help = work_left / tsi_least(one->workers + 1, one->cost->width);
-    if (with_help >= time_left || one->workers >= one->cost->width) {
+    const double work_left = time_left * tsi_least(one->threads, width) + self->network->model->pick_up;
+    const double with_help = work_left / tsi_least(one->threads + 1, width);
+    if (with_help >= time_left || one->threads >= width) {
         return false;
     }
-    take_worker(self, one);
-    rise(&self->events, place, (entry){self->now + with_help, index});
+    take_worker(self);
+    one->threads++;
+    tsi_agenda_rise(&self->events, place, (tsi_agenda_entry){self->now + with_help, index});
     return true;
 }
 
-/* That of the heap's first vertex; lower than any if it has none. */
-static unsigned first_priority(const tsi_simulator *self, const heap *waiting)
+/* That of the agenda's first vertex; lower than any if it has none. */
+static unsigned first_priority(const tsi_simulator *self, const tsi_agenda *waiting)
 {
-    return waiting->count > 0 ? (unsigned)self->vertices[waiting->entries[0].vertex].priority : TS_PRIORITY_LOW + 1U;
+    return waiting->count > 0 ? (unsigned)vertex_at(self, waiting->entries[0].vertex)->priority : TS_PRIORITY_LOW + 1U;
 }
 
 static void employ_workers(tsi_simulator *self)
 {
     while (self->idle > 0 && self->ready.count + self->loops.count > 0) {
         if (first_priority(self, &self->ready) <= first_priority(self, &self->loops)) {
-            start_node(self, pop(&self->ready).vertex);
+            start_node(self, tsi_agenda_pop(&self->ready).vertex, take_worker(self));
         } else if (!join_loop(self, self->loops.entries[0].vertex)) {
-            pop(&self->loops);
+            self->states[tsi_agenda_pop(&self->loops).vertex].is_among_loops = false;
         }
     }
     self->awake = 0;
 }
 
-double tsi_simulate(tsi_simulator *self, unsigned workers)
+/* ---- Runs ---- */
+
+static size_t row_of(const tsi_simulator *self, unsigned run) { return run % (self->runs_in_flight + 1); }
+
+static uint32_t *counts_of(const tsi_simulator *self, unsigned run)
 {
-    if (!self->connected) {
-        connect_vertices(self);
+    return self->unfinished + row_of(self, run) * self->network->vertex_count;
+}
+
+static void make_ready(tsi_simulator *self, size_t index)
+{
+    const tsi_vertex *vertex = vertex_at(self, index);
+    self->states[index].ready_at = self->now;
+    if (!vertex->cost) {
+        self->states[index].phase = BLOCKED;
+        tsi_agenda_push(&self->events, index,
+                        self->now + (index == TSI_START_VERTEX ? self->network->model->fixed : 0));
+    } else if (vertex->place == TS_AFFINITY_ANY) {
+        tsi_agenda_push(&self->ready, index, key_of(self, index));
+    } else {
+        join_line(self, index);
     }
-    assign_keys(self, workers);
-    self->now = 0;
-    self->idle = workers;
-    self->awake = 1;
-    self->last = TSI_NONE;
-    self->loops.count = 0;
-    for (size_t i = 0; i < self->vertex_count; i++) {
-        vertex *one = &self->vertices[i];
-        one->unfinished = one->predecessors;
-        one->latest = TSI_NONE;
-        one->phase = WAITING;
-        if (one->unfinished == 0) {
-            make_ready(self, i);
+}
+
+static void count_down(tsi_simulator *self, size_t index, unsigned run, size_t from, tsi_cause cause)
+{
+    if (--counts_of(self, run)[index] == 0) {
+        state *one = &self->states[index];
+        one->run = run;
+        one->latest = from;
+        one->cause = cause;
+        make_ready(self, index);
+    }
+}
+
+/* A vertex with no predecessor in its run waits for the start, and the start for its run to be let in. */
+static void set_counts(tsi_simulator *self, unsigned run)
+{
+    uint32_t *counts = counts_of(self, run);
+    for (size_t i = 0; i < self->network->vertex_count; i++) {
+        const uint32_t *predecessors = vertex_at(self, i)->predecessors;
+        counts[i] = predecessors[TSI_SAME_RUN] > 0 ? predecessors[TSI_SAME_RUN] : 1;
+        counts[i] += run > 0 ? predecessors[TSI_NEXT_RUN] + 1 : 0;
+    }
+    self->left[row_of(self, run)] = self->network->vertex_count;
+}
+
+static void let_in(tsi_simulator *self, unsigned run)
+{
+    if (self->runs_in_flight > 1) {
+        set_counts(self, run + 1);
+    }
+    count_down(self, TSI_START_VERTEX, run, self->last, TSI_CAUSE_START);
+}
+
+/* The thread that starts a run is awake, and helps. */
+static void release_roots(tsi_simulator *self, unsigned run)
+{
+    self->awake += self->awake < self->idle;
+    for (size_t i = TSI_START_VERTEX + 1; i < self->network->vertex_count; i++) {
+        if (vertex_at(self, i)->predecessors[TSI_SAME_RUN] == 0) {
+            count_down(self, i, run, TSI_START_VERTEX, TSI_CAUSE_START);
         }
     }
-    while (self->events.count + self->ready.count > 0) {
-        /* All that ends at one moment does so before any worker chooses. */
+}
+
+static void release(tsi_simulator *self, size_t index, unsigned run, tsi_lap lap, tsi_cause cause)
+{
+    const tsi_arc *arcs = self->network->arcs;
+    for (size_t out = vertex_at(self, index)->first_arc[lap]; out != TSI_NONE; out = arcs[out].next) {
+        count_down(self, arcs[out].to, run + lap, index, cause);
+    }
+}
+
+static void finish(tsi_simulator *self, size_t index)
+{
+    const unsigned run = self->states[index].run;
+    self->states[index].phase = WAITING;
+    if (index == TSI_START_VERTEX) {
+        release_roots(self, run);
+    }
+    release(self, index, run, TSI_SAME_RUN, TSI_CAUSE_EDGE);
+    if (self->runs_in_flight > 1) {
+        release(self, index, run, TSI_NEXT_RUN, vertex_at(self, index)->cost ? TSI_CAUSE_CONFLICT : TSI_CAUSE_REACH);
+        count_down(self, index, run + 1, index, TSI_CAUSE_ITSELF);
+    }
+    if (--self->left[row_of(self, run)] == 0) {
+        self->last = index;
+        if (++self->ended < self->runs) {
+            let_in(self, run + self->runs_in_flight);
+        }
+    }
+}
+
+/* A background thread's loops get no help. */
+static void start_loop(tsi_simulator *self, size_t index)
+{
+    state *one = &self->states[index];
+    one->phase = SPREAD;
+    tsi_agenda_push(&self->events, index, self->now + vertex_at(self, index)->cost->spread);
+    if (!one->is_among_loops && vertex_at(self, index)->place != TS_AFFINITY_BACKGROUND) {
+        one->is_among_loops = true;
+        tsi_agenda_push(&self->loops, index, key_of(self, index));
+    }
+}
+
+static void give_threads_back(tsi_simulator *self, size_t index)
+{
+    const tsi_vertex *vertex = vertex_at(self, index);
+    const unsigned workers = self->states[index].threads - has_own_thread(vertex);
+    self->idle += workers;
+    self->awake += workers;
+    if (vertex->place != TS_AFFINITY_ANY) {
+        leave_station(self, index);
+    }
+}
+
+static void end_phase(tsi_simulator *self, size_t index)
+{
+    state *one = &self->states[index];
+    const tsi_cost *cost = vertex_at(self, index)->cost;
+    if (one->phase == BLOCKED) {
+        finish(self, index);
+    } else if (one->phase == SERIAL && cost->spread > 0) {
+        start_loop(self, index);
+    } else {
+        give_threads_back(self, index);
+        if (cost->blocked > 0) {
+            one->phase = BLOCKED;
+            tsi_agenda_push(&self->events, index, self->now + cost->blocked);
+        } else {
+            finish(self, index);
+        }
+    }
+}
+
+/* ---- A simulation ---- */
+
+static void reset_states(tsi_simulator *self)
+{
+    const tsi_network *network = self->network;
+    for (size_t i = 0; i < network->vertex_count; i++) {
+        self->states[i] = (state){.latest = TSI_NONE, .step = TSI_NONE};
+    }
+    self->longest = 0;
+    for (size_t i = network->vertex_count; i-- > 0 && !network->model->shape.first_come;) {
+        const tsi_vertex *vertex = vertex_at(self, i);
+        double onward = 0;
+        for (size_t out = vertex->first_arc[TSI_SAME_RUN]; out != TSI_NONE; out = network->arcs[out].next) {
+            onward = tsi_most(onward, self->states[network->arcs[out].to].onward);
+        }
+        self->states[i].onward = onward + (vertex->cost ? tsi_duration_on(vertex->cost, self->workers) : 0);
+        self->longest = tsi_most(self->longest, self->states[i].onward);
+    }
+}
+
+static void reset_threads(tsi_simulator *self)
+{
+    const tsi_model *model = self->network->model;
+    const line empty = {TSI_NONE, TSI_NONE};
+    for (unsigned place = TS_AFFINITY_MAIN; place < TS_AFFINITY_WORKER + self->workers; place++) {
+        self->stations[place] = (station){.lines = {empty, empty, empty}, .free = 1, .left_by = TSI_NONE};
+    }
+    self->stations[TS_AFFINITY_BACKGROUND].free = model->background_workers;
+    self->stations[TS_AFFINITY_MAIN].left_at = model->fixed; /* it starts the first run */
+    self->due = NULL;
+    self->idle = self->workers;
+    self->awake = 0;
+    self->ready.count = self->loops.count = self->events.count = 0;
+}
+
+/* Returns the time at which that many runs have ended. */
+static double advance_to(tsi_simulator *self, unsigned ended)
+{
+    while (self->ended < ended) {
+        /* All that ends at one moment does so before any thread chooses. */
         if (self->events.count == 0 || self->events.entries[0].key > self->now) {
+            serve_stations(self);
             employ_workers(self);
         }
-        const entry event = pop(&self->events);
+        const tsi_agenda_entry event = tsi_agenda_pop(&self->events);
         self->now = event.key;
         end_phase(self, event.vertex);
     }
-    return self->model->fixed + self->now;
+    return self->now;
 }
 
-size_t tsi_simulated_latest(const tsi_simulator *self, size_t node)
+/* How many runs it takes to fill the pipeline; twice as many are then timed. Runs may end in bursts, so these are whole
+ * rounds of the runs in flight. A graph of few nodes gets more, since one node is a larger part of its frame. */
+static unsigned runs_to_settle(size_t node_count, unsigned runs_in_flight)
 {
-    return node == TSI_NONE ? self->last : self->vertices[node].latest;
+    enum { MOST_ROUNDS = 6, NODE_BUDGET = 1024 };
+    const size_t rounds = 1 + NODE_BUDGET / ((node_count + 1) * runs_in_flight);
+    return runs_in_flight * (rounds < MOST_ROUNDS ? (unsigned)rounds : MOST_ROUNDS);
+}
+
+double tsi_simulate(tsi_simulator *self, unsigned workers, unsigned runs_in_flight)
+{
+    const bool overlaps = runs_in_flight > 1;
+    const unsigned settling = overlaps ? runs_to_settle(self->network->model->shape.node_count, runs_in_flight) : 0;
+    const unsigned timed = overlaps ? 2 * settling : 1;
+    tsi_network_connect(self->network, overlaps);
+    self->workers = workers;
+    self->runs_in_flight = runs_in_flight;
+    self->runs = settling + timed;
+    self->ended = 0;
+    self->now = 0;
+    self->last = TSI_NONE;
+    reset_states(self);
+    reset_threads(self);
+    set_counts(self, 0);
+    for (unsigned run = 0; run < runs_in_flight; run++) {
+        let_in(self, run);
+    }
+    const double settled = advance_to(self, settling);
+    return (advance_to(self, self->runs) - settled) / timed;
+}
+
+/* ---- Its path ---- */
+
+/* The vertex itself if it is a node's, or else the node that it waited for; or TSI_NONE. */
+static size_t node_behind(const tsi_simulator *self, size_t index)
+{
+    while (index != TSI_NONE && !vertex_at(self, index)->cost) {
+        index = self->states[index].cause == TSI_CAUSE_ITSELF ? TSI_NONE : self->states[index].latest;
+    }
+    return index;
+}
+
+size_t tsi_simulated_path(tsi_simulator *self, tsi_step *steps)
+{
+    size_t count = 0, index = node_behind(self, self->last);
+    while (index != TSI_NONE && self->states[index].step == TSI_NONE) {
+        state *one = &self->states[index];
+        const size_t behind = node_behind(self, one->latest);
+        const bool has_predecessor = one->cause != TSI_CAUSE_START && behind != TSI_NONE;
+        one->step = count;
+        steps[count++] =
+            (tsi_step){vertex_at(self, index)->node, has_predecessor ? vertex_at(self, behind)->node : TSI_NONE,
+                       has_predecessor ? one->cause : TSI_CAUSE_START};
+        index = behind;
+    }
+    const size_t lead_in = index == TSI_NONE ? 0 : self->states[index].step;
+    memmove(steps, steps + lead_in, (count - lead_in) * sizeof *steps);
+    return count - lead_in;
 }

@@ -12,6 +12,7 @@
 #define CRITICAL_LOOP "#fbc9a0"
 #define OTHER "#79aee3"
 #define OTHER_LOOP "#c5dcf3"
+#define NEIGHBOUR "#cbd2d9"
 #define LINE "#2563ab"
 
 /* ---- Shapes ---- */
@@ -75,8 +76,33 @@ typedef struct timeline {
     const ts_trace_report *report;
     const ts_trace_frame *frame;
     FILE *stream;
+    const ts_trace_frame *first, *last; /* it, and the frames around it that overlap it */
+    bool has_main_row;                  /* above the workers' */
+    unsigned rows;
     double row_height;
 } timeline;
+
+static timeline lay_out(const ts_trace_report *report, const ts_trace_frame *frame, FILE *stream)
+{
+    timeline self = {.report = report, .frame = frame, .stream = stream, .first = frame, .last = frame};
+    while (self.first > report->frames && self.first[-1].start + self.first[-1].makespan > frame->start) {
+        self.first--;
+    }
+    while (self.last + 1 < report->frames + report->frame_count &&
+           self.last[1].start < frame->start + frame->makespan) {
+        self.last++;
+    }
+    bool has_outside_row = false;
+    for (const ts_trace_frame *shown = self.first; shown <= self.last; shown++) {
+        self.has_main_row |= shown->main_slice_count > 0;
+        for (size_t i = shown->main_slice_count; i < shown->slice_count; i++) {
+            has_outside_row |= shown->slices[i].worker == report->workers;
+        }
+    }
+    self.rows = self.has_main_row + report->workers + has_outside_row;
+    self.row_height = self.rows <= 8 ? 28 : 14;
+    return self;
+}
 
 static double x_of(const timeline *self, double time)
 {
@@ -107,15 +133,35 @@ static void draw_bar(const timeline *self, const ts_trace_slice *slice, double y
     tsi_print(stream, "</g>\n");
 }
 
-static void draw_rows(const timeline *self, unsigned rows)
+/* Another frame's slices are cut to this one's time. */
+static void draw_slices(const timeline *self, const ts_trace_frame *frame)
 {
+    static const char *const colours[2][2] = {{OTHER, OTHER_LOOP}, {CRITICAL, CRITICAL_LOOP}};
+    const double shift = frame->start - self->frame->start;
+    for (size_t i = 0; i < frame->slice_count; i++) {
+        ts_trace_slice slice = frame->slices[i];
+        slice.begin = tsi_most(slice.begin + shift, 0);
+        slice.end = tsi_least(slice.end + shift, self->frame->makespan);
+        const unsigned row = i < frame->main_slice_count ? 0 : self->has_main_row + slice.worker;
+        if (frame == self->frame || slice.begin < slice.end) {
+            draw_bar(self, &slice, top_of_row(self, row), self->row_height,
+                     frame == self->frame ? colours[slice.critical][slice.spread] : NEIGHBOUR);
+        }
+    }
+}
+
+static void draw_rows(const timeline *self)
+{
+    const unsigned rows = self->rows;
     FILE *stream = self->stream;
     draw_text(stream, LEFT - 8, TOP + PATH_HEIGHT / 2.0, "end", "critical path");
     draw_box(stream, LEFT, TOP, WIDTH - LEFT - RIGHT, PATH_HEIGHT, RULE);
     for (unsigned row = 0; row < rows; row++) {
         open_text(stream, LEFT - 8, top_of_row(self, row) + self->row_height / 2, "end");
-        if (row < self->report->workers) {
-            tsi_print(stream, "worker %u</text>", row);
+        if (row < self->has_main_row) {
+            tsi_print(stream, "main thread</text>");
+        } else if (row - self->has_main_row < self->report->workers) {
+            tsi_print(stream, "worker %u</text>", row - self->has_main_row);
         } else {
             tsi_print(stream, "outside</text>");
         }
@@ -128,7 +174,7 @@ static void draw_rows(const timeline *self, unsigned rows)
     }
 }
 
-static void draw_legend(FILE *stream, double y)
+static void draw_legend(FILE *stream, double y, bool has_neighbours)
 {
     static const struct {
         const char *colour, *meaning;
@@ -137,8 +183,9 @@ static void draw_legend(FILE *stream, double y)
                 {CRITICAL_LOOP, "its loops and nested runs", 175},
                 {OTHER, "other node", 355},
                 {OTHER_LOOP, "its loops and nested runs", 455},
-                {RULE, "dead time", 635}};
-    for (size_t i = 0; i < sizeof keys / sizeof *keys; i++) {
+                {RULE, "dead time", 635},
+                {NEIGHBOUR, "other frames", 725}};
+    for (size_t i = 0; i < sizeof keys / sizeof *keys - !has_neighbours; i++) {
         draw_box(stream, LEFT + keys[i].x, y - 5, 10, 10, keys[i].colour);
         draw_text(stream, LEFT + keys[i].x + 15, y, "start", keys[i].meaning);
     }
@@ -146,24 +193,18 @@ static void draw_legend(FILE *stream, double y)
 
 void tsi_draw_timeline(const ts_trace_report *report, const ts_trace_frame *frame, FILE *stream)
 {
-    static const char *const colours[2][2] = {{OTHER, OTHER_LOOP}, {CRITICAL, CRITICAL_LOOP}};
-    unsigned rows = report->workers;
-    for (size_t i = 0; i < frame->slice_count; i++) {
-        rows += frame->slices[i].worker == rows;
-    }
-    const timeline self = {report, frame, stream, rows <= 8 ? 28 : 14};
-    const double bottom = top_of_row(&self, rows);
+    const timeline self = lay_out(report, frame, stream);
+    const double bottom = top_of_row(&self, self.rows);
     open_picture(stream, WIDTH, bottom + LEGEND_HEIGHT, "Timeline of one frame");
-    draw_rows(&self, rows);
+    draw_rows(&self);
     for (const ts_trace_step *step = frame->path; step < frame->path + frame->path_length; step++) {
         const ts_trace_slice whole = {.node = step->node, .begin = step->begin, .end = step->end};
         draw_bar(&self, &whole, TOP, PATH_HEIGHT, CRITICAL);
     }
-    for (const ts_trace_slice *slice = frame->slices; slice < frame->slices + frame->slice_count; slice++) {
-        draw_bar(&self, slice, top_of_row(&self, slice->worker), self.row_height,
-                 colours[slice->critical][slice->spread]);
+    for (const ts_trace_frame *shown = self.first; shown <= self.last; shown++) {
+        draw_slices(&self, shown);
     }
-    draw_legend(stream, bottom + LEGEND_HEIGHT / 2.0);
+    draw_legend(stream, bottom + LEGEND_HEIGHT / 2.0, self.first != self.last);
     if (frame->slices_dropped > 0) {
         open_text(stream, WIDTH - RIGHT, bottom + LEGEND_HEIGHT / 2.0, "end");
         tsi_print(stream, "%zu more slices were not kept</text>\n", frame->slices_dropped);
@@ -176,7 +217,7 @@ void tsi_write_svg(const ts_trace_report *report, FILE *stream)
     tsi_draw_timeline(report, report->median_frame, stream);
 }
 
-/* ---- Charts of makespans ---- */
+/* ---- Charts of times ---- */
 
 static const double CHART_WIDTH = 400, CHART_LEFT = 56, CHART_RIGHT = 12, CHART_TOP = 10, CHART_FOOT = 36;
 
@@ -226,11 +267,11 @@ static void draw_point(const chart *self, unsigned workers, double time, const c
 
 void tsi_draw_scaling(const ts_trace_report *report, FILE *stream)
 {
-    double highest = report->makespan.median;
+    double highest = report->interval.median;
     for (unsigned workers = 1; workers <= TS_TRACE_PLOTTED_WORKERS; workers++) {
         highest = tsi_most(highest, report->predicted[workers]);
     }
-    const chart self = open_chart(stream, 230, highest, "Simulated makespan by number of workers", "workers");
+    const chart self = open_chart(stream, 230, highest, "Simulated time per frame by number of workers", "workers");
     tsi_print(stream, "<polyline fill=\"none\" stroke=\"" LINE "\" stroke-width=\"2\" points=\"");
     for (unsigned workers = 1; workers <= TS_TRACE_PLOTTED_WORKERS; workers++) {
         tsi_print(stream, "%s,%s ", pixels(x_of_workers(workers)).text,
@@ -242,7 +283,7 @@ void tsi_draw_scaling(const ts_trace_report *report, FILE *stream)
         draw_text(stream, x_of_workers(workers), self.bottom + 12, "middle", tsi_decimal(workers, 0).text);
     }
     if (report->workers <= TS_TRACE_PLOTTED_WORKERS) {
-        draw_point(&self, report->workers, report->makespan.median, CRITICAL, "measured");
+        draw_point(&self, report->workers, report->interval.median, CRITICAL, "measured");
     }
     tsi_print(stream, "</svg>\n");
 }

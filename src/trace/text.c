@@ -1,6 +1,8 @@
 /* A summary for a terminal or a log. */
 #include "trace/writers.h"
 
+#include "trace/analysis.h"
+
 #include <string.h>
 
 enum { NAME_WIDTH = 28, CELL_WIDTH = 10, MOST_ROWS = 12, MOST_STEPS = 24 };
@@ -18,6 +20,14 @@ static void write_frame(const ts_trace_report *report, FILE *stream)
               tsi_time_text(frame->makespan).text, tsi_time_text(report->makespan.p95).text,
               tsi_time_text(frame->work).text, tsi_percent(frame->utilisation).text,
               tsi_time_text(frame->overhead).text);
+    if (report->runs_in_flight > 1) {
+        tsi_print(stream, "That is its latency. Time per frame: %s (p95 %s).\n",
+                  tsi_time_text(report->interval.median).text, tsi_time_text(report->interval.p95).text);
+    }
+    if (frame->main_thread_work > 0) {
+        tsi_print(stream, "Main thread: %s of that work, %s of its time.\n",
+                  tsi_time_text(frame->main_thread_work).text, tsi_main_thread_share(frame).text);
+    }
     tsi_print(stream, "Critical path: %s, dead time %s", tsi_time_text(frame->critical_path).text,
               tsi_time_text(frame->dead_time).text);
     for (size_t i = 0; i < frame->path_length && i < MOST_STEPS; i++) {
@@ -75,7 +85,7 @@ static void write_thread_waits(const ts_trace_report *report, FILE *stream)
 {
     size_t count = 0;
     for (const ts_trace_node *node = report->nodes; node < report->nodes + report->node_count; node++) {
-        if (100 * node->thread_wait.mean > report->makespan.median && count++ < MOST_ROWS) {
+        if (100 * node->thread_wait.mean > report->interval.median && count++ < MOST_ROWS) {
             tsi_print(stream, "Waits for its own thread, %s a frame: ", tsi_time_text(node->thread_wait.mean).text);
             tsi_write_escaped(stream, TSI_PLAIN, node->name);
             tsi_print(stream, "\n");
@@ -92,11 +102,19 @@ static void write_what_if(const ts_trace_report *report, FILE *stream)
     for (unsigned workers = 1; workers <= TS_TRACE_PLOTTED_WORKERS; workers *= 2) {
         tsi_print(stream, "%s %u: %s", workers > 1 ? "," : "", workers, tsi_time_text(report->predicted[workers]).text);
     }
+    if (report->runs_in_flight > 1) {
+        tsi_print(stream, "\nThose are times per frame. Simulated latency at %u worker%s: %s", report->advice_workers,
+                  tsi_plural(report->advice_workers),
+                  tsi_time_text(tsi_latency(report->advice_makespan, report->runs_in_flight)).text);
+    }
     if (report->predicted_from_one_worker > 0) {
         tsi_print(stream, "\nPredicted from one worker: %s; measured: %s; error: %s",
-                  tsi_time_text(report->predicted_from_one_worker).text, tsi_time_text(report->makespan.median).text,
+                  tsi_time_text(report->predicted_from_one_worker).text, tsi_time_text(report->interval.median).text,
                   tsi_prediction_error(report).text);
     }
+    tsi_print(stream, "\n\nWhat stops more overlap at %u worker%s:\n    ", report->advice_workers,
+              tsi_plural(report->advice_workers));
+    tsi_write_escaped(stream, TSI_PLAIN, report->overlap->text);
     tsi_print(stream, "\n\nAdvice, with the simulated gain at %u worker%s:%s\n", report->advice_workers,
               tsi_plural(report->advice_workers), report->advice_count > 0 ? "" : " none");
     for (const ts_trace_advice *advice = report->advice; advice < report->advice + report->advice_count; advice++) {

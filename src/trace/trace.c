@@ -1,8 +1,9 @@
 /* Creating a trace, and setting it on a graph.
  *
- * The frames have one writer, which is a run or ts_trace_clear, or any number of readers, which make reports. `users`
- * is the sum of their uses. Nobody waits: a run that finds a user goes unrecorded, and a call is refused. Both changes
- * of the word are full barriers, which order each use after those that it conflicts with. */
+ * The frames have one writer, which is ts_trace_clear or the runs in flight together, or any number of readers, which
+ * make reports. `users` is the sum of their uses. Nobody waits: a run that finds another user goes unrecorded, and a
+ * call is refused. Both changes of the word are full barriers, which order each use after those that it conflicts
+ * with. */
 #include "base/options.h"
 #include "trace/recording.h"
 

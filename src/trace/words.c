@@ -33,12 +33,35 @@ tsi_figure tsi_percent(double share)
     return figure;
 }
 
+tsi_figure tsi_main_thread_share(const ts_trace_frame *frame)
+{
+    return tsi_percent(frame->main_thread_work < frame->interval ? frame->main_thread_work / frame->interval : 1);
+}
+
 tsi_figure tsi_prediction_error(const ts_trace_report *report)
 {
-    const double measured = report->makespan.median;
+    const double measured = report->interval.median;
     const double error = measured > 0 ? report->predicted_from_one_worker / measured - 1 : 0;
     tsi_figure figure = {""};
     tsi_text_append(figure.text, sizeof figure.text, "%s%s%%", error > 0 ? "+" : "", tsi_decimal(100 * error, 1).text);
+    return figure;
+}
+
+tsi_quoted tsi_quote(const char *name)
+{
+    tsi_quoted quoted = {"\""};
+    tsi_text_append(quoted.text, sizeof quoted.text - 1, "%s", name);
+    tsi_text_append(quoted.text, sizeof quoted.text, "\"");
+    return quoted;
+}
+
+tsi_figure tsi_place_text(unsigned place)
+{
+    if (place < TS_AFFINITY_WORKER) {
+        return place == TS_AFFINITY_MAIN ? (tsi_figure){"the main thread"} : (tsi_figure){"the background pool"};
+    }
+    tsi_figure figure = {""};
+    tsi_text_append(figure.text, sizeof figure.text, "worker %u", place - TS_AFFINITY_WORKER);
     return figure;
 }
 
@@ -48,6 +71,9 @@ tsi_label tsi_scope_text(const ts_trace_report *report)
     tsi_text_append(scope.text, sizeof scope.text, "%zu node%s on %u worker%s, over the latest %zu of %llu run%s",
                     report->node_count, tsi_plural(report->node_count), report->workers, tsi_plural(report->workers),
                     report->frame_count, (unsigned long long)report->runs, tsi_plural(report->runs));
+    if (report->runs_in_flight > 1) {
+        tsi_text_append(scope.text, sizeof scope.text, ", up to %u in flight", report->runs_in_flight);
+    }
     if (report->left_out > 0) {
         tsi_text_append(scope.text, sizeof scope.text, "; %llu cancelled or failed, and left out",
                         (unsigned long long)report->left_out);
@@ -60,7 +86,8 @@ const char *tsi_verdict_word(ts_trace_verdict verdict)
 {
     static const char *const words[] = {[TS_BOUND_BY_CORES] = "cores",
                                         [TS_BOUND_BY_DEPENDENCIES] = "dependencies",
-                                        [TS_BOUND_BY_DISPATCH] = "dispatch"};
+                                        [TS_BOUND_BY_DISPATCH] = "dispatch",
+                                        [TS_BOUND_BY_MAIN_THREAD] = "the main thread"};
     return words[verdict];
 }
 
@@ -71,6 +98,8 @@ const char *tsi_verdict_meaning(ts_trace_verdict verdict)
         [TS_BOUND_BY_DEPENDENCIES] = "Workers stand idle while the critical path runs, so shorten that path.",
         [TS_BOUND_BY_DISPATCH] = ("The time goes between the bodies: nodes are too small, or wait for workers that "
                                   "are asleep or have other work."),
+        [TS_BOUND_BY_MAIN_THREAD] = ("The frame waits for nodes that only that thread may run, so more cores will not "
+                                     "help. Give it less to do, and have it wait in ts during the run."),
     };
     return meanings[verdict];
 }

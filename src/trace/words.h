@@ -18,8 +18,21 @@ tsi_figure tsi_time_text(double nanoseconds);
 
 tsi_figure tsi_percent(double share);
 
+/* How much of the interval the main thread worked for. */
+tsi_figure tsi_main_thread_share(const ts_trace_frame *frame);
+
 /* The prediction from one worker against the measured median, with its sign. */
 tsi_figure tsi_prediction_error(const ts_trace_report *report);
+
+typedef struct tsi_quoted {
+    char text[100];
+} tsi_quoted;
+
+/* A name in quotation marks, shortened if need be but not escaped. */
+tsi_quoted tsi_quote(const char *name);
+
+/* Where an affinity puts a node. `place` is a ts_affinity other than TS_AFFINITY_ANY, plus the worker that it names. */
+tsi_figure tsi_place_text(unsigned place);
 
 static inline const char *tsi_plural(uint64_t count) { return count == 1 ? "" : "s"; }
 static inline const char *tsi_mode_word(ts_mode mode) { return mode == TS_MODE_READ ? "read" : "write"; }

@@ -19,8 +19,8 @@ TEST_IN(TWO_WORKERS, a_wait_for_its_thread_off_the_critical_path_earns_no_advice
     add_idle(&self, "short", TS_NO_USES);
     add_idle(&self, "long", TS_NO_USES);
     run_script(&self, 1000, SCRIPT({.end = 500, .blocked = 400}, {.end = 1000, .worker = 1}));
-    self.trace->current->stamps[0].has_thread_wait = true;
-    self.trace->current->thread_waits[0] = (tsi_thread_wait){400000, 400000};
+    latest_frame(&self)->stamps[0].has_thread_wait = true;
+    latest_frame(&self)->thread_waits[0] = (tsi_thread_wait){400000, 400000};
     const ts_trace_report *report = report_on(&self, NULL);
     EXPECT_US(report->nodes[0].thread_wait.median, 400);
     EXPECT(!advice_to_migrate(report));
@@ -92,18 +92,6 @@ static const ts_trace_report *report_on_scene(traced *self, ts_graph_node_option
     workers_flush();
     ts_signal_release(stage.go);
     return report_on(self, NULL);
-}
-
-static bool output_has(const ts_trace_report *report, ts_trace_format format, const char *phrase)
-{
-    static char text[1 << 17];
-    FILE *stream = tmpfile();
-    ck_assert_ptr_nonnull(stream);
-    EXPECT_OK(ts_trace_report_write(report, format, stream));
-    EXPECT_EQ(fseek(stream, 0, SEEK_SET), 0);
-    text[fread(text, 1, sizeof text - 1, stream)] = '\0';
-    fclose(stream);
-    return strstr(text, phrase) != NULL;
 }
 
 TEST_IN(TWO_WORKERS, a_node_behind_its_thread_beside_an_idle_worker_is_advised_to_migrate)

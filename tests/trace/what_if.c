@@ -2,44 +2,12 @@
 
 #include <stdio.h>
 
-/* An idle worker takes a microsecond to start, which these tests round away. */
-#define EXPECT_MS(nanoseconds, milliseconds) EXPECT_US((nanoseconds) / 1000, milliseconds)
-
-typedef struct cost {
-    double serial, spread, width, blocked; /* in milliseconds */
-} cost;
-
-/* One frame on one worker. */
-static const ts_trace_report *report_on_costs(traced *self, const cost *costs, size_t count)
-{
-    scripted nodes[64];
-    double now = 0;
-    for (size_t i = 0; i < count; i++) {
-        const double end = now + 1000 * (costs[i].serial + costs[i].spread + costs[i].blocked);
-        nodes[i] = (scripted){now, end, 0, 0, 1000 * costs[i].spread, costs[i].width, 1000 * costs[i].blocked};
-        now = end;
-    }
-    run_script(self, now, nodes, count);
-    return report_on(self, NULL);
-}
-
 static double predict(const ts_trace_report *report, unsigned workers, const ts_trace_change *changes, size_t count)
 {
     double makespan = 0;
     EXPECT_OK(ts_trace_report_predict(report, workers, &makespan,
                                       &(ts_trace_predict_options){.changes = changes, .change_count = count}));
     return makespan;
-}
-
-static const ts_trace_advice *advice_on(const ts_trace_report *report, ts_trace_remedy remedy, size_t node)
-{
-    for (const ts_trace_advice *advice = report->advice; advice < report->advice + report->advice_count; advice++) {
-        EXPECT(advice == report->advice || advice[-1].gain >= advice->gain);
-        if (advice->remedy == remedy && advice->node == node) {
-            return advice;
-        }
-    }
-    return NULL;
 }
 
 TEST_IN(ONE_WORKER, a_loop_scales_to_its_width_and_a_wait_needs_no_worker)
@@ -230,7 +198,7 @@ TEST_IN(ONE_WORKER, nodes_too_small_to_dispatch_are_named)
     EXPECT_EQ(report->verdict, TS_BOUND_BY_DISPATCH);
     ck_assert_uint_eq(report->advice_count, 1);
     EXPECT_EQ(report->advice->remedy, TS_REMEDY_MERGE);
-    EXPECT_US(report->advice->gain, 10 * NODES);
+    EXPECT_US(report->advice->gain, 10 * (NODES - 1));
     EXPECT(strstr(report->advice->text, "16 small ones (\"speck 0\", \"speck 1\", \"speck 2\", ...)"));
     traced_destroy(&self);
 }

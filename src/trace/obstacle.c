@@ -1,0 +1,164 @@
+/* Naming what stops frames from overlapping further.
+ *
+ * If one more run in flight would pay, it is their number. Otherwise it is the main thread or the workers, if they are
+ * nearly always busy. Otherwise the pace is set by a cycle of waits that leads from each run into the next, and the
+ * obstacle is the step that crosses over. That cycle is read from the simulation with one more run, where it cannot tie
+ * with the wait for room to start. */
+#include "trace/analysis.h"
+
+#include "base/text.h"
+#include "trace/words.h"
+
+typedef struct finder {
+    const tsi_model *model;
+    ts_trace_overlap *found;
+    char *text;
+} finder;
+
+static TSI_PRINTF(3, 4) void conclude(const finder *self, ts_trace_obstacle obstacle, const char *format, ...)
+{
+    self->found->obstacle = obstacle;
+    va_list arguments;
+    va_start(arguments, format);
+    tsi_text_append_list(self->text, TSI_SENTENCES_SIZE, format, arguments);
+    va_end(arguments);
+}
+
+static tsi_quoted quote_node(const finder *self, size_t node)
+{
+    return tsi_quote(tsi_shape_node_name(&self->model->shape, node));
+}
+
+/* ---- Threads ---- */
+
+typedef struct load {
+    double main_thread, workers;
+} load;
+
+static load load_of(const tsi_model *model)
+{
+    load sum = {0};
+    for (size_t i = 0; i < model->shape.node_count; i++) {
+        const tsi_cost *cost = &model->costs[i];
+        const unsigned place = model->shape.nodes[i].place;
+        if (place != TS_AFFINITY_BACKGROUND) {
+            *(place == TS_AFFINITY_MAIN ? &sum.main_thread : &sum.workers) += cost->dispatch + cost->serial;
+            sum.workers += cost->spread;
+        }
+    }
+    return sum;
+}
+
+static void blame_cores(const finder *self, unsigned workers)
+{
+    conclude(self, TS_OBSTACLE_CORES, "The cores: each frame has %s of work for %u worker%s.",
+             tsi_time_text(load_of(self->model).workers).text, workers, tsi_plural(workers));
+}
+
+static void blame_main_thread(const finder *self)
+{
+    conclude(self, TS_OBSTACLE_MAIN_THREAD, "The main thread: each frame has %s of work for it alone.",
+             tsi_time_text(load_of(self->model).main_thread).text);
+}
+
+/* ---- Steps ---- */
+
+/* A derived edge between the two nodes, or NULL. */
+static const tsi_shape_edge *find_conflict(const tsi_shape *shape, size_t from, size_t to)
+{
+    const tsi_shape_edges into = tsi_edges_into(shape, to, true);
+    for (const tsi_shape_edge *edge = into.begin; edge < into.end; edge++) {
+        if (edge->from == from) {
+            return edge;
+        }
+    }
+    return NULL;
+}
+
+static void blame_object(const finder *self, const tsi_shape_edge *edge)
+{
+    const tsi_shape *shape = &self->model->shape;
+    const tsi_shape_use *use = &shape->uses[edge->to_use];
+    const tsi_object_kind kind = shape->objects[use->object].kind;
+    self->found->object = tsi_shape_object_name(shape, use->object);
+    conclude(self, TS_OBSTACLE_OBJECT, "%s %s: %s waits for the last frame's %s (%s, then %s).",
+             kind == TSI_OBJECT_RESULT    ? "The result of"
+             : kind >= TSI_OBJECT_JOURNAL ? "Staging on"
+                                          : "The object",
+             tsi_quote(self->found->object).text, quote_node(self, edge->to).text, quote_node(self, edge->from).text,
+             tsi_mode_word(shape->uses[edge->from_use].mode), tsi_mode_word(use->mode));
+}
+
+/* Reading a result adds an explicit edge that the user never wrote, so the result is named instead. */
+static void blame_step(const finder *self, tsi_step step)
+{
+    const tsi_shape *shape = &self->model->shape;
+    const tsi_shape_edge *conflict = find_conflict(shape, step.predecessor, step.node);
+    const bool is_result = conflict && shape->objects[shape->uses[conflict->to_use].object].kind == TSI_OBJECT_RESULT;
+    self->found->node = step.node;
+    self->found->predecessor = step.predecessor;
+    if (conflict && (step.cause == TSI_CAUSE_CONFLICT || (step.cause == TSI_CAUSE_REACH && is_result))) {
+        blame_object(self, conflict);
+    } else if (step.cause == TSI_CAUSE_THREAD) {
+        conclude(self, TS_OBSTACLE_AFFINITY, "An affinity: %s waits for %s to leave %s.",
+                 quote_node(self, step.node).text, quote_node(self, step.predecessor).text,
+                 tsi_place_text(shape->nodes[step.node].place).text);
+    } else if (step.cause == TSI_CAUSE_ITSELF) {
+        conclude(self, TS_OBSTACLE_NODE, "The node %s, which never overlaps itself.", quote_node(self, step.node).text);
+    } else {
+        conclude(self, TS_OBSTACLE_EXPLICIT_EDGE,
+                 "Explicit edges: they lead from %s to %s, so the first waits for the second in the last frame.",
+                 quote_node(self, step.node).text, quote_node(self, step.predecessor).text);
+    }
+}
+
+/* The step that says most about the cycle, or NULL if only a lack of workers can have made it. */
+static const tsi_step *telling_step(const tsi_step *cycle, size_t length)
+{
+    static const int ranks[] = {
+        [TSI_CAUSE_ITSELF] = 1, [TSI_CAUSE_THREAD] = 2, [TSI_CAUSE_REACH] = 3, [TSI_CAUSE_CONFLICT] = 4};
+    const tsi_step *best = NULL;
+    for (const tsi_step *step = cycle; step < cycle + length; step++) {
+        best = ranks[step->cause] > (best ? ranks[best->cause] : 0) ? step : best;
+    }
+    return best;
+}
+
+static void blame_cycle(const finder *self, const tsi_what_if *tools, unsigned workers)
+{
+    const tsi_step *step = telling_step(tools->steps, tsi_simulated_path(tools->simulator, tools->steps));
+    if (!step) {
+        blame_cores(self, workers);
+    } else if (step->cause == TSI_CAUSE_THREAD && self->model->shape.nodes[step->node].place == TS_AFFINITY_MAIN) {
+        blame_main_thread(self);
+    } else {
+        blame_step(self, *step);
+    }
+}
+
+void tsi_find_obstacle(tsi_report *report, const tsi_what_if *tools)
+{
+    ts_trace_report *shown = &report->shown;
+    const finder self = {&report->model, TSI_TAKE(&report->arena, ts_trace_overlap, 1),
+                         TSI_TAKE(&report->arena, char, TSI_SENTENCES_SIZE)};
+    if (report->arena.failed) {
+        return;
+    }
+    *self.found = (ts_trace_overlap){.node = TS_TRACE_NO_NODE, .predecessor = TS_TRACE_NO_NODE, .text = self.text};
+    shown->overlap = self.found;
+
+    const unsigned workers = shown->advice_workers, runs = shown->runs_in_flight;
+    const double with_one_more = tsi_simulate(tools->simulator, workers, runs + 1);
+    const load busy = load_of(self.model);
+    if (tsi_overlap_pays(shown->advice_makespan, with_one_more)) {
+        conclude(&self, TS_OBSTACLE_RUNS_IN_FLIGHT,
+                 "runs_in_flight, which is %u: one more would make a frame every %s.", runs,
+                 tsi_time_text(with_one_more).text);
+    } else if (busy.main_thread > 0.95 * with_one_more) {
+        blame_main_thread(&self);
+    } else if (busy.workers > 0.9 * workers * with_one_more) {
+        blame_cores(&self, workers);
+    } else {
+        blame_cycle(&self, tools, workers);
+    }
+}
