@@ -6,8 +6,6 @@
 
 #include <ts/trace.h>
 
-#define TS_MAX_RUNS_IN_FLIGHT 8
-
 static inline double tsi_least(double a, double b) { return a < b ? a : b; }
 static inline double tsi_most(double a, double b) { return a > b ? a : b; }
 

@@ -1,9 +1,9 @@
 /* Naming what stops frames from overlapping further.
  *
- * If one more run in flight would pay, it is their number. Otherwise it is the main thread or the workers, if they are
- * nearly always busy. Otherwise the pace is set by a cycle of waits that leads from each run into the next, and the
- * obstacle is the step that crosses over. That cycle is read from the simulation with one more run, where it cannot tie
- * with the wait for room to start. */
+ * If one more run in flight would pay, it is their number. Otherwise it is the main thread, the workers or one node, if
+ * that is nearly always busy. Otherwise the pace is set by a cycle of waits that leads from each run into the next, and
+ * the obstacle is the step that crosses over. That cycle is read from the simulation with one more run, where it cannot
+ * tie with the wait for room to start. */
 #include "trace/analysis.h"
 
 #include "base/text.h"
@@ -79,13 +79,15 @@ static void blame_object(const finder *self, const tsi_shape_edge *edge)
 {
     const tsi_shape *shape = &self->model->shape;
     const tsi_shape_use *use = &shape->uses[edge->to_use];
-    const tsi_object_kind kind = shape->objects[use->object].kind;
+    static const char *const kinds[] = {
+        [TSI_OBJECT_PLAIN] = "The object",      [TSI_OBJECT_EMPTY] = "The object",
+        [TSI_OBJECT_RESULT] = "The result of",  [TSI_OBJECT_VERSION] = "The Versioned",
+        [TSI_OBJECT_JOURNAL] = "Staging, with", [TSI_OBJECT_RECORDER] = "Staging, with",
+    };
     self->found->object = tsi_shape_object_name(shape, use->object);
     conclude(self, TS_OBSTACLE_OBJECT, "%s %s: %s waits for the last frame's %s (%s, then %s).",
-             kind == TSI_OBJECT_RESULT    ? "The result of"
-             : kind >= TSI_OBJECT_JOURNAL ? "Staging on"
-                                          : "The object",
-             tsi_quote(self->found->object).text, quote_node(self, edge->to).text, quote_node(self, edge->from).text,
+             kinds[shape->objects[use->object].kind], tsi_quote(self->found->object).text,
+             quote_node(self, edge->to).text, quote_node(self, edge->from).text,
              tsi_mode_word(shape->uses[edge->from_use].mode), tsi_mode_word(use->mode));
 }
 
@@ -124,6 +126,20 @@ static const tsi_step *telling_step(const tsi_step *cycle, size_t length)
     return best;
 }
 
+/* Also gives the node, unless none takes any time. */
+static double longest_duration(const tsi_model *model, unsigned workers, size_t *node)
+{
+    double longest = 0;
+    for (size_t i = 0; i < model->shape.node_count; i++) {
+        const double duration = tsi_duration_on(&model->costs[i], workers);
+        if (duration > longest) {
+            longest = duration;
+            *node = i;
+        }
+    }
+    return longest;
+}
+
 static void blame_cycle(const finder *self, const tsi_what_if *tools, unsigned workers)
 {
     const tsi_step *step = telling_step(tools->steps, tsi_simulated_path(tools->simulator, tools->steps));
@@ -149,6 +165,7 @@ void tsi_find_obstacle(tsi_report *report, const tsi_what_if *tools)
 
     const unsigned workers = shown->advice_workers, runs = shown->runs_in_flight;
     const double with_one_more = tsi_simulate(tools->simulator, workers, runs + 1);
+    size_t longest = TSI_NONE;
     const load busy = load_of(self.model);
     if (tsi_overlap_pays(shown->advice_makespan, with_one_more)) {
         conclude(&self, TS_OBSTACLE_RUNS_IN_FLIGHT,
@@ -158,6 +175,8 @@ void tsi_find_obstacle(tsi_report *report, const tsi_what_if *tools)
         blame_main_thread(&self);
     } else if (busy.workers > 0.9 * workers * with_one_more) {
         blame_cores(&self, workers);
+    } else if (longest_duration(self.model, workers, &longest) > 0.95 * with_one_more) {
+        blame_step(&self, (tsi_step){longest, longest, TSI_CAUSE_ITSELF});
     } else {
         blame_cycle(&self, tools, workers);
     }

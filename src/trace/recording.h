@@ -47,8 +47,8 @@ typedef enum tsi_object_kind {
     TSI_OBJECT_EMPTY,   /* the user's, but without a value */
     TSI_OBJECT_RESULT,  /* of a node */
     TSI_OBJECT_VERSION, /* a Versioned's front or previous version */
-    TSI_OBJECT_JOURNAL, /* stands for a journal on which some node stages */
-    TSI_OBJECT_RECORDER /* stands for a recorder that is not parallel, or for any other journal */
+    TSI_OBJECT_JOURNAL, /* the marker of a Deferred or a Versioned, which declared staging uses */
+    TSI_OBJECT_RECORDER /* the same, of a recorder */
 } tsi_object_kind;
 
 typedef struct tsi_shape_object {

@@ -8,7 +8,7 @@
 #include <string.h>
 
 typedef struct object_use {
-    const ts_guarded *object;
+    ts_guarded *object;
     size_t use;
 } object_use;
 
@@ -55,41 +55,36 @@ static void add_names(tsi_shape *shape, const ts_graph *graph, const object_use 
     }
 }
 
-static tsi_object_kind kind_of(const ts_guarded *object)
+/* Of the markers that nodes use, only a recorder's implies a read, which is of its journal's. */
+static tsi_object_kind kind_of(ts_guarded *object)
 {
-    if (object->write_mode != TS_MODE_WRITE) {
-        return object->write_mode == TSI_MODE_SWAP ? TSI_OBJECT_VERSION : TSI_OBJECT_RECORDER;
+    if (tsi_is_marker(object)) {
+        return tsi_marker_of(object)->implied.mode == TS_MODE_READ ? TSI_OBJECT_RECORDER : TSI_OBJECT_JOURNAL;
+    }
+    if (object->write_mode == TSI_MODE_SWAP) {
+        return TSI_OBJECT_VERSION;
     }
     return object->producer ? TSI_OBJECT_RESULT : object->value ? TSI_OBJECT_PLAIN : TSI_OBJECT_EMPTY;
 }
 
-/* Of the objects that declared staging adds, only a journal's is ever read. */
 static void add_objects(tsi_shape *shape, const object_use *sorted)
 {
     for (size_t i = 0; i < shape->use_count; i++) {
         if (is_first_use(sorted, i)) {
             shape->objects[shape->object_count++].kind = kind_of(sorted[i].object);
         }
-        tsi_shape_use *use = &shape->uses[sorted[i].use];
-        use->object = shape->object_count - 1;
-        if (shape->objects[use->object].kind == TSI_OBJECT_RECORDER && use->mode == TS_MODE_READ) {
-            shape->objects[use->object].kind = TSI_OBJECT_JOURNAL;
-        }
+        shape->uses[sorted[i].use].object = shape->object_count - 1;
     }
 }
 
-/* Whoever stages reads a journal's object. So a node that does not, and seems to write a recorder's, commits. */
-static void describe_staging(tsi_shape *shape, size_t index)
+static bool writes_any(const ts_graph_node *node, tsi_object_kind kind)
 {
-    tsi_shape_node *node = &shape->nodes[index];
-    bool reads[TSI_OBJECT_RECORDER + 1] = {0}, writes[TSI_OBJECT_RECORDER + 1] = {0};
-    for (const tsi_shape_use *use = shape->uses + node->first_use; use < shape->uses + node[1].first_use; use++) {
-        (use->mode == TS_MODE_READ ? reads : writes)[shape->objects[use->object].kind] = true;
+    for (const tsi_link *link = node->turn.links; link < node->turn.links + node->link_count; link++) {
+        if (link->mode == TS_MODE_WRITE && kind_of(link->object) == kind) {
+            return true;
+        }
     }
-    node->publishes = writes[TSI_OBJECT_VERSION];
-    node->stages_alone = writes[TSI_OBJECT_RECORDER] && reads[TSI_OBJECT_JOURNAL];
-    node->commits =
-        node->publishes || writes[TSI_OBJECT_JOURNAL] || (writes[TSI_OBJECT_RECORDER] && !node->stages_alone);
+    return false;
 }
 
 /* Leaves `uses` by node, and each node's in address order. */
@@ -104,6 +99,9 @@ static void add_nodes(tsi_shape *shape, const ts_graph *graph, object_use *uses)
             .place = node->placement.place,
             .has_predicate = node->enabled != NULL,
             .has_result = node->result_object != NULL,
+            .publishes = writes_any(node, TSI_OBJECT_VERSION),
+            .commits = writes_any(node, TSI_OBJECT_JOURNAL),
+            .stages_alone = writes_any(node, TSI_OBJECT_RECORDER),
         };
         for (size_t link = 0; link < node->link_count; link++, use++) {
             shape->uses[use] = (tsi_shape_use){.node = i, .mode = node->turn.links[link].mode};
@@ -121,7 +119,7 @@ static void add_nodes(tsi_shape *shape, const ts_graph *graph, object_use *uses)
 static size_t find_use(const tsi_shape *shape, const object_use *uses, size_t node, const ts_guarded *object)
 {
     const size_t first = shape->nodes[node].first_use;
-    const object_use key = {object, 0};
+    const object_use key = {(ts_guarded *)object, 0};
     const object_use *found =
         bsearch(&key, uses + first, shape->nodes[node + 1].first_use - first, sizeof key, by_object);
     return found ? found->use : TSI_NONE;
@@ -170,9 +168,6 @@ void tsi_shape_capture(tsi_shape *shape, const ts_graph *graph, tsi_arena *arena
         add_edges(shape, &graph->plan, uses);
         sort_uses(uses, shape->use_count);
         add_objects(shape, uses);
-        for (size_t i = 0; i < shape->node_count; i++) {
-            describe_staging(shape, i);
-        }
         add_names(shape, graph, uses);
         shape->text = TSI_TAKE(arena, char, shape->text_size);
         add_names(shape, graph, uses);

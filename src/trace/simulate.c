@@ -20,14 +20,20 @@ enum { MOST_ROWS = TS_MAX_RUNS_IN_FLIGHT + 2, MOST_STATIONS = TS_AFFINITY_WORKER
 
 typedef enum phase { WAITING, SERIAL, SPREAD, BLOCKED } phase;
 
+/* What a vertex waited for last. */
+typedef struct delay {
+    size_t vertex; /* or TSI_NONE */
+    tsi_cause cause;
+} delay;
+
 /* Of a vertex, in the latest run in which it has become ready. */
 typedef struct state {
     double onward; /* the longest path within a run that starts with it */
     double ready_at;
-    size_t latest; /* the vertex that it waited for last, or TSI_NONE */
+    delay waited;
+    delay finished_after; /* `waited`, in the latest run in which it has finished */
     size_t next_in_line;
     size_t step; /* its place in the path being read, or TSI_NONE */
-    tsi_cause cause;
     phase phase;
     unsigned run;
     unsigned threads; /* that work on it */
@@ -151,8 +157,7 @@ static void admit(tsi_simulator *self, station *at, size_t index)
     state *one = &self->states[index];
     at->free--;
     if (one->ready_at < self->now) {
-        one->latest = at->left_by;
-        one->cause = TSI_CAUSE_THREAD;
+        one->waited = (delay){at->left_by, TSI_CAUSE_THREAD};
     }
     if (has_own_thread(vertex_at(self, index))) {
         start_node(self, index, at->left_at >= self->now);
@@ -253,8 +258,7 @@ static void count_down(tsi_simulator *self, size_t index, unsigned run, size_t f
     if (--counts_of(self, run)[index] == 0) {
         state *one = &self->states[index];
         one->run = run;
-        one->latest = from;
-        one->cause = cause;
+        one->waited = (delay){from, cause};
         make_ready(self, index);
     }
 }
@@ -302,6 +306,7 @@ static void finish(tsi_simulator *self, size_t index)
 {
     const unsigned run = self->states[index].run;
     self->states[index].phase = WAITING;
+    self->states[index].finished_after = self->states[index].waited;
     if (index == TSI_START_VERTEX) {
         release_roots(self, run);
     }
@@ -366,7 +371,7 @@ static void reset_states(tsi_simulator *self)
 {
     const tsi_network *network = self->network;
     for (size_t i = 0; i < network->vertex_count; i++) {
-        self->states[i] = (state){.latest = TSI_NONE, .step = TSI_NONE};
+        self->states[i] = (state){.step = TSI_NONE};
     }
     self->longest = 0;
     for (size_t i = network->vertex_count; i-- > 0 && !network->model->shape.first_come;) {
@@ -448,22 +453,27 @@ double tsi_simulate(tsi_simulator *self, unsigned workers, unsigned runs_in_flig
 static size_t node_behind(const tsi_simulator *self, size_t index)
 {
     while (index != TSI_NONE && !vertex_at(self, index)->cost) {
-        index = self->states[index].cause == TSI_CAUSE_ITSELF ? TSI_NONE : self->states[index].latest;
+        const delay waited = self->states[index].finished_after;
+        index = waited.cause == TSI_CAUSE_ITSELF ? TSI_NONE : waited.vertex;
     }
     return index;
+}
+
+static tsi_step step_at(const tsi_simulator *self, size_t index, size_t behind)
+{
+    const size_t node = vertex_at(self, index)->node;
+    const tsi_cause cause = self->states[index].finished_after.cause;
+    return cause == TSI_CAUSE_START || behind == TSI_NONE ? (tsi_step){node, TSI_NONE, TSI_CAUSE_START}
+                                                          : (tsi_step){node, vertex_at(self, behind)->node, cause};
 }
 
 size_t tsi_simulated_path(tsi_simulator *self, tsi_step *steps)
 {
     size_t count = 0, index = node_behind(self, self->last);
     while (index != TSI_NONE && self->states[index].step == TSI_NONE) {
-        state *one = &self->states[index];
-        const size_t behind = node_behind(self, one->latest);
-        const bool has_predecessor = one->cause != TSI_CAUSE_START && behind != TSI_NONE;
-        one->step = count;
-        steps[count++] =
-            (tsi_step){vertex_at(self, index)->node, has_predecessor ? vertex_at(self, behind)->node : TSI_NONE,
-                       has_predecessor ? one->cause : TSI_CAUSE_START};
+        const size_t behind = node_behind(self, self->states[index].finished_after.vertex);
+        self->states[index].step = count;
+        steps[count++] = step_at(self, index, behind);
         index = behind;
     }
     const size_t lead_in = index == TSI_NONE ? 0 : self->states[index].step;

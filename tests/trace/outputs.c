@@ -1,7 +1,5 @@
 #include "traces.h"
 
-#include <stdio.h>
-
 static char text[1 << 17];
 
 static void render(const ts_trace_report *report, ts_trace_format format)

@@ -37,6 +37,8 @@ typedef struct scene {
     counter others_started;
     counter hog_ended;
     bool others_stay_busy;
+    bool hog_outlasts_frame;
+    counter done;
 } scene;
 
 static void spin_for(uint64_t time)
@@ -55,6 +57,7 @@ static void hog(void *arg)
         tsi_os_yield();
     }
     spin_for(HOLD_UP);
+    counter_block(&self->done, self->hog_outlasts_frame);
     counter_add(&self->hog_ended, 1);
 }
 
@@ -76,16 +79,16 @@ static void occupy(void *arg)
 /* One frame on two workers, in which the main thread takes no part. */
 static const ts_trace_report *report_on_scene(traced *self, ts_graph_node_options options, bool others_stay_busy)
 {
-    scene stage = {.go = ts_signal_create(NULL), .others_stay_busy = others_stay_busy};
-    counter done = {0};
+    scene stage = {
+        .go = ts_signal_create(NULL), .others_stay_busy = others_stay_busy, .hog_outlasts_frame = options.may_migrate};
     options.name = "patient";
     ts_graph_node *patient = ts_graph_add(self->graph, TS_NO_USES, wait_behind_a_hog, &stage, &options);
-    ts_graph_node_before(patient, add_body(self, "after", count_body, &done));
+    ts_graph_node_before(patient, add_body(self, "after", count_body, &stage.done));
     ASSERT_OK(ts_graph_compile(self->graph, NULL));
     ts_task *other = ts_launch(occupy, &stage, &(ts_task_options){.affinity = TS_AFFINITY_WORKER, .worker = 1});
     counter_wait(&stage.others_started, 1);
     ts_task *run = ts_graph_run_async(self->graph, NULL);
-    counter_wait(&done, 1);
+    counter_wait(&stage.done, 1);
     counter_wait(&stage.hog_ended, 1);
     counter_add(&stage.others_may_go, 1);
     EXPECT(ts_join(run) == TS_OK && ts_join(other) == TS_OK);
@@ -137,6 +140,7 @@ TEST_IN(TWO_WORKERS, a_placed_node_is_not_advised_to_migrate)
     expect_no_advice((ts_graph_node_options){.affinity = TS_AFFINITY_WORKER}, false);
 }
 
+/* This takes the advice. The frame ends while the hog still has the thread, so it gains all of the wait. */
 TEST_IN(TWO_WORKERS, a_node_that_migrates_does_not_wait_for_its_thread)
 {
     expect_no_advice((ts_graph_node_options){.may_migrate = true}, false);

@@ -94,6 +94,15 @@ static inline bool output_has(const ts_trace_report *report, ts_trace_format for
     return strstr(text, phrase) != NULL;
 }
 
+/* The time per frame, with no changes. */
+static inline double interval_with(const ts_trace_report *report, unsigned workers, unsigned runs_in_flight)
+{
+    double interval = 0;
+    EXPECT_OK(ts_trace_report_predict(report, workers, &interval,
+                                      &(ts_trace_predict_options){.runs_in_flight = runs_in_flight}));
+    return interval;
+}
+
 /* ---- Made-up frames ---- */
 
 /* One node of a made-up frame, in microseconds. What is not spread or blocked is serial. */

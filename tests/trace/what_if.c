@@ -1,7 +1,5 @@
 #include "traces.h"
 
-#include <stdio.h>
-
 static double predict(const ts_trace_report *report, unsigned workers, const ts_trace_change *changes, size_t count)
 {
     double makespan = 0;
@@ -164,6 +162,8 @@ TEST_IN(ONE_WORKER, versioning_a_reader_leaves_the_writers_in_order)
         {{.remedy = TS_REMEDY_VERSION, .object = "other"}, "no node reads object \"other\""},
         {{.remedy = TS_REMEDY_SPLIT, .node = "nobody"}, "no node \"nobody\""},
         {{.remedy = TS_REMEDY_VERSION, .node = "reader"}, "the object is NULL"},
+        {{.remedy = TS_REMEDY_OVERLAP}, "set runs_in_flight"},
+        {{.remedy = (ts_trace_remedy)(TS_REMEDY_OVERLAP + 1)}, "not a ts_trace_remedy"},
         {{.remedy = (ts_trace_remedy)0}, "not a ts_trace_remedy"},
     };
     double makespan = -1;
@@ -177,6 +177,8 @@ TEST_IN(ONE_WORKER, versioning_a_reader_leaves_the_writers_in_order)
     EXPECT_STATUS(ts_trace_report_predict(report, 2, NULL, NULL), TS_INVALID);
     EXPECT_STATUS(ts_trace_report_predict(report, 2, &makespan, &(ts_trace_predict_options){.change_count = 1}),
                   TS_INVALID);
+    const ts_trace_predict_options too_many = {.runs_in_flight = TS_MAX_RUNS_IN_FLIGHT + 1};
+    EXPECT_STATUS(ts_trace_report_predict(report, 2, &makespan, &too_many), TS_LIMIT);
     EXPECT(makespan == -1);
     traced_destroy(&self);
     ts_guarded_destroy(object);
