@@ -12,7 +12,7 @@
 #define CRITICAL_LOOP "#fbc9a0"
 #define OTHER "#79aee3"
 #define OTHER_LOOP "#c5dcf3"
-#define NEIGHBOUR "#cbd2d9"
+#define NEIGHBOUR "#d9d0ee"
 #define LINE "#2563ab"
 
 /* ---- Shapes ---- */
@@ -119,11 +119,13 @@ static void draw_bar(const timeline *self, const ts_trace_slice *slice, double y
     static const double CHARACTER = 7, MARGIN = 3, FEWEST_CHARACTERS = 4;
     FILE *stream = self->stream;
     const char *name = self->report->nodes[slice->node].name;
-    const double x = x_of(self, slice->begin), width = x_of(self, slice->end) - x;
+    const double x = x_of(self, tsi_most(slice->begin, 0));
+    const double width = x_of(self, tsi_least(slice->end, self->frame->makespan)) - x;
     tsi_print(stream, "<g data-node=\"%zu\" fill=\"" INK "\"><title>", slice->node);
     tsi_write_escaped(stream, TSI_MARKUP, name);
     tsi_print(stream, "%s: %s, from %s</title>", slice->spread ? " (loop or nested run)" : "",
-              tsi_time_text(slice->end - slice->begin).text, tsi_time_text(slice->begin).text);
+              tsi_time_text(slice->end - slice->begin).text,
+              slice->begin < 0 ? "before this frame" : tsi_time_text(slice->begin).text);
     draw_box(stream, x, y, width > 3 ? width - 1 : tsi_most(width, 0.4), height, colour);
     if (width >= FEWEST_CHARACTERS * CHARACTER + 2 * MARGIN) {
         open_text(stream, x + MARGIN, y + height / 2, "start");
@@ -133,17 +135,17 @@ static void draw_bar(const timeline *self, const ts_trace_slice *slice, double y
     tsi_print(stream, "</g>\n");
 }
 
-/* Another frame's slices are cut to this one's time. */
+/* Of another frame's slices, only the part within this one's time shows. */
 static void draw_slices(const timeline *self, const ts_trace_frame *frame)
 {
     static const char *const colours[2][2] = {{OTHER, OTHER_LOOP}, {CRITICAL, CRITICAL_LOOP}};
     const double shift = frame->start - self->frame->start;
     for (size_t i = 0; i < frame->slice_count; i++) {
         ts_trace_slice slice = frame->slices[i];
-        slice.begin = tsi_most(slice.begin + shift, 0);
-        slice.end = tsi_least(slice.end + shift, self->frame->makespan);
+        slice.begin += shift;
+        slice.end += shift;
         const unsigned row = i < frame->main_slice_count ? 0 : self->has_main_row + slice.worker;
-        if (frame == self->frame || slice.begin < slice.end) {
+        if (frame == self->frame || (slice.end > 0 && slice.begin < self->frame->makespan)) {
             draw_bar(self, &slice, top_of_row(self, row), self->row_height,
                      frame == self->frame ? colours[slice.critical][slice.spread] : NEIGHBOUR);
         }
