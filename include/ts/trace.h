@@ -118,7 +118,7 @@ typedef struct ts_trace_frame {
     size_t slice_count;
     size_t slices_dropped;   /* for lack of room; the figures still count them */
     size_t main_slice_count; /* how many of `slices` are the main thread's */
-    double main_thread_work; /* the part of `work` that it did, as opposed to a worker or in a worker's place */
+    double main_thread_work; /* their part of `work`. Where it helps in a worker's place, it counts as that worker. */
     double interval; /* from the previous run's end, or its own start if later; a mean over `runs_in_flight` runs */
     void *reserved[5];
 } ts_trace_frame;
@@ -130,7 +130,7 @@ typedef enum ts_trace_remedy {
     TS_REMEDY_MERGE,       /* a node joins another, and so needs no dispatch */
     TS_REMEDY_MIGRATE,     /* a node gets may_migrate, and so resumes on a worker that is idle */
     TS_REMEDY_ANY_THREAD,  /* a node gives up its affinity */
-    TS_REMEDY_OVERLAP      /* the graph gets more runs_in_flight; not for a ts_trace_change */
+    TS_REMEDY_OVERLAP      /* the graph gets more runs_in_flight; in a ts_trace_change, one more */
 } ts_trace_remedy;
 
 /* A change that ts allows for those nodes and objects. Whether the program would still be right is for its author to

@@ -52,7 +52,7 @@ void tsi_write_chrome_json(const ts_trace_report *report, FILE *stream)
                       "{\"name\":\"process_name\",\"ph\":\"M\",\"pid\":1,\"args\":{\"name\":\"");
     tsi_write_escaped(stream, TSI_JSON, report->name);
     tsi_print(stream, "\"}}");
-    for (unsigned track = 1; track <= report->runs_in_flight; track++) {
+    for (unsigned track = 1; track < worker_track(report, 0); track++) {
         name_track(stream, track, "frames");
     }
     for (unsigned worker = 0; worker < report->workers; worker++) {

@@ -89,7 +89,7 @@ static double find_overhead(const ts_trace *trace, const tsi_measured *run)
         const size_t released = timing->latest == TSI_NONE ? 0 : run->timings[timing->latest].successors;
         const bool was_ready = timing->begin - gap >= timing->ready;
         timing->picked_up =
-            !was_ready && timing->latest != TSI_NONE && timing->begin - timing->ready <= TSI_LONGEST_WAKE_NS;
+            !was_ready && timing->latest != TSI_NONE && timing->begin - timing->ready <= (double)TSI_LONGEST_WAKE_NS;
         timing->dispatched = was_ready && gap <= LONGEST_DISPATCH + PER_SUCCESSOR * (double)released;
         overhead += timing->dispatched && stamps->lane != trace->workers + TSI_LANE_MAIN ? gap : 0;
     }

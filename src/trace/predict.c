@@ -45,7 +45,7 @@ static ts_status apply(tsi_network *network, const tsi_shape *shape, const ts_tr
         return TS_INVALID;
     }
     if (change->remedy == TS_REMEDY_OVERLAP) {
-        return TSI_ERROR(TS_INVALID, "%s: change %zu: to overlap runs, set runs_in_flight in the options", call, index);
+        return TS_OK;
     }
     if (change->remedy < TS_REMEDY_VERSION || change->remedy > TS_REMEDY_ANY_THREAD) {
         return TSI_ERROR(TS_INVALID, "%s: change %zu: the remedy is not a ts_trace_remedy", call, index);
@@ -84,13 +84,14 @@ static ts_status predict(const tsi_model *model, unsigned workers, double *inter
     if (!simulator) {
         return TSI_ERROR(TS_NO_MEMORY, "%s: no memory to simulate", call);
     }
+    unsigned runs = options->runs_in_flight ? options->runs_in_flight : model->shape.runs_in_flight;
     for (size_t i = 0; i < options->change_count; i++) {
         const ts_status status = apply(network, &model->shape, &options->changes[i], i);
         if (status != TS_OK) {
             return status;
         }
+        runs += options->changes[i].remedy == TS_REMEDY_OVERLAP && runs < TS_MAX_RUNS_IN_FLIGHT;
     }
-    const unsigned runs = options->runs_in_flight ? options->runs_in_flight : model->shape.runs_in_flight;
     *interval = tsi_simulate(simulator, workers, runs);
     if (options->latency) {
         *options->latency = tsi_latency(*interval, runs);

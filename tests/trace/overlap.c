@@ -228,6 +228,7 @@ TEST_IN(ONE_WORKER, overlapping_is_advised_from_single_runs_and_gains_what_was_p
         EXPECT_MS(latency, latencies[runs]);
     }
     EXPECT_MS(interval_with(report, 2, TS_MAX_RUNS_IN_FLIGHT), 30);
+    EXPECT_MS(predict(report, 8, &(ts_trace_change){.remedy = TS_REMEDY_OVERLAP}, 1), 30);
     EXPECT_EQ(report->overlap->obstacle, TS_OBSTACLE_RUNS_IN_FLIGHT);
     const ts_trace_advice *advice = advice_on(report, TS_REMEDY_OVERLAP, TS_TRACE_NO_NODE);
     ck_assert(advice && advice->runs_in_flight == 3 && strstr(advice->text, "runs_in_flight = 3"));
@@ -361,6 +362,11 @@ TEST_IN(ONE_WORKER, simulated_overlap_keeps_to_the_engines_rule_for_random_graph
             EXPECT(fabs(interval_with(report, NODES, runs) / expected - 1) < 0.001);
             EXPECT(fabs(interval_with(report, 1, runs) / report->frames[0].work - 1) < 0.001);
         }
+        /* Changing every use makes the most vertices and arcs. It leaves the work as it is. */
+        static const ts_trace_change changes[] = {{.remedy = TS_REMEDY_VERSION, .object = "object"},
+                                                  {.remedy = TS_REMEDY_STAGE, .object = "object"},
+                                                  {.remedy = TS_REMEDY_OVERLAP}};
+        EXPECT(fabs(predict(report, 1, changes, COUNT_OF(changes)) / report->frames[0].work - 1) < 0.001);
         sped_up += interval_with(report, NODES, 2) < 0.9 * report->predicted[NODES];
         traced_destroy(&self.traced);
     }

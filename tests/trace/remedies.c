@@ -196,11 +196,8 @@ TEST_IN(ONE_WORKER, leaving_the_main_thread_gains_what_was_predicted)
     report_on_times(&self.after, TIMES(10, 30));
     expect_gain(&self, TS_REMEDY_ANY_THREAD, 0, "of the main thread. Give it TS_AFFINITY_ANY", 10);
 
-    double interval = 0;
-    const ts_trace_change change = {.remedy = TS_REMEDY_ANY_THREAD, .node = "decode"};
-    const ts_trace_predict_options options = {.changes = &change, .change_count = 1};
-    EXPECT_OK(ts_trace_report_predict(self.before.report, 8, &interval, &options));
-    EXPECT_MS(interval, 30);
+    EXPECT_MS(predict(self.before.report, 8, &(ts_trace_change){.remedy = TS_REMEDY_ANY_THREAD, .node = "decode"}, 1),
+              30);
     world_destroy(&self);
 }
 

@@ -94,6 +94,15 @@ static inline bool output_has(const ts_trace_report *report, ts_trace_format for
     return strstr(text, phrase) != NULL;
 }
 
+static inline double predict(const ts_trace_report *report, unsigned workers, const ts_trace_change *changes,
+                             size_t count)
+{
+    double interval = 0;
+    EXPECT_OK(ts_trace_report_predict(report, workers, &interval,
+                                      &(ts_trace_predict_options){.changes = changes, .change_count = count}));
+    return interval;
+}
+
 /* The time per frame, with no changes. */
 static inline double interval_with(const ts_trace_report *report, unsigned workers, unsigned runs_in_flight)
 {

@@ -1,13 +1,5 @@
 #include "traces.h"
 
-static double predict(const ts_trace_report *report, unsigned workers, const ts_trace_change *changes, size_t count)
-{
-    double makespan = 0;
-    EXPECT_OK(ts_trace_report_predict(report, workers, &makespan,
-                                      &(ts_trace_predict_options){.changes = changes, .change_count = count}));
-    return makespan;
-}
-
 TEST_IN(ONE_WORKER, a_loop_scales_to_its_width_and_a_wait_needs_no_worker)
 {
     traced self = traced_create("loop", 0);
@@ -162,7 +154,6 @@ TEST_IN(ONE_WORKER, versioning_a_reader_leaves_the_writers_in_order)
         {{.remedy = TS_REMEDY_VERSION, .object = "other"}, "no node reads object \"other\""},
         {{.remedy = TS_REMEDY_SPLIT, .node = "nobody"}, "no node \"nobody\""},
         {{.remedy = TS_REMEDY_VERSION, .node = "reader"}, "the object is NULL"},
-        {{.remedy = TS_REMEDY_OVERLAP}, "set runs_in_flight"},
         {{.remedy = (ts_trace_remedy)(TS_REMEDY_OVERLAP + 1)}, "not a ts_trace_remedy"},
         {{.remedy = (ts_trace_remedy)0}, "not a ts_trace_remedy"},
     };
