@@ -51,6 +51,18 @@ TEST_IN(TWO_WORKERS, a_main_thread_that_the_frame_does_not_wait_for_is_not_blame
     traced_destroy(&self);
 }
 
+TEST_IN(TWO_WORKERS, a_main_thread_loop_that_keeps_the_workers_busy_is_bound_by_cores)
+{
+    traced self = traced_create("frame", 0);
+    add_placed(&self, "skin", TS_AFFINITY_MAIN, TS_NO_USES);
+    run_script(&self, 200, SCRIPT({.end = 200, .spread = 200, .width = 8}));
+    tsi_store(&latest_frame(&self)->extra_work[TSI_LANE_MAIN], 200000);
+    tsi_add(&latest_frame(&self)->stamps[0].spread, 360000);
+    EXPECT_EQ(report_on(&self, NULL)->verdict, TS_BOUND_BY_CORES);
+    EXPECT_EQ(llround(100 * self.report->frames[0].utilisation), 90);
+    traced_destroy(&self);
+}
+
 TEST_IN(TWO_WORKERS, the_main_thread_has_a_lane_in_every_output)
 {
     traced self = two_on_main();

@@ -195,9 +195,44 @@ TEST_IN(PARALLEL, each_real_run_in_flight_has_its_own_frame_and_a_failed_one_spo
                 EXPECT(frame->start + slice->begin >= frame[-1].start + frame[-1].slices[i].end);
             }
         }
-        EXPECT(report->interval.mean <= report->makespan.p95 && report->runs_in_flight == runs_in_flight);
+        const ts_trace_frame *last = &report->frames[4], *before = last - runs_in_flight;
+        const double between_ends = last->start + last->makespan - (before->start + before->makespan);
+        EXPECT(fabs(last->interval * runs_in_flight - between_ends) < 1);
         traced_destroy(&self);
     }
+}
+
+static void wait_and_fail_once(void *const objects[], void *go)
+{
+    wait_body(objects, go);
+    ts_fail(ts_run_arg() ? TS_FAILED : TS_OK);
+}
+
+TEST_IN(THREADED | NOTHING_OVERDUE, a_wait_for_an_object_outlasts_the_failure_of_the_run_before)
+{
+    ts_guarded *object = int_create("held", 0);
+    ts_signal *go = ts_signal_create(NULL);
+    counter reads = {0};
+    traced self = traced_create("waiter", 0);
+    ts_graph_add(self.graph, TS_USES(TS_READ(object)), count_body, &reads, NULL);
+    add_body(&self, "fail", wait_and_fail_once, go);
+    self.compiling.runs_in_flight = 2;
+    ASSERT_OK(ts_graph_compile(self.graph, &self.compiling));
+    ts_task *failing = ts_graph_run_async(self.graph, &(ts_run_options){.arg = &self});
+    counter_wait(&reads, 1);
+    holder outsider;
+    holder_start(&outsider, TS_WRITE(object));
+    ts_task *waiting = ts_graph_run_async(self.graph, NULL);
+    workers_flush();
+    trigger_task(go);
+    EXPECT_STATUS(ts_join(failing), TS_FAILED);
+    holder_finish(&outsider);
+    EXPECT_OK(ts_join(waiting));
+    const ts_trace_node *reader = report_on(&self, NULL)->nodes;
+    EXPECT(reader->object_wait.mean > 0 && reader->object_wait.mean <= reader->ready_wait.mean);
+    traced_destroy(&self);
+    ts_signal_release(go);
+    ts_guarded_destroy(object);
 }
 
 TEST(another_number_of_runs_in_flight_starts_the_trace_afresh)

@@ -77,26 +77,52 @@ TEST_IN(ONE_WORKER, versioning_gains_what_was_predicted)
     }
 }
 
-/* The next frame's "animate" waits for the publish, and so for a "draw" that comes late. */
-TEST_IN(ONE_WORKER, versioning_counts_the_wait_for_the_last_frames_publish)
+/* Two nodes that could work on different frames, but for one more use each. */
+static void add_two_stages(const world *self, const traced *graph, ts_use first, ts_use second)
+{
+    add_idle(graph, "cull", TS_USES(first, TS_STAGES(self->to_deferred[0])));
+    add_idle(graph, "commit", TS_USES(TS_COMMITS(self->deferred)));
+    add_idle(graph, "draw", TS_USES(second, TS_READ(self->object)));
+}
+
+TEST_IN(ONE_WORKER, versioned_readers_wait_for_the_last_frames_publish)
 {
     world self = world_create(4);
-    ts_guarded *front = ts_versioned_front(self.versioned);
-    ts_graph_node *draws[2], *culls[2];
-    add_idle(&self.before, "animate", TS_USES(TS_WRITE(self.object)));
-    culls[0] = add_idle(&self.before, "cull", TS_USES(TS_READ(self.object)));
-    draws[0] = add_idle(&self.before, "draw", TS_USES(TS_READ(self.object)));
-    add_idle(&self.after, "animate", TS_USES(TS_WRITE(self.object), TS_STAGES(self.to_versioned)));
-    culls[1] = add_idle(&self.after, "cull", TS_USES(TS_READ(front)));
-    draws[1] = add_idle(&self.after, "draw", TS_USES(TS_READ(front)));
+    ts_guarded *camera = int_create("camera", 0), *front = ts_versioned_front(self.versioned);
+    add_idle(&self.before, "follow", TS_USES(TS_WRITE(camera)));
+    add_two_stages(&self, &self.before, TS_READ(camera), TS_READ(camera));
+    report_on_times(&self.before, TIMES(50, 30, 0, 40));
+
+    add_idle(&self.after, "follow", TS_USES(TS_WRITE(camera), TS_STAGES(self.to_versioned)));
+    add_two_stages(&self, &self.after, TS_READ(front), TS_READ(front));
     ts_graph_add_publish(self.after.graph, self.versioned, NULL);
-    for (size_t i = 0; i < 2; i++) {
-        ts_graph_node_before(culls[i], draws[i]);
-    }
-    report_on_times(&self.before, TIMES(50, 30, 40));
-    report_on_times(&self.after, TIMES(50, 30, 40, 0));
-    expect_gain(&self, TS_REMEDY_VERSION, TS_TRACE_NO_NODE, "TS_STAGES", 50);
+    report_on_times(&self.after, TIMES(50, 30, 0, 40, 0));
+    EXPECT_MS(self.after.report->advice_makespan, 30 + 40);
+    EXPECT_MS(predict(self.before.report, 8, &(ts_trace_change){.remedy = TS_REMEDY_VERSION, .object = "camera"}, 1),
+              30 + 40);
     world_destroy(&self);
+    ts_guarded_destroy(camera);
+}
+
+TEST_IN(ONE_WORKER, staged_writers_wait_for_the_last_frames_commit)
+{
+    world self = world_create(4);
+    ts_guarded *log = int_create("log", 0);
+    ts_deferred *entries = ts_deferred_create(log, NULL);
+    ts_recorder *recorder = ts_deferred_create_recorder(entries, &(ts_recorder_options){.parallel = true});
+    add_two_stages(&self, &self.before, TS_WRITE(log), TS_WRITE(log));
+    report_on_times(&self.before, TIMES(30, 0, 40));
+
+    add_two_stages(&self, &self.after, TS_STAGES(recorder), TS_STAGES(recorder));
+    add_idle(&self.after, "flush", TS_USES(TS_COMMITS(entries)));
+    report_on_times(&self.after, TIMES(30, 0, 40, 0));
+    EXPECT_MS(self.after.report->advice_makespan, 30 + 40);
+    EXPECT_MS(predict(self.before.report, 8, &(ts_trace_change){.remedy = TS_REMEDY_STAGE, .object = "log"}, 1),
+              30 + 40);
+    world_destroy(&self);
+    ts_recorder_destroy(recorder);
+    ts_deferred_destroy(entries);
+    ts_guarded_destroy(log);
 }
 
 TEST_IN(ONE_WORKER, staging_several_writers_gains_what_was_predicted)
