@@ -33,6 +33,7 @@
   <elf-symbol name="ts_deferred_create_recorder_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_deferred_destroy" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_deferred_discard_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_deferred_use" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_detach" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_dump_handles" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_dump_tasks" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
@@ -46,9 +47,11 @@
   <elf-symbol name="ts_fail_with" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_gate_create_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_gate_destroy" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_gate_launch_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_gate_next_async" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_gate_next_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_gate_open" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_gate_step_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_graph_add_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_graph_add_publish_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_graph_clear" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
@@ -56,7 +59,9 @@
   <elf-symbol name="ts_graph_create_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_graph_destroy" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_graph_node_after" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_graph_node_after_named" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_graph_node_before" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_graph_node_before_named" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_graph_node_remove" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_graph_node_result" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_graph_run_async_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
@@ -97,6 +102,7 @@
   <elf-symbol name="ts_poll" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_pump" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_recorder_destroy" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_recorder_use" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_relaxed_begin" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_relaxed_end" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_result" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
@@ -174,8 +180,17 @@
   <array-type-def dimensions="1" type-id="eaa32e2f" size-in-bits="448" id="20a74104">
    <subrange length="7" type-id="f0981eeb" id="16fc326e" />
   </array-type-def>
+  <array-type-def dimensions="1" type-id="eaa32e2f" size-in-bits="128" id="24ae0315">
+   <subrange length="2" type-id="f0981eeb" id="52efc4ef" />
+  </array-type-def>
   <array-type-def dimensions="1" type-id="a0eb0f08" size-in-bits="4160" id="d50cafef">
    <subrange length="65" type-id="f0981eeb" id="b50e2e4a" />
+  </array-type-def>
+  <array-type-def dimensions="1" type-id="eaa32e2f" size-in-bits="320" id="e4a26562">
+   <subrange length="5" type-id="f0981eeb" id="53010e10" />
+  </array-type-def>
+  <array-type-def dimensions="1" type-id="eaa32e2f" size-in-bits="384" id="e4a4a3f9">
+   <subrange length="6" type-id="f0981eeb" id="52fa524b" />
   </array-type-def>
   <class-decl name="_IO_FILE" is-struct="yes" id="ec1ed955" is-declaration-only="yes" />
   <class-decl name="ts_access_options" size-in-bits="640" is-struct="yes" visibility="default" id="f17b5722">
@@ -186,7 +201,10 @@
     <var-decl name="token" type-id="2aeba7c0" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="128">
-    <var-decl name="reserved" type-id="2095f7e3" visibility="default" />
+    <var-decl name="between_runs" type-id="c894953d" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="192">
+    <var-decl name="reserved" type-id="20a74104" visibility="default" />
    </data-member>
   </class-decl>
   <class-decl name="ts_accumulator" is-struct="yes" id="52921a99" is-declaration-only="yes" />
@@ -280,6 +298,9 @@
    <data-member access="public" layout-offset-in-bits="144">
     <var-decl name="first_come" type-id="c894953d" visibility="default" />
    </data-member>
+   <data-member access="public" layout-offset-in-bits="160">
+    <var-decl name="runs_in_flight" type-id="f0981eec" visibility="default" />
+   </data-member>
    <data-member access="public" layout-offset-in-bits="192">
     <var-decl name="reserved" type-id="2095f7e3" visibility="default" />
    </data-member>
@@ -334,6 +355,14 @@
    </data-member>
   </class-decl>
   <class-decl name="ts_graph" is-struct="yes" id="086f9ec7" is-declaration-only="yes" />
+  <class-decl name="ts_graph_edge_options" size-in-bits="576" is-struct="yes" visibility="default" id="2c71da48">
+   <data-member access="public" layout-offset-in-bits="0">
+    <var-decl name="optional" type-id="c894953d" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="64">
+    <var-decl name="reserved" type-id="2095f7e3" visibility="default" />
+   </data-member>
+  </class-decl>
   <class-decl name="ts_graph_node" is-struct="yes" id="2440b074" is-declaration-only="yes" />
   <class-decl name="ts_graph_node_options" size-in-bits="1088" is-struct="yes" visibility="default" id="9ef4f3c9">
    <data-member access="public" layout-offset-in-bits="0">
@@ -374,6 +403,9 @@
    </data-member>
    <data-member access="public" layout-offset-in-bits="576">
     <var-decl name="may_migrate" type-id="c894953d" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="608">
+    <var-decl name="phase" type-id="95e97e5e" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="640">
     <var-decl name="reserved" type-id="20a74104" visibility="default" />
@@ -628,6 +660,9 @@
    <data-member access="public" layout-offset-in-bits="72">
     <var-decl name="sorted" type-id="c894953d" visibility="default" />
    </data-member>
+   <data-member access="public" layout-offset-in-bits="80">
+    <var-decl name="unordered" type-id="c894953d" visibility="default" />
+   </data-member>
    <data-member access="public" layout-offset-in-bits="128">
     <var-decl name="reserved" type-id="2095f7e3" visibility="default" />
    </data-member>
@@ -643,7 +678,10 @@
     <var-decl name="arg" type-id="eaa32e2f" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="192">
-    <var-decl name="reserved" type-id="2095f7e3" visibility="default" />
+    <var-decl name="arg_size" type-id="b59d7dce" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="256">
+    <var-decl name="reserved" type-id="20a74104" visibility="default" />
    </data-member>
   </class-decl>
   <class-decl name="ts_scheduler_config" size-in-bits="1280" is-struct="yes" visibility="default" id="b4a9b50d">
@@ -771,6 +809,9 @@
    <data-member access="public" layout-offset-in-bits="576">
     <var-decl name="may_migrate" type-id="c894953d" visibility="default" />
    </data-member>
+   <data-member access="public" layout-offset-in-bits="584">
+    <var-decl name="between_runs" type-id="c894953d" visibility="default" />
+   </data-member>
    <data-member access="public" layout-offset-in-bits="640">
     <var-decl name="reserved" type-id="20a74104" visibility="default" />
    </data-member>
@@ -798,7 +839,10 @@
     <var-decl name="text" type-id="80f4b756" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="384">
-    <var-decl name="reserved" type-id="2095f7e3" visibility="default" />
+    <var-decl name="runs_in_flight" type-id="f0981eec" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="448">
+    <var-decl name="reserved" type-id="20a74104" visibility="default" />
    </data-member>
   </class-decl>
   <class-decl name="ts_trace_change" size-in-bits="704" is-struct="yes" visibility="default" id="217dfa07">
@@ -882,7 +926,16 @@
     <var-decl name="slices_dropped" type-id="b59d7dce" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="896">
-    <var-decl name="reserved" type-id="2095f7e3" visibility="default" />
+    <var-decl name="main_slice_count" type-id="b59d7dce" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="960">
+    <var-decl name="main_thread_work" type-id="a0eb0f08" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="1024">
+    <var-decl name="interval" type-id="a0eb0f08" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="1088">
+    <var-decl name="reserved" type-id="e4a26562" visibility="default" />
    </data-member>
   </class-decl>
   <class-decl name="ts_trace_node" size-in-bits="2176" is-struct="yes" visibility="default" id="0f6303f3">
@@ -934,6 +987,26 @@
     <var-decl name="reserved" type-id="2095f7e3" visibility="default" />
    </data-member>
   </class-decl>
+  <class-decl name="ts_trace_overlap" size-in-bits="832" is-struct="yes" visibility="default" id="8a8a9716">
+   <data-member access="public" layout-offset-in-bits="0">
+    <var-decl name="obstacle" type-id="dcfe0bd9" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="64">
+    <var-decl name="node" type-id="b59d7dce" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="128">
+    <var-decl name="predecessor" type-id="b59d7dce" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="192">
+    <var-decl name="object" type-id="80f4b756" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="256">
+    <var-decl name="text" type-id="80f4b756" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="320">
+    <var-decl name="reserved" type-id="2095f7e3" visibility="default" />
+   </data-member>
+  </class-decl>
   <class-decl name="ts_trace_predict_options" size-in-bits="640" is-struct="yes" visibility="default" id="1dbb5c41">
    <data-member access="public" layout-offset-in-bits="0">
     <var-decl name="changes" type-id="104b7e0e" visibility="default" />
@@ -942,7 +1015,13 @@
     <var-decl name="change_count" type-id="b59d7dce" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="128">
-    <var-decl name="reserved" type-id="2095f7e3" visibility="default" />
+    <var-decl name="latency" type-id="7408d286" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="192">
+    <var-decl name="runs_in_flight" type-id="f0981eec" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="256">
+    <var-decl name="reserved" type-id="e4a4a3f9" visibility="default" />
    </data-member>
   </class-decl>
   <class-decl name="ts_trace_report" size-in-bits="6080" is-struct="yes" visibility="default" id="d2fd3cdd">
@@ -1007,7 +1086,16 @@
     <var-decl name="predicted_from_one_worker" type-id="a0eb0f08" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="5568">
-    <var-decl name="reserved" type-id="2095f7e3" visibility="default" />
+    <var-decl name="interval" type-id="8704d792" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="5824">
+    <var-decl name="overlap" type-id="6b065ccb" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="5888">
+    <var-decl name="runs_in_flight" type-id="f0981eec" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="5952">
+    <var-decl name="reserved" type-id="24ae0315" visibility="default" />
    </data-member>
   </class-decl>
   <class-decl name="ts_trace_report_options" size-in-bits="640" is-struct="yes" visibility="default" id="a0c6e408">
@@ -1201,6 +1289,16 @@
    <enumerator name="TS_FORMAT_HTML" value="3" />
    <enumerator name="TS_FORMAT_CHROME_JSON" value="4" />
   </enum-decl>
+  <enum-decl name="ts_trace_obstacle" id="12ee4d4d">
+   <underlying-type type-id="9cac1fee" />
+   <enumerator name="TS_OBSTACLE_RUNS_IN_FLIGHT" value="1" />
+   <enumerator name="TS_OBSTACLE_CORES" value="2" />
+   <enumerator name="TS_OBSTACLE_MAIN_THREAD" value="3" />
+   <enumerator name="TS_OBSTACLE_AFFINITY" value="4" />
+   <enumerator name="TS_OBSTACLE_OBJECT" value="5" />
+   <enumerator name="TS_OBSTACLE_EXPLICIT_EDGE" value="6" />
+   <enumerator name="TS_OBSTACLE_NODE" value="7" />
+  </enum-decl>
   <enum-decl name="ts_trace_remedy" id="4648bf28">
    <underlying-type type-id="9cac1fee" />
    <enumerator name="TS_REMEDY_VERSION" value="1" />
@@ -1208,12 +1306,15 @@
    <enumerator name="TS_REMEDY_SPLIT" value="3" />
    <enumerator name="TS_REMEDY_MERGE" value="4" />
    <enumerator name="TS_REMEDY_MIGRATE" value="5" />
+   <enumerator name="TS_REMEDY_ANY_THREAD" value="6" />
+   <enumerator name="TS_REMEDY_OVERLAP" value="7" />
   </enum-decl>
   <enum-decl name="ts_trace_verdict" id="09a5c72d">
    <underlying-type type-id="9cac1fee" />
    <enumerator name="TS_BOUND_BY_CORES" value="0" />
    <enumerator name="TS_BOUND_BY_DEPENDENCIES" value="1" />
    <enumerator name="TS_BOUND_BY_DISPATCH" value="2" />
+   <enumerator name="TS_BOUND_BY_MAIN_THREAD" value="3" />
   </enum-decl>
   <function-decl name="ts_access_async_at" mangled-name="ts_access_async_at" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_access_async_at">
    <parameter type-id="bede3289" />
@@ -1394,6 +1495,10 @@
    <parameter type-id="032b6df8" />
    <return type-id="33eaf8e4" />
   </function-decl>
+  <function-decl name="ts_deferred_use" mangled-name="ts_deferred_use" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_deferred_use">
+   <parameter type-id="032b6df8" />
+   <return type-id="4d68179d" />
+  </function-decl>
   <function-decl name="ts_detach" mangled-name="ts_detach" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_detach">
    <parameter type-id="064c1e1a" />
    <return type-id="33eaf8e4" />
@@ -1446,6 +1551,14 @@
    <parameter type-id="928c5740" />
    <return type-id="48b5725f" />
   </function-decl>
+  <function-decl name="ts_gate_launch_at" mangled-name="ts_gate_launch_at" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_gate_launch_at">
+   <parameter type-id="bede3289" />
+   <parameter type-id="928c5740" />
+   <parameter type-id="b4df7c3c" />
+   <parameter type-id="eaa32e2f" />
+   <parameter type-id="8cf8e8f4" />
+   <return type-id="064c1e1a" />
+  </function-decl>
   <function-decl name="ts_gate_next_async" mangled-name="ts_gate_next_async" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_gate_next_async">
    <parameter type-id="928c5740" />
    <return type-id="064c1e1a" />
@@ -1458,6 +1571,11 @@
   <function-decl name="ts_gate_open" mangled-name="ts_gate_open" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_gate_open">
    <parameter type-id="928c5740" />
    <return type-id="48b5725f" />
+  </function-decl>
+  <function-decl name="ts_gate_step_at" mangled-name="ts_gate_step_at" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_gate_step_at">
+   <parameter type-id="bede3289" />
+   <parameter type-id="928c5740" />
+   <return type-id="33eaf8e4" />
   </function-decl>
   <function-decl name="ts_graph_add_at" mangled-name="ts_graph_add_at" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_graph_add_at">
    <parameter type-id="bede3289" />
@@ -1499,9 +1617,21 @@
    <parameter type-id="03846d32" />
    <return type-id="33eaf8e4" />
   </function-decl>
+  <function-decl name="ts_graph_node_after_named" mangled-name="ts_graph_node_after_named" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_graph_node_after_named">
+   <parameter type-id="03846d32" />
+   <parameter type-id="80f4b756" />
+   <parameter type-id="61528ffb" />
+   <return type-id="33eaf8e4" />
+  </function-decl>
   <function-decl name="ts_graph_node_before" mangled-name="ts_graph_node_before" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_graph_node_before">
    <parameter type-id="03846d32" />
    <parameter type-id="03846d32" />
+   <return type-id="33eaf8e4" />
+  </function-decl>
+  <function-decl name="ts_graph_node_before_named" mangled-name="ts_graph_node_before_named" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_graph_node_before_named">
+   <parameter type-id="03846d32" />
+   <parameter type-id="80f4b756" />
+   <parameter type-id="61528ffb" />
    <return type-id="33eaf8e4" />
   </function-decl>
   <function-decl name="ts_graph_node_remove" mangled-name="ts_graph_node_remove" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_graph_node_remove">
@@ -1748,6 +1878,10 @@
   <function-decl name="ts_recorder_destroy" mangled-name="ts_recorder_destroy" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_recorder_destroy">
    <parameter type-id="c2f4e60b" />
    <return type-id="48b5725f" />
+  </function-decl>
+  <function-decl name="ts_recorder_use" mangled-name="ts_recorder_use" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_recorder_use">
+   <parameter type-id="c2f4e60b" />
+   <return type-id="4d68179d" />
   </function-decl>
   <function-decl name="ts_relaxed_begin" mangled-name="ts_relaxed_begin" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_relaxed_begin">
    <parameter type-id="f0981eec" />
@@ -2210,10 +2344,12 @@
   <pointer-type-def type-id="bc750c92" size-in-bits="64" id="5d1dd8bc" />
   <pointer-type-def type-id="8f50c0eb" size-in-bits="64" id="5d1f6fd3" />
   <pointer-type-def type-id="db166df4" size-in-bits="64" id="5f29ab4d" />
+  <pointer-type-def type-id="8f2fd8d3" size-in-bits="64" id="61528ffb" />
   <pointer-type-def type-id="571ab269" size-in-bits="64" id="62069f79" />
   <pointer-type-def type-id="eaa32e2f" size-in-bits="64" id="63e171df" />
   <pointer-type-def type-id="5ee8e92e" size-in-bits="64" id="65ea3bd8" />
   <pointer-type-def type-id="c0c00fd3" size-in-bits="64" id="675924fb" />
+  <pointer-type-def type-id="10341ac3" size-in-bits="64" id="6b065ccb" />
   <pointer-type-def type-id="67c0ea31" size-in-bits="64" id="6fb08881" />
   <pointer-type-def type-id="a0eb0f08" size-in-bits="64" id="7408d286" />
   <pointer-type-def type-id="3878d7a4" size-in-bits="64" id="743b548a" />
@@ -2277,6 +2413,7 @@
   <pointer-type-def type-id="92d492f2" size-in-bits="64" id="fca32a08" />
   <qualified-type-def type-id="be73ba03" const="yes" id="01474bb3" />
   <qualified-type-def type-id="5a635850" const="yes" id="0274c7e0" />
+  <qualified-type-def type-id="f273ae53" const="yes" id="10341ac3" />
   <qualified-type-def type-id="5e5f219d" const="yes" id="11032c0d" />
   <qualified-type-def type-id="bea90370" const="yes" id="11b425e0" />
   <qualified-type-def type-id="c64c605b" const="yes" id="12bb728b" />
@@ -2299,6 +2436,7 @@
   <qualified-type-def type-id="aba3a3dd" const="yes" id="7c333e0d" />
   <qualified-type-def type-id="eaa32e2f" const="yes" id="83be723c" />
   <qualified-type-def type-id="9b285c3e" const="yes" id="84bb660e" />
+  <qualified-type-def type-id="0b1e36e3" const="yes" id="8f2fd8d3" />
   <qualified-type-def type-id="25eef1fb" const="yes" id="8f50c0eb" />
   <qualified-type-def type-id="028c1ca8" const="yes" id="8fa47a58" />
   <qualified-type-def type-id="02e82431" const="yes" id="90d76ea1" />
@@ -2374,6 +2512,7 @@
   <typedef-decl name="ts_gate_options" type-id="16452e83" id="1aba5f90" />
   <typedef-decl name="ts_gather_fn" type-id="9ce567c7" id="f023d496" />
   <typedef-decl name="ts_graph" type-id="086f9ec7" id="ab5b2cb2" />
+  <typedef-decl name="ts_graph_edge_options" type-id="2c71da48" id="0b1e36e3" />
   <typedef-decl name="ts_graph_node" type-id="2440b074" id="5aa9f957" />
   <typedef-decl name="ts_graph_node_options" type-id="9ef4f3c9" id="9520f926" />
   <typedef-decl name="ts_graph_options" type-id="77873796" id="f43d3863" />
@@ -2427,7 +2566,9 @@
   <typedef-decl name="ts_trace_format" type-id="1447ca7f" id="a1b8932b" />
   <typedef-decl name="ts_trace_frame" type-id="504f9488" id="7a9eb555" />
   <typedef-decl name="ts_trace_node" type-id="0f6303f3" id="c5d531f4" />
+  <typedef-decl name="ts_trace_obstacle" type-id="12ee4d4d" id="dcfe0bd9" />
   <typedef-decl name="ts_trace_options" type-id="96733d37" id="fd95a816" />
+  <typedef-decl name="ts_trace_overlap" type-id="8a8a9716" id="f273ae53" />
   <typedef-decl name="ts_trace_predict_options" type-id="1dbb5c41" id="bea90370" />
   <typedef-decl name="ts_trace_remedy" type-id="4648bf28" id="b1321a74" />
   <typedef-decl name="ts_trace_report" type-id="d2fd3cdd" id="1eed6f72" />

@@ -145,6 +145,7 @@ TEST_IN(SERIAL, a_graph_has_a_limit)
     graph->link_count = UINT32_MAX / 2;
     REFUSED(ts_graph_compile(graph, NULL), TS_LIMIT, "32 bits");
     graph->link_count = 0;
+    REFUSED(ts_graph_compile(graph, &(ts_compile_options){.runs_in_flight = 9}), TS_LIMIT, "the limit is 8");
     ts_graph_destroy(graph);
 }
 

@@ -232,6 +232,24 @@ DEATH_TEST(unordered_staging_is_fatal, "unordered staging", "\"spawner\"", "Defe
     run_three_times(w.graph, 1);
 }
 
+static void stage_in_script(void *recorder) { stage_undeclared(NULL, recorder); }
+
+static void step_gate(void *const objects[], void *gate)
+{
+    (void)objects;
+    ts_gate_step(gate);
+}
+
+DEATH_TEST(so_is_that_of_the_scripts_that_a_node_steps, "\"scripts\" ", "\"applier\"")
+{
+    const world w = world_create(NULL);
+    ts_gate *gate = ts_gate_create(NULL);
+    ts_task_release(ts_gate_launch(gate, stage_in_script, w.recorder.recorder, NULL));
+    ts_graph_add(w.graph, TS_NO_USES, step_gate, gate, &(ts_graph_node_options){.name = "scripts"});
+    add_applier(&w, TS_USES(TS_WRITE(w.total.object)));
+    run_three_times(w.graph, 1);
+}
+
 static void stage_in_chunk(size_t begin, size_t end, unsigned slot, void *recorder)
 {
     (void)begin, (void)end, (void)slot;

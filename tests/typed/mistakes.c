@@ -96,6 +96,19 @@ ts_status stage(TS_RECORDER(Bodies) bodies, TS_RECORDER(Input) inputs)
 #endif
 }
 
+TS_BODY(push, TS_IN(Input, input), TS_STAGER(Bodies, recorder)) { ts_fail(TS_STAGE(nudge, recorder, input, NULL)); }
+
+ts_status declare_staging(TS_GUARDED(Input) input, TS_RECORDER(Bodies) bodies, TS_RECORDER(Input) inputs);
+ts_status declare_staging(TS_GUARDED(Input) input, TS_RECORDER(Bodies) bodies, TS_RECORDER(Input) inputs)
+{
+    (void)bodies, (void)inputs;
+#ifdef MISTAKE_declare_another_types_recorder
+    return ts_access(TS_CALL(push, input, inputs), NULL, NULL);
+#else
+    return ts_access(TS_CALL(push, input, bodies), NULL, NULL);
+#endif
+}
+
 #ifdef __cplusplus
 struct Owner : Input {
     ~Owner();

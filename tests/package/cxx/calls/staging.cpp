@@ -13,6 +13,12 @@ TS_DECLARE_STAGED(Total);
 
 TS_COMMAND(add, TS_OUT(Total, total), TS_IN(int, amount)) { total->value += *amount; }
 
+TS_BODY(produce, TS_STAGER(Total, recorder))
+{
+    ts_fail(TS_STAGE(add, recorder, static_cast<const int *>(arg), nullptr));
+}
+TS_BODY(commit, TS_COMMITTER(Total, changes)) { ts_fail(ts_deferred_commit(changes.deferred, nullptr)); }
+
 namespace
 {
 
@@ -24,6 +30,22 @@ int value_of(TS_GUARDED(Total) total)
 }
 
 void stage(TS_RECORDER(Total) recorder, int amount) { CHECK_OK(TS_STAGE(add, recorder, &amount, nullptr)); }
+
+void use_in_a_graph(TS_DEFERRED(Total) changes, TS_RECORDER(Total) recorder)
+{
+    CHECK(TS_STAGES(recorder.recorder).object == ts_recorder_use(recorder.recorder).object);
+    CHECK(TS_COMMITS(changes.deferred).object == ts_deferred_use(changes.deferred).object);
+    int amount = 10;
+    ts_graph *graph = ts_graph_create(nullptr);
+    ts_graph_add(graph, TS_CALL(produce, recorder), &amount, nullptr);
+    ts_graph_add(graph, TS_CALL(commit, changes), nullptr, nullptr);
+    ts_compile_options options{};
+    options.runs_in_flight = TS_MAX_RUNS_IN_FLIGHT;
+    CHECK_OK(ts_graph_compile(graph, &options));
+    CHECK_OK(ts_detach(ts_graph_run_async(graph, nullptr)));
+    CHECK_OK(ts_graph_run(graph, nullptr));
+    ts_graph_destroy(graph);
+}
 
 void use_deferred()
 {
@@ -43,6 +65,8 @@ void use_deferred()
     ts_stage_end(amount);
     CHECK_OK(ts_join(ts_deferred_commit_async(changes.deferred, nullptr)));
     CHECK(value_of(total) == 3);
+    use_in_a_graph(changes, recorder);
+    CHECK(value_of(total) == 23);
 
     ts_recorder_destroy(recorder.recorder);
     ts_deferred_destroy(changes.deferred);
