@@ -57,7 +57,8 @@ typedef struct ts_access_options {
     const char *name; /* must last for the call */
     ts_token *token;  /* cancelled before the body starts: the call returns TS_CANCELLED at once */
 
-    /* It follows all runs submitted so far of the graphs that use one of its objects, and their later runs follow it.
+    /* It follows all runs submitted so far of the graphs that use one of its objects, and their later runs follow it,
+     * but for nested runs whose starter it may be waiting for: one that holds objects, or is in an earlier run.
      * Waiting for it is fatal inside such a run, and while holding any object. */
     bool between_runs;
     void *reserved[7];

@@ -60,12 +60,10 @@
 struct ts_graph;
 struct ts_graph_node;
 struct ts_guarded;
-struct ts_recorder;
 struct ts_task;
 struct tsi_body;
 struct tsi_fiber;
 struct tsi_job;
-struct tsi_journal;
 struct tsi_locals;
 struct tsi_open_guard;
 struct tsi_stack;
@@ -133,16 +131,28 @@ void tsi_on_graph_destroyed(struct ts_graph *graph);
 
 /* ---- Staging that nothing orders: TSI_HOOK. See harness/staging.c ---- */
 
-/* What the harness keeps in each node. */
-typedef struct tsi_journal_notes {
+typedef enum tsi_batches_kind { TSI_COMMITS, TSI_PUBLISHES, TSI_GATE_STEPS } tsi_batches_kind;
+
+/* What the harness keeps in a journal or a gate, which collects work that is then consumed in batches. */
+typedef struct tsi_batches {
+    tsi_list stagers;
+    tsi_list consumers;
+    tsi_batches_kind kind;
+    const char *name;
+    ts_site site;
+    const struct ts_guarded *marker; /* that nodes may declare, or NULL */
+} tsi_batches;
+
+/* What it keeps in each node. */
+typedef struct tsi_batch_notes {
     tsi_atomic recent[8]; /* the keys of some of them, or 0 */
     tsi_list all;
     unsigned count; /* so far */
-} tsi_journal_notes;
+} tsi_batch_notes;
 
-void tsi_on_staging(const struct ts_recorder *recorder);
-void tsi_on_journal_consumed(struct tsi_journal *journal);
-void tsi_on_journal_destroyed(struct tsi_journal *journal);
+void tsi_on_staging(tsi_batches *batches);
+void tsi_on_consuming(tsi_batches *batches);
+void tsi_on_batches_destroyed(tsi_batches *batches);
 
 /* ---- Handles: TSI_HOOK. See tags.h ---- */
 

@@ -11,8 +11,9 @@
  * graph's second marker instead. The access writes that in the same turn as its objects, and so holds it only while it
  * runs.
  *
- * A graph that is compiled later is in no claim. So if a marker of one of its objects is busy, compiling queues an
- * empty access, which reads those markers and writes the graph's.
+ * A claim is made and queued in one section under the lock of the compiled graphs. A graph that joins their list later
+ * is in no claim, though the access looks for second markers again when it starts. So if a marker of one of its objects
+ * is busy, compiling queues an empty access, which reads those markers and writes the graph's.
  *
  * A claim has no rank, and so nobody may wait for one while holding anything. */
 #include "graph/compiled.h"
@@ -20,18 +21,20 @@
 #include "pipe/hooks.h"
 #include "task/hooks.h"
 
+#include <string.h>
+
 /* ---- Claims ---- */
 
 /* Each link of the turn has a reference to its marker. */
 typedef struct claim {
     tsi_turn turn;
-    size_t room;  /* for links */
-    ts_use *uses; /* of the access: the user's, and then the graphs' second markers */
-    size_t count;
+    size_t room; /* for links */
 } claim;
 
 static tsi_atomic claim_count;
 TSI_FORGET_AT_FORK(claim_count);
+
+bool tsi_any_access_between_runs(void) { return tsi_load(&claim_count) > 0; }
 
 static void claim_init(claim *self)
 {
@@ -45,7 +48,6 @@ static void claim_drop(const claim *self)
         tsi_marker_release(tsi_marker_of(self->turn.links[i].object));
     }
     tsi_free(tsi_thread_self()->cache, self->turn.links);
-    tsi_free(tsi_thread_self()->cache, self->uses);
     tsi_subtract(&claim_count, 1);
 }
 
@@ -82,20 +84,45 @@ static bool claim_has(const claim *self, const ts_graph *graph)
     return tsi_grants_find(&markers, &graph->marker->object) != NULL;
 }
 
-/* NULL for an object's marker. */
-static ts_guarded *second_marker_of(const tsi_link *link) { return tsi_marker_of(link->object)->implied.object; }
+static bool is_of_a_graph(const tsi_link *link) { return tsi_marker_of(link->object)->implied.object != NULL; }
 
-static void raise_runs(const claim *self, ts_priority priority)
+static void raise_runs(const claim *self, const tsi_list *graphs, ts_priority priority)
 {
-    for (tsi_node *entry = tsi_compiled_lock()->first; entry; entry = entry->next) {
+    TSI_LIST_EACH(entry, graphs) {
         if (claim_has(self, tsi_compiled_at(entry))) {
             tsi_graph_raise_runs(tsi_compiled_at(entry), priority);
         }
     }
-    tsi_compiled_unlock();
 }
 
-/* ---- The claim of an access ---- */
+/* ---- An access ---- */
+
+typedef struct request {
+    const ts_use *uses;
+    size_t count;
+    ts_body_fn fn;
+    const char *call;
+    ts_site site;
+} request;
+
+static TSI_COLD ts_status out_of_memory(const request *access)
+{
+    return TSI_ERROR(TS_NO_MEMORY, "%s: no memory to order it between runs",
+                     tsi_label_of(access->call, NULL, access->site).text);
+}
+
+/* What the access uses, the markers of journals included. The links are the caller's to free, and NULL without memory.
+ */
+static tsi_turn list_objects(const request *access)
+{
+    tsi_turn all = {.links = tsi_block_allocate(tsi_thread_self()->cache, (2 * access->count + 1) * sizeof(tsi_link))};
+    if (all.links) {
+        const size_t taken = tsi_links_of_kind(TSI_TURN_LINK, access->uses, access->count, all.links);
+        const size_t others = tsi_links_of_kind(TSI_EDGE_LINK, access->uses, access->count, all.links + taken);
+        all.link_count = tsi_links_normalise(all.links, taken + others);
+    }
+    return all;
+}
 
 static tsi_marker *marker_for(ts_guarded *object)
 {
@@ -105,58 +132,52 @@ static tsi_marker *marker_for(ts_guarded *object)
                                        tsi_marker_create("accesses between runs to", object->name, object->site));
 }
 
-static bool add_markers(claim *self, const ts_use *uses, size_t count)
+/* Makes the access's claim; or, without `of_objects`, only lists the graphs' markers. False if there is no memory. */
+static bool find_markers(claim *self, const request *access, const tsi_list *graphs, bool of_objects)
 {
-    tsi_link *links = tsi_block_allocate(tsi_thread_self()->cache, (count + 1) * sizeof *links);
-    if (!links) {
-        return false;
+    claim_init(self);
+    const tsi_turn all = list_objects(access);
+    tsi_grants objects = tsi_grants_of(&all, NULL);
+    bool fits = all.links != NULL;
+    for (size_t i = 0; fits && of_objects && i < all.link_count; i++) {
+        fits = tsi_is_marker(all.links[i].object) || claim_add(self, marker_for(all.links[i].object), TS_MODE_WRITE);
     }
-    tsi_turn wanted;
-    tsi_turn_init(&wanted, uses, count, links);
-    tsi_grants objects = tsi_grants_of(&wanted, NULL);
-    bool fits = true;
-    for (size_t i = 0; fits && i < objects.count; i++) {
-        fits = claim_add(self, marker_for(links[i].object), TS_MODE_WRITE);
-    }
-    for (tsi_node *entry = tsi_compiled_lock()->first; entry && fits; entry = entry->next) {
+    for (tsi_node *entry = graphs->first; entry && fits; entry = entry->next) {
         const ts_graph *graph = tsi_compiled_at(entry);
         fits = !tsi_graph_first_user(graph, &objects) || claim_add(self, graph->marker, TS_MODE_WRITE);
     }
-    tsi_compiled_unlock();
-    tsi_free(tsi_thread_self()->cache, links);
+    tsi_free(tsi_thread_self()->cache, all.links);
+    if (!fits) {
+        claim_drop(self);
+    } else if (self->turn.link_count > 1) {
+        tsi_links_normalise(self->turn.links, self->turn.link_count);
+    }
     return fits;
 }
 
-static bool add_uses(claim *self, const ts_use *uses, size_t count)
+/* The ordinary access, which also writes the graphs' second markers. */
+static ts_status make_access(const request *access, void *arg, const char *name, ts_token *token)
 {
-    self->uses = tsi_block_allocate(tsi_thread_self()->cache, (count + self->turn.link_count + 1) * sizeof *uses);
-    if (!self->uses) {
-        return false;
+    claim graphs;
+    const bool found = find_markers(&graphs, access, tsi_compiled_lock(), false);
+    tsi_compiled_unlock();
+    if (!found) {
+        return out_of_memory(access);
     }
-    for (size_t i = 0; i < count; i++) {
-        self->uses[self->count++] = uses[i];
+    const size_t count = access->count + graphs.turn.link_count;
+    ts_use *uses = tsi_block_allocate(tsi_thread_self()->cache, (count + 1) * sizeof *uses);
+    for (size_t i = 0; uses && i < count; i++) {
+        uses[i] =
+            i < access->count
+                ? access->uses[i]
+                : (ts_use){tsi_marker_of(graphs.turn.links[i - access->count].object)->implied.object, TSI_MODE_NONE};
     }
-    for (size_t i = 0; i < self->turn.link_count; i++) {
-        if (second_marker_of(&self->turn.links[i])) {
-            self->uses[self->count++] = (ts_use){second_marker_of(&self->turn.links[i]), TSI_MODE_NONE};
-        }
-    }
-    return true;
-}
-
-/* It raises the runs that it will wait for. False, with the error recorded, if there is no memory. */
-static bool claim_for_access(claim *self, const ts_use *uses, size_t count, ts_priority priority, const char *call,
-                             ts_site site)
-{
-    claim_init(self);
-    if (!add_markers(self, uses, count) || !add_uses(self, uses, count)) {
-        claim_drop(self);
-        tsi_error_record(TS_NO_MEMORY, "%s: no memory to order it between runs", tsi_label_of(call, NULL, site).text);
-        return false;
-    }
-    tsi_links_normalise(self->turn.links, self->turn.link_count);
-    raise_runs(self, priority);
-    return true;
+    const ts_access_options plain = {.name = name, .token = token};
+    const ts_status status =
+        uses ? ts_access_at(access->site, uses, count, access->fn, arg, &plain) : out_of_memory(access);
+    tsi_free(tsi_thread_self()->cache, uses);
+    claim_drop(&graphs);
+    return status;
 }
 
 static void check_may_wait(const tsi_body *body, const claim *self, const char *call, ts_site site)
@@ -187,20 +208,27 @@ static void check_may_wait(const tsi_body *body, const claim *self, const char *
 ts_status tsi_access_between_runs(ts_site site, const ts_use *uses, size_t count, ts_body_fn fn, void *arg,
                                   const ts_access_options *options)
 {
-    static const char call[] = "ts_access";
+    const request access = {uses, count, fn, "ts_access", site};
     tsi_body *caller = tsi_body_current(tsi_thread_self());
-    tsi_body_may_wait(caller, call, site);
+    tsi_body_may_wait(caller, access.call, site);
+    const tsi_list *graphs = tsi_compiled_lock();
     claim self;
-    if (!claim_for_access(&self, uses, count, tsi_priority_or(tsi_body_priority(caller), TS_PRIORITY_NORMAL), call,
-                          site)) {
-        return TS_NO_MEMORY;
+    if (!find_markers(&self, &access, graphs, true)) {
+        tsi_compiled_unlock();
+        return out_of_memory(&access);
     }
-    check_may_wait(caller, &self, call, site);
-    const bool holds = tsi_turn_try(&self.turn) || tsi_turn_wait(&self.turn, 0, caller, options->token, call, site);
+    check_may_wait(caller, &self, access.call, site);
+    tsi_waiter waiter;
+    const bool is_free = tsi_turn_try(&self.turn);
+    if (!is_free) {
+        tsi_turn_queue_for(&self.turn, &waiter, 0, caller, options->token);
+        raise_runs(&self, graphs, tsi_turn_priority(&self.turn));
+    }
+    tsi_compiled_unlock();
+    const bool holds = is_free || tsi_turn_await(&self.turn, caller, access.call, site);
 
-    /* If the token has withdrawn the turn, this returns at once. */
-    const ts_access_options plain = {.name = options->name, .token = options->token};
-    const ts_status status = ts_access_at(site, self.uses, self.count, fn, arg, &plain);
+    /* If the token has withdrawn the turn, this only returns TS_CANCELLED. */
+    const ts_status status = make_access(&access, arg, options->name, options->token);
     if (holds) {
         tsi_turn_release(&self.turn);
     }
@@ -212,7 +240,7 @@ ts_status tsi_access_between_runs(ts_site site, const ts_use *uses, size_t count
 
 typedef struct async_access {
     ts_task task;
-    ts_body_fn fn;          /* NULL for an empty one */
+    request access;         /* All zero for an empty one. Its uses follow in the block. */
     tsi_atomic claim_users; /* the task until it has ended, and whoever looks at the claim meanwhile */
     claim claim;
 } async_access;
@@ -239,7 +267,7 @@ static void leave_claim(async_access *self)
 static void release_markers(const claim *self, bool of_graphs)
 {
     for (tsi_link *link = self->turn.links; link < self->turn.links + self->turn.link_count; link++) {
-        if ((second_marker_of(link) != NULL) == of_graphs) {
+        if (is_of_a_graph(link) == of_graphs) {
             tsi_link_release(link);
         }
     }
@@ -255,9 +283,8 @@ static void execute(ts_task *task, tsi_thread *thread)
     tsi_body body;
     tsi_task_enter(task, locals, &body, NULL);
     body.failure = holds ? tsi_task_obstacle(task) : tsi_failure_of(TS_CANCELLED);
-    const ts_access_options plain = {.name = tsi_task_name(task), .token = task->token};
-    if (!body.failure && self->fn) {
-        ts_fail(ts_access_at(task->site, self->claim.uses, self->claim.count, self->fn, task->arg, &plain));
+    if (!body.failure && self->access.fn) {
+        ts_fail(make_access(&self->access, task->arg, tsi_task_name(task), task->token));
     }
     tsi_failure *failure = tsi_task_leave(task, locals, &body);
     if (holds) {
@@ -277,7 +304,8 @@ static void raise_claim(ts_task *task, ts_priority priority)
     async_access *self = access_of(task);
     if (enter_claim(self)) {
         tsi_raise_turn(&self->claim.turn, priority);
-        raise_runs(&self->claim, priority);
+        raise_runs(&self->claim, tsi_compiled_lock(), priority);
+        tsi_compiled_unlock();
         leave_claim(self);
     }
 }
@@ -292,9 +320,8 @@ static void make_ready(tsi_turn *turn)
     tsi_task_make_ready(task);
 }
 
-static void queue_claim(async_access *self, ts_body_fn fn)
+static void queue_claim(async_access *self)
 {
-    self->fn = fn;
     tsi_store(&self->claim_users, 1);
     tsi_pending_add(tsi_thread_self(), 1);
     tsi_store32(&self->claim.turn.priority, tsi_task_priority(&self->task));
@@ -307,16 +334,26 @@ ts_task *tsi_access_between_runs_async(ts_site site, const ts_use *uses, size_t 
     static const char call[] = "ts_access_async";
     ts_task_options plain = *options;
     plain.between_runs = false;
-    tsi_task_request request = {.type = &async_type, .call = call, .site = site, .arg = arg, .options = &plain};
-    ts_task *task = tsi_task_create(tsi_thread_self(), &request);
+    tsi_task_request as_task = {&async_type, call, site, arg, &plain, count * sizeof *uses, NULL};
+    ts_task *task = tsi_task_create(tsi_thread_self(), &as_task);
     if (!task) {
         return TSI_NO_HANDLE(TSI_TASK_TAG);
     }
-    if (!claim_for_access(&access_of(task)->claim, uses, count, tsi_task_priority(task), call, site)) {
+    async_access *self = access_of(task);
+    self->access =
+        (request){count ? memcpy(as_task.tail, uses, count * sizeof *uses) : NULL, count, fn, call, task->site};
+    const tsi_list *graphs = tsi_compiled_lock();
+    const bool found = find_markers(&self->claim, &self->access, graphs, true);
+    if (found) {
+        raise_runs(&self->claim, graphs, tsi_task_priority(task));
+        queue_claim(self);
+    }
+    tsi_compiled_unlock();
+    if (!found) {
+        out_of_memory(&self->access);
         tsi_task_free(task, tsi_thread_self());
         return TSI_NO_HANDLE(TSI_TASK_TAG);
     }
-    queue_claim(access_of(task), fn);
     TSI_SHUFFLE_POINT();
     return task;
 }
@@ -355,16 +392,16 @@ static bool add_busy_markers(claim *self, const ts_graph *graph)
 
 bool tsi_follow_accesses_between_runs(const ts_graph *graph)
 {
-    if (tsi_load(&claim_count) == 0 || !tsi_scheduler_is_running()) {
+    if (!tsi_any_access_between_runs() || !tsi_scheduler_is_running()) {
         return true;
     }
     claim busy;
     claim_init(&busy);
     const bool fits = add_busy_markers(&busy, graph);
     const bool is_needed = busy.turn.link_count > 0;
-    tsi_task_request request = {.type = &async_type, .call = "ts_graph_compile", .site = graph->site};
+    tsi_task_request empty = {.type = &async_type, .call = "ts_graph_compile", .site = graph->site};
     ts_task *task = fits && is_needed && claim_add(&busy, graph->marker, TS_MODE_WRITE)
-                        ? tsi_task_create(tsi_thread_self(), &request)
+                        ? tsi_task_create(tsi_thread_self(), &empty)
                         : NULL;
     if (!task) {
         claim_drop(&busy);
@@ -372,7 +409,10 @@ bool tsi_follow_accesses_between_runs(const ts_graph *graph)
     }
     tsi_links_normalise(busy.turn.links, busy.turn.link_count);
     access_of(task)->claim = busy;
-    queue_claim(access_of(task), NULL);
+    access_of(task)->access = (request){0};
+    tsi_compiled_lock();
+    queue_claim(access_of(task));
+    tsi_compiled_unlock();
     ts_task_release(task);
     return true;
 }

@@ -68,7 +68,7 @@ struct ts_graph_node {
     ts_destroy_fn result_destroy;
     tsi_storage result;
     ts_guarded *result_object;
-    TSI_HARNESS_FIELD(tsi_journal_notes journal_notes)
+    TSI_HARNESS_FIELD(tsi_batch_notes batch_notes)
     size_t declared;   /* while it is being ordered: its place before the explicit edges move it */
     size_t link_count; /* at `turn.links`: the turn's, and then those that only give it edges */
     int phase;

@@ -112,6 +112,7 @@ static void init(tsi_run *run, ts_graph *graph, const tsi_body *starter)
     run->overlaps = graph->plan.runs_in_flight > 1;
     tsi_float_mode_get(&run->float_mode);
     run->starter = starter ? tsi_body_outermost(starter) : NULL;
+    run->lending_node = starter && run->starter->kind == TSI_BODY_NODE ? run->starter : NULL;
     run->outer = tsi_node_around(starter);
     run->parent_span = starter ? tsi_locals_of(thread)->span : NULL;
     run->disabled = NULL;

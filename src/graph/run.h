@@ -79,8 +79,9 @@ struct tsi_run {
     tsi_release_job release_job; /* Releases some of the roots. */
 
     /* Set by its starter. */
-    const tsi_body *starter; /* The outermost, and only to compare. */
-    const tsi_body *outer;   /* That of the innermost node which cannot end before this run does, or NULL. */
+    const tsi_body *starter;      /* The outermost, and only to compare. */
+    const tsi_body *outer;        /* That of the innermost node which cannot end before this run does, or NULL. */
+    const tsi_body *lending_node; /* `starter`, if that is a node's */
     const tsi_span *parent_span;
     const uint8_t *disabled; /* A bit for each position, if the graph has predicates. */
     size_t level;            /* of its nodes' turns, by what the starter holds */
@@ -115,7 +116,7 @@ static inline ts_graph_node *tsi_node_of_body(const tsi_body *body)
 static inline const tsi_body *tsi_node_around(const tsi_body *body)
 {
     while (body && body->kind != TSI_BODY_NODE) {
-        body = tsi_body_enclosing(body);
+        body = body->lender ? body->lender : body->outer;
     }
     return body;
 }
@@ -204,6 +205,9 @@ const ts_graph_node *tsi_node_of_turn(const tsi_turn *turn);
 
 /* Makes the runs of a new plan follow the unfinished accesses to its objects. False if there is no memory. */
 bool tsi_follow_accesses_between_runs(const ts_graph *graph);
+
+/* Whether such an access may exist. One that is being started meanwhile may be missed. */
+bool tsi_any_access_between_runs(void);
 
 /* For the harness: fatal if the task is an access between runs that might not start before the body has ended. */
 void tsi_check_await_between_runs(const tsi_body *body, const ts_task *task, const char *call, ts_site site);

@@ -8,14 +8,15 @@
  * runs takes a write turn there (see between.c). The turn is queued under the lock, so the marker's queue has the runs
  * in the order of the sequence.
  *
- * But such an access may be waiting for a run's starter, if that is a node or holds objects. The run then *passes*: its
- * turn goes ahead of the queued accesses, and the run itself ahead of those that they hold back. For a holder, the turn
- * is on the graph's second marker.
+ * But such an access may be waiting for a run's starter: if that holds objects, or is in a run that some access waits
+ * for. The run then *passes*: its turn goes ahead of the queued accesses, and the run itself ahead of those that they
+ * hold back. For a holder, the turn is on the graph's second marker. Accesses are queued under the lock of the compiled
+ * graphs, so a nested run decides and queues under that too.
  *
  * A run settles under the lock, and `running` falls only after that. So whoever has seen the last run settle, and then
  * takes the lock, finds the graph idle and may destroy it. The lock comes before any task's or object's. */
+#include "graph/compiled.h"
 #include "graph/run.h"
-
 #include "task/hooks.h"
 
 static tsi_run *run_at(tsi_node *in_sequence)
@@ -81,12 +82,20 @@ static void submit_admitted(tsi_turn *turn)
     tsi_submit(tsi_thread_self(), &run->admitted, tsi_task_priority(&run->task));
 }
 
+static bool is_in_awaited_run(const tsi_run *run)
+{
+    const tsi_body *node = run->outer;
+    while (node && tsi_pipe_is_deserted(&tsi_run_of_node_body(node)->graph->marker->object)) {
+        node = tsi_run_of_node_body(node)->outer;
+    }
+    return node != NULL;
+}
+
 static void take_turn(tsi_run *run)
 {
     tsi_marker *marker = run->graph->marker;
     const ts_use use = run->starter_grants ? marker->implied : TS_READ(&marker->object);
     tsi_turn_init(&run->turn, &use, tsi_grants_include(run->starter_grants, use.object) ? 0 : 1, &run->link);
-    run->passes = run->outer || run->starter_grants;
     run->is_admitted = tsi_turn_try(&run->turn);
     if (TSI_UNLIKELY(!run->is_admitted)) {
         tsi_store32(&run->turn.priority, tsi_task_priority(&run->task));
@@ -94,10 +103,11 @@ static void take_turn(tsi_run *run)
     }
 }
 
-/* A holder's run also goes ahead of one that has passed, and waits for an access that has its claim. */
+/* Among runs that pass, a holder's goes ahead of those that wait for a claim, and one inside an access ahead of all. */
 static bool goes_ahead_of(const tsi_run *run, const tsi_run *other)
 {
-    return !other->is_admitted && (!other->passes || (run->starter_grants && other->starter != run->starter));
+    const bool needs_less = run->starter_grants && !other->starter_grants && run->starter != other->starter;
+    return !other->is_admitted && (!other->passes || needs_less || run->turn.link_count == 0);
 }
 
 /* Returns the run that a new one is to follow, or NULL. */
@@ -158,8 +168,16 @@ static void insert(tsi_sequence *sequence, tsi_run *run, tsi_run *before)
 bool tsi_sequence_enter(tsi_run *run, const char *call)
 {
     tsi_sequence *sequence = &run->graph->sequence;
+    const bool must_decide = run->outer && !run->starter_grants && tsi_any_access_between_runs();
+    if (must_decide) {
+        tsi_compiled_lock();
+    }
+    run->passes = must_decide ? is_in_awaited_run(run) : run->outer || run->starter_grants;
     tsi_lock_acquire(&sequence->lock);
     take_turn(run);
+    if (must_decide) {
+        tsi_compiled_unlock();
+    }
     tsi_run *before = find_place(sequence, run);
     if (before) {
         check_may_follow(run, before, call);

@@ -2,22 +2,21 @@
  *
  * The first time that a node stages on a journal, or consumes it, that is *noted*, and the node is compared with those
  * that have done the other thing. The answer comes from the plan, so it does not depend on timing. A node of a nested
- * run counts for the node around that too.
+ * run counts for the node around that too. A gate is like a journal: a launch stages a script, and a step consumes.
  *
  * A note is in a list of its node's and one of its journal's, and goes with whichever goes first. One lock guards them
  * all. A node also keeps the keys of its latest notes in atomic words, so that most commands take no lock. */
 #include "harness/staging.h"
 
 #include "graph/run.h"
-#include "journal/journal.h"
 
 #include <string.h>
 
 typedef struct note {
     tsi_node in_node;
-    tsi_node in_journal;
+    tsi_node in_batches;
     ts_graph_node *node;
-    tsi_journal *journal;
+    tsi_batches *batches;
     bool consumes;
     bool is_declared;
     uint8_t *marks; /* a consumer's, by position; or NULL */
@@ -34,13 +33,13 @@ static struct {
 TSI_FORGET_AT_FORK(lock);
 TSI_FORGET_AT_FORK(marked);
 
-enum { RECENT = sizeof((tsi_journal_notes *)NULL)->recent / sizeof(tsi_atomic) };
+enum { RECENT = sizeof((tsi_batch_notes *)NULL)->recent / sizeof(tsi_atomic) };
 
-static size_t key_of(const tsi_journal *journal, bool consumes) { return (uintptr_t)journal + consumes; }
+static size_t key_of(const tsi_batches *batches, bool consumes) { return (uintptr_t)batches + consumes; }
 
-static tsi_list *notes_of(tsi_journal *journal, bool consumes)
+static tsi_list *notes_of(tsi_batches *batches, bool consumes)
 {
-    return consumes ? &journal->consumers : &journal->stagers;
+    return consumes ? &batches->consumers : &batches->stagers;
 }
 
 /* ---- Paths ---- */
@@ -110,21 +109,45 @@ static bool needs_a_path(const note *one, const note *other)
            !(one->is_declared && other->is_declared);
 }
 
+typedef struct wording {
+    const char *kind, *stages, *consumes, *item;
+} wording;
+
+static const char *fix_for(const note *stager, const note *consumer)
+{
+    const tsi_batches_kind kind = stager->batches->kind;
+    if (kind == TSI_GATE_STEPS) {
+        return "declare a write of one object on both nodes";
+    }
+    if (consumer->is_declared) {
+        return "declare TS_STAGES(recorder) on the first; or, if any batch will do, make the recorder `unordered`";
+    }
+    return kind == TSI_COMMITS
+               ? "declare TS_COMMITS(deferred) on the second, and TS_STAGES(recorder) on each producer; "
+                 "or, if any batch will do, make the recorder `unordered`"
+               : "publish with ts_graph_add_publish, and declare TS_STAGES(recorder) on each producer; "
+                 "or, if any batch will do, make the recorder `unordered`";
+}
+
 static void check_path(const note *stager, const note *consumer, const uint8_t *marks)
 {
+    static const wording all_words[] = {
+        [TSI_COMMITS] = {"Deferred", "stages on", "commits", "a command"},
+        [TSI_PUBLISHES] = {"Versioned", "stages on", "publishes", "a command"},
+        [TSI_GATE_STEPS] = {"gate", "launches at", "steps or launches at", "a script, and in what place"},
+    };
     const uint8_t mark = marks[stager->node->position];
     if (mark & LEADS_TO_IT ? mark & NEXT_FOLLOWS_IT : mark & FOLLOWS_IT && mark & LEADS_TO_ITS_NEXT) {
         return;
     }
-    tsi_lock_release(&lock);
-    const bool commits = stager->journal->marker->implied.object != NULL; /* a Deferred's target */
-    tsi_fatal(
-        "unordered staging: %s stages on %s, and %s %s it, but nothing orders the two%s. So timing decides "
-        "which frame gets a command\n"
-        "  fix: declare TS_STAGES(recorder) on the first%s; or, if any batch will do, make the recorder `unordered`",
-        tsi_node_label(stager->node).text, tsi_journal_label(stager->journal).text, tsi_node_label(consumer->node).text,
-        commits ? "commits" : "publishes", mark & (LEADS_TO_IT | FOLLOWS_IT) ? " from one run to the next" : "",
-        commits ? " and TS_COMMITS(deferred) on the second" : "");
+    const tsi_batches *batches = stager->batches;
+    const wording *words = &all_words[batches->kind];
+    tsi_fatal("unordered staging: %s %s %s, and %s %s it, but nothing orders the two%s. So timing decides which frame "
+              "gets %s\n  fix: %s",
+              tsi_node_label(stager->node).text, words->stages,
+              tsi_label_of(words->kind, batches->name, batches->site).text, tsi_node_label(consumer->node).text,
+              words->consumes, mark & (LEADS_TO_IT | FOLLOWS_IT) ? " from one run to the next" : "", words->item,
+              fix_for(stager, consumer));
 }
 
 static void forget_marks(note *self)
@@ -153,8 +176,8 @@ static const uint8_t *marks_of(note *consumer)
 
 static void compare_with_others(note *self)
 {
-    TSI_LIST_EACH(entry, notes_of(self->journal, !self->consumes)) {
-        note *other = TSI_CONTAINER(entry, note, in_journal);
+    TSI_LIST_EACH(entry, notes_of(self->batches, !self->consumes)) {
+        note *other = TSI_CONTAINER(entry, note, in_batches);
         note *consumer = self->consumes ? self : other;
         if (needs_a_path(self, other) && marks_of(consumer)) {
             check_path(self->consumes ? other : self, consumer, consumer->marks);
@@ -164,22 +187,22 @@ static void compare_with_others(note *self)
 
 /* ---- Notes ---- */
 
-static bool declares(const ts_graph_node *node, const tsi_journal *journal, ts_mode mode)
+static bool declares(const ts_graph_node *node, const tsi_batches *batches, ts_mode mode)
 {
     const size_t first = node->turn.link_count;
     tsi_grants edge_links = {.links = node->turn.links + first, .count = node->link_count - first};
-    const tsi_link *link = tsi_grants_find(&edge_links, &journal->marker->object);
+    const tsi_link *link = tsi_grants_find(&edge_links, batches->marker);
     return link && link->mode >= mode;
 }
 
 /* It would be in both lists, so the shorter one settles it. */
-static bool has_note(const ts_graph_node *node, tsi_journal *journal, bool consumes)
+static bool has_note(const ts_graph_node *node, tsi_batches *batches, bool consumes)
 {
-    tsi_node *in_node = node->journal_notes.all.first, *in_journal = notes_of(journal, consumes)->first;
-    for (; in_node && in_journal; in_node = in_node->next, in_journal = in_journal->next) {
+    tsi_node *in_node = node->batch_notes.all.first, *in_batches = notes_of(batches, consumes)->first;
+    for (; in_node && in_batches; in_node = in_node->next, in_batches = in_batches->next) {
         const note *of_node = TSI_CONTAINER(in_node, note, in_node);
-        if ((of_node->journal == journal && of_node->consumes == consumes) ||
-            TSI_CONTAINER(in_journal, note, in_journal)->node == node) {
+        if ((of_node->batches == batches && of_node->consumes == consumes) ||
+            TSI_CONTAINER(in_batches, note, in_batches)->node == node) {
             return true;
         }
     }
@@ -187,18 +210,18 @@ static bool has_note(const ts_graph_node *node, tsi_journal *journal, bool consu
 }
 
 /* Without memory there is no note, and the next command tries again. */
-static TSI_NOINLINE void add_note(ts_graph_node *node, tsi_journal *journal, bool consumes)
+static TSI_NOINLINE void add_note(ts_graph_node *node, tsi_batches *batches, bool consumes)
 {
-    tsi_journal_notes *notes = &node->journal_notes;
-    const size_t key = key_of(journal, consumes);
+    tsi_batch_notes *notes = &node->batch_notes;
+    const size_t key = key_of(batches, consumes);
     tsi_lock_acquire(&lock);
-    const bool is_known = has_note(node, journal, consumes);
+    const bool is_known = has_note(node, batches, consumes);
     note *self = is_known ? NULL : tsi_block_allocate(tsi_thread_self()->cache, sizeof *self);
     if (self) {
-        *self = (note){.node = node, .journal = journal, .consumes = consumes};
-        self->is_declared = declares(node, journal, consumes ? TS_MODE_WRITE : TS_MODE_READ);
+        *self = (note){.node = node, .batches = batches, .consumes = consumes};
+        self->is_declared = declares(node, batches, consumes ? TS_MODE_WRITE : TS_MODE_READ);
         tsi_list_append(&notes->all, &self->in_node);
-        tsi_list_append(notes_of(journal, consumes), &self->in_journal);
+        tsi_list_append(notes_of(batches, consumes), &self->in_batches);
         compare_with_others(self);
     }
     if (is_known || self) {
@@ -210,49 +233,51 @@ static TSI_NOINLINE void add_note(ts_graph_node *node, tsi_journal *journal, boo
 static bool is_recent(const ts_graph_node *node, size_t key)
 {
     size_t i = 0;
-    while (i < RECENT && tsi_load(&node->journal_notes.recent[i]) != key) {
+    while (i < RECENT && tsi_load(&node->batch_notes.recent[i]) != key) {
         i++;
     }
     return i < RECENT;
 }
 
-static void note_for_nodes(tsi_journal *journal, bool consumes)
+static void note_for_nodes(tsi_batches *batches, bool consumes)
 {
     const tsi_body *body = tsi_body_outermost(tsi_body_current(tsi_thread_self()));
-    for (; body && body->kind == TSI_BODY_NODE; body = tsi_run_of_node_body(body)->outer) {
+    for (; body && body->kind == TSI_BODY_NODE; body = tsi_run_of_node_body(body)->lending_node) {
         ts_graph_node *node = tsi_node_of_body(body);
-        if (!is_recent(node, key_of(journal, consumes))) {
-            add_note(node, journal, consumes);
+        if (!is_recent(node, key_of(batches, consumes))) {
+            add_note(node, batches, consumes);
         }
     }
 }
 
-void tsi_on_staging(const ts_recorder *recorder)
+/* The order of a gate's scripts is that of their launches, so those must be ordered among themselves too. */
+void tsi_on_staging(tsi_batches *batches)
 {
-    if (!recorder->unordered) {
-        note_for_nodes(recorder->journal, false);
+    note_for_nodes(batches, false);
+    if (batches->kind == TSI_GATE_STEPS) {
+        note_for_nodes(batches, true);
     }
 }
 
-void tsi_on_journal_consumed(tsi_journal *journal) { note_for_nodes(journal, true); }
+void tsi_on_consuming(tsi_batches *batches) { note_for_nodes(batches, true); }
 
 static void remove_note(note *self)
 {
-    tsi_journal_notes *notes = &self->node->journal_notes;
+    tsi_batch_notes *notes = &self->node->batch_notes;
     for (size_t i = 0; i < RECENT; i++) {
-        tsi_cas(&notes->recent[i], key_of(self->journal, self->consumes), 0);
+        tsi_cas(&notes->recent[i], key_of(self->batches, self->consumes), 0);
     }
     forget_marks(self);
     tsi_list_remove(&notes->all, &self->in_node);
-    tsi_list_remove(notes_of(self->journal, self->consumes), &self->in_journal);
+    tsi_list_remove(notes_of(self->batches, self->consumes), &self->in_batches);
     tsi_free(tsi_thread_self()->cache, self);
 }
 
-void tsi_on_journal_destroyed(tsi_journal *journal)
+void tsi_on_batches_destroyed(tsi_batches *batches)
 {
     tsi_lock_acquire(&lock);
-    for (tsi_node *entry; (entry = journal->stagers.first ? journal->stagers.first : journal->consumers.first);) {
-        remove_note(TSI_CONTAINER(entry, note, in_journal));
+    for (tsi_node *entry; (entry = batches->stagers.first ? batches->stagers.first : batches->consumers.first);) {
+        remove_note(TSI_CONTAINER(entry, note, in_batches));
     }
     tsi_lock_release(&lock);
 }
@@ -261,7 +286,7 @@ void tsi_forget_staging(ts_graph *graph)
 {
     tsi_lock_acquire(&lock);
     TSI_LIST_EACH(in_graph, &graph->nodes) {
-        const tsi_list *all = &tsi_node_at(in_graph)->journal_notes.all;
+        const tsi_list *all = &tsi_node_at(in_graph)->batch_notes.all;
         while (all->first) {
             remove_note(TSI_CONTAINER(all->first, note, in_node));
         }

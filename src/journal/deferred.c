@@ -88,7 +88,7 @@ static tsi_failure *consume(ts_deferred *self, bool applies)
                   tsi_journal_label(&self->journal).text);
     }
     self->in_batch = true;
-    TSI_HOOK(tsi_on_journal_consumed(&self->journal));
+    TSI_HOOK(tsi_on_consuming(&self->journal.batches));
     tsi_failure *refusal = tsi_failure_take(&self->journal.refusal);
     if (tsi_batch_cut(&self->journal) && applies) {
         tsi_batch_apply(&self->journal, self->target->value);

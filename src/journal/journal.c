@@ -252,6 +252,8 @@ tsi_journal *tsi_journal_create(size_t size, const char *kind, const char *name,
     journal->kind = kind;
     journal->name = tsi_name_store((char *)journal + size, name);
     journal->site = tsi_site_keep(site);
+    TSI_HOOK(journal->batches =
+                 ((tsi_batches){.name = journal->name, .site = journal->site, .marker = &marker->object}));
     tsi_store(&journal->references, 1);
     tsi_store(&journal->users, 1);
     return journal;
@@ -301,7 +303,7 @@ void tsi_journal_drain(tsi_journal *journal, const char *call)
 void tsi_journal_free(tsi_journal *journal)
 {
     TSI_HOOK(tsi_tag_of(journal)->kind |= TSI_TAG_FREED); /* its recorders may keep it alive */
-    TSI_HOOK(tsi_on_journal_destroyed(journal));
+    TSI_HOOK(tsi_on_batches_destroyed(&journal->batches));
     tsi_lock_acquire(&journal->lock);
     for (tsi_node *node; (node = tsi_list_pop(&journal->recorders)) != NULL;) {
         close_recorder(TSI_CONTAINER(node, ts_recorder, in_journal));

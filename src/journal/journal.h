@@ -128,9 +128,8 @@ typedef struct tsi_journal {
     ts_recorder *batch; /* The consumer's: the recorders that have a part in it. */
 
     tsi_first_failure refusal;
-    tsi_marker *marker;                 /* Nodes that stage read it, and those that commit or publish write it. */
-    TSI_HARNESS_FIELD(tsi_list stagers) /* for both, see harness/staging.c */
-    TSI_HARNESS_FIELD(tsi_list consumers)
+    tsi_marker *marker; /* Nodes that stage read it, and those that commit or publish write it. */
+    TSI_HARNESS_FIELD(tsi_batches batches)
 
     tsi_atomic references; /* To its memory: one for each recorder, plus one until it is destroyed. */
     tsi_atomic users;      /* Counts the work that will touch it, plus one until it is drained. */

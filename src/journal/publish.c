@@ -219,7 +219,7 @@ static void publish_body(void *const objects[], void *arg)
 {
     publication *publish = arg;
     ts_versioned *self = publish->versioned;
-    TSI_HOOK(tsi_on_journal_consumed(&self->journal));
+    TSI_HOOK(tsi_on_consuming(&self->journal.batches));
     resync_body(objects, publish);
     publish->refusal = tsi_failure_take(&self->journal.refusal);
     if (!tsi_batch_cut(&self->journal)) {

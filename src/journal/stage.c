@@ -42,6 +42,12 @@ static TSI_COLD ts_status refuse_block(const ts_recorder *recorder, ts_status st
     return status;
 }
 
+static inline void note_staging(const ts_recorder *recorder)
+{
+    TSI_HOOK(if (!recorder->unordered) { tsi_on_staging(&recorder->journal->batches); });
+    (void)recorder;
+}
+
 /* ---- Entering a lane. `busy` is acquired here and released on leaving, which hands the lane on ---- */
 
 static bool compete_for(tsi_lane *lane) { return !tsi_load(&lane->busy) && tsi_cas(&lane->busy, false, true); }
@@ -231,7 +237,7 @@ static void *begin(ts_recorder *recorder, ts_command_fn fn, size_t size, const t
     if (tsi_is_replaying()) {
         return tsi_replay_payload(size, alignment, options->destroy);
     }
-    TSI_HOOK(tsi_on_staging(recorder));
+    note_staging(recorder);
     const size_t padded = alignment - TSI_MAX_ALIGN + tsi_align_up(size, TSI_MAX_ALIGN);
     const size_t length = LONG_HEAD + (padded <= MOST_IN_LINE ? padded : 0);
     tsi_lane *lane = reserve(recorder, length, may_wait);
@@ -353,7 +359,7 @@ ts_status ts_stage(ts_recorder *recorder, ts_command_fn fn, const void *payload,
                      size > MOST_IN_LINE || tsi_is_replaying())) {
         return stage_long(recorder, fn, payload, size, options);
     }
-    TSI_HOOK(tsi_on_staging(recorder));
+    note_staging(recorder);
     const size_t length = sizeof(tsi_command) + tsi_align_up(size, TSI_MAX_ALIGN);
     tsi_lane *lane = reserve(recorder, length, false);
     if (!lane) {

@@ -98,6 +98,7 @@ ts_versioned *ts_versioned_create_at(ts_site site, size_t size, const ts_version
         return TSI_NO_HANDLE(TSI_VERSIONED_TAG);
     }
     TSI_HOOK(tsi_tag_set(self, TSI_VERSIONED_TAG, &self->journal.site, self->journal.name));
+    TSI_HOOK(self->journal.batches.kind = TSI_PUBLISHES);
     self->options = *options;
     self->options.resync = resync_of(options);
     self->doubts_bytes = self->options.resync != options->resync && !options->copy;

@@ -17,16 +17,26 @@ bool tsi_turn_borrow(tsi_turn *turn, const tsi_body *body, const char *call, ts_
 
 static void wake(tsi_turn *turn) { tsi_waiter_wake(turn->waiter, tsi_turn_priority(turn)); }
 
+void tsi_turn_queue_for(tsi_turn *turn, tsi_waiter *waiter, size_t level, const tsi_body *body, ts_token *token)
+{
+    tsi_waiter_init(waiter, tsi_thread_self());
+    turn->waiter = waiter;
+    tsi_store32(&turn->priority, tsi_priority_or(tsi_body_priority(body), TS_PRIORITY_NORMAL));
+    tsi_turn_queue(turn, level, token, wake);
+}
+
+bool tsi_turn_await(tsi_turn *turn, tsi_body *body, const char *call, ts_site site)
+{
+    tsi_body_wait(body, turn->waiter, &(tsi_wait){.call = call, .site = site, .turn = turn});
+    turn->waiter = NULL;
+    return tsi_turn_was_admitted(turn);
+}
+
 bool tsi_turn_wait(tsi_turn *turn, size_t level, tsi_body *body, ts_token *token, const char *call, ts_site site)
 {
     tsi_waiter waiter;
-    tsi_waiter_init(&waiter, tsi_thread_self());
-    turn->waiter = &waiter;
-    tsi_store32(&turn->priority, tsi_priority_or(tsi_body_priority(body), TS_PRIORITY_NORMAL));
-    tsi_turn_queue(turn, level, token, wake);
-    tsi_body_wait(body, &waiter, &(tsi_wait){.call = call, .site = site, .turn = turn});
-    turn->waiter = NULL;
-    return tsi_turn_was_admitted(turn);
+    tsi_turn_queue_for(turn, &waiter, level, body, token);
+    return tsi_turn_await(turn, body, call, site);
 }
 
 static const char access_call[] = "ts_access";
@@ -96,9 +106,6 @@ static TSI_NOINLINE ts_status access_in_full(ts_site site, const ts_use *uses, s
     }
     options = options ? options : &defaults;
     const bool is_plain = tsi_uses_are_valid(uses, count);
-    if (TSI_UNLIKELY(!is_plain) && options->between_runs) {
-        return tsi_uses_explain(uses, count, access_call, options->name, site);
-    }
     if (TSI_UNLIKELY(!is_plain) && !tsi_uses_are_valid_with_journals(uses, count)) {
         return tsi_uses_explain_with_journals(uses, count, access_call, options->name, site);
     }

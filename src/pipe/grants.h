@@ -185,6 +185,10 @@ bool tsi_turn_borrow(tsi_turn *turn, const tsi_body *body, const char *call, ts_
 /* Queues and waits. False if the token withdrew the turn. */
 bool tsi_turn_wait(tsi_turn *turn, size_t level, tsi_body *body, ts_token *token, const char *call, ts_site site);
 
+/* The same in two halves, for a caller that must queue under a lock. */
+void tsi_turn_queue_for(tsi_turn *turn, tsi_waiter *waiter, size_t level, const tsi_body *body, ts_token *token);
+bool tsi_turn_await(tsi_turn *turn, tsi_body *body, const char *call, ts_site site);
+
 /* The whole of a blocking access's start: borrows, checks the waiting rules, and takes the rest. */
 static inline bool tsi_turn_take(tsi_turn *turn, tsi_body *body, ts_token *token, const char *call, ts_site site)
 {

@@ -215,7 +215,7 @@ void tsi_demotions_resume(void);
 /* For the harness: whether a promoted turn waits in the object's queue, whose order may therefore still change. */
 bool tsi_pipe_has_promoted(ts_guarded *object);
 
-/* For the holder of a write grant: whether nothing is queued behind it. */
+/* For a holder: whether no turn waits behind it. */
 bool tsi_pipe_is_deserted(ts_guarded *object);
 
 #endif

@@ -23,7 +23,7 @@ static ts_status explain(const ts_use *uses, size_t count, bool allows_journals,
     if (tsi_is_journal_use(uses[bad])) {
         return TSI_ERROR(TS_INVALID,
                          "%s: uses[%zu] is a TS_STAGES or a TS_COMMITS, which would order nothing here; it belongs in "
-                         "a graph's node",
+                         "a graph's node, or a blocking ts_access",
                          label.text, bad);
     }
     TSI_HOOK(tsi_tag_check(uses[bad].object, TSI_OBJECT_TAG, call, site));

@@ -19,6 +19,7 @@
 struct ts_gate {
     tsi_latch latch;
     tsi_node among_gates;
+    TSI_HARNESS_FIELD(tsi_batches batches)
 
     /* Under the latch's lock. */
     tsi_node *last_returned; /* the last waiter that has come back during a step, or NULL */
@@ -88,6 +89,8 @@ ts_gate *ts_gate_create_at(ts_site site, const ts_gate_options *options)
     if (gate) {
         TSI_HOOK(tsi_tag_set(gate, TSI_GATE_TAG, &gate->latch.site, gate->latch.name));
         gate->latch.priority = tsi_priority_or(options->priority, TS_PRIORITY_LOW);
+        TSI_HOOK(gate->batches =
+                     ((tsi_batches){.kind = TSI_GATE_STEPS, .name = gate->latch.name, .site = gate->latch.site}));
         gate->last_returned = NULL;
         gate->step = NULL;
         gate->is_destroyed = false;
@@ -105,6 +108,7 @@ static void dispose(ts_gate *gate)
     tsi_list_remove(&gates.all, &gate->among_gates);
     tsi_lock_release(&gates.lock);
     release_all(gate, TS_CANCELLED);
+    TSI_HOOK(tsi_on_batches_destroyed(&gate->batches));
     tsi_latch_destroy(&gate->latch);
 }
 
@@ -208,6 +212,7 @@ ts_task *ts_gate_launch_at(ts_site site, ts_gate *gate, ts_task_fn fn, void *arg
     if (!waiter) {
         return TSI_NO_HANDLE(TSI_TASK_TAG);
     }
+    TSI_HOOK(tsi_on_staging(&gate->batches));
     ts_task *task = waiter->unstarted;
     const ts_status verdict = arrive(gate, waiter, NULL);
     if (verdict != TS_PENDING) {
@@ -269,6 +274,7 @@ ts_status ts_gate_step_at(ts_site site, ts_gate *gate)
     tsi_thread *thread = tsi_thread_self();
     tsi_body *body = tsi_body_current(thread);
     tsi_body_may_wait(body, call, site);
+    TSI_HOOK(tsi_on_consuming(&gate->batches));
 
     tsi_step step = {
         .stepper = body, .site = site, .priority = tsi_more_urgent(tsi_body_priority(body), gate->latch.priority)};

@@ -268,31 +268,47 @@ TEST(it_does_not_see_half_of_a_run_that_a_holder_started)
     frame_destroy(&self);
 }
 
-TEST(a_nested_run_goes_ahead_of_the_runs_that_it_holds_back)
+typedef struct driver {
+    frame frame;
+    ts_guarded *outer_object; /* which the save also reads, or NULL */
+    int saved;
+    ts_task *save, *held_back;
+} driver;
+
+/* A run, a save and a detached run, and then a nested one. */
+static void drive(void *const objects[], void *arg)
 {
-    ts_signal *go_on = ts_signal_create(NULL);
-    frame self;
-    frame_init(&self, 2, wait_body, go_on);
-    ts_graph *outer = graph_of_one(TS_NO_USES, run_graph, self.graph);
-    int saved = 0;
-    start_runs(&self, 1);
-    EXPECT_OK(ts_detach(ts_access_async(BOTH(self), save, &saved, &BETWEEN_LATER)));
-    ts_task *held_back = ts_graph_run_async(self.graph, NULL);
-    ts_task *nesting_run = ts_graph_run_async(outer, NULL);
-    for (unsigned i = 0; i < 8; i++) {
-        workers_flush();
-    }
-    ts_signal_trigger(go_on);
-    EXPECT_OK(ts_join(nesting_run));
-    EXPECT_OK(ts_join(held_back));
-    EXPECT(saved == 202 || saved == 101); /* the second, if the machine kept the nested run from starting in time */
-    EXPECT_EQ(int_read(self.second), 3);
-    ts_graph_destroy(outer);
-    ts_signal_release(go_on);
-    frame_destroy(&self);
+    (void)objects;
+    driver *self = arg;
+    const ts_use uses[] = {TS_READ(self->frame.first), TS_READ(self->frame.second), TS_READ(self->outer_object)};
+    start_runs(&self->frame, 1);
+    self->save = ts_access_async(uses, self->outer_object ? 3 : 2, save, &self->saved, &BETWEEN_LATER);
+    self->held_back = ts_graph_run_async(self->frame.graph, &(ts_run_options){.detach = true});
+    EXPECT_OK(ts_graph_run(self->frame.graph, NULL));
 }
 
-TEST(so_does_a_run_that_its_own_body_starts)
+TEST(a_nested_run_goes_ahead_of_it_only_if_it_waits_for_the_outer_run)
+{
+    ts_guarded *outer_object = int_create("outer", 0);
+    for (unsigned waits = 0; waits < 2; waits++) {
+        driver self = {.outer_object = waits ? outer_object : NULL};
+        frame_init(&self.frame, 2, idle_body, NULL);
+        ts_graph *outer = ts_graph_create(NULL);
+        ts_graph_add(outer, TS_NO_USES, drive, &self, NULL);
+        ts_graph_add(outer, TS_USES(TS_WRITE(outer_object)), idle_body, NULL, NULL);
+        EXPECT_OK(ts_graph_compile(outer, NULL));
+        EXPECT_OK(ts_graph_run(outer, NULL));
+        EXPECT_OK(ts_join(self.held_back));
+        EXPECT_OK(ts_join(self.save));
+        EXPECT_EQ(self.saved, waits ? 202 : 101);
+        EXPECT_EQ(int_read(self.frame.second), 3);
+        ts_graph_destroy(outer);
+        frame_destroy(&self.frame);
+    }
+    ts_guarded_destroy(outer_object);
+}
+
+TEST(a_run_that_its_own_body_starts_goes_ahead_of_those_that_it_holds_back)
 {
     ts_signal *go_on = ts_signal_create(NULL);
     frame self;
@@ -308,6 +324,42 @@ TEST(so_does_a_run_that_its_own_body_starts)
     ts_task_release(task);
     ts_signal_release(go_on);
     frame_destroy(&self);
+}
+
+static void note_run(void *const objects[], void *arg)
+{
+    (void)objects, (void)arg;
+    note_task(ts_run_arg());
+}
+
+static void run_with_letter(void *const objects[], void *graph)
+{
+    EXPECT_OK(ts_graph_run(graph, &(ts_run_options){.arg = LETTER(*(const char *)objects[0])}));
+}
+
+TEST(holders_runs_that_it_holds_back_keep_their_order)
+{
+    ts_signal *signals[] = {ts_signal_create(NULL), ts_signal_create(NULL)};
+    ts_guarded *used = int_create("used", 2);
+    ts_graph *graph = ts_graph_create(NULL);
+    ts_graph_add(graph, TS_USES(TS_WRITE(used)), note_run, NULL, NULL);
+    EXPECT_OK(ts_graph_compile(graph, &(ts_compile_options){.runs_in_flight = 2}));
+    EXPECT_OK(ts_detach(ts_access_async(TS_USES(TS_READ(used)), meet_test, signals, &BETWEEN_LATER)));
+    EXPECT_OK(ts_signal_wait(signals[0]));
+    ts_guarded *held[2];
+    for (size_t i = 0; i < COUNT_OF(held); i++) {
+        held[i] = ts_guarded_create(1, &(ts_guarded_options){.initial = &"ab"[i], .rank = 1});
+        EXPECT_OK(ts_detach(ts_access_async(TS_USES(TS_READ(held[i])), run_with_letter, graph, NULL)));
+        workers_flush();
+    }
+    ts_signal_trigger(signals[1]);
+    for (size_t i = 0; i < COUNT_OF(held); i++) {
+        ts_guarded_destroy(held[i]);
+        ts_signal_release(signals[i]);
+    }
+    EXPECT_TEXT(notes(), "ab");
+    ts_graph_destroy(graph);
+    ts_guarded_destroy(used);
 }
 
 static void publish_from_reader(void *const objects[], void *versioned)

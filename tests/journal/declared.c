@@ -135,11 +135,22 @@ DUAL_TEST(a_blocking_access_takes_the_same_uses_and_other_calls_refuse_them)
     EXPECT_STATUS(ts_join(ts_access_async(TS_CALL(produce, w.recorder), &one, NULL)), TS_INVALID);
     EXPECT_ERROR(TS_INVALID, "belongs in a graph's node");
     EXPECT_STATUS(ts_guard_begin(TS_USES(TS_COMMITS(w.changes.deferred)), NULL), TS_INVALID);
-    EXPECT_STATUS(ts_access(TS_CALL(commit, w.changes), NULL, &(ts_access_options){.between_runs = true}), TS_INVALID);
     EXPECT(!ts_graph_add(w.graph, TS_USES(TS_STAGES(w.recorder.recorder), TS_COMMITS(NULL)), idle_body, NULL, NULL));
     EXPECT_ERROR(TS_INVALID, "uses[1].object is NULL");
     EXPECT(!ts_graph_add(w.graph, TS_USES(TS_STAGES(NULL)), idle_body, NULL, NULL));
     EXPECT_EQ(world_finish(&w), 2);
+}
+
+DUAL_TEST(an_access_between_runs_follows_the_graphs_that_use_its_journal)
+{
+    const world w = world_create(NULL);
+    ts_graph_add(w.graph, TS_CALL(produce, w.recorder), &one, NULL);
+    EXPECT_OK(ts_graph_compile(w.graph, &(ts_compile_options){.runs_in_flight = 2}));
+    for (unsigned i = 0; i < 3; i++) {
+        EXPECT_OK(ts_detach(ts_graph_run_async(w.graph, NULL)));
+    }
+    EXPECT_OK(ts_access(TS_CALL(commit, w.changes), NULL, &(ts_access_options){.between_runs = true}));
+    EXPECT_EQ(world_finish(&w), 111);
 }
 
 /* ---- Undeclared ---- */
@@ -248,6 +259,21 @@ DEATH_TEST(so_is_that_of_the_scripts_that_a_node_steps, "\"scripts\" ", "\"appli
     ts_graph_add(w.graph, TS_NO_USES, step_gate, gate, &(ts_graph_node_options){.name = "scripts"});
     add_applier(&w, TS_USES(TS_WRITE(w.total.object)));
     run_three_times(w.graph, 1);
+}
+
+static void launch_script(void *const objects[], void *gate)
+{
+    (void)objects;
+    ts_task_release(ts_gate_launch(gate, idle_task, NULL, NULL));
+}
+
+DEATH_TEST(so_is_launching_a_script_beside_its_gates_step, "\"spawner\" ", "launches at gate", "\"scripts\" ")
+{
+    ts_gate *gate = ts_gate_create(NULL);
+    ts_graph *graph = ts_graph_create(NULL);
+    ts_graph_add(graph, TS_NO_USES, step_gate, gate, &(ts_graph_node_options){.name = "scripts"});
+    ts_graph_add(graph, TS_NO_USES, launch_script, gate, &(ts_graph_node_options){.name = "spawner"});
+    run_three_times(graph, 1);
 }
 
 static void stage_in_chunk(size_t begin, size_t end, unsigned slot, void *recorder)

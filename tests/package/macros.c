@@ -45,6 +45,13 @@ TS_BODY(copy, TS_IN(int, from), TS_OUT(int, to))
 
 TS_COMMAND(add, TS_OUT(int, total), TS_IN(int, amount)) { *total += *amount; }
 
+TS_BODY(pass_on, TS_STAGER(int, recorder), TS_COMMITTER(int, deferred))
+{
+    const int most = TS_MAX_RUNS_IN_FLIGHT;
+    TS_STAGE(add, recorder, &most, NONE);
+    ts_deferred_commit(deferred.deferred, NONE);
+}
+
 void objects(ts_graph_node *node, ts_body_fn body, int *memory);
 void objects(ts_graph_node *node, ts_body_fn body, int *memory)
 {
@@ -59,6 +66,8 @@ void objects(ts_graph_node *node, ts_body_fn body, int *memory)
     const TS_VERSIONED(int) versioned = TS_VERSIONED_CREATE(int, NONE);
     const TS_RECORDER(int) recorder = TS_DEFERRED_CREATE_RECORDER(int, deferred, NONE);
     TS_STAGE(add, recorder, memory, NONE);
+    ts_access(TS_CALL(pass_on, recorder, deferred), NONE, NONE);
+    ts_access(TS_USES(TS_STAGES(recorder.recorder), TS_COMMITS(deferred.deferred)), body, NONE, NONE);
     *TS_STAGE_BEGIN(add, TS_VERSIONED_CREATE_RECORDER(int, versioned, NONE), NONE) = 1;
     ts_access(TS_CALL(copy, TS_PREVIOUS(int, versioned), TS_FRONT(int, versioned)), NONE, NONE);
 }
