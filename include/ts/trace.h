@@ -149,11 +149,12 @@ typedef struct ts_trace_advice {
 typedef enum ts_trace_obstacle {
     TS_OBSTACLE_RUNS_IN_FLIGHT = 1, /* one more would shorten the interval */
     TS_OBSTACLE_CORES,
-    TS_OBSTACLE_MAIN_THREAD,
+    TS_OBSTACLE_MAIN_THREAD,   /* it is busy with its nodes, or away while they wait */
     TS_OBSTACLE_AFFINITY,      /* `node` waits for `predecessor` to leave a worker or the background pool */
     TS_OBSTACLE_OBJECT,        /* `node` waits for `predecessor` of the run before, over `object` */
     TS_OBSTACLE_EXPLICIT_EDGE, /* the same, because explicit edges lead from `node` to `predecessor` */
-    TS_OBSTACLE_NODE           /* `node` waits for itself in the run before */
+    TS_OBSTACLE_NODE,          /* `node` waits for itself in the run before */
+    TS_OBSTACLE_LATE_START     /* the measured runs began later than there was room for them */
 } ts_trace_obstacle;
 
 /* What stops frames from overlapping further; simulated, at `advice_workers`. */
@@ -222,8 +223,9 @@ typedef struct ts_trace_predict_options {
 } ts_trace_predict_options;
 
 /* Simulates the time per frame on 1 to TS_MAX_WORKERS workers, with all of the changes made, for a caller that starts
- * each run as soon as it may. With one run in flight that is the makespan. TS_INVALID if a change matches nothing;
- * TS_LIMIT, also above TS_MAX_RUNS_IN_FLIGHT; TS_NO_MEMORY. */
+ * each run as soon as it may. With one run in flight that is the makespan. If the main thread was away for much of each
+ * traced frame, the result is at least that time plus its work. TS_INVALID if a change matches nothing; TS_LIMIT, also
+ * above TS_MAX_RUNS_IN_FLIGHT; TS_NO_MEMORY. */
 TS_API ts_status ts_trace_report_predict(const ts_trace_report *report, unsigned workers, double *interval,
                                          const ts_trace_predict_options *options);
 

@@ -26,12 +26,25 @@ typedef struct tsi_timing {
     double slack;
 } tsi_timing;
 
+/* A worker that takes longer than this between two bodies, and releases no successors, had other work. */
+enum { TSI_LONGEST_DISPATCH_NS = 20000 };
+
+typedef enum tsi_caller_figure {
+    TSI_LATE_START,   /* from when there was room for the run to its start */
+    TSI_PAUSE,        /* the part of that with no run in flight, which is in no interval */
+    TSI_LATENCY,      /* the makespan */
+    TSI_MAIN_WAIT,    /* for how long nodes waited for a main thread that was away, beyond the time to wake it */
+    TSI_MAIN_ABSENCE, /* the whole of those absences */
+    TSI_CALLER_FIGURES
+} tsi_caller_figure;
+
 typedef struct tsi_measured {
     const tsi_frame *frame;
     const struct tsi_measured *previous; /* the run just before; NULL if that is not kept */
     tsi_timing *timings;                 /* by node */
     ts_trace_frame *figures;
     size_t last; /* the last node to finish, or TSI_NONE */
+    double caller[TSI_CALLER_FIGURES];
 } tsi_measured;
 
 /* Fills the timings, `last`, and all of the figures but the start. The previous frame has been measured. */
@@ -51,6 +64,14 @@ static inline double tsi_busy_time(const tsi_stamps *stamps)
     return (double)(stamps->serial + tsi_load(&stamps->spread));
 }
 
+/* ---- caller.c: the program around the graph ---- */
+
+/* Fills `caller`, which is zero, in each of the kept runs. They are in order, and have been measured. */
+void tsi_measure_caller(const tsi_shape *shape, tsi_measured *runs, size_t count);
+
+/* Over the run and those just before it, `runs_in_flight` at most. */
+double tsi_mean_over_window(const tsi_measured *run, unsigned runs_in_flight, tsi_caller_figure figure);
+
 /* ---- The model ---- */
 
 /* A node runs alone, then as a loop, and then waits without a thread. */
@@ -64,6 +85,7 @@ typedef struct tsi_model {
     tsi_cost *costs;
     double fixed;   /* before the first node and after the last */
     double pick_up; /* for an idle thread to start on something */
+    double absence; /* of the main thread in each frame; 0 unless its nodes waited for much of the frame */
     unsigned background_workers;
 } tsi_model;
 
@@ -135,6 +157,8 @@ size_t tsi_simulated_path(tsi_simulator *self, tsi_step *steps);
 typedef struct tsi_report {
     ts_trace_report shown;
     tsi_model model;
+    double late_start, pause; /* of a typical run */
+    double in_flight;         /* how many runs typically were, while any was */
     tsi_arena arena;
 } tsi_report;
 

@@ -77,7 +77,7 @@ static void find_slack(const tsi_shape *shape, tsi_timing *timings)
  * been running something else, and so has one that takes longer to pick a node up than to wake. */
 static double find_overhead(const ts_trace *trace, const tsi_measured *run)
 {
-    static const double LONGEST_DISPATCH = 20000, PER_SUCCESSOR = 200;
+    static const double PER_SUCCESSOR = 200;
     double overhead = 0;
     for (size_t i = 0; i < trace->shape.node_count; i++) {
         tsi_timing *timing = &run->timings[i];
@@ -90,7 +90,7 @@ static double find_overhead(const ts_trace *trace, const tsi_measured *run)
         const bool was_ready = timing->begin - gap >= timing->ready;
         timing->picked_up =
             !was_ready && timing->latest != TSI_NONE && timing->begin - timing->ready <= (double)TSI_LONGEST_WAKE_NS;
-        timing->dispatched = was_ready && gap <= LONGEST_DISPATCH + PER_SUCCESSOR * (double)released;
+        timing->dispatched = was_ready && gap <= (double)TSI_LONGEST_DISPATCH_NS + PER_SUCCESSOR * (double)released;
         overhead += timing->dispatched && stamps->lane != trace->workers + TSI_LANE_MAIN ? gap : 0;
     }
     return overhead;

@@ -1,9 +1,10 @@
 /* Naming what stops frames from overlapping further.
  *
- * If one more run in flight would pay, it is their number. Otherwise it is the main thread, the workers or one node, if
- * that is nearly always busy. Otherwise the pace is set by a cycle of waits that leads from each run into the next, and
- * the obstacle is the step that crosses over. That cycle is read from the simulation with one more run, where it cannot
- * tie with the wait for room to start. */
+ * If the caller started runs late, and that cost overlap, it is the caller. If one more run in flight would pay, it is
+ * their number. Otherwise it is the main thread, the workers or one node, if that is nearly always busy; a main thread
+ * that is away counts as busy. Otherwise the pace is set by a cycle of waits that leads from each run into the next,
+ * and the obstacle is the step that crosses over. That cycle is read from the simulation with one more run, where it
+ * cannot tie with the wait for room to start. */
 #include "trace/analysis.h"
 
 #include "base/text.h"
@@ -57,8 +58,42 @@ static void blame_cores(const finder *self, unsigned workers)
 
 static void blame_main_thread(const finder *self)
 {
-    conclude(self, TS_OBSTACLE_MAIN_THREAD, "The main thread: each frame has %s of work for it alone.",
-             tsi_time_text(load_of(self->model).main_thread).text);
+    const tsi_figure work = tsi_time_text(load_of(self->model).main_thread);
+    if (self->model->absence > 0) {
+        conclude(
+            self, TS_OBSTACLE_MAIN_THREAD,
+            "The main thread: it is away from the graph for about %s of each frame, and then has %s of work for it "
+            "alone. Shorten what it does outside ts, or move that to a node or a task.",
+            tsi_time_text(self->model->absence).text, work.text);
+    } else {
+        conclude(self, TS_OBSTACLE_MAIN_THREAD, "The main thread: each frame has %s of work for it alone.", work.text);
+    }
+}
+
+/* ---- The caller ---- */
+
+/* The time per frame that late starts cost; 0 unless the overlap that they prevent would pay. Frames cannot come faster
+ * than a lone run's makespan over the number that were in flight. Both that and the interval that it is compared with
+ * are simulated, so the simulator's own error is not put down to the caller. */
+static double lost_to_late_starts(const tsi_report *report, const tsi_what_if *tools)
+{
+    const ts_trace_report *shown = &report->shown;
+    if (shown->runs_in_flight == 1 || report->late_start <= 0.05 * shown->runs_in_flight * shown->interval.median) {
+        return 0;
+    }
+    const double as_started = tsi_simulate(tools->simulator, shown->advice_workers, 1) / report->in_flight;
+    const double if_prompt = shown->advice_makespan;
+    return tsi_overlap_pays(as_started, if_prompt) ? report->pause + as_started - if_prompt : 0;
+}
+
+static void blame_caller(const finder *self, const tsi_report *report, double lost)
+{
+    conclude(self, TS_OBSTACLE_LATE_START,
+             "Runs start too late, which loses %s a frame: each begins %s after there is room for it, so %s of %u are "
+             "in flight. The caller joins each run before it starts the next or is busy elsewhere, or an access with "
+             "between_runs holds the next run back.",
+             tsi_time_text(lost).text, tsi_time_text(report->late_start).text, tsi_decimal(report->in_flight, 1).text,
+             report->shown.runs_in_flight);
 }
 
 /* ---- Steps ---- */
@@ -164,14 +199,17 @@ void tsi_find_obstacle(tsi_report *report, const tsi_what_if *tools)
     shown->overlap = self.found;
 
     const unsigned workers = shown->advice_workers, runs = shown->runs_in_flight;
+    const double lost = lost_to_late_starts(report, tools);
     const double with_one_more = tsi_simulate(tools->simulator, workers, runs + 1);
     size_t longest = TSI_NONE;
     const load busy = load_of(self.model);
-    if (tsi_overlap_pays(shown->advice_makespan, with_one_more)) {
+    if (lost > 0) {
+        blame_caller(&self, report, lost);
+    } else if (tsi_overlap_pays(shown->advice_makespan, with_one_more)) {
         conclude(&self, TS_OBSTACLE_RUNS_IN_FLIGHT,
                  "runs_in_flight, which is %u: one more would make a frame every %s.", runs,
                  tsi_time_text(with_one_more).text);
-    } else if (busy.main_thread > 0.95 * with_one_more) {
+    } else if (busy.main_thread + self.model->absence > 0.95 * with_one_more) {
         blame_main_thread(&self);
     } else if (busy.workers > 0.9 * workers * with_one_more) {
         blame_cores(&self, workers);

@@ -233,6 +233,28 @@ static void build_model(const builder *self)
     model->background_workers = self->trace->background_workers > 0 ? self->trace->background_workers : 1;
 }
 
+static double typical_of_caller(const builder *self, tsi_caller_figure figure)
+{
+    for (size_t i = 0; i < self->frame_count; i++) {
+        self->samples[i] = tsi_mean_over_window(&self->runs[i], self->trace->shape.runs_in_flight, figure);
+    }
+    return summarise(self->samples, self->frame_count).median;
+}
+
+/* A shorter wait for the main thread may be no more than a slow wake-up, and must not bound the predictions. */
+static void summarise_caller(const builder *self)
+{
+    tsi_report *report = self->report;
+    const double interval = report->shown.interval.median;
+    tsi_measure_caller(&self->trace->shape, self->runs, self->frame_count);
+    report->late_start = typical_of_caller(self, TSI_LATE_START);
+    report->pause = typical_of_caller(self, TSI_PAUSE);
+    report->in_flight = tsi_most(typical_of_caller(self, TSI_LATENCY) / tsi_most(interval, 1), 1);
+    if (4 * typical_of_caller(self, TSI_MAIN_WAIT) > interval) {
+        report->model.absence = typical_of_caller(self, TSI_MAIN_ABSENCE);
+    }
+}
+
 static void simulate(builder *self)
 {
     tsi_report *report = self->report;
@@ -345,6 +367,7 @@ static void build(builder *self, const ts_trace_report_options *options)
         return;
     }
     build_model(self);
+    summarise_caller(self);
     count_critical(self);
     describe_edges(self);
     for (size_t i = 0; i < self->node_count; i++) {

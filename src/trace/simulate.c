@@ -10,7 +10,10 @@
  *
  * A run starts as soon as there is room for it. A vertex never overlaps itself, so it has one state, and only the
  * counts of unfinished predecessors are kept by run. Those are a ring: a row for each run in flight, and one for the
- * next. */
+ * next.
+ *
+ * The main thread is there whenever a node needs it. If the trace found it away for part of each frame, that is not
+ * replayed, but no frame is shorter than the absence and the thread's work together. */
 #include "trace/agenda.h"
 #include "trace/network.h"
 
@@ -425,6 +428,17 @@ static unsigned runs_to_settle(size_t node_count, unsigned runs_in_flight)
     return runs_in_flight * (rounds < MOST_ROUNDS ? (unsigned)rounds : MOST_ROUNDS);
 }
 
+static double shortest_interval(const tsi_simulator *self)
+{
+    const double absence = self->network->model->absence;
+    double work = 0;
+    for (size_t i = 0; absence > 0 && i < self->network->vertex_count; i++) {
+        const tsi_vertex *vertex = vertex_at(self, i);
+        work += vertex->cost && vertex->place == TS_AFFINITY_MAIN ? vertex->cost->dispatch + vertex->cost->serial : 0;
+    }
+    return absence + work;
+}
+
 double tsi_simulate(tsi_simulator *self, unsigned workers, unsigned runs_in_flight)
 {
     const bool overlaps = runs_in_flight > 1;
@@ -444,7 +458,7 @@ double tsi_simulate(tsi_simulator *self, unsigned workers, unsigned runs_in_flig
         let_in(self, run);
     }
     const double settled = advance_to(self, settling);
-    return (advance_to(self, self->runs) - settled) / timed;
+    return tsi_most((advance_to(self, self->runs) - settled) / timed, shortest_interval(self));
 }
 
 /* ---- Its path ---- */

@@ -51,6 +51,27 @@ TEST_IN(TWO_WORKERS, a_main_thread_that_the_frame_does_not_wait_for_is_not_blame
     traced_destroy(&self);
 }
 
+TEST_IN(TWO_WORKERS, a_main_thread_that_helps_or_wakes_slowly_is_not_away)
+{
+    traced self = traced_create("frame", 0);
+    ts_graph_node *cull = add_idle(&self, "cull", TS_NO_USES);
+    add_idle(&self, "physics", TS_NO_USES);
+    ts_graph_node_before(cull, add_placed(&self, "present", TS_AFFINITY_MAIN, TS_NO_USES));
+    const scripted present = {.begin = 3000, .end = 3200, .gap = 9000};
+
+    verdict_on(&self, 3200, SCRIPT({.end = 1000}, {.end = 2000, .worker = 1}, present));
+    EXPECT(strstr(self.report->overlap->text, "away"));
+    EXPECT_US(self.report->predicted[64], 3200);
+
+    /* It came straight from "physics", which it ran in a worker's place. */
+    verdict_on(&self, 3200, SCRIPT({.end = 1000}, {.end = 2999, .worker = 1}, present));
+    EXPECT(!strstr(self.report->overlap->text, "away") && self.report->predicted[64] < 3100 * US);
+
+    verdict_on(&self, 3200, SCRIPT({.end = 2700}, {.end = 2000, .worker = 1}, present));
+    EXPECT(!strstr(self.report->overlap->text, "away") && self.report->predicted[64] < 3100 * US);
+    traced_destroy(&self);
+}
+
 TEST_IN(TWO_WORKERS, a_main_thread_loop_that_keeps_the_workers_busy_is_bound_by_cores)
 {
     traced self = traced_create("frame", 0);

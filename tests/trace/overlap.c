@@ -141,6 +141,94 @@ TEST_IN(TWO_WORKERS, the_interval_evens_out_bursts_and_leaves_out_the_time_betwe
     pipeline_destroy(&self);
 }
 
+/* ---- The caller ---- */
+
+/* Two stages of a millisecond, which never wait. Each run starts `period` after the one before. */
+static const ts_trace_report *report_on_paced_frames(pipeline *self, double period)
+{
+    for (int i = 0; i < 12; i++) {
+        const double begin = i * period, handed = begin + 1000, end = handed + 1000;
+        run_script_at(&self->traced, TSI_SECOND, begin, end,
+                      SCRIPT({.begin = begin, .end = handed}, {.begin = handed, .end = handed},
+                             {.begin = handed, .end = end, .worker = 1, .gap = period - 1000}));
+    }
+    return report_on(&self->traced, NULL);
+}
+
+static void expect_late_start(const ts_trace_report *report, const char *loss)
+{
+    const ts_trace_overlap *overlap = report->overlap;
+    EXPECT_EQ(overlap->obstacle, TS_OBSTACLE_LATE_START);
+    EXPECT(overlap->node == TS_TRACE_NO_NODE && overlap->predecessor == TS_TRACE_NO_NODE && !overlap->object);
+    ck_assert_msg(strstr(overlap->text, loss), "%s", overlap->text);
+    EXPECT(strstr(overlap->text, "joins each run") && strstr(overlap->text, "between_runs"));
+}
+
+TEST_IN(TWO_WORKERS, joining_each_run_at_once_is_a_late_start)
+{
+    pipeline self = pipeline_create(2, 2, TS_AFFINITY_MAIN);
+    expect_late_start(report_on_paced_frames(&self, 2000), "loses 1.00 ms a frame: each begins 2.00 ms after");
+    EXPECT(output_has(self.traced.report, TS_FORMAT_TEXT, "1.0 of 2 are in flight"));
+    pipeline_destroy(&self);
+}
+
+TEST_IN(TWO_WORKERS, a_caller_that_is_busy_elsewhere_loses_part_of_the_overlap)
+{
+    pipeline self = pipeline_create(2, 2, TS_AFFINITY_MAIN);
+    expect_late_start(report_on_paced_frames(&self, 1500), "loses 500 ");
+    pipeline_destroy(&self);
+}
+
+TEST_IN(TWO_WORKERS, an_access_that_drains_the_runs_is_a_late_start)
+{
+    pipeline self = pipeline_create(2, 2, TS_AFFINITY_MAIN);
+    expect_late_start(report_on_paced_frames(&self, 2300), "loses 1.30 ms a frame: each begins 2.60 ms after");
+    pipeline_destroy(&self);
+}
+
+TEST_IN(TWO_WORKERS, a_late_start_that_costs_nothing_is_not_blamed)
+{
+    pipeline self = pipeline_create(2, 4, TS_AFFINITY_MAIN);
+    EXPECT_EQ(report_on_paced_frames(&self, 1000)->overlap->obstacle, TS_OBSTACLE_MAIN_THREAD);
+    pipeline_destroy(&self);
+}
+
+TEST_IN(TWO_WORKERS, a_pause_between_single_runs_is_no_fault)
+{
+    pipeline self = pipeline_create(2, 1, TS_AFFINITY_MAIN);
+    const ts_trace_report *report = report_on_paced_frames(&self, 16000);
+    EXPECT_EQ(report->overlap->obstacle, TS_OBSTACLE_RUNS_IN_FLIGHT);
+    const ts_trace_advice *advice = advice_on(report, TS_REMEDY_OVERLAP, TS_TRACE_NO_NODE);
+    ck_assert_ptr_nonnull(advice);
+    EXPECT_MS(advice->gain, 1);
+    pipeline_destroy(&self);
+}
+
+TEST_IN(TWO_WORKERS, a_main_thread_that_is_away_is_the_obstacle_and_bounds_the_gains)
+{
+    for (unsigned runs = 1; runs <= 2; runs++) {
+        pipeline self = pipeline_create(2, runs, TS_AFFINITY_MAIN);
+        for (int i = 0; i < 12; i++) {
+            /* After each start the thread is away for 3 ms, and then joins the oldest run. */
+            const double begin = i * 3200.0, end = begin + runs * 3200.0;
+            const double handed = begin + (runs == 1 ? 1000 : 3200);
+            run_script_at(&self.traced, TSI_SECOND, begin, end,
+                          SCRIPT({.begin = begin, .end = begin + 1000}, {.begin = handed, .end = handed},
+                                 {.begin = end - 200, .end = end, .gap = 3000}));
+        }
+        const ts_trace_report *report = report_on(&self.traced, NULL);
+        EXPECT_EQ(report->overlap->obstacle, TS_OBSTACLE_MAIN_THREAD);
+        EXPECT(strstr(report->overlap->text, "away from the graph for about 3.00 ms"));
+        EXPECT_US(report->advice_makespan, 3200);
+        EXPECT_US(interval_with(report, 8, 4), 3200);
+        for (size_t i = 0; i < report->advice_count; i++) {
+            EXPECT_EQ(report->advice[i].remedy, TS_REMEDY_ANY_THREAD);
+            EXPECT_US(report->advice[i].gain, 200);
+        }
+        pipeline_destroy(&self);
+    }
+}
+
 /* ---- Real runs ---- */
 
 typedef struct relay {
