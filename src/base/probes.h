@@ -14,8 +14,8 @@ struct tsi_frame;
 struct tsi_locals;
 struct tsi_wait;
 
-/* The time that a node's body, or one runner of a loop, spends on a thread. It lives on that body's
- * stack, and only the trace looks inside. */
+/* The time that a node's body, one runner of a loop, or a script in one step spends on a thread. It lives on that
+ * body's stack, or in the step, and only the trace looks inside. */
 typedef struct tsi_span {
     const struct tsi_span *parent; /* waits for this one, and is credited with its time */
     struct tsi_span *under;        /* paused beneath it on the same fiber */
@@ -27,6 +27,8 @@ typedef struct tsi_span {
     unsigned lane;
     unsigned pauses;
     unsigned scopes; /* the blocking scopes that its fiber had open at the last probe */
+    bool is_script;
+    bool is_stepping; /* its next wait is for scripts */
 } tsi_span;
 
 /* What a run keeps if it has a trace, or is nested in a span. Only the trace looks inside. */
@@ -53,6 +55,14 @@ void tsi_probe_runner_begin(tsi_span *span, struct tsi_locals *locals, const tsi
 
 /* After the body's debts are settled, and before anybody can learn that it is done. */
 void tsi_probe_end(tsi_span *span, struct tsi_locals *locals);
+
+/* Just before the span's body waits for the scripts of a step, which are its own work. */
+void tsi_probe_step(tsi_span *span);
+
+/* A script's part in a step that `parent` waits for, on a fiber with no span. Blocking scopes may be open at either
+ * end, and need not be the same ones. */
+void tsi_probe_script_begin(tsi_span *span, struct tsi_locals *locals, const tsi_span *parent);
+void tsi_probe_script_end(tsi_span *span, struct tsi_locals *locals);
 
 /* Around anything that takes a fiber with a span off its worker. Pairs nest. `wait` is NULL for a yield. */
 void tsi_probe_suspend(struct tsi_locals *locals);

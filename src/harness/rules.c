@@ -8,6 +8,7 @@
 
 #include "graph/run.h"
 #include "harness/census.h"
+#include "sync/step.h"
 
 #if TSI_WATCHING
 
@@ -100,6 +101,30 @@ static const tsi_link *obstacle_to(const tsi_link *wanted, const tsi_grants *fra
     return obstacle;
 }
 
+/* Whether the body has the object from the stepper of a script that it is, or is part of. */
+static bool is_from_stepper(const tsi_body *body, const ts_guarded *object)
+{
+    while (body && !body->step) {
+        body = body->lender;
+    }
+    return body && tsi_grants_include(body->step->stepper->grants, object);
+}
+
+static const char *rank_fix(const tsi_body *body, const tsi_link *held, const tsi_link *wanted)
+{
+    if (held->object == wanted->object) {
+        return "the work needs what its waiter holds, which is a circular_wait; use ts_access, which borrows the "
+               "object, or wait after letting go of it";
+    }
+    if (is_from_stepper(body, held->object)) {
+        return "a script holds what its stepper does, so declare the wanted object on the node or access that calls "
+               "ts_gate_step, and borrow it with ts_access; or rank them, the held one lower, in ts_guarded_options; "
+               "or relax the rule with ts_relaxed_begin";
+    }
+    return "declare both objects at the start; or rank them, the held one lower, in ts_guarded_options; or relax the "
+           "rule with ts_relaxed_begin";
+}
+
 /* `through` is the task or node whose turn it is; NULL for the body's own. */
 static TSI_COLD void report_rank(const tsi_body *body, const tsi_turn *turn, const char *through, const char *call,
                                  ts_site site)
@@ -109,15 +134,11 @@ static TSI_COLD void report_rank(const tsi_body *body, const tsi_turn *turn, con
         if (!held) {
             continue;
         }
-        const char *fix = held->object == wanted->object
-                              ? "the work needs what its waiter holds, which is a circular_wait; use ts_access, which "
-                                "borrows the object, or wait after letting go of it"
-                              : "declare both objects at the start; or rank them, the held one lower, in "
-                                "ts_guarded_options; or relax the rule with ts_relaxed_begin";
         tsi_fatal("access_rank: %s waits in %s for an object that does not rank above all it holds\n"
                   "  holds: %s\n  wants: %s%s%s\n  fix: %s",
                   tsi_body_label(body).text, tsi_label_of(call, NULL, site).text, ranked_label(held).text,
-                  ranked_label(wanted).text, through ? ", through " : "", through ? through : "", fix);
+                  ranked_label(wanted).text, through ? ", through " : "", through ? through : "",
+                  rank_fix(body, held, wanted));
     }
 }
 

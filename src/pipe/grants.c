@@ -1,5 +1,6 @@
 #include "pipe/grants.h"
 
+#include "task/hooks.h"
 #include "task/loans.h"
 
 const tsi_link *tsi_grants_floor(const tsi_grants *frame, uintptr_t address)
@@ -31,6 +32,14 @@ static const tsi_link *find_in_step(const tsi_grants *frame, const ts_guarded *o
     }
     tsi_address_node *node = tsi_address_find(indexed->index, object);
     return node ? TSI_CONTAINER(node, tsi_indexed_link, in_index)->link : NULL;
+}
+
+bool tsi_grants_are_empty(const tsi_grants *grants)
+{
+    while (grants && grants->count == 0) {
+        grants = grants->outer;
+    }
+    return !grants;
 }
 
 bool tsi_grants_include(const tsi_grants *frame, const ts_guarded *object)

@@ -7,7 +7,10 @@
  *
  * Whoever detaches the list owns it. An opening or a cancellation lets all of it go at once, and a step one at a time
  * (see step.h), so neither reaches the waiters that a step has yet to serve. While `step` is set, destroying the gate
- * is left to the stepper, since the scripts cannot know of it and will come back. */
+ * is left to the stepper, since the scripts cannot know of it and will come back.
+ *
+ * The scheduler's end cancels a gate at once even then, since the current script may be waiting for one of its waiters.
+ * But the scripts that have come back in this step stay in the list, and the stepper releases them at the end. */
 #include "sync/gate.h"
 
 #include "base/options.h"
@@ -41,16 +44,32 @@ static tsi_list detach_waiters(ts_gate *gate, ts_status status)
     return tsi_latch_detach(&gate->latch, status, status == TS_CANCELLED).entries;
 }
 
+/* Needs the latch's lock. */
+static void add_returned(ts_gate *gate, tsi_gate_waiter *waiter)
+{
+    tsi_list_insert_after(&gate->latch.waiters.entries, gate->last_returned, &waiter->entry.in_list);
+    gate->last_returned = &waiter->entry.in_list;
+}
+
+static void release_each(tsi_list *waiters, ts_status status, ts_priority priority)
+{
+    for (tsi_gate_waiter *waiter; (waiter = tsi_gate_waiter_pop(waiters));) {
+        tsi_gate_waiter_release(waiter, status, priority);
+    }
+}
+
 /* A cancellation lasts, and an opening does not. */
 static void release_all(ts_gate *gate, ts_status status)
 {
     const ts_priority priority = gate->latch.priority;
     tsi_lock_acquire(&gate->latch.lock);
+    const tsi_node *last_kept = status == TS_CANCELLED && gate->step ? gate->last_returned : NULL;
     tsi_list waiters = detach_waiters(gate, status);
-    tsi_lock_release(&gate->latch.lock);
-    for (tsi_gate_waiter *waiter; (waiter = tsi_gate_waiter_pop(&waiters));) {
-        tsi_gate_waiter_release(waiter, status, priority);
+    while (gate->last_returned != last_kept) {
+        add_returned(gate, tsi_gate_waiter_pop(&waiters));
     }
+    tsi_lock_release(&gate->latch.lock);
+    release_each(&waiters, status, priority);
 }
 
 static void apply_cancellation(ts_gate *gate)
@@ -146,8 +165,7 @@ static ts_status arrive(ts_gate *gate, tsi_gate_waiter *waiter, const tsi_step *
     const ts_status verdict = tsi_latch_verdict(latch);
     if (verdict == TS_PENDING) {
         if (from && from == gate->step) {
-            tsi_list_insert_after(&latch->waiters.entries, gate->last_returned, &waiter->entry.in_list);
-            gate->last_returned = &waiter->entry.in_list;
+            add_returned(gate, waiter);
         } else {
             tsi_wait_list_join(&latch->waiters, &waiter->entry);
         }
@@ -169,9 +187,11 @@ static ts_status wait_at(ts_gate *gate, const char *call, ts_site site)
     tsi_wait_entry_init(&self.entry, tsi_thread_self());
     const ts_status verdict = arrive(gate, &self, step);
     if (step) {
+        if (verdict != TS_PENDING) {
+            tsi_list_append(&step->cancelled, &self.entry.in_list);
+        }
         tsi_step_pass_on(step);
-    }
-    if (verdict != TS_PENDING) {
+    } else if (verdict != TS_PENDING) {
         return verdict;
     }
     tsi_body_wait(body, &self.entry.waiter, &wait);
@@ -250,13 +270,22 @@ static void begin_step(ts_gate *gate, tsi_step *step)
     tsi_lock_release(&gate->latch.lock);
 }
 
-static ts_status end_step(ts_gate *gate)
+/* Once it has let go of the lock, another thread may destroy the gate. */
+static ts_status end_step(ts_gate *gate, tsi_step *step)
 {
+    const ts_priority priority = gate->latch.priority;
+    tsi_list returned = {0};
     tsi_lock_acquire(&gate->latch.lock);
     gate->step = NULL;
     const bool is_destroyed = gate->is_destroyed;
     const bool is_cancelled = tsi_latch_verdict(&gate->latch) == TS_CANCELLED;
+    if (is_cancelled) {
+        gate->last_returned = NULL;
+        returned = tsi_wait_list_detach(&gate->latch.waiters).entries;
+    }
     tsi_lock_release(&gate->latch.lock);
+    release_each(&returned, TS_CANCELLED, priority);
+    release_each(&step->cancelled, TS_CANCELLED, priority);
     if (is_destroyed) {
         dispose(gate);
     }
@@ -276,13 +305,19 @@ ts_status ts_gate_step_at(ts_site site, ts_gate *gate)
     tsi_body_may_wait(body, call, site);
     TSI_HOOK(tsi_on_consuming(&gate->batches));
 
-    tsi_step step = {
-        .stepper = body, .site = site, .priority = tsi_more_urgent(tsi_body_priority(body), gate->latch.priority)};
+    tsi_span *span = tsi_locals_of(thread)->span;
+    tsi_step step = {.stepper = body,
+                     .stepper_span = span,
+                     .site = site,
+                     .priority = tsi_more_urgent(tsi_body_priority(body), gate->latch.priority)};
     tsi_waiter_init(&step.done, thread);
     begin_step(gate, &step);
     if (tsi_step_start_next(&step)) {
         TSI_WATCH_HOOK(tsi_latch_note_subject(&gate->latch, &step.done));
+        if (TSI_UNLIKELY(span)) {
+            tsi_probe_step(span);
+        }
         tsi_body_wait(body, &step.done, &(tsi_wait){.call = call, .site = site});
     }
-    return tsi_latch_outcome(end_step(gate), call, site);
+    return tsi_latch_outcome(end_step(gate, &step), call, site);
 }

@@ -30,6 +30,12 @@ bool tsi_step_start_next(tsi_step *step)
 
 void tsi_step_pass_on(tsi_step *step)
 {
+    if (TSI_UNLIKELY(step->stepper_span)) {
+        tsi_locals *locals = tsi_locals_of(tsi_thread_self());
+        if (locals->span == &step->span) {
+            tsi_probe_script_end(&step->span, locals);
+        }
+    }
     if (!tsi_step_start_next(step)) {
         tsi_waiter_wake(&step->done, TS_PRIORITY_DEFAULT);
     }
@@ -45,11 +51,17 @@ void tsi_step_enter(tsi_step *step, tsi_body *body)
         return;
     }
     step->own_priority = script->priority;
-    step->has_borrowed = step->stepper->grants && !body->grants;
+    step->has_borrowed = !body->grants && !tsi_grants_are_empty(step->stepper->grants);
     script->priority = tsi_more_urgent(step->priority, script->priority);
     script->lender = step->stepper;
     if (step->has_borrowed) {
         script->grants = step->stepper->grants;
+    }
+    if (TSI_UNLIKELY(step->stepper_span)) {
+        tsi_locals *locals = tsi_locals_of(tsi_thread_self());
+        if (!locals->span) {
+            tsi_probe_script_begin(&step->span, locals, step->stepper_span);
+        }
     }
 }
 

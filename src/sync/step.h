@@ -10,29 +10,38 @@
  *
  * Each hand-over is a wake or a submission, so a script sees all that those before it did. The stepper has no part in
  * between, which makes one switch for each script. Any gate will do in 3, so a body is in one step at most, and one
- * thread can step the gates of a frame's phases in a row.
+ * thread can step the gates of a frame's phases in a row. If that gate has been cancelled, the script joins `cancelled`
+ * instead, and the stepper releases it at the end: going on at once, it would run beside the next script.
  *
  * The stepper cannot go on before the current script has left, so it may be that script's lender, as a loop's caller
  * is for the chunks. Nothing borrowed may outlast that: a script that leaves waits for the runs that it has started,
  * and if it has borrowed grants, may not be inside an access or a guard. A script that holds objects of its own as it
  * enters borrows none, since its chain of frames is made already. Only tasks get a lender. A chunk has one, and a
- * node's rights are its graph's. */
+ * node's rights are its graph's.
+ *
+ * A trace credits a task's time in the step to the stepper, unless its fiber has a span already and so counts for
+ * another node. The script's span is thus the lowest on its fiber, and those above it have ended when it leaves. So
+ * have the runs that refer to it, which is why other bodies, which leave theirs running, get none. */
 #ifndef TSI_STEP_H
 #define TSI_STEP_H
 
+#include "base/probes.h"
 #include "sync/wait_list.h"
 #include "task/task.h"
 
 typedef struct tsi_step {
     const tsi_body *stepper;
+    const tsi_span *stepper_span; /* NULL unless it is traced */
     ts_site site;
     ts_priority priority; /* at which the scripts go on */
     tsi_list due;         /* the tsi_gate_waiters that have yet to */
+    tsi_list cancelled;   /* those that have left for a cancelled gate */
     tsi_waiter done;
 
     /* Of the current script. */
     ts_priority own_priority;
     bool has_borrowed;
+    tsi_span span;
 } tsi_step;
 
 /* What a gate's wait list holds. */
@@ -65,7 +74,7 @@ static inline tsi_body *tsi_script_of(tsi_body *body)
 /* Gives the step to the next script. False if there is none, and the caller still owns the step. */
 bool tsi_step_start_next(tsi_step *step);
 
-/* Gives the step to the next script, or else back to the stepper. */
+/* The current script gives the step to the next one, or else back to the stepper. */
 void tsi_step_pass_on(tsi_step *step);
 
 /* These take the running body. The second may wait, and returns the step to pass on, or NULL if it was in none. */

@@ -11,6 +11,9 @@ struct tsi_turn;
 /* The current script of a step has returned, and has no other debt. */
 void tsi_on_script_ended(struct tsi_body *script);
 
+/* Whether they hold no object. A node has grants even if it has declared none. */
+bool tsi_grants_are_empty(const struct tsi_grants *grants);
+
 /* The most urgent priority that waits behind those grants, or TS_PRIORITY_DEFAULT. It takes no lock. */
 ts_priority tsi_grants_priority(const struct tsi_grants *grants);
 

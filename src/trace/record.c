@@ -8,9 +8,10 @@
  * its children, so it and its frame outlive them, and they read only fields that it never changes.
  *
  * A node's stamps are written by its own fiber, but for the sums that its children add to, which are
- * atomic. The engine's own ordering carries them all to the end of the run, and from there to whoever
- * reads the trace between runs. Each run stamps a frame of its own, so runs that overlap share only the
- * lanes' last ends. A plain node on a worker costs two readings of the clock and no shared write. */
+ * atomic, and for a main-thread node's `serial`, which its scripts add to on the same thread. The engine's
+ * own ordering carries them all to the end of the run, and from there to whoever reads the trace between
+ * runs. Each run stamps a frame of its own, so runs that overlap share only the lanes' last ends. A plain
+ * node on a worker costs two readings of the clock and no shared write. */
 #include "trace/recording.h"
 
 #include "base/probes.h"
@@ -87,18 +88,26 @@ static void list_slice(const tsi_span *node, tsi_slice slice)
     }
 }
 
+/* No worker could take such a script's time off the main thread, as it could a loop's. */
+static bool is_main_script_of(const tsi_span *node, const tsi_span *span)
+{
+    return span->is_script && span->parent == node && span->lane == extra_lane(TSI_LANE_MAIN) &&
+           node->trace->shape.nodes[node->node].place == TS_AFFINITY_MAIN;
+}
+
 static void credit(const tsi_span *node, const tsi_span *span, uint64_t now, double width)
 {
     tsi_stamps *stamps = stamps_of(node);
     const uint64_t time = now - span->since;
-    if (node == span) {
+    const bool is_serial = node == span || is_main_script_of(node, span);
+    if (is_serial) {
         stamps->serial += time;
     } else {
         tsi_add(&stamps->spread, (size_t)time);
         tsi_add(&stamps->spread_path, (size_t)((double)time / width));
     }
     if (node != span || !stamps->whole) {
-        list_slice(node, (tsi_slice){span->since, now, (uint32_t)node->node, (uint16_t)span->lane, node != span});
+        list_slice(node, (tsi_slice){span->since, now, (uint32_t)node->node, (uint16_t)span->lane, !is_serial});
     }
     if (span->lane >= node->trace->workers) {
         tsi_add(&node->frame->extra_work[span->lane - node->trace->workers], (size_t)time);
@@ -199,6 +208,25 @@ void tsi_probe_end(tsi_span *span, tsi_locals *locals)
     }
 }
 
+/* ---- Scripts ---- */
+
+void tsi_probe_step(tsi_span *span) { span->is_stepping = true; }
+
+void tsi_probe_script_begin(tsi_span *span, tsi_locals *locals, const tsi_span *parent)
+{
+    *span = (tsi_span){.parent = parent, .width = 1, .is_script = true};
+    push(span, locals);
+    if (span->lane != extra_lane(TSI_LANE_MAIN)) {
+        span->pauses = locals->blocking; /* the end of each scope takes one off */
+    }
+}
+
+void tsi_probe_script_end(tsi_span *span, tsi_locals *locals)
+{
+    pause_span(span, tsi_os_now());
+    locals->span = NULL;
+}
+
 /* ---- Waits ---- */
 
 /* Whether may_migrate on the span's node, and nothing else, would have let the fiber resume on any worker. */
@@ -283,14 +311,16 @@ void tsi_probe_resume(tsi_locals *locals, const tsi_wait *wait)
     tsi_span *span = locals->span;
     const uint64_t now = tsi_os_now();
     const uint64_t avoidable = note_thread_wait(locals, wait, now);
+    const bool is_blocked = wait && !wait->is_for_own_work && !span->is_stepping;
+    span->is_stepping = false;
     if (--span->pauses > 0) {
         return;
     }
     const uint64_t waited = now - span->since;
-    /* A yield is the schedule's doing, and a node's own loops and runs are measured where it runs. Of those
-     * the simulator needs only what may_migrate would save. */
+    /* A yield is the schedule's doing, and a node's own loops, runs and scripts are measured where they run.
+     * Of those the simulator needs only what may_migrate would save. */
     if (span->trace) {
-        stamps_of(span)->blocked += wait && !wait->is_for_own_work ? waited : avoidable;
+        stamps_of(span)->blocked += is_blocked ? waited : avoidable;
     }
     for (const tsi_span *above = span; above && wait && wait->turn; above = above->parent) {
         if (above->trace) {

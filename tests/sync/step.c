@@ -501,6 +501,43 @@ TEST(the_schedulers_end_lets_a_step_finish)
     ts_gate_destroy(gate);
 }
 
+static void clean_up_after_gate(void *gate)
+{
+    EXPECT_STATUS(ts_gate_next(gate), TS_CANCELLED);
+    note('x');
+}
+
+/* With one worker, a less urgent task ends only after every script that is ready has had its turn. */
+static void let_others_run(void *arg)
+{
+    (void)arg;
+    ts_signal *signal = ts_signal_create(NULL);
+    EXPECT_OK(ts_detach(ts_launch(trigger_task, signal, &(ts_task_options){.priority = TS_PRIORITY_LOW})));
+    EXPECT_OK(ts_signal_wait(signal));
+    ts_signal_release(signal);
+    note('z');
+}
+
+TEST(scripts_learn_of_the_schedulers_end_only_after_the_step)
+{
+    const ts_gate_options options = {.priority = TS_PRIORITY_NORMAL};
+    ts_gate *gate = ts_gate_create(&options);
+    ts_gate *other = ts_gate_create(&options);
+    ts_signal *entered = ts_signal_create(NULL);
+    EXPECT_OK(ts_detach(ts_gate_launch(gate, clean_up_after_gate, gate, NULL))); /* is back before the end */
+    start_actor((actor){gate, 'a', outlast_scheduler, entered});
+    EXPECT_OK(ts_detach(ts_gate_launch(gate, clean_up_after_gate, gate, NULL)));
+    EXPECT_OK(ts_detach(ts_gate_launch(gate, clean_up_after_gate, other, NULL)));
+    EXPECT_OK(ts_detach(ts_gate_launch(gate, let_others_run, NULL, NULL)));
+    EXPECT_OK(ts_detach(ts_launch(step_until_cancelled, gate, NULL)));
+    EXPECT_OK(ts_signal_wait(entered));
+    ts_signal_release(entered);
+    ts_scheduler_destroy();
+    EXPECT_TEXT(notes(), "azxxx");
+    ts_gate_destroy(gate);
+    ts_gate_destroy(other);
+}
+
 /* ---- Cost ---- */
 
 static void idle_at(void *gate)

@@ -125,16 +125,6 @@ DUAL_TEST(a_run_ends_before_the_next_script_goes_on_even_if_nothing_was_lent)
     ts_gate_destroy(self.gate);
 }
 
-/* ---- Mistakes ---- */
-
-static void run_script(ts_task_fn fn)
-{
-    stage self = stage_create();
-    EXPECT_OK(ts_detach(ts_gate_launch(self.gate, fn, &self, &(ts_task_options){.name = "door"})));
-    EXPECT_OK(ts_graph_run(self.frame, NULL));
-    EXPECT_OK(ts_graph_run(self.frame, NULL));
-}
-
 static void next_body(void *const objects[], void *gate)
 {
     (void)objects;
@@ -145,6 +135,27 @@ static void wait_inside_access(void *arg)
 {
     const stage *self = arg;
     EXPECT_OK(ts_access(&TS_WRITE(self->object), 1, next_body, self->gate, NULL));
+}
+
+DUAL_TEST(a_script_may_take_its_own_object_to_the_gate_if_the_node_holds_nothing)
+{
+    stage self = {.gate = ts_gate_create(NULL), .object = int_create("own", 0)};
+    self.frame = graph_of_one(NULL, 0, step_body, self.gate);
+    ts_task *script = ts_gate_launch(self.gate, wait_inside_access, &self, NULL);
+    EXPECT_OK(ts_graph_run(self.frame, NULL));
+    EXPECT_OK(ts_graph_run(self.frame, NULL));
+    EXPECT_OK(ts_join(script));
+    stage_destroy(&self, 0);
+}
+
+/* ---- Mistakes ---- */
+
+static void run_script(ts_task_fn fn)
+{
+    stage self = stage_create();
+    EXPECT_OK(ts_detach(ts_gate_launch(self.gate, fn, &self, &(ts_task_options){.name = "door"})));
+    EXPECT_OK(ts_graph_run(self.frame, NULL));
+    EXPECT_OK(ts_graph_run(self.frame, NULL));
 }
 
 DEATH_TEST(a_borrowed_object_cannot_be_taken_to_the_gate, "ts_gate_next", "inside an access", "cannot give back")
@@ -169,6 +180,20 @@ DEATH_TEST(a_check_that_passed_in_one_step_does_not_pass_in_the_next, "\"world\"
     EXPECT_OK(ts_detach(ts_gate_launch(self.gate, keep_pointer, &self, &(ts_task_options){.name = "door"})));
     EXPECT_OK(ts_graph_run(self.frame, NULL));
     EXPECT_OK(ts_gate_step(self.gate));
+}
+#endif
+
+#if TS_ENABLED_RULES & TS_RULE_ACCESS_RANK
+static void use_undeclared(void *arg)
+{
+    (void)arg;
+    EXPECT_OK(ts_access(&TS_WRITE(int_create("score", 0)), 1, increment_body, NULL, NULL));
+}
+
+DEATH_TEST(a_script_that_breaks_the_rank_rule_is_sent_to_its_stepper, "access_rank", "\"world\"", "\"score\"",
+           "declare the wanted object on the node or access that calls ts_gate_step")
+{
+    run_script(use_undeclared);
 }
 #endif
 
