@@ -41,12 +41,12 @@ static bool observe(const Board *board, int frame, int scout, Post *news)
 typedef struct Game {
     int frame;
     TS_VERSIONED(Board) board;
-    TS_RECORDER(Board) posts;
 } Game;
 
 typedef struct Patrol {
-    const Game *game;
+    int frame;
     const Board *board;
+    TS_RECORDER(Board) posts;
 } Patrol;
 
 static void patrol_range(size_t begin, size_t end, unsigned slot, void *arg)
@@ -55,14 +55,18 @@ static void patrol_range(size_t begin, size_t end, unsigned slot, void *arg)
     const Patrol *patrol = arg;
     for (size_t scout = begin; scout < end; scout++) {
         Post news;
-        if (observe(patrol->board, patrol->game->frame, (int)scout, &news)) {
+        if (observe(patrol->board, patrol->frame, (int)scout, &news)) {
             /* Of two posts to one region the higher scout's wins, whichever worker was faster. */
-            ts_fail(TS_STAGE(post, patrol->game->posts, &news, &(ts_stage_options){.key = scout}));
+            ts_fail(TS_STAGE(post, patrol->posts, &news, &(ts_stage_options){.key = scout}));
         }
     }
 }
 
-TS_BODY(patrol, TS_IN(Board, board)) { ts_fail(ts_parallel_for(SCOUTS, patrol_range, &(Patrol){arg, board}, NULL)); }
+TS_BODY(patrol, TS_IN(Board, board), TS_STAGER(Board, posts))
+{
+    const Game *game = arg;
+    ts_fail(ts_parallel_for(SCOUTS, patrol_range, &(Patrol){game->frame, board, posts}, NULL));
+}
 
 static void on_change(Radar *radar, int key, int from, int to)
 {
@@ -122,19 +126,17 @@ int main(void)
 {
     bool ok = ts_scheduler_create(NULL) == TS_OK;
     Game game = {.board = TS_VERSIONED_CREATE(Board, &(ts_versioned_options){.name = "board", .keep_previous = true})};
-    game.posts =
+    const TS_RECORDER(Board) posts =
         TS_VERSIONED_CREATE_RECORDER(Board, game.board, &(ts_recorder_options){.parallel = true, .sorted = true});
     const TS_GUARDED(Board) now = TS_FRONT(Board, game.board), before = TS_PREVIOUS(Board, game.board);
     const TS_GUARDED(Radar) radar = TS_CREATE(Radar, NULL);
 
     ts_graph *frame = ts_graph_create(NULL);
-    ts_graph_node *scouting = ts_graph_add(frame, TS_CALL(patrol, now), &game, NULL);
-    ts_graph_node *publishing = ts_graph_add_publish(frame, game.board.versioned, NULL);
-    ts_graph_node *notifying = ts_graph_add(frame, TS_CALL(notify, before, now, radar), &game, NULL);
-    ts_graph_node_after(publishing, scouting);
-    ts_graph_node_after(notifying, publishing);
+    ts_graph_add(frame, TS_CALL(patrol, now, posts), &game, NULL);
+    ts_graph_add_publish(frame, game.board.versioned, NULL);
+    ts_graph_add(frame, TS_CALL(notify, before, now, radar), &game, NULL);
 
-    ok = ok && ts_graph_compile(frame, NULL) == TS_OK;
+    ok = ok && ts_graph_compile(frame, &(ts_compile_options){.declared_order_is_intent = true}) == TS_OK;
     for (; ok && game.frame < FRAMES; game.frame++) {
         ok = ts_graph_run(frame, NULL) == TS_OK;
     }
@@ -146,7 +148,7 @@ int main(void)
 
     ts_graph_destroy(frame);
     ts_guarded_destroy(radar.object);
-    ts_recorder_destroy(game.posts.recorder);
+    ts_recorder_destroy(posts.recorder);
     ts_versioned_destroy(game.board.versioned);
     ts_scheduler_destroy();
     return EXIT_SUCCESS;

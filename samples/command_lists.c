@@ -127,17 +127,14 @@ int main(void)
 
     int frame = 0;
     ts_graph *graph = ts_graph_create(NULL);
-    ts_graph_node *culling = ts_graph_add(graph, TS_CALL(cull, scene), &frame, NULL);
-    ts_graph_node *recording = ts_graph_add(graph, TS_CALL(record, scene, lists), NULL, NULL);
-    ts_graph_node *clearing = ts_graph_add(graph, TS_CALL(clear, device), NULL, NULL);
-    ts_graph_node *submitting = ts_graph_add(graph, TS_CALL(submit, lists, device), NULL, NULL);
-    ts_graph_node *presenting = ts_graph_add(graph, TS_CALL(present, device), &frame, NULL);
-    ts_graph_node_after(recording, culling);
-    ts_graph_node_after(submitting, recording);
-    ts_graph_node_after(submitting, clearing);
-    ts_graph_node_after(presenting, submitting);
+    ts_graph_add(graph, TS_CALL(cull, scene), &frame, NULL);
+    ts_graph_add(graph, TS_CALL(record, scene, lists), NULL, NULL);
+    ts_graph_add(graph, TS_CALL(clear, device), NULL, NULL);
+    ts_graph_add(graph, TS_CALL(submit, lists, device), NULL, NULL);
+    ts_graph_add(graph, TS_CALL(present, device), &frame, NULL);
 
-    bool ok = ts_graph_compile(graph, NULL) == TS_OK && ts_scheduler_create(NULL) == TS_OK;
+    const ts_compile_options as_written = {.declared_order_is_intent = true};
+    bool ok = ts_graph_compile(graph, &as_written) == TS_OK && ts_scheduler_create(NULL) == TS_OK;
     for (; ok && frame < FRAMES; frame++) {
         ok = ts_graph_run(graph, NULL) == TS_OK;
     }

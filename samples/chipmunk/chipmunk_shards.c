@@ -157,8 +157,9 @@ typedef struct GraphGame {
     int frame;
 } GraphGame;
 
-TS_BODY(play, TS_IN(Poses, poses))
+static void play(void *const objects[], void *arg)
 {
+    const Poses *poses = objects[0];
     const GraphGame *game = arg;
     for (int shard = 0; shard < SHARDS; shard++) {
         for (int i = 0; i < KICKS; i++) {
@@ -168,11 +169,20 @@ TS_BODY(play, TS_IN(Poses, poses))
     }
 }
 
-TS_BODY(step, TS_OUT(Shard, shard))
+/* It has a recorder for each shard, so its uses are a list made at run time. */
+static void add_gameplay(GraphGame *game)
 {
-    const Port *port = arg;
-    require(ts_deferred_commit(port->inputs.deferred, NULL) == TS_OK);
-    PoseUpdate *update = TS_STAGE_BEGIN(set_poses, port->poses, NULL);
+    ts_use uses[1 + SHARDS] = {TS_READ(TS_FRONT(Poses, game->poses).object)};
+    for (int i = 0; i < SHARDS; i++) {
+        uses[1 + i] = TS_STAGES(game->ports[i].kicks.recorder);
+    }
+    ts_graph_add(game->graph, uses, 1 + SHARDS, play, game, NULL);
+}
+
+TS_BODY(step, TS_COMMITTER(Shard, inputs), TS_OUT(Shard, shard), TS_STAGER(Poses, poses))
+{
+    require(ts_deferred_commit(inputs.deferred, NULL) == TS_OK);
+    PoseUpdate *update = TS_STAGE_BEGIN(set_poses, poses, NULL);
     require(update != NULL);
     update->shard = shard->index;
     shard_step(shard, &update->poses);
@@ -194,17 +204,16 @@ static Port port_create(int index, TS_VERSIONED(Poses) poses)
 static void graph_game_init(GraphGame *game)
 {
     game->poses = TS_VERSIONED_CREATE(Poses, &(ts_versioned_options){.name = "poses", .resync = TS_RESYNC_OVERWRITE});
-    game->graph = ts_graph_create(NULL);
-    ts_graph_node *gameplay = ts_graph_add(game->graph, TS_CALL(play, TS_FRONT(Poses, game->poses)), game, NULL);
-    ts_graph_node *publish = ts_graph_add_publish(game->graph, game->poses.versioned, NULL);
     for (int i = 0; i < SHARDS; i++) {
-        Port *port = &game->ports[i];
-        *port = port_create(i, game->poses);
-        ts_graph_node *stepping = ts_graph_add(game->graph, TS_CALL(step, port->shard), port, NULL);
-        ts_graph_node_after(stepping, gameplay);
-        ts_graph_node_before(stepping, publish);
+        game->ports[i] = port_create(i, game->poses);
     }
-    require(ts_graph_compile(game->graph, NULL) == TS_OK);
+    game->graph = ts_graph_create(NULL);
+    add_gameplay(game);
+    for (const Port *port = game->ports; port < game->ports + SHARDS; port++) {
+        ts_graph_add(game->graph, TS_CALL(step, port->inputs, port->shard, port->poses), NULL, NULL);
+    }
+    ts_graph_add_publish(game->graph, game->poses.versioned, NULL);
+    require(ts_graph_compile(game->graph, &(ts_compile_options){.declared_order_is_intent = true}) == TS_OK);
 }
 
 static void graph_game_destroy(const GraphGame *game)

@@ -152,11 +152,9 @@ static void stage_range(size_t begin, size_t end, unsigned slot, void *arg)
     }
 }
 
-TS_BODY(stage_transforms, TS_IN(Bodies, bodies), TS_IN(Poses, poses))
+TS_BODY(stage_transforms, TS_IN(Bodies, bodies), TS_IN(Poses, poses), TS_STAGER(Transforms, placed))
 {
-    const Frame *frame = arg;
-    frame_for(frame, bodies->count, stage_range,
-              &(Placing){.bodies = bodies, .poses = poses, .recorder = frame->staging->placed});
+    frame_for(arg, bodies->count, stage_range, &(Placing){.bodies = bodies, .poses = poses, .recorder = placed});
 }
 
 typedef struct Blowing {
@@ -193,7 +191,7 @@ void add_animation_systems(Frame *frame, const World *world)
     ADD_SYSTEM(frame, sample_poses, world->gaits, world->poses);
     ADD_SYSTEM(frame, plant_feet, world->bodies, world->poses);
     if (world->staged) {
-        ADD_SYSTEM(frame, stage_transforms, world->bodies, world->poses);
+        ADD_SYSTEM(frame, stage_transforms, world->bodies, world->poses, world->staging.placed);
     } else {
         ADD_SYSTEM(frame, update_transforms, world->bodies, world->poses, world->transforms);
     }

@@ -5,37 +5,18 @@
 #include <assert.h>
 #include <string.h>
 
-System *frame_add(Frame *frame, const char *name, const ts_use *uses, size_t count, ts_body_fn body)
+void frame_add(Frame *frame, const char *name, const ts_use *uses, size_t count, ts_body_fn body)
 {
     assert(frame->count < MAX_SYSTEMS && count <= MAX_USES);
     System *system = &frame->systems[frame->count++];
     *system = (System){.name = name, .use_count = count, .body = body};
     memcpy(system->uses, uses, count * sizeof *uses);
-    return system;
 }
 
-System *frame_add_publish(Frame *frame, const char *name, ts_versioned *versioned)
+void frame_add_publish(Frame *frame, const char *name, ts_versioned *versioned)
 {
     assert(frame->count < MAX_SYSTEMS && frame->driver != DRIVER_TASKS);
-    System *system = &frame->systems[frame->count++];
-    *system = (System){.name = name, .publishes = versioned};
-    return system;
-}
-
-const System *frame_find(const Frame *frame, const char *name)
-{
-    const System *system = frame->systems;
-    while (strcmp(system->name, name) != 0) {
-        system++;
-        assert(system < frame->systems + frame->count);
-    }
-    return system;
-}
-
-void run_after(System *system, const System *predecessor)
-{
-    assert(predecessor < system && system->after_count < MAX_EDGES);
-    system->after[system->after_count++] = predecessor;
+    frame->systems[frame->count++] = (System){.name = name, .publishes = versioned};
 }
 
 void frame_prepare(Frame *frame)
@@ -46,18 +27,16 @@ void frame_prepare(Frame *frame)
     frame->graph = ts_graph_create(&(ts_graph_options){.name = "frame", .priority = frame->priority});
     require(frame->graph != NULL);
 
-    ts_graph_node *nodes[MAX_SYSTEMS];
     for (size_t i = 0; i < frame->count; i++) {
         const System *system = &frame->systems[i];
         const ts_graph_node_options options = {.name = system->name};
-        nodes[i] = system->publishes
-                       ? ts_graph_add_publish(frame->graph, system->publishes, &options)
-                       : ts_graph_add(frame->graph, system->uses, system->use_count, system->body, frame, &options);
-        for (size_t edge = 0; edge < system->after_count; edge++) {
-            ts_graph_node_after(nodes[i], nodes[system->after[edge] - frame->systems]);
+        if (system->publishes) {
+            ts_graph_add_publish(frame->graph, system->publishes, &options);
+        } else {
+            ts_graph_add(frame->graph, system->uses, system->use_count, system->body, frame, &options);
         }
     }
-    /* The list's order is the serial game's, which the graph must match. This also reports a failed add or edge. */
+    /* The list's order is the serial game's, which the graph must match. This also reports a failed add. */
     require(ts_graph_compile(frame->graph, &(ts_compile_options){.declared_order_is_intent = true}) == TS_OK);
 }
 
@@ -73,16 +52,12 @@ static void run_serially(Frame *frame)
     }
 }
 
-/* Conflicting accesses run in the order submitted, which stands in for the graph's derived edges.
- * An explicit edge becomes a wait. */
+/* Conflicting accesses run in the order submitted, which stands in for the graph's edges. */
 static void run_as_tasks(Frame *frame)
 {
     ts_task *tasks[MAX_SYSTEMS] = {NULL};
     for (size_t i = 0; i < frame->count; i++) {
         const System *system = &frame->systems[i];
-        for (size_t edge = 0; edge < system->after_count; edge++) {
-            require(ts_await(tasks[system->after[edge] - frame->systems]) == TS_OK);
-        }
         tasks[i] = ts_access_async(system->uses, system->use_count, system->body, frame,
                                    &(ts_task_options){.name = system->name});
         require(tasks[i] != NULL);

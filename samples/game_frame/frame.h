@@ -6,7 +6,7 @@
 #include <ts/ts.h>
 #include <ts/versioned.h>
 
-enum { MAX_SYSTEMS = 48, MAX_USES = 16, MAX_EDGES = 4 };
+enum { MAX_SYSTEMS = 48, MAX_USES = 16 };
 
 typedef enum Driver {
     DRIVER_SERIAL, /* one body after another on the calling thread, with plain loops */
@@ -14,22 +14,18 @@ typedef enum Driver {
     DRIVER_TASKS   /* no graph: a task for each system, launched anew every frame */
 } Driver;
 
-typedef struct System System;
-struct System {
+typedef struct System {
     const char *name;
     ts_use uses[MAX_USES];
     size_t use_count;
     ts_body_fn body;
     ts_versioned *publishes; /* in place of a body */
-    const System *after[MAX_EDGES];
-    size_t after_count;
-};
+} System;
 
 /* Each body gets its Frame as `arg`, so a Frame stays where it is once it has been prepared. */
 typedef struct Frame {
     Driver driver;
-    ts_priority priority;          /* of the graph */
-    const struct Staging *staging; /* NULL unless the game is the optimised one */
+    ts_priority priority; /* of the graph */
     System systems[MAX_SYSTEMS];
     size_t count;
     ts_graph *graph;
@@ -37,16 +33,10 @@ typedef struct Frame {
 
 /* ADD_SYSTEM(frame, body, handles...) appends a TS_BODY, named after itself. */
 #define ADD_SYSTEM(frame, body, ...) frame_add(frame, #body, TS_CALL(body, __VA_ARGS__))
-System *frame_add(Frame *frame, const char *name, const ts_use *uses, size_t count, ts_body_fn body);
+void frame_add(Frame *frame, const char *name, const ts_use *uses, size_t count, ts_body_fn body);
 
 /* Appends a system that publishes, for a serial frame or a graph. */
-System *frame_add_publish(Frame *frame, const char *name, ts_versioned *versioned);
-
-/* The system of that name, which must have been added. */
-const System *frame_find(const Frame *frame, const char *name);
-
-/* An explicit edge, from a system that was added earlier. */
-void run_after(System *system, const System *predecessor);
+void frame_add_publish(Frame *frame, const char *name, ts_versioned *versioned);
 
 void frame_prepare(Frame *frame);
 void frame_run(Frame *frame);

@@ -35,13 +35,10 @@ TS_BODY(change_weather, TS_IN(Clock, clock), TS_OUT(Weather, weather))
 void add_control_systems(Frame *frame, const World *world)
 {
     ADD_SYSTEM(frame, tick_clock, world->clock);
-    const System *input = ADD_SYSTEM(frame, read_input, world->clock, world->input);
-    System *player = ADD_SYSTEM(frame, move_player, world->level, world->input, world->player);
+    ADD_SYSTEM(frame, read_input, world->clock, world->input);
+    ADD_SYSTEM(frame, move_player, world->level, world->input, world->player);
     ADD_SYSTEM(frame, follow_player, world->level, world->player, world->camera);
     ADD_SYSTEM(frame, change_weather, world->clock, world->weather);
-
-    /* The other order is just as free of races, but adds a frame of input lag. */
-    run_after(player, input);
 }
 
 TS_BODY(apply_damage, TS_IN(Input, input), TS_IN(Player, player), TS_IN(Bodies, bodies), TS_IN(Contacts, contacts),

@@ -39,7 +39,6 @@ static void game_create(Game *game, const Options *options)
         _Exit(EXIT_FAILURE);
     }
     game->world = world_create(options->entities, game->staged);
-    game->frame.staging = game->staged ? &game->world.staging : NULL;
     add_all_systems(&game->frame, &game->world);
     frame_prepare(&game->frame);
 }

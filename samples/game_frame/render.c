@@ -146,59 +146,47 @@ TS_BODY(submit, TS_OUT(DrawList, draws), TS_OUT(Gpu, gpu))
 
 static void add_recording(Frame *frame, const World *world)
 {
-    const System *dust = ADD_SYSTEM(frame, record_dust, world->camera, world->particles, world->draws);
-    const System *walkers = ADD_SYSTEM(frame, record_walkers, world->transforms, world->visible, world->draws);
-    const System *shadows =
-        ADD_SYSTEM(frame, record_shadows, world->weather, world->transforms, world->shadows, world->draws);
-    System *submission = ADD_SYSTEM(frame, submit, world->draws, world->gpu);
-
-    /* The shared list implies these today, but they must hold however the draws are recorded. */
-    run_after(submission, dust);
-    run_after(submission, walkers);
-    run_after(submission, shadows);
+    ADD_SYSTEM(frame, record_dust, world->camera, world->particles, world->draws);
+    ADD_SYSTEM(frame, record_walkers, world->transforms, world->visible, world->draws);
+    ADD_SYSTEM(frame, record_shadows, world->weather, world->transforms, world->shadows, world->draws);
+    ADD_SYSTEM(frame, submit, world->draws, world->gpu);
 }
 
 /* ---- The optimised game ---- */
 
-static const Staging *staging_of(const Frame *frame) { return frame->staging; }
-
-TS_BODY(stage_dust, TS_IN(Camera, camera), TS_IN(Particles, particles))
+TS_BODY(stage_dust, TS_IN(Camera, camera), TS_IN(Particles, particles), TS_STAGER(DrawList, draws))
 {
-    draw_dust(camera, particles, (Canvas){.recorder = staging_of(arg)->dust});
+    draw_dust(camera, particles, (Canvas){.recorder = draws});
 }
 
-TS_BODY(stage_walkers, TS_IN(Transforms, transforms), TS_IN(Visible, visible))
+TS_BODY(stage_walkers, TS_IN(Transforms, transforms), TS_IN(Visible, visible), TS_STAGER(DrawList, draws))
 {
-    draw_walkers(transforms, visible, (Canvas){.recorder = staging_of(arg)->walkers});
+    draw_walkers(transforms, visible, (Canvas){.recorder = draws});
 }
 
-TS_BODY(stage_shadows, TS_IN(Weather, weather), TS_IN(Transforms, transforms), TS_IN(Shadows, shadows))
+TS_BODY(stage_shadows, TS_IN(Weather, weather), TS_IN(Transforms, transforms), TS_IN(Shadows, shadows),
+        TS_STAGER(DrawList, draws))
 {
-    draw_shadows(weather, transforms, shadows, (Canvas){.recorder = staging_of(arg)->shadows});
+    draw_shadows(weather, transforms, shadows, (Canvas){.recorder = draws});
 }
 
 /* This holds the list's write grant, so the commit happens right here. */
-TS_BODY(commit_and_submit, TS_OUT(DrawList, draws), TS_OUT(Gpu, gpu))
+TS_BODY(commit_and_submit, TS_COMMITTER(DrawList, staged), TS_OUT(DrawList, draws), TS_OUT(Gpu, gpu))
 {
-    require(ts_deferred_commit(staging_of(arg)->draws.deferred, NULL) == TS_OK);
+    require(ts_deferred_commit(staged.deferred, NULL) == TS_OK);
     submit(draws, gpu, arg);
 }
 
 static void add_staged_recording(Frame *frame, const World *world)
 {
-    const System *dust = ADD_SYSTEM(frame, stage_dust, world->camera, world->particles);
-    const System *walkers = ADD_SYSTEM(frame, stage_walkers, world->transforms, world->visible);
-    const System *shadows = ADD_SYSTEM(frame, stage_shadows, world->weather, world->transforms, world->shadows);
-
-    /* Staging declares nothing, so only an explicit edge puts a commit or a publish after its producers. */
-    System *submission = ADD_SYSTEM(frame, commit_and_submit, world->draws, world->gpu);
-    run_after(submission, dust);
-    run_after(submission, walkers);
-    run_after(submission, shadows);
+    const Staging *staging = &world->staging;
+    ADD_SYSTEM(frame, stage_dust, world->camera, world->particles, staging->dust);
+    ADD_SYSTEM(frame, stage_walkers, world->transforms, world->visible, staging->walkers);
+    ADD_SYSTEM(frame, stage_shadows, world->weather, world->transforms, world->shadows, staging->shadows);
+    ADD_SYSTEM(frame, commit_and_submit, staging->draws, world->draws, world->gpu);
 
     /* The readers above come before it, and so see last frame's transforms. */
-    System *publish = frame_add_publish(frame, "publish_transforms", world->staging.transforms.versioned);
-    run_after(publish, frame_find(frame, "stage_transforms"));
+    frame_add_publish(frame, "publish_transforms", staging->transforms.versioned);
 }
 
 void add_render_systems(Frame *frame, const World *world)
