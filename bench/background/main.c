@@ -39,7 +39,7 @@ static void compare_and_destroy(game games[CONDITIONS])
 static void play_frame(game *self)
 {
     const double start = bench_now_ns();
-    frame_run(&self->frame);
+    frame_run(&self->frame, NULL);
     self->times[self->played++] = bench_now_ns() - start;
 }
 

@@ -21,7 +21,7 @@ void frame_add_publish(Frame *frame, const char *name, ts_versioned *versioned)
 
 void frame_prepare(Frame *frame)
 {
-    if (frame->driver != DRIVER_GRAPH) {
+    if (frame->driver != DRIVER_GRAPH && frame->driver != DRIVER_OVERLAPPED) {
         return;
     }
     frame->graph = ts_graph_create(&(ts_graph_options){.name = "frame", .priority = frame->priority});
@@ -29,7 +29,7 @@ void frame_prepare(Frame *frame)
 
     for (size_t i = 0; i < frame->count; i++) {
         const System *system = &frame->systems[i];
-        const ts_graph_node_options options = {.name = system->name};
+        const ts_graph_node_options options = {.name = system->name, .affinity = system->affinity};
         if (system->publishes) {
             ts_graph_add_publish(frame->graph, system->publishes, &options);
         } else {
@@ -37,7 +37,9 @@ void frame_prepare(Frame *frame)
         }
     }
     /* The list's order is the serial game's, which the graph must match. This also reports a failed add. */
-    require(ts_graph_compile(frame->graph, &(ts_compile_options){.declared_order_is_intent = true}) == TS_OK);
+    const ts_compile_options options = {.declared_order_is_intent = true,
+                                        .runs_in_flight = frame->driver == DRIVER_OVERLAPPED ? 2 : 0};
+    require(ts_graph_compile(frame->graph, &options) == TS_OK);
 }
 
 /* Nothing else holds the objects, so each ts_access only hands the body its pointers and calls it. */
@@ -68,7 +70,22 @@ static void run_as_tasks(Frame *frame)
     }
 }
 
-void frame_run(Frame *frame)
+void frame_finish(Frame *frame)
+{
+    require(!frame->in_flight || ts_join(frame->in_flight) == TS_OK);
+    frame->in_flight = NULL;
+}
+
+/* The main thread runs its own systems while it waits. So it renders one frame while the workers simulate the next. */
+static void run_overlapped(Frame *frame, void *run_arg)
+{
+    ts_task *next = ts_graph_run_async(frame->graph, &(ts_run_options){.arg = run_arg});
+    require(next != NULL);
+    frame_finish(frame);
+    frame->in_flight = next;
+}
+
+void frame_run(Frame *frame, void *run_arg)
 {
     switch (frame->driver) {
     case DRIVER_SERIAL:
@@ -79,6 +96,9 @@ void frame_run(Frame *frame)
         break;
     case DRIVER_TASKS:
         run_as_tasks(frame);
+        break;
+    case DRIVER_OVERLAPPED:
+        run_overlapped(frame, run_arg);
         break;
     }
 }

@@ -9,9 +9,10 @@
 enum { MAX_SYSTEMS = 48, MAX_USES = 16 };
 
 typedef enum Driver {
-    DRIVER_SERIAL, /* one body after another on the calling thread, with plain loops */
-    DRIVER_GRAPH,  /* a graph, compiled once */
-    DRIVER_TASKS   /* no graph: a task for each system, launched anew every frame */
+    DRIVER_SERIAL,    /* one body after another on the calling thread, with plain loops */
+    DRIVER_GRAPH,     /* a graph, compiled once */
+    DRIVER_TASKS,     /* no graph: a task for each system, launched anew every frame */
+    DRIVER_OVERLAPPED /* a graph with two frames in flight */
 } Driver;
 
 typedef struct System {
@@ -20,6 +21,7 @@ typedef struct System {
     size_t use_count;
     ts_body_fn body;
     ts_versioned *publishes; /* in place of a body */
+    ts_affinity affinity;    /* in a graph */
 } System;
 
 /* Each body gets its Frame as `arg`, so a Frame stays where it is once it has been prepared. */
@@ -29,6 +31,7 @@ typedef struct Frame {
     System systems[MAX_SYSTEMS];
     size_t count;
     ts_graph *graph;
+    ts_task *in_flight; /* an overlapped frame that has been started and not joined */
 } Frame;
 
 /* ADD_SYSTEM(frame, body, handles...) appends a TS_BODY, named after itself. */
@@ -39,8 +42,13 @@ void frame_add(Frame *frame, const char *name, const ts_use *uses, size_t count,
 void frame_add_publish(Frame *frame, const char *name, ts_versioned *versioned);
 
 void frame_prepare(Frame *frame);
-void frame_run(Frame *frame);
 void frame_destroy(Frame *frame);
+
+/* Plays a frame. The overlapped driver starts it, with `run_arg` for ts_run_arg, and waits only for the one before. */
+void frame_run(Frame *frame, void *run_arg);
+
+/* Waits for the frame in flight, if there is one. */
+void frame_finish(Frame *frame);
 
 /* ts_parallel_for, or one plain call in a serial frame. */
 void frame_for(const Frame *frame, size_t count, ts_range_fn fn, void *arg);

@@ -10,8 +10,9 @@ enum { DEFAULT_ENTITIES = 4000, DEFAULT_FRAMES = 300, MAX_COUNT = 1000000, EXIT_
 static void print_help(void)
 {
     printf("Usage: game_frame [flags]\n"
-           "Plays one game serially, as a graph and as tasks, and a variant with staged writes serially\n"
-           "and as a graph. Compares time and outcome, and reports what bounds the frame.\n\n"
+           "Plays one game serially, as a graph, as tasks and with overlapping frames, and a variant with\n"
+           "staged writes serially and as a graph. Compares time and outcome, and reports what bounds\n"
+           "the frame.\n\n"
            "  --entities N   1 to %d (default %d)\n"
            "  --frames N     1 to %d (default %d)\n"
            "  --workers N    1 to %d (default: one for each CPU)\n"

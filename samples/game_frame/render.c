@@ -2,7 +2,8 @@
  *
  * In the plain game the recording systems take turns at that list, and everything here waits for this
  * frame's transforms. The optimised game has neither wait: it reads last frame's transforms, so it renders
- * beside the physics, and it stages its draws. */
+ * beside the physics, and it stages its draws. The overlapped game draws what the plain one does, on the
+ * main thread and beside the next frame's simulation. */
 #include "require.h"
 #include "systems.h"
 
@@ -80,6 +81,12 @@ TS_BODY(cull_shadows, TS_IN(Camera, camera), TS_IN(Weather, weather), TS_IN(Tran
 {
     shadows->count = transforms->count;
     frame_for(arg, transforms->count, cull_range, &(Culling){camera, transforms, weather->sun, 0.05f, shadows});
+}
+
+static void add_culling(Frame *frame, const World *world)
+{
+    ADD_SYSTEM(frame, cull_view, world->camera, world->transforms, world->visible);
+    ADD_SYSTEM(frame, cull_shadows, world->camera, world->weather, world->transforms, world->shadows);
 }
 
 static void draw_dust(const Camera *camera, const Particles *particles, Canvas canvas)
@@ -189,13 +196,52 @@ static void add_staged_recording(Frame *frame, const World *world)
     frame_add_publish(frame, "publish_transforms", staging->transforms.versioned);
 }
 
+/* ---- The overlapped game ---- */
+
+/* The next frame's first systems write the camera and the weather, so they would wait for any rendering that read
+ * those. The transforms and the particles need no copy: the rest of the simulation does not wait for their writers. */
+TS_BODY(extract, TS_IN(Camera, camera), TS_IN(Weather, weather), TS_OUT(Camera, drawn_camera),
+        TS_OUT(Weather, drawn_weather))
+{
+    *drawn_camera = *camera;
+    *drawn_weather = *weather;
+}
+
+/* Tells the main loop this frame's number of draws. By the time that the frame is joined, the Gpu may have the next. */
+TS_BODY(present, TS_IN(Gpu, gpu))
+{
+    uint32_t *draws = ts_run_arg();
+    if (draws) {
+        *draws = gpu->draws;
+    }
+    ts_fail(ts_worker_index() < 0 ? TS_OK : TS_FAILED); /* as a real driver would, on a worker's thread */
+}
+
+static void add_overlapped_rendering(Frame *frame, const World *world)
+{
+    ADD_SYSTEM(frame, extract, world->camera, world->weather, world->drawn_camera, world->drawn_weather);
+    World drawn = *world;
+    drawn.camera = world->drawn_camera;
+    drawn.weather = world->drawn_weather;
+
+    const size_t first = frame->count;
+    add_culling(frame, &drawn);
+    add_recording(frame, &drawn);
+    ADD_SYSTEM(frame, present, world->gpu);
+    for (size_t i = first; i < frame->count; i++) {
+        frame->systems[i].affinity = TS_AFFINITY_MAIN;
+    }
+}
+
 void add_render_systems(Frame *frame, const World *world)
 {
-    ADD_SYSTEM(frame, cull_view, world->camera, world->transforms, world->visible);
-    ADD_SYSTEM(frame, cull_shadows, world->camera, world->weather, world->transforms, world->shadows);
-    if (world->staged) {
+    if (frame->driver == DRIVER_OVERLAPPED) {
+        add_overlapped_rendering(frame, world);
+    } else if (world->staged) {
+        add_culling(frame, world);
         add_staged_recording(frame, world);
     } else {
+        add_culling(frame, world);
         add_recording(frame, world);
     }
 }

@@ -9,8 +9,9 @@ ts_trace_report *trace_frames(Frame *frame, uint32_t count, const ts_trace_repor
     ts_trace *trace = ts_trace_create(NULL);
     require(trace && ts_graph_set_trace(frame->graph, trace) == TS_OK);
     for (uint32_t i = 0; i < count; i++) {
-        frame_run(frame);
+        frame_run(frame, NULL);
     }
+    frame_finish(frame);
     ts_trace_report *report = ts_trace_report_create(
         trace, &(ts_trace_report_options){.one_worker = one_worker, .advice_workers = ADVICE_WORKERS});
     require(report != NULL);

@@ -85,6 +85,8 @@ World world_create(uint32_t entities, bool staged)
     WORLD_OBJECTS(CREATE)
     world.tile_load = TS_TYPED(Job, create_object("tile_load", sizeof(Job), job_destroy));
     world.route_query = TS_TYPED(Job, create_object("route_query", sizeof(Job), job_destroy));
+    world.drawn_camera = TS_TYPED(Camera, create_object("drawn_camera", sizeof(Camera), NULL));
+    world.drawn_weather = TS_TYPED(Weather, create_object("drawn_weather", sizeof(Weather), NULL));
 
     require(ts_access(
                 TS_CALL(populate, world.level, world.player, world.bodies, world.health, world.particles, world.draws),
@@ -104,16 +106,31 @@ void world_destroy(World *world)
     WORLD_OBJECTS(DESTROY)
     ts_guarded_destroy(world->tile_load.object);
     ts_guarded_destroy(world->route_query.object);
+    ts_guarded_destroy(world->drawn_camera.object);
+    ts_guarded_destroy(world->drawn_weather.object);
 }
 
+#define HASH_OF_NOTHING UINT64_C(0xcbf29ce484222325)
+
 /* FNV-1a. */
+static uint64_t hash_bytes(uint64_t hash, const unsigned char *bytes, size_t size)
+{
+    for (size_t i = 0; i < size; i++) {
+        hash = (hash ^ bytes[i]) * UINT64_C(0x100000001b3);
+    }
+    return hash;
+}
+
+uint64_t world_hash_of_bytes(const unsigned char *bytes, size_t size)
+{
+    return hash_bytes(HASH_OF_NOTHING, bytes, size);
+}
+
 static uint64_t hash_object(uint64_t hash, ts_guarded *object, size_t size)
 {
     const unsigned char *bytes = ts_guard_read(object);
     require(bytes != NULL);
-    for (size_t i = 0; i < size; i++) {
-        hash = (hash ^ bytes[i]) * UINT64_C(0x100000001b3);
-    }
+    hash = hash_bytes(hash, bytes, size);
     ts_guard_end();
     return hash;
 }
@@ -125,7 +142,7 @@ uint64_t world_hash(const World *world)
     const Level level = *held;
     ts_guard_end();
 
-    uint64_t hash = UINT64_C(0xcbf29ce484222325);
+    uint64_t hash = HASH_OF_NOTHING;
 #define HASH(type, name, extra) hash = hash_object(hash, world->name.object, sizeof(type) + (extra));
     WORLD_OBJECTS(HASH)
     return hash;

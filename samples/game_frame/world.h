@@ -263,6 +263,10 @@ typedef struct World {
     /* Work in flight. These hold pointers, so they stay out of the hash. */
     TS_GUARDED(Job) tile_load, route_query;
 
+    /* What the overlapped game renders from. They are only copies, so they stay out of the hash too. */
+    TS_GUARDED(Camera) drawn_camera;
+    TS_GUARDED(Weather) drawn_weather;
+
     bool staged;
     Staging staging;
 } World;
@@ -270,6 +274,9 @@ typedef struct World {
 World world_create(uint32_t entities, bool staged);
 void world_destroy(World *world);
 uint64_t world_hash(const World *world);
+
+/* The hash of a world whose objects, one after another, are those bytes. */
+uint64_t world_hash_of_bytes(const unsigned char *bytes, size_t size);
 
 /* Where an entity starts its life that begins at `frame`. */
 Body spawn_point(const Level *level, uint32_t entity, uint32_t frame);
