@@ -61,7 +61,7 @@ if(TS_BUILD_TESTS)
     add_usage_test(huge_value "--workers takes a whole number from 1 to 1024" --workers 99999999999999999999)
     add_usage_test(both_modes "not both" --workers 2 --workerless)
     add_usage_test(bad_report "could not create \"no/such/folder.html\"" --frames 1 --report no/such/folder.html)
-    add_usage_test(report "Predicted from one worker: .*The report is in report.html.*Perfetto is in report.json"
+    add_usage_test(report "Predicted from one worker: .*with a latency of .*The report is in report.html.*Perfetto is in report.json"
         --entities 50 --frames 3 --report report.html --json report.json)
     add_usage_test(bad_path "cannot write \"no/such/folder.dot\"" --dot no/such/folder.dot)
 endif()

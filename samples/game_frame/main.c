@@ -187,11 +187,11 @@ static bool compare(Game games[GAMES], const Options *options)
 }
 
 /* Plays one graph on a scheduler of its own, so that all traces are taken alike. */
-static ts_trace_report *trace_game(bool staged, const ts_scheduler_config *config, const ts_trace_report *one_worker,
-                                   const Options *options)
+static ts_trace_report *trace_game(Driver driver, bool staged, const ts_scheduler_config *config,
+                                   const ts_trace_report *one_worker, const Options *options)
 {
     static Game game;
-    game = (Game){.staged = staged, .frame.driver = DRIVER_GRAPH};
+    game = (Game){.staged = staged, .frame.driver = driver};
     require(ts_scheduler_create(config) == TS_OK);
     game_create(&game, options);
     ts_trace_report *findings = trace_frames(&game.frame, options->frames, one_worker);
@@ -203,15 +203,17 @@ static ts_trace_report *trace_game(bool staged, const ts_scheduler_config *confi
 static bool explain(const ts_scheduler_config *config, const Options *options)
 {
     const ts_scheduler_config alone = {.workers = 1, .single_threaded = options->workerless};
-    ts_trace_report *one_worker = trace_game(false, &alone, NULL, options);
-    ts_trace_report *plain = trace_game(false, config, one_worker, options);
-    ts_trace_report *staged = trace_game(true, config, NULL, options);
-    print_findings(plain, staged);
+    ts_trace_report *one_worker = trace_game(DRIVER_GRAPH, false, &alone, NULL, options);
+    ts_trace_report *plain = trace_game(DRIVER_GRAPH, false, config, one_worker, options);
+    ts_trace_report *staged = trace_game(DRIVER_GRAPH, true, config, NULL, options);
+    ts_trace_report *overlapped = trace_game(DRIVER_OVERLAPPED, false, config, NULL, options);
+    print_findings(plain, staged, overlapped);
     const bool saved = save_report(plain, TS_FORMAT_HTML, options->report_path) &&
                        save_report(plain, TS_FORMAT_CHROME_JSON, options->perfetto_path);
     ts_trace_report_destroy(one_worker);
     ts_trace_report_destroy(plain);
     ts_trace_report_destroy(staged);
+    ts_trace_report_destroy(overlapped);
     return saved;
 }
 

@@ -35,12 +35,12 @@ static void print_row(const char *label, const ts_trace_report *report, const ts
         printf(" %10.3f", predict_ms(report, workers[i], changes, count));
     }
     if (count == 0) {
-        printf(" %10.3f", report->makespan.median / 1e6);
+        printf(" %10.3f", report->interval.median / 1e6);
     }
     putchar('\n');
 }
 
-void print_findings(const ts_trace_report *plain, const ts_trace_report *staged)
+void print_findings(const ts_trace_report *plain, const ts_trace_report *staged, const ts_trace_report *overlapped)
 {
     /* What the staged game does, in the terms of the plain one. */
     static const ts_trace_change changes[] = {
@@ -55,7 +55,9 @@ void print_findings(const ts_trace_report *plain, const ts_trace_report *staged)
     print_row("  with \"transforms\" versioned", plain, changes, 1);
     print_row("  and \"draws\" staged", plain, changes, 2);
     print_row("staged graph", staged, NULL, 0);
-    putchar('\n');
+    print_row("overlapped", overlapped, NULL, 0);
+    printf("\nOverlapped: a frame every %.3f ms, with a latency of %.3f ms. What stops more overlap:\n    %s\n\n",
+           overlapped->interval.median / 1e6, overlapped->makespan.median / 1e6, overlapped->overlap->text);
 }
 
 bool save_report(const ts_trace_report *report, ts_trace_format format, const char *path)
