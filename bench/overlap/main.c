@@ -49,7 +49,7 @@ static void measure(int half_us, bool renders_on_main)
         }
     }
     double medians[CONTENDERS];
-    printf("%-10s %7d", renders_on_main ? "main" : "any", half_us);
+    printf("%-10s %10u %7d", renders_on_main ? "main" : "any", ts_worker_count(), half_us);
     for (int contender = 0; contender < CONTENDERS; contender++) {
         medians[contender] = bench_median(times[contender], ROUNDS);
         printf(" %11.1f", medians[contender]);
@@ -59,22 +59,30 @@ static void measure(int half_us, bool renders_on_main)
     fflush(stdout);
 }
 
-int main(int argc, char **argv)
+static void measure_sizes(int workers, bool renders_on_main)
 {
     static const int halves_us[] = {100, 1000, 4000};
+    REQUIRE_OK(ts_scheduler_create(&(ts_scheduler_config){.workers = (unsigned)workers}));
+    for (size_t i = 0; i < BENCH_COUNT(halves_us); i++) {
+        measure(halves_us[i], renders_on_main);
+    }
+    ts_scheduler_destroy();
+}
+
+int main(int argc, char **argv)
+{
     for (int i = 1; i < argc; i++) {
         wl_set(argv[i]);
     }
-    REQUIRE_OK(ts_scheduler_create(&(ts_scheduler_config){.workers = (unsigned)wl.threads}));
     start_tbb(wl.threads);
-    printf("Median us a frame, on %d threads\n%-10s %7s %11s %11s %11s %11s %9s %11s\n", wl.threads, "renders on",
-           "half us", "serial", "1 in flight", "2 in flight", "oneTBB", "speed-up", "ts / oneTBB");
-    for (int on_main = 0; on_main <= 1; on_main++) {
-        for (size_t i = 0; i < BENCH_COUNT(halves_us); i++) {
-            measure(halves_us[i], on_main);
-        }
+    printf("Median us a frame. Threads for oneTBB: %d\n%-10s %10s %7s %11s %11s %11s %11s %9s %11s\n", wl.threads,
+           "renders on", "ts workers", "half us", "serial", "1 in flight", "2 in flight", "oneTBB", "speed-up",
+           "ts / oneTBB");
+    measure_sizes(wl.threads, false);
+    measure_sizes(wl.threads, true);
+    if (wl.threads > 1) {
+        measure_sizes(wl.threads - 1, true); /* the main thread renders beside the workers, so leave it a core */
     }
     puts("Targets: a speed-up of at least 1.8x from the second run in flight, and level with oneTBB.");
-    ts_scheduler_destroy();
     return 0;
 }
