@@ -311,9 +311,10 @@ static inline void offer(const tsi_run *run, tsi_node_state *state, tsi_thread *
 
 void tsi_node_offer(tsi_node_state *state, tsi_thread *thread) { offer(run_of(state), state, thread); }
 
-/* Counts the nodes down, offers those that become ready but one, and returns that one. They go last
- * to first, so that this seat takes them in the compiled order. */
-static tsi_node_state *release_nodes(const tsi_run *run, const tsi_position *nodes, size_t count, tsi_thread *thread)
+/* Counts the nodes down, and offers those that become ready; with `may_keep`, all but one, which it returns. They go
+ * last to first, so that this seat takes them in the compiled order. */
+static tsi_node_state *release_nodes(const tsi_run *run, const tsi_position *nodes, size_t count, bool may_keep,
+                                     tsi_thread *thread)
 {
     tsi_node_state *const states = run->nodes;
     tsi_node_state *kept = NULL;
@@ -326,7 +327,8 @@ static tsi_node_state *release_nodes(const tsi_run *run, const tsi_position *nod
             continue;
         }
         tsi_node_state *offered = state;
-        if (!needs_its_place(state) && (!kept || is_preferred(state->node, kept->node, run->active_urgency))) {
+        if (may_keep && !needs_its_place(state) &&
+            (!kept || is_preferred(state->node, kept->node, run->active_urgency))) {
             offered = kept;
             kept = state;
         }
@@ -381,7 +383,36 @@ static inline tsi_node_state *release_slice(tsi_run *run, tsi_release_job *rest,
         tsi_offer(thread, &rest->job, priority_of(run, &run->nodes[nodes[0]]));
         count = slice;
     }
-    return release_nodes(run, nodes, count, thread);
+    return release_nodes(run, nodes, count, true, thread);
+}
+
+/* Makes a node of another run the thread's next job, if it can be. */
+static bool hand_on(tsi_node_state *state, tsi_thread *thread)
+{
+    const tsi_run *run = run_of(state);
+    state->job = (tsi_job){.type = &node_job, .ownership = run->ownership};
+    return !needs_its_place(state) && !thread->fiber->stack.large_size &&
+           tsi_hand_on(thread, &state->job, priority_of(run, state));
+}
+
+/* Releases what follows a node, in its own run and the next, and returns a node of its own run to go on with. If that
+ * run is awaited, the thread goes on to the next instead. It has that node's data, and a joiner can help only with the
+ * first. */
+static TSI_NOINLINE tsi_node_state *release_in_both_runs(tsi_run *run, tsi_node_state *state, tsi_thread *thread)
+{
+    const ts_graph_node *node = state->node;
+    tsi_node_state *later = tsi_overlap_release(run, node, thread);
+    const bool prefers_later = later && (node->successor_count == 0 || tsi_task_is_watched(&run->task));
+    const bool goes_on = prefers_later && hand_on(later, thread);
+    if (later && !goes_on) {
+        tsi_node_offer(later, thread);
+    }
+    if (node->successor_count == 0) {
+        tsi_sequence_count_sink(run, thread);
+        return NULL;
+    }
+    return goes_on ? release_nodes(run, node->successors, node->successor_count, false, thread)
+                   : release_slice(run, &state->release_job, node->successors, node->successor_count, thread);
 }
 
 static void run_from(tsi_run *run, tsi_node_state *state, tsi_thread *thread)
@@ -408,13 +439,13 @@ static void run_from(tsi_run *run, tsi_node_state *state, tsi_thread *thread)
             continue;
         }
         if (TSI_UNLIKELY(run->overlaps)) {
-            tsi_overlap_release(run, node, thread);
-        }
-        if (node->successor_count == 0) {
+            state = release_in_both_runs(run, state, thread);
+        } else if (node->successor_count > 0) {
+            state = release_slice(run, &state->release_job, node->successors, node->successor_count, thread);
+        } else {
             tsi_sequence_count_sink(run, thread);
             return;
         }
-        state = release_slice(run, &state->release_job, node->successors, node->successor_count, thread);
         node = state ? state->node : NULL;
     }
 }
@@ -467,5 +498,17 @@ void tsi_run_start(tsi_job *job, tsi_thread *thread)
     } else {
         prefetch_counts(run, plan->roots, plan->root_count);
         release_and_run(run, &run->release_job, plan->roots, plan->root_count, thread);
+    }
+}
+
+/* The roots of an overlapping run are seldom ready, and a job would wake a worker only to find that out. */
+void tsi_run_submit(tsi_run *run, tsi_thread *thread)
+{
+    enum { MOST_ROOTS = 32 };
+    const tsi_plan *plan = &run->graph->plan;
+    if (run->overlaps && plan->root_count > 0 && plan->root_count <= MOST_ROOTS) {
+        release_nodes(run, plan->roots, plan->root_count, false, thread);
+    } else {
+        tsi_submit(thread, &run->task.job, tsi_task_priority(&run->task));
     }
 }

@@ -58,18 +58,30 @@ void tsi_overlap_prepare(const ts_graph *graph)
     }
 }
 
-static void release(const tsi_run *run, size_t position, tsi_thread *thread)
+typedef struct releaser {
+    const tsi_run *run;
+    tsi_thread *thread;
+    tsi_node_state *kept;
+} releaser;
+
+static void release(releaser *self, size_t position)
 {
-    tsi_node_state *state = &run->state->next->nodes[position];
-    if (tsi_count_down(state)) {
-        tsi_node_offer(state, thread);
+    tsi_node_state *state = &self->run->state->next->nodes[position];
+    if (!tsi_count_down(state)) {
+        return;
+    }
+    if (self->kept) {
+        tsi_node_offer(state, self->thread);
+    } else {
+        self->kept = state;
     }
 }
 
 /* A count that has reached zero is the caller's alone. Until it is put back, it links the nodes that are still to be
  * closed, as a position plus one. */
-static void close_paths_to(const tsi_run *run, const ts_graph_node *node, tsi_thread *thread)
+static void close_paths_to(releaser *self, const ts_graph_node *node)
 {
+    const tsi_run *run = self->run;
     for (uint32_t to_close = 0;;) {
         TSI_LIST_EACH(edge, &node->incoming) {
             const size_t from = TSI_CONTAINER(edge, tsi_explicit_edge, among_incoming)->from->position;
@@ -79,7 +91,7 @@ static void close_paths_to(const tsi_run *run, const ts_graph_node *node, tsi_th
             }
         }
         if (starts_explicit_paths(node)) {
-            release(run, node->position, thread);
+            release(self, node->position);
         }
         if (to_close == 0) {
             return;
@@ -91,13 +103,15 @@ static void close_paths_to(const tsi_run *run, const ts_graph_node *node, tsi_th
     }
 }
 
-void tsi_overlap_release(const tsi_run *run, const ts_graph_node *node, tsi_thread *thread)
+tsi_node_state *tsi_overlap_release(const tsi_run *run, const ts_graph_node *node, tsi_thread *thread)
 {
+    releaser self = {.run = run, .thread = thread};
     if (!node->outgoing.first) {
-        close_paths_to(run, node, thread);
+        close_paths_to(&self, node);
     }
     for (uint32_t i = 0; i < node->next_run_count; i++) {
-        release(run, node->in_next_run[i], thread);
+        release(&self, node->in_next_run[i]);
     }
-    release(run, node->position, thread);
+    release(&self, node->position);
+    return self.kept;
 }

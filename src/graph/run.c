@@ -199,7 +199,7 @@ ts_task *ts_graph_run_async_at(ts_site site, ts_graph *graph, const ts_run_optio
         tsi_loans_add(starter, &run->loan);
     }
     if (tsi_sequence_enter(run, call)) {
-        tsi_submit(tsi_thread_self(), &run->task.job, tsi_task_priority(&run->task));
+        tsi_run_submit(run, tsi_thread_self());
     }
     TSI_SHUFFLE_POINT();
     return &run->task;

@@ -156,7 +156,7 @@ void tsi_turn_mark_borrowed(const tsi_turn *turn, const tsi_run *run);
 /* Counts one more run, which keeps the graph from being edited. Fatal if that is one too many. */
 void tsi_sequence_reserve(ts_graph *graph, const char *call, ts_site site);
 
-/* Puts a new run last. True if it has begun, and the caller must start its job; otherwise that is done later. */
+/* Puts a new run last. True if it has begun, and the caller must start it; otherwise that is done later. */
 bool tsi_sequence_enter(tsi_run *run, const char *call);
 
 /* Counts one of the run's sinks. The run and its graph may be gone afterwards. */
@@ -170,7 +170,7 @@ void tsi_graph_raise_runs(ts_graph *graph, ts_priority priority);
 
 /* ---- run.c ---- */
 
-/* Gives the run its state, just before its job is submitted. */
+/* Gives the run its state, just before it starts. */
 void tsi_run_begin(tsi_run *run, tsi_run_state *state);
 
 /* After its last node: returns how it settles. */
@@ -187,13 +187,16 @@ void tsi_states_destroy(ts_graph *graph);
 /* Sets the counts of a plan whose runs overlap. Its states have all else. */
 void tsi_overlap_prepare(const ts_graph *graph);
 
-/* Counts down what waits for the node in the next run. */
-void tsi_overlap_release(const tsi_run *run, const ts_graph_node *node, tsi_thread *thread);
+/* Counts down what waits for the node in the next run. Offers those that become ready but one, which it returns. */
+tsi_node_state *tsi_overlap_release(const tsi_run *run, const ts_graph_node *node, tsi_thread *thread);
 
 /* ---- dispatch.c ---- */
 
 /* The run's job, which starts the roots. */
 void tsi_run_start(tsi_job *job, tsi_thread *thread);
+
+/* Starts a run that has begun, without running any of it here. */
+void tsi_run_submit(tsi_run *run, tsi_thread *thread);
 
 /* Submits a node that has become ready, for any thread to take. */
 void tsi_node_offer(tsi_node_state *state, tsi_thread *thread);

@@ -53,7 +53,7 @@ static void start_waiting_runs(const tsi_sequence *sequence, tsi_thread *thread)
 {
     for (tsi_run *run; (run = run_at(sequence->next_to_begin)) != NULL && try_to_begin(run);) {
         tsi_add32(&run->activity.waiting, 0U - 1);
-        tsi_submit(thread, &run->task.job, tsi_task_priority(&run->task));
+        tsi_run_submit(run, thread);
         tsi_pending_add(thread, -1);
     }
 }
@@ -157,6 +157,9 @@ static void insert(tsi_sequence *sequence, tsi_run *run, tsi_run *before)
     const size_t sinks = run->graph->plan.sink_count;
     tsi_list_insert_after(&sequence->runs, before ? &before->in_sequence : NULL, &run->in_sequence);
     tsi_store(&run->unfinished, (sinks > 0 ? sinks : 1) + (before != NULL));
+    if (before && run->overlaps) {
+        tsi_store32(&before->activity.is_overlapped, true);
+    }
     if (!before && run->in_sequence.next) {
         tsi_add(&run_at(run->in_sequence.next)->unfinished, 1);
     }

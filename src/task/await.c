@@ -80,7 +80,9 @@ static bool prepare_join(single_wait *self, tsi_thread *thread)
     }
     if (activity_at) {
         self->join.activity = (const tsi_activity *)(const void *)((const char *)task + activity_at);
-        join->owner = tsi_owner_in(task->job.ownership);
+        /* An outside thread may start nothing of the later run, so its seat is of more use to a worker. */
+        const bool helps = thread->fiber || !tsi_load32(&self->join.activity->is_overlapped);
+        join->owner = helps ? tsi_owner_in(task->job.ownership) : TSI_NO_OWNER;
         return true;
     }
     join->progress = progress_of_task;

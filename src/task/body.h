@@ -37,11 +37,12 @@ typedef struct tsi_open_guard {
 
 /* How a group, a loop or a run is getting on, for those who join it. */
 typedef struct tsi_activity {
-    tsi_atomic32 waiting;    /* its bodies that wait in ts */
-    tsi_atomic32 blocked;    /* a loop's chunks that are in a blocking scope */
-    tsi_atomic32 has_polled; /* a loop's: one of its chunks has called ts_yield */
-    tsi_atomic32 inherited;  /* the ts_priority of its most urgent waiter, or 0: see inherit.c */
-    tsi_atomic32 has_low;    /* a group's: it has had a member of low priority */
+    tsi_atomic32 waiting;       /* its bodies that wait in ts */
+    tsi_atomic32 blocked;       /* a loop's chunks that are in a blocking scope */
+    tsi_atomic32 has_polled;    /* a loop's: one of its chunks has called ts_yield */
+    tsi_atomic32 inherited;     /* the ts_priority of its most urgent waiter, or 0: see inherit.c */
+    tsi_atomic32 has_low;       /* a group's: it has had a member of low priority */
+    tsi_atomic32 is_overlapped; /* a run's: a later one overlaps it */
 } tsi_activity;
 
 /* The priority of one of its parts. */
