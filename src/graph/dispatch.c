@@ -121,7 +121,6 @@ static inline void prefetch_node(const tsi_run *run, size_t position)
 
 /* What a fiber sets up once for all the nodes of a run that it calls in a row. */
 typedef struct runner {
-    tsi_run *run;
     tsi_locals *locals;
     bool measures; /* the run is traced or timed */
     tsi_grants grants;
@@ -131,7 +130,6 @@ typedef struct runner {
 static inline void runner_init(runner *self, tsi_run *run, tsi_fiber *fiber)
 {
     fiber->owner = tsi_owner_in(run->ownership);
-    self->run = run;
     self->locals = tsi_fiber_locals(fiber);
     self->measures = run->probed || run->weights;
     self->grants.outer = run->starter_grants;
@@ -223,10 +221,10 @@ static TSI_NOINLINE void queue_turn(tsi_run *run, tsi_node_state *state, tsi_thr
 }
 
 /* Runs or skips the node. False if it has to wait for its turn instead. */
-static TSI_NOINLINE bool visit_with_turn(runner *self, tsi_node_state *state, tsi_thread *thread)
+static TSI_NOINLINE bool visit_with_turn(runner *self, tsi_run *run, tsi_node_state *state, ts_graph_node *node,
+                                         tsi_thread *thread)
 {
-    tsi_run *run = self->run;
-    tsi_turn *turn = &state->node->turn;
+    tsi_turn *turn = &node->turn;
     bool holds = false;
     if (TSI_UNLIKELY(state->disabled)) {
         return true;
@@ -250,7 +248,7 @@ static TSI_NOINLINE bool visit_with_turn(runner *self, tsi_node_state *state, ts
         }
     }
     if (holds) {
-        call_body(self, run, state->node);
+        call_body(self, run, node);
         tsi_turn_release(turn);
     } else {
         tsi_store(&run->skipped, true);
@@ -264,7 +262,7 @@ static TSI_NOINLINE bool visit_with_turn(runner *self, tsi_node_state *state, ts
 static inline bool visit(runner *self, tsi_run *run, tsi_node_state *state, ts_graph_node *node, tsi_thread *thread)
 {
     if (state->queued || state->disabled || is_stopped(run) || !tsi_lease_enter(&state->lease_entry)) {
-        return visit_with_turn(self, state, thread);
+        return visit_with_turn(self, run, state, node, thread);
     }
     call_body(self, run, node);
     tsi_lease_leave(&state->lease_entry);
@@ -292,7 +290,7 @@ static bool needs_its_place(const tsi_node_state *state)
 }
 
 /* The run and its graph may be gone afterwards. */
-static inline void offer(const tsi_run *run, tsi_node_state *state, tsi_thread *thread)
+static TSI_ALWAYS_INLINE void offer(const tsi_run *run, tsi_node_state *state, tsi_thread *thread)
 {
     const ts_priority priority = priority_of(run, state);
     state->job = (tsi_job){.type = &node_job, .ownership = run->ownership};
@@ -309,12 +307,23 @@ static inline void offer(const tsi_run *run, tsi_node_state *state, tsi_thread *
     tsi_offer(thread, &state->job, priority);
 }
 
-void tsi_node_offer(tsi_node_state *state, tsi_thread *thread) { offer(run_of(state), state, thread); }
+TSI_NOINLINE void tsi_node_offer(tsi_node_state *state, tsi_thread *thread) { offer(run_of(state), state, thread); }
 
-/* Counts the nodes down, and offers those that become ready; with `may_keep`, all but one, which it returns. They go
- * last to first, so that this seat takes them in the compiled order. */
-static tsi_node_state *release_nodes(const tsi_run *run, const tsi_position *nodes, size_t count, bool may_keep,
-                                     tsi_thread *thread)
+static void release_to_others(const tsi_run *run, const tsi_position *nodes, size_t count, tsi_thread *thread)
+{
+    tsi_node_state *const states = run->nodes;
+    while (count > 0) {
+        tsi_node_state *state = &states[nodes[--count]];
+        if (tsi_count_down(state)) {
+            tsi_node_offer(state, thread);
+        }
+    }
+}
+
+/* Counts the nodes down, offers those that become ready but one, and returns that one. They go last
+ * to first, so that this seat takes them in the compiled order. */
+static TSI_ALWAYS_INLINE tsi_node_state *release_nodes(const tsi_run *run, const tsi_position *nodes, size_t count,
+                                                       tsi_thread *thread)
 {
     tsi_node_state *const states = run->nodes;
     tsi_node_state *kept = NULL;
@@ -327,8 +336,7 @@ static tsi_node_state *release_nodes(const tsi_run *run, const tsi_position *nod
             continue;
         }
         tsi_node_state *offered = state;
-        if (may_keep && !needs_its_place(state) &&
-            (!kept || is_preferred(state->node, kept->node, run->active_urgency))) {
+        if (!needs_its_place(state) && (!kept || is_preferred(state->node, kept->node, run->active_urgency))) {
             offered = kept;
             kept = state;
         }
@@ -344,7 +352,7 @@ static tsi_node_state *release_nodes(const tsi_run *run, const tsi_position *nod
         return kept;
     }
     if (!tsi_may_continue(thread, priority)) {
-        offer(run, kept, thread);
+        tsi_node_offer(kept, thread);
         return NULL;
     }
     return has_ready_sets(run) && !kept->disabled ? tsi_ready_set_exchange(run, tsi_seat_index(thread->seat), kept)
@@ -369,8 +377,8 @@ static void run_release_job(tsi_job *job, tsi_thread *thread);
 /* Like release_nodes, but releases only the first slice of a long list, and offers one job for the rest. A
  * thief then gets many nodes for one steal, the deque stays short, and a node is still in the caches when it
  * runs. The list is not split under shuffle, which has to see every ready node. */
-static inline tsi_node_state *release_slice(tsi_run *run, tsi_release_job *rest, const tsi_position *nodes,
-                                            size_t count, tsi_thread *thread)
+static TSI_ALWAYS_INLINE tsi_node_state *release_slice(tsi_run *run, tsi_release_job *rest, const tsi_position *nodes,
+                                                       size_t count, tsi_thread *thread)
 {
     enum { SHORTEST_SPLIT = 8, LONGEST_SLICE = 128 };
     static const tsi_job_type release_job_type = {.run = run_release_job, .priority = priority_of_release_job};
@@ -383,7 +391,7 @@ static inline tsi_node_state *release_slice(tsi_run *run, tsi_release_job *rest,
         tsi_offer(thread, &rest->job, priority_of(run, &run->nodes[nodes[0]]));
         count = slice;
     }
-    return release_nodes(run, nodes, count, true, thread);
+    return release_nodes(run, nodes, count, thread);
 }
 
 /* Makes a node of another run the thread's next job, if it can be. */
@@ -411,8 +419,11 @@ static TSI_NOINLINE tsi_node_state *release_in_both_runs(tsi_run *run, tsi_node_
         tsi_sequence_count_sink(run, thread);
         return NULL;
     }
-    return goes_on ? release_nodes(run, node->successors, node->successor_count, false, thread)
-                   : release_slice(run, &state->release_job, node->successors, node->successor_count, thread);
+    if (goes_on) {
+        release_to_others(run, node->successors, node->successor_count, thread);
+        return NULL;
+    }
+    return release_slice(run, &state->release_job, node->successors, node->successor_count, thread);
 }
 
 static void run_from(tsi_run *run, tsi_node_state *state, tsi_thread *thread)
@@ -507,7 +518,7 @@ void tsi_run_submit(tsi_run *run, tsi_thread *thread)
     enum { MOST_ROOTS = 32 };
     const tsi_plan *plan = &run->graph->plan;
     if (run->overlaps && plan->root_count > 0 && plan->root_count <= MOST_ROOTS) {
-        release_nodes(run, plan->roots, plan->root_count, false, thread);
+        release_to_others(run, plan->roots, plan->root_count, thread);
     } else {
         tsi_submit(thread, &run->task.job, tsi_task_priority(&run->task));
     }
