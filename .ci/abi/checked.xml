@@ -1298,6 +1298,7 @@
    <enumerator name="TS_OBSTACLE_OBJECT" value="5" />
    <enumerator name="TS_OBSTACLE_EXPLICIT_EDGE" value="6" />
    <enumerator name="TS_OBSTACLE_NODE" value="7" />
+   <enumerator name="TS_OBSTACLE_LATE_START" value="8" />
   </enum-decl>
   <enum-decl name="ts_trace_remedy" id="4648bf28">
    <underlying-type type-id="9cac1fee" />
