@@ -242,8 +242,10 @@ void tsi_node_remove(ts_graph_node *node)
         node->arg_destroy(node->arg);
     }
     ts_graph_node *to_free = node;
+    TSI_HOOK(tsi_edit_begin(&graph->editing, "graph", graph->name, graph->site));
     TSI_HOOK(to_free = tsi_on_node_removed(node));
     count_markers(node, tsi_marker_release);
+    TSI_HOOK(tsi_edit_end(&graph->editing));
     tsi_free(tsi_thread_self()->cache, to_free);
 }
 
