@@ -2,6 +2,7 @@
  *
  * When one that had to queue ends, the first that it admits runs next on the same thread, where the
  * object's cache lines are. The scheduler's fairness bounds how long that can go on. */
+#include "base/options.h"
 #include "pipe/grants.h"
 #include "pipe/hooks.h"
 #include "task/hooks.h"
@@ -147,6 +148,9 @@ ts_task *ts_access_async_at(ts_site site, const ts_use *uses, size_t count, ts_b
                                        .execute = execute,
                                        .raise = raise_turn};
     tsi_scheduler_require(call, site);
+    if (!TSI_OPTIONS_ARE_KNOWN(options, call, site)) {
+        return TSI_NO_HANDLE(TSI_TASK_TAG);
+    }
     if (!tsi_uses_are_valid(uses, count)) {
         tsi_uses_explain(uses, count, call, options ? options->name : NULL, site);
         return TSI_NO_HANDLE(TSI_TASK_TAG);
