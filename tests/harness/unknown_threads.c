@@ -240,15 +240,30 @@ static void abort_as_the_net_would(const char *report, void *user)
     tsi_os_abort();
 }
 
-DEATH_TEST_IN(NO_SCHEDULER, waiting_for_a_gate_that_no_thread_is_left_to_open_is_fatal, "deadlock_net",
-              "gate \"frames\"")
+static ts_gate *start_with_a_gate(void)
 {
     if (tsi_os_thread_count() != 1) { /* Beside an emulator's threads, the warning has to do. */
         tsi_outlet_set(&tsi_net_stall_outlet, abort_as_the_net_would, NULL);
     }
     ASSERT_OK(ts_scheduler_create(&(ts_scheduler_config){.workers = 2}));
     ts_set_deadlock_window(WINDOW);
-    ts_join(ts_launch(pass_gate, ts_gate_create(&(ts_gate_options){.name = "frames"}), NULL));
+    return ts_gate_create(&(ts_gate_options){.name = "frames"});
+}
+
+DEATH_TEST_IN(NO_SCHEDULER, waiting_for_a_gate_that_no_thread_is_left_to_open_is_fatal, "deadlock_net",
+              "gate \"frames\"")
+{
+    ts_join(ts_launch(pass_gate, start_with_a_gate(), NULL));
+}
+
+static void await_other_script(void *gate) { EXPECT_OK(ts_join(ts_gate_launch(gate, idle_task, NULL, NULL))); }
+
+DEATH_TEST_IN(NO_SCHEDULER, a_script_that_waits_for_a_later_step_is_named, "deadlock_net", "held up by task \"door\"",
+              "waits in ts_gate_step", "awaits gate \"frames\"", "needs a later step")
+{
+    ts_gate *gate = start_with_a_gate();
+    EXPECT_OK(ts_detach(ts_gate_launch(gate, await_other_script, gate, &(ts_task_options){.name = "door"})));
+    step_gate(gate);
 }
 
 /* ---- No scheduler, endless timers and callbacks ---- */

@@ -595,14 +595,3 @@ DEATH_TEST(two_steps_of_one_gate_cannot_overlap, "gate \"scripts\"", "has not re
 {
     step_script(await_second_stepper);
 }
-
-#if TS_ENABLED_RULES & TS_RULE_DEADLOCK_NET
-static void await_other_script(void *gate) { EXPECT_OK(ts_join(ts_gate_launch(gate, idle_task, NULL, NULL))); }
-
-DEATH_TEST(the_net_names_a_script_that_waits_for_a_later_step, "deadlock_net", "held up by task \"door\"",
-           "waits in ts_gate_step", "awaits gate \"scripts\"", "needs a later step")
-{
-    ts_set_deadlock_window(TS_MILLISECONDS(8));
-    step_script(await_other_script);
-}
-#endif
