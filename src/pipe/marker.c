@@ -64,7 +64,7 @@ size_t tsi_links_of_kind(tsi_link_kind kind, const ts_use *uses, size_t count, t
     tsi_link *end = links;
     for (size_t i = 0; i < count; i++) {
         ts_use use = uses[i];
-        if (TSI_UNLIKELY(tsi_is_journal_use(use))) {
+        if (TSI_UNLIKELY(use.mode == TSI_MODE_JOURNAL)) {
             const tsi_marker *marker = tsi_marker_of(use.object);
             end = marker->implied.object ? add_link(end, kind, marker->implied) : end;
             use.mode = marker->mode;

@@ -102,4 +102,4 @@ tsi_step *tsi_step_leave(tsi_body *body, const char *call, ts_site site)
     return step;
 }
 
-void tsi_on_script_ended(tsi_body *script) { tsi_step_pass_on(tsi_step_leave(script, NULL, NULL)); }
+void tsi_step_end_script(tsi_body *script) { tsi_step_pass_on(tsi_step_leave(script, NULL, NULL)); }

@@ -69,7 +69,7 @@ void tsi_body_settle_debts(tsi_body *body)
     }
     tsi_loans_await(body);
     if (body->step) {
-        tsi_on_script_ended(body);
+        tsi_step_end_script(body);
     }
 }
 

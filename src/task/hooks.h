@@ -9,7 +9,7 @@ struct tsi_grants;
 struct tsi_turn;
 
 /* The current script of a step has returned, and has no other debt. */
-void tsi_on_script_ended(struct tsi_body *script);
+void tsi_step_end_script(struct tsi_body *script);
 
 /* Whether they hold no object. A node has grants even if it has declared none. */
 bool tsi_grants_are_empty(const struct tsi_grants *grants);
