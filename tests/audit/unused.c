@@ -6,7 +6,7 @@ static char listing[2048];
 static size_t list_unused(const ts_graph *graph)
 {
     size_t count = SIZE_MAX;
-    FILE *file = tmpfile();
+    FILE *file = scratch_file();
     ck_assert_ptr_nonnull(file);
     ASSERT_OK(ts_audit_write_unused(graph, file, &count));
     ck_assert_int_eq(fseek(file, 0, SEEK_SET), 0);

@@ -32,7 +32,7 @@ TEST(a_graph_shows_the_sites_of_an_unloaded_plug_in)
     ts_graph_add_at(load(&plug, 4), graph, TS_USES(TS_WRITE(object)), fail_body, NULL, NULL);
     unload(&plug);
 
-    FILE *dot = tmpfile();
+    FILE *dot = scratch_file();
     ASSERT_OK(ts_graph_compile(graph, NULL));
     ASSERT_OK(ts_graph_write_dot(graph, dot));
     for (int line = 1; line <= 4; line++) {
@@ -92,7 +92,7 @@ TEST_IN(ONE_WORKER, the_list_of_handles_shows_the_sites_of_an_unloaded_plug_in)
     unload(&plug);
     ts_scheduler_destroy();
 
-    FILE *list = tmpfile();
+    FILE *list = scratch_file();
     EXPECT(ts_dump_handles(list) >= 5);
     for (int line = 1; line <= 5; line++) {
         expect_in_file(list, load(&(plug_in){""}, line));

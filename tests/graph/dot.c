@@ -6,7 +6,7 @@ static char text[8192];
 
 static void dump_and_destroy(ts_graph *graph)
 {
-    FILE *stream = tmpfile();
+    FILE *stream = scratch_file();
     ck_assert_ptr_nonnull(stream);
     ASSERT_OK(ts_graph_compile(graph, NULL));
     ASSERT_OK(ts_graph_write_dot(graph, stream));

@@ -113,7 +113,7 @@ static char dumped[1 << 16];
 
 static size_t read_dump(size_t (*dump)(FILE *stream))
 {
-    FILE *stream = tmpfile();
+    FILE *stream = scratch_file();
     ck_assert_ptr_nonnull(stream);
     const size_t count = dump(stream);
     ck_assert_int_eq(fseek(stream, 0, SEEK_SET), 0);
@@ -164,7 +164,7 @@ static void take_turns(size_t index, void *object)
 
 static void dump_until_told(void *done)
 {
-    FILE *stream = tmpfile();
+    FILE *stream = scratch_file();
     while (stream && counter_get(done) == 0) {
         ts_dump_tasks(stream);
         EXPECT_EQ(fseek(stream, 0, SEEK_SET), 0);

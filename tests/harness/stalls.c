@@ -19,7 +19,7 @@ static struct scene {
 
 static void dump(void)
 {
-    FILE *stream = tmpfile();
+    FILE *stream = scratch_file();
     EXPECT(stream != NULL);
     if (stream) {
         ts_dump_tasks(stream);

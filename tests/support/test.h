@@ -25,6 +25,7 @@
 #include "platform/process.h"
 #include "support/allocator.h"
 #include "support/bodies.h"
+#include "support/scratch.h"
 #include "support/threads.h"
 
 #include <check.h>

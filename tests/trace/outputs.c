@@ -4,7 +4,7 @@ static char text[1 << 17];
 
 static void render(const ts_trace_report *report, ts_trace_format format)
 {
-    FILE *stream = tmpfile();
+    FILE *stream = scratch_file();
     ck_assert_ptr_nonnull(stream);
     ASSERT_OK(ts_trace_report_write(report, format, stream));
     ck_assert_int_eq(fseek(stream, 0, SEEK_SET), 0);

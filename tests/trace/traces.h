@@ -85,7 +85,7 @@ static inline const ts_trace_advice *advice_on(const ts_trace_report *report, ts
 static inline bool output_has(const ts_trace_report *report, ts_trace_format format, const char *phrase)
 {
     static char text[1 << 17];
-    FILE *stream = tmpfile();
+    FILE *stream = scratch_file();
     ck_assert_ptr_nonnull(stream);
     EXPECT_OK(ts_trace_report_write(report, format, stream));
     EXPECT_EQ(fseek(stream, 0, SEEK_SET), 0);
