@@ -3,8 +3,8 @@
  * Such an access cannot simply queue for its objects, since the runs that it follows still need those. It first takes a
  * *claim*, which is one write turn on markers, and holds that while it makes an ordinary access. The markers are:
  *
- *   - that of each compiled graph which uses one of its objects. Each run holds a read turn there, so the queue puts
- * the access after the earlier runs and before the later ones (see sequence.c);
+ *   - that of each compiled graph which uses one of its objects. Each run holds a read turn there, so the queue
+ *     puts the access after the earlier runs and before the later ones (see sequence.c);
  *   - that of each of its objects, which keeps such accesses in order, and which ts_guarded_destroy waits for.
  *
  * A run whose starter holds objects cannot wait for a claim, whose access may be waiting for those. It reads its

@@ -204,10 +204,9 @@ static bool number_parts(const edge_list *list, size_t node_count)
 
 bool tsi_graph_find_parts(const ts_graph *graph, ts_graph_node *const *nodes, tsi_ties ties)
 {
-    size_t use_count = 0;
+    const size_t use_count = graph->link_count;
     for (size_t i = 0; i < graph->node_count; i++) {
         nodes[i]->scratch = i;
-        use_count += nodes[i]->link_count;
     }
     const uint64_t edges_per_use = ties == TSI_TIES_BOTH_WAYS ? 4 : 2;
     edge_list list = {nodes, ties, tsi_keyed_allocate(graph->explicit_edge_count + edges_per_use * use_count), 0};

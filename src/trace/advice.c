@@ -76,7 +76,7 @@ typedef struct cut {
 } cut;
 
 /* Changes the later node's use behind each. An explicit edge says that the order is meant. */
-static cut cut_edges(const adviser *self, tsi_step at)
+static cut cut_edges(const adviser *self, tsi_path_step at)
 {
     cut made = {0};
     const tsi_shape_edges into = tsi_edges_into(self->shape, at.node, at.cause == TSI_CAUSE_CONFLICT);
@@ -96,7 +96,7 @@ static cut cut_edges(const adviser *self, tsi_step at)
 }
 
 /* Returns the use that it would change, if any, and the gain. */
-static const tsi_shape_use *advise_on_edge(adviser *self, tsi_step at, double *gain)
+static const tsi_shape_use *advise_on_edge(adviser *self, tsi_path_step at, double *gain)
 {
     const cut made = at.cause == TSI_CAUSE_EDGE || at.cause == TSI_CAUSE_CONFLICT ? cut_edges(self, at) : (cut){0};
     if (!made.first) {
@@ -156,7 +156,7 @@ static void advise_on_object(adviser *self, const tsi_shape_use *use, double gai
     }
 }
 
-static void advise_on_edges(adviser *self, const tsi_step *steps, size_t step_count)
+static void advise_on_edges(adviser *self, const tsi_path_step *steps, size_t step_count)
 {
     const tsi_shape_use *uses[MOST_STEPS];
     double best[MOST_STEPS];
@@ -316,17 +316,18 @@ static void advise_on_overlapping(adviser *self)
 /* ---- All of it ---- */
 
 /* A step weighs what its two nodes do. */
-static double weight_of(const adviser *self, tsi_step step)
+static double weight_of(const adviser *self, tsi_path_step step)
 {
     const tsi_cost *costs = self->model->costs;
     return tsi_duration_on(&costs[step.node], self->workers) +
            (step.predecessor == TSI_NONE ? 0 : tsi_duration_on(&costs[step.predecessor], self->workers));
 }
 
-static size_t choose_heaviest(const adviser *self, const tsi_step *path, size_t length, tsi_step steps[MOST_STEPS + 1])
+static size_t choose_heaviest(const adviser *self, const tsi_path_step *path, size_t length,
+                              tsi_path_step steps[MOST_STEPS + 1])
 {
     size_t count = 0;
-    for (const tsi_step *next = path; next < path + length; next++) {
+    for (const tsi_path_step *next = path; next < path + length; next++) {
         size_t place = count;
         for (; place > 0 && weight_of(self, steps[place - 1]) < weight_of(self, *next); place--) {
             steps[place] = steps[place - 1];
@@ -353,7 +354,7 @@ void tsi_advise(tsi_report *report, const tsi_what_if *tools)
     if (report->arena.failed) {
         return;
     }
-    tsi_step steps[MOST_STEPS + 1];
+    tsi_path_step steps[MOST_STEPS + 1];
     const size_t length = tsi_simulated_path(self.simulator, tools->steps);
     const size_t step_count = choose_heaviest(&self, tools->steps, length, steps);
     advise_on_edges(&self, steps, step_count);

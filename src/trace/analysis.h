@@ -142,15 +142,15 @@ typedef enum tsi_cause {
     TSI_CAUSE_ITSELF
 } tsi_cause;
 
-typedef struct tsi_step {
+typedef struct tsi_path_step {
     size_t node;
     size_t predecessor; /* TSI_NONE after TSI_CAUSE_START */
     tsi_cause cause;
-} tsi_step;
+} tsi_path_step;
 
 /* After a simulation with no changes: the chain of waits that set its pace, last step first. With one run in flight
  * that is the critical path, and otherwise a cycle. `steps` has room for each node. Returns how many there are. */
-size_t tsi_simulated_path(tsi_simulator *self, tsi_step *steps);
+size_t tsi_simulated_path(tsi_simulator *self, tsi_path_step *steps);
 
 /* ---- report.c ---- */
 
@@ -166,7 +166,7 @@ typedef struct tsi_report {
 typedef struct tsi_what_if {
     tsi_network *network;
     tsi_simulator *simulator;
-    tsi_step *steps; /* room for a path */
+    tsi_path_step *steps; /* room for a path */
 } tsi_what_if;
 
 /* ---- allowed.c: the changes that ts allows ---- */

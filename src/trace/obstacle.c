@@ -127,7 +127,7 @@ static void blame_object(const finder *self, const tsi_shape_edge *edge)
 }
 
 /* Reading a result adds an explicit edge that the user never wrote, so the result is named instead. */
-static void blame_step(const finder *self, tsi_step step)
+static void blame_step(const finder *self, tsi_path_step step)
 {
     const tsi_shape *shape = &self->model->shape;
     const tsi_shape_edge *conflict = find_conflict(shape, step.predecessor, step.node);
@@ -150,12 +150,12 @@ static void blame_step(const finder *self, tsi_step step)
 }
 
 /* The step that says most about the cycle, or NULL if only a lack of workers can have made it. */
-static const tsi_step *telling_step(const tsi_step *cycle, size_t length)
+static const tsi_path_step *telling_step(const tsi_path_step *cycle, size_t length)
 {
     static const int ranks[] = {
         [TSI_CAUSE_ITSELF] = 1, [TSI_CAUSE_THREAD] = 2, [TSI_CAUSE_REACH] = 3, [TSI_CAUSE_CONFLICT] = 4};
-    const tsi_step *best = NULL;
-    for (const tsi_step *step = cycle; step < cycle + length; step++) {
+    const tsi_path_step *best = NULL;
+    for (const tsi_path_step *step = cycle; step < cycle + length; step++) {
         best = ranks[step->cause] > (best ? ranks[best->cause] : 0) ? step : best;
     }
     return best;
@@ -177,7 +177,7 @@ static double longest_duration(const tsi_model *model, unsigned workers, size_t 
 
 static void blame_cycle(const finder *self, const tsi_what_if *tools, unsigned workers)
 {
-    const tsi_step *step = telling_step(tools->steps, tsi_simulated_path(tools->simulator, tools->steps));
+    const tsi_path_step *step = telling_step(tools->steps, tsi_simulated_path(tools->simulator, tools->steps));
     if (!step) {
         blame_cores(self, workers);
     } else if (step->cause == TSI_CAUSE_THREAD && self->model->shape.nodes[step->node].place == TS_AFFINITY_MAIN) {
@@ -214,7 +214,7 @@ void tsi_find_obstacle(tsi_report *report, const tsi_what_if *tools)
     } else if (busy.workers > 0.9 * workers * with_one_more) {
         blame_cores(&self, workers);
     } else if (longest_duration(self.model, workers, &longest) > 0.95 * with_one_more) {
-        blame_step(&self, (tsi_step){longest, longest, TSI_CAUSE_ITSELF});
+        blame_step(&self, (tsi_path_step){longest, longest, TSI_CAUSE_ITSELF});
     } else {
         blame_cycle(&self, tools, workers);
     }

@@ -258,7 +258,7 @@ static void summarise_caller(const builder *self)
 static void simulate(builder *self)
 {
     tsi_report *report = self->report;
-    tsi_what_if tools = {.steps = TSI_TAKE(&self->scratch, tsi_step, self->node_count)};
+    tsi_what_if tools = {.steps = TSI_TAKE(&self->scratch, tsi_path_step, self->node_count)};
     tools.network = tsi_network_create(&report->model, &self->scratch);
     tools.simulator = tools.network ? tsi_simulator_create(tools.network, &self->scratch) : NULL;
     if (tools.simulator) {

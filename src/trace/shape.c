@@ -138,20 +138,11 @@ static void add_edges(tsi_shape *shape, const tsi_plan *plan, const object_use *
     }
 }
 
-static size_t count_uses(const ts_graph *graph)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < graph->node_count; i++) {
-        count += graph->plan.order[i]->link_count;
-    }
-    return count;
-}
-
 void tsi_shape_capture(tsi_shape *shape, const ts_graph *graph, tsi_arena *arena)
 {
     *shape = (tsi_shape){
         .node_count = graph->node_count,
-        .use_count = count_uses(graph),
+        .use_count = graph->link_count,
         .edge_count = graph->plan.edge_count,
         .runs_in_flight = graph->plan.runs_in_flight,
         .first_come = graph->plan.first_come,

@@ -473,15 +473,15 @@ static size_t node_behind(const tsi_simulator *self, size_t index)
     return index;
 }
 
-static tsi_step step_at(const tsi_simulator *self, size_t index, size_t behind)
+static tsi_path_step step_at(const tsi_simulator *self, size_t index, size_t behind)
 {
     const size_t node = vertex_at(self, index)->node;
     const tsi_cause cause = self->states[index].finished_after.cause;
-    return cause == TSI_CAUSE_START || behind == TSI_NONE ? (tsi_step){node, TSI_NONE, TSI_CAUSE_START}
-                                                          : (tsi_step){node, vertex_at(self, behind)->node, cause};
+    return cause == TSI_CAUSE_START || behind == TSI_NONE ? (tsi_path_step){node, TSI_NONE, TSI_CAUSE_START}
+                                                          : (tsi_path_step){node, vertex_at(self, behind)->node, cause};
 }
 
-size_t tsi_simulated_path(tsi_simulator *self, tsi_step *steps)
+size_t tsi_simulated_path(tsi_simulator *self, tsi_path_step *steps)
 {
     size_t count = 0, index = node_behind(self, self->last);
     while (index != TSI_NONE && self->states[index].step == TSI_NONE) {
