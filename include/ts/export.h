@@ -59,10 +59,12 @@
 #define TS_BEGIN_DECLS extern "C" {
 #define TS_END_DECLS }
 #define TS_CAST_(type, value) static_cast<type>(value)
+#define TS_ALIGNOF_ alignof
 #else
 #define TS_BEGIN_DECLS
 #define TS_END_DECLS
 #define TS_CAST_(type, value) ((type)(value))
+#define TS_ALIGNOF_ _Alignof
 #endif
 
 /* A product as a uint64_t, and a constant if the count is. The count is evaluated once. It may be signed or a

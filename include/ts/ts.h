@@ -15,6 +15,7 @@
 #include <ts/patterns.h>
 #include <ts/profiler.h>
 #include <ts/scheduler.h>
+#include <ts/scratch.h>
 #include <ts/signals.h>
 #include <ts/status.h>
 #include <ts/task.h>

@@ -105,7 +105,6 @@ template <typename type> struct ts_source_ {
 #define TS_BYTES_OF_(type) ts_bytes_of_<type>()
 #define TS_SOURCE_(type) ts_source_<type>
 #define TS_ADDRESS_(pointer) reinterpret_cast<uintptr_t>(pointer)
-#define TS_ALIGNOF_ alignof
 #define TS_STATIC_ASSERT_ static_assert
 #else
 #define TS_LITERAL_(type, value) ((type){value})
@@ -114,7 +113,6 @@ template <typename type> struct ts_source_ {
 #define TS_BYTES_OF_(type) sizeof(type)
 #define TS_SOURCE_(type) const type *
 #define TS_ADDRESS_(pointer) ((uintptr_t)(pointer))
-#define TS_ALIGNOF_ _Alignof
 #define TS_STATIC_ASSERT_ _Static_assert
 #endif
 

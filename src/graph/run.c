@@ -53,6 +53,9 @@ tsi_failure *tsi_run_conclude(tsi_run *run)
     if (TSI_UNLIKELY(run->probed)) {
         tsi_probe_run_end(run->probed, tsi_failure_status(failure));
     }
+    if (TSI_UNLIKELY(run->scratch)) {
+        tsi_pages_release(run->scratch, tsi_page_source_of(tsi_thread_self()));
+    }
     return failure;
 }
 
@@ -115,6 +118,8 @@ static void init(tsi_run *run, ts_graph *graph, const tsi_body *starter)
     run->lending_node = starter && run->starter->kind == TSI_BODY_NODE ? run->starter : NULL;
     run->outer = tsi_node_around(starter);
     run->parent_span = starter ? tsi_locals_of(thread)->span : NULL;
+    run->scratch = NULL;
+    run->scratch_lock = (tsi_lock){0};
     run->disabled = NULL;
     run->level = 0;
     tsi_store(&run->number, SIZE_MAX);

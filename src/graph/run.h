@@ -77,6 +77,8 @@ struct tsi_run {
 
     tsi_atomic unfinished;       /* Its sinks, and the run before it. */
     tsi_release_job release_job; /* Releases some of the roots. */
+    tsi_scratch_page *scratch;   /* See scratch.c. */
+    tsi_lock scratch_lock;
 
     /* Set by its starter. */
     const tsi_body *starter;      /* The outermost, and only to compare. */

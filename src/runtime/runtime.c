@@ -1,5 +1,6 @@
 /* Start-up and shut-down. `phase` lets one caller at a time do either, and refuses the others. */
 #include "base/options.h"
+#include "base/pages.h"
 #include "harness/lifetime.h"
 #include "platform/flavour.h"
 #include "sync/gate.h"
@@ -91,6 +92,7 @@ static ts_status start(const ts_scheduler_config *config)
     if (!tsi_os_watch_forks(&phase, in_child) || !tsi_heap_open(config->allocator, config->workers)) {
         return TSI_ERROR(TS_NO_MEMORY, "ts_scheduler_create: no memory for the heap");
     }
+    tsi_pages_open();
     TSI_HOOK(tsi_overflow_reports_start());
     ts_status status = tsi_timers_start(!config->single_threaded);
     if (status == TS_OK) {
@@ -99,6 +101,7 @@ static ts_status start(const ts_scheduler_config *config)
     if (status != TS_OK) {
         tsi_timers_stop();
         TSI_HOOK(tsi_overflow_reports_stop());
+        tsi_pages_close();
         tsi_heap_close();
     }
     return status;
@@ -150,6 +153,7 @@ void ts_scheduler_destroy(void)
     TSI_HOOK(tsi_store(&tsi_scheduler_settings.simulated_workers, 0));
     TSI_HOOK(tsi_overflow_reports_stop());
     tsi_gates_set_cancelled(false);
+    tsi_pages_close();
     tsi_heap_close();
     tsi_store_release(&phase, STOPPED);
 }

@@ -211,6 +211,9 @@ static void run_jobs(tsi_thread *thread, tsi_job *job)
     if (exceptions) {
         *exceptions = own;
     }
+    if (TSI_UNLIKELY(thread->spare_pages.any)) {
+        tsi_spare_pages_flush(&thread->spare_pages, thread->cache);
+    }
     tsi_stack_release_thread(&thread->own_stack);
 }
 

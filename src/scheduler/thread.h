@@ -3,6 +3,7 @@
 #define TSI_THREAD_H
 
 #include "base/heap.h"
+#include "base/pages.h"
 #include "fiber/stack.h"
 #include "platform/exceptions.h"
 #include "scheduler/queues/mailbox.h"
@@ -123,6 +124,8 @@ struct tsi_thread {
     tsi_waiter *deferred; /* Like `leaving`, but acted on only after the job that its fiber waits for. */
     tsi_job *handed;      /* To run next, without asking the role. */
 
+    tsi_spare_pages spare_pages; /* Empty while it is on its own stack. */
+
     tsi_stack own_stack;
     tsi_remote own_remote; /* an outside thread's */
 };
@@ -132,6 +135,11 @@ tsi_thread *tsi_thread_self(void);
 
 /* What that returns. Only a TSI_NOINLINE function may use it directly, and only before it first waits. */
 extern TSI_THREAD_LOCAL tsi_thread tsi_this_thread;
+
+static inline tsi_page_source tsi_page_source_of(tsi_thread *thread)
+{
+    return (tsi_page_source){thread->fiber ? &thread->spare_pages : NULL, thread->cache};
+}
 
 /* Threads take owners from the pool's counter in batches of this much. */
 enum { TSI_OWNER_BATCH = 1 << 16 };

@@ -67,7 +67,13 @@ void tsi_body_settle_debts(tsi_body *body)
                   "  fix: call ts_blocking_end on every path out of the body",
                   tsi_body_label(body).text);
     }
-    tsi_loans_await(body);
+    if (body->loans) {
+        tsi_loans_await(body);
+    }
+    if (body->scratch) { /* after the borrowers, which may be using it */
+        tsi_pages_release(body->scratch, tsi_page_source_of(tsi_thread_self()));
+        body->scratch = NULL;
+    }
     if (body->step) {
         tsi_step_end_script(body);
     }

@@ -80,6 +80,7 @@ typedef struct tsi_body {
     struct tsi_loan *loans;       /* the latest first */
     const tsi_open_guard *guards; /* its own, the latest first */
     struct tsi_step *step;        /* of a gate, while this is its current script: see sync/step.h */
+    tsi_scratch_page *scratch;    /* see scratch.c */
     tsi_failure *failure;         /* counted: whoever ends the body passes it on */
     unsigned blocking;            /* its own open blocking scopes */
     tsi_body_kind kind;
@@ -173,6 +174,7 @@ static inline void tsi_body_init_own(tsi_body *body, tsi_body_kind kind, const c
     body->loans = NULL;
     body->guards = NULL;
     body->step = NULL;
+    body->scratch = NULL;
     body->blocking = 0;
     body->failure = NULL;
     body->kind = kind;
@@ -241,11 +243,13 @@ static inline void tsi_body_enter(tsi_locals *locals, tsi_body *body)
 
 void tsi_body_settle_debts(tsi_body *body);
 
-/* After the user's function returns: checks its guards, waits for its borrowers, and leaves its step. */
+/* After the user's function returns: checks its guards, waits for its borrowers, gives back its scratch memory, and
+ * leaves its step. */
 static inline void tsi_body_finish(tsi_body *body)
 {
     TSI_HOOK(tsi_on_body_returned(body));
-    if (TSI_UNLIKELY((uintptr_t)body->guards | (uintptr_t)body->loans | (uintptr_t)body->step | body->blocking)) {
+    if (TSI_UNLIKELY((uintptr_t)body->guards | (uintptr_t)body->loans | (uintptr_t)body->step |
+                     (uintptr_t)body->scratch | body->blocking)) {
         tsi_body_settle_debts(body);
     }
 }

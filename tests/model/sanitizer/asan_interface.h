@@ -8,6 +8,7 @@
 
 #define ASAN_POISON_MEMORY_REGION(memory, size) model_set_freed(memory, size, true, __builtin_return_address(0))
 #define ASAN_UNPOISON_MEMORY_REGION(memory, size) model_set_freed(memory, size, false, __builtin_return_address(0))
+#define __asan_poison_memory_region ASAN_POISON_MEMORY_REGION
 #define __asan_unpoison_memory_region ASAN_UNPOISON_MEMORY_REGION
 
 #define __sanitizer_start_switch_fiber(fake_stack, bottom, size) ((void)(fake_stack), (void)(bottom), (void)(size))
