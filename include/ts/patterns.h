@@ -1,7 +1,7 @@
 /* Loops in which items affect one another, under one grant and with no lock. Each gives the same bits
  * with any number of workers, and allocates nothing once it has warmed up.
  *
- * The four loops wait, and may be called wherever ts_parallel_for may. Their callbacks are chunks:
+ * The ts_parallel_ calls wait, and may be made wherever ts_parallel_for may. Their callbacks are chunks:
  * they share the caller's grants and floating-point mode, may wait, and may call ts_fail. */
 #ifndef TS_PATTERNS_H
 #define TS_PATTERNS_H
@@ -15,7 +15,7 @@ TS_BEGIN_DECLS
 typedef struct ts_pattern_options {
     const char *name;     /* must last for the call */
     ts_priority priority; /* default: the caller's */
-    size_t grain;         /* smallest block, unless there is only one; 0: 1 */
+    size_t grain;         /* smallest block, unless there is only one; 0: 1, or ts's choice if there is no callback */
     unsigned max_workers; /* the width, if that is below ts_worker_count(); 0: no limit */
     ts_token *token;      /* stops the claiming of blocks; TS_CANCELLED only if some were skipped */
     void *reserved[8];
@@ -138,6 +138,43 @@ static inline void *ts_outbox_post_(ts_outbox *outbox, size_t target)
     }
     return ts_outbox_post_slowly_(start, target);
 }
+
+/* ---- Prefix sum, compaction and sort: whole arrays, with no callback ---- */
+
+/* Each gives the result of a serial loop, whatever the options, and does a short array on the spot. A call that fails
+ * has written nothing, so the token is ignored once writing has begun. An array of no items may be NULL. */
+
+/* Sets offsets[i] to the sum of the counts before i, and *total, unless it is NULL, to the sum of all. `offsets` may
+ * be `counts`, but must not otherwise overlap it. A sum or a `count` above UINT32_MAX is TS_LIMIT. */
+#define ts_parallel_prefix_sum(...) ts_parallel_prefix_sum_at(TS_SITE, __VA_ARGS__)
+TS_API ts_status ts_parallel_prefix_sum_at(ts_site site, const uint32_t *counts, uint32_t *offsets, size_t count,
+                                           uint32_t *total, const ts_pattern_options *options);
+
+/* One array of a compaction. `items` and `from` each have room for all the items, kept or not. */
+typedef struct ts_column {
+    void *items;
+    size_t item_size;
+    const void *from; /* where the items are read; NULL: in `items` itself */
+} ts_column;
+
+/* In each column, moves the items whose byte in `keep` is not 0 to the front of `items`, in order, and leaves what
+ * lies after them. Sets *kept, unless it is NULL, to their number. A column's `items` must not overlap `keep` or
+ * another column, nor its own `from` unless the two are equal. More than 256 columns is TS_LIMIT. */
+#define ts_parallel_compact(...) ts_parallel_compact_at(TS_SITE, __VA_ARGS__)
+TS_API ts_status ts_parallel_compact_at(ts_site site, const ts_column *columns, size_t column_count,
+                                        const uint8_t *keep, size_t count, size_t *kept,
+                                        const ts_pattern_options *options);
+
+/* Sorts the keys into ascending order, in linear time, and moves each value with its key. Equal keys keep their
+ * order. `values` may be NULL, and must not overlap `keys`. A count above UINT32_MAX is TS_LIMIT. */
+#define ts_parallel_sort_u32(...) ts_parallel_sort_u32_at(TS_SITE, __VA_ARGS__)
+TS_API ts_status ts_parallel_sort_u32_at(ts_site site, uint32_t *keys, uint32_t *values, size_t count,
+                                         const ts_pattern_options *options);
+
+/* The same for 64-bit keys. Bits in which all keys agree take no time. */
+#define ts_parallel_sort_u64(...) ts_parallel_sort_u64_at(TS_SITE, __VA_ARGS__)
+TS_API ts_status ts_parallel_sort_u64_at(ts_site site, uint64_t *keys, uint32_t *values, size_t count,
+                                         const ts_pattern_options *options);
 
 /* ---- Colouring: lasting items, such as constraints, that each write a few entities ---- */
 

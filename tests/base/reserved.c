@@ -77,6 +77,10 @@ TEST_IN(SERIAL, nothing_is_started_or_awaited_with_rubbish)
     REFUSED(ts_parallel_reduce(1, NULL, NULL, NULL, 4, NULL, rubbish()));
     REFUSED(ts_parallel_accumulate(NULL, 1, NULL, NULL, 0, NULL, rubbish()));
     REFUSED(ts_parallel_gather_apply(1, NULL, 1, NULL, 4, NULL, rubbish()));
+    REFUSED(ts_parallel_prefix_sum(NULL, NULL, 0, NULL, rubbish()));
+    REFUSED(ts_parallel_compact(NULL, 0, NULL, 0, NULL, rubbish()));
+    REFUSED(ts_parallel_sort_u32(NULL, NULL, 0, rubbish()));
+    REFUSED(ts_parallel_sort_u64(NULL, NULL, 0, rubbish()));
     REFUSED(ts_parallel_for_coloured(NULL, 1, NULL, NULL, rubbish()));
     ts_group_destroy(group);
     EXPECT_OK(ts_join(task));

@@ -89,6 +89,11 @@ TEST_IN(SERIAL, patterns_have_limits)
             "TS_MAX_PATTERN_VALUE_SIZE");
     REFUSED(ts_parallel_gather_apply(1, forbidden_gather, PAST_32_BITS, forbidden_apply, 1, NULL, NULL), TS_LIMIT,
             "UINT32_MAX");
+    uint32_t one = 0;
+    static const ts_column columns[257];
+    REFUSED(ts_parallel_prefix_sum(&one, &one, PAST_32_BITS, NULL, NULL), TS_LIMIT, "UINT32_MAX");
+    REFUSED(ts_parallel_sort_u32(&one, NULL, PAST_32_BITS, NULL), TS_LIMIT, "UINT32_MAX");
+    REFUSED(ts_parallel_compact(columns, 257, NULL, 0, NULL, NULL), TS_LIMIT, "256");
     NOT_MADE(ts_accumulator_create(GIB + 1, forbidden_merge, NULL), TS_LIMIT, "TS_MAX_VALUE_SIZE");
     NOT_MADE(ts_accumulator_create(1, forbidden_merge, &(ts_accumulator_options){.slots = 1025}), TS_LIMIT,
              "TS_MAX_WORKERS");

@@ -326,6 +326,29 @@ static void use_loops(void)
     ts_accumulator_destroy(sums);
 }
 
+/* A call does all of its work or none, even if it is a later loop that is refused. */
+static void use_arrays(void)
+{
+    enum { COUNT = 100 };
+    const ts_pattern_options options = {.grain = COUNT / 2};
+    uint32_t sums[COUNT], keys[COUNT], items[COUNT];
+    uint8_t keep[COUNT];
+    for (uint32_t i = 0; i < COUNT; i++) {
+        sums[i] = 1;
+        keys[i] = items[i] = COUNT - i;
+        keep[i] = i > 0;
+    }
+    const bool summed = DONE(ts_parallel_prefix_sum(sums, sums, COUNT, NULL, &options));
+    const bool sorted = DONE(ts_parallel_sort_u32(keys, NULL, COUNT, &options));
+    const ts_column column = {items, sizeof *items, NULL};
+    const bool compacted = DONE(ts_parallel_compact(&column, 1, keep, COUNT, NULL, &options));
+    for (uint32_t i = 0; i < COUNT; i++) {
+        REQUIRE(sums[i] == (summed ? i : 1));
+        REQUIRE(keys[i] == (sorted ? i + 1 : COUNT - i));
+        REQUIRE(items[i] == COUNT - i - (compacted && i + 1 < COUNT));
+    }
+}
+
 static void use_colouring_and_islands(void)
 {
     ts_colouring *colouring = ts_colouring_create(ITEMS, 4, &(ts_colouring_options){.colours = 3});
@@ -364,5 +387,6 @@ void use_each_feature(void *arg)
     ts_guarded_destroy(first);
     use_versioned();
     use_loops();
+    use_arrays();
     use_colouring_and_islands();
 }

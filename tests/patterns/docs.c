@@ -54,6 +54,35 @@ TEST(each_string_is_an_island)
     ts_union_find_destroy(sets);
 }
 
+TEST(each_bead_gets_room_for_its_contacts)
+{
+    uint32_t counts[BEADS] = {2, 0, 3}, starts[BEADS + 1];
+    EXPECT_OK(place_contacts(counts, starts));
+    EXPECT(starts[0] == 0 && starts[2] == 2 && starts[3] == 5 && starts[BEADS] == 5);
+}
+
+TEST(the_living_beads_move_to_the_front)
+{
+    Beads beads = strings();
+    const uint8_t is_alive[BEADS] = {[3] = 1, [7] = 1};
+    size_t count = BEADS;
+    EXPECT_OK(remove_dead(&beads, is_alive, &count));
+    EXPECT(count == 2 && beads.x[0] == 6 && beads.x[1] == 14);
+}
+
+TEST(floats_of_both_signs_sort_by_their_keys)
+{
+    Beads beads = strings();
+    for (size_t i = 0; i < BEADS; i++) {
+        beads.x[i] = BEADS - beads.x[i];
+    }
+    uint32_t order[BEADS];
+    EXPECT_OK(order_by_x(&beads, order));
+    for (size_t i = 0; i < BEADS; i++) {
+        EXPECT_EQ(order[i], BEADS - 1 - i);
+    }
+}
+
 TEST(holding_one_field_leaves_the_other_free)
 {
     Beads beads = strings();

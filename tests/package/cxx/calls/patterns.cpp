@@ -36,6 +36,20 @@ static void add_up()
     CHECK(total == 30);
 }
 
+static void rearrange()
+{
+    uint32_t keys[] = {3, 1, 2}, values[] = {0, 1, 2}, total = 0;
+    uint64_t wide_keys[] = {2, 1, 0};
+    CHECK_OK(ts_parallel_sort_u32(keys, values, 3, nullptr));
+    CHECK_OK(ts_parallel_sort_u64(wide_keys, values, 3, nullptr));
+    CHECK_OK(ts_parallel_prefix_sum(keys, keys, 3, &total, nullptr));
+    const uint8_t keep[] = {0, 1, 1};
+    const ts_column column = {values, sizeof *values, nullptr};
+    size_t kept = 0;
+    CHECK_OK(ts_parallel_compact(&column, 1, keep, 3, &kept, nullptr));
+    CHECK(total == 6 && kept == 2 && values[0] == 2);
+}
+
 static void colour()
 {
     ts_colouring *colouring = ts_colouring_create(1, 2, nullptr);
@@ -55,6 +69,7 @@ int main()
 {
     CHECK_OK(ts_scheduler_create(nullptr));
     add_up();
+    rearrange();
     colour();
     ts_scheduler_destroy();
 
