@@ -1,3 +1,11 @@
+if(TARGET TBB::tbb)
+    add_executable(bench_arrays arrays.cpp)
+    target_link_libraries(bench_arrays PRIVATE bench_workloads ts::ts TBB::tbb)
+    target_compile_features(bench_arrays PRIVATE cxx_std_17)
+else()
+    message(STATUS "bench: no bench_arrays, since oneTBB was not found")
+endif()
+
 if(NOT TARGET OpenMP::OpenMP_C)
     message(STATUS "bench: no bench_patterns, since OpenMP was not found")
     return()
