@@ -103,6 +103,21 @@ TS_API void ts_graph_destroy(ts_graph *graph);
 TS_API ts_graph_node *ts_graph_add_at(ts_site site, ts_graph *graph, const ts_use *uses, size_t count, ts_body_fn fn,
                                       void *arg, const ts_graph_node_options *options);
 
+/* Does a node's work for the items [begin, end), of which there is at least one. Calls for other ranges run at once,
+ * as a loop's chunks do. It must not wait for another node. */
+typedef void (*ts_each_fn)(void *const objects[], size_t begin, size_t end, void *arg);
+
+/* An item-wise node. The value of `items` begins with a size_t, the number of items, which the node reads as it starts.
+ * Its uses are TS_READ_EACH, TS_WRITE_EACH, TS_READ for a whole object, and TS_STAGES of a parallel recorder. Any
+ * other, or a `result_size`, is TS_INVALID. With an affinity or a `stack_size` it is one call, for all the items.
+ *
+ * Nodes with the same items that conflict only item-wise form a row, and each tile of items goes through all of them
+ * while it is in the cache. No value depends on that. A failure or a cancellation stops a row between two calls. */
+#define ts_graph_add_each(...) ts_graph_add_each_at(TS_SITE, __VA_ARGS__)
+TS_API ts_graph_node *ts_graph_add_each_at(ts_site site, ts_graph *graph, ts_guarded *items, const ts_use *uses,
+                                           size_t count, ts_each_fn fn, void *arg,
+                                           const ts_graph_node_options *options);
+
 /* Explicit edges, for order that is intent. Nodes of different graphs are TS_INVALID. */
 TS_API ts_status ts_graph_node_after(ts_graph_node *node, ts_graph_node *predecessor);
 TS_API ts_status ts_graph_node_before(ts_graph_node *node, ts_graph_node *successor);
@@ -149,7 +164,7 @@ TS_API TS_MUST_USE ts_task *ts_graph_run_async_at(ts_site site, ts_graph *graph,
 TS_API void *ts_run_arg(void);
 
 /* Writes a compiled graph for Graphviz: explicit edges solid, derived ones dashed and labelled with
- * their objects and modes. A failed write is TS_SYSTEM_ERROR. */
+ * their objects and modes, and a box around each row. A failed write is TS_SYSTEM_ERROR. */
 TS_API ts_status ts_graph_write_dot(const ts_graph *graph, FILE *stream);
 
 TS_END_DECLS

@@ -43,7 +43,8 @@ TS_API TS_MUST_USE ts_guarded *ts_guarded_adopt_at(ts_site site, void *value, si
  * graph may use it, which checked builds enforce. */
 TS_API void ts_guarded_destroy(ts_guarded *object);
 
-typedef enum ts_mode { TS_MODE_READ = 1, TS_MODE_WRITE } ts_mode;
+/* The last two are only for the uses of ts_graph_add_each. */
+typedef enum ts_mode { TS_MODE_READ = 1, TS_MODE_WRITE, TS_MODE_READ_EACH, TS_MODE_WRITE_EACH } ts_mode;
 
 typedef struct ts_use {
     ts_guarded *object;
@@ -101,6 +102,14 @@ TS_API bool ts_holds(const ts_guarded *object, ts_mode mode);
 
 TS_END_DECLS
 
+#define TS_READ(object) TS_USE_(object, TS_MODE_READ)
+#define TS_WRITE(object) TS_USE_(object, TS_MODE_WRITE)
+
+/* For ts_graph_add_each: a promise that the call for a range touches only that range's items of the object. It may
+ * also read what no range writes, such as the pointer to an array. Anywhere else these are TS_INVALID. */
+#define TS_READ_EACH(object) TS_USE_(object, TS_MODE_READ_EACH)
+#define TS_WRITE_EACH(object) TS_USE_(object, TS_MODE_WRITE_EACH)
+
 /* TS_USES fills a call's `uses` and `count`: ts_access(TS_USES(TS_READ(a), TS_WRITE(b)), fn, arg, NULL). */
 #define TS_NO_USES NULL, 0
 #ifdef __cplusplus
@@ -108,12 +117,10 @@ extern "C++" {
 #include <initializer_list>
 template <size_t count> char (&ts_use_count_(const ts_use (&)[count]))[count];
 }
-#define TS_READ(object) (ts_use{(object), TS_MODE_READ})
-#define TS_WRITE(object) (ts_use{(object), TS_MODE_WRITE})
+#define TS_USE_(object, mode) (ts_use{(object), (mode)})
 #define TS_USES(...) std::initializer_list<ts_use>{__VA_ARGS__}.begin(), sizeof(ts_use_count_({__VA_ARGS__}))
 #else
-#define TS_READ(object) ((ts_use){(object), TS_MODE_READ})
-#define TS_WRITE(object) ((ts_use){(object), TS_MODE_WRITE})
+#define TS_USE_(object, mode) ((ts_use){(object), (mode)})
 #define TS_USES(...) (const ts_use[]){__VA_ARGS__}, sizeof((const ts_use[]){__VA_ARGS__}) / sizeof(ts_use)
 #endif
 

@@ -50,26 +50,36 @@
 #define TS_IN(type, name) (const type *, TS_GUARDED(type), name, TS_READ(name.object), TS_CAST_, type)
 #define TS_OUT(type, name) (type *, TS_GUARDED(type), name, TS_WRITE(name.object), TS_CAST_, type)
 
+/* The same with TS_READ_EACH and TS_WRITE_EACH, for TS_BODY_EACH. */
+#define TS_IN_EACH(type, name) (const type *, TS_GUARDED(type), name, TS_READ_EACH(name.object), TS_CAST_, type)
+#define TS_OUT_EACH(type, name) (type *, TS_GUARDED(type), name, TS_WRITE_EACH(name.object), TS_CAST_, type)
+
 /* Begins the definition of `static void body(parameters..., void *arg)`, with 1 to 16 TS_IN and
  * TS_OUT parameters. It is an ordinary function, which a caller that holds the objects may call.
  * Beside it go the three names that TS_CALL expands to, each starting with ts_body_. */
 #define TS_BODY(body, ...) \
-    enum { ts_body_count_##body = TS_COUNT_(__VA_ARGS__) }; \
-    TS_STATIC_ASSERT_(ts_body_count_##body <= 16, "TS_BODY takes at most 16 objects"); \
+    TS_BODY_USES_(ts_body_count_##body, ts_body_uses_##body, __VA_ARGS__) \
     static void body(TS_EACH_(TS_PARAMETER_, __VA_ARGS__), void *arg); \
     TS_UNUSED_ static inline void ts_body_fn_##body(void *const ts_objects_[], void *ts_arg_) \
     { \
         body(TS_EACH_(TS_ARGUMENT_, __VA_ARGS__), ts_arg_); \
     } \
-    TS_UNUSED_ static inline const ts_use *ts_body_uses_##body(TS_EACH_(TS_HANDLE_, __VA_ARGS__), ts_use *ts_uses_) \
-    { \
-        TS_EACH_(TS_SET_USE_, __VA_ARGS__); \
-        return ts_uses_; \
-    } \
     static void body(TS_EACH_(TS_PARAMETER_, __VA_ARGS__), TS_UNUSED_ARG_)
 
-/* Fills the `uses, count, fn` of ts_access, ts_access_async or ts_graph_add, given a typed handle for
- * each of the body's parameters. Each handle is evaluated once. */
+/* The same for an item-wise node: `static void body(parameters..., size_t begin, size_t end, void *arg)`, with
+ * TS_IN_EACH, TS_OUT_EACH and TS_IN parameters. */
+#define TS_BODY_EACH(body, ...) \
+    TS_BODY_USES_(ts_body_count_##body, ts_body_uses_##body, __VA_ARGS__) \
+    static void body(TS_EACH_(TS_PARAMETER_, __VA_ARGS__), size_t begin, size_t end, void *arg); \
+    TS_UNUSED_ static inline void ts_body_fn_##body(void *const ts_objects_[], size_t ts_begin_, size_t ts_end_, \
+                                                    void *ts_arg_) \
+    { \
+        body(TS_EACH_(TS_ARGUMENT_, __VA_ARGS__), ts_begin_, ts_end_, ts_arg_); \
+    } \
+    static void body(TS_EACH_(TS_PARAMETER_, __VA_ARGS__), size_t begin, size_t end, TS_UNUSED_ARG_)
+
+/* Fills the `uses, count, fn` of ts_access, ts_access_async, ts_graph_add or ts_graph_add_each, given a typed handle
+ * for each of the body's parameters. Each handle is evaluated once. */
 #define TS_CALL(body, ...) \
     ts_body_uses_##body(__VA_ARGS__, TS_SPARE_(ts_use, ts_body_count_##body)), ts_body_count_##body, ts_body_fn_##body
 
@@ -153,6 +163,15 @@ static inline void *ts_aligned_result_(ts_site site, size_t size, size_t alignme
 #define TS_UNUSED_
 #define TS_UNUSED_ARG_ void *arg
 #endif
+
+#define TS_BODY_USES_(count, uses, ...) \
+    enum { count = TS_COUNT_(__VA_ARGS__) }; \
+    TS_STATIC_ASSERT_(count <= 16, "TS_BODY takes at most 16 objects"); \
+    TS_UNUSED_ static inline const ts_use *uses(TS_EACH_(TS_HANDLE_, __VA_ARGS__), ts_use *ts_uses_) \
+    { \
+        TS_EACH_(TS_SET_USE_, __VA_ARGS__); \
+        return ts_uses_; \
+    }
 
 /* The four things that TS_BODY makes of each parameter. */
 #define TS_PARAMETER_(index, parameter, handle, name, use, cast, type) parameter name

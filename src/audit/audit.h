@@ -31,6 +31,7 @@ tsi_label tsi_offset_label(uintptr_t address);
 void tsi_loop_begins(tsi_body *caller, unsigned slots, tsi_chunk_kind kind);
 void tsi_loop_ended(tsi_body *caller);
 void tsi_chunk_begins(tsi_body *chunk, unsigned *slot, bool deal);
+void tsi_tile_begins(tsi_body *chunk, size_t tile, size_t size);
 
 /* Whether the body is in a chunk whose loop borrows the object for writing. */
 bool tsi_loop_shares(const tsi_body *body, const ts_guarded *object);

@@ -70,8 +70,8 @@ tsi_cells tsi_page_cells(tsi_ledger *ledger, tsi_page *page, size_t first, size_
 enum { TSI_CODE_BITS = 18 };
 extern tsi_atomic tsi_codes[1 << TSI_CODE_BITS];
 
-/* The number that a place has, unless another took it first. */
-static inline unsigned tsi_usual_code_number(tsi_code code) { return code / 4 % (1 << TSI_CODE_BITS); }
+/* The number that a place has, unless another took it first. Its top byte may hold a tag. */
+static inline unsigned tsi_usual_code_number(tsi_code code) { return (code / 4 + (code >> 44)) % (1 << TSI_CODE_BITS); }
 
 unsigned tsi_code_number(tsi_code code);
 static inline tsi_code tsi_code_of(unsigned number) { return tsi_load(&tsi_codes[number]); }

@@ -6,8 +6,13 @@
  * any depth. Under audit, each band of a coloured loop is a loop of its own.
  *
  * One runner could do a whole loop as slot 0, and hide every overlap. So before each chunk a runner
- * returns its slot and takes the next free one. A loop has no more runners than slots. */
+ * returns its slot and takes the next free one. A loop has no more runners than slots.
+ *
+ * In a loop of item-wise nodes each tile is a slot, whichever node is called for it. */
 #include "audit/ledger.h"
+
+#include "graph/each.h"
+#include "graph/run.h"
 
 #include <stdlib.h>
 
@@ -15,6 +20,7 @@ typedef struct tsi_audit_loop {
     tsi_ledger ledger;
     tsi_atomic excused;
     tsi_chunk_kind kind;
+    tsi_atomic tile_size;
 
     tsi_lock lock; /* guards the rest */
     unsigned next_slot;
@@ -31,7 +37,7 @@ static const tsi_body *chunk_of(const tsi_body *body)
     return body && body->lender ? body : NULL;
 }
 
-static loop *loop_of(const tsi_body *chunk) { return chunk->lender->audit.loop; }
+static loop *loop_of(const tsi_body *chunk) { return tsi_chunk_caller(chunk)->audit.loop; }
 
 bool tsi_loop_shares(const tsi_body *body, const ts_guarded *object)
 {
@@ -39,7 +45,7 @@ bool tsi_loop_shares(const tsi_body *body, const ts_guarded *object)
     if (!chunk || !loop_of(chunk)) {
         return false;
     }
-    const tsi_standing standing = tsi_engine->standing_of(chunk->lender, object, TS_MODE_WRITE);
+    const tsi_standing standing = tsi_engine->standing_of(tsi_chunk_caller(chunk), object, TS_MODE_WRITE);
     return standing == TSI_HELD || standing == TSI_HELD_SHARED;
 }
 
@@ -48,7 +54,7 @@ bool tsi_loop_shares(const tsi_body *body, const ts_guarded *object)
 typedef unsigned cell;
 typedef enum usage { UNTOUCHED, READ, WRITTEN, READ_BY_MANY } usage;
 enum { USAGE_BITS = 2, SLOT_BITS = 32 - USAGE_BITS - TSI_CODE_BITS };
-_Static_assert(TS_MAX_WORKERS <= 1 << SLOT_BITS, "a cell holds any slot");
+_Static_assert(TS_MAX_WORKERS <= 1 << SLOT_BITS && TSI_AUDITED_TILES <= 1 << SLOT_BITS, "a cell holds any slot");
 
 static cell make_cell(unsigned code_number, unsigned slot, usage how)
 {
@@ -59,13 +65,36 @@ static usage usage_in(cell entry) { return (usage)(entry % (1 << USAGE_BITS)); }
 static unsigned slot_in(cell entry) { return (entry >> USAGE_BITS) % (1 << SLOT_BITS); }
 static unsigned code_number_in(cell entry) { return entry >> (USAGE_BITS + SLOT_BITS); }
 
-static tsi_label describe(cell entry)
+/* Several item-wise nodes may call one function, so a place in the code is tagged with the node. */
+enum { TAG_SHIFT = 56 };
+
+static tsi_code tagged(tsi_code code, const tsi_body *chunk)
 {
-    const tsi_code code = tsi_code_of(code_number_in(entry));
-    tsi_label label;
-    (void)snprintf(label.text, sizeof label.text, "slot %u %s it at %.280s", slot_in(entry),
-                   usage_in(entry) == WRITTEN ? "writes" : "reads", code ? tsi_code_label(code).text : "some place");
-    return label;
+    return code | (tsi_code)chunk->audit.member << TAG_SHIFT;
+}
+
+static tsi_code untagged_code_in(cell entry) { return tsi_code_of(code_number_in(entry)) % ((tsi_code)1 << TAG_SHIFT); }
+
+typedef struct deed {
+    char text[3 * sizeof(tsi_label)];
+} deed;
+
+static deed describe(const tsi_body *chunk, cell entry)
+{
+    const tsi_code code = untagged_code_in(entry);
+    const size_t member = tsi_code_of(code_number_in(entry)) >> TAG_SHIFT;
+    const char *verb = usage_in(entry) == WRITTEN ? "writes" : "reads";
+    const tsi_label place = code ? tsi_code_label(code) : (tsi_label){"some place"};
+    deed said;
+    if (loop_of(chunk)->kind != TSI_CHUNK_TILES) {
+        (void)snprintf(said.text, sizeof said.text, "slot %u %s it at %s", slot_in(entry), verb, place.text);
+        return said;
+    }
+    const tsi_row *row = tsi_node_of_body(chunk->lender)->each->row;
+    (void)snprintf(said.text, sizeof said.text, "for the range from item %zu, %s %s it at %s",
+                   slot_in(entry) * tsi_load(&loop_of(chunk)->tile_size),
+                   member ? tsi_engine->node_label(row->nodes[member - 1]).text : "a node", verb, place.text);
+    return said;
 }
 
 static const char *cure_for(tsi_chunk_kind kind, bool both_write)
@@ -84,6 +113,12 @@ static const char *cure_for(tsi_chunk_kind kind, bool both_write)
                "put in it what it needs of the others";
     case TSI_CHUNK_BAND:
         return "in ts_colouring_add, list this memory's entity for every item that reads or writes it";
+    case TSI_CHUNK_TILES:
+        return both_write
+                   ? "write only the items from `begin` up to `end`, which must share no byte with others. Change "
+                     "anything else, such as a count or a total, in an ordinary node, or stage the change"
+                   : "where a node reads other items than its own, declare TS_READ in place of TS_READ_EACH, and "
+                     "if it also writes that object, read from a copy. Write only the items from `begin` up to `end`";
     default:
         return both_write ? "let each chunk write only the elements from `begin` up to `end`, which must share no byte "
                             "with others. For a total, use ts_parallel_reduce; for scratch memory, index it by `slot`"
@@ -95,13 +130,17 @@ static const char *cure_for(tsi_chunk_kind kind, bool both_write)
 static TSI_COLD TSI_NOINLINE void report(const tsi_body *chunk, const ts_guarded *object, uintptr_t address, cell old,
                                          cell new)
 {
-    tsi_engine->fatal("overlapping chunks: %s shares %s with another, at %s\n  %s\n  %s\n"
+    const tsi_chunk_kind kind = loop_of(chunk)->kind;
+    const bool is_tile = kind == TSI_CHUNK_TILES;
+    const char *several = is_tile ? "several ranges read it" : "several slots read it";
+    tsi_engine->fatal("%s: %s shares %s with another, at %s\n  %s\n  %s\n"
                       "  fix: %s\n  or, if a lock of your own guards it: put TS_NO_AUDIT before each function that "
                       "touches it, and use no memcpy, memmove or memset on it",
-                      tsi_engine->body_label(chunk).text, tsi_engine->object_label(object).text,
+                      is_tile ? "broken item-wise promise" : "overlapping chunks",
+                      is_tile ? "one range" : tsi_engine->body_label(chunk).text, tsi_engine->object_label(object).text,
                       tsi_offset_label(address).text,
-                      slot_in(old) == slot_in(new) ? "several slots read it" : describe(old).text, describe(new).text,
-                      cure_for(loop_of(chunk)->kind, usage_in(old) == WRITTEN && usage_in(new) == WRITTEN));
+                      slot_in(old) == slot_in(new) ? several : describe(chunk, old).text, describe(chunk, new).text,
+                      cure_for(kind, usage_in(old) == WRITTEN && usage_in(new) == WRITTEN));
 }
 
 /* What a byte's cell becomes when `new`, a read or a write, follows `old`; UNTOUCHED if they conflict. */
@@ -157,7 +196,7 @@ static TSI_NOINLINE void record_thoroughly(const tsi_body *body, const ts_guarde
     if (!self || tsi_load(&self->excused)) {
         return;
     }
-    const cell new = make_cell(tsi_code_number(code), chunk->audit.slot, usage_for(mode));
+    const cell new = make_cell(tsi_code_number(tagged(code, chunk)), chunk->audit.slot, usage_for(mode));
     for (const uintptr_t end = address + size; address < end; address = next_page(address)) {
         tsi_page *page = tsi_ledger_page(&self->ledger, object, address);
         enter(chunk, page, address % TSI_PAGE_BYTES, end_in_page(address, end), new);
@@ -168,6 +207,7 @@ static TSI_NOINLINE void record_thoroughly(const tsi_body *body, const ts_guarde
 static inline bool record_plainly(const tsi_body *body, const ts_guarded *object, uintptr_t address, size_t size,
                                   ts_mode mode, tsi_code code)
 {
+    code = tagged(code, body);
     const unsigned number = tsi_usual_code_number(code);
     const size_t first = address % TSI_PAGE_BYTES;
     if (body->kind != TSI_BODY_CHUNK || (first | size) % TSI_WORD_BYTES || size > TSI_PAGE_BYTES - first ||
@@ -238,7 +278,8 @@ static void post(tsi_ledger *ledger, tsi_page *page, const tsi_body *outer)
         const cell entry = tsi_load32(&cells.begin[first / cells.bytes_each]);
         if (entry != UNTOUCHED) {
             const usage how = usage_in(entry) == WRITTEN ? WRITTEN : READ;
-            const cell new = make_cell(code_number_in(entry), outer->audit.slot, how);
+            const tsi_code code = untagged_code_in(entry);
+            const cell new = make_cell(code ? tsi_code_number(tagged(code, outer)) : 0, outer->audit.slot, how);
             enter(outer, outer_page, first, first + cells.bytes_each, new);
         }
     }
@@ -306,10 +347,18 @@ void tsi_chunk_begins(tsi_body *chunk, unsigned *slot, bool deal)
     if (!self) {
         return;
     }
-    if (deal) {
+    if (deal && self->kind != TSI_CHUNK_TILES) {
         tsi_engine->lock_acquire(&self->lock);
         *slot = take_next_slot(self, &chunk->audit);
         tsi_engine->lock_release(&self->lock);
     }
     chunk->audit.slot = *slot;
+}
+
+void tsi_tile_begins(tsi_body *chunk, size_t tile, size_t size)
+{
+    if (loop_of(chunk)) {
+        tsi_store(&loop_of(chunk)->tile_size, size);
+        chunk->audit.slot = (unsigned)tile;
+    }
 }

@@ -141,6 +141,7 @@ void tsi_audit_start(void)
         .loop_begins = tsi_loop_begins,
         .loop_ended = tsi_loop_ended,
         .chunk_begins = tsi_chunk_begins,
+        .tile_begins = tsi_tile_begins,
         .write_unused = tsi_node_write_unused,
     };
     if (!tsi_engine) {

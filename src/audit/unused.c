@@ -1,6 +1,7 @@
 /* Which of its declared uses each node has needed. A link of the node keeps the strongest mode so far;
  * the chunks of a loop may raise it at once, and the end of the run publishes it. */
 #include "audit/audit.h"
+#include "graph/each.h"
 
 #include <stdlib.h>
 
@@ -24,7 +25,8 @@ void tsi_node_begins(ts_graph_node *node)
 {
     if (node->audited_runs == 0) {
         for (size_t i = 0; i < node->turn.link_count; i++) {
-            tsi_store32(&node->turn.links[i].touched, 0);
+            const bool is_counted = node->each && node->turn.links[i].object == node->each->items;
+            tsi_store32(&node->turn.links[i].touched, is_counted ? TS_MODE_READ : 0);
         }
     } else if (node->audited_runs == runs_before_listing) {
         size_t count = 0;

@@ -22,8 +22,12 @@ typedef enum tsi_chunk_kind {
     TSI_CHUNK_MERGE,
     TSI_CHUNK_GATHER,
     TSI_CHUNK_APPLY,
-    TSI_CHUNK_BAND
+    TSI_CHUNK_BAND,
+    TSI_CHUNK_TILES
 } tsi_chunk_kind;
+
+/* Audit cuts an item-wise node's items into at most so many tiles, and tells all of them apart. */
+enum { TSI_AUDITED_TILES = 4096 };
 
 /* What audit keeps in each body. A new body's is all zero. */
 typedef struct tsi_audit_mark {
@@ -31,6 +35,7 @@ typedef struct tsi_audit_mark {
     struct tsi_audit_loop *loop; /* the loop that the body is waiting for, if that borrows a write grant */
     unsigned slot;               /* a chunk's */
     bool dealt;                  /* the slot is on loan from the loop's record */
+    uint8_t member;              /* in a call of an item-wise node: that node's place in its row, plus one */
     uint8_t calls;               /* a tsi_callee */
 } tsi_audit_mark;
 
@@ -49,6 +54,9 @@ typedef struct tsi_auditor {
     /* Before each call of a loop's function. With `deal`, *slot may become another, which is the
      * runner's alone until its next call. */
     void (*chunk_begins)(struct tsi_body *chunk, unsigned *slot, bool deal);
+
+    /* Before the calls for a tile of item-wise nodes, which starts at item `tile * size`. */
+    void (*tile_begins)(struct tsi_body *chunk, size_t tile, size_t size);
 
     /* Writes a line for each use that the node has not needed, and adds their number to *count. */
     void (*write_unused)(const struct ts_graph_node *node, FILE *stream, size_t *count);

@@ -47,6 +47,7 @@ void tsi_graph_outdate(ts_graph *graph)
         }
         tsi_compiled_remove(graph);
         tsi_states_destroy(graph);
+        tsi_free(tsi_thread_self()->cache, graph->plan.rows);
         tsi_free(tsi_thread_self()->cache, (void *)graph->plan.order);
         graph->plan = (tsi_plan){0};
         graph->compiled = false;

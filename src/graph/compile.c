@@ -11,6 +11,7 @@
  * needs to know of its other end is in small tables, by position. */
 #include "base/options.h"
 #include "graph/compiled.h"
+#include "graph/each.h"
 #include "graph/run.h"
 
 #include "base/hash.h"
@@ -161,8 +162,8 @@ static void add_predecessors(deriver *self, ts_graph_node *node)
         derive_use(self, to, &node->turn.links[use], add_edge);
     }
     node->predecessor_count = (uint32_t)(self->pair_count - pairs_before);
-    self->may_follow[to] =
-        node->predecessor_count == 1 && self->plan->runs_in_flight == 1 && !tsi_placement_matters(node->placement);
+    self->may_follow[to] = node->predecessor_count == 1 && self->plan->runs_in_flight == 1 &&
+                           !tsi_placement_matters(node->placement) && !node->each;
 }
 
 static void add_to_plan(tsi_plan *plan, const ts_graph_node *node)
@@ -177,7 +178,7 @@ static void add_to_plan(tsi_plan *plan, const ts_graph_node *node)
     plan->highest_place = place > plan->highest_place ? place : plan->highest_place;
     plan->main_node_count += place == TS_AFFINITY_MAIN;
     plan->has_background |= place == TS_AFFINITY_BACKGROUND;
-    plan->is_uniform &= !node->run_inline && !tsi_placement_matters(node->placement);
+    plan->is_uniform &= node->preference != TSI_KEPT_FIRST && !tsi_placement_matters(node->placement);
     plan->has_predicates |= node->enabled != NULL;
 }
 
@@ -356,7 +357,8 @@ static ts_status make_plan(ts_graph *graph, const ts_compile_options *options)
     graph->compiled = true;
     TSI_HOOK(tsi_on_graph_compiled(graph));
     tsi_compiled_add(graph);
-    if (!tsi_states_create(graph) || !tsi_follow_accesses_between_runs(graph)) {
+    if (!tsi_rows_create(graph, &graph->plan) || !tsi_states_create(graph) ||
+        !tsi_follow_accesses_between_runs(graph)) {
         tsi_graph_outdate(graph);
         return out_of_memory(graph);
     }

@@ -9,12 +9,13 @@
  * When a worker comes to a ready node, the node takes its turn unless a lease covers it. If work outside
  * the run holds one of its objects, the turn queues and the worker moves on; admission submits the node
  * again. After a failure or a cancellation nodes are skipped, but still counted down, so that every run
- * leaves the counts ready for the next. If runs overlap, overlap.c adds to them.
+ * leaves the counts ready for the next. If runs overlap, overlap.c adds to them. A node of a row may stand for
+ * several: see fusion.c.
  *
  * Every node leads to a sink, so the run is over when the last sink is (see sequence.c). From then on the graph may
  * be destroyed or run again. A worker therefore touches it only while it has a node that has not
  * finished, or a successor that it has not counted down. A release job always has such a successor. */
-#include "graph/run.h"
+#include "graph/fusion.h"
 #include "graph/urgency.h"
 
 #include <string.h>
@@ -40,7 +41,8 @@ static ts_priority priority_of_node_job(tsi_job *job)
 static ts_priority priority_of_admitted(tsi_job *job)
 {
     const tsi_node_state *state = TSI_CONTAINER(job, tsi_node_state, admitted);
-    return tsi_more_urgent(priority_of(run_of(state), state), tsi_resolved_turn_priority(&state->node->turn));
+    const ts_priority own = priority_of(run_of(state), state);
+    return state->queued ? tsi_more_urgent(own, tsi_resolved_turn_priority(&state->node->turn)) : own;
 }
 
 static ts_priority priority_of_release_job(tsi_job *job)
@@ -57,7 +59,7 @@ static const tsi_job_type admitted_job = {.run = run_admitted, .priority = prior
 
 static bool is_stopped(const tsi_run *run) { return tsi_has_failed(&run->failure) || tsi_token_cancelled(run->token); }
 
-static TSI_COLD void record_failure(tsi_run *run, const ts_graph_node *node, tsi_failure *failure)
+void tsi_run_fail(tsi_run *run, const ts_graph_node *node, tsi_failure *failure)
 {
     if (tsi_failure_offer(&run->failure, failure)) {
         tsi_text_append(run->culprit, sizeof run->culprit, "%s of %s", tsi_node_label(node).text,
@@ -74,7 +76,7 @@ static void renew_result(ts_graph_node *node)
     node->has_result = true;
 }
 
-static TSI_NOINLINE void call_with_extras(const tsi_run *run, ts_graph_node *node, tsi_body *body, tsi_locals *locals)
+static TSI_NOINLINE void call_with_extras(tsi_run *run, ts_graph_node *node, tsi_body *body, tsi_locals *locals)
 {
     if (tsi_placement_lacks_stack(node->placement)) {
         body->failure = tsi_failure_of_no_stack();
@@ -90,11 +92,15 @@ static TSI_NOINLINE void call_with_extras(const tsi_run *run, ts_graph_node *nod
     if (run->probed) {
         tsi_probe_node_begin(&span, locals, run->probed, node->position);
     }
-    const uint64_t start = run->weights ? tsi_os_now() : 0;
-    node->fn(node->values, node->arg);
-    tsi_body_finish(body);
-    if (run->weights) {
-        tsi_urgency_record(&run->weights[node->position], tsi_os_now() - start);
+    if (tsi_row_of(node)) {
+        tsi_tiles_run(run, node, body);
+    } else {
+        const uint64_t start = run->weights ? tsi_os_now() : 0;
+        node->fn(node->values, node->arg);
+        tsi_body_finish(body);
+        if (run->weights) {
+            tsi_urgency_record(&run->weights[node->position], tsi_os_now() - start);
+        }
     }
     if (run->probed) {
         tsi_probe_end(&span, locals);
@@ -122,7 +128,8 @@ static inline void prefetch_node(const tsi_run *run, size_t position)
 /* What a fiber sets up once for all the nodes of a run that it calls in a row. */
 typedef struct runner {
     tsi_locals *locals;
-    bool measures; /* the run is traced or timed */
+    bool measures;               /* the run is traced or timed */
+    tsi_node_state *after_visit; /* After a visit that leaves nothing to release: a node to go on with, or NULL. */
     tsi_grants grants;
     tsi_body body;
 } runner;
@@ -168,7 +175,7 @@ static TSI_ALWAYS_INLINE void call_body(runner *self, tsi_run *run, ts_graph_nod
     }
     tsi_body_leave(locals, body);
     if (TSI_UNLIKELY(body->failure)) {
-        record_failure(run, node, body->failure);
+        tsi_run_fail(run, node, body->failure);
     }
 }
 
@@ -220,12 +227,17 @@ static TSI_NOINLINE void queue_turn(tsi_run *run, tsi_node_state *state, tsi_thr
     tsi_turn_queue(&node->turn, tsi_turn_level(&node->turn, run->starter_grants, true), run->token, submit_again);
 }
 
-/* Runs or skips the node. False if it has to wait for its turn instead. */
+static bool visit_company(runner *self, tsi_run *run, tsi_node_state *carrier, tsi_thread *thread);
+
+/* Runs or skips the node. False if it has to wait for its turn instead, or has been released with its company. */
 static TSI_NOINLINE bool visit_with_turn(runner *self, tsi_run *run, tsi_node_state *state, ts_graph_node *node,
                                          tsi_thread *thread)
 {
     tsi_turn *turn = &node->turn;
     bool holds = false;
+    if (TSI_UNLIKELY(state->part == TSI_CARRIER) && visit_company(self, run, state, thread)) {
+        return false;
+    }
     if (TSI_UNLIKELY(state->disabled)) {
         return true;
     }
@@ -243,6 +255,7 @@ static TSI_NOINLINE bool visit_with_turn(runner *self, tsi_run *run, tsi_node_st
         }
         holds = tsi_turn_try(turn);
         if (TSI_UNLIKELY(!holds)) {
+            self->after_visit = NULL;
             queue_turn(run, state, thread);
             return false;
         }
@@ -273,8 +286,8 @@ static inline bool visit(runner *self, tsi_run *run, tsi_node_state *state, ts_g
 
 static bool is_preferred(const ts_graph_node *node, const ts_graph_node *kept, const tsi_urgency *urgency)
 {
-    if (node->run_inline != kept->run_inline) {
-        return node->run_inline;
+    if (node->preference != kept->preference) {
+        return node->preference > kept->preference;
     }
     if (node->priority != kept->priority || !urgency) {
         return node->priority <= kept->priority;
@@ -300,7 +313,7 @@ static TSI_ALWAYS_INLINE void offer(const tsi_run *run, tsi_node_state *state, t
     }
     if (has_ready_sets(run) && thread->seat && !tsi_placement_matters(state->node->placement)) {
         state->job.type = &pick_job;
-        state->ready_set = (uint16_t)tsi_seat_index(thread->seat);
+        state->ready_set = (uint8_t)tsi_seat_index(thread->seat); /* If that wraps, the set is the same. */
         tsi_ready_set_put(run->active_urgency, tsi_ready_set_of(run->active_urgency, state->ready_set),
                           state->node->position);
     }
@@ -308,6 +321,13 @@ static TSI_ALWAYS_INLINE void offer(const tsi_run *run, tsi_node_state *state, t
 }
 
 TSI_NOINLINE void tsi_node_offer(tsi_node_state *state, tsi_thread *thread) { offer(run_of(state), state, thread); }
+
+void tsi_node_offer_again(tsi_node_state *state, tsi_thread *thread)
+{
+    const tsi_run *run = run_of(state);
+    state->admitted = (tsi_job){.type = &admitted_job, .ownership = run->ownership};
+    tsi_offer(thread, &state->admitted, priority_of(run, state));
+}
 
 static void release_to_others(const tsi_run *run, const tsi_position *nodes, size_t count, tsi_thread *thread)
 {
@@ -320,13 +340,12 @@ static void release_to_others(const tsi_run *run, const tsi_position *nodes, siz
     }
 }
 
-/* Counts the nodes down, offers those that become ready but one, and returns that one. They go last
- * to first, so that this seat takes them in the compiled order. */
+/* Counts the nodes down. Of those that become ready, and `kept` if there is one, it returns one and offers the rest.
+ * They go last to first, so that this seat takes them in the compiled order. */
 static TSI_ALWAYS_INLINE tsi_node_state *release_nodes(const tsi_run *run, const tsi_position *nodes, size_t count,
-                                                       tsi_thread *thread)
+                                                       tsi_node_state *kept, tsi_thread *thread)
 {
     tsi_node_state *const states = run->nodes;
-    tsi_node_state *kept = NULL;
     while (count > 0) {
         tsi_node_state *state = &states[nodes[--count]];
         if (TSI_UNLIKELY(count >= FETCHED_AHEAD)) {
@@ -344,11 +363,17 @@ static TSI_ALWAYS_INLINE tsi_node_state *release_nodes(const tsi_run *run, const
             offer(run, offered, thread);
         }
     }
+    return kept;
+}
+
+/* The node that the thread runs next, if any, given the one that it has kept. */
+static TSI_ALWAYS_INLINE tsi_node_state *go_on_with(const tsi_run *run, tsi_node_state *kept, tsi_thread *thread)
+{
     if (!kept) {
         return NULL;
     }
     const ts_priority priority = priority_of(run, kept);
-    if (kept->node->run_inline && tsi_may_start(thread, priority) && tsi_takes_shortcuts()) {
+    if (kept->node->preference == TSI_KEPT_FIRST && tsi_may_start(thread, priority) && tsi_takes_shortcuts()) {
         return kept;
     }
     if (!tsi_may_continue(thread, priority)) {
@@ -391,7 +416,7 @@ static TSI_ALWAYS_INLINE tsi_node_state *release_slice(tsi_run *run, tsi_release
         tsi_offer(thread, &rest->job, priority_of(run, &run->nodes[nodes[0]]));
         count = slice;
     }
-    return release_nodes(run, nodes, count, thread);
+    return go_on_with(run, release_nodes(run, nodes, count, NULL, thread), thread);
 }
 
 /* Makes a node of another run the thread's next job, if it can be. */
@@ -426,6 +451,41 @@ static TSI_NOINLINE tsi_node_state *release_in_both_runs(tsi_run *run, tsi_node_
     return release_slice(run, &state->release_job, node->successors, node->successor_count, thread);
 }
 
+/* Each member is unfinished until its own turn here, so only the last can end the run. */
+static tsi_node_state *release_company(tsi_run *run, const tsi_company *company, tsi_thread *thread)
+{
+    tsi_node_state *kept = NULL;
+    TSI_EACH_MEMBER(node, company->row, company->members) {
+        tsi_node_state *later = run->overlaps ? tsi_overlap_release(run, node, thread) : NULL;
+        if (later) {
+            tsi_node_offer(later, thread);
+        }
+        if (node->successor_count == 0) {
+            tsi_sequence_count_sink(run, thread);
+        } else {
+            kept = release_nodes(run, node->successors, node->successor_count, kept, thread);
+        }
+    }
+    return go_on_with(run, kept, thread);
+}
+
+/* Runs and releases the nodes that a carrier gathers. False if it must go on alone. */
+static TSI_NOINLINE bool visit_company(runner *self, tsi_run *run, tsi_node_state *carrier, tsi_thread *thread)
+{
+    const tsi_company company = tsi_company_gather(run, carrier, !is_stopped(run), thread);
+    if (!company.members) {
+        return false;
+    }
+    if (company.enabled) {
+        self->grants.outer = company.grants;
+        call_body(self, run, tsi_first_of(company.row, company.enabled));
+        self->grants.outer = run->starter_grants;
+    }
+    tsi_company_part(&company);
+    self->after_visit = release_company(run, &company, tsi_thread_self());
+    return true;
+}
+
 static void run_from(tsi_run *run, tsi_node_state *state, tsi_thread *thread)
 {
     if (!state) {
@@ -438,7 +498,10 @@ static void run_from(tsi_run *run, tsi_node_state *state, tsi_thread *thread)
             prefetch_around(run, node);
         }
         if (!visit(&self, run, state, node, thread)) {
-            return;
+            state = self.after_visit;
+            node = state ? state->node : NULL;
+            thread = tsi_thread_self();
+            continue;
         }
         if (TSI_UNLIKELY(node->placement.place == TS_AFFINITY_MAIN) && !state->disabled) {
             tsi_expect_main_jobs(-1);

@@ -21,6 +21,13 @@ typedef struct tsi_explicit_edge {
 /* A place in the compiled order. Narrow, so that more of a large graph's tables fit the caches. */
 typedef uint32_t tsi_position;
 
+/* Of the nodes that a thread has made ready, which it would rather run itself. */
+typedef enum tsi_preference {
+    TSI_KEPT_LAST, /* An item-wise one, which any number of threads can join later. */
+    TSI_KEPT_USUALLY,
+    TSI_KEPT_FIRST /* run_inline */
+} tsi_preference;
+
 /* Followed in its block by its argument, its links, values and uses, and its name.
  *
  * A node never overlaps itself, so it has one turn, one set of values and one result for all runs. Nothing else in it
@@ -39,10 +46,10 @@ struct ts_graph_node {
     size_t position;      /* its place in the compiled order */
     ts_priority priority; /* Set by compiling: the most urgent that it or any node after it declares. */
     tsi_placement placement;
-    uint8_t mobility; /* a tsi_mobility */
-    bool run_inline;
+    uint8_t mobility;     /* a tsi_mobility */
+    uint8_t preference;   /* a tsi_preference */
     bool values_move;     /* One of its objects can swap its value, so each run looks up `values` again. */
-    bool needs_slow_path; /* It has a placement, a result or an object that swaps its value. */
+    bool needs_slow_path; /* It is item-wise, or has a placement, a result or an object that swaps its value. */
     bool has_result;
     const void *written; /* What to prefetch: the value of an object that it writes, or else something harmless. */
     ts_body_fn fn;
@@ -65,6 +72,7 @@ struct ts_graph_node {
     const ts_use *uses; /* as declared */
     size_t use_count;
     ts_enabled_fn enabled;
+    struct tsi_each *each; /* NULL unless it is item-wise */
     ts_destroy_fn result_destroy;
     tsi_storage result;
     ts_guarded *result_object;
@@ -101,6 +109,8 @@ typedef struct tsi_plan {
     size_t edge_count;
     tsi_edge *carried; /* The derived edges from one run to another node of the next, if runs overlap. */
     size_t carried_count;
+    struct tsi_row *rows; /* An allocation of their own. */
+    size_t row_count;
     unsigned runs_in_flight; /* at least 1 */
     bool runs_may_queue;
     size_t main_node_count;
@@ -108,9 +118,9 @@ typedef struct tsi_plan {
     bool has_background;
     tsi_place highest_place;
     ts_priority priority; /* The most urgent of the graph's and its nodes'. A run starts at it. */
-    bool is_uniform;      /* its nodes have one priority, may run anywhere, and none runs inline */
+    bool is_uniform;      /* its nodes have one priority, may run anywhere, and none runs inline or is fused */
     bool first_come;
-    bool may_lease; /* No node swaps an object, which would revoke the lease in every run. */
+    bool may_lease; /* No node is fused or swaps an object, which would revoke the lease in every run. */
 } tsi_plan;
 
 /* A graph's unfinished runs. See sequence.c. */
@@ -142,7 +152,8 @@ struct ts_graph {
     size_t link_count;
     size_t explicit_edge_count;
     size_t named_edge_count;
-    bool has_phases; /* It has had a node whose phase is not 0. */
+    bool has_phases;    /* It has had a node whose phase is not 0. */
+    bool has_item_wise; /* It has had an item-wise node. */
     ts_priority priority;
     const char *name;
     ts_site site;
@@ -180,7 +191,12 @@ size_t tsi_graph_count_runs(ts_graph *graph);
 ts_status tsi_edge_add(ts_graph_node *from, ts_graph_node *to, const char *call);
 void tsi_node_remove_edges(ts_graph_node *node);
 
-/* nodes.c. The graph is idle, and no other node reads this one's result. */
+/* nodes.c. An add is the first of these, and then the second with its result, which may be NULL. The graph is idle. */
+ts_graph_node *tsi_node_add(const char *call, ts_site site, ts_graph *graph, const ts_use *uses, size_t count,
+                            ts_body_fn fn, void *arg, const ts_graph_node_options *options);
+ts_graph_node *tsi_node_hand_over(ts_graph *graph, ts_graph_node *node, const ts_graph_node_options *options);
+
+/* The graph is idle, and no other node reads this one's result. */
 void tsi_node_remove(ts_graph_node *node);
 
 /* For the harness: the node that a job will run first. NULL if it is another kind of job, or has yet to pick one. */

@@ -74,10 +74,9 @@ ts_guarded *ts_graph_node_result(ts_graph_node *node, size_t size)
 
 /* ---- Nodes ---- */
 
-static ts_status check_node(const ts_graph *graph, const ts_use *uses, size_t count, ts_body_fn fn, const void *arg,
-                            const ts_graph_node_options *options, ts_site site)
+static ts_status check_node(const char *call, const ts_graph *graph, const ts_use *uses, size_t count, ts_body_fn fn,
+                            const void *arg, const ts_graph_node_options *options, ts_site site)
 {
-    static const char call[] = "ts_graph_add";
     if (!TSI_OPTIONS_ARE_KNOWN(options, call, site)) {
         return TS_INVALID;
     }
@@ -162,7 +161,7 @@ static ts_graph_node *create_node(ts_site site, const ts_use *uses, size_t count
         .site = tsi_site_keep(site),
         .mobility =
             (uint8_t)tsi_mobility_of(options->pinned || options->affinity == TS_AFFINITY_WORKER, options->may_migrate),
-        .run_inline = options->run_inline,
+        .preference = options->run_inline ? TSI_KEPT_FIRST : TSI_KEPT_USUALLY,
         .enabled = options->enabled,
         .phase = options->phase,
     };
@@ -191,17 +190,14 @@ static ts_graph_node *create_node(ts_site site, const ts_use *uses, size_t count
     return node;
 }
 
-ts_graph_node *ts_graph_add_at(ts_site site, ts_graph *graph, const ts_use *uses, size_t count, ts_body_fn fn,
-                               void *arg, const ts_graph_node_options *options)
+ts_graph_node *tsi_node_add(const char *call, ts_site site, ts_graph *graph, const ts_use *uses, size_t count,
+                            ts_body_fn fn, void *arg, const ts_graph_node_options *options)
 {
-    static const ts_graph_node_options defaults;
-    options = options ? options : &defaults;
-    ts_graph_node *node = NULL;
-    if (tsi_graph_check_idle(graph, "ts_graph_add") != TS_OK ||
-        check_node(graph, uses, count, fn, arg, options, site) != TS_OK ||
-        !(node = create_node(site, uses, count, arg, options))) {
-        tsi_graph_remember_error(graph);
-        return TSI_NO_HANDLE(TSI_NODE_TAG);
+    ts_graph_node *node = check_node(call, graph, uses, count, fn, arg, options, site) == TS_OK
+                              ? create_node(site, uses, count, arg, options)
+                              : NULL;
+    if (!node) {
+        return NULL;
     }
     TSI_HOOK(tsi_edit_begin(&graph->editing, "graph", graph->name, graph->site));
     tsi_graph_outdate(graph);
@@ -217,12 +213,31 @@ ts_graph_node *ts_graph_add_at(ts_site site, ts_graph *graph, const ts_use *uses
     TSI_HOOK(tsi_on_node_added(node));
     TSI_HOOK(tsi_edit_end(&graph->editing));
     if (!follow_producers(node)) {
-        tsi_graph_remember_error(graph);
         tsi_node_remove(node);
+        return NULL;
+    }
+    return node;
+}
+
+ts_graph_node *tsi_node_hand_over(ts_graph *graph, ts_graph_node *node, const ts_graph_node_options *options)
+{
+    if (!node) {
+        tsi_graph_remember_error(graph);
         return TSI_NO_HANDLE(TSI_NODE_TAG);
     }
     node->arg_destroy = options->arg_destroy;
     return node;
+}
+
+ts_graph_node *ts_graph_add_at(ts_site site, ts_graph *graph, const ts_use *uses, size_t count, ts_body_fn fn,
+                               void *arg, const ts_graph_node_options *options)
+{
+    static const char call[] = "ts_graph_add";
+    static const ts_graph_node_options defaults;
+    options = options ? options : &defaults;
+    const bool is_idle = tsi_graph_check_idle(graph, call) == TS_OK;
+    return tsi_node_hand_over(graph, is_idle ? tsi_node_add(call, site, graph, uses, count, fn, arg, options) : NULL,
+                              options);
 }
 
 void tsi_node_remove(ts_graph_node *node)
@@ -241,6 +256,7 @@ void tsi_node_remove(ts_graph_node *node)
     if (node->arg_destroy) {
         node->arg_destroy(node->arg);
     }
+    tsi_free(tsi_thread_self()->cache, node->each);
     ts_graph_node *to_free = node;
     TSI_HOOK(tsi_edit_begin(&graph->editing, "graph", graph->name, graph->site));
     TSI_HOOK(to_free = tsi_on_node_removed(node));

@@ -2,6 +2,7 @@
 #include "graph/run.h"
 
 #include "base/options.h"
+#include "graph/fusion.h"
 #include "graph/urgency.h"
 
 #include <limits.h>
@@ -37,6 +38,9 @@ void tsi_run_begin(tsi_run *run, tsi_run_state *state)
     }
     tsi_urgency_prepare(run);
     consider_leasing(state);
+    if (state->rows) {
+        tsi_rows_prepare(run);
+    }
     if (TSI_UNLIKELY(graph->trace || run->parent_span) &&
         tsi_probe_run_begin(&run->probed_run, graph, run->parent_span)) {
         run->probed = &run->probed_run;

@@ -17,6 +17,9 @@ typedef struct tsi_release_job {
     size_t count;
 } tsi_release_job;
 
+/* What a node is to its row: see fusion.c. */
+typedef enum tsi_row_part { TSI_NO_ROW, TSI_MEMBER, TSI_CARRIER, TSI_TAKEN } tsi_row_part;
+
 /* One node's part in a run. A plain run writes only the first cache line. Processors fetch lines in pairs, so the
  * second also keeps it apart from its neighbours. */
 typedef struct tsi_node_state {
@@ -26,12 +29,13 @@ typedef struct tsi_node_state {
     tsi_atomic32 unfinished; /* What it still waits for. It is `awaited` again as soon as the node is ready. */
     uint32_t awaited;
     tsi_atomic32 open_paths; /* Its explicit edges beyond which some node is unfinished: see overlap.c. */
-    uint16_t ready_set;
+    uint8_t ready_set;
     bool disabled;
     bool queued;                 /* Its turn had to queue. Cleared when the node is next visited. */
+    uint8_t part;                /* a tsi_row_part; a row of one counts as none */
     tsi_lease_entry lease_entry; /* A run writes only its first field. */
     union {
-        tsi_job admitted;            /* Runs the node once its queued turn is resolved. */
+        tsi_job admitted;            /* Runs the node after `job` has: once its queued turn is resolved, say. */
         tsi_release_job release_job; /* Releases some of its successors after it has run. */
     };
 } tsi_node_state;
@@ -45,6 +49,7 @@ typedef struct tsi_run_state {
     tsi_run *run;          /* that has it now, or had it last */
     tsi_node_state *nodes; /* by position */
     struct tsi_run_state *next;
+    struct tsi_row_state *rows;
     struct tsi_urgency *urgency; /* NULL until a run creates it. */
     tsi_lease lease;             /* It has no entries if runs overlap. */
     unsigned runs_before_leasing;
@@ -123,18 +128,20 @@ static inline const tsi_body *tsi_node_around(const tsi_body *body)
     return body;
 }
 
-/* True for the caller that leaves the node nothing to wait for. */
+/* fusion.c: for a node of a row that has become ready. True if it is to be dispatched. */
+bool tsi_member_arrives(tsi_node_state *state);
+
+/* True for the caller that leaves the node nothing to wait for, and must dispatch it. */
 static inline bool tsi_count_down(tsi_node_state *state)
 {
-    if (state->awaited <= 1) {
-        return true;
+    if (state->awaited > 1) {
+        /* Acquire, with the others' updates. If only this one is left, nobody else writes. */
+        if (tsi_load32_acquire(&state->unfinished) != 1 && tsi_add32(&state->unfinished, 0U - 1) != 1) {
+            return false;
+        }
+        tsi_store32(&state->unfinished, state->awaited);
     }
-    /* Acquire, with the others' updates. If only this one is left, nobody else writes. */
-    if (tsi_load32_acquire(&state->unfinished) != 1 && tsi_add32(&state->unfinished, 0U - 1) != 1) {
-        return false;
-    }
-    tsi_store32(&state->unfinished, state->awaited);
-    return true;
+    return TSI_LIKELY(state->part == TSI_NO_ROW) || tsi_member_arrives(state);
 }
 
 /* ---- borrow.c ---- */
@@ -202,6 +209,12 @@ void tsi_run_submit(tsi_run *run, tsi_thread *thread);
 
 /* Submits a node that has become ready, for any thread to take. */
 void tsi_node_offer(tsi_node_state *state, tsi_thread *thread);
+
+/* The same for a node whose `job` may still be queued, as a pick job. */
+void tsi_node_offer_again(tsi_node_state *state, tsi_thread *thread);
+
+/* Makes that the run's failure, unless it has one. It uses up the reference. */
+TSI_COLD void tsi_run_fail(tsi_run *run, const ts_graph_node *node, tsi_failure *failure);
 
 /* For the harness: the node that queued this turn, or NULL if no node did. */
 const ts_graph_node *tsi_node_of_turn(const tsi_turn *turn);

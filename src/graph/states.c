@@ -1,5 +1,5 @@
-/* The states that a plan's runs use in rotation. They and their nodes are one allocation. */
-#include "graph/run.h"
+/* The states that a plan's runs use in rotation. They, their rows and their nodes are one allocation. */
+#include "graph/fusion.h"
 
 static void init_nodes(tsi_run_state *self, const ts_graph *graph)
 {
@@ -16,6 +16,7 @@ static void init_nodes(tsi_run_state *self, const ts_graph *graph)
         state->awaited = node->predecessor_count;
         tsi_store32(&state->unfinished, state->awaited);
         state->disabled = state->queued = false;
+        state->part = graph->has_item_wise && tsi_row_of(node) && tsi_row_of(node)->count > 1 ? TSI_MEMBER : TSI_NO_ROW;
         state->lease_entry = (tsi_lease_entry){.turn = &node->turn, .next = self->lease.entries};
         if (may_lease && node->turn.link_count > 0) {
             self->lease.entries = &state->lease_entry;
@@ -26,14 +27,18 @@ static void init_nodes(tsi_run_state *self, const ts_graph *graph)
 bool tsi_states_create(ts_graph *graph)
 {
     const size_t count = graph->plan.runs_in_flight;
-    const size_t size = count * sizeof(tsi_run_state) + (count * graph->node_count + 1) * sizeof(tsi_node_state);
+    const size_t rows_size = count * graph->plan.row_count * sizeof(tsi_row_state);
+    const size_t size =
+        count * sizeof(tsi_run_state) + rows_size + (count * graph->node_count + 1) * sizeof(tsi_node_state);
     tsi_run_state *states = tsi_block_allocate(tsi_thread_self()->cache, size);
     if (!states) {
         return false;
     }
-    tsi_node_state *nodes = (tsi_node_state *)(void *)tsi_align_pointer((char *)(states + count), sizeof *nodes);
+    tsi_row_state *rows = memset(states + count, 0, rows_size);
+    tsi_node_state *nodes = (tsi_node_state *)(void *)tsi_align_pointer((char *)rows + rows_size, sizeof *nodes);
     for (size_t i = 0; i < count; i++) {
         states[i] = (tsi_run_state){.nodes = nodes + i * graph->node_count, .next = &states[(i + 1) % count]};
+        states[i].rows = rows_size > 0 ? rows + i * graph->plan.row_count : NULL;
         init_nodes(&states[i], graph);
     }
     graph->states = graph->sequence.next_state = states;

@@ -6,7 +6,7 @@
 
 /* One allocation, for one run at a time. Only the ready sets and, in a timed run, the weights change during a run. */
 typedef struct tsi_urgency {
-    uint64_t *weights;     /* by position: nanoseconds, smoothed */
+    uint64_t *weights;     /* by position: nanoseconds, smoothed; 0 in a row, whose work all workers share */
     uint64_t *paths;       /* by position: the weight of the longest path from that node to a sink */
     unsigned runs_to_skip; /* before the next is timed */
     unsigned timed_runs;

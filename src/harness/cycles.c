@@ -76,7 +76,7 @@ static void keep_all(search *self, vertex *waiter)
     }
     for (const tsi_body *body = waiter->record->body; body; body = body->outer) {
         if (body->kind != TSI_BODY_ACCESS && (body->lender || body->name)) {
-            const void *key = body->lender ? (const void *)body->lender : body->name;
+            const void *key = body->lender ? (const void *)tsi_chunk_caller(body) : body->name;
             keep(self, (keeping){.key = key, .keeper = waiter, .body = body});
         }
         if (body->kind == TSI_BODY_TASK && body->activity) {

@@ -60,7 +60,7 @@ void tsi_dump_wait(tsi_report *report, const tsi_wait_record *record)
         add_needs(report, record);
     }
     for (const tsi_body *body = record->body; body->outer; body = body->outer) {
-        if (body->outer != body->lender) {
+        if (body->outer != tsi_chunk_caller(body)) {
             tsi_report_add(report, "    runs inside %s, which awaits it\n", tsi_body_label(body->outer).text);
         }
     }

@@ -9,6 +9,9 @@
  * also carry every chunk's writes to it. So a helper that comes late finds the block, which its hold
  * keeps alive, but never touches the caller's grants or argument.
  *
+ * A loop over tiles has a share for each runner in place of the cursor. A runner starts with the share that its seat
+ * stands for, so loops with one count give a worker the same items each time, but for those that balance moves.
+ *
  * A chunk's caller may hold a lock that more urgent work wants, so no runner of a blocking loop suspends to let
  * that work in. Runner 0 lends its seat for a moment. A helper leaves, and queues its job again.
  *
@@ -40,8 +43,9 @@ struct loop {
     ts_balance balance;
     bool vacates; /* its chunks may be long: see scheduler/seats/vacancy.c */
     unsigned slots;
-    unsigned width;  /* runners at most */
-    helper *helpers; /* runner n is helpers[n - 1] */
+    unsigned width;    /* runners at most */
+    helper *helpers;   /* runner n is helpers[n - 1] */
+    tsi_shares shares; /* there are none unless it is over tiles */
     tsi_float_mode float_mode;
     const char *name;
     const tsi_span *span; /* The span of the traced code that waits for the loop, or NULL. */
@@ -75,6 +79,7 @@ static size_t larger(size_t a, size_t b) { return a > b ? a : b; }
 typedef struct claimant {
     const loop *loop;
     tsi_pace pace;
+    size_t home, exhausted; /* of the shares */
 } claimant;
 
 /* Half a fair share of what is left. If no helper has joined yet, either the loop is short or the pool
@@ -98,12 +103,48 @@ static bool is_stopped(const loop *self)
     return tsi_has_failed(&self->failure) || tsi_token_cancelled(self->task.token);
 }
 
-static bool has_work(const loop *self) { return tsi_cursor_has_more(&self->cursor, self->steps) && !is_stopped(self); }
+static bool has_more(const loop *self)
+{
+    return TSI_UNLIKELY(self->shares.count) ? tsi_shares_have_more(&self->shares)
+                                            : tsi_cursor_has_more(&self->cursor, self->steps);
+}
+
+static bool has_work(const loop *self) { return has_more(self) && !is_stopped(self); }
 
 bool tsi_loop_has_work(struct tsi_activity *activity) { return has_work(TSI_CONTAINER(activity, loop, activity)); }
 
-static bool claim(loop *self, const claimant *runner, chunk *next)
+/* Half of what is left of a share, but no crumb that would take less time than moving it to another core. */
+static size_t size_in_share(tsi_range unclaimed, const void *arg)
 {
+    enum { CRUMB_NS = 1000 };
+    const tsi_pace *pace = &((const claimant *)arg)->pace;
+    const size_t left = unclaimed.end - unclaimed.begin;
+    const size_t crumb = pace->last_time ? pace->last_size * CRUMB_NS / pace->last_time : 0;
+    return larger(smaller(left / 2 > crumb ? left / 2 : left, pace->most), 1);
+}
+
+static TSI_NOINLINE bool claim_from_shares(const loop *self, claimant *runner, chunk *next)
+{
+    for (; runner->exhausted < self->shares.count; runner->exhausted++) {
+        tsi_share *share = &self->shares.each[tsi_shares_walk(&self->shares, runner->home, runner->exhausted)];
+        if (tsi_cursor_claim(&share->cursor, (tsi_range){0, share->end}, size_in_share, runner, &next->items)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static size_t home_of(const loop *self, unsigned runner)
+{
+    const tsi_seat *seat = tsi_thread_self()->seat;
+    return (seat && tsi_takes_shortcuts() ? tsi_seat_index(seat) : runner) % self->shares.count;
+}
+
+static bool claim(loop *self, claimant *runner, chunk *next)
+{
+    if (TSI_UNLIKELY(self->shares.count)) {
+        return claim_from_shares(self, runner, next);
+    }
     if (self->balance == TS_BALANCE_GUIDED) {
         return tsi_cursor_claim(&self->cursor, (tsi_range){0, self->count}, guided_size, runner, &next->items);
     }
@@ -173,15 +214,19 @@ static bool run_chunks(loop *self, unsigned runner, tsi_locals *locals)
     }
     tsi_float_mode_restore(&self->float_mode);
     bool leaves = false;
-    claimant me = {self, self->balance == TS_BALANCE_GUIDED ? tsi_pace_begin(self->grain, body.priority) : TSI_NO_PACE};
+    claimant me = {.loop = self,
+                   .pace =
+                       self->balance == TS_BALANCE_GUIDED ? tsi_pace_begin(self->grain, body.priority) : TSI_NO_PACE,
+                   .home = TSI_UNLIKELY(self->shares.count) ? home_of(self, runner) : 0};
+    const size_t last = self->shares.count ? SIZE_MAX : self->count; /* no chunk follows one that ends here */
     for (chunk next = {.slot = runner};
-         !leaves && next.items.end < self->count && !is_stopped(self) && claim(self, &me, &next);) {
+         !leaves && next.items.end < last && !is_stopped(self) && claim(self, &me, &next);) {
         TSI_SHUFFLE_POINT();
         TSI_AUDIT(chunk_begins(&body, &next.slot, self->balance != TS_BALANCE_EVEN));
         call_chunk(self, &next, &body);
         if (TSI_UNLIKELY(body.failure)) {
             tsi_failure_offer(&self->failure, tsi_failure_retain(body.failure));
-        } else if (next.items.end < self->count) {
+        } else if (next.items.end < last) {
             tsi_pace_after(&me.pace, next.items.end - next.items.begin);
             leaves = give_way(self, runner, &body, &me.pace);
         }
@@ -200,7 +245,7 @@ static tsi_failure *conclude(loop *self)
 {
     ts_task *task = &self->task;
     tsi_failure *failure = tsi_failure_inherit(&self->failure);
-    if (!failure && tsi_cursor_has_more(&self->cursor, self->steps)) {
+    if (!failure && has_more(self)) {
         failure = tsi_failure_of(TS_CANCELLED);
     }
     if (task->arg_destroy) {
@@ -321,7 +366,7 @@ static const char *complaint_about(size_t count, ts_range_fn fn, const ts_parall
 }
 
 static loop *create(const char *call, ts_site site, size_t count, ts_range_fn fn, void *arg,
-                    const ts_parallel_options *options)
+                    const ts_parallel_options *options, bool has_shares)
 {
     static const tsi_task_type type = {.job = TSI_CLAIMABLE_JOB,
                                        .kind = "loop",
@@ -364,7 +409,8 @@ static loop *create(const char *call, ts_site site, size_t count, ts_range_fn fn
                                 .site = site,
                                 .arg = arg,
                                 .options = is_plain ? NULL : &as_task,
-                                .tail_size = (width - 1) * sizeof(helper)};
+                                .tail_size =
+                                    (width - 1) * sizeof(helper) + (has_shares ? (width + 1) * sizeof(tsi_share) : 0)};
     ts_task *task = tsi_task_create(thread, &request);
     if (!task) {
         return NULL;
@@ -384,6 +430,10 @@ static loop *create(const char *call, ts_site site, size_t count, ts_range_fn fn
     self->slots = slots;
     self->width = width;
     self->helpers = request.tail;
+    self->shares.count = 0;
+    if (has_shares) { /* The first one's room keeps the rest off the helpers' cache lines. */
+        tsi_shares_init(&self->shares, (tsi_share *)(void *)(self->helpers + width - 1) + 1, width, count);
+    }
     tsi_float_mode_get(&self->float_mode);
     self->name = tsi_task_name(task);
     self->span = NULL;
@@ -399,7 +449,7 @@ static loop *create(const char *call, ts_site site, size_t count, ts_range_fn fn
 ts_task *ts_parallel_for_async_at(ts_site site, size_t count, ts_range_fn fn, void *arg,
                                   const ts_parallel_options *options)
 {
-    loop *self = create("ts_parallel_for_async", site, count, fn, arg, options);
+    loop *self = create("ts_parallel_for_async", site, count, fn, arg, options, false);
     if (!self) {
         return TSI_NO_HANDLE(TSI_TASK_TAG);
     }
@@ -412,7 +462,7 @@ static TSI_ALWAYS_INLINE ts_status run_and_wait(ts_site site, size_t count, ts_r
                                                 const ts_parallel_options *options, tsi_chunk_kind kind)
 {
     static const char call[] = "ts_parallel_for";
-    loop *self = create(call, site, count, fn, arg, options);
+    loop *self = create(call, site, count, fn, arg, options, kind == TSI_CHUNK_TILES);
     if (!self) {
         return ts_error_status();
     }
@@ -420,7 +470,7 @@ static TSI_ALWAYS_INLINE ts_status run_and_wait(ts_site site, size_t count, ts_r
     tsi_body *caller = tsi_body_current(thread);
     self->span = tsi_locals_of(thread)->span;
     self->name = options ? options->name : NULL;
-    self->vacates |= kind != TSI_CHUNK_RANGE && kind != TSI_CHUNK_BRANCH;
+    self->vacates |= kind != TSI_CHUNK_RANGE && kind != TSI_CHUNK_BRANCH && kind != TSI_CHUNK_TILES;
     self->caller = caller;
     self->shared.outer = caller->grants;
     self->task.job.ownership = tsi_owner_in(self->task.job.ownership) + TSI_NESTED_LOOP;

@@ -101,6 +101,8 @@ TSI_COLD ts_status tsi_uses_explain(const ts_use *uses, size_t count, const char
 /* The most uses that one call may declare. */
 #define TSI_MAX_USES ((size_t)1 << 24)
 
+static inline bool tsi_is_item_wise(ts_mode mode) { return mode == TS_MODE_READ_EACH || mode == TS_MODE_WRITE_EACH; }
+
 static inline bool tsi_use_is_valid(ts_use use)
 {
     TSI_HOOK(if (use.object && !tsi_tag_is(use.object, TSI_OBJECT_TAG) && use.mode != TSI_MODE_NONE) { return false; });

@@ -27,6 +27,12 @@ static ts_status explain(const ts_use *uses, size_t count, bool allows_journals,
                          label.text, bad);
     }
     TSI_HOOK(tsi_tag_check(uses[bad].object, TSI_OBJECT_TAG, call, site));
+    if (tsi_is_item_wise(uses[bad].mode)) {
+        return TSI_ERROR(TS_INVALID,
+                         "%s: uses[%zu], on %s, is item-wise, which belongs in ts_graph_add_each; here, use %s",
+                         label.text, bad, tsi_object_label(uses[bad].object).text,
+                         uses[bad].mode == TS_MODE_READ_EACH ? "TS_READ" : "TS_WRITE");
+    }
     if (uses[bad].mode == TS_MODE_WRITE) {
         tsi_fatal("%s asks to write %s, which is the front of a Versioned\n  fix: stage the change, and publish it",
                   label.text, tsi_object_label(uses[bad].object).text);

@@ -36,6 +36,9 @@ const char *tsi_body_kind_name(tsi_body_kind kind)
 
 tsi_label tsi_body_label(const tsi_body *body)
 {
+    if (body->kind == TSI_BODY_CHUNK && tsi_chunk_caller(body) != body->lender) {
+        body = body->lender; /* To its author, the call is the item-wise node's. */
+    }
     tsi_label label = tsi_label_of(tsi_body_kind_name(body->kind), body->name, body->site);
     const tsi_body *caller = tsi_body_outermost(body);
     if (caller != body && caller->kind != TSI_BODY_THREAD) {

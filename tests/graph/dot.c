@@ -136,3 +136,26 @@ TEST_IN(NO_SCHEDULER, a_name_too_long_for_graphviz_is_shortened)
     dump_and_destroy(graph);
     EXPECT(strstr(text, "&amp;\xE2\x80\xA6\"];\n}"));
 }
+
+static void idle_each(void *const objects[], size_t begin, size_t end, void *arg)
+{
+    (void)begin, (void)end;
+    idle_body(objects, arg);
+}
+
+TEST_IN(NO_SCHEDULER, a_row_is_a_box_and_its_edges_say_which_uses_are_item_wise)
+{
+    ts_guarded *ships = ts_guarded_create(sizeof(size_t), &(ts_guarded_options){.name = "ships"});
+    ts_guarded *hulls = int_create("hulls", 0);
+    ts_graph *graph = ts_graph_create(NULL);
+    ts_graph_add_each(graph, ships, TS_USES(TS_WRITE_EACH(hulls)), idle_each, NULL, NULL);
+    ts_graph_add_each(graph, ships, TS_USES(TS_READ_EACH(hulls)), idle_each, NULL, NULL);
+    ts_graph_add_each(graph, ships, TS_USES(TS_READ(hulls)), idle_each, NULL, NULL);
+    dump_and_destroy(graph);
+    EXPECT_EQ(count_lines("label", "each of ships"), 2);
+    EXPECT_EQ(count_lines(" n0; n1;", ""), 1);
+    EXPECT_EQ(count_lines("n0 -> n1", "hulls: write each, then read each\""), 1);
+    EXPECT_EQ(count_lines("n0 -> n2", "hulls: write each, then read\""), 1);
+    ts_guarded_destroy(ships);
+    ts_guarded_destroy(hulls);
+}
