@@ -7,8 +7,9 @@
 
 #include "parallel/pattern.h"
 
-/* The heap's largest pooled size. Temporary memory is made of such pages, so that a warm call allocates nothing. */
-enum { TSI_SCRATCH_PAGE = 32768 - TSI_BLOCK_HEADER };
+/* The heap's largest pooled size. Temporary memory is made of such pages, and not of scratch memory, whose
+ * sizes each have a pool of their own. So one long array warms the pool for all shorter ones. */
+enum { TSI_ARRAY_PAGE = 32768 - TSI_BLOCK_HEADER };
 
 typedef struct tsi_array_passes {
     tsi_pattern pattern;

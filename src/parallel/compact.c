@@ -15,7 +15,7 @@ enum { MAX_COLUMNS = 256, USUAL_BLOCK_BYTES = 128 * 1024, LARGEST_SMALL_ITEM = 3
 
 typedef struct page {
     struct page *next;
-    char bytes[TSI_SCRATCH_PAGE - sizeof(struct page *)];
+    char bytes[TSI_ARRAY_PAGE - sizeof(struct page *)];
 } page;
 
 enum { PAGE_ROOM = sizeof(page) - offsetof(page, bytes) };

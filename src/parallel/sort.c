@@ -10,14 +10,14 @@
 
 #include <string.h>
 
-enum { DIGIT_BITS = 8, DIGIT_VALUES = 1 << DIGIT_BITS, PAGE_WORDS = TSI_SCRATCH_PAGE / sizeof(uint32_t) };
+enum { DIGIT_BITS = 8, DIGIT_VALUES = 1 << DIGIT_BITS, PAGE_WORDS = TSI_ARRAY_PAGE / sizeof(uint32_t) };
 enum { USUAL_GRAIN = 8192, BLOCKS_PER_WORKER = 2, MOST_TO_INSERT = 64 };
 
 /* A block's count of each value of the digit, and then where the first such item goes. */
 typedef uint32_t tally[DIGIT_VALUES];
 
 /* The tallies share one page. */
-enum { MAX_BLOCKS = TSI_SCRATCH_PAGE / sizeof(tally) };
+enum { MAX_BLOCKS = TSI_ARRAY_PAGE / sizeof(tally) };
 
 /* The functions that take a shape are inlined with a constant one, so that their loops do not test it. */
 typedef struct shape {
@@ -255,11 +255,11 @@ static ts_status sort_with_pages(sorter *self, const tsi_array_passes *passes, s
 {
     const size_t needed = (count - 1) / items_per_page(self->shape) + 1;
     const size_t table_bytes = needed * sizeof(uint32_t *);
-    uint32_t **pages = allocate(table_bytes > TSI_SCRATCH_PAGE ? table_bytes : TSI_SCRATCH_PAGE);
+    uint32_t **pages = allocate(table_bytes > TSI_ARRAY_PAGE ? table_bytes : TSI_ARRAY_PAGE);
     self->storage.pages = pages;
-    self->tallies = pages ? allocate(TSI_SCRATCH_PAGE) : NULL;
+    self->tallies = pages ? allocate(TSI_ARRAY_PAGE) : NULL;
     size_t taken = 0;
-    while (self->tallies && taken < needed && (pages[taken] = allocate(TSI_SCRATCH_PAGE))) {
+    while (self->tallies && taken < needed && (pages[taken] = allocate(TSI_ARRAY_PAGE))) {
         taken++;
     }
     const bool has_memory = taken == needed;
