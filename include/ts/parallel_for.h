@@ -6,7 +6,7 @@
 
 TS_BEGIN_DECLS
 
-/* `slot` is below the call's width and exclusive while the chunk runs: an index for scratch memory. */
+/* `slot` is below the call's width and exclusive while the chunk runs. For temporary memory, use ts_scratch. */
 typedef void (*ts_range_fn)(size_t begin, size_t end, unsigned slot, void *arg);
 
 typedef enum ts_balance {

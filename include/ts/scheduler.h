@@ -95,7 +95,8 @@ TS_API unsigned ts_worker_count(void);
 
 /* Below ts_worker_count() and exclusive until the caller next waits. -1 off the pool: outside any
  * task, in main-thread and background work, and in a blocking scope or call. It blocks
- * if more bodies than that are running and every index is in use. */
+ * if more bodies than that are running and every index is in use. It is for a library that
+ * demands an index; for temporary memory, use ts_scratch. */
 TS_API int ts_worker_index(void);
 
 /* Runs, until none is ready, the work that needs the caller: TS_AFFINITY_MAIN work on the thread that

@@ -16,7 +16,7 @@
 typedef void EngineTask(int begin, int end, uint32_t worker, void *context);
 
 typedef struct Adapter {
-    unsigned workers;  /* as told to the engine, which keeps scratch memory for each */
+    unsigned workers;  /* as told to the engine, which sizes its own arrays by it */
     ts_signal *latest; /* the start of the latest task of one item; release it with the world */
 } Adapter;
 

@@ -12,7 +12,7 @@ typedef struct World {
     void *user;
 
     int heights[BALLS];
-    int bounces_by_worker[MAX_WORKERS]; /* scratch memory */
+    int bounces_by_worker[MAX_WORKERS];
     int bounces;
     int tree_age;
 } World;

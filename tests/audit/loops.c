@@ -48,6 +48,17 @@ RANGE(count_by_worker) { all->partial[ts_worker_index()] += end - begin; }
 
 TEST(scratch_by_worker_passes) { EXPECT_EQ(sum_after(COUNT, count_by_worker, TS_BALANCE_SINGLE), COUNT); }
 
+RANGE(fill_through_scratch)
+{
+    char *ones = memset(ts_scratch(end - begin), 1, end - begin);
+    memcpy(all->of + begin, ones, end - begin);
+}
+
+TEST(scratch_that_one_slot_has_after_another_passes)
+{
+    EXPECT_EQ(sum_after(COUNT, fill_through_scratch, TS_BALANCE_SINGLE), COUNT);
+}
+
 RANGE(fill_one_too_many) { HERE(memset(all->of + begin, 1, end - begin + 1)); }
 
 DEATH_TEST_IN(SERIAL, even_chunks_that_overlap_by_a_byte_are_fatal, "overlapping chunks", "loop \"blur\"",

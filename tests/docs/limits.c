@@ -41,6 +41,17 @@ TEST_IN(SERIAL, tasks_and_loops_have_limits)
     ts_group_destroy(group);
 }
 
+static void take_too_much_scratch(void *arg)
+{
+    (void)arg;
+    NOT_MADE(ts_scratch(((size_t)GIB << 10) + 1), TS_LIMIT, "1 TiB");
+}
+
+TEST_IN(SERIAL, scratch_memory_has_a_limit)
+{
+    REFUSED(ts_join(ts_launch(take_too_much_scratch, NULL, NULL)), TS_LIMIT, "1 TiB");
+}
+
 TEST_IN(SERIAL, objects_and_nodes_have_limits)
 {
     const size_t too_many = ((size_t)1 << 24) + 1;

@@ -208,6 +208,32 @@ static void use_graph(ts_guarded *object)
     ts_graph_destroy(graph);
 }
 
+/* The body ignores a refusal, which must fail it all the same. */
+static void take_scratch(void *const objects[], void *refused)
+{
+    (void)objects;
+    for (size_t size = 100; size < 1000000; size *= 16) {
+        char *own = ts_scratch(size);
+        char *shared = MADE(own) ? ts_run_scratch(size) : NULL;
+        if (MADE(shared) && own && shared) {
+            own[size - 1] = shared[size - 1] = 1;
+        } else {
+            *(bool *)refused = true;
+        }
+    }
+}
+
+static void use_scratch(void)
+{
+    bool refused = false;
+    ts_graph *graph = ts_graph_create(NULL);
+    if (MADE(graph) && MADE(ts_graph_add(graph, TS_NO_USES, take_scratch, &refused, NULL)) &&
+        DONE(ts_graph_compile(graph, NULL))) {
+        REQUIRE(!DONE(ts_graph_run(graph, NULL)) || !refused);
+    }
+    ts_graph_destroy(graph);
+}
+
 /* ---- Journals ---- */
 
 static void add_one(void *value, void *payload)
@@ -385,6 +411,7 @@ void use_each_feature(void *arg)
     }
     ts_guarded_destroy(second);
     ts_guarded_destroy(first);
+    use_scratch();
     use_versioned();
     use_loops();
     use_arrays();

@@ -112,6 +112,30 @@ DUAL_TEST(the_task_returns_its_square)
     EXPECT_EQ(result, 49);
 }
 
+static void add_up_visible(void *const objects[], void *total)
+{
+    (void)objects;
+    const Visible *visible = ts_run_arg();
+    for (size_t i = 0; i < visible->count; i++) {
+        *(float *)total += visible->x[i];
+    }
+}
+
+TEST(what_is_culled_into_run_scratch_reaches_the_next_node)
+{
+    const World world = create_world();
+    float total = 0;
+    ts_graph *graph = ts_graph_create(NULL);
+    ts_graph_add(graph, TS_CALL(place, world.bodies), NULL, NULL);
+    ts_graph_node *first = ts_graph_add(graph, TS_CALL(cull, world.bodies), NULL, NULL);
+    ASSERT_OK(ts_graph_node_after(ts_graph_add(graph, TS_NO_USES, add_up_visible, &total, NULL), first));
+    ASSERT_OK(ts_graph_compile(graph, &(ts_compile_options){.declared_order_is_intent = true}));
+    ASSERT_OK(ts_graph_run(graph, &(ts_run_options){.arg = &(Visible){0}}));
+    EXPECT(total == 8.0f);
+    ts_graph_destroy(graph);
+    destroy_world(world);
+}
+
 DUAL_TEST(the_nudge_is_seen_without_a_join)
 {
     const World world = create_world();

@@ -1,6 +1,7 @@
 /* Compiles cleanly as it stands, as C and as C++. Each MISTAKE_ macro swaps one line for its wrong
  * twin, which must be an error with no warning flag at all. */
 #include <ts/journal.h>
+#include <ts/scratch.h>
 #include <ts/typed.h>
 
 typedef struct Input {
@@ -132,3 +133,20 @@ Owner *own(Owner *owner, TS_RECORDER(Bodies) recorder)
     return made.object ? TS_STAGE_BEGIN(take, recorder, nullptr) : nullptr;
 }
 #endif
+
+#ifndef __cplusplus
+#define alignas _Alignas
+#endif
+
+#ifdef MISTAKE_scratch_aligned_too_widely
+#define LANES_ALIGNMENT 128
+#else
+#define LANES_ALIGNMENT 64
+#endif
+
+typedef struct Lanes {
+    alignas(LANES_ALIGNMENT) float of[32];
+} Lanes;
+
+Lanes *take_lanes(size_t count);
+Lanes *take_lanes(size_t count) { return TS_SCRATCH(Lanes, count); }
