@@ -15,57 +15,57 @@
 #include "base/pages.h"
 
 #include "base/lock.h"
-#include "platform/asan.h"
 
-enum { CLASSES = TSI_SMALL_PAGE_CLASSES + 27, SPARES_PER_CLASS = 4 };
+enum { CLASSES = 34 };
 
+_Static_assert((size_t)TSI_SMALLEST_PAGE << (CLASSES - 2) > TSI_MAX_SCRATCH_SIZE, "the last class holds any size");
 _Static_assert(TSI_BLOCK_HEADER + sizeof(tsi_scratch_page) <= TSI_CACHE_LINE, "the headers fit in a line");
 
 static struct {
     tsi_lock lock;
-    size_t generation; /* 0 while it is closed */
-    size_t openings;
+    unsigned generation; /* 0 while it is closed */
+    unsigned openings;
     tsi_scratch_page *idle[CLASSES];
 } pool;
 TSI_FORGET_AT_FORK(pool);
 
 static bool is_small(unsigned size_class) { return size_class < TSI_SMALL_PAGE_CLASSES; }
 
-/* A large page holds a whole power of two, since that is what users ask for. */
-static size_t capacity_of(unsigned size_class)
-{
-    const size_t size = (size_t)TSI_SMALLEST_PAGE << size_class;
-    return is_small(size_class) ? size - TSI_PAGE_OVERHEAD : size / 2;
-}
-
-static char *start_of(tsi_scratch_page *page) { return tsi_align_pointer((char *)(page + 1), TSI_CACHE_LINE); }
-
-static void poison(tsi_scratch_page *page, size_t size)
+static void poison(const char *begin, const char *end)
 {
     if (TSI_ASAN_IS_RUNNING) {
-        __asan_poison_memory_region(start_of(page), size);
+        __asan_poison_memory_region(begin, (size_t)(end - begin));
+    }
+}
+
+static void unpoison(const char *begin, const char *end)
+{
+    if (TSI_ASAN_IS_RUNNING) {
+        __asan_unpoison_memory_region(begin, (size_t)(end - begin));
     }
 }
 
 /* ---- Making and freeing ---- */
 
-static tsi_scratch_page *make(unsigned size_class, size_t generation, tsi_cache *cache)
+/* The overhead has room to align the start, since a block starts a line only while a heap is open. */
+static tsi_scratch_page *make(unsigned size_class, unsigned generation, tsi_cache *cache)
 {
-    const size_t size = capacity_of(size_class) + TSI_PAGE_OVERHEAD - TSI_BLOCK_HEADER;
+    const size_t capacity = tsi_page_capacity(size_class);
+    const size_t size = capacity + TSI_PAGE_OVERHEAD - TSI_BLOCK_HEADER;
     tsi_scratch_page *page =
         is_small(size_class) ? tsi_block_allocate(cache, size) : tsi_allocate(size, TSI_CACHE_LINE);
     if (page) {
-        *page = (tsi_scratch_page){.size_class = size_class, .generation = generation};
-        poison(page, capacity_of(size_class));
+        char *begin = tsi_align_pointer((char *)(page + 1), TSI_CACHE_LINE);
+        *page = (tsi_scratch_page){
+            .begin = begin, .end = begin + capacity, .size_class = size_class, .generation = generation};
+        poison(page->begin, page->end);
     }
     return page;
 }
 
 static void unmake(tsi_scratch_page *page, tsi_cache *cache)
 {
-    if (TSI_ASAN_IS_RUNNING) {
-        __asan_unpoison_memory_region(start_of(page), capacity_of(page->size_class));
-    }
+    unpoison(page->begin, page->end);
     tsi_free(cache, page);
 }
 
@@ -113,7 +113,7 @@ void tsi_pages_close(void)
 static tsi_scratch_page *take_large(unsigned size_class)
 {
     tsi_lock_acquire(&pool.lock);
-    const size_t generation = pool.generation;
+    const unsigned generation = pool.generation;
     tsi_scratch_page *page = pool.idle[size_class];
     if (page) {
         pool.idle[size_class] = page->next;
@@ -138,74 +138,48 @@ static void give_large(tsi_scratch_page *page)
     }
 }
 
-/* ---- Cutting ---- */
+/* ---- A body's or a run's list ---- */
 
-static inline void *cut(tsi_scratch_page *page, size_t size, size_t room)
+static tsi_scratch_page *take(unsigned size_class, tsi_page_source source)
 {
-    char *memory = page->uncut;
-    page->uncut += room;
-    page->left -= room;
-    if (TSI_ASAN_IS_RUNNING) {
-        __asan_unpoison_memory_region(memory, size);
+    if (!is_small(size_class)) {
+        return take_large(size_class);
     }
-    return memory;
+    tsi_scratch_page *spare = source.spares ? tsi_spare_page_take(source.spares, size_class) : NULL;
+    return spare ? spare : make(size_class, 0, source.cache);
 }
 
-/* Of two pages, the one with more left is cut next. */
-static inline void *cut_fresh(tsi_scratch_page **list, tsi_scratch_page *page, size_t size, size_t room)
+/* Adds a page with that much room. It comes first, unless the one that is being cut would have more left. */
+static tsi_scratch_page *add_page(tsi_scratch_page **list, size_t room, tsi_page_source source)
 {
-    page->uncut = start_of(page);
-    page->left = capacity_of(page->size_class);
-    tsi_scratch_page **place = *list && (*list)->left > page->left - room ? &(*list)->next : list;
-    page->next = *place;
-    *place = page;
-    return cut(page, size, room);
-}
-
-static TSI_NOINLINE void *cut_without_spare(tsi_scratch_page **list, size_t size, size_t room, unsigned size_class,
-                                            tsi_cache *cache)
-{
-    tsi_scratch_page *page = is_small(size_class) ? make(size_class, 0, cache) : take_large(size_class);
-    return page ? cut_fresh(list, page, size, room) : NULL;
-}
-
-static unsigned class_after(const tsi_scratch_page *page)
-{
-    return !page ? 0 : is_small(page->size_class + 1) ? page->size_class + 1 : TSI_SMALL_PAGE_CLASSES - 1;
+    tsi_scratch_page *first = *list;
+    unsigned size_class = first ? first->size_class + 1 : 0;
+    size_class = is_small(size_class) ? size_class : TSI_SMALL_PAGE_CLASSES - 1;
+    while (tsi_page_capacity(size_class) < room) {
+        size_class++;
+    }
+    tsi_scratch_page *page = take(size_class, source);
+    if (page) {
+        page->uncut = page->begin;
+        tsi_scratch_page **place = first && tsi_page_left(first) > tsi_page_left(page) - room ? &first->next : list;
+        page->next = *place;
+        *place = page;
+    }
+    return page;
 }
 
 void *tsi_pages_cut(tsi_scratch_page **list, size_t size, tsi_page_source source)
 {
     const size_t red_zone = TSI_ASAN_IS_RUNNING ? TSI_CACHE_LINE : 0;
     const size_t room = tsi_align_up(size, TSI_CACHE_LINE) + red_zone;
-    if (*list && (*list)->left >= room) {
-        return cut(*list, size, room);
+    tsi_scratch_page *page = *list && tsi_page_left(*list) >= room ? *list : add_page(list, room, source);
+    if (!page) {
+        return NULL;
     }
-    unsigned size_class = class_after(*list);
-    while (capacity_of(size_class) < room) {
-        size_class++;
-    }
-    tsi_scratch_page *spare = source.spares && is_small(size_class) ? source.spares->by_class[size_class] : NULL;
-    if (TSI_UNLIKELY(!spare)) {
-        return cut_without_spare(list, size, room, size_class, source.cache);
-    }
-    source.spares->by_class[size_class] = spare->next;
-    return cut_fresh(list, spare, size, room);
-}
-
-/* ---- Giving back ---- */
-
-static inline bool keep_as_spare(tsi_scratch_page *page, tsi_spare_pages *spares)
-{
-    tsi_scratch_page **first = &spares->by_class[page->size_class];
-    page->depth = *first ? (*first)->depth + 1 : 1;
-    if (page->depth > SPARES_PER_CLASS) {
-        return false;
-    }
-    page->next = *first;
-    *first = page;
-    spares->any = true;
-    return true;
+    char *memory = page->uncut;
+    page->uncut += room;
+    unpoison(memory, memory + size);
+    return memory;
 }
 
 void tsi_pages_release(tsi_scratch_page *list, tsi_page_source source)
@@ -213,10 +187,10 @@ void tsi_pages_release(tsi_scratch_page *list, tsi_page_source source)
     while (list) {
         tsi_scratch_page *page = list;
         list = page->next;
-        poison(page, (size_t)(page->uncut - start_of(page)));
-        if (TSI_UNLIKELY(!is_small(page->size_class))) {
+        poison(page->begin, page->uncut);
+        if (!is_small(page->size_class)) {
             give_large(page);
-        } else if (TSI_UNLIKELY(!source.spares || !keep_as_spare(page, source.spares))) {
+        } else if (!source.spares || !tsi_spare_page_keep(source.spares, page)) {
             unmake(page, source.cache);
         }
     }

@@ -2,6 +2,7 @@
 
 #include "task/hooks.h"
 #include "task/loans.h"
+#include "task/scratch.h"
 #include "task/task.h"
 
 TSI_THREAD_LOCAL tsi_locals tsi_this_threads_locals;
@@ -58,7 +59,7 @@ tsi_label tsi_guard_label(const tsi_open_guard *guard)
 
 /* ---- Ending ---- */
 
-void tsi_body_settle_debts(tsi_body *body)
+static TSI_NOINLINE void settle_every_debt(tsi_body *body)
 {
     if (body->guards) {
         tsi_fatal("a guard is still open at the end of %s: %s\n"
@@ -70,15 +71,21 @@ void tsi_body_settle_debts(tsi_body *body)
                   "  fix: call ts_blocking_end on every path out of the body",
                   tsi_body_label(body).text);
     }
-    if (body->loans) {
-        tsi_loans_await(body);
-    }
+    tsi_loans_await(body);
     if (body->scratch) { /* after the borrowers, which may be using it */
-        tsi_pages_release(body->scratch, tsi_page_source_of(tsi_thread_self()));
-        body->scratch = NULL;
+        tsi_scratch_release(&body->scratch);
     }
     if (body->step) {
         tsi_step_end_script(body);
+    }
+}
+
+void tsi_body_settle_debts(tsi_body *body)
+{
+    if (TSI_UNLIKELY(tsi_body_rare_debts(body))) {
+        settle_every_debt(body);
+    } else {
+        tsi_scratch_release(&body->scratch);
     }
 }
 

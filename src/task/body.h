@@ -249,6 +249,13 @@ static inline void tsi_body_enter(tsi_locals *locals, tsi_body *body)
     tsi_body_start(locals, body);
 }
 
+/* Not zero if the body has anything to settle other than its scratch memory. */
+static inline uintptr_t tsi_body_rare_debts(const tsi_body *body)
+{
+    return (uintptr_t)body->guards | (uintptr_t)body->loans | (uintptr_t)body->step | body->blocking;
+}
+
+/* It must have some. */
 void tsi_body_settle_debts(tsi_body *body);
 
 /* After the user's function returns: checks its guards, waits for its borrowers, gives back its scratch memory, and
@@ -256,8 +263,7 @@ void tsi_body_settle_debts(tsi_body *body);
 static inline void tsi_body_finish(tsi_body *body)
 {
     TSI_HOOK(tsi_on_body_returned(body));
-    if (TSI_UNLIKELY((uintptr_t)body->guards | (uintptr_t)body->loans | (uintptr_t)body->step |
-                     (uintptr_t)body->scratch | body->blocking)) {
+    if (TSI_UNLIKELY(tsi_body_rare_debts(body) | (uintptr_t)body->scratch)) {
         tsi_body_settle_debts(body);
     }
 }

@@ -21,14 +21,47 @@ void *tsi_scratch_refuse(const char *call, size_t size, ts_status status)
     return NULL;
 }
 
-TSI_NOINLINE void *ts_scratch(size_t size)
+static TSI_NOINLINE void *take_slowly(size_t size)
 {
     static const char call[] = "ts_scratch";
-    tsi_thread *thread = &tsi_this_thread;
+    tsi_thread *thread = tsi_thread_self();
     tsi_body *body = tsi_body_current(thread);
-    if (TSI_UNLIKELY(body->kind == TSI_BODY_THREAD || size > TSI_MAX_SCRATCH_SIZE)) {
+    if (body->kind == TSI_BODY_THREAD) {
+        return tsi_scratch_refuse(call, size, TS_INVALID);
+    }
+    if (size > TSI_MAX_SCRATCH_SIZE) {
         return tsi_scratch_refuse(call, size, TS_LIMIT);
     }
     void *memory = tsi_pages_cut(&body->scratch, size, tsi_page_source_of(thread));
-    return TSI_UNLIKELY(!memory) ? tsi_scratch_refuse(call, size, TS_NO_MEMORY) : memory;
+    return memory ? memory : tsi_scratch_refuse(call, size, TS_NO_MEMORY);
+}
+
+/* tsi_thread_self with no call. Laundering has the compiler work out the address once. */
+static TSI_ALWAYS_INLINE tsi_thread *thread_here(void)
+{
+    tsi_thread *thread = &tsi_this_thread;
+    TSI_LAUNDER(thread);
+    return thread;
+}
+
+TSI_NOINLINE void *ts_scratch(size_t size)
+{
+    tsi_thread *thread = thread_here();
+    if (TSI_UNLIKELY(!thread->fiber)) {
+        return take_slowly(size);
+    }
+    tsi_locals *locals = tsi_fiber_locals(thread->fiber);
+    TSI_HOOK(tsi_on_body_used(locals));
+    void *memory = locals->body ? tsi_pages_try_cut(&locals->body->scratch, size, &thread->spare_pages) : NULL;
+    return TSI_UNLIKELY(!memory) ? take_slowly(size) : memory;
+}
+
+TSI_NOINLINE void tsi_scratch_release(tsi_scratch_page **list)
+{
+    tsi_thread *thread = thread_here();
+    tsi_scratch_page *pages = *list;
+    *list = NULL;
+    if (TSI_UNLIKELY(!thread->fiber || !tsi_pages_try_release(pages, &thread->spare_pages))) {
+        tsi_pages_release(pages, tsi_page_source_of(thread));
+    }
 }

@@ -1,4 +1,4 @@
-/* What scratch memory costs. Compare a chunk's with loop/chunk_per_item, whose chunks are empty. */
+/* What scratch memory costs. The first case is the same loop as the next two, with none. */
 #include "micro/micro.h"
 
 enum { ITEMS = 1024, TILE_BYTES = 256, LARGE_BYTES = 4 << 20 };
@@ -6,7 +6,9 @@ enum { ITEMS = 1024, TILE_BYTES = 256, LARGE_BYTES = 4 << 20 };
 static void take_for_chunk(size_t begin, size_t end, unsigned slot, void *size)
 {
     (void)begin, (void)end, (void)slot;
-    REQUIRE(ts_scratch(*(size_t *)size));
+    if (*(size_t *)size > 0) {
+        REQUIRE(ts_scratch(*(size_t *)size));
+    }
 }
 
 static void take_in_chunks(micro_state *state, size_t size)
@@ -16,6 +18,8 @@ static void take_in_chunks(micro_state *state, size_t size)
         REQUIRE_OK(ts_parallel_for(state->size, take_for_chunk, &size, &options));
     }
 }
+
+MICRO(scratch, none_for_each_chunk, .sizes = {ITEMS}, .in_task = true, .workers = 1) { take_in_chunks(state, 0); }
 
 MICRO(scratch, for_each_chunk, .sizes = {ITEMS}, .in_task = true, .counted = true, .workers = 1)
 {
