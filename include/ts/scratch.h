@@ -20,10 +20,14 @@ TS_API TS_MUST_USE void *ts_scratch(size_t size);
  * blocking loops may ask too, all at once. Elsewhere it fails with TS_INVALID. */
 TS_API TS_MUST_USE void *ts_run_scratch(size_t size);
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): these arguments are types. */
+
 /* The same for `count` items of a type, as a pointer to that type. A product that overflows is TS_LIMIT. A type that
  * needs more alignment than 64 does not compile. */
 #define TS_SCRATCH(type, count) TS_CAST_(type *, ts_scratch(TS_SCRATCH_BYTES_(type, count)))
 #define TS_RUN_SCRATCH(type, count) TS_CAST_(type *, ts_run_scratch(TS_SCRATCH_BYTES_(type, count)))
+
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline size_t ts_scratch_bytes_(size_t count, size_t size)
 {
@@ -31,7 +35,7 @@ static inline size_t ts_scratch_bytes_(size_t count, size_t size)
 }
 
 #define TS_SCRATCH_BYTES_(type, count) \
-    ts_scratch_bytes_(count, sizeof(type) * sizeof(char[TS_ALIGNOF_(type) <= 64 ? 1 : -1]))
+    ts_scratch_bytes_(count, sizeof(char[TS_ALIGNOF_(type) <= 64 ? TS_CAST_(ptrdiff_t, sizeof(type)) : -1]))
 
 TS_END_DECLS
 
