@@ -9,6 +9,7 @@
 #include <ts/status.h>
 
 struct ts_graph;
+struct ts_graph_node;
 struct ts_trace;
 struct tsi_frame;
 struct tsi_locals;
@@ -55,6 +56,9 @@ void tsi_probe_runner_begin(tsi_span *span, struct tsi_locals *locals, const tsi
 
 /* After the body's debts are settled, and before anybody can learn that it is done. */
 void tsi_probe_end(tsi_span *span, struct tsi_locals *locals);
+
+/* After that, if the node was the first of a company and its span covered them all. */
+void tsi_probe_fused(const tsi_probed_run *run, const struct ts_graph_node *first);
 
 /* Just before the span's body waits for the scripts of a step, which are its own work. */
 void tsi_probe_step(tsi_span *span);

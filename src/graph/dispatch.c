@@ -104,6 +104,9 @@ static TSI_NOINLINE void call_with_extras(tsi_run *run, ts_graph_node *node, tsi
     }
     if (run->probed) {
         tsi_probe_end(&span, locals);
+        if (node->each && node->each->company) {
+            tsi_probe_fused(run->probed, node);
+        }
     }
 }
 
