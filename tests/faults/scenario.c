@@ -234,6 +234,28 @@ static void use_scratch(void)
     ts_graph_destroy(graph);
 }
 
+static void count_items(void *const objects[], size_t begin, size_t end, void *items)
+{
+    (void)objects;
+    tsi_add(items, end - begin);
+}
+
+static void use_row(ts_guarded *object)
+{
+    tsi_atomic done = {0};
+    ts_guarded *items = ts_guarded_adopt(&(size_t){MANY}, sizeof(size_t), NULL);
+    ts_graph *graph = MADE(items) ? ts_graph_create(NULL) : NULL;
+    bool built = MADE(graph);
+    for (size_t i = 0; i < MANY && built; i++) {
+        built = MADE(ts_graph_add_each(graph, items, TS_USES(TS_WRITE_EACH(object)), count_items, &done, NULL));
+    }
+    if (built && DONE(ts_graph_compile(graph, NULL)) && DONE(ts_graph_run(graph, NULL))) {
+        REQUIRE(tsi_load(&done) == (size_t)MANY * MANY);
+    }
+    ts_graph_destroy(graph);
+    ts_guarded_destroy(items);
+}
+
 /* ---- Journals ---- */
 
 static void add_one(void *value, void *payload)
@@ -407,6 +429,7 @@ void use_each_feature(void *arg)
     if (MADE(second)) {
         use_objects(first, second);
         use_graph(first);
+        use_row(first);
         use_deferred(first);
     }
     ts_guarded_destroy(second);

@@ -6,7 +6,7 @@ add_compile_options(${preprocessor})
 
 # The code of the docs becomes part of test_typed, and the README's program must be the sample that is run.
 # It is extracted while configuring, so that clang-tidy finds it without a build.
-set(pages guide.md graphs.md overlap.md tasks.md threads.md)
+set(pages guide.md graphs.md entities.md overlap.md tasks.md threads.md)
 list(TRANSFORM pages PREPEND "${PROJECT_SOURCE_DIR}/docs/")
 set(extract "${CMAKE_CURRENT_SOURCE_DIR}/extract_code.cmake")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages} "${extract}")

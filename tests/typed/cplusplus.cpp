@@ -11,6 +11,12 @@ TS_DECLARE_GUARDED(long);
 
 TS_BODY(walk, TS_IN(Step, step), TS_OUT(long, distance)) { *distance += step->size * *static_cast<int *>(arg); }
 
+TS_DECLARE_GUARDED(size_t);
+TS_BODY_EACH(leap, TS_IN_EACH(Step, step), TS_OUT_EACH(long, distance))
+{
+    *distance += step->size * static_cast<long>(end - begin);
+}
+
 int main()
 {
     if (ts_scheduler_create(nullptr) != TS_OK) {
@@ -25,6 +31,9 @@ int main()
 
     ts_graph *graph = ts_graph_create(nullptr);
     ts_graph_add(graph, TS_CALL(walk, step, distance), &often, nullptr);
+    size_t one = 1;
+    const TS_GUARDED(size_t) walkers = TS_ADOPT(size_t, &one, nullptr);
+    ts_graph_add_each(graph, walkers.object, TS_CALL(leap, step, distance), nullptr, nullptr);
     const bool failed = ts_graph_compile(graph, nullptr) || ts_graph_run(graph, nullptr) ||
                         ts_access(TS_CALL(walk, step, distance), &once, nullptr) ||
                         ts_join(ts_access_async(TS_CALL(walk, step, distance), &once, nullptr));
@@ -33,8 +42,9 @@ int main()
     std::printf("walked %ld %s\n", walked, failed ? ts_error_message() : "");
 
     ts_graph_destroy(graph);
+    ts_guarded_destroy(walkers.object);
     ts_guarded_destroy(step.object);
     ts_guarded_destroy(distance.object);
     ts_scheduler_destroy();
-    return failed || walked != 36;
+    return failed || walked != 39;
 }

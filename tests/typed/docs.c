@@ -53,6 +53,29 @@ TEST(only_the_playing_mode_moves_and_it_reads_input_first)
     finish_world(world, 1.0f + 4.0f);
 }
 
+TEST(the_sparks_rise_and_fall)
+{
+    float speeds[] = {2, 4, 3}, heights[] = {0, 0, 0}, highest = 0;
+    const Sparks sparks = {TS_CREATE(size_t, &(ts_guarded_options){.initial = &(size_t){COUNT_OF(speeds)}}),
+                           TS_CREATE(Column, &(ts_guarded_options){.initial = &(Column){speeds}}),
+                           TS_CREATE(Column, &(ts_guarded_options){.initial = &(Column){heights}}),
+                           TS_CREATE(float, &(ts_guarded_options){.initial = &(float){1}}),
+                           TS_ADOPT(float, &highest, NULL)};
+    ts_graph *graph = ts_graph_create(NULL);
+    add_sparks(graph, &sparks);
+    EXPECT_OK(ts_graph_compile(graph, NULL));
+    for (int frame = 0; frame < 7; frame++) {
+        EXPECT_OK(ts_graph_run(graph, NULL));
+    }
+    ts_graph_destroy(graph);
+    ts_guarded *objects[] = {sparks.count.object, sparks.speed.object, sparks.height.object, sparks.gravity.object,
+                             sparks.highest.object};
+    for (size_t i = 0; i < COUNT_OF(objects); i++) {
+        ts_guarded_destroy(objects[i]);
+    }
+    EXPECT(highest == 6.0f && heights[1] == 0.0f);
+}
+
 TEST(the_modules_give_one_frame_whichever_registers_first)
 {
     static void (*const modules[])(ts_graph *, const World *) = {register_camera, register_drag, register_player};

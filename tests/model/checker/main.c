@@ -8,8 +8,9 @@
 
 enum { MAX_SITES = 512 };
 
-static const model *const models[] = {&deque_model, &queue_model, &sleep_model,   &settle_model, &signals_model,
-                                      &pipe_model,  &runs_model,  &threads_model, &joins_model,  &misuse_model};
+static const model *const models[] = {&deque_model,   &queue_model, &sleep_model, &settle_model,
+                                      &signals_model, &pipe_model,  &runs_model,  &rows_model,
+                                      &threads_model, &joins_model, &misuse_model};
 static const char *const ordering_names[] = {"relaxed", "acquire", "release", "update", "fence"};
 
 static const model *chosen;
@@ -66,7 +67,7 @@ static const model *model_named(const char *name)
 
 static int usage(void)
 {
-    fputs("usage: model deque|queue|sleep|settle|signals|pipe|runs|threads|joins|misuse [--long | --each PATH]\n"
+    fputs("usage: model deque|queue|sleep|settle|signals|pipe|runs|rows|threads|joins|misuse [--long | --each PATH]\n"
           "  --long       search twenty times as long, or with one more preemption\n"
           "  --each PATH  weaken, one by one, each ordering reached in the files whose names contain PATH\n",
           stderr);
