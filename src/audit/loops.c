@@ -121,7 +121,7 @@ static const char *cure_for(tsi_chunk_kind kind, bool both_write)
                      "if it also writes that object, read from a copy. Write only the items from `begin` up to `end`";
     default:
         return both_write ? "let each chunk write only the elements from `begin` up to `end`, which must share no byte "
-                            "with others. For a total, use ts_parallel_reduce; for scratch memory, index it by `slot`"
+                            "with others. For a total, use ts_parallel_reduce; for temporary memory, ts_scratch"
                           : "read the other chunks' elements from a copy that this loop does not write, or in a later "
                             "loop. If chunks update the same element, use ts_parallel_reduce or another pattern";
     }

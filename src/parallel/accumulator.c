@@ -138,7 +138,7 @@ static void merge_tiles(size_t begin, size_t end, unsigned slot, void *arg)
         const size_t first = tsi_block_begin(&self->tiles, tile);
         const size_t count = tsi_block_begin(&self->tiles, tile + 1) - first;
         const size_t offset = first * accumulator->element_size;
-        for (size_t i = 0; i < self->blocks.count; i++) {
+        for (size_t i = 0; i < self->blocks.count && tsi_chunk_goes_on(); i++) {
             accumulator->merge(self->totals + offset, accumulator->arrays + i * self->stride + offset, count,
                                self->arg);
         }

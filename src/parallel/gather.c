@@ -161,7 +161,7 @@ static void gather_blocks(size_t begin, size_t end, unsigned slot, void *arg)
         return;
     }
     self->outboxes[begin] = outbox;
-    for (size_t i = begin; i < end && !tsi_chunk_failed(); i++) {
+    for (size_t i = begin; i < end && tsi_chunk_goes_on(); i++) {
         self->gather(tsi_block_begin(&self->blocks, i), tsi_block_begin(&self->blocks, i + 1), outbox, self->arg);
         ts_fail(outbox->failure);
     }
@@ -193,7 +193,7 @@ static void free_first_page(page_list *bin)
 
 static void apply_list(const exchange *self, page_list *bin, const ts_outbox_room_ *room)
 {
-    for (; bin->first && !tsi_chunk_failed(); free_first_page(bin)) {
+    for (; bin->first && tsi_chunk_goes_on(); free_first_page(bin)) {
         const page *sheet = bin->first;
         const size_t count = sheet->next ? sheet->capacity : (size_t)(room->target - sheet->targets);
         self->apply((ts_indices){sheet->targets, count}, sheet->messages, self->arg);

@@ -51,8 +51,13 @@ ts_parallel_options tsi_pattern_loop_options(const tsi_pattern *pattern, ts_bala
 ts_status tsi_pattern_loop(const tsi_pattern *pattern, size_t count, ts_balance balance, ts_range_fn fn, void *arg,
                            tsi_chunk_kind kind);
 
-/* Whether the running chunk has called ts_fail. */
-static inline bool tsi_chunk_failed(void) { return tsi_body_current(tsi_thread_self())->failure != NULL; }
+/* Between a chunk's calls of the user's function: ends the last as a chunk would. False if that has called ts_fail. */
+static inline bool tsi_chunk_goes_on(void)
+{
+    tsi_body *body = tsi_body_current(tsi_thread_self());
+    tsi_body_finish(body);
+    return !body->failure;
+}
 
 /* A struct of `size` bytes, zeroed, with a copy of the name after it. NULL, with the error recorded, if
  * there is no memory. */

@@ -22,7 +22,7 @@ static void fold_blocks(size_t begin, size_t end, unsigned slot, void *arg)
 {
     (void)slot;
     const reduction *self = arg;
-    for (size_t i = begin; i < end && !tsi_chunk_failed(); i++) {
+    for (size_t i = begin; i < end && tsi_chunk_goes_on(); i++) {
         void *partial = memcpy(self->partials + i * self->stride, self->identity, self->size);
         self->fold(tsi_block_begin(&self->blocks, i), tsi_block_begin(&self->blocks, i + 1), partial, self->arg);
     }

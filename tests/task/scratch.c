@@ -288,6 +288,22 @@ TEST_IN(SERIAL, each_chunk_gives_its_scratch_back)
     ck_assert_uint_lt(allocator_live_bytes() - before, 2 * MIB);
 }
 
+static void fold_with_scratch(size_t begin, size_t end, void *partial, void *first)
+{
+    (void)begin, (void)end, (void)partial;
+    void *memory = ts_scratch(100);
+    *(void **)first = *(void **)first ? *(void **)first : memory;
+    EXPECT(memory == *(void **)first);
+}
+
+static void combine_nothing(void *into, const void *from, void *arg) { (void)into, (void)from, (void)arg; }
+
+TEST_IN(SINGLE_THREADED, so_does_each_block_of_a_pattern)
+{
+    void *first = NULL;
+    EXPECT_OK(ts_parallel_reduce(1000, fold_with_scratch, combine_nothing, &(int){0}, sizeof(int), &first, NULL));
+}
+
 TEST_IN(SERIAL, sizes_that_keep_growing_leave_less_than_the_largest_behind)
 {
     const size_t before = allocator_live_bytes();
