@@ -5,12 +5,85 @@
 #include <assert.h>
 #include <string.h>
 
+/* ---- Item-wise systems without a graph ---- */
+
+typedef struct Loop {
+    const System *system;
+    void *const *objects;
+} Loop;
+
+static void call_for_range(size_t begin, size_t end, unsigned slot, void *arg)
+{
+    (void)slot;
+    const Loop *loop = arg;
+    loop->system->each(loop->objects, begin, end, NULL);
+}
+
+static size_t item_count(const System *system, void *const objects[])
+{
+    return *(const size_t *)objects[system->use_count - 1];
+}
+
+static void loop_serially(void *const objects[], void *arg)
+{
+    const System *system = arg;
+    system->each(objects, 0, item_count(system, objects), NULL);
+}
+
+static void loop_in_parallel(void *const objects[], void *arg)
+{
+    ts_fail(ts_parallel_for(item_count(arg, objects), call_for_range, &(Loop){arg, objects},
+                            &(ts_parallel_options){.grain = 32}));
+}
+
+/* Only a graph has item-wise nodes. For the other drivers the system becomes a body that holds its objects whole,
+ * with its items as the last, and loops over them. */
+static void wrap_in_loop(System *system, Driver driver)
+{
+    for (ts_use *use = system->uses; use < system->uses + system->use_count; use++) {
+        if (use->mode == TS_MODE_READ_EACH) {
+            use->mode = TS_MODE_READ;
+        } else if (use->mode == TS_MODE_WRITE_EACH) {
+            use->mode = TS_MODE_WRITE;
+        }
+    }
+    system->uses[system->use_count++] = TS_READ(system->items);
+    system->body = driver == DRIVER_SERIAL ? loop_serially : loop_in_parallel;
+    system->arg = system;
+}
+
+/* ---- Listing the systems ---- */
+
+static System *append(Frame *frame, const char *name, const ts_use *uses, size_t count)
+{
+    assert(frame->count < MAX_SYSTEMS && count < MAX_USES);
+    System *system = &frame->systems[frame->count++];
+    *system = (System){.name = name, .use_count = count};
+    memcpy(system->uses, uses, count * sizeof *uses);
+    return system;
+}
+
 void frame_add(Frame *frame, const char *name, const ts_use *uses, size_t count, ts_body_fn body)
 {
-    assert(frame->count < MAX_SYSTEMS && count <= MAX_USES);
-    System *system = &frame->systems[frame->count++];
-    *system = (System){.name = name, .use_count = count, .body = body};
-    memcpy(system->uses, uses, count * sizeof *uses);
+    System *system = append(frame, name, uses, count);
+    system->body = body;
+    system->arg = frame;
+}
+
+static bool has_graph(const Frame *frame)
+{
+    return frame->driver == DRIVER_GRAPH || frame->driver == DRIVER_OVERLAPPED;
+}
+
+void frame_add_each(Frame *frame, const char *name, ts_guarded *items, const ts_use *uses, size_t count,
+                    ts_each_fn each)
+{
+    System *system = append(frame, name, uses, count);
+    system->each = each;
+    system->items = items;
+    if (!has_graph(frame)) {
+        wrap_in_loop(system, frame->driver);
+    }
 }
 
 void frame_add_publish(Frame *frame, const char *name, ts_versioned *versioned)
@@ -19,9 +92,11 @@ void frame_add_publish(Frame *frame, const char *name, ts_versioned *versioned)
     frame->systems[frame->count++] = (System){.name = name, .publishes = versioned};
 }
 
+/* ---- The drivers ---- */
+
 void frame_prepare(Frame *frame)
 {
-    if (frame->driver != DRIVER_GRAPH && frame->driver != DRIVER_OVERLAPPED) {
+    if (!has_graph(frame)) {
         return;
     }
     frame->graph = ts_graph_create(&(ts_graph_options){.name = "frame", .priority = frame->priority});
@@ -32,8 +107,11 @@ void frame_prepare(Frame *frame)
         const ts_graph_node_options options = {.name = system->name, .affinity = system->affinity};
         if (system->publishes) {
             ts_graph_add_publish(frame->graph, system->publishes, &options);
+        } else if (system->each) {
+            ts_graph_add_each(frame->graph, system->items, system->uses, system->use_count, system->each, NULL,
+                              &options);
         } else {
-            ts_graph_add(frame->graph, system->uses, system->use_count, system->body, frame, &options);
+            ts_graph_add(frame->graph, system->uses, system->use_count, system->body, system->arg, &options);
         }
     }
     /* The list's order is the serial game's, which the graph must match. This also reports a failed add. */
@@ -49,7 +127,7 @@ static void run_serially(Frame *frame)
         const System *system = &frame->systems[i];
         const ts_status status = system->publishes
                                      ? ts_versioned_publish(system->publishes, NULL)
-                                     : ts_access(system->uses, system->use_count, system->body, frame, NULL);
+                                     : ts_access(system->uses, system->use_count, system->body, system->arg, NULL);
         require(status == TS_OK);
     }
 }
@@ -60,7 +138,7 @@ static void run_as_tasks(Frame *frame)
     ts_task *tasks[MAX_SYSTEMS] = {NULL};
     for (size_t i = 0; i < frame->count; i++) {
         const System *system = &frame->systems[i];
-        tasks[i] = ts_access_async(system->uses, system->use_count, system->body, frame,
+        tasks[i] = ts_access_async(system->uses, system->use_count, system->body, system->arg,
                                    &(ts_task_options){.name = system->name});
         require(tasks[i] != NULL);
     }
@@ -104,12 +182,3 @@ void frame_run(Frame *frame, void *run_arg)
 }
 
 void frame_destroy(Frame *frame) { ts_graph_destroy(frame->graph); }
-
-void frame_for(const Frame *frame, size_t count, ts_range_fn fn, void *arg)
-{
-    if (frame->driver == DRIVER_SERIAL) {
-        fn(0, count, 0, arg);
-    } else {
-        require(ts_parallel_for(count, fn, arg, &(ts_parallel_options){.grain = 32}) == TS_OK);
-    }
-}

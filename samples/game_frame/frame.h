@@ -20,11 +20,14 @@ typedef struct System {
     ts_use uses[MAX_USES];
     size_t use_count;
     ts_body_fn body;
+    void *arg;               /* for `body` */
+    ts_each_fn each;         /* in place of a body */
+    ts_guarded *items;       /* for `each` */
     ts_versioned *publishes; /* in place of a body */
     ts_affinity affinity;    /* in a graph */
 } System;
 
-/* Each body gets its Frame as `arg`, so a Frame stays where it is once it has been prepared. */
+/* Each TS_BODY gets its Frame as `arg`, so a Frame stays where it is once it has a system. */
 typedef struct Frame {
     Driver driver;
     ts_priority priority; /* of the graph */
@@ -38,6 +41,11 @@ typedef struct Frame {
 #define ADD_SYSTEM(frame, body, ...) frame_add(frame, #body, TS_CALL(body, __VA_ARGS__))
 void frame_add(Frame *frame, const char *name, const ts_use *uses, size_t count, ts_body_fn body);
 
+/* ADD_EACH(frame, items, body, handles...) appends a TS_BODY_EACH, for as many items as the Count `items` says. */
+#define ADD_EACH(frame, items, body, ...) frame_add_each(frame, #body, (items).object, TS_CALL(body, __VA_ARGS__))
+void frame_add_each(Frame *frame, const char *name, ts_guarded *items, const ts_use *uses, size_t count,
+                    ts_each_fn each);
+
 /* Appends a system that publishes, for a serial frame or a graph. */
 void frame_add_publish(Frame *frame, const char *name, ts_versioned *versioned);
 
@@ -49,8 +57,5 @@ void frame_run(Frame *frame, void *run_arg);
 
 /* Waits for the frame in flight, if there is one. */
 void frame_finish(Frame *frame);
-
-/* ts_parallel_for, or one plain call in a serial frame. */
-void frame_for(const Frame *frame, size_t count, ts_range_fn fn, void *arg);
 
 #endif

@@ -41,16 +41,17 @@ void add_control_systems(Frame *frame, const World *world)
     ADD_SYSTEM(frame, change_weather, world->clock, world->weather);
 }
 
-TS_BODY(apply_damage, TS_IN(Input, input), TS_IN(Player, player), TS_IN(Bodies, bodies), TS_IN(Contacts, contacts),
-        TS_OUT(Health, health))
+TS_BODY_EACH(apply_damage, TS_IN(Input, input), TS_IN(Player, player), TS_IN_EACH(Bodies, bodies),
+             TS_IN_EACH(Contacts, contacts), TS_OUT_EACH(Health, health))
 {
-    for (uint32_t i = 0; i < health->count; i++) {
+    for (size_t i = begin; i < end; i++) {
         const Vec2 offset = sub(bodies->of[i].position, player->position);
         const bool shot = input->fire && dot(offset, offset) < 36.0f;
         health->of[i] -= 0.01f * (float)contacts->of[i].count + (shot ? 0.4f : 0.0f);
     }
 }
 
+/* Every entity adds to the one score, so this is not item-wise. */
 TS_BODY(respawn, TS_IN(Level, level), TS_IN(Clock, clock), TS_OUT(Health, health), TS_OUT(Bodies, bodies),
         TS_OUT(Score, score))
 {
@@ -65,6 +66,7 @@ TS_BODY(respawn, TS_IN(Level, level), TS_IN(Clock, clock), TS_OUT(Health, health
 
 void add_combat_systems(Frame *frame, const World *world)
 {
-    ADD_SYSTEM(frame, apply_damage, world->input, world->player, world->bodies, world->contacts, world->health);
+    ADD_EACH(frame, world->walkers, apply_damage, world->input, world->player, world->bodies, world->contacts,
+             world->health);
     ADD_SYSTEM(frame, respawn, world->level, world->clock, world->health, world->bodies, world->score);
 }

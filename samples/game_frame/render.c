@@ -50,43 +50,32 @@ static float occlusion(const Transform *from, Vec2 step, float rise)
     return worst;
 }
 
-typedef struct Culling {
-    const Camera *camera;
-    const Transforms *transforms;
-    Vec2 towards_eye; /* the camera's, or the sun's */
-    float rise;
-    struct Culled *result;
-} Culling;
-
-static void cull_range(size_t begin, size_t end, unsigned slot, void *arg)
+/* How much of an entity an eye sees, which is the camera's or the sun's. */
+static float weigh(const Camera *camera, const Transform *transform, Vec2 towards_eye, float rise)
 {
-    (void)slot;
-    const Culling *loop = arg;
-    TS_CHECK_WRITE(loop->result);
+    const float weight = prominence(camera, transform->position, transform->radius);
+    return weight > 0 ? weight * (1 - occlusion(transform, towards_eye, rise)) : 0;
+}
+
+TS_BODY_EACH(cull_view, TS_IN(Camera, camera), TS_IN_EACH(Transforms, transforms), TS_OUT_EACH(Visible, visible))
+{
     for (size_t i = begin; i < end; i++) {
-        const Transform *transform = &loop->transforms->of[i];
-        const float weight = prominence(loop->camera, transform->position, transform->radius);
-        loop->result->weight[i] = weight > 0 ? weight * (1 - occlusion(transform, loop->towards_eye, loop->rise)) : 0;
+        visible->weight[i] = weigh(camera, &transforms->of[i], (Vec2){0, -0.5f}, 0.1f);
     }
 }
 
-TS_BODY(cull_view, TS_IN(Camera, camera), TS_IN(Transforms, transforms), TS_OUT(Visible, visible))
+TS_BODY_EACH(cull_shadows, TS_IN(Camera, camera), TS_IN(Weather, weather), TS_IN_EACH(Transforms, transforms),
+             TS_OUT_EACH(Shadows, shadows))
 {
-    visible->count = transforms->count;
-    frame_for(arg, transforms->count, cull_range, &(Culling){camera, transforms, {0, -0.5f}, 0.1f, visible});
+    for (size_t i = begin; i < end; i++) {
+        shadows->weight[i] = weigh(camera, &transforms->of[i], weather->sun, 0.05f);
+    }
 }
 
-TS_BODY(cull_shadows, TS_IN(Camera, camera), TS_IN(Weather, weather), TS_IN(Transforms, transforms),
-        TS_OUT(Shadows, shadows))
+static void add_culling(Frame *frame, const World *world, TS_GUARDED(Count) items)
 {
-    shadows->count = transforms->count;
-    frame_for(arg, transforms->count, cull_range, &(Culling){camera, transforms, weather->sun, 0.05f, shadows});
-}
-
-static void add_culling(Frame *frame, const World *world)
-{
-    ADD_SYSTEM(frame, cull_view, world->camera, world->transforms, world->visible);
-    ADD_SYSTEM(frame, cull_shadows, world->camera, world->weather, world->transforms, world->shadows);
+    ADD_EACH(frame, items, cull_view, world->camera, world->transforms, world->visible);
+    ADD_EACH(frame, items, cull_shadows, world->camera, world->weather, world->transforms, world->shadows);
 }
 
 static void draw_dust(const Camera *camera, const Particles *particles, Canvas canvas)
@@ -161,6 +150,13 @@ static void add_recording(Frame *frame, const World *world)
 
 /* ---- The optimised game ---- */
 
+/* The front has no transforms until the first frame has published them. */
+TS_BODY(count_published, TS_IN(Transforms, transforms), TS_OUT(Count, published), TS_OUT(Visible, visible),
+        TS_OUT(Shadows, shadows))
+{
+    published->items = visible->count = shadows->count = transforms->count;
+}
+
 TS_BODY(stage_dust, TS_IN(Camera, camera), TS_IN(Particles, particles), TS_STAGER(DrawList, draws))
 {
     draw_dust(camera, particles, (Canvas){.recorder = draws});
@@ -184,9 +180,11 @@ TS_BODY(commit_and_submit, TS_COMMITTER(DrawList, staged), TS_OUT(DrawList, draw
     submit(draws, gpu, arg);
 }
 
-static void add_staged_recording(Frame *frame, const World *world)
+static void add_staged_rendering(Frame *frame, const World *world)
 {
     const Staging *staging = &world->staging;
+    ADD_SYSTEM(frame, count_published, world->transforms, staging->published, world->visible, world->shadows);
+    add_culling(frame, world, staging->published);
     ADD_SYSTEM(frame, stage_dust, world->camera, world->particles, staging->dust);
     ADD_SYSTEM(frame, stage_walkers, world->transforms, world->visible, staging->walkers);
     ADD_SYSTEM(frame, stage_shadows, world->weather, world->transforms, world->shadows, staging->shadows);
@@ -224,8 +222,9 @@ static void add_overlapped_rendering(Frame *frame, const World *world)
     drawn.camera = world->drawn_camera;
     drawn.weather = world->drawn_weather;
 
+    /* Culling stays with the workers: with an affinity, an item-wise node would be one call for all its items. */
+    add_culling(frame, &drawn, world->walkers);
     const size_t first = frame->count;
-    add_culling(frame, &drawn);
     add_recording(frame, &drawn);
     ADD_SYSTEM(frame, present, world->gpu);
     for (size_t i = first; i < frame->count; i++) {
@@ -238,10 +237,9 @@ void add_render_systems(Frame *frame, const World *world)
     if (frame->driver == DRIVER_OVERLAPPED) {
         add_overlapped_rendering(frame, world);
     } else if (world->staged) {
-        add_culling(frame, world);
-        add_staged_recording(frame, world);
+        add_staged_rendering(frame, world);
     } else {
-        add_culling(frame, world);
+        add_culling(frame, world, world->walkers);
         add_recording(frame, world);
     }
 }

@@ -21,13 +21,36 @@ TS_BODY(populate, TS_OUT(Level, level), TS_OUT(Player, player), TS_OUT(Bodies, b
 {
     *level = *(const Level *)arg;
     player->position = (Vec2){level->size / 2, level->size / 2};
-    bodies->count = health->count = particles->count = level->entities;
     draws->capacity = 3 * level->entities;
     for (uint32_t i = 0; i < level->entities; i++) {
         bodies->of[i] = spawn_point(level, i, 0);
         particles->of[i] = spawn_point(level, ~i, 0);
         health->of[i] = 0.2f + 0.8f * chance(i, 0);
     }
+}
+
+/* An item-wise system writes only its own items, so the arrays get their lengths here. Each has it as its first
+ * member. */
+static void set_lengths(const World *world, uint32_t entities)
+{
+    ts_guarded *const arrays[] = {world->health.object,   world->senses.object,     world->goals.object,
+                                  world->steering.object, world->bodies.object,     world->pairs.object,
+                                  world->contacts.object, world->impulses.object,   world->gaits.object,
+                                  world->poses.object,    world->transforms.object, world->particles.object,
+                                  world->visible.object,  world->shadows.object};
+    for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++) {
+        uint32_t *count = ts_guard_write(arrays[i]);
+        require(count != NULL);
+        *count = entities;
+        ts_guard_end();
+    }
+}
+
+static TS_GUARDED(Count) create_count(const char *name, size_t items)
+{
+    const TS_GUARDED(Count) count = TS_CREATE(Count, &(ts_guarded_options){.name = name, .initial = &(Count){items}});
+    require(count.object != NULL);
+    return count;
 }
 
 static ts_guarded *create_object(const char *name, size_t size, ts_destroy_fn destroy)
@@ -57,6 +80,7 @@ static void add_staging(World *world, Level level)
     require(staging->placed.recorder != NULL);
     ts_guarded_destroy(world->transforms.object);
     world->transforms = TS_FRONT(Transforms, staging->transforms);
+    staging->published = create_count("published", 0);
 
     /* The draws reach the list in this order, whichever system runs first. */
     staging->draws = TS_DEFERRED_CREATE(DrawList, world->draws, NULL);
@@ -74,6 +98,7 @@ static void remove_staging(World *world)
     ts_recorder_destroy(staging->shadows.recorder);
     ts_deferred_destroy(staging->draws.deferred);
     ts_versioned_destroy(staging->transforms.versioned);
+    ts_guarded_destroy(staging->published.object);
     world->transforms.object = NULL;
 }
 
@@ -83,6 +108,9 @@ World world_create(uint32_t entities, bool staged)
     World world = {.staged = staged};
 #define CREATE(type, name, extra) world.name = TS_TYPED(type, create_object(#name, sizeof(type) + (extra), NULL));
     WORLD_OBJECTS(CREATE)
+    set_lengths(&world, entities);
+    world.walkers = create_count("walkers", entities);
+    world.motes = create_count("motes", entities);
     world.tile_load = TS_TYPED(Job, create_object("tile_load", sizeof(Job), job_destroy));
     world.route_query = TS_TYPED(Job, create_object("route_query", sizeof(Job), job_destroy));
     world.drawn_camera = TS_TYPED(Camera, create_object("drawn_camera", sizeof(Camera), NULL));
@@ -104,6 +132,8 @@ void world_destroy(World *world)
     }
 #define DESTROY(type, name, extra) ts_guarded_destroy(world->name.object);
     WORLD_OBJECTS(DESTROY)
+    ts_guarded_destroy(world->walkers.object);
+    ts_guarded_destroy(world->motes.object);
     ts_guarded_destroy(world->tile_load.object);
     ts_guarded_destroy(world->route_query.object);
     ts_guarded_destroy(world->drawn_camera.object);

@@ -1,7 +1,7 @@
 /* The game's state: plain structs, each of them one guarded object.
  *
  * Arrays are flexible members, so TS_IN makes their elements const and the checks cover them. Every
- * scalar has four bytes, so there is no padding to upset the hash. */
+ * hashed scalar has four bytes, so there is no padding to upset the hash. */
 #ifndef WORLD_H
 #define WORLD_H
 
@@ -24,6 +24,11 @@ enum {
     VOICES = 16,
     AUDIO_SAMPLES = 800 /* a frame at 48 kHz */
 };
+
+/* The items of an item-wise system. Systems with the same Count may form a row. */
+typedef struct Count {
+    size_t items;
+} Count;
 
 /* Gameplay */
 
@@ -244,6 +249,7 @@ typedef struct Mixer {
 
 #define DECLARE_TYPE(type, name, extra) TS_DECLARE_GUARDED(type);
 WORLD_OBJECTS(DECLARE_TYPE)
+TS_DECLARE_GUARDED(Count);
 
 TS_DECLARE_STAGED(Transforms);
 TS_DECLARE_STAGED(DrawList);
@@ -252,6 +258,7 @@ TS_DECLARE_STAGED(DrawList);
 typedef struct Staging {
     TS_VERSIONED(Transforms) transforms;
     TS_RECORDER(Transforms) placed;
+    TS_GUARDED(Count) published; /* the transforms in the front */
     TS_DEFERRED(DrawList) draws;
     TS_RECORDER(DrawList) dust, walkers, shadows;
 } Staging;
@@ -260,10 +267,13 @@ typedef struct World {
 #define DECLARE_HANDLE(type, name, extra) TS_GUARDED(type) name; /* NOLINT(bugprone-macro-parentheses) */
     WORLD_OBJECTS(DECLARE_HANDLE)
 
-    /* Work in flight. These hold pointers, so they stay out of the hash. */
+    /* These only repeat what the level says, so they stay out of the hash. */
+    TS_GUARDED(Count) walkers, motes;
+
+    /* Work in flight. These hold pointers, so they stay out of the hash too. */
     TS_GUARDED(Job) tile_load, route_query;
 
-    /* What the overlapped game renders from. They are only copies, so they stay out of the hash too. */
+    /* What the overlapped game renders from. They are only copies, and are not hashed either. */
     TS_GUARDED(Camera) drawn_camera;
     TS_GUARDED(Weather) drawn_weather;
 
