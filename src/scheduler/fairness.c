@@ -362,12 +362,14 @@ tsi_taken tsi_take_in_slice(tsi_thread *thread)
 static bool is_time_to_look(tsi_seat *seat) { return seat->lookout.countdown <= 0 || tsi_count_point(seat); }
 
 /* Work that is more urgent than the last job goes first, and the look is repeated after it. A caller without workers
- * may start only one job on each visit, so there the seat's last job says nothing. */
+ * may start only one job on each visit, so there the seat's last job says nothing. Nor does it for a thread that has
+ * come back for its mail: with an urgent resident it would delegate the other job, lose the seat, and never get to the
+ * mail. */
 tsi_taken tsi_take_overdue_after_all(tsi_thread *thread, bool with_mail)
 {
     tsi_seat *seat = thread->seat;
     ts_priority running = tsi_more_urgent((ts_priority)tsi_load(&seat->priority), TS_PRIORITY_LOW);
-    running = seat->is_fresh && is_serial() ? TS_PRIORITY_HIGH : running;
+    running = seat->is_fresh && (is_serial() || (with_mail && tsi_has_mail(thread))) ? TS_PRIORITY_HIGH : running;
     tsi_source source = seat->lookout.overdue;
     if (source.kind == TSI_NO_SOURCE) {
         source = look(thread, running, with_mail, false);

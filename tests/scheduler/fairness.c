@@ -554,3 +554,44 @@ DUAL_TEST_IN(THREADED, default_chunks_of_slow_items_are_small_however_long_the_l
     EXPECT(counter_get(&sizes.small) >= CHUNKS_WATCHED / 2);
     ts_token_release(sizes.stop);
 }
+
+/* ---- A ready body beside an urgent one that is suspended on the same thread ---- */
+
+typedef struct crowded_thread {
+    ts_signal *low_has_resumed;
+    ts_group *tasks;
+    counter stream_length, resumes;
+} crowded_thread;
+
+enum { LONGEST_STREAM = 1000000 };
+
+static void stream_until_resumed(void *arg)
+{
+    crowded_thread *self = arg;
+    if (counter_add(&self->stream_length, 1) < LONGEST_STREAM && counter_get(&self->resumes) == 0) {
+        EXPECT_OK(ts_detach(ts_launch(stream_until_resumed, self, NULL)));
+    } else {
+        ts_signal_trigger(self->low_has_resumed);
+    }
+}
+
+static void yield_behind_both(void *arg)
+{
+    crowded_thread *self = arg;
+    EXPECT_OK(ts_group_launch(self->tasks, wait_task, self->low_has_resumed,
+                              &(ts_task_options){.priority = TS_PRIORITY_HIGH}));
+    EXPECT_OK(ts_detach(ts_launch(stream_until_resumed, self, NULL)));
+    ts_yield();
+    EXPECT(counter_get(&self->stream_length) < LONGEST_STREAM);
+    counter_add(&self->resumes, 1);
+}
+
+TEST_IN(ONE_WORKER, a_low_body_resumes_although_its_thread_delegates_a_stream_of_normal_work)
+{
+    crowded_thread self = {.low_has_resumed = ts_signal_create(NULL), .tasks = ts_group_create(NULL)};
+    EXPECT_OK(ts_group_launch(self.tasks, yield_behind_both, &self, &(ts_task_options){.priority = TS_PRIORITY_LOW}));
+    counter_wait(&self.resumes, 1);
+    ts_group_destroy(self.tasks);
+    test_restart(&(ts_scheduler_config){.workers = 1}); /* so that the stream's last task has ended */
+    ts_signal_release(self.low_has_resumed);
+}
