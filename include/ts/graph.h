@@ -104,7 +104,7 @@ TS_API ts_graph_node *ts_graph_add_at(ts_site site, ts_graph *graph, const ts_us
                                       void *arg, const ts_graph_node_options *options);
 
 /* Does a node's work for the items [begin, end), of which there is at least one. Calls for other ranges run at once,
- * as a loop's chunks do. It must not wait for another node. */
+ * as a loop's chunks do. It must not wait for another node, nor for work that needs an object of its row. */
 typedef void (*ts_each_fn)(void *const objects[], size_t begin, size_t end, void *arg);
 
 /* An item-wise node. The value of `items` begins with a size_t, the number of items, which the node reads as it starts.

@@ -36,6 +36,8 @@ static TSI_ALWAYS_INLINE bool call_node(chunk *self, size_t place, size_t begin,
     }
     body->lender = &each->stand_in;
     body->grants = &each->shared;
+    body->mobility = node->mobility | (body->outer ? body->outer->mobility : 0);
+    tsi_float_mode_restore(&self->sweep->run->float_mode);
     tsi_body_loses_rights(body);
     TSI_HOOK(body->audit.stamp = self->stamps[place]; body->audit.member = (uint8_t)(place + 1));
     each->fn(node->values, begin, end, node->arg);

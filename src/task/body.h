@@ -100,12 +100,13 @@ static inline const tsi_body *tsi_body_enclosing(const tsi_body *body)
     return body->outer ? body->outer : body->lender;
 }
 
-/* The body that waits for a chunk's loop, or NULL. It is the chunk's lender, unless that only stands in for an
- * item-wise node (see graph/tiles.c). No other node's body has one under it. */
+/* See graph/tiles.c. No other node's body has one under it. */
+static inline bool tsi_is_stand_in(const tsi_body *body) { return body->kind == TSI_BODY_NODE && body->outer; }
+
+/* The body that waits for a chunk's loop, or NULL. */
 static inline const tsi_body *tsi_chunk_caller(const tsi_body *chunk)
 {
-    const tsi_body *lender = chunk->lender;
-    return lender && lender->kind == TSI_BODY_NODE && lender->outer ? lender->outer : lender;
+    return chunk->lender && tsi_is_stand_in(chunk->lender) ? chunk->lender->outer : chunk->lender;
 }
 
 /* The last of the body's chain of lenders, or the body itself if it has none. */

@@ -148,6 +148,10 @@ ts_priority tsi_heir_begin(tsi_heir *heir, const tsi_body *body, const tsi_wait 
     }
     if (body->grants) {
         tsi_note_holder_waits(body->grants, priority);
+        const tsi_body *outermost = tsi_body_outermost(body);
+        if (TSI_UNLIKELY(tsi_is_stand_in(outermost))) {
+            tsi_note_holder_waits(outermost->outer->grants, priority);
+        }
     }
     return priority;
 }

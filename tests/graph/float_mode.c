@@ -33,3 +33,24 @@ DUAL_TEST(a_runs_nodes_round_as_its_starter_does)
     }
     ts_graph_destroy(graph);
 }
+
+static void expect_and_spoil_for_a_range(void *const objects[], size_t begin, size_t end, void *arg)
+{
+    (void)objects, (void)begin, (void)end, (void)arg;
+    EXPECT_EQ(fegetround(), FE_UPWARD);
+    fesetround(FE_TOWARDZERO);
+}
+
+TEST(so_does_each_call_of_fused_nodes)
+{
+    ts_guarded *items = ts_guarded_create(sizeof(size_t), &(ts_guarded_options){.initial = &(size_t){1000}});
+    ts_graph *graph = ts_graph_create(NULL);
+    ts_graph_add_each(graph, items, TS_NO_USES, expect_and_spoil_for_a_range, NULL, NULL);
+    ts_graph_add_each(graph, items, TS_NO_USES, expect_and_spoil_for_a_range, NULL, NULL);
+    EXPECT_OK(ts_graph_compile(graph, NULL));
+    fesetround(FE_UPWARD);
+    EXPECT_OK(ts_graph_run(graph, NULL));
+    fesetround(FE_TONEAREST);
+    ts_graph_destroy(graph);
+    ts_guarded_destroy(items);
+}

@@ -230,6 +230,53 @@ TEST_IN(PARALLEL, a_serial_node_is_not_held_up_by_nodes_that_it_does_not_follow)
     scene_end(&self);
 }
 
+/* Without the hint, an urgent turn on the object would not have the scheduler look for the suspended call. */
+static void wait_and_expect_hint(void *const objects[], size_t begin, size_t end, void *object)
+{
+    (void)objects, (void)begin, (void)end;
+    const tsi_atomic32 *hint = &((const ts_guarded *)object)->holder_hint;
+    EXPECT_OK(ts_join(launch_on_worker(0, idle_task, NULL)));
+    EXPECT_EQ(tsi_load32(hint), TS_PRIORITY_LOW);
+}
+
+TEST_IN(ONE_WORKER, a_suspended_call_can_inherit_priority_through_the_object_of_a_node_fused_with_it)
+{
+    static const ts_graph_node_options low = {.priority = TS_PRIORITY_LOW};
+    scene self;
+    counter items = {0};
+    scene_begin(&self, 1);
+    ts_graph_add_each(self.graph, self.items, TS_USES(TS_WRITE_EACH(self.x)), wait_and_expect_hint, self.y, &low);
+    ts_graph_add_each(self.graph, self.items, TS_USES(TS_WRITE_EACH(self.y)), count_each, &items, &low);
+    scene_compile(&self);
+    EXPECT_OK(ts_graph_run(self.graph, NULL));
+    scene_end(&self);
+}
+
+static void expect_pinned(void *const objects[], size_t begin, size_t end, void *arg)
+{
+    (void)objects, (void)begin, (void)end, (void)arg;
+    const void *before = thread_id();
+    EXPECT_OK(ts_join(launch_on_worker((unsigned)(ts_worker_index() + 1) % ts_worker_count(), idle_task, NULL)));
+    ts_yield();
+    EXPECT(thread_id() == before);
+}
+
+TEST_IN(EIGHT_WORKERS, a_pinned_node_keeps_its_thread_though_fused_with_one_that_may_migrate)
+{
+    ts_scheduler_config config = test_config();
+    config.may_migrate = true;
+    test_restart(&config);
+    scene self;
+    counter items = {0};
+    scene_begin(&self, 200);
+    add_each(&self, TS_NO_USES, count_each, &items, NULL);
+    ts_graph_add_each(self.graph, self.items, TS_NO_USES, expect_pinned, NULL,
+                      &(ts_graph_node_options){.pinned = true});
+    scene_compile(&self);
+    EXPECT_OK(ts_graph_run(self.graph, NULL));
+    scene_end(&self);
+}
+
 typedef struct pair_of_items {
     counter arrived;
     int workers[2];
