@@ -73,7 +73,7 @@ typedef struct ts_compile_options {
     ts_implicit_order_fn on_implicit_order; /* once for each such pair and object; an edit from it is TS_INVALID */
     void *implicit_order_arg;
     bool refuse_implicit_order;    /* any such pair is TS_INVALID, and the message names the first */
-    bool declared_order_is_intent; /* shuffle then leaves the order alone */
+    bool declared_order_is_intent; /* shuffle keeps the order even with TS_SHUFFLE_ORDER=1 */
     bool first_come;               /* measure nothing, and give no preference to the critical path */
 
     /* How many runs may overlap, with the values of running them one after another; further ones queue. With 0, it is

@@ -19,6 +19,7 @@ enum { EAGERNESS_LEVELS = 3 };
 
 static tsi_atomic generator;
 static tsi_atomic switch_mask;
+static tsi_atomic tries_other_orders;
 
 /* SplitMix64. */
 static uint64_t draw(void)
@@ -32,14 +33,14 @@ static uint64_t draw(void)
 
 /* ---- The seed ---- */
 
-/* False if TS_SHUFFLE is neither empty nor a number. */
-static bool read_environment(uint64_t *seed)
+/* False if the variable is neither empty nor a number. */
+static bool read_number(const char *variable, uint64_t *number)
 {
-    const char *text = getenv("TS_SHUFFLE");
+    const char *text = getenv(variable);
     const int saved = errno;
     char *end = NULL;
     errno = 0;
-    *seed = text ? strtoull(text, &end, 10) : 0;
+    *number = text ? strtoull(text, &end, 10) : 0;
     const bool fits = errno != ERANGE;
     errno = saved;
     for (const char *at = text; at && *at; at++) {
@@ -52,11 +53,17 @@ static bool read_environment(uint64_t *seed)
 
 ts_status tsi_shuffle_configure(ts_scheduler_config *config)
 {
-    if (config->shuffle_seed == 0 && !read_environment(&config->shuffle_seed)) {
+    if (config->shuffle_seed == 0 && !read_number("TS_SHUFFLE", &config->shuffle_seed)) {
         return TSI_ERROR(TS_INVALID,
                          "ts_scheduler_create: TS_SHUFFLE is \"%s\", which is not a whole number below 2^64",
                          getenv("TS_SHUFFLE"));
     }
+    uint64_t order = 0;
+    if (!read_number("TS_SHUFFLE_ORDER", &order) || order > 1) {
+        return TSI_ERROR(TS_INVALID, "ts_scheduler_create: TS_SHUFFLE_ORDER is \"%s\", which is neither 0 nor 1",
+                         getenv("TS_SHUFFLE_ORDER"));
+    }
+    tsi_store(&tries_other_orders, config->shuffle_seed != 0 && order);
     if (config->shuffle_seed != 0) {
         tsi_store(&generator, config->shuffle_seed);
         tsi_store(&switch_mask, ((size_t)2 << draw() % EAGERNESS_LEVELS) - 1);
@@ -70,9 +77,13 @@ ts_status tsi_shuffle_configure(ts_scheduler_config *config)
 
 bool tsi_shuffle_compiles(void)
 {
+    if (tsi_scheduler_is_running()) {
+        return tsi_load(&tries_other_orders);
+    }
     uint64_t seed = 0;
-    if (tsi_scheduler_is_running() || !read_environment(&seed) || seed == 0) {
-        return !tsi_takes_shortcuts();
+    uint64_t order = 0;
+    if (!read_number("TS_SHUFFLE", &seed) || seed == 0 || !read_number("TS_SHUFFLE_ORDER", &order) || order != 1) {
+        return false;
     }
     tsi_cas(&generator, 0, seed);
     return true;

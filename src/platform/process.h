@@ -14,6 +14,9 @@ typedef struct tsi_process_result {
  * argv[0], and the others hold no space or quote. Returns 0, or the system's error code. */
 int tsi_process_run_self(const char *const arguments[], tsi_process_result *result);
 
+/* Sets an environment variable of this process; NULL removes it. No other thread may be reading any. */
+void tsi_process_set_variable(const char *name, const char *value);
+
 /* For a process that is meant to crash: no core file and no dialog box. */
 void tsi_process_crash_quietly(void);
 

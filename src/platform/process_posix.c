@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -81,3 +82,8 @@ int tsi_process_run_self(const char *const arguments[], tsi_process_result *resu
 }
 
 void tsi_process_crash_quietly(void) { setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}); }
+
+void tsi_process_set_variable(const char *name, const char *value)
+{
+    (void)(value ? setenv(name, value, 1) : unsetenv(name));
+}

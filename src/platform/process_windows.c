@@ -1,6 +1,7 @@
 #include "platform/process.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <windows.h>
 
@@ -73,3 +74,5 @@ int tsi_process_run_self(const char *const arguments[], tsi_process_result *resu
 }
 
 void tsi_process_crash_quietly(void) { SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX); }
+
+void tsi_process_set_variable(const char *name, const char *value) { (void)_putenv_s(name, value ? value : ""); }

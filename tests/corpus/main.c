@@ -50,6 +50,7 @@ void bug_register(bug *planted)
 static int run_here(const tool *with, const bug *planted, bool fixed)
 {
     tsi_process_crash_quietly();
+    tsi_process_set_variable("TS_SHUFFLE_ORDER", "1");
     bool right = true;
     for (unsigned run = 1; run <= with->runs; run++) {
         must(ts_scheduler_create(&(ts_scheduler_config){.workers = with->workers,

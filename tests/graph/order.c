@@ -113,6 +113,7 @@ TEST_IN(ONE_WORKER, shuffle_permutes_the_declared_order_only_within_a_phase)
 {
     ts_scheduler_config config = test_config();
     unsigned swaps = 0;
+    tsi_process_set_variable("TS_SHUFFLE_ORDER", "1");
     for (config.shuffle_seed = 1; config.shuffle_seed <= 30; config.shuffle_seed++) {
         test_restart(&config);
         ts_guarded *object = int_create("object", 0);
@@ -130,6 +131,7 @@ TEST_IN(ONE_WORKER, shuffle_permutes_the_declared_order_only_within_a_phase)
         ts_graph_destroy(graph);
         ts_guarded_destroy(object);
     }
+    tsi_process_set_variable("TS_SHUFFLE_ORDER", NULL);
     EXPECT(swaps > 0 && swaps < 30);
 }
 #endif

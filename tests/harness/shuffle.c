@@ -122,10 +122,30 @@ static void rely_on_declaration(void) { run_three_writers(NULL); }
 
 static void say_so(void) { run_three_writers(&(ts_compile_options){.declared_order_is_intent = true}); }
 
-TEST_IN(ONE_WORKER, compiling_picks_among_the_orders_that_explicit_edges_allow)
+TEST_IN(ONE_WORKER, the_declared_order_is_kept)
 {
+    EXPECT_EQ(count_outcomes(rely_on_declaration), 1);
+    EXPECT_TEXT(notes(), "abc");
+}
+
+TEST_IN(ONE_WORKER, on_request_compiling_picks_among_the_orders_that_explicit_edges_allow)
+{
+    tsi_process_set_variable("TS_SHUFFLE_ORDER", "1");
     EXPECT_EQ(count_outcomes(rely_on_declaration), 3);
     EXPECT_EQ(count_outcomes(say_so), 1);
+    tsi_process_set_variable("TS_SHUFFLE_ORDER", NULL);
+}
+
+TEST_IN(ONE_WORKER, a_bad_request_for_other_orders_is_refused)
+{
+    static const char *const values[] = {"yes", "2", "-1", "1x"};
+    for (size_t i = 0; i < COUNT_OF(values); i++) {
+        tsi_process_set_variable("TS_SHUFFLE_ORDER", values[i]);
+        EXPECT_STATUS(restart_with_seed(1), TS_INVALID);
+        EXPECT_ERROR(TS_INVALID, "TS_SHUFFLE_ORDER is");
+        EXPECT_ERROR(TS_INVALID, values[i]);
+    }
+    tsi_process_set_variable("TS_SHUFFLE_ORDER", NULL);
 }
 
 static void note_slot(size_t begin, size_t end, unsigned slot, void *arg)

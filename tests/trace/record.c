@@ -465,7 +465,9 @@ TEST_IN(SINGLE_THREADED, a_graph_compiled_in_a_shuffled_order_can_be_traced)
     static const char *const names[] = {"a", "b", "c", "d", "e"};
     ts_scheduler_config config = test_config();
     config.shuffle_seed = 1;
+    tsi_process_set_variable("TS_SHUFFLE_ORDER", "1");
     test_restart(&config);
+    tsi_process_set_variable("TS_SHUFFLE_ORDER", NULL);
     traced self = traced_create("shuffled", 0);
     self.compiling.declared_order_is_intent = false;
     for (size_t i = 0; i < COUNT_OF(names); i++) {
