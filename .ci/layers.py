@@ -39,6 +39,7 @@ LAYERS = [
     "journal",
     "harness",
     "trace",
+    "digest",
     "audit",
     "runtime",
 ]

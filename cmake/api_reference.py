@@ -15,7 +15,7 @@ WIDTH = 120
 
 # The order of reading. A header that is not named comes after these.
 ORDER = """status scheduler guarded typed graph parallel_for task wait group cancellation signals gate timers threads
-scratch patterns journal deferred versioned harness audit trace profiler""".split()
+scratch patterns journal deferred versioned harness audit trace digest profiler""".split()
 
 INTRODUCTION = """# API reference
 

@@ -48,7 +48,8 @@ typedef struct ts_graph_node_options {
     ts_destroy_fn result_destroy; /* on what the body left, before it runs again and when the node goes */
     bool may_migrate;             /* as for a task */
     int phase;                    /* a node of a lower phase counts as declared earlier; may be negative */
-    void *reserved[7];
+    ts_hash_fn result_hash;       /* for digests, with the body's arg as `user`; NULL: the result's bytes */
+    void *reserved[6];
 } ts_graph_node_options;
 
 typedef struct ts_graph_edge_options {

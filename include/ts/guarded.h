@@ -12,11 +12,23 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <ts/task.h>
 
 TS_BEGIN_DECLS
 
 typedef struct ts_guarded ts_guarded;
+
+/* What a digest records of a value, in place of a hash of its bytes: see ts/digest.h. It is called in the body of the
+ * node that wrote the value, under that node's grants, and must change nothing. */
+typedef uint64_t (*ts_hash_fn)(const void *value, void *user);
+
+/* In place of a ts_hash_fn: digests leave the object out. */
+#ifdef __cplusplus
+#define TS_UNHASHED (reinterpret_cast<ts_hash_fn>(1))
+#else
+#define TS_UNHASHED ((ts_hash_fn)1)
+#endif
 
 typedef struct ts_guarded_options {
     const char *name;      /* copied */
@@ -24,7 +36,9 @@ typedef struct ts_guarded_options {
     size_t alignment;      /* a power of two; 0: a cache line */
     unsigned rank;         /* 0: unranked */
     ts_destroy_fn destroy; /* on the value, under a write grant, when the object is destroyed */
-    void *reserved[8];
+    ts_hash_fn hash;       /* for digests; NULL: its bytes, or nothing if its size is 0 */
+    void *hash_user;
+    void *reserved[6];
 } ts_guarded_options;
 
 /* An object with a value of `size` bytes. With size 0 it is a plain reader/writer queue, and its

@@ -5,6 +5,7 @@
 #include <ts/audit.h>
 #include <ts/cancellation.h>
 #include <ts/deferred.h>
+#include <ts/digest.h>
 #include <ts/gate.h>
 #include <ts/graph.h>
 #include <ts/group.h>

@@ -43,7 +43,8 @@ typedef struct ts_versioned_options {
      * TS_RESYNC_OVERWRITE. */
     uint64_t (*hash)(const void *value, void *user);
     void *user;
-    void *reserved[8];
+    ts_hash_fn digest_hash; /* for digests, with `user`; NULL: `hash`, or else the front's bytes */
+    void *reserved[7];
 } ts_versioned_options;
 
 /* A value of `size` bytes, at least 1. Needs no scheduler. */

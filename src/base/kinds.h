@@ -20,16 +20,17 @@ typedef enum tsi_tag_kind {
     TSI_TRACE_REPORT_TAG,
     TSI_COLOURING_TAG,
     TSI_ACCUMULATOR_TAG,
-    TSI_UNION_FIND_TAG
+    TSI_UNION_FIND_TAG,
+    TSI_DIGEST_TAG
 } tsi_tag_kind;
 
-enum { TSI_KIND_COUNT = TSI_UNION_FIND_TAG - TSI_TASK_TAG + 1 };
+enum { TSI_KIND_COUNT = TSI_DIGEST_TAG - TSI_TASK_TAG + 1 };
 
 static inline const char *tsi_kind_name(tsi_tag_kind kind)
 {
     static const char *const names[TSI_KIND_COUNT] = {
-        "task",     "signal",    "gate", "group", "token",  "clock",     "object",      "graph",     "recorder",
-        "Deferred", "Versioned", "node", "trace", "report", "colouring", "accumulator", "union-find"};
+        "task",     "signal",    "gate", "group", "token",  "clock",     "object",      "graph",      "recorder",
+        "Deferred", "Versioned", "node", "trace", "report", "colouring", "accumulator", "union-find", "digest"};
     return names[kind - TSI_TASK_TAG];
 }
 

@@ -45,6 +45,9 @@ void tsi_graph_outdate(ts_graph *graph)
         if (graph->trace) {
             tsi_probe_graph_outdated(graph);
         }
+        if (graph->source.layout) {
+            tsi_digest_graph_outdated(graph);
+        }
         tsi_compiled_remove(graph);
         tsi_states_destroy(graph);
         tsi_free(tsi_thread_self()->cache, graph->plan.rows);
@@ -103,6 +106,7 @@ ts_graph *ts_graph_create_at(ts_site site, const ts_graph_options *options)
         .site = tsi_site_keep(site),
     };
     TSI_HOOK(tsi_tag_set(graph, TSI_GRAPH_TAG, &graph->site, graph->name));
+    tsi_digest_graph_created(graph);
     return graph;
 }
 
@@ -131,6 +135,9 @@ void ts_graph_destroy(ts_graph *graph)
     }
     if (graph->trace) {
         tsi_probe_graph_destroyed(graph);
+    }
+    if (graph->source.digest) {
+        tsi_digest_graph_destroyed(graph);
     }
     TSI_HOOK(tsi_on_graph_destroyed(graph));
     tsi_marker_release(graph->marker);

@@ -64,6 +64,9 @@ void tsi_run_fail(tsi_run *run, const ts_graph_node *node, tsi_failure *failure)
     if (tsi_failure_offer(&run->failure, failure)) {
         tsi_text_append(run->culprit, sizeof run->culprit, "%s of %s", tsi_node_label(node).text,
                         tsi_label_of("graph", run->graph->name, NULL).text);
+        if (run->recording) {
+            tsi_digest_node_failed(run, node);
+        }
     }
 }
 
@@ -74,6 +77,20 @@ static void renew_result(ts_graph_node *node)
     }
     memset(node->result.value, 0, node->result.size);
     node->has_result = true;
+}
+
+static TSI_NOINLINE void end_measuring(const tsi_run *run, const ts_graph_node *node, tsi_body *body,
+                                       tsi_locals *locals, tsi_span *span)
+{
+    if (run->probed) {
+        tsi_probe_end(span, locals);
+        if (node->each && node->each->company) {
+            tsi_probe_fused(run->probed, node);
+        }
+    }
+    if (run->recording) {
+        tsi_digest_node_ended(run, node, body);
+    }
 }
 
 static TSI_NOINLINE void call_with_extras(tsi_run *run, ts_graph_node *node, tsi_body *body, tsi_locals *locals)
@@ -102,11 +119,8 @@ static TSI_NOINLINE void call_with_extras(tsi_run *run, ts_graph_node *node, tsi
             tsi_urgency_record(&run->weights[node->position], tsi_os_now() - start);
         }
     }
-    if (run->probed) {
-        tsi_probe_end(&span, locals);
-        if (node->each && node->each->company) {
-            tsi_probe_fused(run->probed, node);
-        }
+    if (run->measures) {
+        end_measuring(run, node, body, locals, &span);
     }
 }
 
@@ -131,7 +145,7 @@ static inline void prefetch_node(const tsi_run *run, size_t position)
 /* What a fiber sets up once for all the nodes of a run that it calls in a row. */
 typedef struct runner {
     tsi_locals *locals;
-    bool measures;               /* the run is traced or timed */
+    bool measures;               /* as the run does */
     tsi_node_state *after_visit; /* After a visit that leaves nothing to release: a node to go on with, or NULL. */
     tsi_grants grants;
     tsi_body body;
@@ -141,7 +155,7 @@ static inline void runner_init(runner *self, tsi_run *run, tsi_fiber *fiber)
 {
     fiber->owner = tsi_owner_in(run->ownership);
     self->locals = tsi_fiber_locals(fiber);
-    self->measures = run->probed || run->weights;
+    self->measures = run->measures;
     self->grants.outer = run->starter_grants;
     self->grants.kind = TSI_GRANTS_OWN;
     tsi_body_init(&self->body, TSI_BODY_NODE, NULL, NULL, TS_PRIORITY_DEFAULT);

@@ -23,6 +23,9 @@
 static size_t choose_tile(const tsi_run *run, tsi_row_state *self)
 {
     enum { UNMEASURED_TILE = 256, MOST_SHUFFLED_BITS = 11 };
+    if (run->recording) {
+        return TSI_UNFUSED; /* A digest needs the values after each node. */
+    }
 #if TS_SAFETY_CHECKS
     if (!tsi_takes_shortcuts() && !TSI_AUDIT_IS_ON) {
         const size_t bits = tsi_shuffle_draw() % (MOST_SHUFFLED_BITS + 1);

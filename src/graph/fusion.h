@@ -27,7 +27,8 @@ static inline tsi_row_state *tsi_row_state_in(const tsi_run *run, const tsi_row 
 /* Whether the run may go by times. Without workers a schedule must repeat, and audit has tiles of its own. */
 static inline bool tsi_run_measures_rows(const tsi_run *run)
 {
-    return !run->graph->plan.first_come && !tsi_scheduler_settings.config.single_threaded && !TSI_AUDIT_IS_ON;
+    return !run->graph->plan.first_come && !tsi_scheduler_settings.config.single_threaded && !TSI_AUDIT_IS_ON &&
+           !run->recording;
 }
 
 /* ---- fusion.c ---- */

@@ -2,6 +2,7 @@
 #ifndef TSI_GRAPH_H
 #define TSI_GRAPH_H
 
+#include "graph/hooks.h"
 #include "pipe/grants.h"
 #include "pipe/marker.h"
 #include "task/task.h"
@@ -158,6 +159,7 @@ struct ts_graph {
     const char *name;
     ts_site site;
     struct ts_trace *trace;
+    tsi_digest_source source;
     tsi_atomic compiling; /* and so perhaps in on_implicit_order */
     TSI_HARNESS_FIELD(tsi_atomic editing)
     ts_status build_status; /* of the first add or edge that failed */

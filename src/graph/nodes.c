@@ -26,7 +26,8 @@ static const char *complaint_about_results(const ts_graph *graph, const ts_use *
 static bool create_result(ts_graph_node *node, const ts_graph_node_options *options)
 {
     /* The highest rank, so that a holder of ranked objects may run the graph. */
-    const ts_guarded_options object = {.name = node->name, .rank = UINT_MAX};
+    const ts_guarded_options object = {
+        .name = node->name, .rank = UINT_MAX, .hash = options->result_hash, .hash_user = node->arg};
     node->result_object = ts_guarded_create_at(node->site, options->result_size, &object);
     if (node->result_object) {
         node->result_object->producer = node;

@@ -36,6 +36,9 @@ void tsi_run_begin(tsi_run *run, tsi_run_state *state)
     for (size_t i = 0; run->disabled && i < graph->node_count; i++) {
         state->nodes[i].disabled = run->disabled[i / CHAR_BIT] >> i % CHAR_BIT & 1;
     }
+    if (TSI_UNLIKELY(run->is_digested)) {
+        tsi_digest_run_begun(run);
+    }
     tsi_urgency_prepare(run);
     consider_leasing(state);
     if (state->rows) {
@@ -45,6 +48,7 @@ void tsi_run_begin(tsi_run *run, tsi_run_state *state)
         tsi_probe_run_begin(&run->probed_run, graph, run->parent_span)) {
         run->probed = &run->probed_run;
     }
+    run->measures = run->probed || run->weights || run->recording;
 }
 
 tsi_failure *tsi_run_conclude(tsi_run *run)
@@ -56,6 +60,9 @@ tsi_failure *tsi_run_conclude(tsi_run *run)
     }
     if (TSI_UNLIKELY(run->probed)) {
         tsi_probe_run_end(run->probed, tsi_failure_status(failure));
+    }
+    if (TSI_UNLIKELY(run->is_digested)) {
+        tsi_digest_run_ended(run, tsi_failure_status(failure));
     }
     if (TSI_UNLIKELY(run->scratch)) {
         tsi_pages_release(run->scratch, tsi_page_source_of(tsi_thread_self()));
@@ -174,6 +181,9 @@ static tsi_run *create(const char *call, ts_site site, ts_graph *graph, const ts
         tsi_run_borrow(run, starter, request.tail, room, call);
         TSI_RANK_HOOK(tsi_on_holder_runs(starter, graph, call, site));
         TSI_AUDIT(run_borrows(starter, &run->loan));
+    }
+    if (TSI_UNLIKELY(graph->source.digest || run->lending_node)) {
+        run->is_digested = tsi_digest_run_started(run, starter);
     }
     return run;
 }

@@ -70,6 +70,7 @@ struct tsi_run {
     const struct tsi_urgency *active_urgency; /* NULL if it takes ready nodes in the compiled order. */
     uint64_t *weights;                        /* Indexed by position. NULL unless it is timed. */
     const tsi_probed_run *probed;
+    struct tsi_recording *recording; /* for a digest, or NULL */
     tsi_first_failure failure;
     tsi_atomic skipped;
     tsi_activity activity;     /* It counts as waiting while it has not begun, and so does a node in a queue. */
@@ -77,6 +78,8 @@ struct tsi_run {
     bool borrows;
     bool is_large;
     bool overlaps;
+    bool is_digested;
+    bool measures; /* It is traced, timed or recorded. */
 
     char culprit[256]; /* Names what failed or was cancelled. Written before the run settles. */
 
@@ -96,6 +99,7 @@ struct tsi_run {
     tsi_grants held; /* A sealed copy of what its starter's own guards hold. The starter's other frames lie beyond. */
     tsi_loan loan;   /* The held objects that its nodes use, each in the strongest mode used. */
     tsi_probed_run probed_run;
+    tsi_digested_run digested;
 
     /* See sequence.c. */
     tsi_node in_sequence;

@@ -33,6 +33,9 @@ static const char *complaint_about(size_t size, const ts_versioned_options *opti
     if (options->resync == TS_RESYNC_COPY && options->destroy && !options->copy) {
         return "a value with `destroy` needs `copy`, since a copy of its bytes would be destroyed twice";
     }
+    if (options->hash == TS_UNHASHED) {
+        return "TS_UNHASHED belongs in `digest_hash`";
+    }
     if (options->resync == TS_RESYNC_OVERWRITE && options->hash) {
         return "TS_RESYNC_OVERWRITE leaves the replicas different, so `hash` has nothing to check";
     }
@@ -53,8 +56,11 @@ static ts_status add_replica(ts_versioned *self, size_t size, const void *initia
         return TSI_ERROR(status, "%s: init failed with %s", tsi_journal_label(&self->journal).text,
                          ts_status_name(status));
     }
-    const ts_guarded_options as_object = {
-        .name = self->journal.name, .rank = options->rank, .destroy = options->destroy};
+    const ts_guarded_options as_object = {.name = self->journal.name,
+                                          .rank = options->rank,
+                                          .destroy = options->destroy,
+                                          .hash = options->digest_hash ? options->digest_hash : options->hash,
+                                          .hash_user = options->user};
     ts_guarded *object = ts_guarded_adopt_at(self->journal.site, value, size, &as_object);
     if (!object) {
         if (options->destroy) {

@@ -34,6 +34,8 @@ static ts_guarded *create(ts_site site, void *adopted, size_t size, const ts_gua
         .rank = options->rank,
         .write_mode = TS_MODE_WRITE,
         .destroy = options->destroy,
+        .hash = options->hash,
+        .hash_user = options->hash_user,
         .name = tsi_name_store(object + 1, options->name),
         .site = tsi_site_keep(site),
     };

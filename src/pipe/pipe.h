@@ -66,6 +66,8 @@ struct ts_guarded {
     const char *name;
     ts_site site;
     tsi_atomic between_runs; /* Its marker, once there has been an access between runs: see graph/between.c. */
+    ts_hash_fn hash;
+    void *hash_user;
 
     TSI_HARNESS_FIELD(tsi_object_record record)
     TSI_WATCH_FIELD(tsi_node in_census)

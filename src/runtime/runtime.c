@@ -1,6 +1,7 @@
 /* Start-up and shut-down. `phase` lets one caller at a time do either, and refuses the others. */
 #include "base/options.h"
 #include "base/pages.h"
+#include "digest/environment.h"
 #include "harness/lifetime.h"
 #include "platform/flavour.h"
 #include "sync/gate.h"
@@ -112,6 +113,7 @@ ts_status ts_scheduler_create(const ts_scheduler_config *config)
     static const ts_scheduler_config defaults;
     config = config ? config : &defaults;
     ts_status status = check_config(config);
+    status = status == TS_OK ? tsi_digest_environment_open() : status;
     if (status != TS_OK) {
         return status;
     }
@@ -150,6 +152,7 @@ void ts_scheduler_destroy(void)
     tsi_scheduler_stop();
     tsi_timers_stop();
     tsi_throttle_reset();
+    tsi_digest_environment_report();
     TSI_HOOK(tsi_store(&tsi_scheduler_settings.simulated_workers, 0));
     TSI_HOOK(tsi_overflow_reports_stop());
     tsi_gates_set_cancelled(false);

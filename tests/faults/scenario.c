@@ -256,6 +256,37 @@ static void use_row(ts_guarded *object)
     ts_guarded_destroy(items);
 }
 
+/* A run whose recording is refused goes ahead, and every later use of the digest says so. */
+static void save_and_compare(ts_digest *digest)
+{
+    char path[64];
+    snprintf(path, sizeof path, "refusals-%llx.digest", (unsigned long long)ts_now());
+    if (DONE(ts_digest_save(digest, path))) {
+        ts_digest *loaded = ts_digest_load(path);
+        ts_digest_comparison result;
+        REQUIRE(!MADE(loaded) || !DONE(ts_digest_compare(digest, loaded, &result)) || result.compared == 2);
+        ts_digest_destroy(loaded);
+        ts_digest *checking = ts_digest_create(&(ts_digest_options){.check_path = path});
+        REQUIRE(!MADE(checking) || ts_digest_destroy(checking) == TS_OK);
+        REQUIRE(remove(path) == 0);
+    }
+}
+
+static void use_digest(ts_guarded *object)
+{
+    tsi_atomic calls = {0};
+    ts_digest *digest = ts_digest_create(NULL);
+    ts_graph *graph = MADE(digest) ? ts_graph_create(NULL) : NULL;
+    if (MADE(graph) && MADE(ts_graph_add(graph, TS_USES(TS_WRITE(object)), count_body, &calls, NULL)) &&
+        DONE(ts_graph_compile(graph, NULL)) && DONE(ts_graph_set_digest(graph, digest)) &&
+        DONE(ts_graph_run(graph, NULL)) && DONE(ts_join(ts_graph_run_async(graph, NULL)))) {
+        REQUIRE(tsi_load(&calls) == 2);
+        save_and_compare(digest);
+    }
+    ts_graph_destroy(graph);
+    DONE(ts_digest_destroy(digest));
+}
+
 /* ---- Journals ---- */
 
 static void add_one(void *value, void *payload)
@@ -430,6 +461,7 @@ void use_each_feature(void *arg)
         use_objects(first, second);
         use_graph(first);
         use_row(first);
+        use_digest(first);
         use_deferred(first);
     }
     ts_guarded_destroy(second);

@@ -30,6 +30,9 @@ uint64_t durations(int small, long long large, unsigned plain, size_t size, floa
 void take_scratch(size_t size, unsigned plain);
 void take_scratch(size_t size, unsigned plain) { *TS_SCRATCH(float *, size) = TS_RUN_SCRATCH(float, plain + 1); }
 
+void opt_out(ts_guarded_options *options);
+void opt_out(ts_guarded_options *options) { options->hash = TS_UNHASHED; }
+
 void set_slots(ts_accumulator_options *options);
 TS_NO_AUDIT void set_slots(ts_accumulator_options *options) { options->slot_count = 2; }
 

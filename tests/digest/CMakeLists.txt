@@ -1,0 +1,15 @@
+set(files values.c nested.c files.c)
+add_executable(test_digest ${files} game.c)
+target_link_libraries(test_digest PRIVATE ts_test_support)
+target_compile_definitions(test_digest PRIVATE "SAMPLES=\"${CMAKE_CURRENT_SOURCE_DIR}/samples/\"")
+foreach(file IN LISTS files)
+    cmake_path(GET file STEM stem)
+    add_test(NAME digest/${stem} COMMAND test_digest ${file})
+    set_tests_properties(digest/${stem} PROPERTIES TIMEOUT ${TS_TEST_TIMEOUT})
+endforeach()
+
+add_executable(digest_player player.c)
+target_link_libraries(digest_player PRIVATE ts)
+add_test(NAME digest/environment COMMAND "${CMAKE_COMMAND}" "-DEMULATOR=${CMAKE_CROSSCOMPILING_EMULATOR}"
+    -DPLAYER=$<TARGET_FILE:digest_player> -P "${CMAKE_CURRENT_SOURCE_DIR}/environment.cmake")
+set_tests_properties(digest/environment PROPERTIES TIMEOUT ${TS_TEST_TIMEOUT})
