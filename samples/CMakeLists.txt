@@ -40,6 +40,18 @@ foreach(workers 1 2 8)
 endforeach()
 add_sample_test(game_frame.smallest game_frame --entities 1 --frames 1)
 
+# Every platform must compute what x86-64 Linux recorded, after each node. CONTRIBUTING.md says how to record it anew.
+set(digest "${CMAKE_CURRENT_SOURCE_DIR}/game_frame/x86-64.digest")
+set(digested_game game_frame --entities 100 --frames 8 --workers 2)
+if(TS_BUILD_TESTS)
+    add_sample_test(game_frame.digest ${digested_game})
+    set_tests_properties(sample.game_frame.digest PROPERTIES ENVIRONMENT "TS_DIGEST_CHECK=${digest}"
+        PASS_REGULAR_EXPRESSION "56 of the recording's 56 runs checked" FAIL_REGULAR_EXPRESSION "the recording lacks")
+    list(POP_FRONT digested_game)
+    add_custom_target(record_game_frame
+        COMMAND "${CMAKE_COMMAND}" -E env "TS_DIGEST_RECORD=${digest}" $<TARGET_FILE:game_frame> ${digested_game})
+endif()
+
 function(add_usage_test name expected)
     add_sample_test(game_frame.${name} game_frame ${ARGN})
     set_tests_properties(sample.game_frame.${name} PROPERTIES PASS_REGULAR_EXPRESSION "${expected}")

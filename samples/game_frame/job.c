@@ -2,6 +2,8 @@
 
 #include "require.h"
 
+#include <ts/digest.h>
+
 static void work(void *arg)
 {
     const JobOrder *order = arg;
@@ -53,3 +55,13 @@ void job_cancel(Job *job)
 }
 
 void job_destroy(void *job) { job_cancel(job); }
+
+/* It leaves out the pointers, and the padding after `busy`. */
+uint64_t job_hash(const void *value, void *user)
+{
+    (void)user;
+    const Job *job = value;
+    uint64_t hash = ts_hash_bytes(0, &job->busy, sizeof job->busy);
+    hash = ts_hash_bytes(hash, &job->order.request, sizeof job->order.request);
+    return ts_hash_bytes(hash, &job->order.due_frame, sizeof job->order.due_frame);
+}

@@ -48,4 +48,7 @@ void job_cancel(Job *job);
 /* A ts_destroy_fn for a guarded Job. */
 void job_destroy(void *job);
 
+/* A ts_hash_fn for one, so that a digest is the same on every machine. */
+uint64_t job_hash(const void *value, void *user);
+
 #endif

@@ -53,11 +53,19 @@ static TS_GUARDED(Count) create_count(const char *name, size_t items)
     return count;
 }
 
-static ts_guarded *create_object(const char *name, size_t size, ts_destroy_fn destroy)
+static ts_guarded *create_object(const char *name, size_t size)
 {
-    ts_guarded *object = ts_guarded_create(size, &(ts_guarded_options){.name = name, .destroy = destroy});
+    ts_guarded *object = ts_guarded_create(size, &(ts_guarded_options){.name = name});
     require(object != NULL);
     return object;
+}
+
+static TS_GUARDED(Job) create_job(const char *name)
+{
+    const TS_GUARDED(Job) job =
+        TS_CREATE(Job, &(ts_guarded_options){.name = name, .destroy = job_destroy, .hash = job_hash});
+    require(job.object != NULL);
+    return job;
 }
 
 static TS_RECORDER(DrawList) create_draw_recorder(const Staging *staging, const char *name)
@@ -106,15 +114,15 @@ World world_create(uint32_t entities, bool staged)
 {
     Level level = level_for(entities);
     World world = {.staged = staged};
-#define CREATE(type, name, extra) world.name = TS_TYPED(type, create_object(#name, sizeof(type) + (extra), NULL));
+#define CREATE(type, name, extra) world.name = TS_TYPED(type, create_object(#name, sizeof(type) + (extra)));
     WORLD_OBJECTS(CREATE)
     set_lengths(&world, entities);
     world.walkers = create_count("walkers", entities);
     world.motes = create_count("motes", entities);
-    world.tile_load = TS_TYPED(Job, create_object("tile_load", sizeof(Job), job_destroy));
-    world.route_query = TS_TYPED(Job, create_object("route_query", sizeof(Job), job_destroy));
-    world.drawn_camera = TS_TYPED(Camera, create_object("drawn_camera", sizeof(Camera), NULL));
-    world.drawn_weather = TS_TYPED(Weather, create_object("drawn_weather", sizeof(Weather), NULL));
+    world.tile_load = create_job("tile_load");
+    world.route_query = create_job("route_query");
+    world.drawn_camera = TS_TYPED(Camera, create_object("drawn_camera", sizeof(Camera)));
+    world.drawn_weather = TS_TYPED(Weather, create_object("drawn_weather", sizeof(Weather)));
 
     require(ts_access(
                 TS_CALL(populate, world.level, world.player, world.bodies, world.health, world.particles, world.draws),
