@@ -133,8 +133,6 @@ ts_status tsi_digest_environment_open(void)
                                                 : TSI_ERROR(refusal, "ts_scheduler_create: %s", refusal_message);
 }
 
-bool tsi_digest_is_ambient(void) { return ambient_digest() != NULL; }
-
 /* ---- Graphs ---- */
 
 /* Nodes and chunks run in no fixed order, so a graph that one of them creates gets its series only if it needs one. */

@@ -1,4 +1,4 @@
-/* How graphs tell a digest what happens. These are in every build, so each but the first two stands behind a test. */
+/* How graphs tell a digest what happens. These are in every build, so each but the first stands behind a test. */
 #ifndef TSI_GRAPH_HOOKS_H
 #define TSI_GRAPH_HOOKS_H
 
@@ -34,9 +34,6 @@ typedef struct tsi_digested_run {
     uint64_t ticket;                   /* This and the next are for a run with no `outer`. */
     tsi_node in_flight;
 } tsi_digested_run;
-
-/* Whether the environment asks for a digest. */
-bool tsi_digest_is_ambient(void);
 
 void tsi_digest_graph_created(ts_graph *graph);
 void tsi_digest_graph_outdated(ts_graph *graph);  /* if it has a layout */

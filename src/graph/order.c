@@ -198,8 +198,7 @@ ts_status tsi_graph_order(ts_graph *graph, bool may_shuffle, ts_graph_node **ord
 {
     (void)may_shuffle;
     place_as_added(graph, order);
-    TSI_HOOK(
-        if (may_shuffle && tsi_shuffle_compiles() && !tsi_digest_is_ambient()) { shuffle(order, graph->node_count); });
+    TSI_HOOK(if (may_shuffle && tsi_shuffle_compiles()) { shuffle(order, graph->node_count); });
     if (graph->has_phases && !tsi_nodes_sort_by_phase(order, graph->node_count)) {
         return out_of_memory(graph);
     }
