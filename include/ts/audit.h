@@ -16,6 +16,11 @@ TS_BEGIN_DECLS
  * audited, and TS_SYSTEM_ERROR if the write fails. */
 TS_API ts_status ts_audit_write_unused(const ts_graph *graph, FILE *stream, size_t *count);
 
+/* Audit passes over all that the calling body touches between these, also in what it calls, its accesses and its
+ * blocking loops. Pairs nest, and one that is left open ends with the body. They are in every build. */
+TS_API void ts_audit_exempt_begin(void);
+TS_API void ts_audit_exempt_end(void);
+
 TS_END_DECLS
 
 /* Before a function: audit passes over its own loads and stores, but not those of what it calls. */

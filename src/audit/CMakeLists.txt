@@ -10,7 +10,8 @@ endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(ts_audit ${sources})
-target_link_libraries(ts_audit PUBLIC ts)
+target_link_libraries(ts_audit PUBLIC ts PRIVATE ${CMAKE_DL_LIBS})
+target_compile_definitions(ts_audit PRIVATE _GNU_SOURCE)
 # It reads ts's structs, so it must see them as ts does.
 target_include_directories(ts_audit PRIVATE "$<TARGET_PROPERTY:ts,INCLUDE_DIRECTORIES>")
 target_include_directories(ts_audit SYSTEM PRIVATE "$<TARGET_PROPERTY:ts_internal,INTERFACE_SYSTEM_INCLUDE_DIRECTORIES>")
@@ -30,7 +31,8 @@ if(NOT TS_INSTALL)
 endif()
 
 # It runs at every load and store, so it is optimised even in a debug build.
-target_compile_options(ts_audit PRIVATE -O2)
+# It defines malloc, so the compiler must not reason about that.
+target_compile_options(ts_audit PRIVATE -O2 -fno-builtin-malloc -fno-builtin-calloc -fno-builtin-free)
 if(TS_IS_X86_64)
     set_property(SOURCE atomics.c PROPERTY COMPILE_OPTIONS -mcx16)
     # With the default dialect, each hook would save its registers to find a thread-local.

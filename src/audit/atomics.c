@@ -1,24 +1,66 @@
 /* The audited program's atomics, which the compiler replaces with calls of these.
  *
- * Each checks the grant and then does the work, sequentially consistent whatever order was asked for.
- * They come in every width, so they use the compiler's built-ins and not platform/atomic.h. */
+ * Each checks the grant, and does the work sequentially consistent whatever order was asked for. That order says
+ * whether it releases to the word, before, and whether it acquires from it, after. They come in every width, so they
+ * use the compiler's built-ins and not platform/atomic.h. */
 #include "audit/entry.h"
 #include "audit/permits.h"
+
+enum { ORDER_BITS = 7 }; /* GCC adds flags above them */
+
+static bool releases(int order) { return (order & ORDER_BITS) >= __ATOMIC_RELEASE; }
+
+static bool acquires(int order)
+{
+    return (order & ORDER_BITS) != __ATOMIC_RELAXED && (order & ORDER_BITS) != __ATOMIC_RELEASE;
+}
+
+static tsi_strand *running_strand(void) { return tsi_inside.is ? NULL : tsi_running_strand(); }
+
+static void before_store(const volatile void *word, size_t size, int order, tsi_code code)
+{
+    tsi_audit_access(word, size, TS_MODE_WRITE, TSI_ATOMIC, code);
+    const tsi_strand *strand = running_strand();
+    if (strand && (releases(order) || strand->has_fenced)) {
+        tsi_release((const void *)(uintptr_t)word);
+    }
+}
+
+static void after_load(const volatile void *word, int order)
+{
+    enum { RING = sizeof((tsi_strand *)NULL)->peeked / sizeof(void *) };
+    const void *key = (const void *)(uintptr_t)word;
+    tsi_strand *strand = running_strand();
+    if (strand && acquires(order)) {
+        tsi_acquire(key);
+    } else if (strand && strand->peeked[strand->peeks % RING] != key) {
+        strand->peeked[++strand->peeks % RING] = key;
+    }
+}
+
+/* An update that acquires may be how an object's readers take a lock of its own. */
+static void after_update(const volatile void *word, int order, tsi_code code)
+{
+    tsi_strand *strand = running_strand();
+    const ts_guarded *object = tsi_permit_for(&tsi_own_permits, TS_MODE_WRITE, code)->object;
+    if (strand && object) {
+        *(acquires(order) ? &strand->entered : &strand->entered_at_fence) = object;
+    }
+    after_load(word, order);
+}
 
 /* NOLINTBEGIN(bugprone-macro-parentheses, readability-non-const-parameter): these arguments are types,
  * and the built-ins write through the pointers. */
 
-#define CHECK(word, mode) tsi_audit_access(word, sizeof *(word), mode, TSI_ATOMIC, TSI_CALLER)
-
 #define UPDATE(bits, type, name, result) \
     TSI_ENTRY(type, __tsan_atomic##bits##_##name, volatile type *word, type operand, int order) \
     { \
-        (void)order; \
-        CHECK(word, TS_MODE_WRITE); \
+        before_store(word, sizeof *word, order, TSI_CALLER); \
         type old = load##bits(word); \
         for (type seen; (seen = __sync_val_compare_and_swap(word, old, (type)(result))) != old;) { \
             old = seen; \
         } \
+        after_update(word, order, TSI_CALLER); \
         return old; \
     }
 
@@ -26,9 +68,7 @@
     TSI_ENTRY(int, __tsan_atomic##bits##_compare_exchange_##strength, volatile type *word, type *expected, \
               type desired, int order, int failure_order) \
     { \
-        (void)order, (void)failure_order; \
-        CHECK(word, TS_MODE_WRITE); \
-        const type seen = __sync_val_compare_and_swap(word, *expected, desired); \
+        const type seen = swap##bits(word, *expected, desired, order, failure_order, TSI_CALLER); \
         if (seen == *expected) { \
             return true; \
         } \
@@ -38,25 +78,31 @@
 
 #define ATOMICS(bits, type, loaded) \
     static type load##bits(volatile type *word) { return loaded; } \
+    static type swap##bits(volatile type *word, type expected, type desired, int order, int failure_order, \
+                           tsi_code code) \
+    { \
+        before_store(word, sizeof *word, order, code); \
+        const type seen = __sync_val_compare_and_swap(word, expected, desired); \
+        after_update(word, seen == expected ? order : failure_order, code); \
+        return seen; \
+    } \
     TSI_ENTRY(type, __tsan_atomic##bits##_load, volatile type *word, int order) \
     { \
-        (void)order; \
-        CHECK(word, TS_MODE_READ); \
-        return load##bits(word); \
+        tsi_audit_access(word, sizeof *word, TS_MODE_READ, TSI_ATOMIC, TSI_CALLER); \
+        const type value = load##bits(word); \
+        after_load(word, order); \
+        return value; \
     } \
     TSI_ENTRY(void, __tsan_atomic##bits##_store, volatile type *word, type value, int order) \
     { \
-        (void)order; \
-        CHECK(word, TS_MODE_WRITE); \
+        before_store(word, sizeof *word, order, TSI_CALLER); \
         while (!__sync_bool_compare_and_swap(word, load##bits(word), value)) { \
         } \
     } \
     TSI_ENTRY(type, __tsan_atomic##bits##_compare_exchange_val, volatile type *word, type expected, type desired, \
               int order, int failure_order) \
     { \
-        (void)order, (void)failure_order; \
-        CHECK(word, TS_MODE_WRITE); \
-        return __sync_val_compare_and_swap(word, expected, desired); \
+        return swap##bits(word, expected, desired, order, failure_order, TSI_CALLER); \
     } \
     COMPARE_EXCHANGE(bits, type, strong) \
     COMPARE_EXCHANGE(bits, type, weak) \
@@ -83,8 +129,19 @@ ATOMICS(128, uint128, __sync_val_compare_and_swap(word, 0, 0))
 
 TSI_ENTRY(void, __tsan_atomic_thread_fence, int order)
 {
-    (void)order;
     tsi_fence();
+    tsi_strand *strand = running_strand();
+    for (size_t i = 0; strand && acquires(order) && i < sizeof strand->peeked / sizeof *strand->peeked; i++) {
+        if (strand->peeked[i]) {
+            tsi_acquire(strand->peeked[i]);
+        }
+    }
+    if (strand && acquires(order) && strand->entered_at_fence) {
+        strand->entered = strand->entered_at_fence;
+    }
+    if (strand && releases(order)) {
+        strand->has_fenced = true;
+    }
 }
 
 TSI_ENTRY(void, __tsan_atomic_signal_fence, int order) { (void)order; }

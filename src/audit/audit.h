@@ -1,12 +1,16 @@
 /* What the files of the audit library share.
  *
- *   compiler.c, atomics.c  The functions that instrumented code calls.
- *   permits.c              Whether the running body may touch an address.
- *   loops.c, ledger.c      Whether another slot of its loop has touched it.
- *   unused.c               What each node has touched. */
+ *   compiler.c, atomics.c, libc.c   The functions that instrumented code calls.
+ *   malloc.c, threads.c             Those that the whole process calls in place of the C library's.
+ *   permits.c                       Whether the running body may touch an address.
+ *   strands.c, order.c, loops.c     Which work follows which.
+ *   shadow.c, places.c, races.c     Whether other work has touched the address, and which.
+ *   blocks.c, thread_locals.c       What kind of memory it is.
+ *   unused.c                        What each node has touched. */
 #ifndef TSI_AUDIT_H
 #define TSI_AUDIT_H
 
+#include "audit/inside.h"
 #include "harness/audit_bridge.h"
 
 /* ts's functions. Set before any instrumented code runs. */
@@ -26,25 +30,48 @@ tsi_label tsi_code_label(tsi_code code);
 /* "offset 8 of its value", for an address that an object owns. */
 tsi_label tsi_offset_label(uintptr_t address);
 
+/* Whether the body is between ts_audit_exempt_begin and its end, or works for one that is. */
+bool tsi_is_exempt(const tsi_body *body);
+
+/* Makes every thread ask again. */
+void tsi_void_permits(void);
+
+/* For memory that is being freed: checks that as a write of the registered blocks in it, and unregisters them. */
+void tsi_free_registered(uintptr_t begin, size_t size, tsi_code code);
+
+/* Narrows [*begin, *end), which has the address, to one side of each end of [low, high). True if it is inside. */
+static inline bool tsi_narrow(uintptr_t address, uintptr_t low, uintptr_t high, uintptr_t *begin, uintptr_t *end)
+{
+    const uintptr_t below = address >= high ? high : address >= low ? low : 0;
+    const uintptr_t above = address < low ? low : address < high ? high : UINTPTR_MAX;
+    *begin = below > *begin ? below : *begin;
+    *end = above < *end ? above : *end;
+    return address >= low && address < high;
+}
+
+/* For a fiber's `lowest_audited`. */
+static inline void tsi_note_lowest(uintptr_t *lowest, uintptr_t address)
+{
+    if (address - 1 < *lowest - 1) {
+        *lowest = address;
+    }
+}
+
 /* ---- loops.c ---- */
 
-void tsi_loop_begins(tsi_body *caller, unsigned slots, tsi_chunk_kind kind);
-void tsi_loop_ended(tsi_body *caller);
-void tsi_chunk_begins(tsi_body *chunk, unsigned *slot, bool deal);
-void tsi_tile_begins(tsi_body *chunk, size_t tile, size_t size);
+/* The chunk that the body is part of, or NULL. */
+static inline const tsi_body *tsi_chunk_of(const tsi_body *body)
+{
+    while (body && body->kind != TSI_BODY_CHUNK) {
+        body = body->lender;
+    }
+    return body;
+}
+
+static inline bool tsi_kind_has_slots(tsi_chunk_kind kind) { return kind == TSI_CHUNK_RANGE || kind == TSI_CHUNK_BAND; }
 
 /* Whether the body is in a chunk whose loop borrows the object for writing. */
 bool tsi_loop_shares(const tsi_body *body, const ts_guarded *object);
-
-/* Enters an access to such an object in the loop's ledger. Fatal if it conflicts with another slot's. */
-void tsi_loop_record(const tsi_body *body, const ts_guarded *object, uintptr_t address, size_t size, ts_mode mode,
-                     tsi_code code);
-
-/* The region's memory changes hands, so what the body's loops did with it no longer counts. */
-void tsi_loops_forget(const tsi_body *body, const tsi_region *region);
-
-/* Stops comparing the slots of the body's loops. */
-void tsi_loops_excuse(const tsi_body *body);
 
 /* ---- unused.c ---- */
 

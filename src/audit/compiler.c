@@ -66,20 +66,8 @@ TSI_ENTRY(void *, __tsan_memset, void *to, int byte, size_t size)
 
 /* ---- The rest ---- */
 
-/* Scratch memory that is indexed by worker is rightly shared by the slots that one worker runs. */
-TSI_ENTRY(int, ts_audit_worker_index_, void)
-{
-    tsi_loops_excuse(tsi_audited_body());
-    return ts_worker_index();
-}
-
 /* A build that leaves these on needs them. So does code that takes the flag for ThreadSanitizer. */
-#define IGNORED(name) \
-    TSI_ENTRY(void, __tsan_##name, void *address) { (void)address; }
-
-IGNORED(func_entry)
-IGNORED(acquire)
-IGNORED(release)
+TSI_ENTRY(void, __tsan_func_entry, void *address) { (void)address; }
 TSI_ENTRY(void, __tsan_func_exit, void) {}
 TSI_ENTRY(void, __tsan_ignore_thread_begin, void) {}
 TSI_ENTRY(void, __tsan_ignore_thread_end, void) {}

@@ -12,7 +12,6 @@
  * file of the program alone. */
 __asm__(".set memcpy, __tsan_memcpy\n"
         ".set memmove, __tsan_memmove\n"
-        ".set memset, __tsan_memset\n"
-        ".set ts_worker_index, ts_audit_worker_index_");
+        ".set memset, __tsan_memset");
 
 #endif

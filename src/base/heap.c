@@ -113,6 +113,7 @@ static void settle_account(tsi_heap *heap, size_t returned)
         slab *spent = heap->slabs;
         heap->slabs = spent->next;
         ASAN_UNPOISON_MEMORY_REGION(spent, spent->size);
+        TSI_AUDIT(forget(spent, spent->size));
         allocator.deallocate(spent, spent->size, allocator.user);
     }
     allocator.deallocate(heap, sizeof *heap, allocator.user);
@@ -232,6 +233,7 @@ void *tsi_allocate(size_t size, size_t alignment)
     }
     void *memory = start ? start + prefix : NULL;
     if (memory) {
+        TSI_AUDIT(forget(memory, size));
         *tsi_header_of(memory) = (tsi_header){.heap = heap, .size_class = TSI_UNPOOLED};
         *allocation_of(memory) = (allocation){.start = start, .size = total};
         TSI_HOOK(tsi_list_append(&unpooled, &allocation_of(memory)->among_unpooled));
@@ -251,6 +253,7 @@ void *tsi_block_allocate_uncached(size_t size, size_t size_class)
         heap->outstanding++;
         TSI_HOOK(tsi_header_of(block)->tag.kind = 0);
         ASAN_UNPOISON_MEMORY_REGION(block, size);
+        TSI_AUDIT(forget(block, size));
     }
     unlock_heaps();
     return pooled ? block : tsi_allocate(size, TSI_MAX_ALIGN);
@@ -281,6 +284,7 @@ void tsi_free_uncached(void *memory)
         const allocation whole = *allocation_of(memory);
         TSI_HOOK(tsi_header_of(memory)->tag.kind = 0);
         TSI_HOOK(tsi_list_remove(&unpooled, &allocation_of(memory)->among_unpooled));
+        TSI_AUDIT(forget(whole.start, whole.size));
         allocator_of(heap)->deallocate(whole.start, whole.size, allocator_of(heap)->user);
     } else {
         tsi_free_block *chain = heap->depots[size_class].chains;

@@ -6,6 +6,7 @@
 #ifndef TSI_HEAP_H
 #define TSI_HEAP_H
 
+#include "base/audit_hooks.h"
 #include "base/blocks.h"
 
 #include <ts/scheduler.h>
@@ -33,6 +34,7 @@ static inline void *tsi_block_allocate(tsi_cache *cache, size_t size)
     cache->bins[size_class].current = block->next;
     TSI_HOOK(tsi_header_of(block)->tag.kind = 0);
     ASAN_UNPOISON_MEMORY_REGION(block, size);
+    TSI_AUDIT(forget(block, size));
     return block;
 }
 

@@ -87,7 +87,8 @@ typedef struct tsi_region {
 
 /* What the harness keeps in each object. */
 typedef struct tsi_object_record {
-    tsi_atomic overlapped; /* another object has lain inside it */
+    tsi_atomic overlapped;    /* another object has lain inside it */
+    tsi_atomic readers_write; /* audit has seen that, under a lock of their own */
     tsi_atomic compiled_uses;
     tsi_atomic node_uses; /* by any graph; one less once it is destroyed */
     tsi_region region;

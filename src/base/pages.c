@@ -179,6 +179,7 @@ void *tsi_pages_cut(tsi_scratch_page **list, size_t size, tsi_page_source source
     char *memory = page->uncut;
     page->uncut += room;
     unpoison(memory, memory + size);
+    TSI_AUDIT(forget(memory, size));
     return memory;
 }
 

@@ -93,7 +93,7 @@ static inline bool tsi_spare_page_keep(tsi_spare_pages *spares, tsi_scratch_page
 /* tsi_pages_cut for any size, if that needs no call. NULL, with nothing changed, otherwise. */
 static inline void *tsi_pages_try_cut(tsi_scratch_page **list, size_t size, tsi_spare_pages *spares)
 {
-    if (TSI_UNLIKELY(size > TSI_MAX_SMALL_SCRATCH || TSI_ASAN_IS_RUNNING)) {
+    if (TSI_UNLIKELY(size > TSI_MAX_SMALL_SCRATCH || TSI_ASAN_IS_RUNNING || TSI_AUDIT_IS_ON)) {
         return NULL;
     }
     const size_t room = tsi_align_up(size, TSI_CACHE_LINE);

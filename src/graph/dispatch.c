@@ -291,6 +291,7 @@ static TSI_NOINLINE bool visit_with_turn(runner *self, tsi_run *run, tsi_node_st
 
 static inline bool visit(runner *self, tsi_run *run, tsi_node_state *state, ts_graph_node *node, tsi_thread *thread)
 {
+    TSI_AUDIT(node_is_ready(run, node));
     if (state->queued || state->disabled || is_stopped(run) || !tsi_lease_enter(&state->lease_entry)) {
         return visit_with_turn(self, run, state, node, thread);
     }
@@ -486,6 +487,14 @@ static tsi_node_state *release_company(tsi_run *run, const tsi_company *company,
     return go_on_with(run, kept, thread);
 }
 
+static void tell_audit_of(const tsi_run *run, const tsi_company *company)
+{
+    TSI_EACH_MEMBER(node, company->row, TSI_AUDIT_IS_ON ? company->members : 0) {
+        TSI_AUDIT(node_is_ready(run, node));
+    }
+    (void)run;
+}
+
 /* Runs and releases the nodes that a carrier gathers. False if it must go on alone. */
 static TSI_NOINLINE bool visit_company(runner *self, tsi_run *run, tsi_node_state *carrier, tsi_thread *thread)
 {
@@ -493,11 +502,13 @@ static TSI_NOINLINE bool visit_company(runner *self, tsi_run *run, tsi_node_stat
     if (!company.members) {
         return false;
     }
+    tell_audit_of(run, &company);
     if (company.enabled) {
         self->grants.outer = company.grants;
         call_body(self, run, tsi_first_of(company.row, company.enabled));
         self->grants.outer = run->starter_grants;
     }
+    tell_audit_of(run, &company); /* again, for those that are disabled */
     tsi_company_part(&company);
     self->after_visit = release_company(run, &company, tsi_thread_self());
     return true;

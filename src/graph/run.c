@@ -41,6 +41,7 @@ void tsi_run_begin(tsi_run *run, tsi_run_state *state)
     }
     tsi_urgency_prepare(run);
     consider_leasing(state);
+    TSI_AUDIT(run_begins(run));
     if (state->rows) {
         tsi_rows_prepare(run);
     }
@@ -53,6 +54,7 @@ void tsi_run_begin(tsi_run *run, tsi_run_state *state)
 
 tsi_failure *tsi_run_conclude(tsi_run *run)
 {
+    TSI_AUDIT(run_ends(run));
     tsi_failure *failure = tsi_failure_inherit(&run->failure);
     if (!failure && tsi_load(&run->skipped)) {
         failure = tsi_failure_of(TS_CANCELLED);
@@ -185,6 +187,7 @@ static tsi_run *create(const char *call, ts_site site, ts_graph *graph, const ts
     if (TSI_UNLIKELY(graph->source.digest || run->lending_node)) {
         run->is_digested = tsi_digest_run_started(run, starter);
     }
+    TSI_AUDIT(release(task)); /* after the predicates */
     return run;
 }
 

@@ -39,7 +39,7 @@ static TSI_ALWAYS_INLINE bool call_node(chunk *self, size_t place, size_t begin,
     body->mobility = node->mobility | (body->outer ? body->outer->mobility : 0);
     tsi_float_mode_restore(&self->sweep->run->float_mode);
     tsi_body_loses_rights(body);
-    TSI_HOOK(body->audit.stamp = self->stamps[place]; body->audit.member = (uint8_t)(place + 1));
+    TSI_HOOK(body->audit.stamp = self->stamps[place]; body->audit.work = 0);
     each->fn(node->values, begin, end, node->arg);
     tsi_body_finish(body);
     TSI_HOOK(self->stamps[place] = body->audit.stamp);
@@ -87,7 +87,7 @@ static void run_tiles(size_t begin, size_t end, unsigned slot, void *arg)
     bool goes_on = true;
     for (size_t tile = begin / all->tile; goes_on && begin < end; tile++) {
         const size_t tile_end = end - tile * all->tile > all->tile ? (tile + 1) * all->tile : end;
-        TSI_AUDIT(tile_begins(self.body, tile, all->tile));
+        TSI_AUDIT(tile_begins(self.body, tile));
         goes_on = TSI_UNLIKELY(all->sample_period) && tile % all->sample_period == all->sample_period / 2
                       ? time_row(&self, begin, tile_end)
                       : call_row(&self, begin, tile_end);

@@ -1,5 +1,6 @@
 #include "harness/audit_bridge.h"
 
+#include "harness/blocks.h"
 #include "harness/check.h"
 
 #include <inttypes.h>
@@ -18,6 +19,16 @@ static tsi_label code_label(uintptr_t address)
     return label;
 }
 
+static bool find_symbol(uintptr_t address, tsi_os_symbol *symbol)
+{
+#ifdef _WIN32
+    (void)address, (void)symbol;
+    return false;
+#else
+    return tsi_os_find_symbol(address, symbol);
+#endif
+}
+
 const tsi_audit_bridge *ts_audit_attach_(uint64_t fingerprint, const tsi_auditor *auditor)
 {
     static const tsi_audit_bridge bridge = {
@@ -27,8 +38,9 @@ const tsi_audit_bridge *ts_audit_attach_(uint64_t fingerprint, const tsi_auditor
         .grants_find = tsi_grants_find,
         .standing_of = tsi_standing_of,
         .region_span = tsi_region_span,
-        .lock_acquire = tsi_lock_acquire,
-        .lock_release = tsi_lock_release,
+        .find_block = tsi_region_find_block_extent,
+        .remove_block = tsi_owned_blocks_remove,
+        .find_symbol = find_symbol,
         .body_label = tsi_body_label,
         .node_label = tsi_node_label,
         .object_label = tsi_object_label,

@@ -5,6 +5,7 @@
 #include "base/audit_hooks.h"
 #include "graph/graph.h"
 #include "harness/regions.h"
+#include "platform/os.h"
 
 typedef struct tsi_audit_bridge {
     tsi_thread *(*thread_self)(void);
@@ -13,9 +14,10 @@ typedef struct tsi_audit_bridge {
     const tsi_link *(*grants_find)(const tsi_grants *frame, const ts_guarded *object);
     tsi_standing (*standing_of)(const tsi_body *body, const ts_guarded *object, ts_mode mode);
     tsi_extent (*region_span)(uintptr_t address);
-
-    void (*lock_acquire)(tsi_lock *lock);
-    void (*lock_release)(tsi_lock *lock);
+    tsi_extent (*find_block)(uintptr_t begin,
+                             uintptr_t end); /* a registered one; its object is NULL if there is none */
+    void (*remove_block)(const ts_guarded *object, uintptr_t begin);
+    bool (*find_symbol)(uintptr_t address, tsi_os_symbol *symbol);
 
     tsi_label (*body_label)(const tsi_body *body);
     tsi_label (*node_label)(const ts_graph_node *node);
@@ -31,8 +33,8 @@ typedef struct tsi_audit_bridge {
 /* Audit reads the engine's structs, so the two must come from one build. This tells most others apart. */
 #define TSI_AUDIT_FINGERPRINT \
     ((uint64_t)(TS_VERSION_MAJOR * 10000 + TS_VERSION_MINOR * 100 + TS_VERSION_PATCH) << 40 ^ \
-     (uint64_t)sizeof(tsi_body) << 30 ^ (uint64_t)sizeof(tsi_thread) << 20 ^ sizeof(ts_graph_node) << 10 ^ \
-     sizeof(tsi_audit_bridge))
+     (uint64_t)(sizeof(tsi_body) + sizeof(tsi_auditor)) << 30 ^ (uint64_t)sizeof(tsi_thread) << 20 ^ \
+     sizeof(ts_graph_node) << 10 ^ sizeof(tsi_audit_bridge))
 
 /* Turns the hooks on. Fatal for another fingerprint, for a second auditor, and once a scheduler runs. */
 TS_API const tsi_audit_bridge *ts_audit_attach_(uint64_t fingerprint, const tsi_auditor *auditor);

@@ -142,6 +142,16 @@ tsi_region *tsi_region_find_block(uintptr_t begin, uintptr_t end, const tsi_regi
     return region;
 }
 
+tsi_extent tsi_region_find_block_extent(uintptr_t begin, uintptr_t end)
+{
+    tsi_lock_acquire(&lock);
+    const tsi_region *region = find_within(root, begin, end, true, NULL);
+    const tsi_extent found =
+        region ? (tsi_extent){region->begin, region->end, region->begin, region->object} : (tsi_extent){0};
+    tsi_lock_release(&lock);
+    return found;
+}
+
 const ts_guarded *tsi_region_find_inner(const tsi_region *outer)
 {
     tsi_lock_acquire(&lock);

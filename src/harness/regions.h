@@ -27,6 +27,9 @@ typedef struct tsi_extent {
     struct ts_guarded *object;
 } tsi_extent;
 
+/* Those of a registered block that overlaps the range. All zero if there is none. */
+tsi_extent tsi_region_find_block_extent(uintptr_t begin, uintptr_t end);
+
 /* The widest span around the address in which no region begins or ends. Its owner is the object of the
  * smallest region around it, and unless the caller holds that, may be gone by the time this returns. */
 tsi_extent tsi_region_span(uintptr_t address);

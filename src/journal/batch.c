@@ -56,6 +56,7 @@ bool tsi_batch_cut(tsi_journal *journal)
     }
     *last = NULL;
     tsi_lock_release(&journal->lock);
+    TSI_AUDIT(acquire(journal));
     tsi_blocks_refund(&journal->blocks, refund);
     return journal->batch != NULL;
 }

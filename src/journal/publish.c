@@ -211,7 +211,9 @@ static void swap_in_turn(const publication *publish)
     tsi_turn turn;
     tsi_turn_init(&turn, uses, visible_uses(self, uses), links);
     take(&turn, publish);
+    TSI_AUDIT(turn_begins(&turn));
     swap(self, publish->time_ns);
+    TSI_AUDIT(turn_ends(&turn));
     tsi_turn_release(&turn);
 }
 

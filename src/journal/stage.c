@@ -197,6 +197,7 @@ static inline void publish(tsi_lane *lane, size_t length)
 {
     lane->cursor += length;
     lane->room -= length;
+    TSI_AUDIT(release(lane->recorder->journal));
     tsi_store_release(&lane->published, (size_t)lane->cursor);
 }
 
@@ -265,6 +266,7 @@ static void *begin(ts_recorder *recorder, ts_command_fn fn, size_t size, const t
         .key = options->key,
     };
     *lane_word(payload) = lane;
+    TSI_AUDIT(forget(payload, size));
     return payload;
 }
 

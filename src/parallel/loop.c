@@ -58,6 +58,7 @@ struct loop {
     tsi_ownership helper_ownership;
     tsi_activity activity;
     tsi_first_failure failure;
+    TSI_HARNESS_FIELD(tsi_audit_loop audit)
 
     /* Every claim writes this line, so nothing that a runner reads between claims is on it. */
     char padding[TSI_CACHE_LINE - sizeof(tsi_atomic)];
@@ -222,7 +223,7 @@ static bool run_chunks(loop *self, unsigned runner, tsi_locals *locals)
     for (chunk next = {.slot = runner};
          !leaves && next.items.end < last && !is_stopped(self) && claim(self, &me, &next);) {
         TSI_SHUFFLE_POINT();
-        TSI_AUDIT(chunk_begins(&body, &next.slot, self->balance != TS_BALANCE_EVEN));
+        TSI_AUDIT(chunk_begins(&body, &self->audit, &next.slot, self->balance != TS_BALANCE_EVEN));
         call_chunk(self, &next, &body);
         if (TSI_UNLIKELY(body.failure)) {
             tsi_failure_offer(&self->failure, tsi_failure_retain(body.failure));
@@ -248,8 +249,9 @@ static tsi_failure *conclude(loop *self)
     if (!failure && has_more(self)) {
         failure = tsi_failure_of(TS_CANCELLED);
     }
+    TSI_AUDIT(pass(task, &self->activity)); /* it may have had no chunk */
     if (task->arg_destroy) {
-        tsi_call_destructor(task->arg_destroy, task->arg, task->site);
+        tsi_call_destructor(task->arg_destroy, task->arg, task->site, &self->activity);
     }
     return failure;
 }
@@ -443,6 +445,7 @@ static loop *create(const char *call, ts_site site, size_t count, ts_range_fn fn
     tsi_cursor_init(&self->cursor, 0);
     tsi_store(&self->runners, 1);
     self->failure = (tsi_first_failure){0};
+    TSI_HOOK(if (TSI_AUDIT_IS_ON) { self->audit = ((tsi_audit_loop){.start = task, .slots = slots}); });
     return self;
 }
 
@@ -475,10 +478,8 @@ static TSI_ALWAYS_INLINE ts_status run_and_wait(ts_site site, size_t count, ts_r
     self->shared.outer = caller->grants;
     self->task.job.ownership = tsi_owner_in(self->task.job.ownership) + TSI_NESTED_LOOP;
     self->helper_ownership = thread->fiber ? tsi_ownership_here(thread, TSI_NESTED_LOOP) : self->task.job.ownership;
-    TSI_AUDIT(loop_begins(caller, self->slots, kind));
-    const ts_status status = tsi_task_start_and_join(&self->task, caller, call);
-    TSI_AUDIT(loop_ended(caller));
-    return status;
+    TSI_HOOK(self->audit.kind = kind);
+    return tsi_task_start_and_join(&self->task, caller, call);
 }
 
 ts_status ts_parallel_for_at(ts_site site, size_t count, ts_range_fn fn, void *arg, const ts_parallel_options *options)

@@ -30,6 +30,7 @@ static void execute(ts_task *task, tsi_thread *thread)
     tsi_body body;
     tsi_task_enter(task, locals, &body, NULL);
     body.grants = admitted ? &grants : NULL;
+    TSI_HOOK(if (admitted) { TSI_AUDIT(turn_begins(&self->turn)); });
     body.failure = admitted ? tsi_task_obstacle(task) : tsi_failure_of(TS_CANCELLED);
     if (!body.failure) {
         for (size_t i = 0; i < self->value_count; i++) {

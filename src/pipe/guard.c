@@ -77,6 +77,7 @@ static ts_status begin(const char *call, ts_site site, const ts_use *uses, size_
     TSI_NET_HOOK(if (is_first_of_thread(self, body)) { tsi_on_thread_guards(&self->open); });
     body->grants = &self->grants.frame;
     body->guards = &self->open;
+    TSI_AUDIT(turn_begins(&self->turn));
     if (objects) {
         tsi_values_of(uses, count, objects);
     }
@@ -152,7 +153,8 @@ void ts_guard_end(void)
     body->grants = self->grants.frame.outer;
     body->guards = self->open.earlier;
     tsi_body_loses_rights(body);
-    TSI_AUDIT(guard_ended(body));
+    TSI_AUDIT(rights_changed(body));
+    TSI_AUDIT(turn_ends(&self->turn));
     TSI_NET_HOOK(body->spin.was_unguarded = true);
     tsi_turn_release(&self->turn);
     tsi_free(thread->cache, self);

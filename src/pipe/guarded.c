@@ -174,6 +174,7 @@ void ts_guarded_destroy(ts_guarded *object)
     tsi_turn turn;
     tsi_turn_init(&turn, &TS_WRITE(object), 1, &link);
     take_last_turn(&turn);
+    TSI_AUDIT(turn_begins(&turn));
     if (object->destroy) {
         call_destroy(&turn, locals, caller);
     }

@@ -111,6 +111,15 @@ void tsi_os_break_into_debugger(void);
 /* For audit, and so not on Windows: writes the "file:line" of an address in the code, if it is known. */
 bool tsi_os_locate(uintptr_t address, char *text, size_t capacity);
 
+typedef struct tsi_os_symbol {
+    const char *name; /* as the linker has it; it lasts */
+    uintptr_t begin;
+    size_t size;
+} tsi_os_symbol;
+
+/* Likewise: the variable or function that has an address, if that is known. */
+bool tsi_os_find_symbol(uintptr_t address, tsi_os_symbol *symbol);
+
 /* abort(), with no dialog box. */
 TSI_NORETURN void tsi_os_abort(void);
 

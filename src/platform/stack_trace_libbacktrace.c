@@ -121,3 +121,16 @@ bool tsi_os_locate(uintptr_t address, char *text, size_t capacity)
     struct backtrace_state *state = shared_state();
     return state && backtrace_pcinfo(state, address, note_line, ignore_error, &(place){text, capacity}) != 0;
 }
+
+static void note_symbol(void *data, uintptr_t address, const char *name, uintptr_t start, uintptr_t size)
+{
+    (void)address;
+    *(tsi_os_symbol *)data = (tsi_os_symbol){name, start, size};
+}
+
+bool tsi_os_find_symbol(uintptr_t address, tsi_os_symbol *symbol)
+{
+    struct backtrace_state *state = shared_state();
+    symbol->name = NULL;
+    return state && backtrace_syminfo(state, address, note_symbol, ignore_error, symbol) && symbol->name;
+}

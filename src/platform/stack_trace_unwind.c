@@ -53,3 +53,10 @@ bool tsi_os_locate(uintptr_t address, char *text, size_t capacity)
     (void)capacity;
     return false;
 }
+
+bool tsi_os_find_symbol(uintptr_t address, tsi_os_symbol *symbol)
+{
+    (void)address;
+    (void)symbol;
+    return false;
+}

@@ -150,6 +150,7 @@ void ts_scheduler_destroy(void)
     tsi_timers_cancel();
     tsi_gates_set_cancelled(true);
     tsi_scheduler_stop();
+    TSI_AUDIT(all_work_has_ended());
     tsi_timers_stop();
     tsi_throttle_reset();
     tsi_digest_environment_report();

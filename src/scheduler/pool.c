@@ -3,6 +3,7 @@
  * Every seat starts ASLEEP. To stop, the caller waits as `drainer` until the last thread to stand down finds
  * no job ready and none pending. Outside threads find seats only through the pool's lock, so once
  * they are detached under it, the threads can be joined and the seats freed. */
+#include "base/audit_hooks.h"
 #include "base/error.h"
 #include "platform/copies.h"
 #include "scheduler/fairness.h"
@@ -69,6 +70,7 @@ static void thread_main(tsi_os_thread *os)
     }
     if (config->on_thread_start) {
         config->on_thread_start(self->worker, config->thread_user);
+        TSI_AUDIT(thread_has_started());
         tsi_traits_note_hook(self);
     }
     thread->spare = self->first_fiber;
@@ -82,6 +84,7 @@ static void thread_main(tsi_os_thread *os)
     thread->role = NULL;
     thread->spare = NULL;
     if (config->on_thread_stop) {
+        TSI_AUDIT(all_work_has_ended());
         config->on_thread_stop(self->worker, config->thread_user);
     }
 }

@@ -161,6 +161,7 @@ void ts_gate_open(ts_gate *gate)
 static ts_status arrive(ts_gate *gate, tsi_gate_waiter *waiter, const tsi_step *from)
 {
     tsi_latch *latch = &gate->latch;
+    TSI_AUDIT(release(gate));
     tsi_lock_acquire(&latch->lock);
     const ts_status verdict = tsi_latch_verdict(latch);
     if (verdict == TS_PENDING) {
@@ -195,6 +196,7 @@ static ts_status wait_at(ts_gate *gate, const char *call, ts_site site)
         return verdict;
     }
     tsi_body_wait(body, &self.entry.waiter, &wait);
+    TSI_AUDIT(acquire(&self));
     if (self.step) {
         tsi_step_enter(self.step, body);
     }
@@ -312,6 +314,8 @@ ts_status ts_gate_step_at(ts_site site, ts_gate *gate)
                      .priority = tsi_more_urgent(tsi_body_priority(body), gate->latch.priority)};
     tsi_waiter_init(&step.done, thread);
     begin_step(gate, &step);
+    TSI_AUDIT(acquire(gate));
+    TSI_AUDIT(release(&step));
     if (tsi_step_start_next(&step)) {
         TSI_WATCH_HOOK(tsi_latch_note_subject(&gate->latch, &step.done));
         if (TSI_UNLIKELY(span)) {
@@ -319,5 +323,6 @@ ts_status ts_gate_step_at(ts_site site, ts_gate *gate)
         }
         tsi_body_wait(body, &step.done, &(tsi_wait){.call = call, .site = site});
     }
+    TSI_AUDIT(acquire(&step));
     return tsi_latch_outcome(end_step(gate, &step), call, site);
 }

@@ -54,6 +54,7 @@ ts_status tsi_latch_wait(tsi_latch *latch, const char *call, ts_site site)
     tsi_body *body = tsi_body_current(thread);
     tsi_body_may_wait(body, call, site);
 
+    const void *opened_by = latch; /* A latch may be gone once it has woken its waiter. */
     tsi_wait_entry self = {.status = tsi_latch_verdict(latch)};
     if (self.status == TS_PENDING) {
         const tsi_wait wait = {.call = call, .site = site};
@@ -68,8 +69,11 @@ ts_status tsi_latch_wait(tsi_latch *latch, const char *call, ts_site site)
         tsi_lock_release(&latch->lock);
         if (shut) {
             tsi_body_wait(body, &self.waiter, &wait);
+            opened_by = &self;
         }
     }
+    TSI_AUDIT(acquire(opened_by));
+    (void)opened_by;
     return tsi_latch_outcome(self.status, call, site);
 }
 
@@ -87,6 +91,7 @@ ts_task *tsi_latch_task(tsi_latch *latch, const char *call)
     }
     tsi_lock_release(&latch->lock);
     if (task && verdict != TS_PENDING) {
+        TSI_AUDIT(pass(latch, tsi_task_ending(task)));
         tsi_task_settle(task, thread, tsi_failure_of(verdict));
     }
     return task ? task : TSI_NO_HANDLE(TSI_TASK_TAG);
@@ -98,6 +103,7 @@ tsi_wait_list tsi_latch_detach(tsi_latch *latch, ts_status status, bool lasting)
     ts_task *task = latch->task;
     latch->task = NULL;
     if (task) {
+        TSI_AUDIT(release(tsi_task_ending(task)));
         /* Under the lock, so that a handle has settled before anyone can see the verdict. */
         tsi_task_settle(task, tsi_thread_self(), tsi_failure_of(status));
     }
@@ -109,6 +115,7 @@ tsi_wait_list tsi_latch_detach(tsi_latch *latch, ts_status status, bool lasting)
 
 void tsi_latch_release(tsi_latch *latch, ts_status status, bool lasting)
 {
+    TSI_HOOK(if (latch->type->is_relayed) { TSI_AUDIT(acquire(latch)); }); /* The caller may be the relay. */
     tsi_lock_acquire(&latch->lock);
     const tsi_wait_list waiters = tsi_latch_detach(latch, status, lasting);
     tsi_lock_release(&latch->lock);

@@ -16,6 +16,7 @@ static void execute(ts_task *task, tsi_thread *thread)
     tsi_locals *locals = tsi_fiber_locals(thread->fiber);
     tsi_body body;
     tsi_task_enter(task, locals, &body, NULL);
+    TSI_AUDIT(acquire(waiter));
     if (waiter->step) {
         tsi_step_enter(waiter->step, &body);
     }
@@ -26,6 +27,7 @@ static void execute(ts_task *task, tsi_thread *thread)
     tsi_step *step = body.step;
     body.step = NULL;
     tsi_failure *failure = tsi_task_leave(task, locals, &body);
+    TSI_HOOK(if (step) { TSI_AUDIT(pass(tsi_task_ending(task), step)); });
     tsi_task_settle(task, tsi_thread_self(), failure);
     if (step) {
         tsi_step_pass_on(step);

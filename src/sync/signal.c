@@ -102,6 +102,7 @@ ts_task *ts_signal_task(ts_signal *signal)
 void ts_signal_trigger(ts_signal *signal)
 {
     TSI_HOOK(check(signal, "ts_signal_trigger", NULL));
+    TSI_HOOK(if (signal) { TSI_AUDIT(release(&signal->latch)); });
     if (signal && TSI_UNLIKELY(signal->relay)) {
         tsi_relay_request(signal->relay);
     } else if (signal) {

@@ -7,6 +7,7 @@
 void tsi_gate_waiter_release(tsi_gate_waiter *waiter, ts_status status, ts_priority priority)
 {
     waiter->entry.status = status;
+    TSI_AUDIT(release(waiter));
     ts_task *task = waiter->unstarted;
     if (task) {
         tsi_placement_submit(task->placement, &task->job, priority, tsi_thread_self());
@@ -19,10 +20,12 @@ bool tsi_step_start_next(tsi_step *step)
 {
     tsi_gate_waiter *next = tsi_gate_waiter_pop(&step->due);
     for (; next && next->is_thread; next = tsi_gate_waiter_pop(&step->due)) {
+        TSI_AUDIT(pass(step, next));
         tsi_gate_waiter_release(next, TS_OK, step->priority);
     }
     if (next) {
         next->step = step;
+        TSI_AUDIT(pass(step, next));
         tsi_gate_waiter_release(next, TS_OK, step->priority);
     }
     return next != NULL;
@@ -30,6 +33,7 @@ bool tsi_step_start_next(tsi_step *step)
 
 void tsi_step_pass_on(tsi_step *step)
 {
+    TSI_AUDIT(release(step));
     if (TSI_UNLIKELY(step->stepper_span)) {
         tsi_locals *locals = tsi_locals_of(tsi_thread_self());
         if (locals->span == &step->span) {
@@ -81,7 +85,7 @@ static void give_back(const tsi_step *step, tsi_body *script)
     if (step->has_borrowed) {
         script->grants = NULL;
         tsi_body_loses_rights(script);
-        TSI_AUDIT(guard_ended(script));
+        TSI_AUDIT(rights_changed(script));
     }
 }
 

@@ -8,15 +8,25 @@
  * A child keeps its parents alive. A parent does not keep its children, but a child unlinks itself
  * under the parent's lock before it is freed, so the canceller can safely try to retain it. Neither
  * cancelling nor freeing recurses, however deep the tree. */
+#include "base/audit_hooks.h"
 #include "base/error.h"
 #include "scheduler/scheduler.h"
 #include "sync/token_internal.h"
 
 /* ---- Creating and releasing ---- */
 
-static bool mark(ts_token *token) { return tsi_cas(&token->cancelled, false, true); }
+static bool mark(ts_token *token)
+{
+    TSI_AUDIT(release(token));
+    return tsi_cas(&token->cancelled, false, true);
+}
 
-bool ts_token_cancelled(const ts_token *token) { return token && tsi_load_acquire(&token->cancelled); }
+bool ts_token_cancelled(const ts_token *token)
+{
+    const bool is_cancelled = token && tsi_load_acquire(&token->cancelled);
+    TSI_HOOK(if (is_cancelled) { TSI_AUDIT(acquire(token)); });
+    return is_cancelled;
+}
 
 ts_token *tsi_token_create_joint(ts_token *first, ts_token *second)
 {
@@ -114,6 +124,8 @@ void tsi_token_unhook(ts_token *token, tsi_cancel_hook *hook)
         tsi_lock_acquire(&token->lock);
         if (hook->cancelled) {
             tsi_list_remove(&token->hooks, &hook->in_token);
+        } else {
+            TSI_AUDIT(acquire(token));
         }
         tsi_lock_release(&token->lock);
     }

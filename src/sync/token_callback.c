@@ -37,6 +37,7 @@ ts_token_callback *ts_token_register(ts_token *token, ts_cancel_fn fn, void *arg
         return NULL;
     }
     *callback = (ts_token_callback){.token = ts_token_retain(token), .fn = fn, .arg = arg};
+    TSI_AUDIT(release(callback));
     tsi_lock_acquire(&token->lock);
     const bool late = ts_token_cancelled(token);
     callback->state = late ? FINISHED : REGISTERED;
@@ -77,6 +78,7 @@ void ts_token_unregister(ts_token_callback *callback)
         tsi_body_wait(tsi_body_current(thread), &waiter, &(tsi_wait){.call = "ts_token_unregister"});
     }
     if (!from_inside) {
+        TSI_AUDIT(acquire(callback));
         free_callback(callback);
     }
 }
@@ -96,7 +98,9 @@ static bool run_next_callback(ts_token *token)
         return false;
     }
 
+    TSI_AUDIT(acquire(callback));
     callback->fn(callback->arg);
+    TSI_AUDIT(release(callback));
 
     tsi_lock_acquire(&token->lock);
     const bool abandoned = callback->state == ABANDONED;

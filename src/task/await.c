@@ -232,6 +232,7 @@ TSI_NOINLINE ts_status ts_join_at(ts_site site, ts_task *task)
         if (!failure &&
             tsi_load_acquire(&task->state) == TSI_TASK_HANDLE + TSI_TASK_HOLD + TSI_TASK_READY + TSI_TASK_CLAIMED) {
             const ts_priority priority = tsi_task_priority(task);
+            TSI_AUDIT(acquire(tsi_task_ending(task)));
             tsi_task_free(task, thread);
             tsi_body_point(body, thread, priority, NULL);
             return TS_OK;

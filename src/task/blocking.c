@@ -73,12 +73,14 @@ static void make_call(blocking_call *self, tsi_locals *locals)
     body.grants = self->caller->grants;
     body.token = self->caller->token;
     tsi_body_enter(locals, &body);
+    TSI_AUDIT(acquire(self->caller));
     tsi_ambient_restore(&self->ambient);
     self->fn(self->arg);
     tsi_ambient left;
     tsi_ambient_save(&left);
     self->ambient.error_number = left.error_number;
     tsi_body_finish(&body);
+    TSI_AUDIT(release(self->caller));
     tsi_body_leave(locals, &body);
     self->failure = body.failure;
 }
@@ -110,6 +112,7 @@ ts_status ts_blocking_call_at(ts_site site, ts_task_fn fn, void *arg)
     blocking_call self = {.job.type = &job_type, .fn = fn, .arg = arg, .site = site, .caller = caller};
     tsi_ambient_save(&self.ambient);
     tsi_waiter_init(&self.waiter, thread);
+    TSI_AUDIT(release(caller));
     if (tsi_submit_blocking(thread, &self.job)) {
         tsi_body_wait(caller, &self.waiter, &(tsi_wait){.call = call, .site = site});
     } else {
@@ -117,6 +120,7 @@ ts_status ts_blocking_call_at(ts_site site, ts_task_fn fn, void *arg)
         make_call(&self, tsi_locals_of(thread));
         ts_blocking_end();
     }
+    TSI_AUDIT(acquire(caller));
     const ts_status status =
         self.failure ? tsi_failure_explain(self.failure, tsi_label_of(call, NULL, site).text) : TS_OK;
     tsi_failure_release(self.failure);

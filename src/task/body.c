@@ -89,18 +89,26 @@ void tsi_body_settle_debts(tsi_body *body)
     }
 }
 
-void tsi_call_destructor(ts_destroy_fn destroy, void *value, ts_site site)
+static void destroy_after(ts_destroy_fn destroy, void *value, const void *ending)
+{
+    TSI_AUDIT(acquire(ending));
+    destroy(value);
+    TSI_AUDIT(release(ending));
+    (void)ending;
+}
+
+void tsi_call_destructor(ts_destroy_fn destroy, void *value, ts_site site, const void *ending)
 {
     const tsi_thread *thread = tsi_thread_self();
     tsi_locals *locals = tsi_locals_of(thread);
     if (!thread->fiber || locals->body) {
-        destroy(value);
+        destroy_after(destroy, value, ending);
         return;
     }
     tsi_body body;
     tsi_body_init(&body, TSI_BODY_TASK, NULL, site, TS_PRIORITY_NORMAL);
     tsi_body_enter(locals, &body);
-    destroy(value);
+    destroy_after(destroy, value, ending);
     tsi_body_finish(&body);
     tsi_body_leave(locals, &body);
     tsi_failure_release(body.failure);

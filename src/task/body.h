@@ -127,7 +127,8 @@ typedef struct tsi_locals {
     const tsi_job *released; /* that the throttle has just let start here */
     struct tsi_span *span;   /* what a trace credits the time here to */
     TSI_WATCH_FIELD(tsi_wait_record record)
-    TSI_HARNESS_FIELD(tsi_identity identity) /* of `body` */
+    TSI_HARNESS_FIELD(tsi_identity identity)    /* of `body` */
+    TSI_HARNESS_FIELD(uintptr_t lowest_audited) /* on a fiber's stack, or 0: see audit/order.c */
 } tsi_locals;
 
 /* Makes a body, whose `outer` is the innermost, the innermost; and undoes that. */
@@ -135,10 +136,12 @@ static inline void tsi_body_push(tsi_locals *locals, tsi_body *body)
 {
     TSI_HOOK(tsi_on_body_pushed(locals, body));
     locals->body = body;
+    TSI_AUDIT(body_begins(body));
 }
 
 static inline void tsi_body_pop(tsi_locals *locals, const tsi_body *body)
 {
+    TSI_AUDIT(body_ends(body));
     TSI_HOOK(locals->identity = body->outer_identity);
     locals->body = body->outer;
 }
@@ -277,8 +280,9 @@ static inline void tsi_body_leave(tsi_locals *locals, const tsi_body *body)
     tsi_body_pop(locals, body);
 }
 
-/* Calls a user's destructor, giving it a body if the fiber has none. */
-void tsi_call_destructor(ts_destroy_fn destroy, void *value, ts_site site);
+/* Calls a user's destructor, giving it a body if the fiber has none. `ending` is audit's key for the end of the work
+ * that used the value. */
+void tsi_call_destructor(ts_destroy_fn destroy, void *value, ts_site site, const void *ending);
 
 const char *tsi_body_kind_name(tsi_body_kind kind);
 TSI_COLD tsi_label tsi_body_label(const tsi_body *body);

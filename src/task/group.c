@@ -239,7 +239,7 @@ static void run_bulk(tsi_job *job, tsi_thread *thread)
         has_ended = tsi_subtract(&self->runners, leaving) == leaving;
     }
     if (has_ended && task->arg_destroy) {
-        tsi_call_destructor(task->arg_destroy, task->arg, task->site);
+        tsi_call_destructor(task->arg_destroy, task->arg, task->site, &group->activity);
     }
     drop_bulk_job(task);
     if (has_ended) {
@@ -425,6 +425,7 @@ static void forget_late_raise(ts_group *group)
 /* Uses up the reference. Only a wait `tells` of a failure. */
 static ts_status conclude(const ts_group *group, tsi_failure *failure, bool tells)
 {
+    TSI_AUDIT(acquire(&group->activity));
     if (TSI_LIKELY(!failure)) {
         return TS_OK;
     }
@@ -515,6 +516,7 @@ void ts_group_destroy(ts_group *group)
     if (tsi_load_acquire(&group->members) != 0) {
         wait_until_empty(group, "ts_group_destroy", group->site, false);
     }
+    TSI_AUDIT(acquire(&group->activity));
     tsi_lock_acquire(&group->lock);
     tsi_lock_release(&group->lock);
     drop_reference(group);

@@ -35,8 +35,7 @@ const void *ts_task_result(const ts_task *task)
     if (!task || task->result_size == 0) {
         return NULL;
     }
-    const size_t state = tsi_load_acquire(&task->state);
-    return tsi_status_in(state) == TS_OK && !(state & TSI_TASK_TAKEN) ? tsi_task_result(task) : NULL;
+    return tsi_task_status(task) == TS_OK && !(tsi_load(&task->state) & TSI_TASK_TAKEN) ? tsi_task_result(task) : NULL;
 }
 
 static ts_status check_destination(const char *call, const ts_task *task, const void *result, size_t size)

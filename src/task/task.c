@@ -121,10 +121,11 @@ ts_task *ts_task_retain(ts_task *task)
  * Each decides on the word that it replaces, so exactly one of them sees both conditions. */
 static TSI_NOINLINE void release_with_result(ts_task *task)
 {
+    TSI_AUDIT(release(tsi_task_ending(task)));
     for (;;) {
         const size_t state = tsi_load_acquire(&task->state);
         if (state / TSI_TASK_HANDLE == 1 && tsi_status_in(state) == TS_OK && !(state & TSI_TASK_TAKEN)) {
-            tsi_call_destructor(task->result_destroy, tsi_task_result(task), task->site);
+            tsi_call_destructor(task->result_destroy, tsi_task_result(task), task->site, tsi_task_ending(task));
             drop(task, tsi_thread_self(), TSI_TASK_HANDLE);
             return;
         }
@@ -223,7 +224,7 @@ void tsi_task_settle(ts_task *task, tsi_thread *thread, tsi_failure *failure)
         const size_t state = tsi_load_acquire(&task->state);
         if (TSI_UNLIKELY(has_result && state < TSI_TASK_HANDLE)) {
             has_result = false;
-            tsi_call_destructor(task->result_destroy, tsi_task_result(task), task->site);
+            tsi_call_destructor(task->result_destroy, tsi_task_result(task), task->site, tsi_task_ending(task));
             thread = tsi_thread_self();
         } else if (TSI_UNLIKELY(state & TSI_TASK_LOCKED)) {
             tsi_back_off(&steps);

@@ -122,7 +122,19 @@ static inline ts_status tsi_status_in(size_t state)
     return state & TSI_TASK_SETTLED ? (ts_status)(state % TSI_TASK_HOLD >> TSI_TASK_STATUS_SHIFT) : TS_PENDING;
 }
 
-static inline ts_status tsi_task_status(const ts_task *task) { return tsi_status_in(tsi_load_acquire(&task->state)); }
+/* Audit's key for the end of all the task's bodies. */
+static inline const void *tsi_task_ending(const ts_task *task)
+{
+    const size_t activity_at = tsi_task_type_of(task)->activity_at;
+    return activity_at ? (const void *)((const char *)task + activity_at) : (const void *)&task->state;
+}
+
+static inline ts_status tsi_task_status(const ts_task *task)
+{
+    const ts_status status = tsi_status_in(tsi_load_acquire(&task->state));
+    TSI_HOOK(if (status != TS_PENDING) { TSI_AUDIT(acquire(tsi_task_ending(task))); });
+    return status;
+}
 
 #if TS_SAFETY_CHECKS
 
@@ -180,6 +192,7 @@ static inline void tsi_task_init(ts_task *task, const tsi_task_type *type, void 
     task->name[0] = '\0';
 #endif
     TSI_HOOK(tsi_tag_set(task, TSI_TASK_TAG, &task->site, task->name));
+    TSI_AUDIT(release(task));
 }
 
 ts_task *tsi_task_create_in_full(tsi_thread *thread, tsi_task_request *request);

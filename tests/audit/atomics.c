@@ -51,7 +51,15 @@ TEST(chunks_may_share_a_borrowed_atomic)
     ts_guarded_destroy(object);
 }
 
-DEATH_TEST_IN(NO_SCHEDULER, an_atomic_still_needs_its_grant, "write under a read grant", "\"hits\"")
+TEST_IN(NO_SCHEDULER, a_reader_may_update_an_atomic_member)
 {
-    tsi_add((tsi_atomic *)ts_guard_read(named_object("hits", sizeof(tsi_atomic))), 1);
+    ts_guarded *hits = named_object("hits", sizeof(tsi_atomic));
+    EXPECT_EQ(tsi_add((tsi_atomic *)ts_guard_read(hits), 1), 0);
+    ts_guard_end();
+    ts_guarded_destroy(hits);
+}
+
+DEATH_TEST_IN(NO_SCHEDULER, an_atomic_still_needs_a_grant, "undeclared write", "\"hits\"")
+{
+    tsi_add(escaped(named_object("hits", sizeof(tsi_atomic))), 1);
 }

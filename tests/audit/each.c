@@ -70,20 +70,19 @@ TEST(own_items_and_what_no_range_writes_pass) { EXPECT_EQ(run_row(TS_MODE_READ_E
 TEST(a_whole_read_may_look_anywhere) { EXPECT_EQ(run_row(TS_MODE_READ, copy, 1), 2 * ODD_ONE + 2); }
 
 DEATH_TEST_IN(SERIAL, reading_a_later_item_is_fatal, "broken item-wise promise", "object \"x\"",
-              "offset 2004 of a block", "from item 500, node \"second\"", "from item 501, node \"fill\"",
+              "offset 2004 of a block", "node \"second\" (", "node \"fill\" (",
               "declare TS_READ in place of TS_READ_EACH")
 {
     run_row(TS_MODE_READ_EACH, copy, 1);
 }
 
-DEATH_TEST_IN(SERIAL, reading_an_earlier_item_is_fatal, "broken item-wise promise", "from item 100, node \"fill\"",
-              "from item 500, node \"second\"")
+DEATH_TEST_IN(SERIAL, reading_an_earlier_item_is_fatal, "broken item-wise promise", "node \"fill\" (",
+              "node \"second\" (")
 {
     run_row(TS_MODE_READ_EACH, copy, (size_t)-400);
 }
 
-DEATH_TEST_IN(SERIAL, writing_what_is_no_item_is_fatal, "broken item-wise promise", "object \"y\"",
-              "from item 1, node \"second\"")
+DEATH_TEST_IN(SERIAL, writing_what_is_no_item_is_fatal, "broken item-wise promise", "object \"y\"", "node \"second\" (")
 {
     run_row(TS_MODE_READ_EACH, count_up, 0);
 }

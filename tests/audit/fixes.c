@@ -468,20 +468,20 @@ OVERLAP(a_shared_total, "use ts_parallel_reduce")
     }
 }
 
-static TS_NO_AUDIT void add_unaudited(void) { *kept += 1; }
-
 RANGE(add_under_lock)
 {
     EXPECT(user_lock_acquire(arg));
     if (fixed) {
-        add_unaudited();
-    } else {
-        *kept += 1;
+        ts_audit_exempt_begin();
+    }
+    *kept += 1;
+    if (fixed) {
+        ts_audit_exempt_end();
     }
     user_lock_release(arg);
 }
 
-OVERLAP(a_total_under_a_lock, "if a lock of your own guards it: put TS_NO_AUDIT before each function")
+OVERLAP(a_total_under_an_unaudited_lock, "if something that audit cannot see orders them: put ts_audit_exempt_begin")
 {
     user_lock lock = {0};
     EXPECT_OK(ts_parallel_for(ITEMS, add_under_lock, &lock, &singly));

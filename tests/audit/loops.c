@@ -113,7 +113,7 @@ RANGE(last_writes_what_all_read)
     }
 }
 
-DEATH_TEST_IN(SERIAL, a_reader_among_many_may_not_write, "offset 0 of", "several slots read it", "slot 1 writes it")
+DEATH_TEST_IN(SERIAL, a_reader_among_many_may_not_write, "offset 0 of", "slot 0 reads it", "slot 1 writes it")
 {
     sum_after(2, last_writes_what_all_read, TS_BALANCE_SINGLE);
 }

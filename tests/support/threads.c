@@ -86,7 +86,7 @@ static void occupy_worker(void *arg)
 
 void workers_hold(void)
 {
-    unsigned workers = test_config().single_threaded ? 0 : ts_worker_count();
+    unsigned workers = test_config().single_threaded ? 0 : ts_scheduler_current_config().workers;
     unsigned arrivals = counter_get(&hold.arrivals) + workers;
     unsigned release = counter_get(&hold.releases) + 1;
     for (unsigned i = 0; i < workers; i++) {
