@@ -166,7 +166,7 @@ BUG(registered_block, AUDIT, "an undeclared write to a block that an object has 
     return move_twice(list, &block, fixed);
 }
 
-BUG(unregistered_block, NO_TOOL, "the same, but the block is not registered")
+BUG(unregistered_block, AUDIT, "the same, but the block is not registered")
 {
     point block = {0};
     return move_twice(object_of("list", sizeof(point *), 0), &block, fixed);
@@ -180,7 +180,7 @@ static void move_by_scratch(void *const objects[], void *arg)
     *(point *)objects[0] = *scratch;
 }
 
-BUG(unguarded_static, NO_TOOL, "two nodes share a static scratch variable that no object covers")
+BUG(unguarded_static, AUDIT, "two nodes share a static scratch variable that no object covers")
 {
     static point scratch[2];
     run_nodes((node){TS_USES(TS_WRITE(new_point())), move_by_scratch, &scratch[0]},

@@ -81,7 +81,7 @@ BUG(shared_sum, AUDIT, "every chunk adds to one field of the object")
     return total_of(left.sums) == COUNT * (COUNT - 1) / 2;
 }
 
-BUG(sum_on_the_stack, NO_TOOL, "every chunk adds to a local variable of the caller")
+BUG(sum_on_the_stack, AUDIT, "every chunk adds to a local variable of the caller")
 {
     int sums[MOST_SLOTS] = {0};
     after_loop(add_up, sums, fixed);
