@@ -70,6 +70,7 @@ struct tsi_stack;
 struct tsi_thread;
 struct tsi_turn;
 struct tsi_wait;
+struct tsi_wait_terms;
 struct tsi_waiter;
 
 /* ---- Objects: TSI_HOOK ---- */
@@ -91,6 +92,8 @@ typedef struct tsi_object_record {
     tsi_atomic readers_write; /* audit has seen that, under a lock of their own */
     tsi_atomic compiled_uses;
     tsi_atomic node_uses; /* by any graph; one less once it is destroyed */
+    tsi_atomic users;     /* for these two, see harness/shuffle.c */
+    tsi_atomic last_access;
     tsi_region region;
     tsi_list blocks;
     bool owns_value; /* which is freed with it */
@@ -189,8 +192,31 @@ TSI_NORETURN TSI_COLD void tsi_on_inherited_handle(const char *call, ts_site sit
 bool tsi_shuffle_compiles(void);
 size_t tsi_shuffle_draw(void);
 
-/* May let other work run. */
-void tsi_shuffle_switch(void);
+/* What a body has done since it began or last waited. Unless `serial` is a current one, the rest is not initialised. */
+typedef struct tsi_trail {
+    size_t serial;
+    size_t last_access;
+    size_t in_vain;
+    const void *polled; /* only compared */
+    bool has_stepped;   /* It has made an access or launched work. */
+    bool was_contested; /* an object of its last access */
+} tsi_trail;
+
+/* These may let other work run, and so the thread may change. */
+void tsi_shuffle_at_start(void);  /* of a body, with no code of the user's under it */
+void tsi_shuffle_at_launch(void); /* after it */
+void tsi_shuffle_at_access(const struct tsi_turn *turn, bool may_wait); /* before the turn is taken */
+void tsi_shuffle_at_poll(const void *subject);                          /* that has found it pending */
+void tsi_shuffle_at_call(void);                                         /* any other that orders work */
+
+void tsi_shuffle_note_yield(void);
+
+/* For a turn that a node or an asynchronous access takes. */
+void tsi_shuffle_note_turn(const struct tsi_turn *turn);
+
+/* In place of tsi_waiter_wait. */
+void tsi_shuffle_wait(struct tsi_body *body, struct tsi_waiter *waiter, const struct tsi_wait_terms *terms,
+                      bool is_for_turn);
 
 /* ---- Who waits for what: TSI_WATCH_HOOK ---- */
 

@@ -354,7 +354,7 @@ ts_task *tsi_access_between_runs_async(ts_site site, const ts_use *uses, size_t 
         tsi_task_free(task, tsi_thread_self());
         return TSI_NO_HANDLE(TSI_TASK_TAG);
     }
-    TSI_SHUFFLE_POINT();
+    TSI_SHUFFLE(at_launch());
     return task;
 }
 

@@ -182,7 +182,8 @@ static TSI_ALWAYS_INLINE void call_body(runner *self, tsi_run *run, ts_graph_nod
     body->queued_in_order = false;
     tsi_body_start(locals, body);
     tsi_float_mode_restore(&run->float_mode);
-    TSI_SHUFFLE_POINT();
+    TSI_SHUFFLE(note_turn(&node->turn));
+    TSI_SHUFFLE(at_start());
     TSI_AUDIT(node_begins(node));
     if (TSI_UNLIKELY(node->needs_slow_path || self->measures)) {
         call_with_extras(run, node, body, locals);

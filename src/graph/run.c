@@ -223,7 +223,7 @@ ts_task *ts_graph_run_async_at(ts_site site, ts_graph *graph, const ts_run_optio
     if (tsi_sequence_enter(run, call)) {
         tsi_run_submit(run, tsi_thread_self());
     }
-    TSI_SHUFFLE_POINT();
+    TSI_SHUFFLE(at_launch());
     return &run->task;
 }
 

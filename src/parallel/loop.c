@@ -222,7 +222,7 @@ static bool run_chunks(loop *self, unsigned runner, tsi_locals *locals)
     const size_t last = self->shares.count ? SIZE_MAX : self->count; /* no chunk follows one that ends here */
     for (chunk next = {.slot = runner};
          !leaves && next.items.end < last && !is_stopped(self) && claim(self, &me, &next);) {
-        TSI_SHUFFLE_POINT();
+        TSI_SHUFFLE(at_start());
         TSI_AUDIT(chunk_begins(&body, &self->audit, &next.slot, self->balance != TS_BALANCE_EVEN));
         call_chunk(self, &next, &body);
         if (TSI_UNLIKELY(body.failure)) {
@@ -457,7 +457,7 @@ ts_task *ts_parallel_for_async_at(ts_site site, size_t count, ts_range_fn fn, vo
         return TSI_NO_HANDLE(TSI_TASK_TAG);
     }
     tsi_task_make_ready(&self->task);
-    TSI_SHUFFLE_POINT();
+    TSI_SHUFFLE(at_launch());
     return &self->task;
 }
 
@@ -477,7 +477,8 @@ static TSI_ALWAYS_INLINE ts_status run_and_wait(ts_site site, size_t count, ts_r
     self->caller = caller;
     self->shared.outer = caller->grants;
     self->task.job.ownership = tsi_owner_in(self->task.job.ownership) + TSI_NESTED_LOOP;
-    self->helper_ownership = thread->fiber ? tsi_ownership_here(thread, TSI_NESTED_LOOP) : self->task.job.ownership;
+    self->helper_ownership =
+        thread->fiber && tsi_takes_shortcuts() ? tsi_ownership_here(thread, TSI_NESTED_LOOP) : self->task.job.ownership;
     TSI_HOOK(self->audit.kind = kind);
     return tsi_task_start_and_join(&self->task, caller, call);
 }

@@ -65,7 +65,7 @@ static TSI_ALWAYS_INLINE tsi_failure *call_holding(tsi_locals *locals, tsi_body 
         body.token = token;
     }
     tsi_body_push(locals, &body);
-    TSI_SHUFFLE_POINT();
+    TSI_SHUFFLE(at_call());
     fn(values, arg);
     tsi_body_finish(&body);
     tsi_body_pop(locals, &body);
@@ -75,7 +75,7 @@ static TSI_ALWAYS_INLINE tsi_failure *call_holding(tsi_locals *locals, tsi_body 
 static ts_status access_with(tsi_turn *turn, const ts_use *uses, size_t count, void **values, ts_body_fn fn, void *arg,
                              const ts_access_options *options, ts_site site)
 {
-    TSI_SHUFFLE_POINT();
+    TSI_SHUFFLE(at_access(turn, true));
     tsi_thread *thread = tsi_thread_self();
     tsi_locals *locals = tsi_locals_of(thread);
     tsi_body *caller = tsi_body_current(thread);
@@ -92,7 +92,7 @@ static ts_status access_with(tsi_turn *turn, const ts_use *uses, size_t count, v
     tsi_values_of(uses, count, values);
     tsi_failure *failure = call_holding(locals, caller, &grants, values, fn, arg, options->name, token, site);
     tsi_turn_release(turn);
-    TSI_SHUFFLE_POINT();
+    TSI_SHUFFLE(at_call());
     return failure ? explain_failure(failure, options->name, site) : TS_OK;
 }
 

@@ -176,8 +176,9 @@ ts_task *ts_access_async_at(ts_site site, const ts_use *uses, size_t count, ts_b
             self->values[i] = uses[i].object;
         }
         tsi_turn_init(&self->turn, uses, count, request.tail);
+        TSI_SHUFFLE(note_turn(&self->turn));
         take_turn(self, thread);
-        TSI_SHUFFLE_POINT();
+        TSI_SHUFFLE(at_launch());
     }
     return task ? task : TSI_NO_HANDLE(TSI_TASK_TAG);
 }

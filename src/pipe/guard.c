@@ -53,7 +53,6 @@ static ts_status begin(const char *call, ts_site site, const ts_use *uses, size_
     if (!tsi_uses_are_valid(uses, count)) {
         return tsi_uses_explain(uses, count, call, NULL, site);
     }
-    TSI_SHUFFLE_POINT();
     tsi_thread *thread = tsi_thread_self();
     tsi_body *body = tsi_body_current(thread);
     const size_t room_per_use = sizeof(tsi_link) + (body->guards ? sizeof(tsi_indexed_link) : 0);
@@ -62,10 +61,12 @@ static ts_status begin(const char *call, ts_site site, const ts_use *uses, size_
         return TSI_ERROR(TS_NO_MEMORY, "%s: no memory for the guard", tsi_label_of(call, NULL, site).text);
     }
     tsi_turn_init(&self->turn, uses, count, self->links);
+    TSI_SHUFFLE(at_access(&self->turn, may_wait));
     if (may_wait) {
         tsi_turn_take(&self->turn, body, NULL, call, site);
     } else if (tsi_turn_borrow(&self->turn, body, call, site) && !tsi_turn_try(&self->turn)) {
-        tsi_free(thread->cache, self);
+        tsi_free(tsi_thread_self()->cache, self);
+        TSI_SHUFFLE(at_poll(uses->object));
         return TS_PENDING;
     }
     self->open = (tsi_open_guard){body->guards, tsi_site_keep(site), count > 0 ? uses->object->name : NULL,
@@ -158,5 +159,5 @@ void ts_guard_end(void)
     TSI_NET_HOOK(body->spin.was_unguarded = true);
     tsi_turn_release(&self->turn);
     tsi_free(thread->cache, self);
-    TSI_SHUFFLE_POINT();
+    TSI_SHUFFLE(at_call());
 }

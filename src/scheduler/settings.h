@@ -33,8 +33,8 @@ static inline unsigned tsi_simulated_workers(void)
 /* Whether work may skip the queues. Where workers are simulated, each choice has to be the scheduler's. */
 static inline bool tsi_takes_shortcuts(void) { return TSI_LIKELY(tsi_simulated_workers() == 0); }
 
-/* A place where, with simulated workers, other work may run. */
-#define TSI_SHUFFLE_POINT() TSI_HOOK(tsi_takes_shortcuts() ? (void)0 : tsi_shuffle_switch())
+/* Calls one of shuffle's hooks, if workers are simulated. */
+#define TSI_SHUFFLE(call) TSI_HOOK(tsi_takes_shortcuts() ? (void)0 : tsi_shuffle_##call)
 
 /* How many bodies can be under way at once. */
 static inline unsigned tsi_concurrency(void)

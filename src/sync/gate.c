@@ -178,7 +178,7 @@ static ts_status arrive(ts_gate *gate, tsi_gate_waiter *waiter, const tsi_step *
 
 static ts_status wait_at(ts_gate *gate, const char *call, ts_site site)
 {
-    TSI_SHUFFLE_POINT();
+    TSI_SHUFFLE(at_call());
     tsi_body *body = tsi_body_current(tsi_thread_self());
     tsi_body_may_wait(body, call, site);
     const tsi_wait wait = {.call = call, .site = site, .resume_priority = gate->latch.priority};
@@ -240,7 +240,7 @@ ts_task *ts_gate_launch_at(ts_site site, ts_gate *gate, ts_task_fn fn, void *arg
     if (verdict != TS_PENDING) {
         tsi_gate_waiter_release(waiter, verdict, tsi_task_priority(task));
     }
-    TSI_SHUFFLE_POINT();
+    TSI_SHUFFLE(at_call());
     return task;
 }
 
@@ -301,7 +301,7 @@ ts_status ts_gate_step_at(ts_site site, ts_gate *gate)
     if (!gate) {
         return tsi_error_of_null(TSI_GATE_TAG, call);
     }
-    TSI_SHUFFLE_POINT();
+    TSI_SHUFFLE(at_call());
     tsi_thread *thread = tsi_thread_self();
     tsi_body *body = tsi_body_current(thread);
     tsi_body_may_wait(body, call, site);

@@ -49,7 +49,7 @@ ts_status tsi_latch_outcome(ts_status status, const char *call, ts_site site)
 
 ts_status tsi_latch_wait(tsi_latch *latch, const char *call, ts_site site)
 {
-    TSI_SHUFFLE_POINT();
+    TSI_SHUFFLE(at_call());
     tsi_thread *thread = tsi_thread_self();
     tsi_body *body = tsi_body_current(thread);
     tsi_body_may_wait(body, call, site);

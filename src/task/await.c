@@ -179,7 +179,7 @@ ts_status tsi_task_await(ts_task *task, const char *call, ts_site site)
     if (!task) {
         return tsi_error_of_null(TSI_TASK_TAG, call);
     }
-    TSI_SHUFFLE_POINT();
+    TSI_SHUFFLE(at_call());
     tsi_thread *thread = tsi_thread_self();
     return reported(task, wait_on(thread, task, begin_await(thread, task, call, site), call, site));
 }
@@ -219,7 +219,7 @@ TSI_NOINLINE ts_status ts_join_at(ts_site site, ts_task *task)
     if (!task) {
         return tsi_error_of_null(TSI_TASK_TAG, call);
     }
-    TSI_SHUFFLE_POINT();
+    TSI_SHUFFLE(at_call());
     tsi_thread *thread = tsi_thread_self();
     TSI_HOOK(tsi_on_body_used_from(tsi_locals_of(thread), TSI_STACK_POINTER()));
     tsi_body *body = begin_await(thread, task, call, site);
@@ -252,6 +252,7 @@ ts_status ts_poll(const ts_task *task)
     if (tsi_task_status(task) == TS_PENDING) {
         TSI_NET_HOOK(tsi_on_poll_begun(TSI_POLL_LOOK));
         tsi_pump_without_workers();
+        TSI_HOOK(if (tsi_thread_self()->fiber) { TSI_SHUFFLE(at_poll(task)); });
     }
     return reported(task, tsi_task_status(task));
 }

@@ -89,6 +89,7 @@ typedef struct tsi_body {
     TSI_WATCH_FIELD(bool has_several_items) /* only set in a chunk */
     TSI_HARNESS_FIELD(tsi_audit_mark audit)
     TSI_HARNESS_FIELD(tsi_passes passes)
+    TSI_HARNESS_FIELD(tsi_trail trail)
     TSI_HARNESS_FIELD(tsi_identity outer_identity) /* for these three, see harness/escapes.c */
     TSI_HARNESS_FIELD(uintptr_t seal)
     TSI_HARNESS_FIELD(char clearance[768])
@@ -193,6 +194,7 @@ static inline void tsi_body_init_own(tsi_body *body, tsi_body_kind kind, const c
     TSI_WATCH_HOOK(body->relaxed = 0);
     TSI_NET_HOOK(body->spin.began = 0);
     TSI_HOOK(body->audit = (tsi_audit_mark){0});
+    TSI_HOOK(body->trail.serial = 0);
     tsi_body_loses_rights(body);
 }
 

@@ -166,7 +166,7 @@ static bool run_share(bulk *self, tsi_share *share, tsi_locals *locals)
         tsi_body body;
         tsi_task_enter(task, locals, &body, NULL);
         body.activity = &task->group->activity;
-        TSI_SHUFFLE_POINT();
+        TSI_SHUFFLE(at_start());
         self->fn(index, task->arg);
         tsi_body_finish(&body);
         tsi_thread *thread = tsi_thread_self();
@@ -320,7 +320,7 @@ ts_status ts_group_launch_at(ts_site site, ts_group *group, ts_task_fn fn, void 
     }
     member->fn = fn;
     submit_member(member, tsi_thread_self());
-    TSI_SHUFFLE_POINT();
+    TSI_SHUFFLE(at_launch());
     return TS_OK;
 }
 
@@ -354,7 +354,7 @@ ts_status ts_group_launch_bulk_at(ts_site site, ts_group *group, size_t count, t
     tsi_store(&self->is_closed, false);
     tsi_store(&member->state, TSI_TASK_HOLD);
     submit_bulk(member, tsi_thread_self());
-    TSI_SHUFFLE_POINT();
+    TSI_SHUFFLE(at_launch());
     return TS_OK;
 }
 

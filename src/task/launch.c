@@ -39,7 +39,7 @@ static TSI_NOINLINE ts_task *launch_in_full(ts_site site, ts_task_fn fn, void *a
     if (task) {
         prepare(task, fn, thread);
         tsi_task_submit(task, thread);
-        TSI_SHUFFLE_POINT();
+        TSI_SHUFFLE(at_launch());
     }
     return task ? task : TSI_NO_HANDLE(TSI_TASK_TAG);
 }

@@ -7,6 +7,7 @@
  * These marks order nothing. A joiner that reads a stale one looks again, or merely suspends. */
 #include "base/probes.h"
 #include "scheduler/hooks.h"
+#include "scheduler/roles/shuffle.h"
 #include "task/throttle.h"
 
 static void mark_loops(const tsi_body *body, int change)
@@ -101,8 +102,13 @@ void tsi_body_wait(tsi_body *body, tsi_waiter *waiter, const tsi_wait *wait)
     tsi_heir heir;
     const ts_priority priority = tsi_heir_begin(&heir, body, wait, fiber);
     const tsi_wait_note note = tsi_throttle_wait_begins(body, wait, fiber != NULL);
-    tsi_waiter_wait(waiter, &(tsi_wait_terms){tsi_priority_or(wait->resume_priority, priority),
-                                              (tsi_mobility)body->mobility, join ? &join->join : NULL});
+    const tsi_wait_terms terms = {tsi_priority_or(wait->resume_priority, priority), (tsi_mobility)body->mobility,
+                                  join ? &join->join : NULL};
+    if (tsi_takes_shortcuts()) {
+        tsi_waiter_wait(waiter, &terms);
+    } else {
+        TSI_HOOK(tsi_shuffle_wait(body, waiter, &terms, wait->turn != NULL));
+    }
     tsi_throttle_wait_ends(note);
     tsi_heir_end(&heir);
     TSI_WATCH_HOOK(tsi_on_wait_ended(waiter));
@@ -195,11 +201,10 @@ void tsi_runner_give_way(const tsi_body *body, const tsi_job *own)
 
 static void yield(void)
 {
-    /* A switch outside any task would wait for the seat. The yield itself is enough there. */
-    TSI_HOOK(if (tsi_thread_self()->fiber) { TSI_SHUFFLE_POINT(); });
     tsi_thread *thread = tsi_thread_self();
     const tsi_body *body = tsi_body_current(thread);
     if (tsi_body_is_guarded(body)) {
+        TSI_SHUFFLE(at_poll(body));
         return;
     }
     for (const tsi_body *around = body; around; around = tsi_body_enclosing(around)) {
@@ -208,6 +213,7 @@ static void yield(void)
         }
     }
     tsi_throttle_note_yield(body);
+    TSI_SHUFFLE(note_yield());
     if (!thread->fiber) {
         tsi_pump_briefly(thread, 0);
         return;
@@ -215,6 +221,7 @@ static void yield(void)
     tsi_seat_reclaim(thread);
     tsi_poll_timers();
     tsi_count_yield(thread);
+    TSI_HOOK(if (!tsi_takes_shortcuts() && tsi_shuffle_role_skips_yield(thread)) { return; });
     if (tsi_others_are_ready(thread)) {
         tsi_look_soon(thread->seat);
         tsi_body_requeue(body, thread, NULL);

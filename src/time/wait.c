@@ -132,7 +132,7 @@ static ts_status await_some(const tsi_wait *wait, size_t needed, const ts_wait_o
     if (!TSI_OPTIONS_ARE_KNOWN(options, wait->call, wait->site)) {
         return TS_INVALID;
     }
-    TSI_SHUFFLE_POINT();
+    TSI_SHUFFLE(at_call());
     const tsi_body *body = tsi_body_current(tsi_thread_self());
     TSI_HOOK(for (size_t i = 0; i < wait->task_count; i++) { tsi_task_check(wait->tasks[i], wait->call, wait->site); });
     tsi_body_may_wait(body, wait->call, wait->site);

@@ -159,6 +159,7 @@ extern const tsi_role tsi_shuffle_role;
 tsi_job *tsi_serial_next_job(tsi_thread *thread, tsi_taken (*take)(tsi_thread *thread, bool greedy));
 tsi_job *tsi_serial_idle(tsi_thread *thread, unsigned seen);
 bool tsi_serial_should_leave(tsi_thread *thread);
+void tsi_serial_await_seat(tsi_thread *thread);
 void tsi_serial_visit(tsi_thread *thread, tsi_join *join);
 
 /* Needs the pool's lock. */

@@ -144,7 +144,7 @@ static void pump(tsi_thread *thread)
 }
 
 /* The holder may be blocked on the caller's lock, and then nobody else is left to watch. */
-static void await_seat(tsi_thread *thread)
+void tsi_serial_await_seat(tsi_thread *thread)
 {
     for (uint64_t deadline = 0; !tsi_seat_await(thread, TS_PRIORITY_LOW, deadline);) {
         deadline = TSI_FOREVER;
@@ -164,7 +164,7 @@ void tsi_serial_visit(tsi_thread *thread, tsi_join *join)
     requeue_own(&serial.absent);
 
     if (join->first && join->exclusive && tsi_takes_shortcuts()) {
-        await_seat(thread);
+        tsi_serial_await_seat(thread);
         thread->handed = tsi_start_on_seat(thread->seat, (tsi_taken){join->first, join->first_priority, false});
     } else if (join->first) {
         tsi_pass_on(thread, (tsi_taken){join->first, join->first_priority, false});
