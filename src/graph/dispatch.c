@@ -305,7 +305,7 @@ static inline bool visit(runner *self, tsi_run *run, tsi_node_state *state, ts_g
 
 static bool is_preferred(const ts_graph_node *node, const ts_graph_node *kept, const tsi_urgency *urgency)
 {
-    if (node->preference != kept->preference) {
+    if (node->preference != kept->preference && (!urgency || node->preference + kept->preference > TSI_KEPT_USUALLY)) {
         return node->preference > kept->preference;
     }
     if (node->priority != kept->priority || !urgency) {

@@ -138,7 +138,7 @@ static uint64_t path_after(const tsi_run *run, const ts_graph_node *node)
 {
     const uint64_t unmeasured_ns = 1000000000;
     const tsi_urgency *urgency = run->state->urgency;
-    return urgency && urgency->timed_runs > 1 ? urgency->paths[node->position]
+    return urgency && urgency->timed_runs > 1 ? urgency->serial_paths[node->position]
                                               : node->each->ordinary_after * unmeasured_ns;
 }
 

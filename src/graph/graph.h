@@ -24,7 +24,7 @@ typedef uint32_t tsi_position;
 
 /* Of the nodes that a thread has made ready, which it would rather run itself. */
 typedef enum tsi_preference {
-    TSI_KEPT_LAST, /* An item-wise one, which any number of threads can join later. */
+    TSI_KEPT_LAST, /* An item-wise one, which any number of threads can join later; unless the run goes by urgency. */
     TSI_KEPT_USUALLY,
     TSI_KEPT_FIRST /* run_inline */
 } tsi_preference;

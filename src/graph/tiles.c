@@ -147,7 +147,7 @@ void tsi_tiles_run(tsi_run *run, ts_graph_node *first, tsi_body *host)
         const size_t period = count / self.tile / FEWEST_SAMPLES + 1;
         self.sample_period = period < LONGEST_PERIOD ? period : LONGEST_PERIOD;
     }
-    const bool is_timed = self.row->count > 1 && tsi_run_measures_rows(run);
+    const bool is_timed = tsi_run_measures_rows(run);
     const uint64_t start = is_timed ? tsi_rough_now() : 0;
     const ts_parallel_options options = {.name = first->name, .token = run->token};
     const ts_status status = tsi_parallel_for_kind(first->site, count, run_tiles, &self, &options, TSI_CHUNK_TILES);

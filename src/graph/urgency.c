@@ -13,6 +13,7 @@
 #include "graph/urgency.h"
 
 #include "base/sort.h"
+#include "graph/fusion.h"
 
 #include <string.h>
 
@@ -46,7 +47,7 @@ static tsi_urgency *create(const ts_graph *graph)
     const size_t set_size = tsi_align_up(words * sizeof(tsi_atomic), TSI_CACHE_LINE);
     const size_t sets_at = tsi_align_up(sizeof(tsi_urgency), TSI_CACHE_LINE);
     const size_t arrays_at = sets_at + set_count * set_size;
-    const size_t size = arrays_at + 3 * count * sizeof(uint64_t) + (count + words * WORD_BITS) * sizeof(uint16_t);
+    const size_t size = arrays_at + 4 * count * sizeof(uint64_t) + (count + words * WORD_BITS) * sizeof(uint16_t);
     tsi_urgency *self = tsi_block_allocate(tsi_thread_self()->cache, size + TSI_CACHE_LINE);
     if (!self) {
         return NULL;
@@ -58,25 +59,32 @@ static tsi_urgency *create(const ts_graph *graph)
     self->set_stride = set_size / sizeof(tsi_atomic);
     self->weights = (uint64_t *)(void *)(aligned + arrays_at);
     self->paths = self->weights + count;
-    self->keys = self->paths + count;
+    self->serial_paths = self->paths + count;
+    self->keys = self->serial_paths + count;
     self->bit_of = (uint16_t *)(self->keys + count);
     self->position_of = self->bit_of + count;
     return self;
 }
 
-/* Returns the sum of the weights. */
-static uint64_t measure_paths(tsi_urgency *self, const ts_graph *graph)
+/* Returns the sum of the weights. A row is likely to be fused, so all of its time counts where a path leaves it. */
+static uint64_t measure_paths(tsi_urgency *self, const tsi_run *run)
 {
+    const ts_graph *graph = run->graph;
     uint64_t work = 0;
     for (size_t position = graph->node_count; position-- > 0;) {
         const ts_graph_node *node = graph->plan.order[position];
-        uint64_t longest = 0;
+        const tsi_row *row = graph->plan.row_count > 0 ? tsi_row_of(node) : NULL;
+        const uint64_t weight = row ? tsi_row_state_in(run, row)->last_time : self->weights[position];
+        uint64_t longest = weight, longest_serial = 0;
         for (size_t i = 0; i < node->successor_count; i++) {
-            const uint64_t path = self->paths[node->successors[i]];
+            const size_t next = node->successors[i];
+            const uint64_t path = self->paths[next] + (row && tsi_row_of(graph->plan.order[next]) == row ? 0 : weight);
             longest = path > longest ? path : longest;
+            longest_serial = self->serial_paths[next] > longest_serial ? self->serial_paths[next] : longest_serial;
         }
-        self->paths[position] = longest + self->weights[position];
-        work += self->weights[position];
+        self->paths[position] = longest;
+        self->serial_paths[position] = longest_serial + (row ? 0 : weight);
+        work += row ? weight / row->count : weight;
     }
     return work;
 }
@@ -108,9 +116,10 @@ static void assign_bits(tsi_urgency *self, const ts_graph *graph)
     }
 }
 
-static void digest_weights(tsi_urgency *self, const ts_graph *graph)
+static void digest_weights(tsi_urgency *self, const tsi_run *run)
 {
-    const uint64_t mean = measure_paths(self, graph) / graph->node_count + 1;
+    const ts_graph *graph = run->graph;
+    const uint64_t mean = measure_paths(self, run) / graph->node_count + 1;
     const uint64_t period = TIMING_BUDGET_NS / mean < LONGEST_PERIOD ? TIMING_BUDGET_NS / mean : LONGEST_PERIOD;
     self->runs_to_skip = self->timed_runs < WARM_UP_RUNS ? 0 : (unsigned)period;
     self->worth_sorting = mean > SORT_ABOVE_NS;
@@ -132,7 +141,7 @@ void tsi_urgency_prepare(tsi_run *run)
         return;
     }
     if (self->stale) {
-        digest_weights(self, graph);
+        digest_weights(self, run);
     }
     self->stale = self->runs_to_skip == 0;
     if (self->stale) {

@@ -6,9 +6,10 @@
 
 /* One allocation, for one run at a time. Only the ready sets and, in a timed run, the weights change during a run. */
 typedef struct tsi_urgency {
-    uint64_t *weights;     /* by position: nanoseconds, smoothed; 0 in a row, whose work all workers share */
-    uint64_t *paths;       /* by position: the weight of the longest path from that node to a sink */
-    unsigned runs_to_skip; /* before the next is timed */
+    uint64_t *weights;      /* by position: nanoseconds, smoothed; not used in a row */
+    uint64_t *paths;        /* by position: the weight of the longest path from that node to a sink */
+    uint64_t *serial_paths; /* the same without the rows, whose work all workers share */
+    unsigned runs_to_skip;  /* before the next is timed */
     unsigned timed_runs;
     bool stale; /* the weights have changed */
     bool worth_leasing;
