@@ -220,6 +220,11 @@ void tsi_audit_thoroughly(uintptr_t address, size_t size, ts_mode mode, tsi_mann
     tsi_leave();
 }
 
+static void touch(const void *memory, size_t size, ts_mode mode, tsi_code code)
+{
+    tsi_audit_thoroughly((uintptr_t)memory, size, mode, TSI_PLAIN, code);
+}
+
 /* Code outside any body frees a game's memory as it ends, and need take no object for that. */
 void tsi_free_registered(uintptr_t begin, size_t size, tsi_code code)
 {
@@ -275,6 +280,7 @@ void tsi_audit_start(void)
         .region_changed = region_changed,
         .rights_changed = drop_stamp,
         .run_borrows = run_borrows,
+        .touch = touch,
         .release = tsi_release,
         .acquire = tsi_acquire,
         .pass = tsi_pass,

@@ -66,6 +66,9 @@ typedef struct tsi_auditor {
     void (*rights_changed)(struct tsi_body *body);
     void (*run_borrows)(struct tsi_body *starter, const struct tsi_loan *loan);
 
+    /* For an array that ts has read or written at the call that returns to `code`. */
+    void (*touch)(const void *memory, size_t size, ts_mode mode, uintptr_t code);
+
     /* Order, through a key, which is any address: see audit/strands.h. The running code releases before the step that
      * others may see, and acquires after it has seen theirs. Between two bodies those do nothing. */
     void (*release)(const void *key);
@@ -119,6 +122,15 @@ extern struct tsi_audit {
 #else
 #define TSI_AUDIT_IS_ON false
 #define TSI_AUDIT(call) ((void)0)
+#endif
+
+/* In a public function: counts its access to `count` items as its caller's, if the call has succeeded. */
+#ifdef __GNUC__
+#define TSI_AUDIT_ARRAY(status, array, count, size, mode) \
+    TSI_AUDIT(touch(array, (status) == TS_OK && (array) ? (count) * (size) : 0, mode, \
+                    (uintptr_t)__builtin_return_address(0)))
+#else
+#define TSI_AUDIT_ARRAY(status, array, count, size, mode) ((void)0)
 #endif
 
 #endif

@@ -51,10 +51,11 @@ static inline ts_graph_node *tsi_first_of(const tsi_row *row, tsi_members member
 
 static inline tsi_members tsi_rest_of(tsi_members members) { return members & (members - 1); }
 
-/* Goes through those nodes of the row, in order. */
+/* Goes through those nodes of the row, in order. NOLINTBEGIN(bugprone-macro-parentheses): `node` is a declarator. */
 #define TSI_EACH_MEMBER(node, row, members) \
     for (tsi_members node##_left = (members); node##_left; node##_left = tsi_rest_of(node##_left)) \
         for (ts_graph_node *node = tsi_first_of((row), node##_left); node; node = NULL)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline const tsi_row *tsi_row_of(const ts_graph_node *node) { return node->each ? node->each->row : NULL; }
 

@@ -336,5 +336,11 @@ ts_status ts_parallel_compact_at(ts_site site, const ts_column *columns, size_t 
         return status;
     }
     cut(&passes, columns, column_count, count);
-    return compact(&passes, columns, column_count, keep, kept);
+    status = compact(&passes, columns, column_count, keep, kept);
+    TSI_AUDIT_ARRAY(status, keep, count, sizeof *keep, TS_MODE_READ);
+    for (size_t i = 0; TSI_AUDIT_IS_ON && i < column_count; i++) {
+        TSI_AUDIT_ARRAY(status, columns[i].from, count, columns[i].item_size, TS_MODE_READ);
+        TSI_AUDIT_ARRAY(status, columns[i].items, count, columns[i].item_size, TS_MODE_WRITE);
+    }
+    return status;
 }

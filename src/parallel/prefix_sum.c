@@ -63,8 +63,7 @@ ts_status ts_parallel_prefix_sum_at(ts_site site, const uint32_t *counts, uint32
                                     uint32_t *total, const ts_pattern_options *options)
 {
     tsi_array_passes passes;
-    const ts_status status =
-        tsi_array_passes_begin(&passes, "ts_parallel_prefix_sum", site, options, count, UINT32_MAX);
+    ts_status status = tsi_array_passes_begin(&passes, "ts_parallel_prefix_sum", site, options, count, UINT32_MAX);
     if (status != TS_OK) {
         return status;
     }
@@ -75,5 +74,8 @@ ts_status ts_parallel_prefix_sum_at(ts_site site, const uint32_t *counts, uint32
         return tsi_pattern_refuse(&passes.pattern, TS_INVALID, "offsets overlaps counts, and is not the same array");
     }
     tsi_array_passes_cut(&passes, count, USUAL_GRAIN, (size_t)tsi_pattern_width(&passes.pattern) * BLOCKS_PER_WORKER);
-    return sum_up(&passes, counts, offsets, total);
+    status = sum_up(&passes, counts, offsets, total);
+    TSI_AUDIT_ARRAY(status, counts, count, sizeof *counts, TS_MODE_READ);
+    TSI_AUDIT_ARRAY(status, offsets, count, sizeof *offsets, TS_MODE_WRITE);
+    return status;
 }

@@ -320,11 +320,17 @@ static ts_status sort(const char *call, ts_site site, void *keys, size_t key_siz
 ts_status ts_parallel_sort_u32_at(ts_site site, uint32_t *keys, uint32_t *values, size_t count,
                                   const ts_pattern_options *options)
 {
-    return sort("ts_parallel_sort_u32", site, keys, sizeof *keys, values, count, options);
+    const ts_status status = sort("ts_parallel_sort_u32", site, keys, sizeof *keys, values, count, options);
+    TSI_AUDIT_ARRAY(status, keys, count, sizeof *keys, TS_MODE_WRITE);
+    TSI_AUDIT_ARRAY(status, values, count, sizeof *values, TS_MODE_WRITE);
+    return status;
 }
 
 ts_status ts_parallel_sort_u64_at(ts_site site, uint64_t *keys, uint32_t *values, size_t count,
                                   const ts_pattern_options *options)
 {
-    return sort("ts_parallel_sort_u64", site, keys, sizeof *keys, values, count, options);
+    const ts_status status = sort("ts_parallel_sort_u64", site, keys, sizeof *keys, values, count, options);
+    TSI_AUDIT_ARRAY(status, keys, count, sizeof *keys, TS_MODE_WRITE);
+    TSI_AUDIT_ARRAY(status, values, count, sizeof *values, TS_MODE_WRITE);
+    return status;
 }

@@ -37,3 +37,9 @@ TEST(summing_sorting_and_compacting_an_object_pass_also_in_a_chunk)
     ts_guard_end();
     ts_guarded_destroy(object);
 }
+
+DEATH_TEST_IN(ONE_WORKER, a_sort_writes_its_arrays, "write under a read grant", "object \"rows\"")
+{
+    row *rows = (row *)ts_guard_read(named_object("rows", sizeof(row)));
+    HERE(ts_parallel_sort_u32(rows->keys, rows->values, COUNT, NULL));
+}
