@@ -54,6 +54,16 @@ typedef struct ts_trace_statistic {
     double median, p95, mean, variance;
 } ts_trace_statistic;
 
+/* Item-wise nodes that a run may fuse into one loop: see ts_graph_add_each. Each run chooses which of them it does.
+ * They then share that loop's times as a sample of its tiles does, and count as having run one after another. */
+typedef struct ts_trace_row {
+    const char *items;   /* that object's name */
+    const size_t *nodes; /* indices into the report's, in order */
+    size_t node_count;
+    ts_trace_statistic duration, busy; /* the sums of its nodes', over all frames */
+    void *reserved[8];
+} ts_trace_row;
+
 typedef struct ts_trace_node {
     const char *name;               /* or else its site */
     size_t frames;                  /* in which it ran */
@@ -67,15 +77,17 @@ typedef struct ts_trace_node {
     double slowdown;                /* its median busy time over that in `one_worker`; 0 without one */
     bool slower_in_parallel;        /* by half and by 2 microseconds, at least */
     ts_trace_statistic thread_wait; /* after its waits and yields: ready to resume, but only on its own thread */
-    void *reserved[4];
+    const ts_trace_row *row;        /* or NULL */
+    double fused;                   /* the share of its `frames` in which it was in one loop with others */
+    void *reserved[2];
 } ts_trace_node;
 
 /* One reason why a node follows another. Here and below, a node is an index into the report's. */
 typedef struct ts_trace_edge {
     size_t from, to;
-    const char *object; /* NULL: explicit, and without modes */
-    ts_mode from_mode, to_mode;
-    double critical; /* the share of frames whose critical path went from one to the other */
+    const char *object;         /* NULL: explicit, and without modes */
+    ts_mode from_mode, to_mode; /* as declared, so an item-wise node's may be TS_MODE_READ_EACH or _WRITE_EACH */
+    double critical;            /* the share of frames whose critical path went from one to the other */
     void *reserved[8];
 } ts_trace_edge;
 
@@ -87,6 +99,15 @@ typedef struct ts_trace_slice {
     bool spread;     /* in a loop or a nested run, and not in the body itself */
     bool critical;   /* the node is on this frame's critical path */
 } ts_trace_slice;
+
+/* An unbroken stretch of a fused loop on one thread. Its nodes took turns, tile by tile, but each has one slice of it.
+ */
+typedef struct ts_trace_stretch {
+    size_t row;                   /* an index into the report's */
+    const ts_trace_slice *slices; /* among the frame's; end to end, and each as long as its node's share */
+    size_t slice_count;
+    void *reserved[2];
+} ts_trace_stretch;
 
 /* A node on a frame's critical path, and when its body began and ended. */
 typedef struct ts_trace_step {
@@ -120,7 +141,9 @@ typedef struct ts_trace_frame {
     size_t main_slice_count; /* how many of `slices` are the main thread's */
     double main_thread_work; /* their part of `work`. Where it helps in a worker's place, it counts as that worker. */
     double interval; /* from the previous run's end, or its own start if later; a mean over `runs_in_flight` runs */
-    void *reserved[5];
+    const ts_trace_stretch *stretches;
+    size_t stretch_count;
+    void *reserved[3];
 } ts_trace_frame;
 
 typedef enum ts_trace_remedy {
@@ -130,7 +153,8 @@ typedef enum ts_trace_remedy {
     TS_REMEDY_MERGE,       /* a node joins another, and so needs no dispatch */
     TS_REMEDY_MIGRATE,     /* a node gets may_migrate, and so resumes on a worker that is idle */
     TS_REMEDY_ANY_THREAD,  /* a node gives up its affinity */
-    TS_REMEDY_OVERLAP      /* the graph gets more runs_in_flight; in a ts_trace_change, one more */
+    TS_REMEDY_OVERLAP,     /* the graph gets more runs_in_flight; in a ts_trace_change, one more */
+    TS_REMEDY_FUSE         /* two rows become one. It cannot be simulated: its gain is 0, and as a change TS_INVALID. */
 } ts_trace_remedy;
 
 /* A change that ts allows for those nodes and objects. Whether the program would still be right is for its author to
@@ -143,7 +167,8 @@ typedef struct ts_trace_advice {
     const char *object; /* or NULL */
     const char *text;
     unsigned runs_in_flight; /* to compile with, for TS_REMEDY_OVERLAP; otherwise 0 */
-    void *reserved[7];
+    double rows_time;        /* the two rows' median durations together, for TS_REMEDY_FUSE; otherwise 0 */
+    void *reserved[6];
 } ts_trace_advice;
 
 typedef enum ts_trace_obstacle {
@@ -190,7 +215,8 @@ typedef struct ts_trace_report {
     ts_trace_statistic interval;
     const ts_trace_overlap *overlap; /* never NULL */
     unsigned runs_in_flight;         /* as the graph was compiled; at least 1 */
-    void *reserved[2];
+    const ts_trace_row *rows;        /* in the order in which they end, up to one whose `nodes` is NULL */
+    void *reserved[1];
 } ts_trace_report;
 
 typedef struct ts_trace_report_options {

@@ -69,6 +69,24 @@ static TSI_PRINTF(3, 4) void offer(adviser *self, ts_trace_advice advice, const 
 
 /* ---- Edges ---- */
 
+/* What to add to advice that has the object's writers stage. */
+static const char *note_on_staging(const tsi_shape *shape, size_t object)
+{
+    for (const tsi_shape_use *use = shape->uses; use < shape->uses + shape->use_count; use++) {
+        if (use->object == object && tsi_declared_mode(use) == TS_MODE_WRITE_EACH) {
+            return " In place of TS_WRITE_EACH, the recorder must be parallel, and sorted with the item as the key.";
+        }
+    }
+    return "";
+}
+
+/* Such an edge is a wait only in the simulator. */
+static bool is_within_a_row(const tsi_shape *shape, tsi_path_step at)
+{
+    const size_t row = shape->nodes[at.node].row;
+    return at.cause == TSI_CAUSE_EDGE && row != TSI_NONE && row == shape->nodes[at.predecessor].row;
+}
+
 /* The edges between a step's two nodes. */
 typedef struct cut {
     const tsi_shape_edge *first; /* NULL if they cannot all be cut */
@@ -98,7 +116,8 @@ static cut cut_edges(const adviser *self, tsi_path_step at)
 /* Returns the use that it would change, if any, and the gain. */
 static const tsi_shape_use *advise_on_edge(adviser *self, tsi_path_step at, double *gain)
 {
-    const cut made = at.cause == TSI_CAUSE_EDGE || at.cause == TSI_CAUSE_CONFLICT ? cut_edges(self, at) : (cut){0};
+    const bool is_edge = at.cause == TSI_CAUSE_EDGE || at.cause == TSI_CAUSE_CONFLICT;
+    const cut made = is_edge && !is_within_a_row(self->shape, at) ? cut_edges(self, at) : (cut){0};
     if (!made.first) {
         return NULL;
     }
@@ -112,12 +131,13 @@ static const tsi_shape_use *advise_on_edge(adviser *self, tsi_path_step at, doub
     ts_trace_advice advice = advice_for(tsi_remedy_for(use), at.node, *gain);
     advice.predecessor = at.predecessor;
     advice.object = tsi_shape_object_name(self->shape, use->object);
-    offer(self, advice, "%s waits for %s%s over %s (%s, then %s)%s.%s%s", quote_node(self, at.node).text,
+    offer(self, advice, "%s waits for %s%s over %s (%s, then %s)%s.%s%s%s", quote_node(self, at.node).text,
           at.cause == TSI_CAUSE_CONFLICT ? "the last frame's " : "", quote_node(self, at.predecessor).text,
-          tsi_quote(advice.object).text, tsi_mode_word(self->shape->uses[made.first->from_use].mode),
-          tsi_mode_word(use->mode), others,
+          tsi_quote(advice.object).text, tsi_mode_word(tsi_declared_mode(&self->shape->uses[made.first->from_use])),
+          tsi_mode_word(tsi_declared_mode(use)), others,
           made.reads > 0 ? " Version the object, if the last frame's value will do: " HOW_TO_VERSION "." : "",
-          made.writes > 0 ? " Stage the write, if it need not see the object: " HOW_TO_STAGE " after it." : "");
+          made.writes > 0 ? " Stage the write, if it need not see the object: " HOW_TO_STAGE " after it." : "",
+          made.reads > 0 || use->is_item_wise ? note_on_staging(self->shape, use->object) : "");
     return use;
 }
 
@@ -146,13 +166,14 @@ static void advise_on_object(adviser *self, const tsi_shape_use *use, double gai
     }
     if (advice.remedy == TS_REMEDY_VERSION) {
         offer(self, advice,
-              "%zu nodes read %s. Version the object, if the last frame's value will do for them: " HOW_TO_VERSION ".",
-              users, tsi_quote(advice.object).text);
+              "%zu nodes read %s. Version the object, if the last frame's value will do for them: " HOW_TO_VERSION
+              ".%s",
+              users, tsi_quote(advice.object).text, note_on_staging(self->shape, use->object));
     } else {
         offer(self, advice,
               "%zu nodes take turns to write %s. Stage their writes, if they need not see the object: " HOW_TO_STAGE
-              " before its next use.",
-              users, tsi_quote(advice.object).text);
+              " before its next use.%s",
+              users, tsi_quote(advice.object).text, note_on_staging(self->shape, use->object));
     }
 }
 
@@ -348,8 +369,8 @@ void tsi_advise(tsi_report *report, const tsi_what_if *tools)
         .simulator = tools->simulator,
         .workers = shown->advice_workers,
         .interval = tsi_simulate(tools->simulator, shown->advice_workers, shown->runs_in_flight),
-        .advice = TSI_TAKE(&report->arena, ts_trace_advice, MOST_ADVICE + 1),
-        .texts = tsi_arena_take(&report->arena, MOST_ADVICE + 1, TSI_SENTENCES_SIZE),
+        .advice = TSI_TAKE(&report->arena, ts_trace_advice, MOST_ADVICE + TSI_MOST_ROW_ADVICE),
+        .texts = tsi_arena_take(&report->arena, MOST_ADVICE + TSI_MOST_ROW_ADVICE, TSI_SENTENCES_SIZE),
     };
     if (report->arena.failed) {
         return;
@@ -365,6 +386,7 @@ void tsi_advise(tsi_report *report, const tsi_what_if *tools)
     }
     advise_on_merging(&self);
     advise_on_overlapping(&self);
+    self.count += tsi_advise_on_rows(report, self.advice + self.count, self.texts + self.count);
     for (size_t i = 0; i < self.count; i++) {
         self.advice[i].text = self.texts[i];
     }

@@ -15,11 +15,14 @@ static inline double tsi_most(double a, double b) { return a > b ? a : b; }
 typedef struct tsi_timing {
     bool ran;
     bool critical;
-    bool picked_up;  /* by a thread that was idle when it became ready */
-    bool dispatched; /* by a thread that came straight from another body */
-    bool is_carried; /* `latest` is of the run before */
-    size_t latest;   /* its last predecessor to finish, or TSI_NONE */
-    size_t reach;    /* the last to finish, of it and the nodes that it reaches by explicit edges */
+    bool picked_up;    /* by a thread that was idle when it became ready */
+    bool dispatched;   /* by a thread that came straight from another body */
+    bool is_carried;   /* `latest` is of the run before */
+    bool is_joined;    /* to the end of another node's share of one loop, which is its `latest` */
+    size_t latest;     /* its last predecessor to finish, or TSI_NONE; fused nodes count as one at either end */
+    size_t next_fused; /* with it in one loop, or TSI_NONE */
+    size_t last_fused; /* or itself. Its successors were released at that one's end. */
+    size_t reach;      /* the last to finish, of it and the nodes that it reaches by explicit edges */
     size_t successors;
     double ready, begin, end; /* from the start of the frame; all the same if it did not run */
     double before, after;     /* the longest chains of durations that lead to it and from it */
@@ -50,6 +53,9 @@ typedef struct tsi_measured {
 /* Fills the timings, `last`, and all of the figures but the start. The previous frame has been measured. */
 void tsi_measure_frame(const ts_trace *trace, tsi_measured *run, tsi_arena *arena);
 
+/* slices.c: the step of that which fills the slices and the stretches. */
+void tsi_collect_slices(const ts_trace *trace, const tsi_measured *run, tsi_arena *arena);
+
 /* verdict.c: the last step of that, which fills the interval, the utilisation and the verdict. */
 void tsi_judge_frame(const ts_trace *trace, const tsi_measured *run);
 
@@ -78,6 +84,7 @@ double tsi_mean_over_window(const tsi_measured *run, unsigned runs_in_flight, ts
 typedef struct tsi_cost {
     double dispatch, serial, spread, width, blocked;
     double avoidable; /* the part of `blocked` that may_migrate would save */
+    double joined;    /* how often it went on in another node's loop, whose threads were at work already; 0 to 1 */
 } tsi_cost;
 
 typedef struct tsi_model {
@@ -177,13 +184,16 @@ bool tsi_may_change_use(const tsi_shape *shape, size_t use);
 bool tsi_may_split(const tsi_shape_node *node);
 bool tsi_may_merge(const tsi_shape_node *first, const tsi_shape_node *second);
 
-/* ---- advice.c and obstacle.c ---- */
+/* ---- advice.c, apart.c and obstacle.c ---- */
 
-enum { TSI_SENTENCES_SIZE = 768 };
+enum { TSI_SENTENCES_SIZE = 1024, TSI_MOST_ROW_ADVICE = 3 };
 
 /* These fill the report's advice and its overlap, or leave its arena failed. The second needs the first. */
 void tsi_advise(tsi_report *report, const tsi_what_if *tools);
 void tsi_find_obstacle(tsi_report *report, const tsi_what_if *tools);
+
+/* The part of the first that is about rows. Returns how many it has filled, TSI_MOST_ROW_ADVICE at most. */
+size_t tsi_advise_on_rows(tsi_report *report, ts_trace_advice *advice, char (*texts)[TSI_SENTENCES_SIZE]);
 
 /* Another run in flight costs latency, so it has to shorten the frame by a twentieth. */
 static inline bool tsi_overlap_pays(double interval, double with_one_more) { return with_one_more < 0.95 * interval; }

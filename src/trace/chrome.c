@@ -19,6 +19,25 @@ static void place_event(FILE *stream, unsigned track, double begin, double end)
               microseconds(begin).text, microseconds(end - begin).text);
 }
 
+static unsigned track_of(const ts_trace_report *report, const ts_trace_frame *frame, const ts_trace_slice *slice)
+{
+    return slice < frame->slices + frame->main_slice_count ? main_track(report) : worker_track(report, slice->worker);
+}
+
+/* Its slices nest in it. */
+static void write_stretch(const ts_trace_report *report, const ts_trace_frame *frame, const ts_trace_stretch *stretch,
+                          FILE *stream)
+{
+    tsi_print(stream, ",\n{\"name\":\"row %zu, each of ", stretch->row);
+    tsi_write_escaped(stream, TSI_JSON, report->rows[stretch->row].items);
+    tsi_print(stream, "\",\"cat\":\"row\"");
+    place_event(stream, track_of(report, frame, stretch->slices), frame->start + stretch->slices->begin,
+                frame->start + tsi_end_of_stretch(stretch));
+    tsi_print(stream, "\"frame\":%llu,\"shares\":\"", (unsigned long long)frame->number);
+    tsi_write_stretch_shares(stream, TSI_JSON, report, stretch);
+    tsi_print(stream, "\"}}");
+}
+
 static void write_frame(const ts_trace_report *report, const ts_trace_frame *frame, FILE *stream)
 {
     const unsigned long long number = frame->number;
@@ -29,13 +48,15 @@ static void write_frame(const ts_trace_report *report, const ts_trace_frame *fra
         "\"bound by\":\"%s\",\"time per frame\":\"%s\",\"work\":\"%s\",\"critical path\":\"%s\",\"overhead\":\"%s\"}}",
         tsi_verdict_word(frame->verdict), tsi_time_text(frame->interval).text, tsi_time_text(frame->work).text,
         tsi_time_text(frame->critical_path).text, tsi_time_text(frame->overhead).text);
+    for (size_t i = 0; i < frame->stretch_count; i++) {
+        write_stretch(report, frame, &frame->stretches[i], stream);
+    }
     for (size_t i = 0; i < frame->slice_count; i++) {
         const ts_trace_slice *slice = &frame->slices[i];
-        const unsigned track = i < frame->main_slice_count ? main_track(report) : worker_track(report, slice->worker);
         tsi_print(stream, ",\n{\"name\":\"");
         tsi_write_escaped(stream, TSI_JSON, report->nodes[slice->node].name);
         tsi_print(stream, "\",\"cat\":\"%s\"", slice->spread ? "loop" : "node");
-        place_event(stream, track, frame->start + slice->begin, frame->start + slice->end);
+        place_event(stream, track_of(report, frame, slice), frame->start + slice->begin, frame->start + slice->end);
         tsi_print(stream, "\"frame\":%llu,\"critical\":%s}}", number, slice->critical ? "true" : "false");
     }
 }

@@ -16,32 +16,94 @@ static void follow_previous_run(const tsi_shape *shape, const tsi_measured *run,
 {
     const tsi_timing *earlier = run->previous->timings;
     const double shift = tsi_time_in(run->frame, run->previous->frame->begin);
-    follow(timing, earlier[node].reach, shift + earlier[earlier[node].reach].end, true);
+    const size_t reach = earlier[earlier[node].reach].last_fused;
+    follow(timing, reach, shift + earlier[reach].end, true);
     for (size_t i = shape->nodes[node].first_carried; i < shape->nodes[node + 1].first_carried; i++) {
-        follow(timing, shape->carried[i].from, shift + earlier[shape->carried[i].from].end, true);
+        const size_t from = earlier[shape->carried[i].from].last_fused;
+        follow(timing, from, shift + earlier[from].end, true);
+    }
+}
+
+static void read_stamps(const tsi_shape *shape, const tsi_measured *run)
+{
+    for (size_t i = 0; i < shape->node_count; i++) {
+        const tsi_stamps *stamps = &run->frame->stamps[i];
+        run->timings[i] = (tsi_timing){.ran = stamps->begin >= run->frame->begin,
+                                       .latest = TSI_NONE,
+                                       .next_fused = TSI_NONE,
+                                       .last_fused = i,
+                                       .reach = i,
+                                       .begin = tsi_time_in(run->frame, stamps->begin),
+                                       .end = tsi_time_in(run->frame, stamps->end)};
+    }
+}
+
+/* Going backwards, each fused node is put behind the first of its company, and so ahead of those that are there. */
+static void link_companies(const tsi_shape *shape, const tsi_measured *run)
+{
+    for (size_t i = shape->row_starts[shape->row_count]; i-- > 0;) {
+        const size_t node = shape->members[i], company = run->frame->stamps[node].company;
+        tsi_timing *timing = &run->timings[node];
+        if (!timing->ran || company == 0) {
+            continue;
+        }
+        tsi_timing *first = &run->timings[shape->members[shape->row_starts[shape->nodes[node].row] + company - 1]];
+        if (first != timing) {
+            first->last_fused = timing->last_fused = first->next_fused == TSI_NONE ? node : first->last_fused;
+            timing->next_fused = first->next_fused;
+            first->next_fused = node;
+            timing->is_joined = true;
+        }
     }
 }
 
 /* A node that did not run takes no time, so paths lead through it. */
 static void place_nodes(const tsi_shape *shape, const tsi_measured *run)
 {
-    const tsi_frame *frame = run->frame;
-    const bool overlaps = run->previous && run->previous->frame->end > frame->begin;
+    const bool overlaps = run->previous && run->previous->frame->end > run->frame->begin;
     for (size_t i = 0; i < shape->node_count; i++) {
-        const tsi_stamps *stamps = &frame->stamps[i];
-        tsi_timing timing = {.ran = stamps->begin >= frame->begin, .latest = TSI_NONE, .reach = i};
+        tsi_timing *timing = &run->timings[i];
         if (overlaps) {
-            follow_previous_run(shape, run, i, &timing);
+            follow_previous_run(shape, run, i, timing);
         }
         for (size_t edge = shape->nodes[i].first_edge; edge < shape->nodes[i + 1].first_edge; edge++) {
-            tsi_timing *from = &run->timings[shape->edges[edge].from];
-            from->successors++;
-            timing.before = tsi_most(timing.before, from->before + (from->end - from->begin));
-            follow(&timing, shape->edges[edge].from, from->end, false);
+            const tsi_timing *from = &run->timings[shape->edges[edge].from];
+            tsi_timing *releaser = &run->timings[from->last_fused];
+            releaser->successors++;
+            timing->before = tsi_most(timing->before, from->before + (from->end - from->begin));
+            if (!timing->is_joined || releaser->end < run->timings[timing->last_fused].end) { /* not its own loop */
+                follow(timing, from->last_fused, releaser->end, false);
+            }
         }
-        timing.begin = timing.ran ? tsi_time_in(frame, stamps->begin) : timing.ready;
-        timing.end = timing.ran ? tsi_time_in(frame, stamps->end) : timing.ready;
-        run->timings[i] = timing;
+        if (!timing->ran) {
+            timing->begin = timing->end = timing->ready;
+        }
+    }
+}
+
+/* A loop was ready once all of its nodes were, and each has waited as long as it did. A path goes through them all. */
+static void chain_company(tsi_timing *timings, size_t first)
+{
+    tsi_timing *loop = &timings[first];
+    for (size_t node = loop->next_fused; node != TSI_NONE; node = timings[node].next_fused) {
+        if (timings[node].ready > loop->ready) {
+            follow(loop, timings[node].latest, timings[node].ready, timings[node].is_carried);
+        }
+    }
+    for (size_t node = first; node != loop->last_fused; node = timings[node].next_fused) {
+        tsi_timing *next = &timings[timings[node].next_fused];
+        next->ready = next->begin - (loop->begin - loop->ready);
+        next->latest = node;
+        next->is_carried = false;
+    }
+}
+
+static void chain_companies(const tsi_shape *shape, tsi_timing *timings)
+{
+    for (size_t i = 0; i < shape->row_starts[shape->row_count]; i++) {
+        if (!timings[shape->members[i]].is_joined) {
+            chain_company(timings, shape->members[i]);
+        }
     }
 }
 
@@ -82,7 +144,7 @@ static double find_overhead(const ts_trace *trace, const tsi_measured *run)
     for (size_t i = 0; i < trace->shape.node_count; i++) {
         tsi_timing *timing = &run->timings[i];
         const tsi_stamps *stamps = &run->frame->stamps[i];
-        if (!timing->ran || stamps->lane == trace->workers + TSI_LANE_BACKGROUND) {
+        if (!timing->ran || timing->is_joined || stamps->lane == trace->workers + TSI_LANE_BACKGROUND) {
             continue;
         }
         const double gap = stamps->gap;
@@ -128,52 +190,14 @@ static void follow_path(const tsi_measured *run, tsi_arena *arena)
     }
 }
 
-/* Keeps the main thread's slices at the front. */
-static void add_slice(const ts_trace *trace, const tsi_measured *run, ts_trace_slice *slices, tsi_slice slice)
-{
-    ts_trace_frame *figures = run->figures;
-    size_t at = figures->slice_count++;
-    if (slice.lane == trace->workers + TSI_LANE_MAIN) {
-        slices[at] = slices[figures->main_slice_count];
-        at = figures->main_slice_count++;
-    }
-    slices[at] = (ts_trace_slice){
-        .node = slice.node,
-        .begin = tsi_time_in(run->frame, slice.begin),
-        .end = tsi_time_in(run->frame, slice.end),
-        .worker = slice.lane < trace->workers ? slice.lane : trace->workers,
-        .spread = slice.spread,
-        .critical = run->timings[slice.node].critical,
-    };
-}
-
-static void collect_slices(const ts_trace *trace, const tsi_measured *run, tsi_arena *arena)
-{
-    const tsi_frame *frame = run->frame;
-    const size_t made = tsi_load(&frame->slice_count);
-    const size_t listed = made < trace->slice_room ? made : trace->slice_room;
-    ts_trace_slice *slices = TSI_TAKE(arena, ts_trace_slice, trace->shape.node_count + listed);
-    if (!slices) {
-        return;
-    }
-    for (size_t i = 0; i < trace->shape.node_count; i++) {
-        const tsi_stamps *stamps = &frame->stamps[i];
-        if (run->timings[i].ran && stamps->whole) {
-            add_slice(trace, run, slices, (tsi_slice){stamps->begin, stamps->end, (uint32_t)i, stamps->lane, false});
-        }
-    }
-    for (size_t i = 0; i < listed; i++) {
-        add_slice(trace, run, slices, frame->slices[i]);
-    }
-    run->figures->slices = slices;
-    run->figures->slices_dropped = made - listed;
-}
-
 void tsi_measure_frame(const ts_trace *trace, tsi_measured *run, tsi_arena *arena)
 {
     const tsi_frame *frame = run->frame;
     ts_trace_frame *figures = run->figures;
+    read_stamps(&trace->shape, run);
+    link_companies(&trace->shape, run);
     place_nodes(&trace->shape, run);
+    chain_companies(&trace->shape, run->timings);
     find_reach(&trace->shape, run->timings);
     find_slack(&trace->shape, run->timings);
     run->last = last_to_finish(run->timings, trace->shape.node_count);
@@ -188,6 +212,6 @@ void tsi_measure_frame(const ts_trace *trace, tsi_measured *run, tsi_arena *aren
     }
     follow_path(run, arena);
     figures->dead_time = figures->makespan - figures->critical_path;
-    collect_slices(trace, run, arena);
+    tsi_collect_slices(trace, run, arena);
     tsi_judge_frame(trace, run);
 }

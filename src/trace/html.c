@@ -75,6 +75,8 @@ static const char *const terms[][2] = {
     {"Slowdown", "Busy time here over busy time on one worker. Well above 1, look for false sharing, a lock, or a "
                  "full memory bus."},
     {"Edge", "An explicit edge was asked for. A derived one keeps apart two nodes that conflict over an object."},
+    {"Row", "Item-wise nodes that a run may fuse into one loop. They share its time as a sample of its tiles does, and "
+            "are drawn one after another."},
     {"Simulated", "The measured costs, replayed with another number of workers or with a change. It knows nothing "
                   "of caches, memory bandwidth or other tasks."},
 };
@@ -150,8 +152,8 @@ static void write_advice(const ts_trace_report *report, FILE *stream)
         } else {
             tsi_print(stream, "<li data-node=%zu>", advice->node);
         }
-        tsi_print(stream, "<b>%s</b><small>%s</small>", tsi_time_text(advice->gain).text,
-                  tsi_percent(advice->gain / report->advice_makespan).text);
+        tsi_print(stream, "<b>%s</b><small>%s</small>", tsi_gain_text(advice).text,
+                  advice->remedy == TS_REMEDY_FUSE ? "" : tsi_percent(advice->gain / report->advice_makespan).text);
         write_name(stream, "<span>", advice->text, "</span></li>\n");
     }
     tsi_print(stream, "</ol><p class=note>%s</p>\n",
@@ -235,6 +237,28 @@ static void write_nodes(const ts_trace_report *report, FILE *stream)
     tsi_print(stream, "</table></div></section>\n");
 }
 
+static void write_rows(const ts_trace_report *report, FILE *stream)
+{
+    tsi_print(stream, "<section><h2>Rows<small>item-wise nodes that may share a loop</small></h2>"
+                      "<div class=scroll><table id=rows><thead><tr>");
+    write_heading(stream, "number", "Row");
+    write_heading(stream, "", "Items");
+    write_heading(stream, "", "Nodes, with their shares");
+    write_heading(stream, "number first", "Busy");
+    write_heading(stream, "number", "Duration");
+    tsi_print(stream, "<tbody>");
+    for (const ts_trace_row *row = report->rows; row->nodes; row++) {
+        const double number = (double)(row - report->rows);
+        tsi_print(stream, "\n<tr>");
+        write_number(stream, number, tsi_decimal(number, 0));
+        write_name(stream, "<td>", row->items, "<td>");
+        tsi_write_row_shares(stream, TSI_MARKUP, report, row);
+        write_number(stream, row->busy.median, tsi_time_text(row->busy.median));
+        write_number(stream, row->duration.median, tsi_time_text(row->duration.median));
+    }
+    tsi_print(stream, "</table></div></section>\n");
+}
+
 static void write_edges(const ts_trace_report *report, FILE *stream)
 {
     tsi_print(stream, "<section><h2>Edges<small>why one node waits for another</small></h2>"
@@ -274,6 +298,9 @@ void tsi_write_html(const ts_trace_report *report, FILE *stream)
     write_charts(report, stream);
     tsi_print(stream, "</div>\n");
     write_nodes(report, stream);
+    if (report->rows->nodes) {
+        write_rows(report, stream);
+    }
     write_edges(report, stream);
     tsi_print(stream, "<section id=terms><h2>Terms</h2><dl>\n");
     for (size_t i = 0; i < sizeof terms / sizeof *terms; i++) {

@@ -75,19 +75,28 @@ static void add_spread(tsi_cost *cost, double work, double width)
     cost->width = path > 0 ? tsi_most(cost->spread / path, 1) : 1;
 }
 
+static void split(tsi_cost *cost)
+{
+    add_spread(cost, cost->serial, TS_MAX_WORKERS);
+    cost->serial = 0;
+}
+
 void tsi_network_change_node(tsi_network *self, ts_trace_remedy remedy, size_t node)
 {
     tsi_cost *cost = &self->nodes[node].cost;
     if (remedy == TS_REMEDY_SPLIT) {
-        add_spread(cost, cost->serial, TS_MAX_WORKERS);
-        cost->serial = 0;
+        split(cost);
     } else if (remedy == TS_REMEDY_MERGE) {
         cost->dispatch = 0;
     } else if (remedy == TS_REMEDY_MIGRATE) {
         cost->blocked -= cost->avoidable;
         cost->avoidable = 0;
     } else {
+        const tsi_shape_node *declared = &self->model->shape.nodes[node];
         self->nodes[node].place = TS_AFFINITY_ANY;
+        if (declared->items != TSI_NONE && declared->row == TSI_NONE && !declared->has_stack_size) {
+            split(cost); /* only the affinity made it one call */
+        }
     }
     self->connected_laps = 0;
 }

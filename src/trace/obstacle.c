@@ -123,7 +123,7 @@ static void blame_object(const finder *self, const tsi_shape_edge *edge)
     conclude(self, TS_OBSTACLE_OBJECT, "%s %s: %s waits for the last frame's %s (%s, then %s).",
              kinds[shape->objects[use->object].kind], tsi_quote(self->found->object).text,
              quote_node(self, edge->to).text, quote_node(self, edge->from).text,
-             tsi_mode_word(shape->uses[edge->from_use].mode), tsi_mode_word(use->mode));
+             tsi_mode_word(tsi_declared_mode(&shape->uses[edge->from_use])), tsi_mode_word(tsi_declared_mode(use)));
 }
 
 /* Reading a result adds an explicit edge that the user never wrote, so the result is named instead. */

@@ -47,6 +47,10 @@ static ts_status apply(tsi_network *network, const tsi_shape *shape, const ts_tr
     if (change->remedy == TS_REMEDY_OVERLAP) {
         return TS_OK;
     }
+    if (change->remedy == TS_REMEDY_FUSE) {
+        return TSI_ERROR(TS_INVALID, "%s: change %zu: fusing gains in the caches, which are not simulated", call,
+                         index);
+    }
     if (change->remedy < TS_REMEDY_VERSION || change->remedy > TS_REMEDY_ANY_THREAD) {
         return TSI_ERROR(TS_INVALID, "%s: change %zu: the remedy is not a ts_trace_remedy", call, index);
     }

@@ -208,8 +208,6 @@ void tsi_probe_end(tsi_span *span, tsi_locals *locals)
     }
 }
 
-void tsi_probe_fused(const tsi_probed_run *run, const ts_graph_node *first) { (void)run, (void)first; }
-
 /* ---- Scripts ---- */
 
 void tsi_probe_step(tsi_span *span) { span->is_stepping = true; }

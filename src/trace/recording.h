@@ -34,9 +34,11 @@ typedef struct tsi_shape_node {
     size_t first_edge;    /* So do its incoming edges, */
     size_t first_carried; /* and those from the run before. */
     size_t declared_nth;  /* in entry n: which node was declared nth, whatever a shuffle did */
+    size_t items;         /* an object; TSI_NONE unless it is item-wise */
+    size_t row;           /* or TSI_NONE */
     ts_priority priority;
     unsigned place; /* its ts_affinity, plus the worker that it names */
-    bool has_predicate, has_result;
+    bool has_predicate, has_result, has_stack_size;
     bool publishes;
     bool commits;      /* a batch: a publish does too */
     bool stages_alone; /* on a recorder that is not parallel */
@@ -58,8 +60,15 @@ typedef struct tsi_shape_object {
 
 typedef struct tsi_shape_use {
     size_t node, object;
-    ts_mode mode;
+    ts_mode mode;  /* TS_MODE_READ or TS_MODE_WRITE */
+    unsigned rank; /* UINT_MAX if the object has none, and 0 if the node's turn does not take it */
+    bool is_item_wise;
 } tsi_shape_use;
+
+static inline ts_mode tsi_declared_mode(const tsi_shape_use *use)
+{
+    return !use->is_item_wise ? use->mode : use->mode == TS_MODE_READ ? TS_MODE_READ_EACH : TS_MODE_WRITE_EACH;
+}
 
 typedef struct tsi_shape_edge {
     size_t from, to;
@@ -72,8 +81,10 @@ typedef struct tsi_shape {
     tsi_shape_use *uses;
     tsi_shape_edge *edges;
     tsi_shape_edge *carried; /* the conflicts from one run to the next, whether or not runs overlap */
+    size_t *members;         /* the nodes of each row in turn */
+    size_t *row_starts;      /* in `members`; and one more, to end the last row */
     char *text;              /* starts with the graph's name */
-    size_t node_count, object_count, use_count, edge_count, carried_count, text_size;
+    size_t node_count, object_count, use_count, edge_count, carried_count, row_count, text_size;
     unsigned runs_in_flight;
     bool first_come;
 } tsi_shape;
@@ -97,6 +108,13 @@ static inline tsi_shape_edges tsi_edges_into(const tsi_shape *shape, size_t node
     const tsi_shape_node *at = &shape->nodes[node];
     return are_carried ? (tsi_shape_edges){shape->carried + at[0].first_carried, shape->carried + at[1].first_carried}
                        : (tsi_shape_edges){shape->edges + at[0].first_edge, shape->edges + at[1].first_edge};
+}
+
+/* Whether the edge is for an object that both nodes use item-wise. */
+static inline bool tsi_is_item_wise_edge(const tsi_shape *shape, const tsi_shape_edge *edge)
+{
+    return edge->to_use != TSI_NONE && shape->uses[edge->from_use].is_item_wise &&
+           shape->uses[edge->to_use].is_item_wise;
 }
 
 /* On failure, these leave the arena `failed`. */
@@ -132,9 +150,15 @@ typedef struct tsi_stamps {
     tsi_atomic object_wait;
     uint32_t gap; /* since its lane last left a body of this trace; saturates */
     uint16_t lane;
-    bool whole;           /* it was one slice, which is therefore not in the frame's list */
-    bool has_thread_wait; /* otherwise its tsi_thread_wait is left over from another frame */
+    uint8_t company; /* If it was fused: the place in its row of the first in that loop, plus one. Otherwise 0. */
+    bool whole : 1;  /* it was one slice, which is therefore not in the frame's list */
+    bool has_thread_wait : 1; /* otherwise its tsi_thread_wait is left over from another frame */
 } tsi_stamps;
+
+_Static_assert(sizeof(tsi_stamps) <= TSI_CACHE_LINE, "a node's stamps fit one cache line");
+
+/* That share of a time, from 0 to 1. */
+static inline uint64_t tsi_share_of(uint64_t time, double share) { return (uint64_t)((double)time * share); }
 
 /* How long a node was ready to resume, and waited for its own thread. Few do, so this is not among the stamps. */
 typedef struct tsi_thread_wait {
@@ -142,7 +166,7 @@ typedef struct tsi_thread_wait {
     uint64_t avoidable; /* what may_migrate would have saved; always part of `blocked` */
 } tsi_thread_wait;
 
-/* An unbroken stretch of work for a node in one lane. */
+/* An unbroken stretch of work in one lane: for a node, or for all of the company that it is the first of. */
 typedef struct tsi_slice {
     uint64_t begin, end;
     uint32_t node;

@@ -17,6 +17,7 @@ typedef struct builder {
     ts_trace_frame *frames;
     ts_trace_node *nodes;
     ts_trace_edge *edges;
+    ts_trace_row *rows;
 
     tsi_arena scratch;
     tsi_measured *runs;
@@ -133,6 +134,7 @@ static void summarise_node(const builder *self, size_t index)
             self->samples[figure * self->frame_count + node->frames] = values[figure];
         }
         node->frames += timing->ran;
+        node->fused += timing->ran && stamps->company;
     }
     for (size_t figure = 0; figure < NODE_FIGURES; figure++) {
         *statistics[figure] = summarise(self->samples + figure * self->frame_count, node->frames);
@@ -141,17 +143,45 @@ static void summarise_node(const builder *self, size_t index)
     node->name = tsi_shape_node_name(&model->shape, index);
     node->width = model->costs[index].width;
     node->critical /= (double)self->frame_count;
+    node->fused /= tsi_most((double)node->frames, 1);
 }
 
+static void summarise_row(const builder *self, size_t index)
+{
+    const tsi_shape *shape = &self->report->model.shape;
+    ts_trace_row *row = &self->rows[index];
+    row->nodes = shape->members + shape->row_starts[index];
+    row->node_count = shape->row_starts[index + 1] - shape->row_starts[index];
+    row->items = tsi_shape_object_name(shape, shape->nodes[row->nodes[0]].items);
+    double *durations = self->samples, *busy = self->samples + self->frame_count;
+    memset(self->samples, 0, 2 * self->frame_count * sizeof *self->samples);
+    for (const size_t *node = row->nodes; node < row->nodes + row->node_count; node++) {
+        self->nodes[*node].row = row;
+        for (size_t frame = 0; frame < self->frame_count; frame++) {
+            const tsi_timing *timing = &timings_of(self, frame)[*node];
+            durations[frame] += timing->end - timing->begin;
+            busy[frame] += timing->ran ? tsi_busy_time(&recorded(self, frame)->stamps[*node]) : 0;
+        }
+    }
+    row->duration = summarise(durations, self->frame_count);
+    row->busy = summarise(busy, self->frame_count);
+}
+
+/* Fused nodes count as one here, which goes by the last of them. */
 static void count_critical(const builder *self)
 {
     const tsi_shape *shape = &self->trace->shape;
     for (const ts_trace_frame *frame = self->frames; frame < self->frames + self->frame_count; frame++) {
+        const tsi_timing *timings = timings_of(self, (size_t)(frame - self->frames));
+        size_t before = TSI_NONE, current = TSI_NONE;
         for (size_t step = 0; step < frame->path_length; step++) {
             const size_t node = frame->path[step].node;
-            self->nodes[node].critical += timings_of(self, (size_t)(frame - self->frames))[node].ran;
-            for (size_t i = shape->nodes[node].first_edge; step > 0 && i < shape->nodes[node + 1].first_edge; i++) {
-                self->edges[i].critical += shape->edges[i].from == frame->path[step - 1].node;
+            before = timings[node].is_joined ? before : current;
+            current = timings[node].last_fused;
+            self->nodes[node].critical += timings[node].ran;
+            for (size_t i = shape->nodes[node].first_edge; i < shape->nodes[node + 1].first_edge; i++) {
+                const size_t from = timings[shape->edges[i].from].last_fused;
+                self->edges[i].critical += from == before || from == current;
             }
         }
     }
@@ -168,8 +198,8 @@ static void describe_edges(const builder *self)
         edge->critical /= (double)self->frame_count;
         if (source->to_use != TSI_NONE) {
             edge->object = tsi_shape_object_name(shape, shape->uses[source->to_use].object);
-            edge->from_mode = shape->uses[source->from_use].mode;
-            edge->to_mode = shape->uses[source->to_use].mode;
+            edge->from_mode = tsi_declared_mode(&shape->uses[source->from_use]);
+            edge->to_mode = tsi_declared_mode(&shape->uses[source->to_use]);
         }
     }
 }
@@ -190,6 +220,7 @@ static void add_costs(const builder *self, size_t frame, double weight)
             model->costs[i].width += weight * (double)tsi_load(&stamps->spread_path);
             model->costs[i].blocked += weight * (double)stamps->blocked;
             model->costs[i].avoidable += weight * (double)tsi_thread_wait_in(recorded(self, frame), i).avoidable;
+            model->costs[i].joined += weight * timing->is_joined;
             first = tsi_least(first, timing->begin);
             last = tsi_most(last, timing->end);
         }
@@ -226,7 +257,8 @@ static void build_model(const builder *self)
     }
     const double dispatch = typical_delay(self, false, 0);
     for (tsi_cost *cost = model->costs; cost < model->costs + self->node_count; cost++) {
-        cost->dispatch = dispatch;
+        cost->joined = tsi_least(cost->joined, 1);
+        cost->dispatch = dispatch * (1 - cost->joined);
         cost->width = tsi_most(cost->spread / tsi_most(cost->width, 1), 1);
     }
     model->pick_up = self->trace->workers > 1 ? typical_delay(self, true, POLLING_PERIOD) : POLLING_PERIOD;
@@ -337,6 +369,7 @@ static bool take_memory(builder *self)
     self->frames = TSI_TAKE(&report->arena, ts_trace_frame, self->frame_count);
     self->nodes = TSI_TAKE(&report->arena, ts_trace_node, self->node_count);
     self->edges = TSI_TAKE(&report->arena, ts_trace_edge, self->trace->shape.edge_count);
+    self->rows = TSI_TAKE(&report->arena, ts_trace_row, self->trace->shape.row_count + 1);
     self->runs = TSI_TAKE(&self->scratch, tsi_measured, self->frame_count);
     self->timings = TSI_TAKE(&self->scratch, tsi_timing, cells);
     self->by_time = TSI_TAKE(&self->scratch, const ts_trace_frame *, self->frame_count);
@@ -361,6 +394,7 @@ static void build(builder *self, const ts_trace_report_options *options)
         .edge_count = trace->shape.edge_count,
         .advice_workers = options->advice_workers ? options->advice_workers : usual_workers,
         .runs_in_flight = trace->shape.runs_in_flight,
+        .rows = self->rows,
     };
     summarise_frames(self);
     if (self->report->arena.failed) {
@@ -372,6 +406,9 @@ static void build(builder *self, const ts_trace_report_options *options)
     describe_edges(self);
     for (size_t i = 0; i < self->node_count; i++) {
         summarise_node(self, i);
+    }
+    for (size_t i = 0; i < trace->shape.row_count; i++) {
+        summarise_row(self, i);
     }
     simulate(self);
     if (options->one_worker) {

@@ -1,8 +1,8 @@
-/* Copying a compiled graph's nodes, uses, edges and names. */
+/* Copying a compiled graph's nodes, uses, edges, rows and names. */
 #include "base/sort.h"
 #include "trace/recording.h"
 
-#include "graph/graph.h"
+#include "graph/each.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -87,6 +87,15 @@ static bool writes_any(const ts_graph_node *node, tsi_object_kind kind)
     return false;
 }
 
+static tsi_shape_use use_of(const ts_graph_node *node, size_t index)
+{
+    const tsi_link *link = &node->turn.links[index];
+    return (tsi_shape_use){.node = node->position,
+                           .mode = link->mode,
+                           .rank = index < node->turn.link_count ? tsi_links_top_rank(link, 1) : 0,
+                           .is_item_wise = tsi_uses_item_wise(node, link->object)};
+}
+
 /* Leaves `uses` by node, and each node's in address order. */
 static void add_nodes(tsi_shape *shape, const ts_graph *graph, object_use *uses)
 {
@@ -95,16 +104,18 @@ static void add_nodes(tsi_shape *shape, const ts_graph *graph, object_use *uses)
         const ts_graph_node *node = graph->plan.order[i];
         shape->nodes[i] = (tsi_shape_node){
             .first_use = use,
+            .row = tsi_row_of(node) ? (size_t)(tsi_row_of(node) - graph->plan.rows) : TSI_NONE,
             .priority = node->priority,
             .place = node->placement.place,
             .has_predicate = node->enabled != NULL,
             .has_result = node->result_object != NULL,
+            .has_stack_size = tsi_placement_stack(node->placement) > 0,
             .publishes = writes_any(node, TSI_OBJECT_VERSION),
             .commits = writes_any(node, TSI_OBJECT_JOURNAL),
             .stages_alone = writes_any(node, TSI_OBJECT_RECORDER),
         };
         for (size_t link = 0; link < node->link_count; link++, use++) {
-            shape->uses[use] = (tsi_shape_use){.node = i, .mode = node->turn.links[link].mode};
+            shape->uses[use] = use_of(node, link);
             uses[use] = (object_use){node->turn.links[link].object, use};
         }
         sort_uses(uses + shape->nodes[i].first_use, node->link_count);
@@ -138,12 +149,38 @@ static void add_edges(tsi_shape *shape, const tsi_plan *plan, const object_use *
     }
 }
 
+/* `sorted` has been through add_objects. */
+static void add_items(tsi_shape *shape, const tsi_plan *plan, const object_use *sorted)
+{
+    for (size_t i = 0; i < shape->node_count; i++) {
+        const tsi_each *each = plan->order[i]->each;
+        const object_use key = {each ? (ts_guarded *)each->items : NULL, 0};
+        const object_use *found = each ? bsearch(&key, sorted, shape->use_count, sizeof key, by_object) : NULL;
+        shape->nodes[i].items = found ? shape->uses[found->use].object : TSI_NONE;
+    }
+}
+
+static void add_rows(tsi_shape *shape, const tsi_plan *plan, tsi_arena *arena)
+{
+    shape->row_starts = TSI_TAKE(arena, size_t, shape->row_count + 1);
+    for (size_t row = 0; shape->row_starts && row < shape->row_count; row++) {
+        shape->row_starts[row + 1] = shape->row_starts[row] + plan->rows[row].count;
+    }
+    shape->members = shape->row_starts ? TSI_TAKE(arena, size_t, shape->row_starts[shape->row_count]) : NULL;
+    for (size_t row = 0; shape->members && row < shape->row_count; row++) {
+        for (size_t place = 0; place < plan->rows[row].count; place++) {
+            shape->members[shape->row_starts[row] + place] = plan->rows[row].nodes[place]->position;
+        }
+    }
+}
+
 void tsi_shape_capture(tsi_shape *shape, const ts_graph *graph, tsi_arena *arena)
 {
     *shape = (tsi_shape){
         .node_count = graph->node_count,
         .use_count = graph->link_count,
         .edge_count = graph->plan.edge_count,
+        .row_count = graph->plan.row_count,
         .runs_in_flight = graph->plan.runs_in_flight,
         .first_come = graph->plan.first_come,
     };
@@ -159,6 +196,8 @@ void tsi_shape_capture(tsi_shape *shape, const ts_graph *graph, tsi_arena *arena
         add_edges(shape, &graph->plan, uses);
         sort_uses(uses, shape->use_count);
         add_objects(shape, uses);
+        add_items(shape, &graph->plan, uses);
+        add_rows(shape, &graph->plan, arena);
         add_names(shape, graph, uses);
         shape->text = TSI_TAKE(arena, char, shape->text_size);
         add_names(shape, graph, uses);
@@ -181,5 +220,7 @@ void tsi_shape_copy(tsi_shape *copy, const tsi_shape *shape, tsi_arena *arena)
     copy->uses = duplicate(arena, shape->uses, shape->use_count, sizeof *shape->uses);
     copy->edges = duplicate(arena, shape->edges, shape->edge_count, sizeof *shape->edges);
     copy->carried = duplicate(arena, shape->carried, shape->carried_count, sizeof *shape->carried);
+    copy->members = duplicate(arena, shape->members, shape->row_starts[shape->row_count], sizeof *shape->members);
+    copy->row_starts = duplicate(arena, shape->row_starts, shape->row_count + 1, sizeof *shape->row_starts);
     copy->text = duplicate(arena, shape->text, shape->text_size, 1);
 }

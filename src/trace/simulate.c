@@ -2,7 +2,7 @@
  *
  * A free worker takes the ready node of the highest priority, of the oldest run, and with the longest remaining path.
  * With no such node it joins a loop and stays until that ends. A loop is fluid: its threads drain it together, up to
- * its width.
+ * its width. Each node of a row is a loop of its own, but threads start on it at no cost as often as it was fused.
  *
  * A node with an affinity first queues at its station: the main thread, the background pool, or one worker's thread. A
  * station serves by priority, and then in the order of arrival. The first two have threads of their own. The third only
@@ -146,10 +146,15 @@ static void leave_station(tsi_simulator *self, size_t index)
     make_due(self, at);
 }
 
+static double pick_up_of(const tsi_simulator *self, size_t index)
+{
+    return self->network->model->pick_up * (1 - vertex_at(self, index)->cost->joined);
+}
+
 static void start_node(tsi_simulator *self, size_t index, bool is_awake)
 {
     const tsi_cost *cost = vertex_at(self, index)->cost;
-    const double pick_up = is_awake ? 0 : self->network->model->pick_up;
+    const double pick_up = is_awake ? 0 : pick_up_of(self, index);
     self->states[index].phase = SERIAL;
     self->states[index].threads = 1;
     tsi_agenda_push(&self->events, index, self->now + pick_up + cost->dispatch + cost->serial);
@@ -203,7 +208,7 @@ static bool join_loop(tsi_simulator *self, size_t index)
     const double width = vertex_at(self, index)->cost->width;
     const size_t place = self->events.places[index];
     const double time_left = self->events.entries[place].key - self->now;
-    const double work_left = time_left * tsi_least(one->threads, width) + self->network->model->pick_up;
+    const double work_left = time_left * tsi_least(one->threads, width) + pick_up_of(self, index);
     const double with_help = work_left / tsi_least(one->threads + 1, width);
     if (with_help >= time_left || one->threads >= width) {
         return false;

@@ -13,6 +13,7 @@
 #define OTHER "#79aee3"
 #define OTHER_LOOP "#c5dcf3"
 #define NEIGHBOUR "#d9d0ee"
+#define FUSED "#2f8f5b"
 #define LINE "#2563ab"
 
 /* ---- Shapes ---- */
@@ -135,6 +136,26 @@ static void draw_bar(const timeline *self, const ts_trace_slice *slice, double y
     tsi_print(stream, "</g>\n");
 }
 
+static double top_of_slice(const timeline *self, const ts_trace_frame *frame, const ts_trace_slice *slice)
+{
+    return top_of_row(self, slice < frame->slices + frame->main_slice_count ? 0 : self->has_main_row + slice->worker);
+}
+
+/* A line under its slices. */
+static void draw_stretch(const timeline *self, const ts_trace_stretch *stretch)
+{
+    FILE *stream = self->stream;
+    const double begin = stretch->slices->begin, end = tsi_end_of_stretch(stretch);
+    tsi_print(stream, "<g><title>row %zu, each of ", stretch->row);
+    tsi_write_escaped(stream, TSI_MARKUP, self->report->rows[stretch->row].items);
+    tsi_print(stream, ", fused for %s: ", tsi_time_text(end - begin).text);
+    tsi_write_stretch_shares(stream, TSI_MARKUP, self->report, stretch);
+    tsi_print(stream, "</title>");
+    draw_box(stream, x_of(self, begin), top_of_slice(self, self->frame, stretch->slices) + self->row_height - GAP / 2,
+             tsi_most(x_of(self, end) - x_of(self, begin) - 1, 0.4), GAP, FUSED);
+    tsi_print(stream, "</g>\n");
+}
+
 /* Of another frame's slices, only the part within this one's time shows. */
 static void draw_slices(const timeline *self, const ts_trace_frame *frame)
 {
@@ -144,9 +165,8 @@ static void draw_slices(const timeline *self, const ts_trace_frame *frame)
         ts_trace_slice slice = frame->slices[i];
         slice.begin += shift;
         slice.end += shift;
-        const unsigned row = i < frame->main_slice_count ? 0 : self->has_main_row + slice.worker;
         if (frame == self->frame || (slice.end > 0 && slice.begin < self->frame->makespan)) {
-            draw_bar(self, &slice, top_of_row(self, row), self->row_height,
+            draw_bar(self, &slice, top_of_slice(self, frame, &frame->slices[i]), self->row_height,
                      frame == self->frame ? colours[slice.critical][slice.spread] : NEIGHBOUR);
         }
     }
@@ -176,20 +196,25 @@ static void draw_rows(const timeline *self)
     }
 }
 
-static void draw_legend(FILE *stream, double y, bool has_neighbours)
+static void draw_legend(FILE *stream, double y, bool has_neighbours, bool has_stretches)
 {
-    static const struct {
+    const struct {
         const char *colour, *meaning;
-        double x;
-    } keys[] = {{CRITICAL, "node on the critical path", 0},
-                {CRITICAL_LOOP, "its loops and nested runs", 175},
-                {OTHER, "other node", 355},
-                {OTHER_LOOP, "its loops and nested runs", 455},
-                {RULE, "dead time", 635},
-                {NEIGHBOUR, "other frames", 725}};
-    for (size_t i = 0; i < sizeof keys / sizeof *keys - !has_neighbours; i++) {
-        draw_box(stream, LEFT + keys[i].x, y - 5, 10, 10, keys[i].colour);
-        draw_text(stream, LEFT + keys[i].x + 15, y, "start", keys[i].meaning);
+        double width; /* 0 leaves it out */
+    } keys[] = {{CRITICAL, "node on the critical path", 175},
+                {CRITICAL_LOOP, "its loops and nested runs", 180},
+                {OTHER, "other node", 100},
+                {OTHER_LOOP, "its loops and nested runs", 180},
+                {RULE, "dead time", 90},
+                {FUSED, "fused row", has_stretches ? 85 : 0},
+                {NEIGHBOUR, "other frames", has_neighbours ? 100 : 0}};
+    double x = LEFT;
+    for (size_t i = 0; i < sizeof keys / sizeof *keys; i++) {
+        if (keys[i].width > 0) {
+            draw_box(stream, x, y - 5, 10, 10, keys[i].colour);
+            draw_text(stream, x + 15, y, "start", keys[i].meaning);
+        }
+        x += keys[i].width;
     }
 }
 
@@ -197,7 +222,8 @@ void tsi_draw_timeline(const ts_trace_report *report, const ts_trace_frame *fram
 {
     const timeline self = lay_out(report, frame, stream);
     const double bottom = top_of_row(&self, self.rows);
-    open_picture(stream, WIDTH, bottom + LEGEND_HEIGHT, "Timeline of one frame");
+    open_picture(stream, WIDTH, bottom + LEGEND_HEIGHT * (frame->slices_dropped > 0 ? 1.5 : 1),
+                 "Timeline of one frame");
     draw_rows(&self);
     for (const ts_trace_step *step = frame->path; step < frame->path + frame->path_length; step++) {
         const ts_trace_slice whole = {.node = step->node, .begin = step->begin, .end = step->end};
@@ -206,9 +232,12 @@ void tsi_draw_timeline(const ts_trace_report *report, const ts_trace_frame *fram
     for (const ts_trace_frame *shown = self.first; shown <= self.last; shown++) {
         draw_slices(&self, shown);
     }
-    draw_legend(stream, bottom + LEGEND_HEIGHT / 2.0, self.first != self.last);
+    for (size_t i = 0; i < frame->stretch_count; i++) {
+        draw_stretch(&self, &frame->stretches[i]);
+    }
+    draw_legend(stream, bottom + LEGEND_HEIGHT / 2.0, self.first != self.last, frame->stretch_count > 0);
     if (frame->slices_dropped > 0) {
-        open_text(stream, WIDTH - RIGHT, bottom + LEGEND_HEIGHT / 2.0, "end");
+        open_text(stream, WIDTH - RIGHT, bottom + LEGEND_HEIGHT, "end");
         tsi_print(stream, "%zu more slices were not kept</text>\n", frame->slices_dropped);
     }
     tsi_print(stream, "</svg>\n");

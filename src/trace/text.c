@@ -80,6 +80,24 @@ static void write_nodes(const ts_trace_report *report, FILE *stream)
     }
 }
 
+static void write_rows(const ts_trace_report *report, FILE *stream)
+{
+    size_t count = 0;
+    for (const ts_trace_row *row = report->rows; row->nodes; row++) {
+        if (count++ < MOST_ROWS) {
+            tsi_print(stream, "%sRow %zu, each of \"", count == 1 ? "\n" : "", count - 1);
+            tsi_write_escaped(stream, TSI_PLAIN, row->items);
+            tsi_print(stream, "\": lasts %s, busy %s\n    ", tsi_time_text(row->duration.median).text,
+                      tsi_time_text(row->busy.median).text);
+            tsi_write_row_shares(stream, TSI_PLAIN, report, row);
+            tsi_print(stream, "\n");
+        }
+    }
+    if (count > MOST_ROWS) {
+        tsi_print(stream, "%zu more row%s.\n", count - MOST_ROWS, tsi_plural(count - MOST_ROWS));
+    }
+}
+
 /* Only those of a hundredth of the frame or more, since every resume takes a moment. */
 static void write_thread_waits(const ts_trace_report *report, FILE *stream)
 {
@@ -118,7 +136,7 @@ static void write_what_if(const ts_trace_report *report, FILE *stream)
     tsi_print(stream, "\n\nAdvice, with the simulated gain at %u worker%s:%s\n", report->advice_workers,
               tsi_plural(report->advice_workers), report->advice_count > 0 ? "" : " none");
     for (const ts_trace_advice *advice = report->advice; advice < report->advice + report->advice_count; advice++) {
-        write_cell(stream, tsi_time_text(advice->gain));
+        write_cell(stream, tsi_gain_text(advice));
         tsi_print(stream, "  ");
         tsi_write_escaped(stream, TSI_PLAIN, advice->text);
         tsi_print(stream, "\n");
@@ -134,5 +152,6 @@ void tsi_write_text(const ts_trace_report *report, FILE *stream)
     write_frame(report, stream);
     write_nodes(report, stream);
     write_thread_waits(report, stream);
+    write_rows(report, stream);
     write_what_if(report, stream);
 }

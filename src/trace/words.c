@@ -33,6 +33,11 @@ tsi_figure tsi_percent(double share)
     return figure;
 }
 
+tsi_figure tsi_gain_text(const ts_trace_advice *advice)
+{
+    return advice->remedy == TS_REMEDY_FUSE ? (tsi_figure){"unknown"} : tsi_time_text(advice->gain);
+}
+
 tsi_figure tsi_main_thread_share(const ts_trace_frame *frame)
 {
     return tsi_percent(frame->main_thread_work < frame->interval ? frame->main_thread_work / frame->interval : 1);
@@ -63,6 +68,15 @@ tsi_figure tsi_place_text(unsigned place)
     tsi_figure figure = {""};
     tsi_text_append(figure.text, sizeof figure.text, "worker %u", place - TS_AFFINITY_WORKER);
     return figure;
+}
+
+const char *tsi_mode_word(ts_mode mode)
+{
+    static const char *const words[] = {[TS_MODE_READ] = "read",
+                                        [TS_MODE_WRITE] = "write",
+                                        [TS_MODE_READ_EACH] = "read each",
+                                        [TS_MODE_WRITE_EACH] = "write each"};
+    return words[mode];
 }
 
 tsi_label tsi_scope_text(const ts_trace_report *report)

@@ -18,6 +18,8 @@ tsi_figure tsi_time_text(double nanoseconds);
 
 tsi_figure tsi_percent(double share);
 
+tsi_figure tsi_gain_text(const ts_trace_advice *advice);
+
 /* How much of the interval the main thread worked for. */
 tsi_figure tsi_main_thread_share(const ts_trace_frame *frame);
 
@@ -35,7 +37,7 @@ tsi_quoted tsi_quote(const char *name);
 tsi_figure tsi_place_text(unsigned place);
 
 static inline const char *tsi_plural(uint64_t count) { return count == 1 ? "" : "s"; }
-static inline const char *tsi_mode_word(ts_mode mode) { return mode == TS_MODE_READ ? "read" : "write"; }
+const char *tsi_mode_word(ts_mode mode);
 
 /* A sentence on how many nodes, workers and runs the report covers. */
 tsi_label tsi_scope_text(const ts_trace_report *report);

@@ -9,6 +9,16 @@
 
 void tsi_print(FILE *stream, const char *format, ...) TSI_PRINTF(2, 3);
 
+/* Each lists nodes with their shares: of the row's busy time over all frames, or of the stretch. */
+void tsi_write_row_shares(FILE *stream, tsi_language language, const ts_trace_report *report, const ts_trace_row *row);
+void tsi_write_stretch_shares(FILE *stream, tsi_language language, const ts_trace_report *report,
+                              const ts_trace_stretch *stretch);
+
+static inline double tsi_end_of_stretch(const ts_trace_stretch *stretch)
+{
+    return stretch->slices[stretch->slice_count - 1].end;
+}
+
 void tsi_write_text(const ts_trace_report *report, FILE *stream);
 void tsi_write_svg(const ts_trace_report *report, FILE *stream);
 void tsi_write_html(const ts_trace_report *report, FILE *stream);

@@ -154,7 +154,8 @@ TEST_IN(ONE_WORKER, versioning_a_reader_leaves_the_writers_in_order)
         {{.remedy = TS_REMEDY_VERSION, .object = "other"}, "no node reads object \"other\""},
         {{.remedy = TS_REMEDY_SPLIT, .node = "nobody"}, "no node \"nobody\""},
         {{.remedy = TS_REMEDY_VERSION, .node = "reader"}, "the object is NULL"},
-        {{.remedy = (ts_trace_remedy)(TS_REMEDY_OVERLAP + 1)}, "not a ts_trace_remedy"},
+        {{.remedy = TS_REMEDY_FUSE}, "not simulated"},
+        {{.remedy = (ts_trace_remedy)(TS_REMEDY_FUSE + 1)}, "not a ts_trace_remedy"},
         {{.remedy = (ts_trace_remedy)0}, "not a ts_trace_remedy"},
     };
     double makespan = -1;
