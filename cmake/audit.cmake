@@ -42,8 +42,20 @@ function(ts_add_audit_target obstacle runtime prelude)
 
     # -fsanitize=thread is given only to the compiler, so no sanitizer's runtime is linked. LTO would
     # instrument too late, and a tail call would hide the line of a memcpy.
-    set(common -fsanitize=thread -fno-lto -g -fno-optimize-sibling-calls
-        -fno-builtin-memcpy -fno-builtin-memmove -fno-builtin-memset "SHELL:-include \"${prelude}\"")
+    set(common -fsanitize=thread -U__SANITIZE_THREAD__ -fno-lto -g -fno-optimize-sibling-calls)
+    # C++ gets the prelude from a shim, which is a header that stands before the system's of that name.
+    target_compile_options(ts::audit INTERFACE "$<$<COMPILE_LANGUAGE:C>:SHELL:-include \"${prelude}\">")
+    get_filename_component(home "${prelude}" DIRECTORY)
+    list(APPEND common "-isystem${home}/shims")
+    if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64|AMD64)$")
+        list(APPEND common "-isystem${home}/shims/x86")
+    endif()
+    # A call that the prelude renames must stay a call, and of that function.
+    file(STRINGS "${prelude}" renamings REGEX "^ *TS_AUDIT_(DECLARED|EMITTED)_")
+    string(REGEX MATCHALL "\\([a-z][a-z_]*\\)" names "${renamings}")
+    list(TRANSFORM names REPLACE "\\((.*)\\)" "-fno-builtin-\\1")
+    list(APPEND common ${names})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${prelude}")
     set(GNU --param=tsan-instrument-func-entry-exit=0 -Wno-tsan)
     # Clang leaves out the hooks of wide vectors.
     set(Clang -fno-sanitize-thread-func-entry-exit -fno-vectorize -fno-slp-vectorize)

@@ -39,7 +39,7 @@ if(NOT ts_no_audit_because AND NOT TARGET ts::audit_runtime)
     set(ts_no_audit_because "this ts was built without it")
 endif()
 if(NOT TARGET ts::audit)
-    ts_add_audit_target("${ts_no_audit_because}" ts::audit_runtime "${CMAKE_CURRENT_LIST_DIR}/ts-audit-prelude.h")
+    ts_add_audit_target("${ts_no_audit_because}" ts::audit_runtime "${CMAKE_CURRENT_LIST_DIR}/audit/prelude.h")
 endif()
 set(ts_audit_FOUND ${TS_AUDIT_AVAILABLE})
 

@@ -1,11 +1,9 @@
-/* The functions that -fsanitize=thread makes a compiler call, and those that prelude.h redirects.
+/* The functions that -fsanitize=thread makes a compiler call.
  *
  * Audit takes the place of ThreadSanitizer's runtime. The hooks of -fsanitize=kernel-address would not
  * do: they announce only the load of `*p += 1`, skip globals, and show an atomic as a plain store. */
 #include "audit/entry.h"
 #include "audit/permits.h"
-
-#include <string.h>
 
 /* Every instrumented file calls this from a constructor that runs before the program's own. */
 TSI_ENTRY(void, __tsan_init, void) { tsi_audit_start(); }
@@ -48,20 +46,14 @@ TSI_ENTRY(void, __tsan_write_range, void *address, size_t size)
     check_range(address, size, TS_MODE_WRITE, TSI_CALLER);
 }
 
-/* memmove is a correct memcpy, and compilers use memcpy for `*a = *a`. */
-TSI_ENTRY(void *, __tsan_memmove, void *to, const void *from, size_t size)
+/* For the intrinsics in shims/x86. */
+TSI_ENTRY(void, ts_audit_lanes_, const void *address, unsigned size, unsigned count, unsigned mask, int is_write)
 {
-    check_range(from, size, TS_MODE_READ, TSI_CALLER);
-    check_range(to, size, TS_MODE_WRITE, TSI_CALLER);
-    return memmove(to, from, size);
-}
-
-__attribute__((visibility("default"), alias("__tsan_memmove"))) void *__tsan_memcpy(void *, const void *, size_t);
-
-TSI_ENTRY(void *, __tsan_memset, void *to, int byte, size_t size)
-{
-    check_range(to, size, TS_MODE_WRITE, TSI_CALLER);
-    return memset(to, byte, size);
+    for (size_t lane = 0; lane < count; lane++) {
+        if (mask >> lane & 1) {
+            check_range((const char *)address + lane * size, size, is_write ? TS_MODE_WRITE : TS_MODE_READ, TSI_CALLER);
+        }
+    }
 }
 
 /* ---- The rest ---- */

@@ -118,7 +118,7 @@ static void set_name(void *const objects[], void *arg)
     (void)snprintf(shape->name, sizeof shape->name, "mesh %d", shape->area);
 }
 
-BUG(written_by_libc, NO_TOOL, "snprintf writes under a read grant") { return as_two_readers(set_name, fixed); }
+BUG(written_by_libc, AUDIT, "snprintf writes under a read grant") { return as_two_readers(set_name, fixed); }
 
 /* ---- Memory that is not an object's own value ---- */
 
