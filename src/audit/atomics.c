@@ -49,13 +49,26 @@ static void after_update(const volatile void *word, int order, tsi_code code)
     after_load(word, order);
 }
 
+/* The word of the thread's latest compare-exchange, if that succeeded and acquired. */
+static TSI_THREAD_LOCAL const volatile void *taken;
+
+/* libstdc++'s atomic<shared_ptr> locks with such a compare-exchange, and after a load unlocks with a relaxed
+ * subtraction. That has to count as a release. */
+static int order_of_subtraction(const volatile void *word, int order)
+{
+    const bool unlocks = taken == word && (order & ORDER_BITS) == __ATOMIC_RELAXED;
+    taken = NULL;
+    return unlocks ? __ATOMIC_RELEASE : order;
+}
+
 /* NOLINTBEGIN(bugprone-macro-parentheses, readability-non-const-parameter): these arguments are types,
  * and the built-ins write through the pointers. */
 
-#define UPDATE(bits, type, name, result) \
+#define UPDATE(bits, type, name, result) UPDATE_AS(order, bits, type, name, result)
+#define UPDATE_AS(store_order, bits, type, name, result) \
     TSI_ENTRY(type, __tsan_atomic##bits##_##name, volatile type *word, type operand, int order) \
     { \
-        before_store(word, sizeof *word, order, TSI_CALLER); \
+        before_store(word, sizeof *word, store_order, TSI_CALLER); \
         type old = load##bits(word); \
         for (type seen; (seen = __sync_val_compare_and_swap(word, old, (type)(result))) != old;) { \
             old = seen; \
@@ -83,6 +96,7 @@ static void after_update(const volatile void *word, int order, tsi_code code)
     { \
         before_store(word, sizeof *word, order, code); \
         const type seen = __sync_val_compare_and_swap(word, expected, desired); \
+        taken = seen == expected && acquires(order) ? word : NULL; \
         after_update(word, seen == expected ? order : failure_order, code); \
         return seen; \
     } \
@@ -108,7 +122,7 @@ static void after_update(const volatile void *word, int order, tsi_code code)
     COMPARE_EXCHANGE(bits, type, weak) \
     UPDATE(bits, type, exchange, operand) \
     UPDATE(bits, type, fetch_add, old + operand) \
-    UPDATE(bits, type, fetch_sub, old - operand) \
+    UPDATE_AS(order_of_subtraction(word, order), bits, type, fetch_sub, old - operand) \
     UPDATE(bits, type, fetch_and, (old & operand)) \
     UPDATE(bits, type, fetch_or, old | operand) \
     UPDATE(bits, type, fetch_xor, old ^ operand) \

@@ -164,12 +164,14 @@ typedef struct once {
 
 static TSI_THREAD_LOCAL once next_once;
 
+static void end_once(const once *self) { unlocking(self->flag); }
+
+/* If the function throws, the next caller runs it again, and follows this one. */
 static void call_next_once(void)
 {
-    const once self = next_once;
-    count_lock(1);
+    const once self __attribute__((cleanup(end_once))) = next_once;
+    locked(self.flag, 0);
     self.function();
-    unlocking(self.flag);
 }
 
 TSI_WEAK_ENTRY(int, pthread_once, pthread_once_t *flag, void (*function)(void))
@@ -242,16 +244,28 @@ static start begin_thread(start *given)
     return self;
 }
 
+static void *kept_by_thread(void *value)
+{
+    tsi_strand *strand = tsi_inside.is ? NULL : tsi_running_strand();
+    if (strand) {
+        TSI_INSIDE(tsi_local_pointer_read(strand));
+    }
+    return value;
+}
+
+/* Afterwards, destructors that audit may not see into free what the thread's bodies have left in its variables. */
 static void *run_posix_thread(void *arg)
 {
     const start self = begin_thread(arg);
-    return self.posix(self.arg);
+    return kept_by_thread(self.posix(self.arg));
 }
 
 static int run_c11_thread(void *arg)
 {
     const start self = begin_thread(arg);
-    return self.c11(self.arg);
+    const int result = self.c11(self.arg);
+    kept_by_thread(NULL);
+    return result;
 }
 
 /* NULL if there is no memory. */
@@ -300,15 +314,6 @@ JOIN(pthread_join, (pthread_t thread, void **result), thread, result)
 JOIN(pthread_tryjoin_np, (pthread_t thread, void **result), thread, result)
 JOIN(pthread_timedjoin_np, (pthread_t thread, void **result, deadline until), thread, result, until)
 JOIN(thrd_join, (thrd_t thread, int *result), thread, result)
-
-static void *kept_by_thread(void *value)
-{
-    tsi_strand *strand = tsi_inside.is ? NULL : tsi_running_strand();
-    if (strand) {
-        TSI_INSIDE(tsi_local_pointer_read(strand));
-    }
-    return value;
-}
 
 TSI_WEAK_ENTRY(void *, pthread_getspecific, pthread_key_t key)
 {

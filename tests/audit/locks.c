@@ -226,3 +226,21 @@ TEST(memory_that_is_reached_through_a_thread_local_is_the_threads_own)
     run_pair(bump_through_key, bump_through_key, &key);
     pthread_key_delete(key);
 }
+
+static void fill_own_block(void *key)
+{
+    long *block = pthread_getspecific(*(pthread_key_t *)key);
+    block = block ? block : calloc(1, sizeof *block);
+    pthread_setspecific(*(pthread_key_t *)key, block);
+    bump_task(block);
+}
+
+TEST_IN(THREADED, a_worker_that_ends_may_free_what_its_bodies_kept_there)
+{
+    pthread_key_t key;
+    ck_assert_int_eq(pthread_key_create(&key, free), 0);
+    run_pair(fill_own_block, fill_own_block, &key);
+    const ts_scheduler_config config = test_config();
+    test_restart(&config);
+    pthread_key_delete(key);
+}
