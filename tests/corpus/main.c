@@ -73,6 +73,12 @@ static const char broken[] = "BROKEN";
 
 static tsi_process_result child;
 
+/* Only audit knows the offset of an access, or compares two of them. */
+static bool is_by_audit(const char *report)
+{
+    return strstr(report, " offset ") || strstr(report, "ts_audit_exempt_begin") || strstr(report, "use after free");
+}
+
 /* Who noticed the bug: the tool, the harness under it, or the program's own check of its result. */
 static const char *outcome_of(const char *program, const tool *with, const bug *planted, bool fixed)
 {
@@ -84,8 +90,7 @@ static const char *outcome_of(const char *program, const tool *with, const bug *
         return "report";
     }
     if (child.aborted && strstr(child.errors, "ts: fatal: ")) {
-        const bool by_audit = strstr(child.errors, " offset ") != NULL;
-        return by_audit || with->listed_as == HARNESS ? "report" : "harness";
+        return is_by_audit(child.errors) || with->listed_as == HARNESS ? "report" : "harness";
     }
     if (child.status == WRONG_RESULT) {
         return "result";
