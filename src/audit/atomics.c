@@ -34,7 +34,11 @@ static void after_load(const volatile void *word, int order)
     if (strand && acquires(order)) {
         tsi_acquire(key);
     } else if (strand && strand->peeked[strand->peeks % RING] != key) {
-        strand->peeked[++strand->peeks % RING] = key;
+        const void **oldest = &strand->peeked[++strand->peeks % RING];
+        if (*oldest) {
+            tsi_acquire(*oldest); /* since a fence may yet come */
+        }
+        *oldest = key;
     }
 }
 

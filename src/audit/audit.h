@@ -1,7 +1,8 @@
 /* What the files of the audit library share.
  *
- *   compiler.c, atomics.c, libc.c   The functions that instrumented code calls.
- *   malloc.c, threads.c             Those that the whole process calls in place of the C library's.
+ *   compiler.c, atomics.c           The functions that instrumented code calls.
+ *   libc.c, formats.c               Those that it calls in place of the C library's.
+ *   malloc.c, threads.c, signals.c  Those that the whole process does.
  *   permits.c                       Whether the running body may touch an address.
  *   strands.c, order.c, loops.c     Which work follows which.
  *   shadow.c, places.c, races.c     Whether other work has touched the address, and which.

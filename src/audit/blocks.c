@@ -53,6 +53,8 @@ bool tsi_block_find(uintptr_t address, tsi_block *found)
 
 /* ---- Allocating ---- */
 
+/* Only with the GNU C library, since the unwinder that a compiler brings may need it. */
+#ifdef __GLIBC__
 typedef struct walk {
     tsi_block *block;
     tsi_code in_operator_new;
@@ -69,13 +71,18 @@ static _Unwind_Reason_Code add_caller(struct _Unwind_Context *context, void *arg
     return self->count > TSI_KEPT_CALLERS ? _URC_END_OF_STACK : _URC_NO_REASON;
 }
 
+static void add_callers(tsi_block *block, tsi_code code) { _Unwind_Backtrace(add_caller, &(walk){block, code, 0}); }
+#else
+static void add_callers(tsi_block *block, tsi_code code) { (void)block, (void)code; }
+#endif
+
 void tsi_block_add(void *memory, size_t size, tsi_code code)
 {
     enum { OPERATOR_NEW_BYTES = 128 };
     tsi_block *block = tsi_audit_allocate(sizeof *block);
     *block = (tsi_block){.begin = (uintptr_t)memory, .size = size, .place = tsi_place_of(tsi_audited_body(), code)};
     if (code - operator_new < OPERATOR_NEW_BYTES) {
-        _Unwind_Backtrace(add_caller, &(walk){block, code, 0});
+        add_callers(block, code);
     }
     tsi_spin_acquire(&lock);
     tsi_block **entry = (tsi_block **)tsearch(block, &tree, by_address);

@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <sched.h>
+#include <stdint.h>
 
 /* Whether the thread is in audit's own code. A signal handler, a replaced malloc and the handler of a fatal report may
  * all be audited code, and are passed over meanwhile. So is audit's own use of the C library. */
@@ -36,6 +37,9 @@ static inline void tsi_leave(void)
 /* Makes the call, unless the thread is inside. */
 #define TSI_INSIDE(call) (tsi_enter() ? ((call), tsi_leave()) : (void)0)
 
+/* Makes the call inside, even if the thread is there already. */
+#define TSI_UNAUDITED(call) (tsi_enter() ? ((call), tsi_leave()) : (call))
+
 /* Taken only inside. All zero is free. */
 typedef struct tsi_spin_lock {
     tsi_atomic32 is_held;
@@ -59,5 +63,15 @@ void *tsi_audit_allocate(size_t size);
 /* The definition of a function that audit's own one hides. Fatal if there is none, as in a static program. */
 void *tsi_hidden(const char *name);
 #define TSI_FIND_HIDDEN(pointer, name) ((pointer) = (__typeof__(pointer))(uintptr_t)tsi_hidden(name))
+
+/* Calls the real function of that name. */
+#define TSI_HIDDEN(name, ...) \
+    __extension__({ \
+        static tsi_atomic address; \
+        if (tsi_load(&address) == 0) { \
+            tsi_store(&address, (uintptr_t)tsi_hidden(#name)); \
+        } \
+        ((__typeof__(name) *)tsi_load(&address))(__VA_ARGS__); \
+    })
 
 #endif

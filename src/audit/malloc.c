@@ -6,6 +6,7 @@
 
 #include <dlfcn.h>
 #include <malloc.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -142,6 +143,16 @@ TSI_WEAK_ENTRY(int, munmap, void *memory, size_t size)
 {
     tsi_forget(memory, size);
     return (int)syscall(SYS_munmap, memory, size);
+}
+
+TSI_WEAK_ENTRY(void *, mremap, void *memory, size_t old_size, size_t size, int flags, ...)
+{
+    va_list rest;
+    va_start(rest, flags);
+    void *target = flags & MREMAP_FIXED ? va_arg(rest, void *) : NULL;
+    va_end(rest);
+    tsi_forget(memory, old_size);
+    return (void *)syscall(SYS_mremap, memory, old_size, size, flags, target);
 }
 
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

@@ -97,6 +97,7 @@ static void take_links(tsi_strand *strand, const tsi_link *links, size_t count)
 
 static void give_links(tsi_strand *strand, const tsi_link *links, size_t count)
 {
+    note_live_frames();
     for (const tsi_link *link = links; link < links + count; link++) {
         tsi_strand_release(strand, link->mode == TS_MODE_WRITE ? writers_key(link->object) : readers_key(link->object));
     }

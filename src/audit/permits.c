@@ -27,6 +27,25 @@ tsi_body *tsi_audited_body(void)
     return body ? body : tsi_engine->body_of_thread();
 }
 
+/* Around each search of the regions, or a fork could leave their lock held in a child that never used ts. */
+static tsi_spin_lock searching;
+
+static tsi_extent search_span(uintptr_t address)
+{
+    tsi_spin_acquire(&searching);
+    const tsi_extent extent = tsi_engine->region_span(address);
+    tsi_spin_release(&searching);
+    return extent;
+}
+
+static tsi_extent search_block(uintptr_t begin, size_t size)
+{
+    tsi_spin_acquire(&searching);
+    const tsi_extent extent = tsi_engine->find_block(begin, begin + size);
+    tsi_spin_release(&searching);
+    return extent;
+}
+
 /* ---- Reports ---- */
 
 tsi_label tsi_code_label(tsi_code code) { return tsi_engine->code_label(code - 1); }
@@ -70,7 +89,7 @@ static tsi_extent extent_around(uintptr_t address, size_t epoch)
             return recent.extents[i];
         }
     }
-    return recent.extents[recent.found++ % KEPT] = tsi_engine->region_span(address);
+    return recent.extents[recent.found++ % KEPT] = search_span(address);
 }
 
 static size_t stamp_of(tsi_body *body)
@@ -229,7 +248,7 @@ static void touch(const void *memory, size_t size, ts_mode mode, tsi_code code)
 void tsi_free_registered(uintptr_t begin, size_t size, tsi_code code)
 {
     const tsi_body *body = tsi_audited_body();
-    for (tsi_extent block; (block = tsi_engine->find_block(begin, begin + size)).object != NULL;) {
+    for (tsi_extent block; (block = search_block(begin, size)).object != NULL;) {
         if (body->kind != TSI_BODY_THREAD && !tsi_is_exempt(body)) {
             check_grant(body, block.object, block.begin, TS_MODE_WRITE, TSI_PLAIN, code);
         }
@@ -251,6 +270,13 @@ static void region_changed(const tsi_region *region)
 }
 
 static void drop_stamp(tsi_body *body) { body->audit.stamp = 0; }
+
+static void exempt(bool begins)
+{
+    tsi_body *body = tsi_audited_body();
+    body->audit.exemptions += begins ? 1U : -1U;
+    drop_stamp(body);
+}
 
 /* Lending counts as a use, since the nested nodes' accesses are credited to them. */
 static void run_borrows(tsi_body *starter, const tsi_loan *loan)
@@ -279,6 +305,7 @@ void tsi_audit_start(void)
     static const tsi_auditor auditor = {
         .region_changed = region_changed,
         .rights_changed = drop_stamp,
+        .exempt = exempt,
         .run_borrows = run_borrows,
         .touch = touch,
         .release = tsi_release,
@@ -305,6 +332,7 @@ void tsi_audit_start(void)
         return;
     }
     tsi_engine = ts_audit_attach_(TSI_AUDIT_FINGERPRINT, &auditor);
+    tsi_hold_across_forks(&searching, 1);
     tsi_unused_configure();
     tsi_places_start();
     tsi_strands_start();

@@ -44,7 +44,7 @@ typedef struct tsi_strand {
     unsigned locks;            /* of the program's, that it holds */
     const ts_guarded *entered; /* the latest object through whose own atomic it has acquired */
     const ts_guarded *entered_at_fence;
-    const void *peeked[8];     /* a ring of the atomics that it has loaded, which a fence may yet acquire */
+    const void *peeked[8]; /* a ring of the atomics that it has loaded, which a fence may yet acquire */
     unsigned peeks;
     bool has_fenced;       /* so its relaxed stores release */
     unsigned worker_index; /* plus one, once it has been dealt one */

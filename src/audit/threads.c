@@ -13,16 +13,6 @@
 
 #define UNPACK(...) __VA_ARGS__
 
-/* Calls the real function of that name. */
-#define REAL(name, ...) \
-    __extension__({ \
-        static tsi_atomic address; \
-        if (tsi_load(&address) == 0) { \
-            tsi_store(&address, (uintptr_t)tsi_hidden(#name)); \
-        } \
-        ((__typeof__(name) *)tsi_load(&address))(__VA_ARGS__); \
-    })
-
 /* ---- Locks ---- */
 
 static void count_lock(int change)
@@ -49,12 +39,12 @@ static void unlocking(const void *key)
 }
 
 #define LOCK(name, parameters, ...) \
-    TSI_WEAK_ENTRY(int, name, UNPACK parameters) { return locked((const void *)lock, REAL(name, __VA_ARGS__)); }
+    TSI_WEAK_ENTRY(int, name, UNPACK parameters) { return locked((const void *)lock, TSI_HIDDEN(name, __VA_ARGS__)); }
 #define UNLOCK(name, type) \
     TSI_WEAK_ENTRY(int, name, type *lock) \
     { \
         unlocking((const void *)lock); \
-        return REAL(name, lock); \
+        return TSI_HIDDEN(name, lock); \
     }
 
 /* It lets go of the lock, and has it again whatever it returns. */
@@ -62,7 +52,7 @@ static void unlocking(const void *key)
     TSI_WEAK_ENTRY(int, name, UNPACK parameters) \
     { \
         tsi_release(lock); \
-        const int result = REAL(name, __VA_ARGS__); \
+        const int result = TSI_HIDDEN(name, __VA_ARGS__); \
         tsi_acquire(lock); \
         return result; \
     }
@@ -123,7 +113,7 @@ static int locked_to_write(const pthread_rwlock_t *lock, int error)
 }
 
 #define RWLOCK(name, how, parameters, ...) \
-    TSI_WEAK_ENTRY(int, name, UNPACK parameters) { return locked_to_##how(lock, REAL(name, __VA_ARGS__)); }
+    TSI_WEAK_ENTRY(int, name, UNPACK parameters) { return locked_to_##how(lock, TSI_HIDDEN(name, __VA_ARGS__)); }
 
 RWLOCK(pthread_rwlock_rdlock, read, (pthread_rwlock_t * lock), lock)
 RWLOCK(pthread_rwlock_tryrdlock, read, (pthread_rwlock_t * lock), lock)
@@ -135,10 +125,11 @@ RWLOCK(pthread_rwlock_timedwrlock, write, (pthread_rwlock_t * lock, deadline unt
 TSI_WEAK_ENTRY(int, pthread_rwlock_unlock, pthread_rwlock_t *lock)
 {
     unlocking(replace_being_read(lock, NULL) ? readers_of(lock) : (const void *)lock);
-    return REAL(pthread_rwlock_unlock, lock);
+    return TSI_HIDDEN(pthread_rwlock_unlock, lock);
 }
 
 #ifdef __GLIBC__
+LOCK(sem_clockwait, (sem_t * lock, clockid_t clock, deadline until), lock, clock, until)
 LOCK(pthread_mutex_clocklock, (pthread_mutex_t * lock, clockid_t clock, deadline until), lock, clock, until)
 WAIT(pthread_cond_clockwait, (pthread_cond_t * condition, pthread_mutex_t *lock, clockid_t clock, deadline until),
      condition, lock, clock, until)
@@ -177,7 +168,7 @@ static void call_next_once(void)
 TSI_WEAK_ENTRY(int, pthread_once, pthread_once_t *flag, void (*function)(void))
 {
     next_once = (once){flag, function};
-    const int error = REAL(pthread_once, flag, call_next_once);
+    const int error = TSI_HIDDEN(pthread_once, flag, call_next_once);
     tsi_acquire(flag);
     return error;
 }
@@ -185,7 +176,7 @@ TSI_WEAK_ENTRY(int, pthread_once, pthread_once_t *flag, void (*function)(void))
 TSI_WEAK_ENTRY(void, call_once, once_flag *flag, void (*function)(void))
 {
     next_once = (once){flag, function};
-    REAL(call_once, flag, call_next_once);
+    TSI_HIDDEN(call_once, flag, call_next_once);
     tsi_acquire(flag);
 }
 
@@ -220,9 +211,11 @@ typedef struct start {
     void *arg;
 } start;
 
-/* An ended thread's stack is used again. The thread's own record in it is the key for its joiner, and stays. */
-static void forget_stack(void)
+/* The C library gives an ended thread's stack to another, or unmaps it unseen. The thread's own record in it is the key
+ * for its joiner, and stays. */
+static void forget_stack(void *unused)
 {
+    (void)unused;
     pthread_attr_t attributes;
     char *low = NULL;
     size_t size = 0;
@@ -237,7 +230,7 @@ static void forget_stack(void)
 static start begin_thread(start *given)
 {
     const start self = *given;
-    forget_stack();
+    forget_stack(NULL);
     tsi_acquire(given);
     TSI_INSIDE(tsi_strand_mirror(&tsi_own_strand, TSI_FOR_JOINER, (const void *)(uintptr_t)pthread_self()));
     free(given);
@@ -257,14 +250,21 @@ static void *kept_by_thread(void *value)
 static void *run_posix_thread(void *arg)
 {
     const start self = begin_thread(arg);
-    return kept_by_thread(self.posix(self.arg));
+    void *result = NULL;
+    pthread_cleanup_push(forget_stack, NULL);
+    result = kept_by_thread(self.posix(self.arg));
+    pthread_cleanup_pop(true);
+    return result;
 }
 
 static int run_c11_thread(void *arg)
 {
     const start self = begin_thread(arg);
-    const int result = self.c11(self.arg);
+    int result = 0;
+    pthread_cleanup_push(forget_stack, NULL);
+    result = self.c11(self.arg);
     kept_by_thread(NULL);
+    pthread_cleanup_pop(true);
     return result;
 }
 
@@ -283,7 +283,7 @@ TSI_WEAK_ENTRY(int, pthread_create, pthread_t *thread, const pthread_attr_t *att
                void *arg)
 {
     start *self = prepare_thread((start){.posix = function, .arg = arg});
-    const int error = self ? REAL(pthread_create, thread, attributes, run_posix_thread, self) : EAGAIN;
+    const int error = self ? TSI_HIDDEN(pthread_create, thread, attributes, run_posix_thread, self) : EAGAIN;
     if (error) {
         free(self);
     }
@@ -293,7 +293,7 @@ TSI_WEAK_ENTRY(int, pthread_create, pthread_t *thread, const pthread_attr_t *att
 TSI_WEAK_ENTRY(int, thrd_create, thrd_t *thread, thrd_start_t function, void *arg)
 {
     start *self = prepare_thread((start){.c11 = function, .arg = arg});
-    const int result = self ? REAL(thrd_create, thread, run_c11_thread, self) : thrd_nomem;
+    const int result = self ? TSI_HIDDEN(thrd_create, thread, run_c11_thread, self) : thrd_nomem;
     if (result != thrd_success) {
         free(self);
     }
@@ -303,7 +303,7 @@ TSI_WEAK_ENTRY(int, thrd_create, thrd_t *thread, thrd_start_t function, void *ar
 #define JOIN(name, parameters, ...) \
     TSI_WEAK_ENTRY(int, name, UNPACK parameters) \
     { \
-        const int error = REAL(name, __VA_ARGS__); \
+        const int error = TSI_HIDDEN(name, __VA_ARGS__); \
         if (error == 0) { \
             tsi_acquire((const void *)(uintptr_t)thread); \
         } \
@@ -313,14 +313,18 @@ TSI_WEAK_ENTRY(int, thrd_create, thrd_t *thread, thrd_start_t function, void *ar
 JOIN(pthread_join, (pthread_t thread, void **result), thread, result)
 JOIN(pthread_tryjoin_np, (pthread_t thread, void **result), thread, result)
 JOIN(pthread_timedjoin_np, (pthread_t thread, void **result, deadline until), thread, result, until)
+#ifdef __GLIBC__
+JOIN(pthread_clockjoin_np, (pthread_t thread, void **result, clockid_t clock, deadline until), thread, result, clock,
+     until)
+#endif
 JOIN(thrd_join, (thrd_t thread, int *result), thread, result)
 
 TSI_WEAK_ENTRY(void *, pthread_getspecific, pthread_key_t key)
 {
-    return kept_by_thread(REAL(pthread_getspecific, key));
+    return kept_by_thread(TSI_HIDDEN(pthread_getspecific, key));
 }
 
-TSI_WEAK_ENTRY(void *, tss_get, tss_t key) { return kept_by_thread(REAL(tss_get, key)); }
+TSI_WEAK_ENTRY(void *, tss_get, tss_t key) { return kept_by_thread(TSI_HIDDEN(tss_get, key)); }
 
 /* ---- What code that takes audit for ThreadSanitizer calls, as C++'s library does ---- */
 

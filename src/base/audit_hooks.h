@@ -66,6 +66,9 @@ typedef struct tsi_auditor {
     void (*rights_changed)(struct tsi_body *body);
     void (*run_borrows)(struct tsi_body *starter, const struct tsi_loan *loan);
 
+    /* Around code of the user's that a lock of ts's own orders. */
+    void (*exempt)(bool begins);
+
     /* For an array that ts has read or written at the call that returns to `code`. */
     void (*touch)(const void *memory, size_t size, ts_mode mode, uintptr_t code);
 

@@ -58,6 +58,7 @@ static TSI_NOINLINE void note_lock(bool holds)
             "  fix: call no ts function from it. ts makes one call at a time; against other callers, use a mutex");
     }
     holds_lock = holds;
+    TSI_AUDIT(exempt(holds));
 }
 #endif
 

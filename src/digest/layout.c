@@ -207,6 +207,7 @@ static uint64_t hash_front(ts_guarded *front, tsi_body *body)
     if (!tsi_turn_try(&turn)) {
         tsi_turn_wait(&turn, front->rank, body, NULL, "a digest", body->site);
     }
+    TSI_AUDIT(turn_begins(&turn));
     tsi_grants grants = tsi_grants_of(&turn, body->grants);
     body->grants = &grants;
     const uint64_t hash =
@@ -214,6 +215,8 @@ static uint64_t hash_front(ts_guarded *front, tsi_body *body)
     tsi_body_finish(body);
     body->grants = grants.outer;
     tsi_body_loses_rights(body);
+    TSI_AUDIT(rights_changed(body));
+    TSI_AUDIT(turn_ends(&turn));
     tsi_turn_release(&turn);
     return hash;
 }

@@ -54,6 +54,7 @@ void tsi_run_begin(tsi_run *run, tsi_run_state *state)
 
 tsi_failure *tsi_run_conclude(tsi_run *run)
 {
+    TSI_HOOK(if (run->token && tsi_load(&run->skipped)) { TSI_AUDIT(pass(run->token, &run->activity)); });
     TSI_AUDIT(run_ends(run));
     tsi_failure *failure = tsi_failure_inherit(&run->failure);
     if (!failure && tsi_load(&run->skipped)) {

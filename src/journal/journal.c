@@ -262,6 +262,7 @@ tsi_journal *tsi_journal_create(size_t size, const char *kind, const char *name,
 void tsi_journal_drop_user(void *journal)
 {
     tsi_journal *self = journal;
+    TSI_AUDIT(release(&self->users));
     if (tsi_subtract(&self->users, 1) == 1) {
         tsi_waiter_wake(self->drainer, TS_PRIORITY_DEFAULT);
     }
@@ -278,6 +279,7 @@ static void wait_for_users(tsi_journal *journal, const char *call)
         tsi_body_may_wait(body, call, NULL);
         tsi_body_wait(body, &waiter, &(tsi_wait){.call = call});
     }
+    TSI_AUDIT(acquire(&journal->users));
     journal->drainer = NULL;
 }
 

@@ -83,8 +83,8 @@ static void thread_main(tsi_os_thread *os)
     tsi_duty_end(thread);
     thread->role = NULL;
     thread->spare = NULL;
+    TSI_AUDIT(all_work_has_ended()); /* also for the destructors of its thread-specific data */
     if (config->on_thread_stop) {
-        TSI_AUDIT(all_work_has_ended());
         config->on_thread_stop(self->worker, config->thread_user);
     }
 }

@@ -18,8 +18,10 @@ TSI_NOINLINE tsi_body *tsi_body_of_thread(void)
 {
     static TSI_THREAD_LOCAL tsi_body outside;
     outside.priority = TS_PRIORITY_NORMAL;
-    tsi_own_locals()->body = &outside;
-    return tsi_own_locals()->body;
+    if (!tsi_own_locals()->body) { /* audit also asks between two bodies of a fiber */
+        tsi_own_locals()->body = &outside;
+    }
+    return &outside;
 }
 
 const char *tsi_body_kind_name(tsi_body_kind kind)

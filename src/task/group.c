@@ -159,6 +159,8 @@ static bool run_share(bulk *self, tsi_share *share, tsi_locals *locals)
     for (size_t index; tsi_cursor_claim_next(&share->cursor, share->end, &index);) {
         tsi_failure *obstacle = tsi_task_obstacle(task);
         if (obstacle) {
+            TSI_AUDIT(pass(task, &task->group->activity));
+            TSI_HOOK(if (task->token) { TSI_AUDIT(pass(task->token, &task->group->activity)); });
             tsi_cursor_skip_to(&share->cursor, share->end);
             record(task->group, obstacle);
             break;

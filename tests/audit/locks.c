@@ -89,6 +89,35 @@ TEST(each_kind_of_lock_orders_its_holders)
     EXPECT_EQ(self.total, 2 * COUNT_OF(ways));
 }
 
+enum { FLAGS = 20 };
+
+static atomic_bool is_put[FLAGS];
+
+static void put_and_tell(size_t index, void *parcels)
+{
+    ((long *)parcels)[index] = 1;
+    atomic_store_explicit(&is_put[index], true, memory_order_release);
+}
+
+TEST(one_fence_acquires_after_many_relaxed_loads)
+{
+    long parcels[FLAGS], sum = 0;
+    ts_group *group = ts_group_create(NULL);
+    EXPECT_OK(ts_group_launch_bulk(group, FLAGS, put_and_tell, parcels, NULL));
+    for (size_t i = 0; i < FLAGS; i++) {
+        while (!atomic_load_explicit(&is_put[i], memory_order_relaxed)) {
+            ts_yield();
+        }
+    }
+    atomic_thread_fence(memory_order_acquire);
+    for (size_t i = 0; i < FLAGS; i++) {
+        sum += parcels[i];
+        atomic_store(&is_put[i], false);
+    }
+    EXPECT_EQ(sum, FLAGS);
+    ts_group_destroy(group);
+}
+
 /* ---- As members of an object ---- */
 
 static void call_on_value(void *const objects[], void *way) { (*(const ts_task_fn *)way)(objects[0]); }

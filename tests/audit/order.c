@@ -4,12 +4,24 @@
 #include <ts/deferred.h>
 #include <ts/versioned.h>
 
+#include <pthread.h>
+#include <stdatomic.h>
+
 static long total;
 
 static void expect_total(long expected)
 {
     EXPECT_EQ(total, expected);
     total = 0;
+}
+
+static atomic_bool has_happened;
+
+static void notice_with_no_order(void)
+{
+    while (!atomic_exchange_explicit(&has_happened, false, memory_order_relaxed)) {
+        sched_yield();
+    }
 }
 
 /* Lets the work end, in a way that is no wait for it. */
@@ -48,7 +60,7 @@ static void bump_own_range(size_t begin, size_t end, unsigned slot, void *array)
     }
 }
 
-enum { ITEMS = 50 };
+enum { ITEMS = 50, LARGE = 100000 };
 
 static void bump_all(void *array) { bump_own_range(0, ITEMS, 0, array); }
 
@@ -208,6 +220,107 @@ TEST(a_cancellation_and_its_callbacks)
     expect_total(8);
 }
 
+static void *bump_and_cancel_unjoined(void *token)
+{
+    bump_and_cancel(token);
+    atomic_store_explicit(&has_happened, true, memory_order_relaxed);
+    return NULL;
+}
+
+TEST(a_cancellation_that_skips_a_run_or_a_bulk_launch)
+{
+    ts_graph *graph = ts_graph_create(NULL);
+    ts_graph_add(graph, TS_NO_USES, forbidden_body, NULL, NULL);
+    EXPECT_OK(ts_graph_compile(graph, NULL));
+    for (int is_run = 0; is_run < 2; is_run++) {
+        ts_token *token = ts_token_create();
+        pthread_t thread;
+        ck_assert_int_eq(pthread_create(&thread, NULL, bump_and_cancel_unjoined, token), 0);
+        notice_with_no_order();
+        ts_group *group = ts_group_create(&(ts_group_options){.token = token});
+        EXPECT_OK(ts_group_launch_bulk(group, is_run ? 0 : 4, bump_own, NULL, NULL));
+        EXPECT_STATUS(is_run ? ts_graph_run(graph, &(ts_run_options){.token = token}) : ts_group_wait(group),
+                      TS_CANCELLED);
+        expect_total(1);
+        ck_assert_int_eq(pthread_join(thread, NULL), 0);
+        ts_group_destroy(group);
+        ts_token_release(token);
+    }
+    ts_graph_destroy(graph);
+}
+
+/* ---- The user's code that ts calls ---- */
+
+static void *allocate_and_count(size_t size, size_t alignment, void *bytes)
+{
+    *(size_t *)bytes += size;
+    return aligned_alloc(alignment, (size + alignment - 1) / alignment * alignment);
+}
+
+static void deallocate_and_count(void *memory, size_t size, void *bytes)
+{
+    *(size_t *)bytes -= size;
+    free(memory);
+}
+
+static void make_an_object(void *arg)
+{
+    (void)arg;
+    ts_guarded_destroy(int_create(NULL, 0));
+}
+
+static void launch_large_tasks(void *const objects[], void *large)
+{
+    ts_group *group = ts_group_create(NULL);
+    for (int i = 0; i < 20; i++) {
+        EXPECT_OK(ts_group_launch(group, idle_task, large, &(ts_task_options){.arg_size = LARGE}));
+    }
+    ts_group_destroy(group);
+    ++*(int *)objects[0];
+}
+
+TEST(the_calls_of_an_allocator_in_a_body_or_between_two)
+{
+    static size_t bytes;
+    static char large[LARGE];
+    ts_scheduler_config config = test_config();
+    config.allocator =
+        &(ts_allocator){.allocate = allocate_and_count, .deallocate = deallocate_and_count, .user = &bytes};
+    test_restart(&config);
+    run_pair(make_an_object, make_an_object, NULL);
+    ts_guarded *object = int_create(NULL, 0);
+    for (int i = 0; i < 5; i++) {
+        EXPECT_OK(ts_access(TS_USES(TS_WRITE(object)), launch_large_tasks, large, NULL));
+    }
+    ts_guarded_destroy(object);
+    test_restart(&(ts_scheduler_config){.workers = 1});
+    EXPECT_EQ(bytes, 0);
+}
+
+static void keep_a_block(void *key)
+{
+    pthread_setspecific(*(pthread_key_t *)key, calloc(1, sizeof(long)));
+    bump_task(pthread_getspecific(*(pthread_key_t *)key));
+    atomic_store_explicit(&has_happened, true, memory_order_relaxed);
+}
+
+static void count_and_free(void *block)
+{
+    total += *(long *)block;
+    free(block);
+}
+
+TEST_IN(THREADED, the_destructor_of_a_workers_thread_specific_data)
+{
+    pthread_key_t key;
+    ck_assert_int_eq(pthread_key_create(&key, count_and_free), 0);
+    EXPECT_OK(ts_detach(ts_launch(keep_a_block, &key, NULL)));
+    notice_with_no_order();
+    test_restart(&(ts_scheduler_config){.workers = 1});
+    expect_total(1);
+    pthread_key_delete(key);
+}
+
 /* ---- Graphs ---- */
 
 static bool bump_and_disable(void *run_arg, void *arg)
@@ -312,6 +425,25 @@ static void stage_block(void *recorder)
     *payload = calloc(1, sizeof(long));
     bump_task(*payload);
     ts_stage_end(payload);
+}
+
+static void bump_total(void *value, void *payload)
+{
+    (void)value, (void)payload;
+    total++;
+}
+
+TEST(a_commit_and_the_destruction_that_waits_for_it)
+{
+    ts_guarded *object = int_create(NULL, 0);
+    ts_deferred *deferred = ts_deferred_create(object, NULL);
+    ts_recorder *recorder = ts_deferred_create_recorder(deferred, NULL);
+    EXPECT_OK(ts_stage(recorder, bump_total, NULL, 0, NULL));
+    EXPECT_OK(ts_detach(after_flush(ts_deferred_commit_async(deferred, NULL))));
+    ts_deferred_destroy(deferred);
+    expect_total(1);
+    ts_recorder_destroy(recorder);
+    ts_guarded_destroy(object);
 }
 
 static void peek_at_front(void *const objects[], void *arg)

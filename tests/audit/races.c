@@ -197,7 +197,7 @@ static void count_and_bump(void *arg)
     static atomic_int calls;
     static _Thread_local int own_calls;
     atomic_fetch_add_explicit(&calls, 1, memory_order_relaxed);
-    own_calls++;
+    EXPECT(++own_calls > 0);
     errno = 0;
     bump_task(arg);
 }
