@@ -22,7 +22,7 @@ typedef struct ts_digest ts_digest;
 
 typedef struct ts_digest_options {
     const char *record_path; /* replaced at once; each run is added as it ends, so the file survives a crash */
-    const char *check_path;  /* loaded at once; each run is compared with it as it ends: see ts_digest_compare */
+    const char *check_path;  /* loaded at once; each run is compared with it as it ends: see ts_digest_verdict */
     size_t max_bytes;        /* of the latest runs, which it keeps in memory; 0: 64 MiB */
     void *reserved[8];
 } ts_digest_options;
@@ -61,11 +61,12 @@ typedef struct ts_digest_comparison {
 } ts_digest_comparison;
 
 /* TS_OK if the runs that both have are alike. TS_FAILED if they differ, and TS_INVALID if they are of other graphs;
- * ts_error_message() then says where and how. `result` may be NULL. Any thread, at any time.
- *
- * A digest with a `check_path` takes a NULL `other`, and tells at once how the runs that have ended compare with that
- * file. If they are alike, it returns what ts_digest_destroy would. */
+ * ts_error_message() then says where and how. `result` may be NULL. Any thread, at any time. */
 TS_API ts_status ts_digest_compare(ts_digest *digest, ts_digest *other, ts_digest_comparison *result);
+
+/* The same for a digest with a `check_path`: how the runs that have ended compare with that file. If they are alike, it
+ * returns what ts_digest_destroy would. */
+TS_API ts_status ts_digest_verdict(ts_digest *digest, ts_digest_comparison *result);
 
 TS_END_DECLS
 

@@ -109,6 +109,8 @@ TS_API ts_graph_node *ts_graph_add_at(ts_site site, ts_graph *graph, const ts_us
 typedef void (*ts_each_fn)(void *const objects[], size_t begin, size_t end, void *arg);
 
 /* An item-wise node. The value of `items` begins with a size_t, the number of items, which the node reads as it starts.
+ * It fails with TS_INVALID if that is 2^32 or more, or if a range changes it.
+ *
  * Its uses are TS_READ_EACH, TS_WRITE_EACH, TS_READ for a whole object, and TS_STAGES of a parallel recorder. Any
  * other, or a `result_size`, is TS_INVALID. With an affinity or a `stack_size` it is one call, for all the items.
  *

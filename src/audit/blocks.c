@@ -152,13 +152,17 @@ void tsi_block_resize(void *memory, size_t room, size_t size, tsi_code code)
 }
 
 /* Of a large block, only the front and the words that have been used. The rest would cost too much. */
-static void mark_as_freed(uintptr_t begin, size_t size, tsi_code code)
+static void mark_as_freed(uintptr_t begin, size_t size, freeing self)
 {
-    freeing self = begin_freeing(code, false);
     tsi_shadow_visit(begin, begin + size, free_word, &self);
     for (uintptr_t word = begin; word < begin + size && word < begin + FRONT; word += TSI_WORD_BYTES) {
         tsi_store(&tsi_history_in(tsi_shadow_span(word), word)->cells[TSI_WRITE_CELL], self.mark);
     }
+}
+
+void tsi_scratch_ends(const void *memory, size_t size)
+{
+    TSI_INSIDE(mark_as_freed((uintptr_t)memory, size, (freeing){.mark = tsi_freed_at(TSI_END_OF_SCRATCH)}));
 }
 
 static void give_back(freed_block freed, void (*release)(void *memory))
@@ -195,7 +199,7 @@ void tsi_block_free(void *memory, size_t size, tsi_code code, void (*release)(vo
 {
     const freed_block freed = {memory, size};
     tsi_free_registered((uintptr_t)memory, size, code);
-    mark_as_freed((uintptr_t)memory, size, code);
+    mark_as_freed((uintptr_t)memory, size, begin_freeing(code, false));
     if (size > LARGEST_QUARANTINED) {
         give_back(freed, release);
         return;

@@ -1,4 +1,4 @@
-/* The program's heap blocks. All of these but the first need the thread to be inside. */
+/* The program's heap blocks. All of these but the first two need the thread to be inside. */
 #ifndef TSI_AUDIT_BLOCKS_H
 #define TSI_AUDIT_BLOCKS_H
 
@@ -15,6 +15,9 @@ typedef struct tsi_block {
 
 /* False if the program's calls of malloc and free do not come to audit. */
 bool tsi_blocks_start(void);
+
+/* Marks it as freed, at no place in the code. */
+void tsi_scratch_ends(const void *memory, size_t size);
 
 void tsi_block_add(void *memory, size_t size, tsi_code code);
 

@@ -312,6 +312,7 @@ void tsi_audit_start(void)
         .acquire = tsi_acquire,
         .pass = tsi_pass,
         .forget = tsi_forget,
+        .scratch_ends = tsi_scratch_ends,
         .body_begins = tsi_body_begins,
         .body_ends = tsi_body_ends,
         .turn_begins = tsi_turn_begins,

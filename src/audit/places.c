@@ -78,7 +78,7 @@ unsigned tsi_place_of(tsi_body *body, tsi_code code)
     /* Neighbours in the code stay neighbours, so that few pages of the table are touched. */
     const size_t first = code / 4 + tsi_hash(work);
     for (size_t probe = 0; probe < PROBES; probe++) {
-        const unsigned place = 1 + (unsigned)((first + probe * probe) % (PLACES - 1));
+        const unsigned place = 1 + (unsigned)((first + probe * probe) % (TSI_END_OF_SCRATCH - 1));
         if (tsi_load_acquire(&places[place].code) == 0) {
             tsi_spin_acquire(&lock);
             if (tsi_load(&places[place].code) == 0) {

@@ -11,6 +11,9 @@ typedef struct tsi_work {
     unsigned slot; /* plus one, if it is a chunk whose function is told that */
 } tsi_work;
 
+/* The place at which scratch memory is said to be freed. */
+enum { TSI_END_OF_SCRATCH = (1 << TSI_PLACE_BITS) - 1 };
+
 void tsi_places_start(void);
 
 unsigned tsi_place_of(tsi_body *body, tsi_code code);

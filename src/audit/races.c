@@ -122,6 +122,11 @@ static void report(uintptr_t address, unsigned place, ts_mode mode, tsi_rival ri
     const bool by_slot = is_overlap && outermost_chunk(chunk) == chunk && own->slot != other->slot;
     const text first = describe_access(tsi_place_in(rival.cell), is_freed ? "frees" : verb_for(rival.mode), by_slot);
     const text second = describe_access(place, verb_for(mode), by_slot);
+    if (is_freed && tsi_place_in(rival.cell) == TSI_END_OF_SCRATCH) {
+        tsi_engine->fatal("use of scratch memory after its end: %s\n"
+                          "  fix: take it with ts_run_scratch if later nodes need it, and keep none for the next run",
+                          second.of);
+    }
     if (is_freed) {
         tsi_engine->fatal(
             "use after free: %s uses %s\n  %s\n  %s\n"
@@ -135,11 +140,12 @@ static void report(uintptr_t address, unsigned place, ts_mode mode, tsi_rival ri
         return;
     }
     const tsi_chunk_kind loop_kind = chunk->audit.loop->kind;
+    /* A global is seldom an array of items, and the load of `total += 1` comes first. */
+    const bool both_write = rival.mode == TS_MODE_WRITE && (mode == TS_MODE_WRITE || kind == GLOBAL);
     tsi_engine->fatal("%s: %s and another share %s\n  %s\n  %s\n  fix: %s\n  %s",
                       loop_kind == TSI_CHUNK_TILES ? "broken item-wise promise" : "overlapping chunks",
                       loop_kind == TSI_CHUNK_TILES ? "one range" : tsi_engine->body_label(outermost_chunk(chunk)).text,
-                      memory.of, first.of, second.of,
-                      cure_for(loop_kind, rival.mode == TS_MODE_WRITE && mode == TS_MODE_WRITE), exemption);
+                      memory.of, first.of, second.of, cure_for(loop_kind, both_write), exemption);
 }
 
 static bool is_local_after_all(uintptr_t word)

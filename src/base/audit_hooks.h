@@ -81,6 +81,9 @@ typedef struct tsi_auditor {
     /* For memory of ts's own that is about to be used again, or given back: ends its history and its keys. */
     void (*forget)(const void *memory, size_t size);
 
+    /* Until it is forgotten, any use of it is reported. */
+    void (*scratch_ends)(const void *memory, size_t size);
+
     /* Just after a body becomes the innermost, and just before it stops being that. They cover its `grants`. */
     void (*body_begins)(struct tsi_body *body);
     void (*body_ends)(const struct tsi_body *body);

@@ -189,6 +189,7 @@ void tsi_pages_release(tsi_scratch_page *list, tsi_page_source source)
         tsi_scratch_page *page = list;
         list = page->next;
         poison(page->begin, page->uncut);
+        TSI_AUDIT(scratch_ends(page->begin, (size_t)(page->uncut - page->begin)));
         if (!is_small(page->size_class)) {
             give_large(page);
         } else if (!source.spares || !tsi_spare_page_keep(source.spares, page)) {

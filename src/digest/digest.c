@@ -182,10 +182,10 @@ ts_status ts_digest_save(ts_digest *digest, const char *path)
 
 static const char compare_call[] = "ts_digest_compare";
 
-static ts_status report_verdict(const tsi_comparer *comparer, ts_digest_comparison *result)
+static ts_status report_verdict(const tsi_comparer *comparer, ts_digest_comparison *result, const char *call)
 {
     *result = comparer->result;
-    return comparer->status == TS_OK ? TS_OK : TSI_ERROR(comparer->status, "%s: %s", compare_call, comparer->message);
+    return comparer->status == TS_OK ? TS_OK : TSI_ERROR(comparer->status, "%s: %s", call, comparer->message);
 }
 
 static ts_status compare_kept(const ts_digest *digest, const ts_digest *other, ts_digest_comparison *result)
@@ -201,21 +201,28 @@ static ts_status compare_kept(const ts_digest *digest, const ts_digest *other, t
     TSI_LIST_EACH(entry, &digest->kept.records) {
         tsi_comparer_add(&comparer, tsi_record_at(entry));
     }
-    const ts_status status = report_verdict(&comparer, result);
+    const ts_status status = report_verdict(&comparer, result, compare_call);
     tsi_comparer_free(&comparer);
     return status == TS_OK && result->compared == 0
                ? TSI_ERROR(TS_INVALID, "%s: the digests have no run in common", compare_call)
                : status;
 }
 
-/* Without a `check_path`, a NULL for the other digest is more likely a load that has failed. */
-static ts_status compare_live(const ts_digest *digest, ts_digest_comparison *result)
+ts_status ts_digest_verdict(ts_digest *digest, ts_digest_comparison *result)
 {
-    if (!digest->comparer.expected) {
-        return tsi_error_of_null(TSI_DIGEST_TAG, compare_call);
+    static const char call[] = "ts_digest_verdict";
+    ts_digest_comparison unwanted;
+    result = result ? result : &unwanted;
+    *result = (ts_digest_comparison){.node_index = SIZE_MAX};
+    if (!digest) {
+        return tsi_error_of_null(TSI_DIGEST_TAG, call);
     }
-    const ts_status status = report_verdict(&digest->comparer, result);
-    return status == TS_OK ? report_trouble(digest, compare_call) : status;
+    tsi_lock_acquire(&digest->lock);
+    ts_status status = digest->comparer.expected ? report_verdict(&digest->comparer, result, call)
+                                                 : TSI_ERROR(TS_INVALID, "%s: the digest has no `check_path`", call);
+    status = status == TS_OK ? report_trouble(digest, call) : status;
+    tsi_lock_release(&digest->lock);
+    return status;
 }
 
 ts_status ts_digest_compare(ts_digest *digest, ts_digest *other, ts_digest_comparison *result)
@@ -223,17 +230,17 @@ ts_status ts_digest_compare(ts_digest *digest, ts_digest *other, ts_digest_compa
     ts_digest_comparison unwanted;
     result = result ? result : &unwanted;
     *result = (ts_digest_comparison){.node_index = SIZE_MAX};
-    if (!digest) {
+    if (!digest || !other) {
         return tsi_error_of_null(TSI_DIGEST_TAG, compare_call);
     }
-    const bool are_two = other && other != digest;
+    const bool are_two = other != digest;
     ts_digest *lower = are_two && (uintptr_t)other < (uintptr_t)digest ? other : digest;
     ts_digest *higher = lower == digest ? other : digest;
     tsi_lock_acquire(&lower->lock);
     if (are_two) {
         tsi_lock_acquire(&higher->lock);
     }
-    const ts_status status = other ? compare_kept(digest, other, result) : compare_live(digest, result);
+    const ts_status status = compare_kept(digest, other, result);
     if (are_two) {
         tsi_lock_release(&higher->lock);
     }

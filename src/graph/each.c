@@ -108,8 +108,9 @@ size_t tsi_count_items(const tsi_each *each)
 {
     size_t count;
     memcpy(&count, each->items->value, sizeof count);
-    if (TSI_UNLIKELY(count > PTRDIFF_MAX)) {
-        ts_fail_with(TS_INVALID, "%s begins with %zu, which is no number of items; was it negative, or not a size_t?",
+    if (TSI_UNLIKELY(count > UINT32_MAX)) {
+        ts_fail_with(TS_INVALID,
+                     "%s begins with %zu, which is no number of items below 2^32; was it negative, or not a size_t?",
                      tsi_object_label(each->items).text, count);
         return 0;
     }

@@ -155,6 +155,11 @@ void tsi_tiles_run(tsi_run *run, ts_graph_node *first, tsi_body *host)
         tsi_store(&run->skipped, true);
     } else if (status != TS_OK && !tsi_has_failed(&run->failure)) {
         host->failure = tsi_failure_create(status, "%s", ts_error_message());
+    } else if (TSI_UNLIKELY(memcmp(&count, each->items->value, sizeof count) != 0) && !tsi_has_failed(&run->failure)) {
+        host->failure = tsi_failure_create(
+            TS_INVALID,
+            "it, or a node of its row, has changed the number of items in %s; spawn and remove in an ordinary node",
+            tsi_object_label(each->items).text);
     } else if (is_timed) {
         tsi_row_state *row = tsi_row_state_in(run, self.row);
         tsi_add(&row->time, (size_t)(tsi_rough_now() - start));

@@ -14,6 +14,7 @@ typedef struct fault {
     const ts_guarded *object;
     bool writes;
     const char *use; /* the macro that would declare it */
+    const char *write_use;
 } fault;
 
 /* Without the names of those that it runs in. */
@@ -30,6 +31,14 @@ static const tsi_grants *frame_of_uses(const tsi_body *body)
         frame = frame->outer;
     }
     return body->kind == TSI_BODY_CHUNK || body->kind == TSI_BODY_CALL ? NULL : frame;
+}
+
+static bool is_item_wise(const tsi_body *body)
+{
+    while (body && body->kind != TSI_BODY_NODE) {
+        body = body->lender;
+    }
+    return body && tsi_node_of_body(body)->each;
 }
 
 static bool takes_objects(const tsi_grants *frame)
@@ -138,7 +147,8 @@ static void advise_writing(tsi_report *report, const fault *self)
             reader = own_label(body);
         }
     }
-    tsi_report_add(report, "have %s take the object with TS_WRITE in place of TS_READ%s", reader.text,
+    tsi_report_add(report, "have %s take the object with %s in place of %s%s", reader.text, self->write_use,
+                   is_item_wise(self->body) ? "its read" : "TS_READ",
                    starter_reads ? ", and likewise the body that runs its graph" : "");
 }
 
@@ -211,8 +221,9 @@ static void advise(tsi_report *report, const fault *self, tsi_standing standing)
     } else {
         advise_getting_grant(report, self, standing);
         /* The load of `*p += 1` comes first. */
-        tsi_report_add(report, "%s",
-                       self->writes ? "" : "\n  or, if it goes on to change the object: the same, with TS_WRITE");
+        if (!self->writes) {
+            tsi_report_add(report, "\n  or, if it goes on to change the object: the same, with %s", self->write_use);
+        }
     }
 }
 
@@ -229,7 +240,11 @@ void tsi_report_access(const tsi_body *body, const ts_guarded *object, uintptr_t
     tsi_report report = tsi_report_in(buffer, sizeof buffer);
     tsi_report_add(&report, "%s: %s %s %s at %s\n  fix: ", problem, tsi_body_label(body).text,
                    writes ? "writes" : "reads", tsi_object_label(object).text, where);
-    advise(&report, &(fault){body, object, writes, writes ? "TS_WRITE" : "TS_READ"}, standing);
+    const char *write_use = is_item_wise(body) ? "TS_WRITE_EACH" : "TS_WRITE";
+    advise(&report, &(fault){body, object, writes, writes ? write_use : "TS_READ", write_use}, standing);
+    if (is_item_wise(body)) {
+        tsi_report_add(&report, "\n  or, if it changes more than the items of its range: do that in an ordinary node");
+    }
     if (address - (uintptr_t)object->value >= object->size) {
         tsi_report_add(&report, "\n  or, if the object has freed this block: call ts_guarded_unregister_block first");
     }

@@ -86,3 +86,9 @@ DEATH_TEST_IN(SERIAL, writing_what_is_no_item_is_fatal, "broken item-wise promis
 {
     run_row(TS_MODE_READ_EACH, count_up, 0);
 }
+
+DEATH_TEST_IN(ONE_WORKER, the_advice_is_a_use_that_such_a_node_may_have, "write under a read grant",
+              "with TS_WRITE_EACH in place of its read", "in an ordinary node")
+{
+    run_row(TS_MODE_READ_EACH, fill, 0);
+}

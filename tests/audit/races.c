@@ -179,6 +179,15 @@ TEST(blocks_stacks_and_scratch_memory_that_are_used_again_have_no_past)
     run_pair(use_own_memory, use_own_memory, NULL);
 }
 
+static void keep_scratch(void *kept) { *(long **)kept = ts_scratch(sizeof(long)); }
+
+DEATH_TEST_IN(ONE_WORKER, scratch_memory_ends_with_its_body, "use of scratch memory after its end", "ts_run_scratch")
+{
+    long *kept = NULL;
+    EXPECT_OK(ts_join(ts_launch(keep_scratch, (void *)&kept, NULL)));
+    bump_task(kept);
+}
+
 static void bump_byte(void *byte) { ++*(volatile char *)byte; }
 
 TEST(neighbouring_bytes_are_apart)

@@ -107,7 +107,8 @@ TEST_IN(SINGLE_THREADED, a_file_may_have_more_graphs_than_slots)
 TEST(live_runs_are_checked_against_a_file)
 {
     ts_digest *digest = ts_digest_create(&(ts_digest_options){.check_path = VERSION_1});
-    EXPECT_OK(ts_digest_compare(digest, NULL, NULL));
+    EXPECT_OK(ts_digest_verdict(digest, NULL));
+    EXPECT_STATUS(ts_digest_compare(digest, ts_digest_load("no such file"), NULL), TS_SYSTEM_ERROR);
     play_game(digest, SAMPLE_RUNS + 1, sound);
     ts_digest_comparison result = compare_and_destroy(digest, NULL, TS_OK);
     EXPECT(result.compared == 2 * SAMPLE_RUNS && result.unmatched == 2);
@@ -128,7 +129,7 @@ TEST_IN(SERIAL, a_graph_that_a_file_lacks_is_an_error_only_while_nothing_matches
     ASSERT_OK(ts_graph_set_digest(graph, digest));
     ASSERT_OK(ts_graph_compile(graph, NULL));
     ASSERT_OK(ts_graph_run(graph, NULL));
-    EXPECT_STATUS(ts_digest_compare(digest, NULL, NULL), TS_INVALID);
+    EXPECT_STATUS(ts_digest_verdict(digest, NULL), TS_INVALID);
     EXPECT_ERROR(TS_INVALID, "the recording is from another graph: it has no run of graph \"menu\"");
     play_game(digest, 1, sound);
     EXPECT_EQ(compare_and_destroy(digest, NULL, TS_OK).unmatched, 1);

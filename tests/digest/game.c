@@ -142,7 +142,7 @@ ts_digest *record_game(uint32_t runs, game_options options)
 ts_digest_comparison compare_and_destroy(ts_digest *first, ts_digest *second, ts_status expected)
 {
     ts_digest_comparison result;
-    EXPECT_STATUS(ts_digest_compare(first, second, &result), expected);
+    EXPECT_STATUS(second ? ts_digest_compare(first, second, &result) : ts_digest_verdict(first, &result), expected);
     EXPECT_OK(ts_digest_destroy(first));
     EXPECT_OK(ts_digest_destroy(second));
     return result;

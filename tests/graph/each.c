@@ -132,14 +132,36 @@ DUAL_TEST(a_cancellation_stops_a_row_between_two_calls)
     scene_end(&self);
 }
 
-TEST(a_negative_count_fails_the_run)
+TEST(a_count_that_is_negative_or_two_ints_fails_the_run)
+{
+    const size_t counts[] = {(size_t)-1, (size_t)1 << 32 | 1};
+    for (size_t i = 0; i < COUNT_OF(counts); i++) {
+        scene self;
+        scene_begin(&self, counts[i]);
+        add_each(&self, TS_NO_USES, forbidden_each, NULL, "a");
+        scene_compile(&self);
+        EXPECT_STATUS(ts_graph_run(self.graph, NULL), TS_INVALID);
+        EXPECT_ERROR(TS_INVALID, "object \"items\"");
+        scene_end(&self);
+    }
+}
+
+static void remove_one(void *const objects[], size_t begin, size_t end, void *arg)
+{
+    (void)end, (void)arg;
+    if (begin == 0) {
+        --*(size_t *)objects[0];
+    }
+}
+
+TEST(so_does_a_range_that_changes_the_count)
 {
     scene self;
-    scene_begin(&self, (size_t)-1);
-    add_each(&self, TS_NO_USES, forbidden_each, NULL, "a");
+    scene_begin(&self, 100);
+    add_each(&self, TS_USES(TS_WRITE_EACH(self.items)), remove_one, NULL, "a");
     scene_compile(&self);
     EXPECT_STATUS(ts_graph_run(self.graph, NULL), TS_INVALID);
-    EXPECT_ERROR(TS_INVALID, "object \"items\"");
+    EXPECT_ERROR(TS_INVALID, "has changed the number of items in object \"items\"");
     scene_end(&self);
 }
 
