@@ -120,7 +120,7 @@ static inline void *tsi_pages_try_cut(tsi_scratch_page **list, size_t size, tsi_
 /* Likewise for tsi_pages_release, of a list that is not empty. */
 static inline bool tsi_pages_try_release(tsi_scratch_page *list, tsi_spare_pages *spares)
 {
-    return !list->next && !TSI_ASAN_IS_RUNNING || TSI_AUDIT_IS_ON && tsi_spare_page_keep(spares, list);
+    return !list->next && !TSI_ASAN_IS_RUNNING && !TSI_AUDIT_IS_ON && tsi_spare_page_keep(spares, list);
 }
 
 #endif
