@@ -16,6 +16,14 @@ TS_BEGIN_DECLS
  * audited, and TS_SYSTEM_ERROR if the write fails. */
 TS_API ts_status ts_audit_write_unused(const ts_graph *graph, FILE *stream, size_t *count);
 
+/* For a graph that is compiled with `learn_uses`: writes C that declares objects of size 0 for the memory that its
+ * nodes have shared so far, and a macro with each node's uses. Comments say what each object stands for, and predict
+ * the speed-up. An edit of the graph, or compiling it without the option, discards what has been learned.
+ *
+ * Call it between runs; it never waits. TS_INVALID during a run and for any other graph, and TS_SYSTEM_ERROR if the
+ * write fails. */
+TS_API ts_status ts_audit_write_learned(const ts_graph *graph, FILE *stream);
+
 /* Audit passes over all that the calling body touches between these, also in what it calls, its accesses and its
  * blocking loops. Pairs nest, and one that is left open ends with the body. They are in every build. */
 TS_API void ts_audit_exempt_begin(void);

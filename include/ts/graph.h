@@ -80,7 +80,11 @@ typedef struct ts_compile_options {
     /* How many runs may overlap, with the values of running them one after another; further ones queue. With 0, it is
      * fatal to start a run before the last has ended. Above TS_MAX_RUNS_IN_FLIGHT it is TS_LIMIT. */
     unsigned runs_in_flight;
-    void *reserved[8];
+
+    /* Run one node at a time, in order, while audit learns what they share: see ts_audit_write_learned. Runs do not
+     * overlap then. TS_INVALID in a program that is not audited. */
+    bool learn_uses;
+    void *reserved[7];
 } ts_compile_options;
 
 typedef struct ts_run_options {

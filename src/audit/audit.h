@@ -7,7 +7,8 @@
  *   strands.c, order.c, loops.c     Which work follows which.
  *   shadow.c, places.c, races.c     Whether other work has touched the address, and which.
  *   blocks.c, thread_locals.c       What kind of memory it is.
- *   unused.c                        What each node has touched. */
+ *   unused.c                        What each node has touched.
+ *   learn*.c                        What nodes with no uses share. */
 #ifndef TSI_AUDIT_H
 #define TSI_AUDIT_H
 

@@ -4,6 +4,7 @@
  * use of it is reported. Its history ends as it goes back to the C library, so a new block never has one. */
 #include "audit/blocks.h"
 
+#include "audit/learn.h"
 #include "audit/places.h"
 
 #include <dlfcn.h>
@@ -142,6 +143,7 @@ void tsi_block_resize(void *memory, size_t room, size_t size, tsi_code code)
 {
     freeing self = begin_freeing(code, true);
     tsi_free_registered((uintptr_t)memory, room, code);
+    tsi_learn_free((uintptr_t)memory, room, true);
     tsi_shadow_visit((uintptr_t)memory, (uintptr_t)memory + FRONT, free_word, &self);
     tsi_spin_acquire(&lock);
     tsi_block *block = find((uintptr_t)memory);
@@ -199,6 +201,7 @@ void tsi_block_free(void *memory, size_t size, tsi_code code, void (*release)(vo
 {
     const freed_block freed = {memory, size};
     tsi_free_registered((uintptr_t)memory, size, code);
+    tsi_learn_free((uintptr_t)memory, size, false);
     mark_as_freed((uintptr_t)memory, size, begin_freeing(code, false));
     if (size > LARGEST_QUARANTINED) {
         give_back(freed, release);

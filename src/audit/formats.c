@@ -3,6 +3,7 @@
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
+#include "audit/learn.h"
 #include "audit/libc.h"
 
 #include <stdarg.h>
@@ -157,8 +158,8 @@ static void prints(const char *format, va_list arguments, tsi_code code)
 
 #define FILLS(text, limit) tsi_libc_access(text, tsi_at_most((size_t)length + 1, limit), TS_MODE_WRITE, code)
 
-PRINTS(printf, (format), (void)0, const char *format)
-PRINTS(fprintf, (stream, format), (void)0, FILE *stream, const char *format)
+PRINTS(printf, (format), tsi_learn_stdio(), const char *format)
+PRINTS(fprintf, (stream, format), tsi_learn_stdio(), FILE *stream, const char *format)
 PRINTS(dprintf, (file, format), (void)0, int file, const char *format)
 PRINTS(sprintf, (text, format), FILLS(text, SIZE_MAX), char *text, const char *format)
 PRINTS(snprintf, (text, size, format), FILLS(text, size), char *text, size_t size, const char *format)

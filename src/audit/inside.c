@@ -38,7 +38,7 @@ void *tsi_hidden(const char *name)
 
 /* ---- Forks ---- */
 
-enum { MOST_ARRAYS = 4 };
+enum { MOST_ARRAYS = 8 };
 
 static struct {
     tsi_spin_lock *locks;

@@ -4,6 +4,8 @@
 #endif
 #include "audit/libc.h"
 
+#include "audit/learn.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
@@ -357,6 +359,7 @@ TSI_LIBC(ssize_t, sendto, int file, const void *bytes, size_t size, int flags, c
 #define STREAMS(name, type, report) \
     TSI_LIBC(size_t, name, type items, size_t size, size_t count, FILE *stream) \
     { \
+        tsi_learn_stdio(); \
         const size_t done = name(items, size, count, stream); \
         report(items, done *size); \
         return done; \
@@ -367,13 +370,17 @@ STREAMS(fwrite, const void *, TSI_READS)
 
 TSI_LIBC(char *, fgets, char *line, int size, FILE *stream)
 {
+    tsi_learn_stdio();
     char *result = fgets(line, size, stream);
     TSI_WRITES(line, result ? strlen(line) + 1 : 0);
     return result;
 }
 
-TSI_LIBC(int, fputs, const char *text, FILE *stream) { return TSI_READS_STRING(text), fputs(text, stream); }
-TSI_LIBC(int, puts, const char *text) { return TSI_READS_STRING(text), puts(text); }
+TSI_LIBC(int, fputs, const char *text, FILE *stream)
+{
+    return tsi_learn_stdio(), TSI_READS_STRING(text), fputs(text, stream);
+}
+TSI_LIBC(int, puts, const char *text) { return tsi_learn_stdio(), TSI_READS_STRING(text), puts(text); }
 
 /* ---- Dates ---- */
 

@@ -10,6 +10,7 @@
  * and acquire keys of their own, where they are implemented. */
 #include "audit/order.h"
 
+#include "audit/learn.h"
 #include "audit/shadow.h"
 #include "graph/each.h"
 #include "graph/run.h"
@@ -240,6 +241,7 @@ static void end_body(const tsi_body *body)
     }
     if (body->kind == TSI_BODY_NODE) {
         const ts_graph_node *first = tsi_node_of_body(body);
+        tsi_learn_node_ends(first);
         end_node(strand, tsi_run_of_node_body(body), first);
         TSI_EACH_MEMBER(node, tsi_row_of(first), first->each ? first->each->company : 0) {
             end_node(strand, tsi_run_of_node_body(body), node);

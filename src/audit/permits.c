@@ -2,6 +2,7 @@
 #include "audit/permits.h"
 
 #include "audit/blocks.h"
+#include "audit/learn.h"
 #include "audit/order.h"
 #include "audit/places.h"
 #include "task/loans.h"
@@ -174,6 +175,9 @@ static tsi_permit issue(tsi_body *body, uintptr_t address, ts_mode mode, tsi_man
         permit.span = tsi_shadow_span(address);
         permit.place = tsi_place_of(body, code);
     }
+    if (permit.watch == TSI_COMPARED && !permit.object && tsi_is_learning()) {
+        permit.watch = TSI_LEARNED;
+    }
     return permit;
 }
 
@@ -194,7 +198,13 @@ static void watch(const tsi_permit *permit, uintptr_t address, size_t size, ts_m
     tsi_strand *strand = permit->strand;
     if (permit->watch == TSI_THREADS_OWN) {
         tsi_local_access(strand, address, size, mode);
+        if (mode == TS_MODE_WRITE && tsi_is_learning()) {
+            tsi_learn_habit(TSI_WRITES_LOCALS);
+        }
         return;
+    }
+    if (permit->watch == TSI_LEARNED) {
+        tsi_learn_access(address, size, mode, manner == TSI_ATOMIC);
     }
     if (permit->watch == TSI_ON_OWN_STACK) {
         tsi_note_lowest(&tsi_fiber_locals(tsi_own_permits.thread->fiber)->lowest_audited, address);
@@ -289,6 +299,8 @@ static void run_borrows(tsi_body *starter, const tsi_loan *loan)
 
 /* ---- Starting ---- */
 
+static void can_learn(bool *can) { *can = compares_all_memory; }
+
 static void *do_nothing(void *arg) { return arg; }
 
 /* Until there has been a second thread, C++'s library counts references with no atomics. */
@@ -327,6 +339,10 @@ void tsi_audit_start(void)
         .all_work_has_ended = tsi_all_work_has_ended,
         .worker_index_given = tsi_worker_index_given,
         .write_unused = tsi_node_write_unused,
+        .can_learn = can_learn,
+        .learning_begins = tsi_learning_begins,
+        .learning_ends = tsi_learning_ends,
+        .write_learned = tsi_learned_write,
     };
     if (tsi_engine) {
         tsi_locals_may_have_grown();
@@ -335,6 +351,7 @@ void tsi_audit_start(void)
     tsi_engine = ts_audit_attach_(TSI_AUDIT_FINGERPRINT, &auditor);
     tsi_hold_across_forks(&searching, 1);
     tsi_unused_configure();
+    tsi_learn_start();
     tsi_places_start();
     tsi_strands_start();
     compares_all_memory = tsi_blocks_start();

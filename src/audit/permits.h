@@ -20,13 +20,13 @@
 #include "audit/shadow.h"
 #include "base/hash.h"
 
-typedef enum tsi_watch { TSI_UNWATCHED, TSI_COMPARED, TSI_ON_OWN_STACK, TSI_THREADS_OWN } tsi_watch;
+typedef enum tsi_watch { TSI_UNWATCHED, TSI_COMPARED, TSI_ON_OWN_STACK, TSI_THREADS_OWN, TSI_LEARNED } tsi_watch;
 
 typedef struct tsi_permit {
     uintptr_t begin;
     uintptr_t end;
     size_t key;
-    tsi_history *span; /* for TSI_COMPARED and TSI_ON_OWN_STACK */
+    tsi_history *span; /* for TSI_COMPARED, TSI_ON_OWN_STACK and TSI_LEARNED */
     tsi_strand *strand;
     tsi_code code; /* Others may share the permit, but not its place. */
     unsigned place;

@@ -1,6 +1,8 @@
 /* Where the histories are. The protocol is at the top of shadow.h. */
 #include "audit/shadow.h"
 
+#include "audit/learn.h"
+
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -107,7 +109,11 @@ static void forget_word(tsi_history *history, uintptr_t word, void *arg)
     }
 }
 
-void tsi_shadow_forget(uintptr_t begin, uintptr_t end) { visit_range(begin, end, forget_word, NULL, true); }
+void tsi_shadow_forget(uintptr_t begin, uintptr_t end)
+{
+    tsi_learn_forget(begin, end);
+    visit_range(begin, end, forget_word, NULL, true);
+}
 
 static void forget_accesses(tsi_history *history, uintptr_t word, void *arg)
 {

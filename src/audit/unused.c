@@ -1,5 +1,6 @@
 /* Which of its declared uses each node has needed. A link of the node keeps the strongest mode so far;
  * the chunks of a loop may raise it at once, and the end of the run publishes it. */
+#include "audit/learn.h"
 #include "audit/order.h"
 #include "graph/each.h"
 
@@ -24,6 +25,7 @@ void tsi_unused_configure(void)
 void tsi_node_begins(ts_graph_node *node)
 {
     tsi_node_follows(node);
+    TSI_INSIDE(tsi_learn_node_begins(node));
     if (node->audited_runs == 0) {
         for (size_t i = 0; i < node->turn.link_count; i++) {
             const bool is_counted = node->each && node->turn.links[i].object == node->each->items;

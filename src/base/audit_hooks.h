@@ -7,6 +7,7 @@
 
 #include <stdio.h>
 
+struct ts_graph;
 struct ts_graph_node;
 struct tsi_body;
 struct tsi_loan;
@@ -116,6 +117,14 @@ typedef struct tsi_auditor {
 
     /* Writes a line for each use that the node has not needed, and adds their number to *count. */
     void (*write_unused)(const struct ts_graph_node *node, FILE *stream, size_t *count);
+
+    /* For a plan that `learns`: before it is made, once it is, and before it goes. */
+    void (*can_learn)(bool *can);
+    void (*learning_begins)(const struct ts_graph *graph);
+    void (*learning_ends)(const struct ts_graph *graph);
+
+    /* Predicts for that many workers. Sets TS_OK or TS_NO_MEMORY. */
+    void (*write_learned)(const struct ts_graph *graph, unsigned workers, FILE *stream, ts_status *status);
 } tsi_auditor;
 
 #if TS_SAFETY_CHECKS

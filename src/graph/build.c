@@ -48,6 +48,9 @@ void tsi_graph_outdate(ts_graph *graph)
         if (graph->source.layout) {
             tsi_digest_graph_outdated(graph);
         }
+        if (graph->plan.learns) {
+            TSI_AUDIT(learning_ends(graph));
+        }
         tsi_compiled_remove(graph);
         tsi_states_destroy(graph);
         tsi_free(tsi_thread_self()->cache, graph->plan.rows);

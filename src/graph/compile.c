@@ -5,6 +5,8 @@
  * If runs overlap, the pass goes on through a second copy of the order, which stands for the next run. The edges that
  * come into that from the first are *carried*.
  *
+ * A graph that learns its uses also has an edge from each node to the next, since its conflicts are not declared.
+ *
  * If the nodes differ in priority, a pass backwards gives each the most urgent of those that follow it.
  *
  * A large graph's nodes do not fit the caches, so each is visited as seldom as can be. What an edge
@@ -57,7 +59,10 @@ typedef struct deriver {
     bool *may_follow; /* by ordinal, like `tallies` */
 } deriver;
 
-static size_t most_edges(const ts_graph *graph) { return graph->explicit_edge_count + 2 * graph->link_count; }
+static size_t most_edges(const ts_graph *graph, bool learns)
+{
+    return graph->explicit_edge_count + 2 * graph->link_count + (learns ? graph->node_count : 0);
+}
 
 static bool deriver_init(deriver *self, const ts_graph *graph, tsi_plan *plan)
 {
@@ -66,7 +71,7 @@ static bool deriver_init(deriver *self, const ts_graph *graph, tsi_plan *plan)
         buckets *= 2;
     }
     const size_t cleared = buckets * sizeof(history) + (graph->node_count + 1) * sizeof(tally);
-    const size_t readers_at = cleared + most_edges(graph) * sizeof(pair);
+    const size_t readers_at = cleared + most_edges(graph, plan->learns) * sizeof(pair);
     const size_t flags_at = readers_at + (2 * graph->link_count + 1) * sizeof(reader);
     char *memory = tsi_block_allocate(tsi_thread_self()->cache, flags_at + graph->node_count + 1);
     if (memory) {
@@ -157,6 +162,9 @@ static void add_predecessors(deriver *self, ts_graph_node *node)
     TSI_LIST_EACH(edge, &node->incoming) {
         const ts_graph_node *from = TSI_CONTAINER(edge, tsi_explicit_edge, among_incoming)->from;
         add_edge(self, (pair){(ordinal)from->position + 1, to}, NULL, (ts_mode)0, (ts_mode)0);
+    }
+    if (self->plan->learns && to > 1) {
+        add_edge(self, (pair){to - 1, to}, NULL, (ts_mode)0, (ts_mode)0);
     }
     for (size_t use = 0; use < node->link_count; use++) {
         derive_use(self, to, &node->turn.links[use], add_edge);
@@ -317,13 +325,19 @@ static TSI_COLD ts_status out_of_memory(const ts_graph *graph)
     return TSI_ERROR(TS_NO_MEMORY, "no memory to compile %s", tsi_graph_label(graph).text);
 }
 
+static unsigned runs_in_flight_for(const ts_compile_options *options)
+{
+    return options->runs_in_flight && !options->learn_uses ? options->runs_in_flight : 1;
+}
+
 static ts_status make_plan(ts_graph *graph, const ts_compile_options *options)
 {
     if (tsi_graph_resolve_names(graph) != TS_OK) {
         return ts_error_status();
     }
-    const unsigned runs_in_flight = options->runs_in_flight ? options->runs_in_flight : 1;
-    const size_t all_edges = most_edges(graph) + (runs_in_flight > 1 ? 2 * graph->link_count : 0);
+    const unsigned runs_in_flight = runs_in_flight_for(options);
+    const bool learns = options->learn_uses;
+    const size_t all_edges = most_edges(graph, learns) + (runs_in_flight > 1 ? 2 * graph->link_count : 0);
     if (graph->node_count * (runs_in_flight > 1 ? 2 : 1) + all_edges >= UINT32_MAX) {
         return TSI_ERROR(TS_LIMIT,
                          "ts_graph_compile: %s has too many nodes, explicit edges and uses to count in 32 bits",
@@ -339,10 +353,11 @@ static ts_status make_plan(ts_graph *graph, const ts_compile_options *options)
     tsi_plan plan = {.order = (ts_graph_node **)(void *)memory,
                      .roots = (tsi_position *)(void *)(memory + edges_at / 2),
                      .edges = (tsi_edge *)(void *)(memory + edges_at),
-                     .runs_in_flight = runs_in_flight};
-    plan.carried = plan.edges + most_edges(graph);
-    ts_status status =
-        tsi_graph_order(graph, !options->declared_order_is_intent, plan.order, plan.order + graph->node_count);
+                     .runs_in_flight = runs_in_flight,
+                     .learns = learns};
+    plan.carried = plan.edges + most_edges(graph, learns);
+    const bool may_shuffle = !options->declared_order_is_intent && !learns;
+    ts_status status = tsi_graph_order(graph, may_shuffle, plan.order, plan.order + graph->node_count);
     if (status == TS_OK && !connect_nodes(graph, &plan, (tsi_position *)(void *)(memory + successors_at))) {
         status = out_of_memory(graph);
     }
@@ -355,6 +370,9 @@ static ts_status make_plan(ts_graph *graph, const ts_compile_options *options)
     }
     graph->plan = plan;
     graph->compiled = true;
+    if (learns) {
+        TSI_AUDIT(learning_begins(graph));
+    }
     TSI_HOOK(tsi_on_graph_compiled(graph));
     tsi_compiled_add(graph);
     if (!tsi_rows_create(graph, &graph->plan) || !tsi_states_create(graph) ||
@@ -369,6 +387,15 @@ static ts_status explain_incomplete(const ts_graph *graph)
 {
     return TSI_ERROR(graph->build_status, "%s is incomplete, because of an earlier failure: %s",
                      tsi_graph_label(graph).text, graph->build_message);
+}
+
+/* Drops the plan too, so that a caller who overlooks the error cannot run undeclared nodes side by side. */
+static TSI_COLD ts_status refuse_to_learn(ts_graph *graph)
+{
+    tsi_graph_outdate(graph);
+    return TSI_ERROR(TS_INVALID, "ts_graph_compile: %s cannot learn its uses, because %s", tsi_graph_label(graph).text,
+                     TSI_AUDIT_IS_ON ? "audit does not see the program's malloc and free"
+                                     : "the program is not audited; link it with ts::audit");
 }
 
 ts_status ts_graph_compile(ts_graph *graph, const ts_compile_options *options)
@@ -389,7 +416,12 @@ ts_status ts_graph_compile(ts_graph *graph, const ts_compile_options *options)
         return TSI_ERROR(TS_LIMIT, "ts_graph_compile: runs_in_flight is %u for %s, but the limit is %d",
                          options->runs_in_flight, tsi_graph_label(graph).text, TS_MAX_RUNS_IN_FLIGHT);
     }
-    if (graph->plan.runs_in_flight != (options->runs_in_flight ? options->runs_in_flight : 1)) {
+    bool can_learn = false;
+    TSI_AUDIT(can_learn(&can_learn));
+    if (options->learn_uses && !can_learn) {
+        return refuse_to_learn(graph);
+    }
+    if (graph->plan.runs_in_flight != runs_in_flight_for(options) || graph->plan.learns != options->learn_uses) {
         tsi_graph_outdate(graph);
     }
     TSI_HOOK(tsi_on_graph_compiling(graph));

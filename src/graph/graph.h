@@ -121,6 +121,7 @@ typedef struct tsi_plan {
     ts_priority priority; /* The most urgent of the graph's and its nodes'. A run starts at it. */
     bool is_uniform;      /* its nodes have one priority, may run anywhere, and none runs inline or is fused */
     bool first_come;
+    bool learns;    /* Each node has an edge from the one before it, and audit has a learner for the graph. */
     bool may_lease; /* No node is fused or swaps an object, which would revoke the lease in every run. */
 } tsi_plan;
 
