@@ -40,8 +40,8 @@ LAYERS = [
     "harness",
     "trace",
     "digest",
-    "audit",
     "runtime",
+    "audit",
 ]
 HOOK_HEADERS = ["*/hooks.h", "base/probes.h", "base/audit_hooks.h"]
 
@@ -165,7 +165,7 @@ def upward_uses(flavour: str) -> Iterator[tuple[str, str, str]]:
         symbol, kind = rest.split()[:2]
         if kind in "Uwv":
             uses.append((objects[Path(path)], symbol))
-        else:
+        elif symbol.startswith(("ts_", "tsi_")):  # audit also defines the C library's names
             definitions[symbol] = objects[Path(path)]
     for user, symbol in uses:
         if symbol in definitions and is_upward(user, definitions[symbol]):

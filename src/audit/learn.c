@@ -2,6 +2,7 @@
 #include "audit/learn.h"
 
 #include "base/hash.h"
+#include "graph/each.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -301,13 +302,19 @@ void tsi_learn_node_begins(const ts_graph_node *node)
     tsi_spin_release(&lock);
 }
 
+static bool has_called_its_function(const ts_graph_node *node)
+{
+    static const size_t none;
+    return !node->each || memcmp(node->each->items->value, &none, sizeof none) != 0;
+}
+
 void tsi_learn_node_ends(const ts_graph_node *node)
 {
     if (!node->graph->plan.learns) {
         return;
     }
     tsi_learner *self = *lock_learner(node->graph);
-    self->nodes[node->position].runs++;
+    self->nodes[node->position].runs += has_called_its_function(node);
     self->nodes[node->position].time += ts_now() - self->start;
     self->running = NULL;
     tsi_spin_release(&lock);
@@ -315,6 +322,8 @@ void tsi_learn_node_ends(const ts_graph_node *node)
 
 static void add_learner(const ts_graph *graph)
 {
+    /* The first look-up takes the loader's lock, whose holder may free. So it must not be under ours. */
+    (void)tsi_engine->find_symbol((uintptr_t)&lock, &(tsi_os_symbol){0});
     tsi_learner *self = tsi_audit_allocate(sizeof *self);
     self->graph = graph;
     self->node_count = graph->node_count;
@@ -374,8 +383,8 @@ static char *text_of(const ts_graph *graph, unsigned workers)
 void tsi_learned_write(const ts_graph *graph, unsigned workers, FILE *stream, ts_status *status)
 {
     char *text = NULL;
-    TSI_INSIDE(text = text_of(graph, workers));
+    TSI_UNAUDITED((void)(text = text_of(graph, workers)));
     *status = text ? TS_OK : TS_NO_MEMORY;
     (void)fputs(text ? text : "", stream);
-    TSI_INSIDE(free(text));
+    TSI_UNAUDITED(free(text));
 }

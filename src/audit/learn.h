@@ -27,7 +27,7 @@ void tsi_learning_ends(const ts_graph *graph);
 void tsi_learned_write(const ts_graph *graph, unsigned workers, FILE *stream, ts_status *status);
 
 /* What a node does that gets a warning, and no object. */
-typedef enum tsi_habit { TSI_WRITES_LOCALS = 1, TSI_USES_STDIO = 2 } tsi_habit;
+typedef enum tsi_habit { TSI_WRITES_LOCALS = 1, TSI_USES_STDIO = 2, TSI_TAKES_OBJECTS = 4 } tsi_habit;
 
 void tsi_learn_stdio(void);
 

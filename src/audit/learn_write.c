@@ -138,7 +138,8 @@ static void make_objects(writer *self)
 
 /* ---- Users' text ---- */
 
-/* The letters and digits of the text, with one underscore for each gap, and a number if that has been taken. */
+/* The letters and digits of the text, with one underscore for each gap. If that has been taken, a number and an
+ * underscore follow, which no other text gives. */
 static identifier identifier_for(writer *self, const char *prefix, const char *text)
 {
     identifier stem = {""};
@@ -154,10 +155,8 @@ static identifier identifier_for(writer *self, const char *prefix, const char *t
         after_gap = !is_kept;
     }
     size_t *asked = tsi_map_value(&self->names, tsi_hash_text(TSI_HASH_OF_NO_TEXT, stem.text), sizeof *asked);
-    for (size_t *own = asked; ++*own > 1;) {
-        (void)snprintf(stem.text + length, sizeof stem.text - length, "_%zu", *asked);
-        own = tsi_map_value(&self->names, tsi_hash_text(TSI_HASH_OF_NO_TEXT, stem.text), sizeof *own);
-        *asked += *own > 0;
+    if (++*asked > 1) {
+        (void)snprintf(stem.text + length, sizeof stem.text - length, "_%zu_", *asked);
     }
     return stem;
 }
@@ -300,15 +299,20 @@ static void write_objects(writer *self)
 
 /* ---- Nodes ---- */
 
-static void write_node_notes(const writer *self, const ts_graph_node *node)
+static void write_node_notes(const writer *self, const ts_graph_node *node, const identifier *macro)
 {
     const tsi_learned_node *learned = &self->learner->nodes[node->position];
-    if (!*node->name) {
+    if (!*node->name || macro->text[strlen(macro->text) - 1] == '_') {
         write_name(self, "/* The node that is added at ", node->site ? node->site : "an unknown line", " */\n");
     }
     if (learned->runs == 0) {
         write_name(self, "/* Warning: \"", node->name,
                    "\" never ran, so nothing is known of it, and it runs alone. */\n");
+    }
+    if (learned->habits & TSI_TAKES_OBJECTS) {
+        write_name(
+            self, "/* Warning: \"", node->name,
+            "\" takes an object that it has not declared. It may not while it holds these, so declare that too. */\n");
     }
     if (learned->habits & TSI_USES_STDIO) {
         write_name(self, "/* Warning: \"", node->name, "\" uses stdio. If the order matters, add an edge. */\n");
@@ -323,10 +327,10 @@ static void write_uses(writer *self, const ts_graph_node *node)
 {
     char number[32];
     (void)snprintf(number, sizeof number, "node %zu", node->position + 1);
-    const bool has_own = node->use_count > 0;
-    write_node_notes(self, node);
-    (void)fprintf(self->stream, "#define %s",
-                  identifier_for(self, has_own ? "MORE_USES" : "USES", *node->name ? node->name : number).text);
+    const bool has_own = node->use_count > (node->each ? 1U : 0U); /* the items are a use */
+    const identifier macro = identifier_for(self, has_own ? "MORE_USES" : "USES", *node->name ? node->name : number);
+    write_node_notes(self, node, &macro);
+    (void)fprintf(self->stream, "#define %s", macro.text);
     size_t count = 0;
     for (size_t i = 0; i < self->object_count; i++) {
         const uint8_t way = self->listed[i]->ways[node->position];

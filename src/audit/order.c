@@ -104,8 +104,20 @@ static void give_links(tsi_strand *strand, const tsi_link *links, size_t count)
     }
 }
 
+/* For any but a node's own. */
+static void learn_links(tsi_strand *strand, const tsi_link *links, size_t count)
+{
+    (void)strand;
+    for (const tsi_link *link = links; tsi_is_learning() && link < links + count; link++) {
+        if (!link->lent) {
+            tsi_learn_habit(TSI_TAKES_OBJECTS);
+        }
+    }
+}
+
 void tsi_turn_begins(const tsi_turn *turn)
 {
+    TSI_INSIDE(learn_links(NULL, turn->links, turn->link_count));
     TSI_INSIDE(take_links(tsi_strand_of(tsi_audited_body()), turn->links, turn->link_count));
 }
 
@@ -220,6 +232,9 @@ static void begin_body(tsi_body *body)
         tsi_strand_begin(body, body->kind == TSI_BODY_TASK ? body->task : NULL);
     }
     for_own_frames(body, take_links);
+    if (body->kind != TSI_BODY_NODE) {
+        for_own_frames(body, learn_links);
+    }
 }
 
 void tsi_body_begins(tsi_body *body) { TSI_INSIDE(begin_body(body)); }

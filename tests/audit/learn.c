@@ -320,3 +320,45 @@ TEST_IN(SINGLE_THREADED, too_many_patterns_are_joined)
     ts_graph_destroy(graph);
     free(cells);
 }
+
+BODY(take_by_guard, EXPECT(ts_guard_write(arg)); ts_guard_end())
+BODY(take_by_access, EXPECT_OK(ts_access(TS_USES(TS_READ(arg)), idle_body, NULL, NULL)))
+
+TEST(a_node_that_takes_an_undeclared_object_is_warned)
+{
+    ts_guarded *object = int_create(NULL, 0);
+    LEARN(object, take_by_guard, take_by_access, idle_body);
+    EXPECT(SAYS("\"a\" takes an object") && SAYS("\"b\" takes an object") && !SAYS("\"c\" takes an object"));
+
+    ts_graph *graph = ts_graph_create(NULL);
+    ts_graph_add(graph, TS_USES(TS_WRITE(object)), take_by_guard, object, NULL);
+    ts_graph_add(graph, TS_USES(TS_READ(object)), take_by_access, object, NULL);
+    ASSERT_OK(ts_graph_compile(graph, &(ts_compile_options){.learn_uses = true}));
+    play_and_write(graph, 1);
+    EXPECT(!SAYS("takes an object"));
+    ts_graph_destroy(graph);
+    ts_guarded_destroy(object);
+}
+
+static void never_called(void *const objects[], size_t begin, size_t end, void *arg)
+{
+    (void)begin, (void)end;
+    forbidden_body(objects, arg);
+}
+
+TEST(nodes_without_items_run_alone_and_no_macro_takes_another_nodes_name)
+{
+    static const char *const names[] = {"move", "move", "move_2"};
+    ts_guarded *items = ts_guarded_create(sizeof(size_t), NULL);
+    ts_graph *graph = ts_graph_create(NULL);
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        ts_graph_add_each(graph, items, TS_NO_USES, never_called, NULL, &(ts_graph_node_options){.name = names[i]});
+    }
+    ASSERT_OK(ts_graph_compile(graph, &(ts_compile_options){.learn_uses = true}));
+    play_and_write(graph, 1);
+    EXPECT(
+        SAYS("\"move_2\" never ran, so nothing is known of it, and it runs alone. */\n#define USES_move_2 TS_USES("));
+    EXPECT(SAYS("#define USES_move_2_ TS_USES("));
+    ts_graph_destroy(graph);
+    ts_guarded_destroy(items);
+}

@@ -8,7 +8,7 @@
 #define USES_int TS_NO_USES
 #define USES_a_b TS_NO_USES
 #define USES_a_b_2 TS_NO_USES
-#define USES_a_b_2_2 TS_NO_USES
+#define USES_a_b_2_ TS_NO_USES
 #define USES_node_6 TS_NO_USES
 #define USES_error_x TS_NO_USES
 #define MORE_USES_items
@@ -50,8 +50,8 @@ int main(int argc, char **argv)
     ts_graph_add(graph, USES, NAMED("%"));
     ts_graph_add(graph, USES_int, NAMED("int"));
     ts_graph_add(graph, USES_a_b, NAMED("a b"));
-    ts_graph_add(graph, USES_a_b_2, NAMED("a::b"));
-    ts_graph_add(graph, USES_a_b_2_2, NAMED("a_b_2"));
+    ts_graph_add(graph, USES_a_b_2_, NAMED("a::b"));
+    ts_graph_add(graph, USES_a_b_2, NAMED("a_b_2"));
     ts_graph_add_at(odd, graph, USES_node_6, NAMED(NULL));
     ts_graph_add(graph, USES_error_x, NAMED(odd, .enabled = never));
     ts_graph_add_each(graph, items, TS_USES(TS_READ(items) MORE_USES_items), count_items, NULL,
