@@ -146,6 +146,26 @@ LOCK(sem_timedwait, (sem_t * lock, deadline until), lock, until)
 UNLOCK(sem_post, sem_t)
 WAIT(pthread_barrier_wait, (pthread_barrier_t * lock), lock)
 
+/* In libstdc++ 16, the load that ends a wait for an atomic or a latch is inside these. Their result is that library's
+ * __wait_result_type. */
+typedef struct wait_result {
+    uint64_t value;
+    unsigned char flags;
+} wait_result;
+
+#define ATOMIC_WAIT(name, parameters, ...) \
+    TSI_WEAK_ENTRY(wait_result, name, UNPACK parameters) \
+    { \
+        const wait_result result = TSI_HIDDEN(name, __VA_ARGS__); \
+        tsi_acquire(word); \
+        return result; \
+    }
+
+ATOMIC_WAIT(_ZNSt8__detail11__wait_implEPKvRNS_16__wait_args_baseE, (const void *word, void *args), word, args)
+ATOMIC_WAIT(
+    _ZNSt8__detail17__wait_until_implEPKvRNS_16__wait_args_baseERKNSt6chrono8durationIlSt5ratioILl1ELl1000000000EEEE,
+    (const void *word, void *args, const void *until), word, args, until)
+
 /* ---- Once ---- */
 
 typedef struct once {

@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <functional>
+#include <latch>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -148,6 +149,21 @@ void a_thread_takes_what_nodes_hand_it()
     require(taken.size() == NODES);
 }
 
+void a_thread_that_waits_for_a_latch_follows_all_who_count_it_down()
+{
+    std::latch done(NODES);
+    Numbers results(NODES);
+    std::thread waiter([&] {
+        done.wait();
+        require(results == Numbers(NODES, 1));
+    });
+    run_nodes([&](size_t node) {
+        results[node] = 1;
+        done.count_down();
+    });
+    waiter.join();
+}
+
 } // namespace
 
 int main()
@@ -163,6 +179,7 @@ int main()
         readers_may_write_what_the_members_of_an_object_guard();
         a_call_once_follows_the_one_that_threw();
         a_thread_takes_what_nodes_hand_it();
+        a_thread_that_waits_for_a_latch_follows_all_who_count_it_down();
         ts_scheduler_destroy();
     }
 }
