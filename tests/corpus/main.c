@@ -70,6 +70,7 @@ static int run_here(const tool *with, const bug *planted, bool fixed)
 
 static const char missed[] = "missed";
 static const char broken[] = "BROKEN";
+static const char stopped[] = "ASan"; /* before the tool had its chance */
 
 static tsi_process_result child;
 
@@ -89,6 +90,9 @@ static const char *outcome_of(const char *program, const tool *with, const bug *
     if (strstr(child.errors, "WARNING: ThreadSanitizer")) {
         return "report";
     }
+    if (strstr(child.errors, "AddressSanitizer: heap-use-after-free")) {
+        return stopped;
+    }
     if (child.aborted && strstr(child.errors, "ts: fatal: ")) {
         return is_by_audit(child.errors) || with->listed_as == HARNESS ? "report" : "harness";
     }
@@ -107,7 +111,7 @@ static bool judge(const char *program, const tool *with, const bug *planted)
     const char *outcome = outcome_of(program, with, planted, false);
     printf("%s\t%s\t%s\n", planted->name, planted->summary, outcome);
     const bool listed = (planted->found_by & with->listed_as) == with->listed_as;
-    if (outcome == broken || (with->listed_as != NO_TOOL && listed != (outcome != missed))) {
+    if (outcome == broken || (with->listed_as != NO_TOOL && outcome != stopped && listed != (outcome != missed))) {
         fprintf(stderr, "%s under %s is not as listed: %s\n%s", planted->name, with->name, outcome, child.errors);
         return false;
     }

@@ -1,7 +1,7 @@
 /* State that no declaration mentions: behind a pointer in an object, or inside a function. */
 #include "corpus.h"
+#include "platform/atomic.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
 /* ---- Members on the heap ---- */
@@ -53,10 +53,20 @@ static bool from_two_systems(ts_body_fn fn, bool fixed)
     return true;
 }
 
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static tsi_atomic spin_lock;
 
-static void lock_if(bool locks) { must(locks && pthread_mutex_lock(&mutex) != 0 ? TS_FAILED : TS_OK); }
-static void unlock_if(bool locks) { must(locks && pthread_mutex_unlock(&mutex) != 0 ? TS_FAILED : TS_OK); }
+static void lock_if(bool locks)
+{
+    while (locks && !tsi_cas(&spin_lock, false, true)) {
+    }
+}
+
+static void unlock_if(bool locks)
+{
+    if (locks) {
+        tsi_store_release(&spin_lock, false);
+    }
+}
 
 static void find_path(void *const objects[], void *arg)
 {
@@ -105,12 +115,11 @@ static void make_table(void)
 
 static void look_up(void *const objects[], void *arg)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    if (*(bool *)arg) {
-        pthread_once(&once, make_table);
-    } else if (!table) {
+    lock_if(*(bool *)arg);
+    if (!table) {
         make_table();
     }
+    unlock_if(*(bool *)arg);
     *(int *)objects[0] = *table;
 }
 
@@ -132,7 +141,7 @@ static void check_twice(void *const objects[], void *arg)
     *(int *)objects[0] = *seen;
 }
 
-BUG(double_checked, AUDIT, "a singleton is made under a mutex, but first tested without it")
+BUG(double_checked, AUDIT, "a singleton is made under a lock, but first tested without it")
 {
     return from_two_systems(check_twice, fixed);
 }
@@ -169,7 +178,7 @@ static void count_in_profile(void *const objects[], void *arg)
     unlock_if(*(bool *)arg);
 }
 
-BUG(read_after_unlock, AUDIT, "a counter is written under a mutex, and read again after it")
+BUG(read_after_unlock, AUDIT, "a counter is written under a lock, and read again after it")
 {
     return from_two_systems(count_in_profile, fixed);
 }

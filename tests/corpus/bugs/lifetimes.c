@@ -1,7 +1,7 @@
 /* Memory that moves or is freed while something still points to it. */
 #include "corpus.h"
+#include "platform/atomic.h"
 
-#include <stdatomic.h>
 #include <stdlib.h>
 
 typedef struct list {
@@ -24,8 +24,8 @@ static void append(void *const objects[], void *arg)
 /* The bugs that read freed memory put it here, so that no result depends on the allocator. */
 static void draw(int value)
 {
-    static atomic_int screen;
-    atomic_store_explicit(&screen, value, memory_order_relaxed);
+    static tsi_atomic screen;
+    tsi_store(&screen, (size_t)value);
 }
 
 static void draw_all(void *const objects[], void *arg)
@@ -135,9 +135,9 @@ BUG(arena_reset_early, AUDIT, "a frame fills the arena that the task of the fram
 /* ---- Counted references ---- */
 
 typedef struct texture {
-    atomic_int users;
+    tsi_atomic users;
     int pixel;
-    memory_order order;
+    bool fixed;
 } texture;
 
 static void draw_and_drop(void *const objects[], void *arg)
@@ -146,7 +146,7 @@ static void draw_and_drop(void *const objects[], void *arg)
     texture *self = arg;
     work();
     draw(self->pixel);
-    if (atomic_fetch_sub_explicit(&self->users, 1, self->order) == 1) {
+    if ((self->fixed ? tsi_subtract(&self->users, 1) : AO_fetch_and_sub1(&self->users.value)) == 1) {
         free(self);
     }
 }
@@ -154,7 +154,7 @@ static void draw_and_drop(void *const objects[], void *arg)
 BUG(relaxed_release, AUDIT, "the last user frees a texture, but the count of users is relaxed")
 {
     texture *shared = malloc(sizeof *shared);
-    *shared = (texture){2, 0, fixed ? memory_order_acq_rel : memory_order_relaxed};
+    *shared = (texture){{2}, 0, fixed};
     const node user = {TS_NO_USES, draw_and_drop, shared};
     run_nodes(user, user, false);
     return true;
