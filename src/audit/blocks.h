@@ -4,7 +4,7 @@
 
 #include "audit/audit.h"
 
-enum { TSI_KEPT_CALLERS = 6 };
+enum { TSI_KEPT_CALLERS = 14 };
 
 typedef struct tsi_block {
     uintptr_t begin;

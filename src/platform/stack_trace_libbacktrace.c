@@ -14,6 +14,7 @@
 #pragma GCC visibility pop
 
 #include <inttypes.h>
+#include <string.h>
 
 typedef struct frame_printer {
     tsi_os_frame_reader *reader;
@@ -108,18 +109,23 @@ typedef struct place {
     size_t capacity;
 } place;
 
+/* Goes outwards through the inlined calls, until it has left the C++ library's headers. */
 static int note_line(void *data, uintptr_t address, const char *file, int line, const char *function)
 {
     const place *found = data;
     (void)address;
     (void)function;
-    return file && snprintf(found->text, found->capacity, "%s:%d", file, line) > 0;
+    return file && snprintf(found->text, found->capacity, "%s:%d", file, line) > 0 && !strstr(file, "/include/c++/");
 }
 
 bool tsi_os_locate(uintptr_t address, char *text, size_t capacity)
 {
     struct backtrace_state *state = shared_state();
-    return state && backtrace_pcinfo(state, address, note_line, ignore_error, &(place){text, capacity}) != 0;
+    text[0] = '\0';
+    if (state) {
+        backtrace_pcinfo(state, address, note_line, ignore_error, &(place){text, capacity});
+    }
+    return text[0] != '\0';
 }
 
 static void note_symbol(void *data, uintptr_t address, const char *name, uintptr_t start, uintptr_t size)
