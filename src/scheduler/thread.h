@@ -111,6 +111,7 @@ struct tsi_thread {
     ts_priority delegated_priority; /* of the job that its seat came with, or 0 */
     unsigned sorts;                 /* how many of the pool's it has applied to its mailbox: see fairness.c */
     tsi_fiber *spare;               /* for its next job */
+    uint64_t shares_core_until;     /* see seats/spin.c */
 
     /* See blocking.c. */
     bool is_watched;

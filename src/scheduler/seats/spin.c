@@ -8,7 +8,8 @@
  *
  * A spinner that has seen nothing for a while yields its core. A thread that has lent its seat would keep that for a
  * whole time slice, during which the spinner still counts as one and so nobody is woken. Beside such a thread it
- * sleeps.
+ * sleeps. So it does for a while after any long yield: the OS may leave two running threads on one core while another
+ * is idle, and places a thread anew when it wakes.
  *
  * A steal moves several cache lines, so tiny jobs are done sooner by their maker alone. A thief that
  * keeps coming straight back for more therefore waits a little longer each time; but not while the maker
@@ -18,6 +19,8 @@
 enum {
     SPIN_NS = 100000,       /* about two wake-ups */
     YIELD_AFTER_NS = 20000, /* in case the thread with the work has no core; not if background work could get it */
+    LONG_YIELD_NS = 300000,
+    SHARED_CORE_NS = 100000000,
     MIN_PATIENCE_NS = 1000,
     MAX_PATIENCE_NS = 8000,
     TINY_JOB_NS = 600, /* from one steal to the next */
@@ -103,6 +106,19 @@ bool tsi_any_job_lay_still(void)
     return still;
 }
 
+/* False if the thread had better sleep. */
+static bool try_yield(uint64_t now)
+{
+    uint64_t *shares_core_until = &tsi_thread_self()->shares_core_until;
+    if ((tsi_load(&tsi_the_pool.lenders) || now < *shares_core_until) && config->idle_policy != TS_IDLE_SPIN) {
+        return false;
+    }
+    tsi_os_yield();
+    const uint64_t back = tsi_os_now();
+    *shares_core_until = back - now > LONG_YIELD_NS ? back + SHARED_CORE_NS : 0;
+    return true;
+}
+
 tsi_spin tsi_spin_begin(void) { return (tsi_spin){.since = 0, .patience = MIN_PATIENCE_NS}; }
 
 tsi_sighting tsi_spin_step(tsi_spin *spin, const tsi_parker *parker, unsigned seen)
@@ -121,10 +137,9 @@ tsi_sighting tsi_spin_step(tsi_spin *spin, const tsi_parker *parker, unsigned se
         pause_until(now + spin->patience, parker, seen);
         spin->patience = spin->patience < MAX_PATIENCE_NS ? spin->patience * 2 : MAX_PATIENCE_NS;
     } else if (now - spin->since > YIELD_AFTER_NS && config->background_workers == 0) {
-        if (tsi_load(&tsi_the_pool.lenders) && config->idle_policy != TS_IDLE_SPIN) {
+        if (!try_yield(now)) {
             return TSI_SAW_ENOUGH;
         }
-        tsi_os_yield();
     } else {
         tsi_cpu_relax();
     }
