@@ -6,6 +6,9 @@
   <elf-symbol name="ts_accumulator_destroy" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_announce_cxx_" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_audit_attach_" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_audit_exempt_begin" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_audit_exempt_end" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_audit_write_learned" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_audit_write_unused" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_await_all_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_await_any_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
@@ -35,6 +38,12 @@
   <elf-symbol name="ts_deferred_discard_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_deferred_use" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_detach" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_digest_compare" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_digest_create" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_digest_destroy" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_digest_load" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_digest_save" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_digest_verdict" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_dump_handles" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_dump_tasks" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_ensure_failed_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
@@ -53,6 +62,7 @@
   <elf-symbol name="ts_gate_open" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_gate_step_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_graph_add_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_graph_add_each_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_graph_add_publish_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_graph_clear" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_graph_compile" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
@@ -66,6 +76,7 @@
   <elf-symbol name="ts_graph_node_result" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_graph_run_async_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_graph_run_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_graph_set_digest" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_graph_set_trace" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_graph_write_dot" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_group_create_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
@@ -83,6 +94,7 @@
   <elf-symbol name="ts_guarded_destroy" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_guarded_register_block" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_guarded_unregister_block" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_hash_bytes" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_holds" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_join_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_join_result_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
@@ -93,12 +105,16 @@
   <elf-symbol name="ts_outbox_post" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_outbox_post_slowly_" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_parallel_accumulate_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_parallel_compact_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_parallel_for_async_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_parallel_for_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_parallel_for_coloured_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_parallel_gather_apply_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_parallel_invoke_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_parallel_prefix_sum_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_parallel_reduce_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_parallel_sort_u32_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_parallel_sort_u64_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_poll" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_pump" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_recorder_destroy" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
@@ -107,10 +123,12 @@
   <elf-symbol name="ts_relaxed_end" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_result" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_run_arg" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_run_scratch" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_scheduler_create" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_scheduler_current_config" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_scheduler_destroy" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_scheduler_running" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_scratch" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_set_deadlock_window" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_set_ensure_handler" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_set_fatal_handler" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
@@ -174,23 +192,26 @@
   <array-type-def dimensions="1" type-id="eaa32e2f" size-in-bits="512" id="2095f7e3">
    <subrange length="8" type-id="f0981eeb" id="56e0c0b1" />
   </array-type-def>
-  <array-type-def dimensions="1" type-id="eaa32e2f" size-in-bits="256" id="209ef23f">
-   <subrange length="4" type-id="f0981eeb" id="16fe7105" />
-  </array-type-def>
   <array-type-def dimensions="1" type-id="eaa32e2f" size-in-bits="448" id="20a74104">
    <subrange length="7" type-id="f0981eeb" id="16fc326e" />
+  </array-type-def>
+  <array-type-def dimensions="1" type-id="eaa32e2f" size-in-bits="192" id="20b03b60">
+   <subrange length="3" type-id="f0981eeb" id="56f209d2" />
   </array-type-def>
   <array-type-def dimensions="1" type-id="eaa32e2f" size-in-bits="128" id="24ae0315">
    <subrange length="2" type-id="f0981eeb" id="52efc4ef" />
   </array-type-def>
+  <array-type-def dimensions="1" type-id="a84c031d" size-in-bits="768" id="53f428e8">
+   <subrange length="96" type-id="f0981eeb" id="1df62250" />
+  </array-type-def>
   <array-type-def dimensions="1" type-id="a0eb0f08" size-in-bits="4160" id="d50cafef">
    <subrange length="65" type-id="f0981eeb" id="b50e2e4a" />
   </array-type-def>
-  <array-type-def dimensions="1" type-id="eaa32e2f" size-in-bits="320" id="e4a26562">
-   <subrange length="5" type-id="f0981eeb" id="53010e10" />
-  </array-type-def>
   <array-type-def dimensions="1" type-id="eaa32e2f" size-in-bits="384" id="e4a4a3f9">
    <subrange length="6" type-id="f0981eeb" id="52fa524b" />
+  </array-type-def>
+  <array-type-def dimensions="1" type-id="eaa32e2f" size-in-bits="64" id="e4ab5fbe">
+   <subrange length="1" type-id="f0981eeb" id="52f813b4" />
   </array-type-def>
   <class-decl name="_IO_FILE" is-struct="yes" id="ec1ed955" is-declaration-only="yes" />
   <class-decl name="ts_access_options" size-in-bits="640" is-struct="yes" visibility="default" id="f17b5722">
@@ -262,13 +283,24 @@
     <var-decl name="name" type-id="80f4b756" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="64">
-    <var-decl name="colours" type-id="f0981eec" visibility="default" />
+    <var-decl name="colours" type-id="f0981eed" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="96">
-    <var-decl name="entities_per_item" type-id="f0981eec" visibility="default" />
+    <var-decl name="entities_per_item" type-id="f0981eed" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="128">
     <var-decl name="reserved" type-id="2095f7e3" visibility="default" />
+   </data-member>
+  </class-decl>
+  <class-decl name="ts_column" size-in-bits="192" is-struct="yes" visibility="default" id="c5bde3a7">
+   <data-member access="public" layout-offset-in-bits="0">
+    <var-decl name="items" type-id="eaa32e2f" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="64">
+    <var-decl name="item_size" type-id="b59d7dce" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="128">
+    <var-decl name="from" type-id="eaa32e2f" visibility="default" />
    </data-member>
   </class-decl>
   <class-decl name="ts_commit_options" size-in-bits="640" is-struct="yes" visibility="default" id="3e7cda61">
@@ -299,10 +331,13 @@
     <var-decl name="first_come" type-id="c894953d" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="160">
-    <var-decl name="runs_in_flight" type-id="f0981eec" visibility="default" />
+    <var-decl name="runs_in_flight" type-id="f0981eed" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="192">
-    <var-decl name="reserved" type-id="2095f7e3" visibility="default" />
+    <var-decl name="learn_uses" type-id="c894953d" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="256">
+    <var-decl name="reserved" type-id="20a74104" visibility="default" />
    </data-member>
   </class-decl>
   <class-decl name="ts_deferred" is-struct="yes" id="4d23fc2a" is-declaration-only="yes" />
@@ -314,6 +349,47 @@
     <var-decl name="max_bytes" type-id="b59d7dce" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="128">
+    <var-decl name="reserved" type-id="2095f7e3" visibility="default" />
+   </data-member>
+  </class-decl>
+  <class-decl name="ts_digest" is-struct="yes" id="c8e9675d" is-declaration-only="yes" />
+  <class-decl name="ts_digest_comparison" size-in-bits="3072" is-struct="yes" visibility="default" id="3026d8d7">
+   <data-member access="public" layout-offset-in-bits="0">
+    <var-decl name="compared" type-id="9c313c2d" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="64">
+    <var-decl name="unmatched" type-id="9c313c2d" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="128">
+    <var-decl name="run" type-id="9c313c2d" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="192">
+    <var-decl name="node_index" type-id="b59d7dce" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="256">
+    <var-decl name="graph" type-id="53f428e8" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="1024">
+    <var-decl name="node" type-id="53f428e8" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="1792">
+    <var-decl name="object" type-id="53f428e8" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="2560">
+    <var-decl name="reserved" type-id="2095f7e3" visibility="default" />
+   </data-member>
+  </class-decl>
+  <class-decl name="ts_digest_options" size-in-bits="704" is-struct="yes" visibility="default" id="927dde88">
+   <data-member access="public" layout-offset-in-bits="0">
+    <var-decl name="record_path" type-id="80f4b756" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="64">
+    <var-decl name="check_path" type-id="80f4b756" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="128">
+    <var-decl name="max_bytes" type-id="b59d7dce" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="192">
     <var-decl name="reserved" type-id="2095f7e3" visibility="default" />
    </data-member>
   </class-decl>
@@ -387,7 +463,7 @@
     <var-decl name="affinity" type-id="2e5c01ba" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="288">
-    <var-decl name="worker" type-id="f0981eec" visibility="default" />
+    <var-decl name="worker" type-id="f0981eed" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="320">
     <var-decl name="stack_size" type-id="b59d7dce" visibility="default" />
@@ -408,7 +484,10 @@
     <var-decl name="phase" type-id="95e97e5e" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="640">
-    <var-decl name="reserved" type-id="20a74104" visibility="default" />
+    <var-decl name="result_hash" type-id="af683e83" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="704">
+    <var-decl name="reserved" type-id="e4a4a3f9" visibility="default" />
    </data-member>
   </class-decl>
   <class-decl name="ts_graph_options" size-in-bits="640" is-struct="yes" visibility="default" id="77873796">
@@ -446,13 +525,19 @@
     <var-decl name="alignment" type-id="b59d7dce" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="192">
-    <var-decl name="rank" type-id="f0981eec" visibility="default" />
+    <var-decl name="rank" type-id="f0981eed" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="256">
     <var-decl name="destroy" type-id="c80921a1" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="320">
-    <var-decl name="reserved" type-id="2095f7e3" visibility="default" />
+    <var-decl name="hash" type-id="af683e83" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="384">
+    <var-decl name="hash_user" type-id="eaa32e2f" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="448">
+    <var-decl name="reserved" type-id="e4a4a3f9" visibility="default" />
    </data-member>
   </class-decl>
   <class-decl name="ts_implicit_order" size-in-bits="832" is-struct="yes" visibility="default" id="fdc6a1bd">
@@ -557,7 +642,7 @@
     <var-decl name="grain" type-id="b59d7dce" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="192">
-    <var-decl name="max_workers" type-id="f0981eec" visibility="default" />
+    <var-decl name="max_workers" type-id="f0981eed" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="256">
     <var-decl name="token" type-id="2aeba7c0" visibility="default" />
@@ -583,7 +668,7 @@
     <var-decl name="grain" type-id="b59d7dce" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="192">
-    <var-decl name="max_workers" type-id="f0981eec" visibility="default" />
+    <var-decl name="max_workers" type-id="f0981eed" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="256">
     <var-decl name="token" type-id="2aeba7c0" visibility="default" />
@@ -686,7 +771,7 @@
   </class-decl>
   <class-decl name="ts_scheduler_config" size-in-bits="1280" is-struct="yes" visibility="default" id="b4a9b50d">
    <data-member access="public" layout-offset-in-bits="0">
-    <var-decl name="workers" type-id="f0981eec" visibility="default" />
+    <var-decl name="workers" type-id="f0981eed" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="32">
     <var-decl name="single_threaded" type-id="c894953d" visibility="default" />
@@ -707,7 +792,7 @@
     <var-decl name="max_stacks" type-id="b59d7dce" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="320">
-    <var-decl name="background_workers" type-id="f0981eec" visibility="default" />
+    <var-decl name="background_workers" type-id="f0981eed" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="352">
     <var-decl name="bind_workers" type-id="c894953d" visibility="default" />
@@ -801,7 +886,7 @@
     <var-decl name="affinity" type-id="2e5c01ba" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="480">
-    <var-decl name="worker" type-id="f0981eec" visibility="default" />
+    <var-decl name="worker" type-id="f0981eed" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="512">
     <var-decl name="stack_size" type-id="b59d7dce" visibility="default" />
@@ -839,10 +924,13 @@
     <var-decl name="text" type-id="80f4b756" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="384">
-    <var-decl name="runs_in_flight" type-id="f0981eec" visibility="default" />
+    <var-decl name="runs_in_flight" type-id="f0981eed" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="448">
-    <var-decl name="reserved" type-id="20a74104" visibility="default" />
+    <var-decl name="rows_time" type-id="a0eb0f08" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="512">
+    <var-decl name="reserved" type-id="e4a4a3f9" visibility="default" />
    </data-member>
   </class-decl>
   <class-decl name="ts_trace_change" size-in-bits="704" is-struct="yes" visibility="default" id="217dfa07">
@@ -935,7 +1023,13 @@
     <var-decl name="interval" type-id="a0eb0f08" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="1088">
-    <var-decl name="reserved" type-id="e4a26562" visibility="default" />
+    <var-decl name="stretches" type-id="2ac9240d" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="1152">
+    <var-decl name="stretch_count" type-id="b59d7dce" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="1216">
+    <var-decl name="reserved" type-id="20b03b60" visibility="default" />
    </data-member>
   </class-decl>
   <class-decl name="ts_trace_node" size-in-bits="2176" is-struct="yes" visibility="default" id="0f6303f3">
@@ -976,7 +1070,13 @@
     <var-decl name="thread_wait" type-id="8704d792" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="1920">
-    <var-decl name="reserved" type-id="209ef23f" visibility="default" />
+    <var-decl name="row" type-id="2697aa82" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="1984">
+    <var-decl name="fused" type-id="a0eb0f08" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="2048">
+    <var-decl name="reserved" type-id="24ae0315" visibility="default" />
    </data-member>
   </class-decl>
   <class-decl name="ts_trace_options" size-in-bits="576" is-struct="yes" visibility="default" id="96733d37">
@@ -1018,7 +1118,7 @@
     <var-decl name="latency" type-id="7408d286" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="192">
-    <var-decl name="runs_in_flight" type-id="f0981eec" visibility="default" />
+    <var-decl name="runs_in_flight" type-id="f0981eed" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="256">
     <var-decl name="reserved" type-id="e4a4a3f9" visibility="default" />
@@ -1029,7 +1129,7 @@
     <var-decl name="name" type-id="80f4b756" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="64">
-    <var-decl name="workers" type-id="f0981eec" visibility="default" />
+    <var-decl name="workers" type-id="f0981eed" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="128">
     <var-decl name="runs" type-id="9c313c2d" visibility="default" />
@@ -1074,7 +1174,7 @@
     <var-decl name="advice_count" type-id="b59d7dce" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="1216">
-    <var-decl name="advice_workers" type-id="f0981eec" visibility="default" />
+    <var-decl name="advice_workers" type-id="f0981eed" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="1280">
     <var-decl name="advice_makespan" type-id="a0eb0f08" visibility="default" />
@@ -1092,10 +1192,13 @@
     <var-decl name="overlap" type-id="6b065ccb" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="5888">
-    <var-decl name="runs_in_flight" type-id="f0981eec" visibility="default" />
+    <var-decl name="runs_in_flight" type-id="f0981eed" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="5952">
-    <var-decl name="reserved" type-id="24ae0315" visibility="default" />
+    <var-decl name="rows" type-id="2697aa82" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="6016">
+    <var-decl name="reserved" type-id="e4ab5fbe" visibility="default" />
    </data-member>
   </class-decl>
   <class-decl name="ts_trace_report_options" size-in-bits="640" is-struct="yes" visibility="default" id="a0c6e408">
@@ -1103,9 +1206,29 @@
     <var-decl name="one_worker" type-id="e16e9718" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="64">
-    <var-decl name="advice_workers" type-id="f0981eec" visibility="default" />
+    <var-decl name="advice_workers" type-id="f0981eed" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="128">
+    <var-decl name="reserved" type-id="2095f7e3" visibility="default" />
+   </data-member>
+  </class-decl>
+  <class-decl name="ts_trace_row" size-in-bits="1216" is-struct="yes" visibility="default" id="0c613c49">
+   <data-member access="public" layout-offset-in-bits="0">
+    <var-decl name="items" type-id="80f4b756" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="64">
+    <var-decl name="nodes" type-id="ee21e71c" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="128">
+    <var-decl name="node_count" type-id="b59d7dce" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="192">
+    <var-decl name="duration" type-id="8704d792" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="448">
+    <var-decl name="busy" type-id="8704d792" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="704">
     <var-decl name="reserved" type-id="2095f7e3" visibility="default" />
    </data-member>
   </class-decl>
@@ -1120,7 +1243,7 @@
     <var-decl name="end" type-id="a0eb0f08" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="192">
-    <var-decl name="worker" type-id="f0981eec" visibility="default" />
+    <var-decl name="worker" type-id="f0981eed" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="224">
     <var-decl name="spread" type-id="c894953d" visibility="default" />
@@ -1154,6 +1277,20 @@
     <var-decl name="end" type-id="a0eb0f08" visibility="default" />
    </data-member>
   </class-decl>
+  <class-decl name="ts_trace_stretch" size-in-bits="320" is-struct="yes" visibility="default" id="046df900">
+   <data-member access="public" layout-offset-in-bits="0">
+    <var-decl name="row" type-id="b59d7dce" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="64">
+    <var-decl name="slices" type-id="5535a0e0" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="128">
+    <var-decl name="slice_count" type-id="b59d7dce" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="192">
+    <var-decl name="reserved" type-id="24ae0315" visibility="default" />
+   </data-member>
+  </class-decl>
   <class-decl name="ts_union_find" is-struct="yes" id="ea92f8de" is-declaration-only="yes" />
   <class-decl name="ts_union_find_options" size-in-bits="576" is-struct="yes" visibility="default" id="36306fe7">
    <data-member access="public" layout-offset-in-bits="0">
@@ -1183,7 +1320,7 @@
     <var-decl name="alignment" type-id="b59d7dce" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="192">
-    <var-decl name="rank" type-id="f0981eec" visibility="default" />
+    <var-decl name="rank" type-id="f0981eed" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="224">
     <var-decl name="resync" type-id="6c111ae0" visibility="default" />
@@ -1210,7 +1347,10 @@
     <var-decl name="user" type-id="eaa32e2f" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="704">
-    <var-decl name="reserved" type-id="2095f7e3" visibility="default" />
+    <var-decl name="digest_hash" type-id="af683e83" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="768">
+    <var-decl name="reserved" type-id="20a74104" visibility="default" />
    </data-member>
   </class-decl>
   <class-decl name="ts_wait_options" size-in-bits="640" is-struct="yes" visibility="default" id="fbf3657d">
@@ -1249,6 +1389,8 @@
    <underlying-type type-id="9cac1fee" />
    <enumerator name="TS_MODE_READ" value="1" />
    <enumerator name="TS_MODE_WRITE" value="2" />
+   <enumerator name="TS_MODE_READ_EACH" value="3" />
+   <enumerator name="TS_MODE_WRITE_EACH" value="4" />
   </enum-decl>
   <enum-decl name="ts_priority" id="b22dbcca">
    <underlying-type type-id="9cac1fee" />
@@ -1309,6 +1451,7 @@
    <enumerator name="TS_REMEDY_MIGRATE" value="5" />
    <enumerator name="TS_REMEDY_ANY_THREAD" value="6" />
    <enumerator name="TS_REMEDY_OVERLAP" value="7" />
+   <enumerator name="TS_REMEDY_FUSE" value="8" />
   </enum-decl>
   <enum-decl name="ts_trace_verdict" id="09a5c72d">
    <underlying-type type-id="9cac1fee" />
@@ -1355,6 +1498,17 @@
    <parameter type-id="9c313c2d" />
    <parameter type-id="da29db5d" />
    <return type-id="5963624e" />
+  </function-decl>
+  <function-decl name="ts_audit_exempt_begin" mangled-name="ts_audit_exempt_begin" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_audit_exempt_begin">
+   <return type-id="48b5725f" />
+  </function-decl>
+  <function-decl name="ts_audit_exempt_end" mangled-name="ts_audit_exempt_end" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_audit_exempt_end">
+   <return type-id="48b5725f" />
+  </function-decl>
+  <function-decl name="ts_audit_write_learned" mangled-name="ts_audit_write_learned" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_audit_write_learned">
+   <parameter type-id="22a05ad8" />
+   <parameter type-id="822cd80b" />
+   <return type-id="33eaf8e4" />
   </function-decl>
   <function-decl name="ts_audit_write_unused" mangled-name="ts_audit_write_unused" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_audit_write_unused">
    <parameter type-id="22a05ad8" />
@@ -1433,12 +1587,12 @@
   </function-decl>
   <function-decl name="ts_colouring_band" mangled-name="ts_colouring_band" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_colouring_band">
    <parameter type-id="fca32a08" />
-   <parameter type-id="f0981eec" />
+   <parameter type-id="f0981eed" />
    <return type-id="e110343f" />
   </function-decl>
   <function-decl name="ts_colouring_band_count" mangled-name="ts_colouring_band_count" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_colouring_band_count">
    <parameter type-id="fca32a08" />
-   <return type-id="f0981eec" />
+   <return type-id="f0981eed" />
   </function-decl>
   <function-decl name="ts_colouring_clear" mangled-name="ts_colouring_clear" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_colouring_clear">
    <parameter type-id="35adef63" />
@@ -1502,6 +1656,34 @@
   </function-decl>
   <function-decl name="ts_detach" mangled-name="ts_detach" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_detach">
    <parameter type-id="064c1e1a" />
+   <return type-id="33eaf8e4" />
+  </function-decl>
+  <function-decl name="ts_digest_compare" mangled-name="ts_digest_compare" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_digest_compare">
+   <parameter type-id="9ec897bd" />
+   <parameter type-id="9ec897bd" />
+   <parameter type-id="5b6cac1f" />
+   <return type-id="33eaf8e4" />
+  </function-decl>
+  <function-decl name="ts_digest_create" mangled-name="ts_digest_create" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_digest_create">
+   <parameter type-id="44148373" />
+   <return type-id="9ec897bd" />
+  </function-decl>
+  <function-decl name="ts_digest_destroy" mangled-name="ts_digest_destroy" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_digest_destroy">
+   <parameter type-id="9ec897bd" />
+   <return type-id="33eaf8e4" />
+  </function-decl>
+  <function-decl name="ts_digest_load" mangled-name="ts_digest_load" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_digest_load">
+   <parameter type-id="80f4b756" />
+   <return type-id="9ec897bd" />
+  </function-decl>
+  <function-decl name="ts_digest_save" mangled-name="ts_digest_save" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_digest_save">
+   <parameter type-id="9ec897bd" />
+   <parameter type-id="80f4b756" />
+   <return type-id="33eaf8e4" />
+  </function-decl>
+  <function-decl name="ts_digest_verdict" mangled-name="ts_digest_verdict" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_digest_verdict">
+   <parameter type-id="9ec897bd" />
+   <parameter type-id="5b6cac1f" />
    <return type-id="33eaf8e4" />
   </function-decl>
   <function-decl name="ts_dump_handles" mangled-name="ts_dump_handles" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_dump_handles">
@@ -1588,6 +1770,17 @@
    <parameter type-id="88995cb4" />
    <return type-id="03846d32" />
   </function-decl>
+  <function-decl name="ts_graph_add_each_at" mangled-name="ts_graph_add_each_at" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_graph_add_each_at">
+   <parameter type-id="bede3289" />
+   <parameter type-id="2bb2ffcf" />
+   <parameter type-id="d0adbe67" />
+   <parameter type-id="499cf925" />
+   <parameter type-id="b59d7dce" />
+   <parameter type-id="5d5189fc" />
+   <parameter type-id="eaa32e2f" />
+   <parameter type-id="88995cb4" />
+   <return type-id="03846d32" />
+  </function-decl>
   <function-decl name="ts_graph_add_publish_at" mangled-name="ts_graph_add_publish_at" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_graph_add_publish_at">
    <parameter type-id="bede3289" />
    <parameter type-id="2bb2ffcf" />
@@ -1654,6 +1847,11 @@
    <parameter type-id="bede3289" />
    <parameter type-id="2bb2ffcf" />
    <parameter type-id="2ea410d8" />
+   <return type-id="33eaf8e4" />
+  </function-decl>
+  <function-decl name="ts_graph_set_digest" mangled-name="ts_graph_set_digest" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_graph_set_digest">
+   <parameter type-id="2bb2ffcf" />
+   <parameter type-id="9ec897bd" />
    <return type-id="33eaf8e4" />
   </function-decl>
   <function-decl name="ts_graph_set_trace" mangled-name="ts_graph_set_trace" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_graph_set_trace">
@@ -1752,6 +1950,12 @@
    <parameter type-id="eaa32e2f" />
    <return type-id="48b5725f" />
   </function-decl>
+  <function-decl name="ts_hash_bytes" mangled-name="ts_hash_bytes" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_hash_bytes">
+   <parameter type-id="9c313c2d" />
+   <parameter type-id="eaa32e2f" />
+   <parameter type-id="b59d7dce" />
+   <return type-id="9c313c2d" />
+  </function-decl>
   <function-decl name="ts_holds" mangled-name="ts_holds" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_holds">
    <parameter type-id="f75da578" />
    <parameter type-id="f08233c1" />
@@ -1815,6 +2019,16 @@
    <parameter type-id="abaad765" />
    <return type-id="33eaf8e4" />
   </function-decl>
+  <function-decl name="ts_parallel_compact_at" mangled-name="ts_parallel_compact_at" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_parallel_compact_at">
+   <parameter type-id="bede3289" />
+   <parameter type-id="ad5dca36" />
+   <parameter type-id="b59d7dce" />
+   <parameter type-id="9f7200cf" />
+   <parameter type-id="b59d7dce" />
+   <parameter type-id="78c01427" />
+   <parameter type-id="abaad765" />
+   <return type-id="33eaf8e4" />
+  </function-decl>
   <function-decl name="ts_parallel_for_async_at" mangled-name="ts_parallel_for_async_at" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_parallel_for_async_at">
    <parameter type-id="bede3289" />
    <parameter type-id="b59d7dce" />
@@ -1834,7 +2048,7 @@
   <function-decl name="ts_parallel_for_coloured_at" mangled-name="ts_parallel_for_coloured_at" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_parallel_for_coloured_at">
    <parameter type-id="bede3289" />
    <parameter type-id="35adef63" />
-   <parameter type-id="f0981eec" />
+   <parameter type-id="f0981eed" />
    <parameter type-id="66534c4e" />
    <parameter type-id="eaa32e2f" />
    <parameter type-id="abaad765" />
@@ -1858,6 +2072,15 @@
    <parameter type-id="1e157373" />
    <return type-id="33eaf8e4" />
   </function-decl>
+  <function-decl name="ts_parallel_prefix_sum_at" mangled-name="ts_parallel_prefix_sum_at" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_parallel_prefix_sum_at">
+   <parameter type-id="bede3289" />
+   <parameter type-id="a6798dcc" />
+   <parameter type-id="90421557" />
+   <parameter type-id="b59d7dce" />
+   <parameter type-id="90421557" />
+   <parameter type-id="abaad765" />
+   <return type-id="33eaf8e4" />
+  </function-decl>
   <function-decl name="ts_parallel_reduce_at" mangled-name="ts_parallel_reduce_at" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_parallel_reduce_at">
    <parameter type-id="bede3289" />
    <parameter type-id="b59d7dce" />
@@ -1866,6 +2089,22 @@
    <parameter type-id="eaa32e2f" />
    <parameter type-id="b59d7dce" />
    <parameter type-id="eaa32e2f" />
+   <parameter type-id="abaad765" />
+   <return type-id="33eaf8e4" />
+  </function-decl>
+  <function-decl name="ts_parallel_sort_u32_at" mangled-name="ts_parallel_sort_u32_at" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_parallel_sort_u32_at">
+   <parameter type-id="bede3289" />
+   <parameter type-id="90421557" />
+   <parameter type-id="90421557" />
+   <parameter type-id="b59d7dce" />
+   <parameter type-id="abaad765" />
+   <return type-id="33eaf8e4" />
+  </function-decl>
+  <function-decl name="ts_parallel_sort_u64_at" mangled-name="ts_parallel_sort_u64_at" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_parallel_sort_u64_at">
+   <parameter type-id="bede3289" />
+   <parameter type-id="5d6479ae" />
+   <parameter type-id="90421557" />
+   <parameter type-id="b59d7dce" />
    <parameter type-id="abaad765" />
    <return type-id="33eaf8e4" />
   </function-decl>
@@ -1885,7 +2124,7 @@
    <return type-id="4d68179d" />
   </function-decl>
   <function-decl name="ts_relaxed_begin" mangled-name="ts_relaxed_begin" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_relaxed_begin">
-   <parameter type-id="f0981eec" />
+   <parameter type-id="f0981eed" />
    <return type-id="33eaf8e4" />
   </function-decl>
   <function-decl name="ts_relaxed_end" mangled-name="ts_relaxed_end" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_relaxed_end">
@@ -1896,6 +2135,10 @@
    <return type-id="eaa32e2f" />
   </function-decl>
   <function-decl name="ts_run_arg" mangled-name="ts_run_arg" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_run_arg">
+   <return type-id="eaa32e2f" />
+  </function-decl>
+  <function-decl name="ts_run_scratch" mangled-name="ts_run_scratch" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_run_scratch">
+   <parameter type-id="b59d7dce" />
    <return type-id="eaa32e2f" />
   </function-decl>
   <function-decl name="ts_scheduler_create" mangled-name="ts_scheduler_create" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_scheduler_create">
@@ -1910,6 +2153,10 @@
   </function-decl>
   <function-decl name="ts_scheduler_running" mangled-name="ts_scheduler_running" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_scheduler_running">
    <return type-id="c894953d" />
+  </function-decl>
+  <function-decl name="ts_scratch" mangled-name="ts_scratch" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_scratch">
+   <parameter type-id="b59d7dce" />
+   <return type-id="eaa32e2f" />
   </function-decl>
   <function-decl name="ts_set_deadlock_window" mangled-name="ts_set_deadlock_window" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_set_deadlock_window">
    <parameter type-id="9c313c2d" />
@@ -1926,7 +2173,7 @@
    <return type-id="48b5725f" />
   </function-decl>
   <function-decl name="ts_set_relaxed_rules" mangled-name="ts_set_relaxed_rules" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_set_relaxed_rules">
-   <parameter type-id="f0981eec" />
+   <parameter type-id="f0981eed" />
    <return type-id="33eaf8e4" />
   </function-decl>
   <function-decl name="ts_signal_create_at" mangled-name="ts_signal_create_at" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_signal_create_at">
@@ -2077,7 +2324,7 @@
   </function-decl>
   <function-decl name="ts_trace_report_predict" mangled-name="ts_trace_report_predict" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_trace_report_predict">
    <parameter type-id="e16e9718" />
-   <parameter type-id="f0981eec" />
+   <parameter type-id="f0981eed" />
    <parameter type-id="7408d286" />
    <parameter type-id="a8977cfe" />
    <return type-id="33eaf8e4" />
@@ -2173,7 +2420,7 @@
    <return type-id="33eaf8e4" />
   </function-decl>
   <function-decl name="ts_worker_count" mangled-name="ts_worker_count" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_worker_count">
-   <return type-id="f0981eec" />
+   <return type-id="f0981eed" />
   </function-decl>
   <function-decl name="ts_worker_index" mangled-name="ts_worker_index" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_worker_index">
    <return type-id="95e97e5e" />
@@ -2192,10 +2439,17 @@
    <parameter type-id="eaa32e2f" />
    <return type-id="48b5725f" />
   </function-type>
+  <function-type size-in-bits="64" id="2e12ca7f">
+   <parameter type-id="7acd98a2" />
+   <parameter type-id="b59d7dce" />
+   <parameter type-id="b59d7dce" />
+   <parameter type-id="eaa32e2f" />
+   <return type-id="48b5725f" />
+  </function-type>
   <function-type size-in-bits="64" id="3085bcc7">
    <parameter type-id="e110343f" />
-   <parameter type-id="f0981eec" />
-   <parameter type-id="f0981eec" />
+   <parameter type-id="f0981eed" />
+   <parameter type-id="f0981eed" />
    <parameter type-id="eaa32e2f" />
    <return type-id="48b5725f" />
   </function-type>
@@ -2221,7 +2475,7 @@
   <function-type size-in-bits="64" id="5ee8e92e">
    <parameter type-id="b59d7dce" />
    <parameter type-id="b59d7dce" />
-   <parameter type-id="f0981eec" />
+   <parameter type-id="f0981eed" />
    <parameter type-id="eaa32e2f" />
    <return type-id="48b5725f" />
   </function-type>
@@ -2284,7 +2538,7 @@
    <return type-id="48b5725f" />
   </function-type>
   <function-type size-in-bits="64" id="e54274f6">
-   <parameter type-id="f0981eec" />
+   <parameter type-id="f0981eed" />
    <parameter type-id="eaa32e2f" />
    <return type-id="48b5725f" />
   </function-type>
@@ -2319,8 +2573,10 @@
   <pointer-type-def type-id="e4dc64f7" size-in-bits="64" id="23f2c7e7" />
   <pointer-type-def type-id="1a81754c" size-in-bits="64" id="242fa526" />
   <pointer-type-def type-id="09297e13" size-in-bits="64" id="2476373f" />
+  <pointer-type-def type-id="7856c49c" size-in-bits="64" id="2697aa82" />
   <pointer-type-def type-id="a84c031d" size-in-bits="64" id="26a90f95" />
   <pointer-type-def type-id="d0e2b379" size-in-bits="64" id="27e04ba9" />
+  <pointer-type-def type-id="fe4847f5" size-in-bits="64" id="2ac9240d" />
   <pointer-type-def type-id="e0768caf" size-in-bits="64" id="2aeba7c0" />
   <pointer-type-def type-id="e54274f6" size-in-bits="64" id="2b2b0cb0" />
   <pointer-type-def type-id="e54274f7" size-in-bits="64" id="2b2b0cb1" />
@@ -2333,17 +2589,21 @@
   <pointer-type-def type-id="82bfe0c2" size-in-bits="64" id="35adef63" />
   <pointer-type-def type-id="9d5944a3" size-in-bits="64" id="3c86e3ab" />
   <pointer-type-def type-id="d74c647c" size-in-bits="64" id="4341f362" />
+  <pointer-type-def type-id="946a228b" size-in-bits="64" id="44148373" />
   <pointer-type-def type-id="fad9d5cb" size-in-bits="64" id="47231507" />
   <pointer-type-def type-id="bfc4ad4d" size-in-bits="64" id="499cf925" />
+  <pointer-type-def type-id="2e12ca7f" size-in-bits="64" id="4a31cb0b" />
   <pointer-type-def type-id="b3fc78d2" size-in-bits="64" id="4e726e68" />
   <pointer-type-def type-id="a520d848" size-in-bits="64" id="528dd05f" />
   <pointer-type-def type-id="97556b33" size-in-bits="64" id="5477985b" />
   <pointer-type-def type-id="3eb3e78a" size-in-bits="64" id="5535a0e0" />
   <pointer-type-def type-id="d3554da0" size-in-bits="64" id="58c2ecf2" />
   <pointer-type-def type-id="92d13d10" size-in-bits="64" id="5963624e" />
+  <pointer-type-def type-id="a800806e" size-in-bits="64" id="5b6cac1f" />
   <pointer-type-def type-id="9a8f15fb" size-in-bits="64" id="5c60543f" />
   <pointer-type-def type-id="bc750c92" size-in-bits="64" id="5d1dd8bc" />
   <pointer-type-def type-id="8f50c0eb" size-in-bits="64" id="5d1f6fd3" />
+  <pointer-type-def type-id="9c313c2d" size-in-bits="64" id="5d6479ae" />
   <pointer-type-def type-id="db166df4" size-in-bits="64" id="5f29ab4d" />
   <pointer-type-def type-id="8f2fd8d3" size-in-bits="64" id="61528ffb" />
   <pointer-type-def type-id="571ab269" size-in-bits="64" id="62069f79" />
@@ -2374,12 +2634,15 @@
   <pointer-type-def type-id="ee076206" size-in-bits="64" id="953b12f8" />
   <pointer-type-def type-id="01474bb3" size-in-bits="64" id="9c3c01db" />
   <pointer-type-def type-id="55a5f783" size-in-bits="64" id="9ce567c7" />
+  <pointer-type-def type-id="52b0519a" size-in-bits="64" id="9ec897bd" />
+  <pointer-type-def type-id="2b61797f" size-in-bits="64" id="9f7200cf" />
   <pointer-type-def type-id="b9930aae" size-in-bits="64" id="a6798dcc" />
   <pointer-type-def type-id="0274c7e0" size-in-bits="64" id="a7d682fe" />
   <pointer-type-def type-id="1eed6f72" size-in-bits="64" id="a870d60d" />
   <pointer-type-def type-id="11b425e0" size-in-bits="64" id="a8977cfe" />
   <pointer-type-def type-id="7c333e0d" size-in-bits="64" id="abaad765" />
   <pointer-type-def type-id="fb70739c" size-in-bits="64" id="ac60b361" />
+  <pointer-type-def type-id="4867c698" size-in-bits="64" id="ad5dca36" />
   <pointer-type-def type-id="15010ae7" size-in-bits="64" id="af085b0c" />
   <pointer-type-def type-id="c5c76c9c" size-in-bits="64" id="b7f9d8e6" />
   <pointer-type-def type-id="4eb762e5" size-in-bits="64" id="b9b08bdd" />
@@ -2404,6 +2667,7 @@
   <pointer-type-def type-id="a7f7b93d" size-in-bits="64" id="e5e9e921" />
   <pointer-type-def type-id="9a4f9826" size-in-bits="64" id="e7b81235" />
   <pointer-type-def type-id="48b5725f" size-in-bits="64" id="eaa32e2f" />
+  <pointer-type-def type-id="d0fa5dde" size-in-bits="64" id="ee21e71c" />
   <pointer-type-def type-id="11032c0d" size-in-bits="64" id="eefe8165" />
   <pointer-type-def type-id="a2848887" size-in-bits="64" id="ef364303" />
   <pointer-type-def type-id="6d152425" size-in-bits="64" id="f15fb484" />
@@ -2420,12 +2684,14 @@
   <qualified-type-def type-id="c64c605b" const="yes" id="12bb728b" />
   <qualified-type-def type-id="143382ba" const="yes" id="2072010a" />
   <qualified-type-def type-id="58592e35" const="yes" id="23488565" />
+  <qualified-type-def type-id="b96825af" const="yes" id="2b61797f" />
   <qualified-type-def type-id="cf54e149" const="yes" id="2eedec39" />
   <qualified-type-def type-id="9520f926" const="yes" id="332af0d6" />
   <qualified-type-def type-id="c5d531f4" const="yes" id="3878d7a4" />
   <qualified-type-def type-id="e0768caf" const="yes" id="394b84bf" />
   <qualified-type-def type-id="45eb895a" const="yes" id="3eb3e78a" />
   <qualified-type-def type-id="440173c4" const="yes" id="4064ae54" />
+  <qualified-type-def type-id="88f83068" const="yes" id="4867c698" />
   <qualified-type-def type-id="9ce340ea" const="yes" id="4d28cd7a" />
   <qualified-type-def type-id="064c1e1a" const="yes" id="4eb762e5" />
   <qualified-type-def type-id="7cf2dc12" const="yes" id="52c70f82" />
@@ -2434,6 +2700,7 @@
   <qualified-type-def type-id="1aba5f90" const="yes" id="5f789fc0" />
   <qualified-type-def type-id="541a4e21" const="yes" id="67c0ea31" />
   <qualified-type-def type-id="15010ae7" const="yes" id="6e3960b7" />
+  <qualified-type-def type-id="ecd3574c" const="yes" id="7856c49c" />
   <qualified-type-def type-id="aba3a3dd" const="yes" id="7c333e0d" />
   <qualified-type-def type-id="eaa32e2f" const="yes" id="83be723c" />
   <qualified-type-def type-id="9b285c3e" const="yes" id="84bb660e" />
@@ -2443,6 +2710,7 @@
   <qualified-type-def type-id="02e82431" const="yes" id="90d76ea1" />
   <qualified-type-def type-id="f0cdf760" const="yes" id="92d13d10" />
   <qualified-type-def type-id="82bfe0c2" const="yes" id="92d492f2" />
+  <qualified-type-def type-id="5195833b" const="yes" id="946a228b" />
   <qualified-type-def type-id="a4668103" const="yes" id="97556b33" />
   <qualified-type-def type-id="55c69f76" const="yes" id="9abb9746" />
   <qualified-type-def type-id="a84c031d" const="yes" id="9b45d938" />
@@ -2463,6 +2731,7 @@
   <qualified-type-def type-id="35463232" const="yes" id="cd6f92e2" />
   <qualified-type-def type-id="cb062114" const="yes" id="cf1c492f" />
   <qualified-type-def type-id="026d6289" const="yes" id="d0e2b379" />
+  <qualified-type-def type-id="b59d7dce" const="yes" id="d0fa5dde" />
   <qualified-type-def type-id="a2c478cc" const="yes" id="d487635c" />
   <qualified-type-def type-id="15a0aeec" const="yes" id="d74c647c" />
   <qualified-type-def type-id="fd95a816" const="yes" id="d91d8786" />
@@ -2471,17 +2740,20 @@
   <qualified-type-def type-id="d0527f47" const="yes" id="e4dc64f7" />
   <qualified-type-def type-id="1eed6f72" const="yes" id="e8b7dba2" />
   <qualified-type-def type-id="5dcdfc86" const="yes" id="f145db96" />
+  <qualified-type-def type-id="05e87825" const="yes" id="fe4847f5" />
   <type-decl name="bool" size-in-bits="8" id="c894953d" />
   <type-decl name="char" size-in-bits="8" id="a84c031d" />
   <type-decl name="double" size-in-bits="64" id="a0eb0f08" />
   <type-decl name="int" size-in-bits="32" id="95e97e5e" />
   <type-decl name="unnamed-enum-underlying-type-32" is-anonymous="yes" size-in-bits="32" alignment-in-bits="32" id="9cac1fee" />
-  <type-decl name="unsigned int" size-in-bits="32" id="f0981eec" />
+  <type-decl name="unsigned char" size-in-bits="8" id="002ac4a6" />
+  <type-decl name="unsigned int" size-in-bits="32" id="f0981eed" />
   <type-decl name="unsigned long int" size-in-bits="64" id="f0981eeb" />
   <type-decl name="void" id="48b5725f" />
   <typedef-decl name="FILE" type-id="ec1ed955" id="aa12d1ba" />
-  <typedef-decl name="__uint32_t" type-id="f0981eec" id="62f1140c" />
+  <typedef-decl name="__uint32_t" type-id="f0981eed" id="62f1140c" />
   <typedef-decl name="__uint64_t" type-id="f0981eeb" id="8910171f" />
+  <typedef-decl name="__uint8_t" type-id="002ac4a6" id="c51d6389" />
   <typedef-decl name="size_t" type-id="f0981eeb" id="b59d7dce" />
   <typedef-decl name="ts_access_options" type-id="f17b5722" id="541a4e21" />
   <typedef-decl name="ts_accumulator" type-id="52921a99" id="fb70739c" />
@@ -2498,6 +2770,7 @@
   <typedef-decl name="ts_clock_options" type-id="bae7af08" id="cf54e149" />
   <typedef-decl name="ts_colouring" type-id="d1a9fe23" id="82bfe0c2" />
   <typedef-decl name="ts_colouring_options" type-id="37d3fb6a" id="ffe8e7f3" />
+  <typedef-decl name="ts_column" type-id="c5bde3a7" id="88f83068" />
   <typedef-decl name="ts_combine_fn" type-id="58c2ecf2" id="3ef1be74" />
   <typedef-decl name="ts_command_fn" type-id="debb4ee8" id="2a12bc40" />
   <typedef-decl name="ts_commit_options" type-id="3e7cda61" id="575e3e26" />
@@ -2505,6 +2778,10 @@
   <typedef-decl name="ts_deferred" type-id="4d23fc2a" id="4d8cd6a9" />
   <typedef-decl name="ts_deferred_options" type-id="aebf308b" id="a2c478cc" />
   <typedef-decl name="ts_destroy_fn" type-id="b7f9d8e6" id="c80921a1" />
+  <typedef-decl name="ts_digest" type-id="c8e9675d" id="52b0519a" />
+  <typedef-decl name="ts_digest_comparison" type-id="3026d8d7" id="a800806e" />
+  <typedef-decl name="ts_digest_options" type-id="927dde88" id="5195833b" />
+  <typedef-decl name="ts_each_fn" type-id="4a31cb0b" id="5d5189fc" />
   <typedef-decl name="ts_enabled_fn" type-id="e1683dfa" id="ab2b83dc" />
   <typedef-decl name="ts_every_worker_options" type-id="dd285b02" id="02e82431" />
   <typedef-decl name="ts_fold_fn" type-id="942cc3e0" id="70b50da6" />
@@ -2521,6 +2798,7 @@
   <typedef-decl name="ts_group_options" type-id="8d748571" id="7b659b58" />
   <typedef-decl name="ts_guarded" type-id="9c706bef" id="7cf2dc12" />
   <typedef-decl name="ts_guarded_options" type-id="95aaf0ee" id="be73ba03" />
+  <typedef-decl name="ts_hash_fn" type-id="5d1dd8bc" id="af683e83" />
   <typedef-decl name="ts_idle_policy" type-id="c794a637" id="08ab3f43" />
   <typedef-decl name="ts_implicit_order" type-id="fdc6a1bd" id="b7b835fe" />
   <typedef-decl name="ts_implicit_order_fn" type-id="e5e9e921" id="2a34d7b3" />
@@ -2574,9 +2852,11 @@
   <typedef-decl name="ts_trace_remedy" type-id="4648bf28" id="b1321a74" />
   <typedef-decl name="ts_trace_report" type-id="d2fd3cdd" id="1eed6f72" />
   <typedef-decl name="ts_trace_report_options" type-id="a0c6e408" id="f2e13123" />
+  <typedef-decl name="ts_trace_row" type-id="0c613c49" id="ecd3574c" />
   <typedef-decl name="ts_trace_slice" type-id="6099662b" id="45eb895a" />
   <typedef-decl name="ts_trace_statistic" type-id="084015fb" id="8704d792" />
   <typedef-decl name="ts_trace_step" type-id="4bb64561" id="9ce340ea" />
+  <typedef-decl name="ts_trace_stretch" type-id="046df900" id="05e87825" />
   <typedef-decl name="ts_trace_verdict" type-id="09a5c72d" id="935dfb91" />
   <typedef-decl name="ts_union_find" type-id="ea92f8de" id="6d152425" />
   <typedef-decl name="ts_union_find_options" type-id="36306fe7" id="7677a080" />
@@ -2589,13 +2869,14 @@
   <typedef-decl name="tsi_auditor" type-id="ebaaa7d2" id="58592e35" />
   <typedef-decl name="uint32_t" type-id="62f1140c" id="8f92235e" />
   <typedef-decl name="uint64_t" type-id="8910171f" id="9c313c2d" />
+  <typedef-decl name="uint8_t" type-id="c51d6389" id="b96825af" />
   <typedef-decl name="uintptr_t" type-id="f0981eeb" id="e475ab95" />
   <union-decl name="__anonymous_union__" size-in-bits="32" is-anonymous="yes" visibility="default" id="ac5ab599">
    <data-member access="public">
-    <var-decl name="slots" type-id="f0981eec" visibility="default" />
+    <var-decl name="slots" type-id="f0981eed" visibility="default" />
    </data-member>
    <data-member access="public">
-    <var-decl name="slot_count" type-id="f0981eec" visibility="default" />
+    <var-decl name="slot_count" type-id="f0981eed" visibility="default" />
    </data-member>
   </union-decl>
  </abi-instr>

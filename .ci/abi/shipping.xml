@@ -5,6 +5,9 @@
   <elf-symbol name="ts_accumulator_create_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_accumulator_destroy" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_announce_cxx_" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_audit_exempt_begin" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_audit_exempt_end" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_audit_write_learned" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_audit_write_unused" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_await_all_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_await_any_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
@@ -34,6 +37,12 @@
   <elf-symbol name="ts_deferred_discard_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_deferred_use" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_detach" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_digest_compare" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_digest_create" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_digest_destroy" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_digest_load" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_digest_save" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_digest_verdict" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_dump_handles" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_dump_tasks" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_ensure_failed_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
@@ -52,6 +61,7 @@
   <elf-symbol name="ts_gate_open" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_gate_step_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_graph_add_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_graph_add_each_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_graph_add_publish_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_graph_clear" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_graph_compile" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
@@ -65,6 +75,7 @@
   <elf-symbol name="ts_graph_node_result" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_graph_run_async_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_graph_run_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_graph_set_digest" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_graph_set_trace" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_graph_write_dot" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_group_create_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
@@ -82,6 +93,7 @@
   <elf-symbol name="ts_guarded_destroy" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_guarded_register_block" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_guarded_unregister_block" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_hash_bytes" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_holds" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_join_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_join_result_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
@@ -92,12 +104,16 @@
   <elf-symbol name="ts_outbox_post" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_outbox_post_slowly_" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_parallel_accumulate_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_parallel_compact_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_parallel_for_async_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_parallel_for_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_parallel_for_coloured_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_parallel_gather_apply_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_parallel_invoke_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_parallel_prefix_sum_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_parallel_reduce_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_parallel_sort_u32_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_parallel_sort_u64_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_poll" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_pump" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_recorder_destroy" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
@@ -106,10 +122,12 @@
   <elf-symbol name="ts_relaxed_end" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_result" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_run_arg" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_run_scratch" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_scheduler_create" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_scheduler_current_config" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_scheduler_destroy" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_scheduler_running" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_scratch" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_set_deadlock_window" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_set_ensure_handler" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_set_fatal_handler" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
@@ -173,23 +191,26 @@
   <array-type-def dimensions="1" type-id="eaa32e2f" size-in-bits="512" id="2095f7e3">
    <subrange length="8" type-id="f0981eeb" id="56e0c0b1" />
   </array-type-def>
-  <array-type-def dimensions="1" type-id="eaa32e2f" size-in-bits="256" id="209ef23f">
-   <subrange length="4" type-id="f0981eeb" id="16fe7105" />
-  </array-type-def>
   <array-type-def dimensions="1" type-id="eaa32e2f" size-in-bits="448" id="20a74104">
    <subrange length="7" type-id="f0981eeb" id="16fc326e" />
+  </array-type-def>
+  <array-type-def dimensions="1" type-id="eaa32e2f" size-in-bits="192" id="20b03b60">
+   <subrange length="3" type-id="f0981eeb" id="56f209d2" />
   </array-type-def>
   <array-type-def dimensions="1" type-id="eaa32e2f" size-in-bits="128" id="24ae0315">
    <subrange length="2" type-id="f0981eeb" id="52efc4ef" />
   </array-type-def>
+  <array-type-def dimensions="1" type-id="a84c031d" size-in-bits="768" id="53f428e8">
+   <subrange length="96" type-id="f0981eeb" id="1df62250" />
+  </array-type-def>
   <array-type-def dimensions="1" type-id="a0eb0f08" size-in-bits="4160" id="d50cafef">
    <subrange length="65" type-id="f0981eeb" id="b50e2e4a" />
   </array-type-def>
-  <array-type-def dimensions="1" type-id="eaa32e2f" size-in-bits="320" id="e4a26562">
-   <subrange length="5" type-id="f0981eeb" id="53010e10" />
-  </array-type-def>
   <array-type-def dimensions="1" type-id="eaa32e2f" size-in-bits="384" id="e4a4a3f9">
    <subrange length="6" type-id="f0981eeb" id="52fa524b" />
+  </array-type-def>
+  <array-type-def dimensions="1" type-id="eaa32e2f" size-in-bits="64" id="e4ab5fbe">
+   <subrange length="1" type-id="f0981eeb" id="52f813b4" />
   </array-type-def>
   <class-decl name="_IO_FILE" is-struct="yes" id="ec1ed955" is-declaration-only="yes" />
   <class-decl name="ts_access_options" size-in-bits="640" is-struct="yes" visibility="default" id="f17b5722">
@@ -261,13 +282,24 @@
     <var-decl name="name" type-id="80f4b756" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="64">
-    <var-decl name="colours" type-id="f0981eec" visibility="default" />
+    <var-decl name="colours" type-id="f0981eed" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="96">
-    <var-decl name="entities_per_item" type-id="f0981eec" visibility="default" />
+    <var-decl name="entities_per_item" type-id="f0981eed" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="128">
     <var-decl name="reserved" type-id="2095f7e3" visibility="default" />
+   </data-member>
+  </class-decl>
+  <class-decl name="ts_column" size-in-bits="192" is-struct="yes" visibility="default" id="c5bde3a7">
+   <data-member access="public" layout-offset-in-bits="0">
+    <var-decl name="items" type-id="eaa32e2f" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="64">
+    <var-decl name="item_size" type-id="b59d7dce" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="128">
+    <var-decl name="from" type-id="eaa32e2f" visibility="default" />
    </data-member>
   </class-decl>
   <class-decl name="ts_commit_options" size-in-bits="640" is-struct="yes" visibility="default" id="3e7cda61">
@@ -298,10 +330,13 @@
     <var-decl name="first_come" type-id="c894953d" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="160">
-    <var-decl name="runs_in_flight" type-id="f0981eec" visibility="default" />
+    <var-decl name="runs_in_flight" type-id="f0981eed" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="192">
-    <var-decl name="reserved" type-id="2095f7e3" visibility="default" />
+    <var-decl name="learn_uses" type-id="c894953d" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="256">
+    <var-decl name="reserved" type-id="20a74104" visibility="default" />
    </data-member>
   </class-decl>
   <class-decl name="ts_deferred" is-struct="yes" id="4d23fc2a" is-declaration-only="yes" />
@@ -313,6 +348,47 @@
     <var-decl name="max_bytes" type-id="b59d7dce" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="128">
+    <var-decl name="reserved" type-id="2095f7e3" visibility="default" />
+   </data-member>
+  </class-decl>
+  <class-decl name="ts_digest" is-struct="yes" id="c8e9675d" is-declaration-only="yes" />
+  <class-decl name="ts_digest_comparison" size-in-bits="3072" is-struct="yes" visibility="default" id="3026d8d7">
+   <data-member access="public" layout-offset-in-bits="0">
+    <var-decl name="compared" type-id="9c313c2d" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="64">
+    <var-decl name="unmatched" type-id="9c313c2d" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="128">
+    <var-decl name="run" type-id="9c313c2d" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="192">
+    <var-decl name="node_index" type-id="b59d7dce" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="256">
+    <var-decl name="graph" type-id="53f428e8" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="1024">
+    <var-decl name="node" type-id="53f428e8" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="1792">
+    <var-decl name="object" type-id="53f428e8" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="2560">
+    <var-decl name="reserved" type-id="2095f7e3" visibility="default" />
+   </data-member>
+  </class-decl>
+  <class-decl name="ts_digest_options" size-in-bits="704" is-struct="yes" visibility="default" id="927dde88">
+   <data-member access="public" layout-offset-in-bits="0">
+    <var-decl name="record_path" type-id="80f4b756" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="64">
+    <var-decl name="check_path" type-id="80f4b756" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="128">
+    <var-decl name="max_bytes" type-id="b59d7dce" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="192">
     <var-decl name="reserved" type-id="2095f7e3" visibility="default" />
    </data-member>
   </class-decl>
@@ -386,7 +462,7 @@
     <var-decl name="affinity" type-id="2e5c01ba" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="288">
-    <var-decl name="worker" type-id="f0981eec" visibility="default" />
+    <var-decl name="worker" type-id="f0981eed" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="320">
     <var-decl name="stack_size" type-id="b59d7dce" visibility="default" />
@@ -407,7 +483,10 @@
     <var-decl name="phase" type-id="95e97e5e" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="640">
-    <var-decl name="reserved" type-id="20a74104" visibility="default" />
+    <var-decl name="result_hash" type-id="af683e83" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="704">
+    <var-decl name="reserved" type-id="e4a4a3f9" visibility="default" />
    </data-member>
   </class-decl>
   <class-decl name="ts_graph_options" size-in-bits="640" is-struct="yes" visibility="default" id="77873796">
@@ -445,13 +524,19 @@
     <var-decl name="alignment" type-id="b59d7dce" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="192">
-    <var-decl name="rank" type-id="f0981eec" visibility="default" />
+    <var-decl name="rank" type-id="f0981eed" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="256">
     <var-decl name="destroy" type-id="c80921a1" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="320">
-    <var-decl name="reserved" type-id="2095f7e3" visibility="default" />
+    <var-decl name="hash" type-id="af683e83" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="384">
+    <var-decl name="hash_user" type-id="eaa32e2f" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="448">
+    <var-decl name="reserved" type-id="e4a4a3f9" visibility="default" />
    </data-member>
   </class-decl>
   <class-decl name="ts_implicit_order" size-in-bits="832" is-struct="yes" visibility="default" id="fdc6a1bd">
@@ -556,7 +641,7 @@
     <var-decl name="grain" type-id="b59d7dce" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="192">
-    <var-decl name="max_workers" type-id="f0981eec" visibility="default" />
+    <var-decl name="max_workers" type-id="f0981eed" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="256">
     <var-decl name="token" type-id="2aeba7c0" visibility="default" />
@@ -582,7 +667,7 @@
     <var-decl name="grain" type-id="b59d7dce" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="192">
-    <var-decl name="max_workers" type-id="f0981eec" visibility="default" />
+    <var-decl name="max_workers" type-id="f0981eed" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="256">
     <var-decl name="token" type-id="2aeba7c0" visibility="default" />
@@ -685,7 +770,7 @@
   </class-decl>
   <class-decl name="ts_scheduler_config" size-in-bits="1280" is-struct="yes" visibility="default" id="b4a9b50d">
    <data-member access="public" layout-offset-in-bits="0">
-    <var-decl name="workers" type-id="f0981eec" visibility="default" />
+    <var-decl name="workers" type-id="f0981eed" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="32">
     <var-decl name="single_threaded" type-id="c894953d" visibility="default" />
@@ -706,7 +791,7 @@
     <var-decl name="max_stacks" type-id="b59d7dce" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="320">
-    <var-decl name="background_workers" type-id="f0981eec" visibility="default" />
+    <var-decl name="background_workers" type-id="f0981eed" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="352">
     <var-decl name="bind_workers" type-id="c894953d" visibility="default" />
@@ -800,7 +885,7 @@
     <var-decl name="affinity" type-id="2e5c01ba" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="480">
-    <var-decl name="worker" type-id="f0981eec" visibility="default" />
+    <var-decl name="worker" type-id="f0981eed" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="512">
     <var-decl name="stack_size" type-id="b59d7dce" visibility="default" />
@@ -838,10 +923,13 @@
     <var-decl name="text" type-id="80f4b756" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="384">
-    <var-decl name="runs_in_flight" type-id="f0981eec" visibility="default" />
+    <var-decl name="runs_in_flight" type-id="f0981eed" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="448">
-    <var-decl name="reserved" type-id="20a74104" visibility="default" />
+    <var-decl name="rows_time" type-id="a0eb0f08" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="512">
+    <var-decl name="reserved" type-id="e4a4a3f9" visibility="default" />
    </data-member>
   </class-decl>
   <class-decl name="ts_trace_change" size-in-bits="704" is-struct="yes" visibility="default" id="217dfa07">
@@ -934,7 +1022,13 @@
     <var-decl name="interval" type-id="a0eb0f08" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="1088">
-    <var-decl name="reserved" type-id="e4a26562" visibility="default" />
+    <var-decl name="stretches" type-id="2ac9240d" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="1152">
+    <var-decl name="stretch_count" type-id="b59d7dce" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="1216">
+    <var-decl name="reserved" type-id="20b03b60" visibility="default" />
    </data-member>
   </class-decl>
   <class-decl name="ts_trace_node" size-in-bits="2176" is-struct="yes" visibility="default" id="0f6303f3">
@@ -975,7 +1069,13 @@
     <var-decl name="thread_wait" type-id="8704d792" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="1920">
-    <var-decl name="reserved" type-id="209ef23f" visibility="default" />
+    <var-decl name="row" type-id="2697aa82" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="1984">
+    <var-decl name="fused" type-id="a0eb0f08" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="2048">
+    <var-decl name="reserved" type-id="24ae0315" visibility="default" />
    </data-member>
   </class-decl>
   <class-decl name="ts_trace_options" size-in-bits="576" is-struct="yes" visibility="default" id="96733d37">
@@ -1017,7 +1117,7 @@
     <var-decl name="latency" type-id="7408d286" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="192">
-    <var-decl name="runs_in_flight" type-id="f0981eec" visibility="default" />
+    <var-decl name="runs_in_flight" type-id="f0981eed" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="256">
     <var-decl name="reserved" type-id="e4a4a3f9" visibility="default" />
@@ -1028,7 +1128,7 @@
     <var-decl name="name" type-id="80f4b756" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="64">
-    <var-decl name="workers" type-id="f0981eec" visibility="default" />
+    <var-decl name="workers" type-id="f0981eed" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="128">
     <var-decl name="runs" type-id="9c313c2d" visibility="default" />
@@ -1073,7 +1173,7 @@
     <var-decl name="advice_count" type-id="b59d7dce" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="1216">
-    <var-decl name="advice_workers" type-id="f0981eec" visibility="default" />
+    <var-decl name="advice_workers" type-id="f0981eed" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="1280">
     <var-decl name="advice_makespan" type-id="a0eb0f08" visibility="default" />
@@ -1091,10 +1191,13 @@
     <var-decl name="overlap" type-id="6b065ccb" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="5888">
-    <var-decl name="runs_in_flight" type-id="f0981eec" visibility="default" />
+    <var-decl name="runs_in_flight" type-id="f0981eed" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="5952">
-    <var-decl name="reserved" type-id="24ae0315" visibility="default" />
+    <var-decl name="rows" type-id="2697aa82" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="6016">
+    <var-decl name="reserved" type-id="e4ab5fbe" visibility="default" />
    </data-member>
   </class-decl>
   <class-decl name="ts_trace_report_options" size-in-bits="640" is-struct="yes" visibility="default" id="a0c6e408">
@@ -1102,9 +1205,29 @@
     <var-decl name="one_worker" type-id="e16e9718" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="64">
-    <var-decl name="advice_workers" type-id="f0981eec" visibility="default" />
+    <var-decl name="advice_workers" type-id="f0981eed" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="128">
+    <var-decl name="reserved" type-id="2095f7e3" visibility="default" />
+   </data-member>
+  </class-decl>
+  <class-decl name="ts_trace_row" size-in-bits="1216" is-struct="yes" visibility="default" id="0c613c49">
+   <data-member access="public" layout-offset-in-bits="0">
+    <var-decl name="items" type-id="80f4b756" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="64">
+    <var-decl name="nodes" type-id="ee21e71c" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="128">
+    <var-decl name="node_count" type-id="b59d7dce" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="192">
+    <var-decl name="duration" type-id="8704d792" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="448">
+    <var-decl name="busy" type-id="8704d792" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="704">
     <var-decl name="reserved" type-id="2095f7e3" visibility="default" />
    </data-member>
   </class-decl>
@@ -1119,7 +1242,7 @@
     <var-decl name="end" type-id="a0eb0f08" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="192">
-    <var-decl name="worker" type-id="f0981eec" visibility="default" />
+    <var-decl name="worker" type-id="f0981eed" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="224">
     <var-decl name="spread" type-id="c894953d" visibility="default" />
@@ -1153,6 +1276,20 @@
     <var-decl name="end" type-id="a0eb0f08" visibility="default" />
    </data-member>
   </class-decl>
+  <class-decl name="ts_trace_stretch" size-in-bits="320" is-struct="yes" visibility="default" id="046df900">
+   <data-member access="public" layout-offset-in-bits="0">
+    <var-decl name="row" type-id="b59d7dce" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="64">
+    <var-decl name="slices" type-id="5535a0e0" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="128">
+    <var-decl name="slice_count" type-id="b59d7dce" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="192">
+    <var-decl name="reserved" type-id="24ae0315" visibility="default" />
+   </data-member>
+  </class-decl>
   <class-decl name="ts_union_find" is-struct="yes" id="ea92f8de" is-declaration-only="yes" />
   <class-decl name="ts_union_find_options" size-in-bits="576" is-struct="yes" visibility="default" id="36306fe7">
    <data-member access="public" layout-offset-in-bits="0">
@@ -1182,7 +1319,7 @@
     <var-decl name="alignment" type-id="b59d7dce" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="192">
-    <var-decl name="rank" type-id="f0981eec" visibility="default" />
+    <var-decl name="rank" type-id="f0981eed" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="224">
     <var-decl name="resync" type-id="6c111ae0" visibility="default" />
@@ -1209,7 +1346,10 @@
     <var-decl name="user" type-id="eaa32e2f" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="704">
-    <var-decl name="reserved" type-id="2095f7e3" visibility="default" />
+    <var-decl name="digest_hash" type-id="af683e83" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="768">
+    <var-decl name="reserved" type-id="20a74104" visibility="default" />
    </data-member>
   </class-decl>
   <class-decl name="ts_wait_options" size-in-bits="640" is-struct="yes" visibility="default" id="fbf3657d">
@@ -1246,6 +1386,8 @@
    <underlying-type type-id="9cac1fee" />
    <enumerator name="TS_MODE_READ" value="1" />
    <enumerator name="TS_MODE_WRITE" value="2" />
+   <enumerator name="TS_MODE_READ_EACH" value="3" />
+   <enumerator name="TS_MODE_WRITE_EACH" value="4" />
   </enum-decl>
   <enum-decl name="ts_priority" id="b22dbcca">
    <underlying-type type-id="9cac1fee" />
@@ -1306,6 +1448,7 @@
    <enumerator name="TS_REMEDY_MIGRATE" value="5" />
    <enumerator name="TS_REMEDY_ANY_THREAD" value="6" />
    <enumerator name="TS_REMEDY_OVERLAP" value="7" />
+   <enumerator name="TS_REMEDY_FUSE" value="8" />
   </enum-decl>
   <enum-decl name="ts_trace_verdict" id="09a5c72d">
    <underlying-type type-id="9cac1fee" />
@@ -1347,6 +1490,17 @@
    <parameter type-id="953b12f8" />
    <parameter type-id="953b12f8" />
    <return type-id="48b5725f" />
+  </function-decl>
+  <function-decl name="ts_audit_exempt_begin" mangled-name="ts_audit_exempt_begin" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_audit_exempt_begin">
+   <return type-id="48b5725f" />
+  </function-decl>
+  <function-decl name="ts_audit_exempt_end" mangled-name="ts_audit_exempt_end" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_audit_exempt_end">
+   <return type-id="48b5725f" />
+  </function-decl>
+  <function-decl name="ts_audit_write_learned" mangled-name="ts_audit_write_learned" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_audit_write_learned">
+   <parameter type-id="22a05ad8" />
+   <parameter type-id="822cd80b" />
+   <return type-id="33eaf8e4" />
   </function-decl>
   <function-decl name="ts_audit_write_unused" mangled-name="ts_audit_write_unused" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_audit_write_unused">
    <parameter type-id="22a05ad8" />
@@ -1425,12 +1579,12 @@
   </function-decl>
   <function-decl name="ts_colouring_band" mangled-name="ts_colouring_band" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_colouring_band">
    <parameter type-id="fca32a08" />
-   <parameter type-id="f0981eec" />
+   <parameter type-id="f0981eed" />
    <return type-id="e110343f" />
   </function-decl>
   <function-decl name="ts_colouring_band_count" mangled-name="ts_colouring_band_count" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_colouring_band_count">
    <parameter type-id="fca32a08" />
-   <return type-id="f0981eec" />
+   <return type-id="f0981eed" />
   </function-decl>
   <function-decl name="ts_colouring_clear" mangled-name="ts_colouring_clear" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_colouring_clear">
    <parameter type-id="35adef63" />
@@ -1494,6 +1648,34 @@
   </function-decl>
   <function-decl name="ts_detach" mangled-name="ts_detach" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_detach">
    <parameter type-id="064c1e1a" />
+   <return type-id="33eaf8e4" />
+  </function-decl>
+  <function-decl name="ts_digest_compare" mangled-name="ts_digest_compare" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_digest_compare">
+   <parameter type-id="9ec897bd" />
+   <parameter type-id="9ec897bd" />
+   <parameter type-id="5b6cac1f" />
+   <return type-id="33eaf8e4" />
+  </function-decl>
+  <function-decl name="ts_digest_create" mangled-name="ts_digest_create" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_digest_create">
+   <parameter type-id="44148373" />
+   <return type-id="9ec897bd" />
+  </function-decl>
+  <function-decl name="ts_digest_destroy" mangled-name="ts_digest_destroy" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_digest_destroy">
+   <parameter type-id="9ec897bd" />
+   <return type-id="33eaf8e4" />
+  </function-decl>
+  <function-decl name="ts_digest_load" mangled-name="ts_digest_load" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_digest_load">
+   <parameter type-id="80f4b756" />
+   <return type-id="9ec897bd" />
+  </function-decl>
+  <function-decl name="ts_digest_save" mangled-name="ts_digest_save" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_digest_save">
+   <parameter type-id="9ec897bd" />
+   <parameter type-id="80f4b756" />
+   <return type-id="33eaf8e4" />
+  </function-decl>
+  <function-decl name="ts_digest_verdict" mangled-name="ts_digest_verdict" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_digest_verdict">
+   <parameter type-id="9ec897bd" />
+   <parameter type-id="5b6cac1f" />
    <return type-id="33eaf8e4" />
   </function-decl>
   <function-decl name="ts_dump_handles" mangled-name="ts_dump_handles" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_dump_handles">
@@ -1580,6 +1762,17 @@
    <parameter type-id="88995cb4" />
    <return type-id="03846d32" />
   </function-decl>
+  <function-decl name="ts_graph_add_each_at" mangled-name="ts_graph_add_each_at" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_graph_add_each_at">
+   <parameter type-id="bede3289" />
+   <parameter type-id="2bb2ffcf" />
+   <parameter type-id="d0adbe67" />
+   <parameter type-id="499cf925" />
+   <parameter type-id="b59d7dce" />
+   <parameter type-id="5d5189fc" />
+   <parameter type-id="eaa32e2f" />
+   <parameter type-id="88995cb4" />
+   <return type-id="03846d32" />
+  </function-decl>
   <function-decl name="ts_graph_add_publish_at" mangled-name="ts_graph_add_publish_at" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_graph_add_publish_at">
    <parameter type-id="bede3289" />
    <parameter type-id="2bb2ffcf" />
@@ -1646,6 +1839,11 @@
    <parameter type-id="bede3289" />
    <parameter type-id="2bb2ffcf" />
    <parameter type-id="2ea410d8" />
+   <return type-id="33eaf8e4" />
+  </function-decl>
+  <function-decl name="ts_graph_set_digest" mangled-name="ts_graph_set_digest" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_graph_set_digest">
+   <parameter type-id="2bb2ffcf" />
+   <parameter type-id="9ec897bd" />
    <return type-id="33eaf8e4" />
   </function-decl>
   <function-decl name="ts_graph_set_trace" mangled-name="ts_graph_set_trace" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_graph_set_trace">
@@ -1744,6 +1942,12 @@
    <parameter type-id="eaa32e2f" />
    <return type-id="48b5725f" />
   </function-decl>
+  <function-decl name="ts_hash_bytes" mangled-name="ts_hash_bytes" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_hash_bytes">
+   <parameter type-id="9c313c2d" />
+   <parameter type-id="eaa32e2f" />
+   <parameter type-id="b59d7dce" />
+   <return type-id="9c313c2d" />
+  </function-decl>
   <function-decl name="ts_holds" mangled-name="ts_holds" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_holds">
    <parameter type-id="f75da578" />
    <parameter type-id="f08233c1" />
@@ -1807,6 +2011,16 @@
    <parameter type-id="abaad765" />
    <return type-id="33eaf8e4" />
   </function-decl>
+  <function-decl name="ts_parallel_compact_at" mangled-name="ts_parallel_compact_at" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_parallel_compact_at">
+   <parameter type-id="bede3289" />
+   <parameter type-id="ad5dca36" />
+   <parameter type-id="b59d7dce" />
+   <parameter type-id="9f7200cf" />
+   <parameter type-id="b59d7dce" />
+   <parameter type-id="78c01427" />
+   <parameter type-id="abaad765" />
+   <return type-id="33eaf8e4" />
+  </function-decl>
   <function-decl name="ts_parallel_for_async_at" mangled-name="ts_parallel_for_async_at" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_parallel_for_async_at">
    <parameter type-id="bede3289" />
    <parameter type-id="b59d7dce" />
@@ -1826,7 +2040,7 @@
   <function-decl name="ts_parallel_for_coloured_at" mangled-name="ts_parallel_for_coloured_at" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_parallel_for_coloured_at">
    <parameter type-id="bede3289" />
    <parameter type-id="35adef63" />
-   <parameter type-id="f0981eec" />
+   <parameter type-id="f0981eed" />
    <parameter type-id="66534c4e" />
    <parameter type-id="eaa32e2f" />
    <parameter type-id="abaad765" />
@@ -1850,6 +2064,15 @@
    <parameter type-id="1e157373" />
    <return type-id="33eaf8e4" />
   </function-decl>
+  <function-decl name="ts_parallel_prefix_sum_at" mangled-name="ts_parallel_prefix_sum_at" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_parallel_prefix_sum_at">
+   <parameter type-id="bede3289" />
+   <parameter type-id="a6798dcc" />
+   <parameter type-id="90421557" />
+   <parameter type-id="b59d7dce" />
+   <parameter type-id="90421557" />
+   <parameter type-id="abaad765" />
+   <return type-id="33eaf8e4" />
+  </function-decl>
   <function-decl name="ts_parallel_reduce_at" mangled-name="ts_parallel_reduce_at" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_parallel_reduce_at">
    <parameter type-id="bede3289" />
    <parameter type-id="b59d7dce" />
@@ -1858,6 +2081,22 @@
    <parameter type-id="eaa32e2f" />
    <parameter type-id="b59d7dce" />
    <parameter type-id="eaa32e2f" />
+   <parameter type-id="abaad765" />
+   <return type-id="33eaf8e4" />
+  </function-decl>
+  <function-decl name="ts_parallel_sort_u32_at" mangled-name="ts_parallel_sort_u32_at" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_parallel_sort_u32_at">
+   <parameter type-id="bede3289" />
+   <parameter type-id="90421557" />
+   <parameter type-id="90421557" />
+   <parameter type-id="b59d7dce" />
+   <parameter type-id="abaad765" />
+   <return type-id="33eaf8e4" />
+  </function-decl>
+  <function-decl name="ts_parallel_sort_u64_at" mangled-name="ts_parallel_sort_u64_at" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_parallel_sort_u64_at">
+   <parameter type-id="bede3289" />
+   <parameter type-id="5d6479ae" />
+   <parameter type-id="90421557" />
+   <parameter type-id="b59d7dce" />
    <parameter type-id="abaad765" />
    <return type-id="33eaf8e4" />
   </function-decl>
@@ -1877,7 +2116,7 @@
    <return type-id="4d68179d" />
   </function-decl>
   <function-decl name="ts_relaxed_begin" mangled-name="ts_relaxed_begin" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_relaxed_begin">
-   <parameter type-id="f0981eec" />
+   <parameter type-id="f0981eed" />
    <return type-id="33eaf8e4" />
   </function-decl>
   <function-decl name="ts_relaxed_end" mangled-name="ts_relaxed_end" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_relaxed_end">
@@ -1888,6 +2127,10 @@
    <return type-id="eaa32e2f" />
   </function-decl>
   <function-decl name="ts_run_arg" mangled-name="ts_run_arg" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_run_arg">
+   <return type-id="eaa32e2f" />
+  </function-decl>
+  <function-decl name="ts_run_scratch" mangled-name="ts_run_scratch" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_run_scratch">
+   <parameter type-id="b59d7dce" />
    <return type-id="eaa32e2f" />
   </function-decl>
   <function-decl name="ts_scheduler_create" mangled-name="ts_scheduler_create" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_scheduler_create">
@@ -1902,6 +2145,10 @@
   </function-decl>
   <function-decl name="ts_scheduler_running" mangled-name="ts_scheduler_running" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_scheduler_running">
    <return type-id="c894953d" />
+  </function-decl>
+  <function-decl name="ts_scratch" mangled-name="ts_scratch" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_scratch">
+   <parameter type-id="b59d7dce" />
+   <return type-id="eaa32e2f" />
   </function-decl>
   <function-decl name="ts_set_deadlock_window" mangled-name="ts_set_deadlock_window" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_set_deadlock_window">
    <parameter type-id="9c313c2d" />
@@ -1918,7 +2165,7 @@
    <return type-id="48b5725f" />
   </function-decl>
   <function-decl name="ts_set_relaxed_rules" mangled-name="ts_set_relaxed_rules" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_set_relaxed_rules">
-   <parameter type-id="f0981eec" />
+   <parameter type-id="f0981eed" />
    <return type-id="33eaf8e4" />
   </function-decl>
   <function-decl name="ts_signal_create_at" mangled-name="ts_signal_create_at" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_signal_create_at">
@@ -2069,7 +2316,7 @@
   </function-decl>
   <function-decl name="ts_trace_report_predict" mangled-name="ts_trace_report_predict" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_trace_report_predict">
    <parameter type-id="e16e9718" />
-   <parameter type-id="f0981eec" />
+   <parameter type-id="f0981eed" />
    <parameter type-id="7408d286" />
    <parameter type-id="a8977cfe" />
    <return type-id="33eaf8e4" />
@@ -2165,7 +2412,7 @@
    <return type-id="33eaf8e4" />
   </function-decl>
   <function-decl name="ts_worker_count" mangled-name="ts_worker_count" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_worker_count">
-   <return type-id="f0981eec" />
+   <return type-id="f0981eed" />
   </function-decl>
   <function-decl name="ts_worker_index" mangled-name="ts_worker_index" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_worker_index">
    <return type-id="95e97e5e" />
@@ -2184,10 +2431,17 @@
    <parameter type-id="eaa32e2f" />
    <return type-id="48b5725f" />
   </function-type>
+  <function-type size-in-bits="64" id="2e12ca7f">
+   <parameter type-id="7acd98a2" />
+   <parameter type-id="b59d7dce" />
+   <parameter type-id="b59d7dce" />
+   <parameter type-id="eaa32e2f" />
+   <return type-id="48b5725f" />
+  </function-type>
   <function-type size-in-bits="64" id="3085bcc7">
    <parameter type-id="e110343f" />
-   <parameter type-id="f0981eec" />
-   <parameter type-id="f0981eec" />
+   <parameter type-id="f0981eed" />
+   <parameter type-id="f0981eed" />
    <parameter type-id="eaa32e2f" />
    <return type-id="48b5725f" />
   </function-type>
@@ -2213,7 +2467,7 @@
   <function-type size-in-bits="64" id="5ee8e92e">
    <parameter type-id="b59d7dce" />
    <parameter type-id="b59d7dce" />
-   <parameter type-id="f0981eec" />
+   <parameter type-id="f0981eed" />
    <parameter type-id="eaa32e2f" />
    <return type-id="48b5725f" />
   </function-type>
@@ -2276,7 +2530,7 @@
    <return type-id="48b5725f" />
   </function-type>
   <function-type size-in-bits="64" id="e54274f6">
-   <parameter type-id="f0981eec" />
+   <parameter type-id="f0981eed" />
    <parameter type-id="eaa32e2f" />
    <return type-id="48b5725f" />
   </function-type>
@@ -2311,8 +2565,10 @@
   <pointer-type-def type-id="e4dc64f7" size-in-bits="64" id="23f2c7e7" />
   <pointer-type-def type-id="1a81754c" size-in-bits="64" id="242fa526" />
   <pointer-type-def type-id="09297e13" size-in-bits="64" id="2476373f" />
+  <pointer-type-def type-id="7856c49c" size-in-bits="64" id="2697aa82" />
   <pointer-type-def type-id="a84c031d" size-in-bits="64" id="26a90f95" />
   <pointer-type-def type-id="d0e2b379" size-in-bits="64" id="27e04ba9" />
+  <pointer-type-def type-id="fe4847f5" size-in-bits="64" id="2ac9240d" />
   <pointer-type-def type-id="e0768caf" size-in-bits="64" id="2aeba7c0" />
   <pointer-type-def type-id="e54274f6" size-in-bits="64" id="2b2b0cb0" />
   <pointer-type-def type-id="e54274f7" size-in-bits="64" id="2b2b0cb1" />
@@ -2325,16 +2581,20 @@
   <pointer-type-def type-id="82bfe0c2" size-in-bits="64" id="35adef63" />
   <pointer-type-def type-id="9d5944a3" size-in-bits="64" id="3c86e3ab" />
   <pointer-type-def type-id="d74c647c" size-in-bits="64" id="4341f362" />
+  <pointer-type-def type-id="946a228b" size-in-bits="64" id="44148373" />
   <pointer-type-def type-id="fad9d5cb" size-in-bits="64" id="47231507" />
   <pointer-type-def type-id="bfc4ad4d" size-in-bits="64" id="499cf925" />
+  <pointer-type-def type-id="2e12ca7f" size-in-bits="64" id="4a31cb0b" />
   <pointer-type-def type-id="b3fc78d2" size-in-bits="64" id="4e726e68" />
   <pointer-type-def type-id="a520d848" size-in-bits="64" id="528dd05f" />
   <pointer-type-def type-id="97556b33" size-in-bits="64" id="5477985b" />
   <pointer-type-def type-id="3eb3e78a" size-in-bits="64" id="5535a0e0" />
   <pointer-type-def type-id="d3554da0" size-in-bits="64" id="58c2ecf2" />
+  <pointer-type-def type-id="a800806e" size-in-bits="64" id="5b6cac1f" />
   <pointer-type-def type-id="9a8f15fb" size-in-bits="64" id="5c60543f" />
   <pointer-type-def type-id="bc750c92" size-in-bits="64" id="5d1dd8bc" />
   <pointer-type-def type-id="8f50c0eb" size-in-bits="64" id="5d1f6fd3" />
+  <pointer-type-def type-id="9c313c2d" size-in-bits="64" id="5d6479ae" />
   <pointer-type-def type-id="db166df4" size-in-bits="64" id="5f29ab4d" />
   <pointer-type-def type-id="8f2fd8d3" size-in-bits="64" id="61528ffb" />
   <pointer-type-def type-id="571ab269" size-in-bits="64" id="62069f79" />
@@ -2365,12 +2625,15 @@
   <pointer-type-def type-id="ee076206" size-in-bits="64" id="953b12f8" />
   <pointer-type-def type-id="01474bb3" size-in-bits="64" id="9c3c01db" />
   <pointer-type-def type-id="55a5f783" size-in-bits="64" id="9ce567c7" />
+  <pointer-type-def type-id="52b0519a" size-in-bits="64" id="9ec897bd" />
+  <pointer-type-def type-id="2b61797f" size-in-bits="64" id="9f7200cf" />
   <pointer-type-def type-id="b9930aae" size-in-bits="64" id="a6798dcc" />
   <pointer-type-def type-id="0274c7e0" size-in-bits="64" id="a7d682fe" />
   <pointer-type-def type-id="1eed6f72" size-in-bits="64" id="a870d60d" />
   <pointer-type-def type-id="11b425e0" size-in-bits="64" id="a8977cfe" />
   <pointer-type-def type-id="7c333e0d" size-in-bits="64" id="abaad765" />
   <pointer-type-def type-id="fb70739c" size-in-bits="64" id="ac60b361" />
+  <pointer-type-def type-id="4867c698" size-in-bits="64" id="ad5dca36" />
   <pointer-type-def type-id="15010ae7" size-in-bits="64" id="af085b0c" />
   <pointer-type-def type-id="c5c76c9c" size-in-bits="64" id="b7f9d8e6" />
   <pointer-type-def type-id="4eb762e5" size-in-bits="64" id="b9b08bdd" />
@@ -2394,6 +2657,7 @@
   <pointer-type-def type-id="a7f7b93d" size-in-bits="64" id="e5e9e921" />
   <pointer-type-def type-id="9a4f9826" size-in-bits="64" id="e7b81235" />
   <pointer-type-def type-id="48b5725f" size-in-bits="64" id="eaa32e2f" />
+  <pointer-type-def type-id="d0fa5dde" size-in-bits="64" id="ee21e71c" />
   <pointer-type-def type-id="11032c0d" size-in-bits="64" id="eefe8165" />
   <pointer-type-def type-id="a2848887" size-in-bits="64" id="ef364303" />
   <pointer-type-def type-id="6d152425" size-in-bits="64" id="f15fb484" />
@@ -2409,12 +2673,14 @@
   <qualified-type-def type-id="bea90370" const="yes" id="11b425e0" />
   <qualified-type-def type-id="c64c605b" const="yes" id="12bb728b" />
   <qualified-type-def type-id="143382ba" const="yes" id="2072010a" />
+  <qualified-type-def type-id="b96825af" const="yes" id="2b61797f" />
   <qualified-type-def type-id="cf54e149" const="yes" id="2eedec39" />
   <qualified-type-def type-id="9520f926" const="yes" id="332af0d6" />
   <qualified-type-def type-id="c5d531f4" const="yes" id="3878d7a4" />
   <qualified-type-def type-id="e0768caf" const="yes" id="394b84bf" />
   <qualified-type-def type-id="45eb895a" const="yes" id="3eb3e78a" />
   <qualified-type-def type-id="440173c4" const="yes" id="4064ae54" />
+  <qualified-type-def type-id="88f83068" const="yes" id="4867c698" />
   <qualified-type-def type-id="9ce340ea" const="yes" id="4d28cd7a" />
   <qualified-type-def type-id="064c1e1a" const="yes" id="4eb762e5" />
   <qualified-type-def type-id="7cf2dc12" const="yes" id="52c70f82" />
@@ -2423,6 +2689,7 @@
   <qualified-type-def type-id="1aba5f90" const="yes" id="5f789fc0" />
   <qualified-type-def type-id="541a4e21" const="yes" id="67c0ea31" />
   <qualified-type-def type-id="15010ae7" const="yes" id="6e3960b7" />
+  <qualified-type-def type-id="ecd3574c" const="yes" id="7856c49c" />
   <qualified-type-def type-id="aba3a3dd" const="yes" id="7c333e0d" />
   <qualified-type-def type-id="eaa32e2f" const="yes" id="83be723c" />
   <qualified-type-def type-id="9b285c3e" const="yes" id="84bb660e" />
@@ -2431,6 +2698,7 @@
   <qualified-type-def type-id="028c1ca8" const="yes" id="8fa47a58" />
   <qualified-type-def type-id="02e82431" const="yes" id="90d76ea1" />
   <qualified-type-def type-id="82bfe0c2" const="yes" id="92d492f2" />
+  <qualified-type-def type-id="5195833b" const="yes" id="946a228b" />
   <qualified-type-def type-id="a4668103" const="yes" id="97556b33" />
   <qualified-type-def type-id="55c69f76" const="yes" id="9abb9746" />
   <qualified-type-def type-id="a84c031d" const="yes" id="9b45d938" />
@@ -2451,6 +2719,7 @@
   <qualified-type-def type-id="35463232" const="yes" id="cd6f92e2" />
   <qualified-type-def type-id="cb062114" const="yes" id="cf1c492f" />
   <qualified-type-def type-id="026d6289" const="yes" id="d0e2b379" />
+  <qualified-type-def type-id="b59d7dce" const="yes" id="d0fa5dde" />
   <qualified-type-def type-id="a2c478cc" const="yes" id="d487635c" />
   <qualified-type-def type-id="15a0aeec" const="yes" id="d74c647c" />
   <qualified-type-def type-id="fd95a816" const="yes" id="d91d8786" />
@@ -2459,17 +2728,20 @@
   <qualified-type-def type-id="d0527f47" const="yes" id="e4dc64f7" />
   <qualified-type-def type-id="1eed6f72" const="yes" id="e8b7dba2" />
   <qualified-type-def type-id="5dcdfc86" const="yes" id="f145db96" />
+  <qualified-type-def type-id="05e87825" const="yes" id="fe4847f5" />
   <type-decl name="bool" size-in-bits="8" id="c894953d" />
   <type-decl name="char" size-in-bits="8" id="a84c031d" />
   <type-decl name="double" size-in-bits="64" id="a0eb0f08" />
   <type-decl name="int" size-in-bits="32" id="95e97e5e" />
   <type-decl name="unnamed-enum-underlying-type-32" is-anonymous="yes" size-in-bits="32" alignment-in-bits="32" id="9cac1fee" />
-  <type-decl name="unsigned int" size-in-bits="32" id="f0981eec" />
+  <type-decl name="unsigned char" size-in-bits="8" id="002ac4a6" />
+  <type-decl name="unsigned int" size-in-bits="32" id="f0981eed" />
   <type-decl name="unsigned long int" size-in-bits="64" id="f0981eeb" />
   <type-decl name="void" id="48b5725f" />
   <typedef-decl name="FILE" type-id="ec1ed955" id="aa12d1ba" />
-  <typedef-decl name="__uint32_t" type-id="f0981eec" id="62f1140c" />
+  <typedef-decl name="__uint32_t" type-id="f0981eed" id="62f1140c" />
   <typedef-decl name="__uint64_t" type-id="f0981eeb" id="8910171f" />
+  <typedef-decl name="__uint8_t" type-id="002ac4a6" id="c51d6389" />
   <typedef-decl name="size_t" type-id="f0981eeb" id="b59d7dce" />
   <typedef-decl name="ts_access_options" type-id="f17b5722" id="541a4e21" />
   <typedef-decl name="ts_accumulator" type-id="52921a99" id="fb70739c" />
@@ -2486,6 +2758,7 @@
   <typedef-decl name="ts_clock_options" type-id="bae7af08" id="cf54e149" />
   <typedef-decl name="ts_colouring" type-id="d1a9fe23" id="82bfe0c2" />
   <typedef-decl name="ts_colouring_options" type-id="37d3fb6a" id="ffe8e7f3" />
+  <typedef-decl name="ts_column" type-id="c5bde3a7" id="88f83068" />
   <typedef-decl name="ts_combine_fn" type-id="58c2ecf2" id="3ef1be74" />
   <typedef-decl name="ts_command_fn" type-id="debb4ee8" id="2a12bc40" />
   <typedef-decl name="ts_commit_options" type-id="3e7cda61" id="575e3e26" />
@@ -2493,6 +2766,10 @@
   <typedef-decl name="ts_deferred" type-id="4d23fc2a" id="4d8cd6a9" />
   <typedef-decl name="ts_deferred_options" type-id="aebf308b" id="a2c478cc" />
   <typedef-decl name="ts_destroy_fn" type-id="b7f9d8e6" id="c80921a1" />
+  <typedef-decl name="ts_digest" type-id="c8e9675d" id="52b0519a" />
+  <typedef-decl name="ts_digest_comparison" type-id="3026d8d7" id="a800806e" />
+  <typedef-decl name="ts_digest_options" type-id="927dde88" id="5195833b" />
+  <typedef-decl name="ts_each_fn" type-id="4a31cb0b" id="5d5189fc" />
   <typedef-decl name="ts_enabled_fn" type-id="e1683dfa" id="ab2b83dc" />
   <typedef-decl name="ts_every_worker_options" type-id="dd285b02" id="02e82431" />
   <typedef-decl name="ts_fold_fn" type-id="942cc3e0" id="70b50da6" />
@@ -2509,6 +2786,7 @@
   <typedef-decl name="ts_group_options" type-id="8d748571" id="7b659b58" />
   <typedef-decl name="ts_guarded" type-id="9c706bef" id="7cf2dc12" />
   <typedef-decl name="ts_guarded_options" type-id="95aaf0ee" id="be73ba03" />
+  <typedef-decl name="ts_hash_fn" type-id="5d1dd8bc" id="af683e83" />
   <typedef-decl name="ts_idle_policy" type-id="c794a637" id="08ab3f43" />
   <typedef-decl name="ts_implicit_order" type-id="fdc6a1bd" id="b7b835fe" />
   <typedef-decl name="ts_implicit_order_fn" type-id="e5e9e921" id="2a34d7b3" />
@@ -2562,9 +2840,11 @@
   <typedef-decl name="ts_trace_remedy" type-id="4648bf28" id="b1321a74" />
   <typedef-decl name="ts_trace_report" type-id="d2fd3cdd" id="1eed6f72" />
   <typedef-decl name="ts_trace_report_options" type-id="a0c6e408" id="f2e13123" />
+  <typedef-decl name="ts_trace_row" type-id="0c613c49" id="ecd3574c" />
   <typedef-decl name="ts_trace_slice" type-id="6099662b" id="45eb895a" />
   <typedef-decl name="ts_trace_statistic" type-id="084015fb" id="8704d792" />
   <typedef-decl name="ts_trace_step" type-id="4bb64561" id="9ce340ea" />
+  <typedef-decl name="ts_trace_stretch" type-id="046df900" id="05e87825" />
   <typedef-decl name="ts_trace_verdict" type-id="09a5c72d" id="935dfb91" />
   <typedef-decl name="ts_union_find" type-id="ea92f8de" id="6d152425" />
   <typedef-decl name="ts_union_find_options" type-id="36306fe7" id="7677a080" />
@@ -2575,13 +2855,14 @@
   <typedef-decl name="ts_worker_fn" type-id="2b2b0cb0" id="b1f90461" />
   <typedef-decl name="uint32_t" type-id="62f1140c" id="8f92235e" />
   <typedef-decl name="uint64_t" type-id="8910171f" id="9c313c2d" />
+  <typedef-decl name="uint8_t" type-id="c51d6389" id="b96825af" />
   <typedef-decl name="uintptr_t" type-id="f0981eeb" id="e475ab95" />
   <union-decl name="__anonymous_union__" size-in-bits="32" is-anonymous="yes" visibility="default" id="ac5ab599">
    <data-member access="public">
-    <var-decl name="slots" type-id="f0981eec" visibility="default" />
+    <var-decl name="slots" type-id="f0981eed" visibility="default" />
    </data-member>
    <data-member access="public">
-    <var-decl name="slot_count" type-id="f0981eec" visibility="default" />
+    <var-decl name="slot_count" type-id="f0981eed" visibility="default" />
    </data-member>
   </union-decl>
  </abi-instr>

@@ -1,6 +1,6 @@
 /* Temporary memory that ts takes back by itself. It is not initialised, is aligned to 64 bytes, and shares no cache
- * line with other memory. It is pooled, so a frame that needs no more of any size at once than an earlier
- * one allocates nothing.
+ * line with other memory. It is pooled, so a frame that needs no more of any size at once than an earlier one allocates
+ * nothing.
  *
  * A call that fails returns NULL, and fails the calling body as ts_fail does: with TS_NO_MEMORY, or with TS_LIMIT for
  * a size above 1 TiB. So the body may simply return. A size of 0 does not give NULL. */
