@@ -124,7 +124,7 @@ static size_t size_in_share(tsi_range unclaimed, const void *arg)
     return larger(smaller(left / 2 > crumb ? left / 2 : left, pace->most), 1);
 }
 
-static TSI_NOINLINE bool claim_from_shares(const loop *self, claimant *runner, chunk *next)
+static bool claim_from_shares(const loop *self, claimant *runner, chunk *next)
 {
     for (; runner->exhausted < self->shares.count; runner->exhausted++) {
         tsi_share *share = &self->shares.each[tsi_shares_walk(&self->shares, runner->home, runner->exhausted)];
@@ -141,11 +141,8 @@ static size_t home_of(const loop *self, unsigned runner)
     return (seat && tsi_takes_shortcuts() ? tsi_seat_index(seat) : runner) % self->shares.count;
 }
 
-static bool claim(loop *self, claimant *runner, chunk *next)
+static TSI_ALWAYS_INLINE bool claim(loop *self, const claimant *runner, chunk *next)
 {
-    if (TSI_UNLIKELY(self->shares.count)) {
-        return claim_from_shares(self, runner, next);
-    }
     if (self->balance == TS_BALANCE_GUIDED) {
         return tsi_cursor_claim(&self->cursor, (tsi_range){0, self->count}, guided_size, runner, &next->items);
     }
@@ -168,7 +165,7 @@ static bool claim(loop *self, claimant *runner, chunk *next)
 /* ---- Running ---- */
 
 /* Between two chunks. True if the runner should leave. */
-static bool give_way(const loop *self, unsigned runner, const tsi_body *body, tsi_pace *pace)
+static TSI_ALWAYS_INLINE bool give_way(const loop *self, unsigned runner, const tsi_body *body, tsi_pace *pace)
 {
     tsi_thread *thread = tsi_thread_self();
     const bool needs_care = tsi_point_needs_care(thread, body->priority);
@@ -183,7 +180,7 @@ static bool give_way(const loop *self, unsigned runner, const tsi_body *body, ts
     return false;
 }
 
-static inline void call_chunk(const loop *self, const chunk *next, tsi_body *body)
+static TSI_ALWAYS_INLINE void call_chunk(const loop *self, const chunk *next, tsi_body *body)
 {
     if (TSI_UNLIKELY(self->vacates)) {
         tsi_seat_vacate(tsi_thread_self(), tsi_body_priority(body));
@@ -197,7 +194,7 @@ static inline void call_chunk(const loop *self, const chunk *next, tsi_body *bod
 }
 
 /* True if it has left chunks for others. */
-static bool run_chunks(loop *self, unsigned runner, tsi_locals *locals)
+static TSI_ALWAYS_INLINE bool run_chunks(loop *self, unsigned runner, tsi_locals *locals, bool has_shares)
 {
     const ts_task *task = &self->task;
     const tsi_body *caller = self->caller;
@@ -218,10 +215,10 @@ static bool run_chunks(loop *self, unsigned runner, tsi_locals *locals)
     claimant me = {.loop = self,
                    .pace =
                        self->balance == TS_BALANCE_GUIDED ? tsi_pace_begin(self->grain, body.priority) : TSI_NO_PACE,
-                   .home = TSI_UNLIKELY(self->shares.count) ? home_of(self, runner) : 0};
-    const size_t last = self->shares.count ? SIZE_MAX : self->count; /* no chunk follows one that ends here */
-    for (chunk next = {.slot = runner};
-         !leaves && next.items.end < last && !is_stopped(self) && claim(self, &me, &next);) {
+                   .home = has_shares ? home_of(self, runner) : 0};
+    const size_t last = has_shares ? SIZE_MAX : self->count; /* no chunk follows one that ends here */
+    for (chunk next = {.slot = runner}; !leaves && next.items.end < last && !is_stopped(self) &&
+                                        (has_shares ? claim_from_shares(self, &me, &next) : claim(self, &me, &next));) {
         TSI_SHUFFLE(at_start());
         TSI_AUDIT(chunk_begins(&body, &self->audit, &next.slot, self->balance != TS_BALANCE_EVEN));
         call_chunk(self, &next, &body);
@@ -240,6 +237,11 @@ static bool run_chunks(loop *self, unsigned runner, tsi_locals *locals)
         tsi_failure_release(body.failure);
     }
     return leaves && has_work(self);
+}
+
+static TSI_NOINLINE bool run_shares(loop *self, unsigned runner, tsi_locals *locals)
+{
+    return run_chunks(self, runner, locals, true);
 }
 
 static tsi_failure *conclude(loop *self)
@@ -290,7 +292,9 @@ static void run(loop *self, unsigned runner, tsi_thread *thread)
         tsi_submit(thread, &self->helpers[n - 1].job, tsi_task_priority(task));
     }
 
-    const bool leaves = run_chunks(self, runner, tsi_fiber_locals(thread->fiber));
+    tsi_locals *locals = tsi_fiber_locals(thread->fiber);
+    const bool leaves =
+        TSI_UNLIKELY(self->shares.count) ? run_shares(self, runner, locals) : run_chunks(self, runner, locals, false);
 
     thread = tsi_thread_self();
     if (leaves) {

@@ -41,7 +41,7 @@ static inline void tsi_pace_resume(tsi_pace *self)
 
 /* After a chunk of that size. A chunk may have a cost of its own, which no size avoids. So one that is too long and
  * cannot shrink is doubled now and then, and stays so if that hardly lengthens it. */
-static inline void tsi_pace_after(tsi_pace *self, size_t size)
+static TSI_ALWAYS_INLINE void tsi_pace_after(tsi_pace *self, size_t size)
 {
     enum { MOST_GROWTH = 64, PROBE_PERIOD = 64 };
     self->done += size;
