@@ -41,6 +41,16 @@ static tsi_block *find(uintptr_t address)
     return found ? *found : NULL;
 }
 
+/* Removes every block that overlaps that one. Both searches take one path, so they end at the same block. */
+static void remove_all_like(const tsi_block *range)
+{
+    for (tsi_block *const *found; (found = (tsi_block *const *)tfind(range, &tree, by_address)) != NULL;) {
+        tsi_block *block = *found;
+        tdelete(range, &tree, by_address);
+        free(block);
+    }
+}
+
 bool tsi_block_find(uintptr_t address, tsi_block *found)
 {
     tsi_spin_acquire(&lock);
@@ -86,14 +96,11 @@ void tsi_block_add(void *memory, size_t size, tsi_code code)
         add_callers(block, code);
     }
     tsi_spin_acquire(&lock);
-    tsi_block **entry = (tsi_block **)tsearch(block, &tree, by_address);
-    tsi_block *unwanted = entry ? *entry : block; /* or one that was freed behind audit's back */
-    if (entry) {
-        *entry = block;
-    }
+    remove_all_like(block); /* those that were freed inside, or behind audit's back */
+    const bool is_added = tsearch(block, &tree, by_address) != NULL;
     tsi_spin_release(&lock);
-    if (!entry || unwanted != block) {
-        free(unwanted);
+    if (!is_added) {
+        free(block);
     }
 }
 
@@ -170,12 +177,8 @@ void tsi_scratch_ends(const void *memory, size_t size)
 static void give_back(freed_block freed, void (*release)(void *memory))
 {
     tsi_spin_acquire(&lock);
-    tsi_block *block = find((uintptr_t)freed.memory);
-    if (block) {
-        tdelete(block, &tree, by_address);
-    }
+    remove_all_like(&(tsi_block){.begin = (uintptr_t)freed.memory});
     tsi_spin_release(&lock);
-    free(block);
     tsi_shadow_forget((uintptr_t)freed.memory, (uintptr_t)freed.memory + freed.size);
     release(freed.memory);
 }

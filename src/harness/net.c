@@ -142,17 +142,25 @@ static unsigned events_for(bool gate, bool handler, bool callback)
     return (gate ? AWAITS_GATE : 0U) | (handler ? AWAITS_HANDLER : 0U) | (callback ? AWAITS_CALLBACK : 0U);
 }
 
+/* A task settles a moment before its waiter is woken, and still counts if it is the last. */
 static unsigned outside_events_of(const tsi_wait_record *record)
 {
     const tsi_subject *subject = &record->subject;
-    unsigned events = subject->kind ? events_for(subject->is_gate, subject->is_relayed, subject->is_callback) : 0;
+    const unsigned own = subject->kind ? events_for(subject->is_gate, subject->is_relayed, subject->is_callback) : 0;
+    unsigned of_pending = 0, of_all = 0;
+    bool any_is_pending = false;
     for (size_t i = 0; i < record->wait->task_count; i++) {
         const ts_task *task = record->wait->tasks[i];
-        if (task && tsi_task_status(task) == TS_PENDING) {
-            events |= events_for(tsi_task_type_of(task)->paces_waiters, tsi_task_type_of(task)->is_relayed, false);
+        if (task) {
+            const bool is_pending = tsi_task_status(task) == TS_PENDING;
+            const unsigned events =
+                events_for(tsi_task_type_of(task)->paces_waiters, tsi_task_type_of(task)->is_relayed, false);
+            any_is_pending |= is_pending;
+            of_pending |= is_pending ? events : 0;
+            of_all |= events;
         }
     }
-    return events;
+    return own | (any_is_pending ? of_pending : of_all);
 }
 
 static const tsi_wait_record *record_of(const ts_task *task, const tsi_wait_record *frozen)

@@ -231,24 +231,24 @@ TEST_IN(PARALLEL, a_serial_node_is_not_held_up_by_nodes_that_it_does_not_follow)
 }
 
 /* Without the hint, an urgent turn on the object would not have the scheduler look for the suspended call. */
-static void wait_and_expect_hint(void *const objects[], size_t begin, size_t end, void *object)
-{
-    (void)objects, (void)begin, (void)end;
-    const tsi_atomic32 *hint = &((const ts_guarded *)object)->holder_hint;
-    EXPECT_OK(ts_join(launch_on_worker(0, idle_task, NULL)));
-    EXPECT_EQ(tsi_load32(hint), TS_PRIORITY_LOW);
-}
-
 TEST_IN(ONE_WORKER, a_suspended_call_can_inherit_priority_through_the_object_of_a_node_fused_with_it)
 {
     static const ts_graph_node_options low = {.priority = TS_PRIORITY_LOW};
     scene self;
     counter items = {0};
+    ts_signal *go_on = ts_signal_create(NULL);
     scene_begin(&self, 1);
-    ts_graph_add_each(self.graph, self.items, TS_USES(TS_WRITE_EACH(self.x)), wait_and_expect_hint, self.y, &low);
+    ts_graph_add_each(self.graph, self.items, TS_USES(TS_WRITE_EACH(self.x)), wait_each, go_on, &low);
     ts_graph_add_each(self.graph, self.items, TS_USES(TS_WRITE_EACH(self.y)), count_each, &items, &low);
     scene_compile(&self);
-    EXPECT_OK(ts_graph_run(self.graph, NULL));
+    ts_task *run = ts_graph_run_async(self.graph, NULL);
+    for (const uint64_t end = ts_now() + TS_SECONDS(20); tsi_load32(&self.y->holder_hint) == 0 && ts_now() < end;) {
+        tsi_os_yield();
+    }
+    EXPECT_EQ(tsi_load32(&self.y->holder_hint), TS_PRIORITY_LOW);
+    ts_signal_trigger(go_on);
+    EXPECT_OK(ts_join(run));
+    ts_signal_release(go_on);
     scene_end(&self);
 }
 
