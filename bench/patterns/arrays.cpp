@@ -94,7 +94,7 @@ template <class Key, class Make> void compare_sorts(const char *name, size_t cou
     };
     fill_pairs();
     std::vector<pair> expected = pairs;
-    std::stable_sort(expected.begin(), expected.end(), by_key);
+    std::sort(expected.begin(), expected.end()); // by key, and then by the old place
 
     const auto fill_arrays = [&] {
         keys = input;

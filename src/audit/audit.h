@@ -64,10 +64,10 @@ static inline void tsi_note_lowest(uintptr_t *lowest, uintptr_t address)
 /* The chunk that the body is part of, or NULL. */
 static inline const tsi_body *tsi_chunk_of(const tsi_body *body)
 {
-    while (body && body->kind != TSI_BODY_CHUNK) {
+    while (body->kind != TSI_BODY_CHUNK && body->lender) {
         body = body->lender;
     }
-    return body;
+    return body->kind == TSI_BODY_CHUNK ? body : NULL;
 }
 
 static inline bool tsi_kind_has_slots(tsi_chunk_kind kind) { return kind == TSI_CHUNK_RANGE || kind == TSI_CHUNK_BAND; }

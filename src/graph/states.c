@@ -16,7 +16,8 @@ static void init_nodes(tsi_run_state *self, const ts_graph *graph)
         state->awaited = node->predecessor_count;
         tsi_store32(&state->unfinished, state->awaited);
         state->disabled = state->queued = false;
-        state->part = graph->has_item_wise && tsi_row_of(node) && tsi_row_of(node)->count > 1 ? TSI_MEMBER : TSI_NO_ROW;
+        const tsi_row *row = graph->has_item_wise ? tsi_row_of(node) : NULL;
+        state->part = row && row->count > 1 ? TSI_MEMBER : TSI_NO_ROW;
         state->lease_entry = (tsi_lease_entry){.turn = &node->turn, .next = self->lease.entries};
         if (may_lease && node->turn.link_count > 0) {
             self->lease.entries = &state->lease_entry;

@@ -35,10 +35,10 @@ static const tsi_grants *frame_of_uses(const tsi_body *body)
 
 static bool is_item_wise(const tsi_body *body)
 {
-    while (body && body->kind != TSI_BODY_NODE) {
+    while (body->lender && body->kind != TSI_BODY_NODE) {
         body = body->lender;
     }
-    return body && tsi_node_of_body(body)->each;
+    return body->kind == TSI_BODY_NODE && tsi_node_of_body(body)->each;
 }
 
 static bool takes_objects(const tsi_grants *frame)

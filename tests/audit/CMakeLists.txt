@@ -86,6 +86,7 @@ function(add_learned_test name learner)
     target_compile_definitions(learned_${name} PRIVATE "LEARNED=\"${text}\"")
     target_include_directories(learned_${name} PRIVATE "${PROJECT_SOURCE_DIR}/samples")
     target_link_libraries(learned_${name} PRIVATE ts::ts ts::audit)
+    set_target_properties(learned_${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # only a build makes the text
     add_test(NAME audit/learned.${name} COMMAND learned_${name})
     set_tests_properties(audit/learned.${name} PROPERTIES TIMEOUT ${TS_TEST_TIMEOUT})
 endfunction()

@@ -32,14 +32,14 @@ static bool three_systems_run_at_once(void)
     meeting three = {0};
     create_learned_objects();
     ts_graph *frame = ts_graph_create(NULL);
-    ts_graph_add(frame, USES_input, pass, NULL, NULL);
-    ts_graph_add(frame, USES_steer, pass, NULL, NULL);
-    ts_graph_add(frame, USES_move, meet, &three, NULL);
-    ts_graph_add(frame, USES_animate, meet, &three, NULL);
-    ts_graph_add(frame, USES_weather, meet, &three, NULL);
-    ts_graph_add(frame, USES_effects, pass, NULL, NULL);
-    ts_graph_add(frame, USES_audio, pass, NULL, NULL);
-    ts_graph_add(frame, USES_render, pass, NULL, NULL);
+    ts_graph_add(frame, USES(input), pass, NULL, NULL);
+    ts_graph_add(frame, USES(steer), pass, NULL, NULL);
+    ts_graph_add(frame, USES(move), meet, &three, NULL);
+    ts_graph_add(frame, USES(animate), meet, &three, NULL);
+    ts_graph_add(frame, USES(weather), meet, &three, NULL);
+    ts_graph_add(frame, USES(effects), pass, NULL, NULL);
+    ts_graph_add(frame, USES(audio), pass, NULL, NULL);
+    ts_graph_add(frame, USES(render), pass, NULL, NULL);
     const bool failed = ts_scheduler_create(&(ts_scheduler_config){.workers = 4}) || ts_graph_compile(frame, NULL) ||
                         ts_graph_run(frame, NULL);
     printf("%d of 3 systems met %s\n", three.met, failed ? ts_error_message() : "");
