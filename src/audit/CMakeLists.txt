@@ -33,8 +33,12 @@ endif()
 # It runs at every load and store, so it is optimised even in a debug build.
 # It defines malloc, so the compiler must not reason about that.
 target_compile_options(ts_audit PRIVATE -O2 -fno-builtin-malloc -fno-builtin-calloc -fno-builtin-free)
-# C++'s exceptions pass through its pthread_once.
-set_property(SOURCE threads.c PROPERTY COMPILE_OPTIONS -fexceptions)
+# C++'s exceptions pass through its pthread_once. A compiler that is wrapped for musl may have no unwinder that links.
+check_symbol_exists(_Unwind_Backtrace unwind.h TS_HAVE_UNWINDER)
+if(TS_HAVE_UNWINDER)
+    set_property(SOURCE threads.c PROPERTY COMPILE_OPTIONS -fexceptions)
+    set_property(SOURCE blocks.c PROPERTY COMPILE_DEFINITIONS TSI_HAVE_UNWINDER)
+endif()
 if(TS_IS_X86_64)
     set_property(SOURCE atomics.c PROPERTY COMPILE_OPTIONS -mcx16)
     # With the default dialect, each hook would save its registers to find a thread-local.

@@ -64,8 +64,7 @@ bool tsi_block_find(uintptr_t address, tsi_block *found)
 
 /* ---- Allocating ---- */
 
-/* Only with the GNU C library, since the unwinder that a compiler brings may need it. */
-#ifdef __GLIBC__
+#ifdef TSI_HAVE_UNWINDER
 typedef struct walk {
     tsi_block *block;
     tsi_code in_operator_new;

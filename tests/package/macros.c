@@ -1,6 +1,7 @@
 /* Expands the public macros, as C and as C++, with the types of argument that programs give them. It is only
  * compiled. */
 #include <assert.h>
+#include <string.h>
 #include <ts/ts.h>
 
 #ifdef __cplusplus
@@ -76,4 +77,16 @@ void objects(ts_graph_node *node, ts_body_fn body, int *memory)
     ts_access(TS_USES(TS_STAGES(recorder.recorder), TS_COMMITS(deferred.deferred)), body, NONE, NONE);
     *TS_STAGE_BEGIN(add, TS_VERSIONED_CREATE_RECORDER(int, versioned, NONE), NONE) = 1;
     ts_access(TS_CALL(copy, TS_PREVIOUS(int, versioned), TS_FRONT(int, versioned)), NONE, NONE);
+}
+
+TS_BODY_EACH(copy_items, TS_IN_EACH(int, from), TS_OUT_EACH(int, to))
+{
+    memcpy(to + begin, from + begin, (end - begin) * sizeof *to);
+}
+
+void item_wise(ts_graph *graph, ts_guarded *items, ts_guarded *from, ts_guarded *to, ts_each_fn fn);
+void item_wise(ts_graph *graph, ts_guarded *items, ts_guarded *from, ts_guarded *to, ts_each_fn fn)
+{
+    ts_graph_add_each(graph, items, TS_CALL(copy_items, TS_TYPED(int, from), TS_TYPED(int, to)), NONE, NONE);
+    ts_graph_add_each(graph, items, TS_USES(TS_READ_EACH(from), TS_WRITE_EACH(to)), fn, NONE, NONE);
 }

@@ -146,6 +146,24 @@ TEST(a_nested_row_counts_for_the_outer_node_whether_or_not_it_is_traced)
 
 /* ---- Made-up frames ---- */
 
+TEST_IN(TWO_WORKERS, a_fused_loop_follows_the_latest_predecessor_of_any_of_its_nodes)
+{
+    world self;
+    world_begin(&self, "items");
+    add(&self, "a", TS_USES(TS_WRITE_EACH(self.x)));
+    add_idle(&self.frame, "aim", TS_USES(TS_WRITE(self.z)));
+    add(&self, "b", TS_USES(TS_WRITE_EACH(self.x), TS_READ(self.z)));
+    run_script(&self.frame, 60, SCRIPT({.begin = 40, .end = 50}, {.end = 40}, {.begin = 50, .end = 60}));
+    latest_frame(&self.frame)->stamps[0].company = latest_frame(&self.frame)->stamps[2].company = 1;
+    const ts_trace_report *report = report_on(&self.frame, NULL);
+    EXPECT(report->median_frame->path_length == 3 && report->median_frame->dead_time == 0);
+    EXPECT(report->nodes[0].ready_wait.median == 0 && report->nodes[2].ready_wait.median == 0);
+    EXPECT(report->edge_count == 2 && report->edges[0].critical == 1 && report->edges[1].critical == 1);
+    world_end(&self);
+}
+
+#ifndef TS_SHARED /* which hides the probe */
+
 /* "a" and "b" are one loop on two workers, from 10 to 410 microseconds, in which "b" takes three times as long. Only
  * "reader", which comes between them in the compiled order and runs from 410 to 510, follows "a". */
 static const ts_trace_report *report_on_fused_pair(world *self, const char *a_name, const char *b_name)
@@ -207,22 +225,6 @@ TEST_IN(TWO_WORKERS, the_time_in_a_fused_loop_is_no_wait_for_its_nodes_or_their_
     world_end(&self);
 }
 
-TEST_IN(TWO_WORKERS, a_fused_loop_follows_the_latest_predecessor_of_any_of_its_nodes)
-{
-    world self;
-    world_begin(&self, "items");
-    add(&self, "a", TS_USES(TS_WRITE_EACH(self.x)));
-    add_idle(&self.frame, "aim", TS_USES(TS_WRITE(self.z)));
-    add(&self, "b", TS_USES(TS_WRITE_EACH(self.x), TS_READ(self.z)));
-    run_script(&self.frame, 60, SCRIPT({.begin = 40, .end = 50}, {.end = 40}, {.begin = 50, .end = 60}));
-    latest_frame(&self.frame)->stamps[0].company = latest_frame(&self.frame)->stamps[2].company = 1;
-    const ts_trace_report *report = report_on(&self.frame, NULL);
-    EXPECT(report->median_frame->path_length == 3 && report->median_frame->dead_time == 0);
-    EXPECT(report->nodes[0].ready_wait.median == 0 && report->nodes[2].ready_wait.median == 0);
-    EXPECT(report->edge_count == 2 && report->edges[0].critical == 1 && report->edges[1].critical == 1);
-    world_end(&self);
-}
-
 TEST_IN(TWO_WORKERS, each_format_shows_a_row_with_its_shares_and_its_names_as_text)
 {
     world self;
@@ -237,6 +239,8 @@ TEST_IN(TWO_WORKERS, each_format_shows_a_row_with_its_shares_and_its_names_as_te
     EXPECT(output_has(report, TS_FORMAT_CHROME_JSON, "\"shares\":\"<a> 25%, \\\"b 75%\""));
     world_end(&self);
 }
+
+#endif
 
 /* ---- Advice ---- */
 

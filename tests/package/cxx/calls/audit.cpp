@@ -13,5 +13,7 @@ int main()
     ts_graph *graph = ts_graph_create(nullptr);
     CHECK(list_unused(graph) == TS_INVALID);
     CHECK(ts_audit_write_learned(graph, stdout) == TS_INVALID);
+    ts_audit_exempt_begin();
+    ts_audit_exempt_end();
     ts_graph_destroy(graph);
 }

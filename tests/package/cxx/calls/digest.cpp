@@ -33,6 +33,7 @@ int main()
     ts_digest_comparison result;
     CHECK_OK(ts_digest_compare(digest, loaded, &result));
     CHECK(result.compared == 1 && std::remove("cxx.digest") == 0);
+    CHECK(ts_digest_verdict(digest, nullptr) == TS_INVALID);
     CHECK_OK(ts_digest_destroy(loaded));
     CHECK_OK(ts_digest_destroy(digest));
     ts_graph_destroy(graph);
