@@ -176,7 +176,7 @@ void tsi_shuffle_note_turn(const tsi_turn *turn) { (void)mark_objects(turn, &(ts
 
 /* ---- Pausing ---- */
 
-static bool reaches(reach place) { return tsi_load(&settings.reach) == place; }
+static bool reaches(reach place) { return (reach)tsi_load(&settings.reach) == place; }
 
 static void pause_by_chance(tsi_thread *thread, const tsi_body *body)
 {
