@@ -19,7 +19,7 @@ static struct {
     void *(*malloc)(size_t size);
     void *(*calloc)(size_t count, size_t size);
     void *(*realloc)(void *memory, size_t size);
-    int (*posix_memalign)(void **memory, size_t alignment, size_t size);
+    void *(*aligned_alloc)(size_t alignment, size_t size); /* musl's posix_memalign would call ours */
     void (*free)(void *memory);
 } real;
 
@@ -33,7 +33,7 @@ static bool find_real(void)
         TSI_FIND_HIDDEN(real.malloc, "malloc");
         TSI_FIND_HIDDEN(real.calloc, "calloc");
         TSI_FIND_HIDDEN(real.realloc, "realloc");
-        TSI_FIND_HIDDEN(real.posix_memalign, "posix_memalign");
+        TSI_FIND_HIDDEN(real.aligned_alloc, "aligned_alloc");
         TSI_FIND_HIDDEN(real.free, "free");
     }
     return real.free != NULL;
@@ -62,13 +62,8 @@ static void *allocate(size_t size, size_t room, tsi_code code)
 
 static void *allocate_aligned(size_t alignment, size_t size, tsi_code code)
 {
-    void *memory = NULL;
     const bool has_entered = enter();
-    const int error = find_real()
-                          ? real.posix_memalign(&memory, alignment > sizeof memory ? alignment : sizeof memory, size)
-                          : ENOMEM;
-    errno = error ? error : errno;
-    return leave_with(has_entered, error ? NULL : memory, size, code);
+    return leave_with(has_entered, find_real() ? real.aligned_alloc(alignment, size) : NULL, size, code);
 }
 
 static void release(void *memory, tsi_code code)
@@ -120,12 +115,14 @@ TSI_WEAK_ENTRY(void *, realloc, void *memory, size_t size)
 
 TSI_WEAK_ENTRY(int, posix_memalign, void **memory, size_t alignment, size_t size)
 {
+    if (alignment < sizeof(void *) || (alignment & (alignment - 1)) != 0) {
+        return EINVAL;
+    }
     const int saved = errno;
-    void *made = alignment % sizeof made == 0 && alignment > 0 ? allocate_aligned(alignment, size, TSI_CALLER) : NULL;
-    const int error = made ? 0 : alignment % sizeof made == 0 && alignment > 0 ? errno : EINVAL;
+    void *made = allocate_aligned(alignment, size, TSI_CALLER);
     *memory = made ? made : *memory;
     errno = saved;
-    return error;
+    return made ? 0 : ENOMEM;
 }
 
 TSI_WEAK_ENTRY(void *, aligned_alloc, size_t alignment, size_t size)

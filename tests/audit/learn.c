@@ -84,9 +84,10 @@ static void expect_x_and_y_apart(const char *range)
     EXPECT(SAYS(range) && SAYS(", bytes 24 to 27 */"));
 }
 
+static crowd people;
+
 TEST(a_global_a_block_and_a_local_are_split_by_member)
 {
-    static crowd people;
     LEARN(&people, write_x, write_y, write_y, read_x);
     EXPECT(!REPORTS_HAVE_LINES || SAYS("the global people"));
     if (REPORTS_HAVE_LINES) {
