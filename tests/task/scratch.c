@@ -115,6 +115,7 @@ TEST_IN(SINGLE_THREADED, scratch_moves_with_its_body_and_outlives_the_thread_tha
     ts_signal *wake = ts_signal_create(NULL);
     ts_task *task = ts_launch(move_with_scratch, wake, &(ts_task_options){.may_migrate = true});
     outside_thread first;
+    EXPECT(thread_id()); /* Where thread-locals are made on first use, it could else get the ended thread's. */
     thread_start(&first, pump_task, NULL);
     thread_join(&first);
     ts_signal_trigger(wake);
