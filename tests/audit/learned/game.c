@@ -5,10 +5,9 @@ int sample_main(int argc, char **argv);
 #undef main
 
 #include <sched.h>
-#include <stdatomic.h>
 
 typedef struct meeting {
-    atomic_int arrived, met;
+    _Atomic int arrived, met;
 } meeting;
 
 /* Waits for the other two of its meeting. */
