@@ -152,7 +152,11 @@ static void pass_along(const tsi_plan *plan, const tsi_edge *edges, size_t count
     size_t low = 0;
     for (size_t high = count; low < high;) {
         const size_t middle = low + (high - low) / 2;
-        *(edges[middle].to < node->position ? &low : &high) = middle + (edges[middle].to < node->position);
+        if (edges[middle].to < node->position) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
     }
     for (; low < count && edges[low].to == node->position; low++) {
         tsi_key_pass(node_key(plan->order[edges[low].from]), node_key(node));
