@@ -198,7 +198,8 @@ void tsi_seat_assign(tsi_seat *seat, tsi_remote *to, tsi_taken job)
     tsi_store(&seat->priority, priority);
     seat->is_fresh = true;
     seat->contested_since = 0;
-    if (!job.job && priority == TS_PRIORITY_LOW) { /* Low mail goes first only if a look finds it overdue. */
+    /* Low mail goes first only if a look finds it overdue. */
+    if (!job.job && priority == TS_PRIORITY_LOW && tsi_mailbox_has_work(&to->mailbox)) {
         seat->lookout.countdown = 1;
         seat->lookout.rough_time = 0;
     }
