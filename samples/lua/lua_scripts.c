@@ -50,7 +50,7 @@ typedef struct Script {
 /* Lua copies the extra space to each coroutine. */
 static Script **script_of(lua_State *lua) { return lua_getextraspace(lua); }
 
-/* Without this, an access to an undeclared object would break a waiting rule, which is fatal. */
+/* Without this, an access to an undeclared object would break a waiting rule, and a checked build would abort. */
 static void check_declared(lua_State *lua, const ts_guarded *object, const char *name, ts_mode mode)
 {
     if (!ts_holds(object, mode)) {
@@ -208,7 +208,7 @@ static ts_task *launch_script(const World *world, const char *name, const char *
         .name = name,
         .token = world->shutdown,
         .arg_size = sizeof script,
-        .stack_size = (size_t)1 << 20, /* Lua allows 200 nested C calls, which can overflow the default stack */
+        .stack_size = (size_t)1 << 20, /* Lua's 200 nested C calls can take more than the default 256 KiB */
         .may_migrate = true,           /* Lua keeps nothing in thread-locals */
     };
     return ts_gate_launch(world->frames, run_script, &script, &options);
