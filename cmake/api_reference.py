@@ -20,6 +20,7 @@ scratch patterns journal deferred versioned harness audit trace digest profiler"
 INTRODUCTION = """# API reference
 
 `python3 cmake/api_reference.py` makes this page from the headers in `include/ts`. `ts/ts.h` includes them.
+`ts/ts.hpp` has [a reference of its own](cxx-reference.md).
 
 A call marked `/* site */` is a macro over `NAME_at`, a function that takes a `ts_site` first. Bindings for other
 languages call that. Private names, which end in `_`, and the bodies of macros are left out.

@@ -11,6 +11,17 @@ if(CMAKE_CROSSCOMPILING)
 endif()
 set(TS_TEST_TIMEOUT ${timeout} CACHE STRING "Seconds after which ctest stops one test file")
 
+# ts needs no C++ compiler, so the tests of C++ run only where there is one.
+if(NOT CMAKE_TOOLCHAIN_FILE OR CMAKE_CXX_COMPILER)
+    include(CheckLanguage)
+    check_language(CXX)
+endif()
+set(TS_TESTS_LINK_CXX OFF)
+if(CMAKE_CXX_COMPILER)
+    enable_language(CXX)
+    string(COMPARE EQUAL "${CMAKE_CXX_COMPILER_ID}" "${CMAKE_C_COMPILER_ID}" TS_TESTS_LINK_CXX)
+endif()
+
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(ts_test_support STATIC ${support_sources})
 target_include_directories(ts_test_support PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/src")

@@ -45,11 +45,12 @@ typedef struct ts_graph_node_options {
     size_t stack_size;         /* as for a task */
     ts_enabled_fn enabled;     /* NULL: always */
     size_t result_size;        /* the body writes ts_result(result_size), zeroed each time: see ts_graph_node_result */
-    ts_destroy_fn result_destroy; /* on what the body left, before it runs again and when the node goes */
-    bool may_migrate;             /* as for a task */
-    int phase;                    /* a node of a lower phase counts as declared earlier; may be negative */
-    ts_hash_fn result_hash;       /* for digests, with the body's arg as `user`; NULL: the result's bytes */
-    void *reserved[6];
+    ts_destroy_fn result_destroy;  /* on what the body left, before it runs again and when the node goes */
+    bool may_migrate;              /* as for a task */
+    int phase;                     /* a node of a lower phase counts as declared earlier; may be negative */
+    ts_hash_fn result_hash;        /* for digests, with the body's arg as `user`; NULL: the result's bytes */
+    ts_construct_fn arg_construct; /* as for a task */
+    void *reserved[5];
 } ts_graph_node_options;
 
 typedef struct ts_graph_edge_options {

@@ -38,7 +38,8 @@ typedef struct ts_guarded_options {
     ts_destroy_fn destroy; /* on the value, under a write grant, when the object is destroyed */
     ts_hash_fn hash;       /* for digests; NULL: its bytes, or nothing if its size is 0 */
     void *hash_user;
-    void *reserved[6];
+    ts_construct_fn construct; /* makes the value from `initial`, before anything else can reach it; NULL: a copy */
+    void *reserved[5];
 } ts_guarded_options;
 
 /* An object with a value of `size` bytes. With size 0 it is a plain reader/writer queue, and its
@@ -48,7 +49,7 @@ TS_API TS_MUST_USE ts_guarded *ts_guarded_create_at(ts_site site, size_t size, c
 
 /* An object whose value is the caller's memory, which must outlive it and is never freed by ts. It
  * may lie inside another object's value, and then has a queue and grants of its own; destroy it
- * first, which checked builds enforce. `initial` and `alignment` are TS_INVALID here. */
+ * first, which checked builds enforce. `initial`, `construct` and `alignment` are TS_INVALID here. */
 #define ts_guarded_adopt(...) ts_guarded_adopt_at(TS_SITE, __VA_ARGS__)
 TS_API TS_MUST_USE ts_guarded *ts_guarded_adopt_at(ts_site site, void *value, size_t size,
                                                    const ts_guarded_options *options);

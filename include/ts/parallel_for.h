@@ -24,7 +24,8 @@ typedef struct ts_parallel_options {
     ts_token *token;      /* stops the claiming of chunks; TS_CANCELLED only if some were skipped */
     size_t arg_size;      /* non-zero: the chunks share one copy of *arg */
     ts_destroy_fn arg_destroy;
-    void *reserved[8];
+    ts_construct_fn arg_construct; /* as for a task */
+    void *reserved[7];
 } ts_parallel_options;
 
 /* Calls fn on chunks that cover [0, count), and waits for them. The chunks share the caller's grants

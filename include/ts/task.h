@@ -16,6 +16,10 @@ typedef struct ts_task ts_task;
 typedef void (*ts_task_fn)(void *arg);
 typedef void (*ts_destroy_fn)(void *value);
 
+/* Makes a value in new memory, where a copy of its bytes would not do. `from` is whatever the call was given. A status
+ * other than TS_OK says that it made nothing, and fails that call. For an `arg`, it must not wait. */
+typedef ts_status (*ts_construct_fn)(void *to, const void *from);
+
 /* The most that arg_size or result_size may be; more is TS_LIMIT. */
 #define TS_MAX_VALUE_SIZE (TS_CAST_(size_t, 1) << 30)
 
@@ -33,7 +37,8 @@ typedef struct ts_task_options {
     size_t stack_size; /* if above the config's, up to 1 GiB; the task fails with TS_LIMIT if none can be had */
     bool may_migrate;  /* after a wait it may resume on any thread, which is sooner; `pinned` overrides this */
     bool between_runs; /* only for ts_access_async: see ts_access_options */
-    void *reserved[7];
+    ts_construct_fn arg_construct; /* makes the copy that arg_size asks for; NULL: memcpy */
+    void *reserved[6];
 } ts_task_options;
 
 /* Queues fn(arg) and never waits. The task inherits no grant, token or priority. Any thread. */

@@ -28,9 +28,9 @@
 
 /* TS_CREATE(type, options) is ts_guarded_create, and TS_ADOPT(type, pointer, options) is
  * ts_guarded_adopt. On failure the handle's `object` is NULL. TS_CREATE aligns the value as its type needs.
- * It runs no constructor, so it refuses a C++ type with a destructor: make that yourself, and adopt it. */
+ * It runs no C++ constructor or destructor, so it refuses a type that has one: use ts::guarded of ts/ts.hpp. */
 #define TS_CREATE(type, ...) \
-    TS_TYPED(type, ts_guarded_create(TS_BYTES_OF_(type), TS_ALIGNED_(ts_guarded_options, type, __VA_ARGS__)))
+    TS_TYPED(type, ts_guarded_create(TS_ZEROED_SIZE_(type), TS_ALIGNED_(ts_guarded_options, type, __VA_ARGS__)))
 #define TS_ADOPT(type, pointer, ...) \
     TS_TYPED(type, ts_guarded_adopt(TS_EXACTLY_(type *, pointer), sizeof(type), __VA_ARGS__))
 
@@ -95,24 +95,29 @@ type ts_exactly_(from *value)
 {
     return static_cast<type>(value);
 }
-template <typename type> constexpr size_t ts_bytes_of_()
+template <typename type> constexpr size_t ts_zeroed_size_()
 {
-    static_assert(std::is_trivially_destructible<type>::value,
-                  "ts makes and copies this value as bytes, which would corrupt or leak a type with a destructor. "
-                  "Construct it yourself, and use TS_ADOPT or TS_STAGE_BEGIN.");
+    static_assert(std::is_trivially_default_constructible<type>::value && std::is_trivially_destructible<type>::value,
+                  "TS_CREATE would skip this type's constructor or destructor: use ts::guarded<T> of <ts/ts.hpp>");
     return sizeof(type);
 }
-/* A parameter that makes that check only in a program that passes it. */
+/* A parameter that makes its check only in a program that passes it. */
 template <typename type> struct ts_source_ {
     const type *from;
-    ts_source_(const type *value) : from(value) { (void)ts_bytes_of_<type>(); }
+    ts_source_(const type *value) : from(value)
+    {
+        static_assert(std::is_trivially_destructible<type>::value,
+                      "TS_STAGE copies bytes, which would corrupt a type with a destructor: use TS_STAGE_BEGIN, or "
+                      "ts::recorder of <ts/ts.hpp>");
+    }
     operator const void *() const { return from; }
 };
 }
 #define TS_LITERAL_(type, value) (ts_same_<type>{value})
 #define TS_EXACTLY_(type, value) ts_exactly_<type>(value)
 #define TS_SPARE_(type, count) std::array<type, count>().data()
-#define TS_BYTES_OF_(type) ts_bytes_of_<type>()
+#define TS_ZEROED_SIZE_(type) ts_zeroed_size_<type>()
+#define TS_MAY_BE_ZEROED_(type) std::is_trivially_default_constructible<type>::value
 #define TS_SOURCE_(type) ts_source_<type>
 #define TS_ADDRESS_(pointer) reinterpret_cast<uintptr_t>(pointer)
 #define TS_STATIC_ASSERT_ static_assert
@@ -120,7 +125,8 @@ template <typename type> struct ts_source_ {
 #define TS_LITERAL_(type, value) ((type){value})
 #define TS_EXACTLY_(type, value) _Generic((value), type: (value))
 #define TS_SPARE_(type, count) ((type[count]){{0}})
-#define TS_BYTES_OF_(type) sizeof(type)
+#define TS_ZEROED_SIZE_(type) sizeof(type)
+#define TS_MAY_BE_ZEROED_(type) true
 #define TS_SOURCE_(type) const type *
 #define TS_ADDRESS_(pointer) ((uintptr_t)(pointer))
 #define TS_STATIC_ASSERT_ _Static_assert

@@ -112,10 +112,11 @@ TS_API ts_graph_node *ts_graph_add_publish_at(ts_site site, ts_graph *graph, ts_
 TS_END_DECLS
 
 /* TS_VERSIONED_CREATE(type, options) and TS_VERSIONED_CREATE_RECORDER(type, versioned handle, options) are the two
- * creating calls with typed handles. On failure the handle's member is NULL. */
+ * creating calls with typed handles. On failure the handle's member is NULL. A C++ type with a constructor needs `init`
+ * or `initial`, as a TS_ENSURE says. */
 #define TS_VERSIONED_CREATE(type, ...) \
-    TS_LITERAL_(TS_VERSIONED(type), \
-                ts_versioned_create(sizeof(type), TS_ALIGNED_(ts_versioned_options, type, __VA_ARGS__)))
+    TS_LITERAL_(TS_VERSIONED(type), ts_versioned_create_typed_(TS_SITE, sizeof(type), TS_MAY_BE_ZEROED_(type), \
+                                                               TS_ALIGNED_(ts_versioned_options, type, __VA_ARGS__)))
 #define TS_VERSIONED_CREATE_RECORDER(type, handle, ...) \
     TS_LITERAL_(TS_RECORDER(type), ts_versioned_create_recorder(TS_PLAIN_VERSIONED_(type, handle), __VA_ARGS__))
 
@@ -125,5 +126,14 @@ TS_END_DECLS
 
 #define TS_PLAIN_VERSIONED_(type, handle) TS_EXACTLY_(TS_VERSIONED(type), handle).versioned
 TS_DEFINE_ALIGNED_(ts_versioned_options)
+
+static inline ts_versioned *ts_versioned_create_typed_(ts_site site, size_t size, bool may_be_zeroed,
+                                                       const ts_versioned_options *options)
+{
+    if (TS_SAFETY_CHECKS && !may_be_zeroed && !(options && (options->init || options->initial))) {
+        ts_ensure_failed_at(site, "TS_VERSIONED_CREATE", "the type's constructor is skipped; use ts::versioned");
+    }
+    return ts_versioned_create_at(site, size, options);
+}
 
 #endif

@@ -1,4 +1,4 @@
-/* The check that every struct of options gets. */
+/* What structs of options have in common. */
 #ifndef TSI_OPTIONS_H
 #define TSI_OPTIONS_H
 
@@ -6,6 +6,8 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
+#include <ts/task.h>
 
 static inline bool tsi_reserved_is_zero(void *const reserved[], size_t count, const char *call, ts_site site)
 {
@@ -26,5 +28,17 @@ static inline bool tsi_reserved_is_zero(void *const reserved[], size_t count, co
 #define TSI_OPTIONS_ARE_KNOWN(options, call, site) \
     (!(options) || \
      tsi_reserved_is_zero((options)->reserved, sizeof(options)->reserved / sizeof *(options)->reserved, call, site))
+
+/* Makes a value of `size` bytes as its options say. One of no size is not made. */
+static inline ts_status tsi_construct(ts_construct_fn construct, void *to, const void *from, size_t size)
+{
+    if (size > 0 && construct) {
+        return construct(to, from);
+    }
+    if (size > 0) {
+        memcpy(to, from, size);
+    }
+    return TS_OK;
+}
 
 #endif

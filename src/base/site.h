@@ -8,10 +8,18 @@
 #include <stdbool.h>
 #include <ts/status.h>
 
+enum { TSI_SITE_ROOM = 4 << 20 };
+extern char tsi_site_room[TSI_SITE_ROOM];
+
+static inline bool tsi_site_is_copy(ts_site site) { return (uintptr_t)site - (uintptr_t)tsi_site_room < TSI_SITE_ROOM; }
+
 static inline bool tsi_site_lasts(ts_site site)
 {
-    return (uintptr_t)site - tsi_lasting_image.begin < tsi_lasting_image.size;
+    return TSI_LIKELY((uintptr_t)site - tsi_lasting_image.begin < tsi_lasting_image.size) || tsi_site_is_copy(site);
 }
+
+/* Whether ts_site_of_ made it. */
+bool tsi_site_is_from_cxx(ts_site site);
 
 /* The one copy of that text. NULL gives NULL. */
 ts_site tsi_site_copy(ts_site site);

@@ -285,6 +285,7 @@ static void execute(ts_task *task, tsi_thread *thread)
     body.failure = holds ? tsi_task_obstacle(task) : tsi_failure_of(TS_CANCELLED);
     if (!body.failure && self->access.fn) {
         ts_fail(make_access(&self->access, task->arg, tsi_task_name(task), task->token));
+        tsi_failure_forget_told();
     }
     tsi_failure *failure = tsi_task_leave(task, locals, &body);
     if (holds) {
@@ -351,7 +352,7 @@ ts_task *tsi_access_between_runs_async(ts_site site, const ts_use *uses, size_t 
     tsi_compiled_unlock();
     if (!found) {
         out_of_memory(&self->access);
-        tsi_task_free(task, tsi_thread_self());
+        tsi_task_abandon(task, options);
         return TSI_NO_HANDLE(TSI_TASK_TAG);
     }
     TSI_SHUFFLE(at_launch());

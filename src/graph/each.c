@@ -158,5 +158,6 @@ ts_graph_node *ts_graph_add_each_at(ts_site site, ts_graph *graph, ts_guarded *i
     options = options ? options : &defaults;
     const bool is_valid =
         tsi_graph_check_idle(graph, call) == TS_OK && check(site, items, uses, count, options) == TS_OK;
-    return tsi_node_hand_over(graph, is_valid ? add(site, graph, items, uses, count, fn, arg, options) : NULL, options);
+    return tsi_node_hand_over(graph, is_valid ? add(site, graph, items, uses, count, fn, arg, options) : NULL, arg,
+                              options);
 }

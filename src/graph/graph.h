@@ -194,10 +194,12 @@ size_t tsi_graph_count_runs(ts_graph *graph);
 ts_status tsi_edge_add(ts_graph_node *from, ts_graph_node *to, const char *call);
 void tsi_node_remove_edges(ts_graph_node *node);
 
-/* nodes.c. An add is the first of these, and then the second with its result, which may be NULL. The graph is idle. */
+/* nodes.c. An add is the first of these, and then the second with its result, which may be NULL, to give the node
+ * its argument. The graph is idle. */
 ts_graph_node *tsi_node_add(const char *call, ts_site site, ts_graph *graph, const ts_use *uses, size_t count,
                             ts_body_fn fn, void *arg, const ts_graph_node_options *options);
-ts_graph_node *tsi_node_hand_over(ts_graph *graph, ts_graph_node *node, const ts_graph_node_options *options);
+ts_graph_node *tsi_node_hand_over(ts_graph *graph, ts_graph_node *node, const void *arg,
+                                  const ts_graph_node_options *options);
 
 /* The graph is idle, and no other node reads this one's result. */
 void tsi_node_remove(ts_graph_node *node);

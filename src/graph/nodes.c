@@ -135,7 +135,7 @@ static size_t count_edge_uses(const ts_use *uses, size_t count)
     return found;
 }
 
-/* A node that is in no graph yet, and does not own its argument. Its result is one more use. */
+/* A node that is in no graph yet, and has only room for its argument. Its result is one more use. */
 static ts_graph_node *create_node(ts_site site, const ts_use *uses, size_t count, void *arg,
                                   const ts_graph_node_options *options)
 {
@@ -154,7 +154,7 @@ static ts_graph_node *create_node(ts_site site, const ts_use *uses, size_t count
     tsi_link *links = (tsi_link *)(void *)(block + links_at);
     ts_use *own_uses = (ts_use *)(void *)(block + uses_at);
     *node = (ts_graph_node){
-        .arg = options->arg_size > 0 ? memcpy(block + arg_at, arg, options->arg_size) : arg,
+        .arg = options->arg_size > 0 ? block + arg_at : arg,
         .values = tsi_values_after(links, most_links),
         .uses = own_uses,
         .use_count = count,
@@ -220,8 +220,15 @@ ts_graph_node *tsi_node_add(const char *call, ts_site site, ts_graph *graph, con
     return node;
 }
 
-ts_graph_node *tsi_node_hand_over(ts_graph *graph, ts_graph_node *node, const ts_graph_node_options *options)
+ts_graph_node *tsi_node_hand_over(ts_graph *graph, ts_graph_node *node, const void *arg,
+                                  const ts_graph_node_options *options)
 {
+    const ts_status status = node ? tsi_construct(options->arg_construct, node->arg, arg, options->arg_size) : TS_OK;
+    if (status != TS_OK) {
+        tsi_error_record(status, "%s: its arg_construct has failed", tsi_node_label(node).text);
+        tsi_node_remove(node);
+        node = NULL;
+    }
     if (!node) {
         tsi_graph_remember_error(graph);
         return TSI_NO_HANDLE(TSI_NODE_TAG);
@@ -238,7 +245,7 @@ ts_graph_node *ts_graph_add_at(ts_site site, ts_graph *graph, const ts_use *uses
     options = options ? options : &defaults;
     const bool is_idle = tsi_graph_check_idle(graph, call) == TS_OK;
     return tsi_node_hand_over(graph, is_idle ? tsi_node_add(call, site, graph, uses, count, fn, arg, options) : NULL,
-                              options);
+                              arg, options);
 }
 
 void tsi_node_remove(ts_graph_node *node)

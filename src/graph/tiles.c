@@ -151,6 +151,9 @@ void tsi_tiles_run(tsi_run *run, ts_graph_node *first, tsi_body *host)
     const uint64_t start = is_timed ? tsi_rough_now() : 0;
     const ts_parallel_options options = {.name = first->name, .token = run->token};
     const ts_status status = tsi_parallel_for_kind(first->site, count, run_tiles, &self, &options, TSI_CHUNK_TILES);
+    if (TSI_UNLIKELY(status != TS_OK)) {
+        tsi_failure_forget_told();
+    }
     if (status == TS_CANCELLED) {
         tsi_store(&run->skipped, true);
     } else if (status != TS_OK && !tsi_has_failed(&run->failure)) {

@@ -163,7 +163,11 @@ static ts_task *commit_here(const char *call, ts_site site, ts_deferred *self, c
     if (task) {
         consumption work = {.deferred = self, .applies = true};
         const ts_status status = write_target(call, site, &work, options->token);
-        if (!work.refusal && status != TS_OK) {
+        tsi_failure *thrown = status != TS_OK ? tsi_failure_collect() : NULL;
+        if (thrown) {
+            tsi_failure_release(work.refusal);
+            work.refusal = thrown;
+        } else if (!work.refusal && status != TS_OK) {
             work.refusal = tsi_failure_create(status, "%s", ts_error_message());
         }
         tsi_task_settle(task, tsi_thread_self(), work.refusal);

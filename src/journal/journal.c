@@ -32,7 +32,7 @@ void tsi_journal_keep_refusal(tsi_journal *journal)
 ts_status tsi_refusal_return(tsi_failure *refusal, ts_status status, const char *call, ts_site site)
 {
     if (refusal) {
-        status = tsi_failure_explain(refusal, tsi_label_of(call, NULL, site).text);
+        status = tsi_failure_explain(refusal, tsi_label_of(call, NULL, site).text, site);
         tsi_failure_release(refusal);
     }
     return status;

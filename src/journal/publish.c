@@ -53,7 +53,10 @@ static void access_under(const tsi_turn *turn, ts_use use, ts_body_fn fn, public
     tsi_body *body = tsi_body_current(tsi_thread_self());
     tsi_grants grants = tsi_grants_of(turn, body->grants);
     body->grants = &grants;
-    ts_access_at(publish->site, &use, 1, fn, publish, &(ts_access_options){.name = publish->versioned->journal.name});
+    const ts_access_options options = {.name = publish->versioned->journal.name};
+    if (ts_access_at(publish->site, &use, 1, fn, publish, &options) != TS_OK) {
+        tsi_failure_forget_told();
+    }
     body->grants = grants.outer;
 }
 
@@ -354,6 +357,7 @@ ts_graph_node *ts_graph_add_publish_at(ts_site site, ts_graph *graph, ts_version
     ts_graph_node_options as_node = options ? *options : (ts_graph_node_options){0};
     as_node.name = as_node.name ? as_node.name : "publish";
     as_node.arg_size = sizeof(publication);
+    as_node.arg_construct = NULL;
     as_node.arg_destroy = NULL;
     as_node.result_size = 0;
 

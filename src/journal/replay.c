@@ -13,7 +13,9 @@ static void apply(void *const objects[], void *journal) { tsi_batch_apply(journa
 void tsi_batch_replay(tsi_journal *journal, ts_use replica, ts_site site)
 {
     tsi_add(&tsi_replays.count, 1);
-    ts_access_at(site, &replica, 1, apply, journal, &(ts_access_options){.name = replay_name});
+    if (ts_access_at(site, &replica, 1, apply, journal, &(ts_access_options){.name = replay_name}) != TS_OK) {
+        tsi_failure_forget_told();
+    }
     tsi_subtract(&tsi_replays.count, 1);
 }
 

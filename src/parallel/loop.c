@@ -407,6 +407,7 @@ static loop *create(const char *call, ts_site site, size_t count, ts_range_fn fn
         .token = options->token,
         .arg_size = options->arg_size,
         .arg_destroy = options->arg_destroy,
+        .arg_construct = options->arg_construct,
     };
     const bool is_plain =
         !options->name && !options->priority && !options->token && !options->arg_size && !options->arg_destroy;

@@ -49,7 +49,7 @@ static TSI_COLD ts_status explain(ts_status status, const char *cause, const cha
 /* Uses up the reference. */
 static TSI_COLD ts_status explain_failure(tsi_failure *failure, const char *name, ts_site site)
 {
-    const ts_status status = tsi_failure_explain(failure, tsi_label_of(access_call, name, site).text);
+    const ts_status status = tsi_failure_explain(failure, tsi_label_of(access_call, name, site).text, site);
     tsi_failure_release(failure);
     return status;
 }

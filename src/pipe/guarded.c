@@ -16,6 +16,15 @@ static TSI_COLD ts_guarded *refuse(ts_status status, const char *cause, const ts
     return TSI_NO_HANDLE(TSI_OBJECT_TAG);
 }
 
+static ts_status make_value(void *value, size_t size, const ts_guarded_options *options)
+{
+    if (options->construct || options->initial) {
+        return tsi_construct(options->construct, value, options->initial, size);
+    }
+    memset(value, 0, size);
+    return TS_OK;
+}
+
 /* With `adopted` NULL, the value is the object's own. */
 static ts_guarded *create(ts_site site, void *adopted, size_t size, const ts_guarded_options *options)
 {
@@ -40,8 +49,12 @@ static ts_guarded *create(ts_site site, void *adopted, size_t size, const ts_gua
         .site = tsi_site_keep(site),
     };
     if (!adopted && size > 0) {
-        char *value = (char *)object + value_at;
-        object->value = options->initial ? memcpy(value, options->initial, size) : memset(value, 0, size);
+        object->value = (char *)object + value_at;
+        const ts_status status = make_value(object->value, size, options);
+        if (status != TS_OK) {
+            tsi_free(NULL, object);
+            return refuse(status, "its `construct` has failed", options, site);
+        }
     }
     TSI_HOOK(tsi_tag_set(object, TSI_OBJECT_TAG, &object->site, object->name));
     TSI_HOOK(object->record.owns_value = !adopted);
@@ -71,8 +84,8 @@ ts_guarded *ts_guarded_adopt_at(ts_site site, void *value, size_t size, const ts
     if (!value) {
         return refuse(TS_INVALID, "the memory to adopt is NULL", options, site);
     }
-    if (options->initial || options->alignment) {
-        return refuse(TS_INVALID, "adopted memory takes neither `initial` nor `alignment`", options, site);
+    if (options->initial || options->construct || options->alignment) {
+        return refuse(TS_INVALID, "adopted memory takes neither `initial`, `construct` nor `alignment`", options, site);
     }
     return create(site, value, size, options);
 }

@@ -47,12 +47,17 @@ static void print_symbol(void *data, uintptr_t address, const char *symbol, uint
     }
 }
 
+/* Such frames only pass a call on, and would bury the user's own. */
+static bool is_in_cxx_header(const char *file) { return strstr(file, "/ts/cxx/") != NULL; }
+
 /* Called once more for each function that was inlined at the address. */
 static int print_line(void *data, uintptr_t address, const char *file, int line, const char *function)
 {
     frame_printer *printer = data;
     (void)address;
-    if (file && function) {
+    if (file && is_in_cxx_header(file)) {
+        printer->printed = true;
+    } else if (file && function) {
         snprintf(printer->text, sizeof printer->text, "%s at %s:%d", function, file, line);
         finish_line(printer);
     }
@@ -109,13 +114,14 @@ typedef struct place {
     size_t capacity;
 } place;
 
-/* Goes outwards through the inlined calls, until it has left the C++ library's headers. */
+/* Goes outwards through the inlined calls, until it has left the C++ library's headers and ts's. */
 static int note_line(void *data, uintptr_t address, const char *file, int line, const char *function)
 {
     const place *found = data;
     (void)address;
     (void)function;
-    return file && snprintf(found->text, found->capacity, "%s:%d", file, line) > 0 && !strstr(file, "/include/c++/");
+    return file && snprintf(found->text, found->capacity, "%s:%d", file, line) > 0 && !strstr(file, "/include/c++/") &&
+           !is_in_cxx_header(file);
 }
 
 bool tsi_os_locate(uintptr_t address, char *text, size_t capacity)

@@ -3,6 +3,8 @@
  * suspends. */
 #include "task/task.h"
 
+#include <string.h>
+
 static bool is_claimable(size_t state) { return (state & (TSI_TASK_READY | TSI_TASK_CLAIMED)) == TSI_TASK_READY; }
 
 static bool may_call(const ts_task *task, const tsi_thread *thread)
@@ -140,9 +142,9 @@ ts_status tsi_task_wait(ts_task *task, tsi_body *body, const char *call, ts_site
     return wait_on(tsi_thread_self(), task, body, call, site);
 }
 
-static ts_status reported(const ts_task *task, ts_status status)
+static ts_status reported(const ts_task *task, ts_status status, ts_site site)
 {
-    return TSI_UNLIKELY(status != TS_OK && status != TS_PENDING) ? tsi_task_explain(task) : status;
+    return TSI_UNLIKELY(status != TS_OK && status != TS_PENDING) ? tsi_task_explain(task, site) : status;
 }
 
 ts_status tsi_task_start_and_join(ts_task *task, tsi_body *body, const char *call)
@@ -159,7 +161,7 @@ ts_status tsi_task_start_and_join(ts_task *task, tsi_body *body, const char *cal
     if (tsi_task_status(task) == TS_PENDING) {
         block(task, body, (tsi_wait){.call = call, .site = task->site, .is_for_own_work = true}, first);
     }
-    const ts_status status = reported(task, tsi_task_status(task));
+    const ts_status status = reported(task, tsi_task_status(task), task->site);
     ts_task_release(task);
     return status;
 }
@@ -181,7 +183,7 @@ ts_status tsi_task_await(ts_task *task, const char *call, ts_site site)
     }
     TSI_SHUFFLE(at_call());
     tsi_thread *thread = tsi_thread_self();
-    return reported(task, wait_on(thread, task, begin_await(thread, task, call, site), call, site));
+    return reported(task, wait_on(thread, task, begin_await(thread, task, call, site), call, site), site);
 }
 
 ts_status ts_await_at(ts_site site, ts_task *task) { return tsi_task_await(task, "ts_await", site); }
@@ -208,9 +210,36 @@ static bool take_for_itself(ts_task *task, tsi_thread *thread)
 
 static TSI_NOINLINE ts_status join_in_full(ts_task *task, tsi_body *body, const char *call, ts_site site)
 {
-    const ts_status status = reported(task, tsi_task_wait(task, body, call, site));
+    const ts_status status = reported(task, tsi_task_wait(task, body, call, site), site);
     ts_task_release(task);
     return status;
+}
+
+/* True if that was the whole join. `result` is optional. */
+static TSI_ALWAYS_INLINE bool join_alone(ts_task *task, tsi_thread *thread, tsi_body *body, void *result)
+{
+    if (TSI_UNLIKELY(!take_for_itself(task, thread))) {
+        return false;
+    }
+    tsi_ambient ambient;
+    tsi_ambient_save_on(thread, &ambient);
+    tsi_failure *failure = tsi_task_call(task, thread, false, NULL, &ambient);
+    thread = tsi_thread_self();
+    tsi_ambient_restore_on(thread, &ambient);
+    if (!failure &&
+        tsi_load_acquire(&task->state) == TSI_TASK_HANDLE + TSI_TASK_HOLD + TSI_TASK_READY + TSI_TASK_CLAIMED) {
+        const ts_priority priority = tsi_task_priority(task);
+        TSI_AUDIT(acquire(tsi_task_ending(task)));
+        if (result) {
+            memcpy(result, tsi_task_result(task), task->result_size);
+        }
+        tsi_task_free(task, thread);
+        tsi_body_point(body, thread, priority, NULL);
+        return true;
+    }
+    tsi_task_settle(task, thread, failure);
+    tsi_body_point(body, tsi_thread_self(), tsi_task_priority(task), NULL);
+    return false;
 }
 
 TSI_NOINLINE ts_status ts_join_at(ts_site site, ts_task *task)
@@ -223,24 +252,13 @@ TSI_NOINLINE ts_status ts_join_at(ts_site site, ts_task *task)
     tsi_thread *thread = tsi_thread_self();
     TSI_HOOK(tsi_on_body_used_from(tsi_locals_of(thread), TSI_STACK_POINTER()));
     tsi_body *body = begin_await(thread, task, call, site);
-    if (TSI_LIKELY(take_for_itself(task, thread))) {
-        tsi_ambient ambient;
-        tsi_ambient_save_on(thread, &ambient);
-        tsi_failure *failure = tsi_task_call(task, thread, false, NULL, &ambient);
-        thread = tsi_thread_self();
-        tsi_ambient_restore_on(thread, &ambient);
-        if (!failure &&
-            tsi_load_acquire(&task->state) == TSI_TASK_HANDLE + TSI_TASK_HOLD + TSI_TASK_READY + TSI_TASK_CLAIMED) {
-            const ts_priority priority = tsi_task_priority(task);
-            TSI_AUDIT(acquire(tsi_task_ending(task)));
-            tsi_task_free(task, thread);
-            tsi_body_point(body, thread, priority, NULL);
-            return TS_OK;
-        }
-        tsi_task_settle(task, thread, failure);
-        tsi_body_point(body, tsi_thread_self(), tsi_task_priority(task), NULL);
-    }
-    return join_in_full(task, body, call, site);
+    return join_alone(task, thread, body, NULL) ? TS_OK : join_in_full(task, body, call, site);
+}
+
+bool tsi_task_join_alone(ts_task *task, void *result, const char *call, ts_site site)
+{
+    tsi_thread *thread = tsi_thread_self();
+    return tsi_takes_shortcuts() && join_alone(task, thread, begin_await(thread, task, call, site), result);
 }
 
 ts_status ts_poll(const ts_task *task)
@@ -254,5 +272,5 @@ ts_status ts_poll(const ts_task *task)
         tsi_pump_without_workers();
         TSI_HOOK(if (tsi_thread_self()->fiber) { TSI_SHUFFLE(at_poll(task)); });
     }
-    return reported(task, tsi_task_status(task));
+    return reported(task, tsi_task_status(task), NULL);
 }

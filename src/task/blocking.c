@@ -122,7 +122,7 @@ ts_status ts_blocking_call_at(ts_site site, ts_task_fn fn, void *arg)
     }
     TSI_AUDIT(acquire(caller));
     const ts_status status =
-        self.failure ? tsi_failure_explain(self.failure, tsi_label_of(call, NULL, site).text) : TS_OK;
+        self.failure ? tsi_failure_explain(self.failure, tsi_label_of(call, NULL, site).text, site) : TS_OK;
     tsi_failure_release(self.failure);
     tsi_ambient_restore(&self.ambient);
     return status;

@@ -1,12 +1,17 @@
 #include "task/failure.h"
 
+#include "base/site.h"
 #include "task/body.h"
+
+#include <ts/cxx/bridge.h>
 
 struct tsi_failure {
     ts_status status;
     bool is_counted; /* it is a block, in which the message follows; otherwise both are static */
     tsi_atomic references;
     const char *message; /* optional */
+    void *cause;         /* optional */
+    ts_destroy_fn destroy_cause;
 };
 
 tsi_failure *tsi_failure_without_message(ts_status status)
@@ -36,7 +41,7 @@ tsi_failure *tsi_failure_create_list(ts_status status, const char *format, va_li
     if (!failure) {
         return plain;
     }
-    *failure = (tsi_failure){plain->status, true, {1}, tsi_name_store(failure + 1, message)};
+    *failure = (tsi_failure){plain->status, true, {1}, tsi_name_store(failure + 1, message), NULL, NULL};
     return failure;
 }
 
@@ -60,14 +65,30 @@ tsi_failure *tsi_failure_retain(tsi_failure *failure)
 void tsi_failure_release(tsi_failure *failure)
 {
     if (failure && failure->is_counted && tsi_subtract(&failure->references, 1) == 1) {
+        if (failure->cause) {
+            failure->destroy_cause(failure->cause);
+        }
         tsi_free(tsi_thread_self()->cache, failure);
     }
 }
 
 ts_status tsi_failure_status(const tsi_failure *failure) { return failure ? failure->status : TS_OK; }
 
-ts_status tsi_failure_explain(const tsi_failure *failure, const char *what)
+static TSI_NOINLINE tsi_failure *exchange_told(tsi_failure *failure)
 {
+    static TSI_THREAD_LOCAL tsi_failure *told;
+    tsi_failure *before = told;
+    told = failure;
+    return before;
+}
+
+void tsi_failure_forget_told(void) { tsi_failure_release(exchange_told(NULL)); }
+
+ts_status tsi_failure_explain(tsi_failure *failure, const char *what, ts_site caller)
+{
+    if (failure->cause && tsi_site_is_from_cxx(caller)) {
+        tsi_failure_release(exchange_told(tsi_failure_retain(failure)));
+    }
     const char *message = failure->message ? failure->message : "";
     const char *colon = *message ? ": " : "";
     if (failure->status == TS_CANCELLED) {
@@ -129,4 +150,49 @@ void ts_fail_with(ts_status status, const char *format, ...)
     va_start(arguments, format);
     fail(body, format ? tsi_failure_create_list(status, format, arguments) : tsi_failure_without_message(status));
     va_end(arguments);
+}
+
+/* ---- For C++ ---- */
+
+void ts_fail_because_(ts_status status, const char *message, void *cause, ts_destroy_fn destroy)
+{
+    tsi_failure *failure = tsi_failure_create(status, "%s", *message ? message : "an exception");
+    if (failure->is_counted) {
+        failure->cause = cause;
+        failure->destroy_cause = destroy;
+    } else if (cause) {
+        destroy(cause);
+    }
+    fail(body_to_fail("ts_fail", status), failure);
+}
+
+tsi_failure *tsi_failure_collect(void)
+{
+    tsi_failure *told = exchange_told(NULL);
+    for (tsi_body *body = tsi_body_current(tsi_thread_self()); told && body->failure == told; body = body->outer) {
+        body->failure = NULL;
+        tsi_failure_release(told);
+        if (body->kind != TSI_BODY_ACCESS) {
+            break;
+        }
+    }
+    return told;
+}
+
+void ts_collect_cause_(ts_construct_fn copy, void *to)
+{
+    tsi_failure *told = tsi_failure_collect();
+    if (told) {
+        copy(to, told->cause);
+        tsi_failure_release(told);
+    }
+}
+
+bool ts_has_failed_(void) { return tsi_body_current(tsi_thread_self())->failure != NULL; }
+
+void ts_fail_fatally_(ts_site site, const char *message)
+{
+    tsi_fatal("the call at %s has failed, and can neither return a value nor throw: %s\n"
+              "  fix: without exceptions, check a task's wait() first, and have other bodies return nothing",
+              site, message);
 }

@@ -1,7 +1,11 @@
 /* Why work did not complete: a status, and perhaps a message. NULL stands for success.
  *
  * A failure never changes, and is counted, so it passes from a body to its task, group, loop or run as one pointer.
- * Those that must need no memory are static, and counting them does nothing. */
+ * Those that must need no memory are static, and counting them does nothing.
+ *
+ * A failure from C++ also owns a *cause*, the exception, which goes with the last reference. A call returns only a
+ * status, so one whose site is from C++ leaves a reference with its thread, as *told*, and ts/ts.hpp collects that
+ * before anything else can run there. A C caller is told nothing, so no exception outlives its handles. */
 #ifndef TSI_FAILURE_H
 #define TSI_FAILURE_H
 
@@ -34,8 +38,14 @@ TSI_COLD tsi_failure *tsi_failure_retain(tsi_failure *failure);
 TSI_COLD void tsi_failure_release(tsi_failure *failure);
 TSI_COLD ts_status tsi_failure_status(const tsi_failure *failure);
 
-/* Records the error "`what` failed with STATUS: message", or "`what` was cancelled", and returns the status. */
-TSI_COLD ts_status tsi_failure_explain(const tsi_failure *failure, const char *what);
+/* Records the error "`what` failed with STATUS: message", or "`what` was cancelled", and returns the status. `caller`
+ * is the site of the call that will return it. */
+TSI_COLD ts_status tsi_failure_explain(tsi_failure *failure, const char *what, ts_site caller);
+
+/* For ts's own calls with a user's site, once one has failed. The first drops what was told. The second does what
+ * ts/ts.hpp would, and gives the caller the reference, or NULL. */
+TSI_COLD void tsi_failure_forget_told(void);
+TSI_COLD tsi_failure *tsi_failure_collect(void);
 
 /* The first of the failures that any threads offer. All zero is none. */
 typedef struct tsi_first_failure {

@@ -425,14 +425,15 @@ static void forget_late_raise(ts_group *group)
 }
 
 /* Uses up the reference. Only a wait `tells` of a failure. */
-static ts_status conclude(const ts_group *group, tsi_failure *failure, bool tells)
+static ts_status conclude(const ts_group *group, tsi_failure *failure, bool tells, ts_site site)
 {
     TSI_AUDIT(acquire(&group->activity));
     if (TSI_LIKELY(!failure)) {
         return TS_OK;
     }
     const ts_status status =
-        tells ? tsi_failure_explain(failure, tsi_label_of("a task of group", group->name, group->site).text) : TS_OK;
+        tells ? tsi_failure_explain(failure, tsi_label_of("a task of group", group->name, group->site).text, site)
+              : TS_OK;
     tsi_failure_release(failure);
     return status;
 }
@@ -443,7 +444,7 @@ static ts_status wait_until_empty(ts_group *group, const char *call, ts_site sit
     tsi_body_may_wait(body, call, site);
     run_members_here(group, body);
     if (tsi_load_acquire(&group->members) == 0) {
-        return conclude(group, tsi_failure_take(&group->failure), tells);
+        return conclude(group, tsi_failure_take(&group->failure), tells, site);
     }
     group_join join = {.join.join = {.progress = progress_of_group}, .group = group};
     group_waiter self;
@@ -468,12 +469,12 @@ static ts_status wait_until_empty(ts_group *group, const char *call, ts_site sit
     }
     tsi_lock_release(&group->lock);
     if (members == 0) {
-        return conclude(group, tsi_failure_take(&group->failure), tells);
+        return conclude(group, tsi_failure_take(&group->failure), tells, site);
     }
     tsi_body_wait(body, &self.entry.waiter,
                   &(tsi_wait){.call = call, .site = site, .group = &group->activity, .join = &join.join});
     forget_late_raise(group);
-    const ts_status status = conclude(group, self.failure, tells);
+    const ts_status status = conclude(group, self.failure, tells, site);
     drop_reference(group);
     return status;
 }

@@ -64,6 +64,10 @@ static ts_status take(const char *call, ts_task *task, void *result)
 ts_status ts_join_result_at(ts_site site, ts_task *task, void *result, size_t size)
 {
     static const char call[] = "ts_join_result";
+    TSI_HOOK(tsi_task_check(task, call, site));
+    if (TSI_LIKELY(task && result && size == task->result_size) && tsi_task_join_alone(task, result, call, site)) {
+        return TS_OK;
+    }
     /* Joins first even if the size is wrong: the task may be using the caller's locals. */
     ts_status status = tsi_task_await(task, call, site);
     if (task) {

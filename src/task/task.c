@@ -67,7 +67,12 @@ ts_task *tsi_task_create_in_full(tsi_thread *thread, tsi_task_request *request)
     }
     char *block = (char *)task;
     request->tail = block + tail_at;
-    void *arg = options->arg_size > 0 ? memcpy(block + arg_at, request->arg, options->arg_size) : request->arg;
+    void *arg = options->arg_size > 0 ? block + arg_at : request->arg;
+    const ts_status status = tsi_construct(options->arg_construct, arg, request->arg, options->arg_size);
+    if (TSI_UNLIKELY(status != TS_OK)) {
+        tsi_free(tsi_thread_self()->cache, task);
+        return refuse(request, status, "its arg_construct has failed");
+    }
     tsi_task_init(task, request->type, arg, tsi_site_keep(request->site));
     task->token = options->token ? ts_token_retain(options->token) : NULL;
     task->arg_destroy = options->arg_destroy;
@@ -86,13 +91,23 @@ ts_task *tsi_task_create_in_full(tsi_thread *thread, tsi_task_request *request)
     return task;
 }
 
+void tsi_task_abandon(ts_task *task, const ts_task_options *options)
+{
+    if (options->arg_size > 0 && options->arg_construct && options->arg_destroy) {
+        options->arg_destroy(task->arg);
+    }
+    tsi_task_free(task, tsi_thread_self());
+}
+
 /* ---- References ---- */
 
 static bool unreferenced(size_t state) { return state < TSI_TASK_HOLD; }
 
+static bool has_failed(size_t state) { return state % TSI_TASK_HOLD >> TSI_TASK_STATUS_SHIFT != TS_OK; }
+
 static inline void free_in(size_t state, ts_task *task, tsi_thread *thread)
 {
-    if (TSI_UNLIKELY(state % TSI_TASK_HOLD >> TSI_TASK_STATUS_SHIFT != TS_OK)) {
+    if (TSI_UNLIKELY(has_failed(state))) {
         tsi_failure_release(task->failure);
     }
     tsi_task_free(task, thread);
@@ -138,6 +153,14 @@ static TSI_NOINLINE void release_with_result(ts_task *task)
     }
 }
 
+/* Only a handle can read a failure. Its cause goes with the last one, since dropping a hold should run no user code. */
+static TSI_COLD void strip_failure(ts_task *task)
+{
+    tsi_failure *failure = task->failure;
+    task->failure = tsi_failure_without_message(tsi_failure_status(failure));
+    tsi_failure_release(failure);
+}
+
 void ts_task_release(ts_task *task)
 {
     if (!task) {
@@ -145,6 +168,9 @@ void ts_task_release(ts_task *task)
     }
     TSI_HOOK(tsi_task_check(task, "ts_task_release", NULL));
     const size_t state = tsi_load_acquire(&task->state);
+    if (TSI_UNLIKELY(has_failed(state)) && state / TSI_TASK_HANDLE == 1) {
+        strip_failure(task);
+    }
     if (TSI_UNLIKELY(task->result_destroy)) {
         release_with_result(task);
     } else if (state / TSI_TASK_HOLD == TSI_TASK_HANDLE / TSI_TASK_HOLD) {
@@ -242,11 +268,11 @@ void tsi_task_settle(ts_task *task, tsi_thread *thread, tsi_failure *failure)
     }
 }
 
-ts_status tsi_task_explain(const ts_task *task)
+ts_status tsi_task_explain(const ts_task *task, ts_site caller)
 {
     const tsi_task_type *type = tsi_task_type_of(task);
     const tsi_label label = tsi_task_label(task);
-    return tsi_failure_explain(task->failure, type->culprit ? type->culprit(task) : label.text);
+    return tsi_failure_explain(task->failure, type->culprit ? type->culprit(task) : label.text, caller);
 }
 
 /* ---- Watching ---- */

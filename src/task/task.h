@@ -234,6 +234,9 @@ void tsi_task_hand_on(ts_task *task, tsi_thread *thread);
 static inline void tsi_task_hold(ts_task *task) { tsi_add(&task->state, TSI_TASK_HOLD); }
 void tsi_task_drop_hold(ts_task *task, tsi_thread *thread);
 
+/* For a task that was created with those options, and is then refused. */
+TSI_COLD void tsi_task_abandon(ts_task *task, const ts_task_options *options);
+
 /* For a task that nobody else can refer to, and that has not settled with a failure. */
 static inline void tsi_task_free(ts_task *task, tsi_thread *thread)
 {
@@ -264,7 +267,7 @@ static inline void tsi_task_settle_unshared(ts_task *task, tsi_failure *failure)
 }
 
 /* Records the error for a task that settled with another status than TS_OK, and returns it. */
-TSI_COLD ts_status tsi_task_explain(const ts_task *task);
+TSI_COLD ts_status tsi_task_explain(const ts_task *task, ts_site caller);
 
 static inline void *tsi_task_result(const ts_task *task)
 {
@@ -351,6 +354,10 @@ ts_status tsi_task_wait(ts_task *task, tsi_body *body, const char *call, ts_site
 
 /* ts_await, under another name. */
 ts_status tsi_task_await(ts_task *task, const char *call, ts_site site);
+
+/* ts_join_result, if the caller can run the task all by itself and it completes. Otherwise the task is still to be
+ * joined, though it may have run. */
+bool tsi_task_join_alone(ts_task *task, void *result, const char *call, ts_site site);
 
 /* Starts a new task that has not been submitted, waits for it, and releases it. */
 ts_status tsi_task_start_and_join(ts_task *task, tsi_body *body, const char *call);

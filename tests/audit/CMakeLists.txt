@@ -19,20 +19,13 @@ foreach(source IN LISTS sources)
     set_tests_properties(audit/${stem} PROPERTIES TIMEOUT ${TS_TEST_TIMEOUT})
 endforeach()
 
-if(NOT CMAKE_TOOLCHAIN_FILE OR CMAKE_CXX_COMPILER)
-    include(CheckLanguage)
-    check_language(CXX)
-endif()
-if(CMAKE_CXX_COMPILER)
-    enable_language(CXX)
-    if(CMAKE_CXX_COMPILER_ID STREQUAL CMAKE_C_COMPILER_ID)
-        add_executable(test_audit_cplusplus cplusplus.cpp)
-        set_target_properties(test_audit_cplusplus PROPERTIES CXX_STANDARD 20)
-        target_compile_options(test_audit_cplusplus PRIVATE -O0) # It compiles sooner, and keeps every access.
-        target_link_libraries(test_audit_cplusplus PRIVATE ts::audit)
-        add_test(NAME audit/cplusplus COMMAND test_audit_cplusplus)
-        set_tests_properties(audit/cplusplus PROPERTIES TIMEOUT ${TS_TEST_TIMEOUT})
-    endif()
+if(TS_TESTS_LINK_CXX)
+    add_executable(test_audit_cplusplus cplusplus.cpp)
+    set_target_properties(test_audit_cplusplus PROPERTIES CXX_STANDARD 20)
+    target_compile_options(test_audit_cplusplus PRIVATE -O0) # It compiles sooner, and keeps every access.
+    target_link_libraries(test_audit_cplusplus PRIVATE ts::audit)
+    add_test(NAME audit/cplusplus COMMAND test_audit_cplusplus)
+    set_tests_properties(audit/cplusplus PROPERTIES TIMEOUT ${TS_TEST_TIMEOUT})
 endif()
 
 # ---- No false report on any sample ----

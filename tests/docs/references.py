@@ -25,6 +25,14 @@ def anchors(page: Path) -> set[str]:
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
+def cxx_names() -> set[str]:
+    """The classes and functions of ts/ts.hpp, but for those of its private namespace."""
+    text = "".join(read(header) for header in (ROOT / "include/ts/cxx").glob("*.hpp"))
+    text = re.sub(r"^namespace (ts::)?detail$.*?^} // namespace (ts::)?detail$", "", text, flags=re.DOTALL | re.MULTILINE)
+    declared = r"^(?:template <.*> )?(?:(?:class|struct) (\w+)[^;\n]*$|(?:[^ /#\n][^(\n]* )?(\w+)\(.*[^;]$)"
+    return {kind or call for kind, call in re.findall(declared, text, re.MULTILINE)} - {"std"}
+
+
 def broken_references(page: Path, names: set[str]) -> Iterator[str]:
     text = outside_code_blocks(page)
     for link in re.findall(r"\]\((?!https?:)([^)]+)\)", text):
@@ -36,12 +44,17 @@ def broken_references(page: Path, names: set[str]) -> Iterator[str]:
         if not (ROOT / path).exists():
             yield path
     yield from sorted(set(NAME.findall(read(page))) - names)
+    if page.name.startswith("cxx"):
+        yield from sorted(f"ts::{name}" for name in set(re.findall(r"\bts::(?!ts\b)(\w+)", read(page))) - cxx_names())
 
 
 def omissions() -> Iterator[str]:
     for page in sorted(ROOT.glob("docs/*.md")):
         if f"(docs/{page.name})" not in read(ROOT / "README.md"):
             yield f"README.md does not list docs/{page.name}"
+    for name in sorted(cxx_names()):
+        if f"ts::{name}" not in read(ROOT / "docs/cxx-reference.md"):
+            yield f"docs/cxx-reference.md does not list ts::{name}"
     for sample in sorted(ROOT.glob("samples/*")):
         if sample.name != "CMakeLists.txt" and f"(../samples/{sample.name})" not in read(ROOT / "docs/samples.md"):
             yield f"docs/samples.md does not list {sample.name}"

@@ -11,7 +11,7 @@ export CMAKE_GENERATOR=Ninja
 
 cases="headers macros moved_prefix right_version wrong_version subdirectory fetch_content pkg_config stack_probes
 plain_cc inside_shared_object shared_library side_by_side configurations mixed_flavours sanitized_program
-sanitized_library cpack_archive notices cxx_calls cxx_exceptions cxx_plug_in tracy no_back_end no_apt"
+sanitized_library cpack_archive notices cxx_header cxx_calls cxx_exceptions cxx_plug_in tracy no_back_end no_apt"
 
 fail() {
     echo "$*" >&2
@@ -350,6 +350,29 @@ public_macros() {
 build_cxx() {
     install_ts checked
     build "$here/cxx" app
+}
+
+# ts/ts.hpp with its templates in use. The suite runs these tests; here each compiler only has to accept them.
+test_cxx_header() {
+    install_ts checked
+    tests=$root/tests/cxx
+    set -- -Iprefix/include -I"$root/tests" -I"$root/src" -idirafter /usr/include -fsyntax-only -Wall -Wextra -Wpedantic \
+        -Wundef -Wshadow -Wconversion -Wsign-conversion -Werror
+    cat "$tests/objects.cpp" "$tests/tasks.cpp" "$tests/frames.cpp" >all.cpp
+    for compiler in g++ clang++-19 x86_64-w64-mingw32-g++; do
+        for standard in 17 20; do
+            $compiler -std=c++$standard "$@" -I"$tests" all.cpp &
+            $compiler -std=c++$standard "$@" -fno-exceptions -fno-rtti "$tests/without_exceptions.cpp"
+            $compiler -std=c++$standard "$@" -Wold-style-cast -include "$here/neighbours.h" "$here/cxx/engine.cpp"
+            wait $!
+        done
+    done
+
+    # A plug-in with a unique symbol can never be unloaded.
+    g++ -std=c++17 -Iprefix/include -c -fPIC "$here/cxx/engine.cpp"
+    if nm -C engine.o | grep ' u .*ts::'; then
+        fail "the header has static variables that are not hidden"
+    fi
 }
 
 test_cxx_calls() {

@@ -22,15 +22,19 @@
 #ifndef TESTS_TEST_H
 #define TESTS_TEST_H
 
-#include "platform/process.h"
-#include "support/allocator.h"
-#include "support/bodies.h"
-#include "support/scratch.h"
-#include "support/threads.h"
-
 #include <check.h>
 #include <string.h>
 #include <ts/ts.h>
+
+TS_BEGIN_DECLS
+
+#include "platform/process.h"
+#include "support/allocator.h"
+#include "support/bodies.h"
+#ifndef __cplusplus
+#include "support/scratch.h"
+#include "support/threads.h"
+#endif
 
 /* ---- Defining tests ---- */
 
@@ -131,5 +135,7 @@ void test_expect_ensures(unsigned count);
 
 /* For the runner: asserts that every EXPECT so far has held. */
 void test_assert_expectations(void);
+
+TS_END_DECLS
 
 #endif

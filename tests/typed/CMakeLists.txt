@@ -35,20 +35,14 @@ endfunction()
 
 add_mistakes_test(mistakes_in_c "${CMAKE_C_COMPILER}" ${CMAKE_C11_STANDARD_COMPILE_OPTION} ${preprocessor})
 
-# ts needs no C++ compiler, so these run only where there is one.
-if(NOT CMAKE_TOOLCHAIN_FILE OR CMAKE_CXX_COMPILER)
-    include(CheckLanguage)
-    check_language(CXX)
-endif()
 if(CMAKE_CXX_COMPILER)
-    enable_language(CXX)
     set(as_cplusplus -xc++)
     if(MSVC)
         set(as_cplusplus /TP)
     endif()
     add_mistakes_test(mistakes_in_cplusplus "${CMAKE_CXX_COMPILER}" ${CMAKE_CXX17_STANDARD_COMPILE_OPTION}
         ${as_cplusplus} ${preprocessor})
-    if(CMAKE_CXX_COMPILER_ID STREQUAL CMAKE_C_COMPILER_ID)
+    if(TS_TESTS_LINK_CXX)
         add_executable(test_typed_cplusplus cplusplus.cpp)
         target_compile_features(test_typed_cplusplus PRIVATE cxx_std_17)
         target_link_libraries(test_typed_cplusplus PRIVATE ts::ts)
