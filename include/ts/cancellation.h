@@ -30,7 +30,7 @@ TS_API ts_token *ts_token_retain(ts_token *token);
 /* Work that was given the token keeps it alive. */
 TS_API void ts_token_release(ts_token *token);
 
-/* The running body's token, borrowed, or NULL. A ts_access body or a chunk of a blocking loop that
+/* The running body's token, borrowed, or NULL. A ts_access body or a chunk of a blocking or borrowing loop that
  * has none of its own sees its caller's. A launch does not inherit it. */
 TS_API ts_token *ts_current_token(void);
 

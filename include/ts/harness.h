@@ -30,9 +30,9 @@ TS_API void ts_guarded_unregister_block(ts_guarded *object, const void *block);
 
 /* Until the matching end, or the end of the body, the caller may break those of `rules`: any of
  * TS_RULE_IN_TASK_SYNC, TS_RULE_ACCESS_RANK and TS_RULE_CIRCULAR_WAIT. The scope follows the caller
- * across waits, and into the bodies of its ts_access calls and blocking loops, but not into tasks
- * or nodes. Never waits. TS_INVALID for any other rule; where scopes are kept, TS_LIMIT for a 17th
- * in one body. */
+ * across waits, and into the bodies of its ts_access calls and of loops that block or borrow, but
+ * not into tasks or nodes. Never waits. TS_INVALID for any other rule; where scopes are kept, TS_LIMIT
+ * for a 17th in one body. */
 TS_API ts_status ts_relaxed_begin(unsigned rules);
 
 /* Ends the body's latest scope. Fatal if it has none. */

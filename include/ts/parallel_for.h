@@ -25,7 +25,8 @@ typedef struct ts_parallel_options {
     size_t arg_size;      /* non-zero: the chunks share one copy of *arg */
     ts_destroy_fn arg_destroy;
     ts_construct_fn arg_construct; /* as for a task */
-    void *reserved[7];
+    bool borrow;                   /* see ts_parallel_for_async; a blocking loop always does */
+    void *reserved[6];
 } ts_parallel_options;
 
 /* Calls fn on chunks that cover [0, count), and waits for them. The chunks share the caller's grants
@@ -37,7 +38,12 @@ typedef struct ts_parallel_options {
 TS_API ts_status ts_parallel_for_at(ts_site site, size_t count, ts_range_fn fn, void *arg,
                                     const ts_parallel_options *options);
 
-/* The same loop as a task. It never waits, and its chunks hold no grant. */
+/* The same loop as a task. It never waits, and its chunks hold no grant.
+ *
+ * With `borrow`, they share the grants and token that the caller has now, as a blocking loop's do. The caller may go on
+ * touching those objects but, like a chunk, may start no write access on them until the loop has ended. Its body does
+ * not end before the loop does, and ending a guard that the loop has borrowed is fatal. If a guard was open at the
+ * start, the chunks may not wait, and ts_join and ts_await of the loop are allowed under a guard. */
 #define ts_parallel_for_async(...) ts_parallel_for_async_at(TS_SITE, __VA_ARGS__)
 TS_API TS_MUST_USE ts_task *ts_parallel_for_async_at(ts_site site, size_t count, ts_range_fn fn, void *arg,
                                                      const ts_parallel_options *options);

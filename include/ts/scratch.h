@@ -18,7 +18,7 @@ TS_BEGIN_DECLS
 TS_API TS_MUST_USE void *ts_scratch(size_t size);
 
 /* Memory that lasts until the calling node's run settles, so later nodes of that run may use it. A node's accesses and
- * blocking loops may ask too, all at once. Elsewhere it fails with TS_INVALID. */
+ * loops that block or borrow may ask too, all at once. Elsewhere it fails with TS_INVALID. */
 TS_API TS_MUST_USE void *ts_run_scratch(size_t size);
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): these arguments are types. */

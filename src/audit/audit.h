@@ -72,7 +72,7 @@ static inline const tsi_body *tsi_chunk_of(const tsi_body *body)
 
 static inline bool tsi_kind_has_slots(tsi_chunk_kind kind) { return kind == TSI_CHUNK_RANGE || kind == TSI_CHUNK_BAND; }
 
-/* Whether the body is in a chunk whose loop borrows the object for writing. */
+/* Whether the body is in a chunk, or the starter, of a loop that borrows the object for writing. */
 bool tsi_loop_shares(const tsi_body *body, const ts_guarded *object);
 
 /* ---- unused.c ---- */

@@ -7,15 +7,28 @@
  * Chunks that are told no slot, and tiles, go through all of the loop's keys in turn. Those that share one are ordered
  * only so that a long loop needs few lines. */
 #include "audit/order.h"
+#include "task/loans.h"
+
+static bool may_write(const tsi_body *body, const ts_guarded *object)
+{
+    const tsi_standing standing = tsi_engine->standing_of(body, object, TS_MODE_WRITE);
+    return standing == TSI_HELD || standing == TSI_HELD_SHARED;
+}
+
+/* A loop that has ended counts too, since its starter may not have joined it. */
+static bool has_lent_to_loop(const tsi_body *body)
+{
+    while (body && !tsi_latest_loop_of(body)) {
+        body = body->lender;
+    }
+    return body != NULL;
+}
 
 bool tsi_loop_shares(const tsi_body *body, const ts_guarded *object)
 {
     const tsi_body *chunk = tsi_chunk_of(body);
-    if (!chunk || !chunk->lender) {
-        return false;
-    }
-    const tsi_standing standing = tsi_engine->standing_of(tsi_chunk_caller(chunk), object, TS_MODE_WRITE);
-    return standing == TSI_HELD || standing == TSI_HELD_SHARED;
+    return (chunk && chunk->lender && may_write(tsi_chunk_caller(chunk), object)) ||
+           (has_lent_to_loop(body) && may_write(body, object));
 }
 
 static unsigned take_next_slot(tsi_audit_loop *loop)

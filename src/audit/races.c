@@ -134,9 +134,12 @@ static void report(uintptr_t address, unsigned place, ts_mode mode, tsi_rival ri
             own->label.text, memory.of, first.of, second.of);
     }
     if (!is_overlap) {
+        const bool with_starter =
+            kind == OF_AN_OBJECT && own->outermost == other->outermost && own->is_chunk != other->is_chunk;
+        const char *cure =
+            with_starter ? "join the loop before its starter touches what the chunks do" : cure_for_memory(kind);
         tsi_engine->fatal("unordered accesses: nothing orders %s and %s, which share %s\n  %s\n  %s\n  fix: %s\n  %s",
-                          other->label.text, own->label.text, memory.of, first.of, second.of, cure_for_memory(kind),
-                          exemption);
+                          other->label.text, own->label.text, memory.of, first.of, second.of, cure, exemption);
         return;
     }
     const tsi_chunk_kind loop_kind = chunk->audit.loop->kind;

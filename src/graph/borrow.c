@@ -10,29 +10,13 @@
 tsi_borrower_room tsi_room_to_borrow(const ts_graph *graph, const tsi_body *starter)
 {
     tsi_borrower_room needed = {0};
-    const tsi_grants *frame = starter->grants;
-    for (const tsi_open_guard *guard = starter->guards; guard; guard = guard->earlier, frame = frame->outer) {
-        needed.copied += frame->count;
-    }
+    const tsi_grants *frame = tsi_grants_under_guards(starter, &needed.copied);
     const size_t most = graph->link_count + 1;
     for (needed.lent = needed.copied; frame && needed.lent < most; frame = frame->outer) {
         needed.lent += frame->count;
     }
     needed.lent = needed.lent < most ? needed.lent : most;
     return needed;
-}
-
-static tsi_grants seal(const tsi_body *starter, tsi_link *links)
-{
-    size_t count = 0;
-    const tsi_grants *frame = starter->grants;
-    for (const tsi_open_guard *guard = starter->guards; guard; guard = guard->earlier, frame = frame->outer) {
-        for (const tsi_link *link = frame->links; link < frame->links + frame->count; link++) {
-            links[count++] = (tsi_link){.object = link->object, .rank = link->rank, .mode = link->mode};
-        }
-    }
-    count = tsi_links_normalise(links, count);
-    return (tsi_grants){.outer = frame, .links = links, .count = count, .kind = TSI_GRANTS_SEALED};
 }
 
 /* `seen` indexes the loan's objects until the starter takes the loan over. */
@@ -59,7 +43,7 @@ static bool may_borrow(const tsi_run *run, const tsi_body *starter, const tsi_li
 
 void tsi_run_borrow(tsi_run *run, const tsi_body *starter, tsi_link *tail, tsi_borrower_room room, const char *call)
 {
-    run->held = seal(starter, tail);
+    run->held = tsi_grants_of_guards(starter, tail, TSI_GRANTS_SEALED);
     run->starter_grants = &run->held;
     run->level = tsi_turn_level(&(tsi_turn){0}, &run->held, true);
     run->loan.objects = (tsi_lent *)(void *)(tail + room.copied);

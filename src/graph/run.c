@@ -140,6 +140,7 @@ static void init(tsi_run *run, ts_graph *graph, const tsi_body *starter)
     run->loan.borrower = &run->task;
     run->loan.objects = NULL;
     run->loan.count = 0;
+    run->loan.snapshot = NULL;
 }
 
 /* Makes a run that is not in its graph's sequence yet. */

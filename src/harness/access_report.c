@@ -80,8 +80,9 @@ static void advise_taking(tsi_report *report, const fault *self, const tsi_body 
 {
     if (body->kind == TSI_BODY_CHUNK) {
         tsi_report_add(report,
-                       "an async loop holds nothing of its starter's. Call ts_parallel_for in its place, from "
-                       "a body that declares %s of the object, such as that of a ts_access_async",
+                       "an async loop holds nothing of its starter's. Set `borrow` in its options, or call "
+                       "ts_parallel_for in its place, from a body that declares %s of the object, such as that of a "
+                       "ts_access_async",
                        self->use);
         return;
     }

@@ -2,6 +2,7 @@
 #include "harness/check.h"
 
 #include "harness/regions.h"
+#include "task/loans.h"
 
 #include <ts/harness.h>
 
@@ -25,14 +26,6 @@ static inline tsi_extent span_around(uintptr_t address, size_t version)
     }
     recent.version = version;
     return recent.spans[recent.misses++ % KEPT] = tsi_region_span(address);
-}
-
-static inline bool has_loans(const tsi_body *body)
-{
-    while (body && !body->loans) {
-        body = body->lender;
-    }
-    return body != NULL;
 }
 
 static inline bool lies_in(const tsi_link *link, uintptr_t address)
@@ -68,7 +61,7 @@ static struct tsi_pass judge(const tsi_body *body, uintptr_t address, ts_mode mo
 {
     /* Mostly it is in the value of a held object that has no other inside it, which needs no region. */
     const tsi_link *link = find_link(body, address);
-    if (link && link->mode >= mode && !tsi_load(&link->object->record.overlapped) && !has_loans(body)) {
+    if (link && link->mode >= mode && !tsi_load(&link->object->record.overlapped) && !tsi_has_loans(body)) {
         return (struct tsi_pass){(uintptr_t)link->object->value, link->object->size, link->mode};
     }
     const tsi_extent span = span_around(address, version);

@@ -15,6 +15,7 @@
 #include "graph/run.h"
 #include "harness/blockage.h"
 #include "harness/rules.h"
+#include "parallel/loop.h"
 #include "time/timer.h"
 
 #include <stdlib.h>
@@ -76,7 +77,8 @@ static void keep_all(search *self, vertex *waiter)
     }
     for (const tsi_body *body = waiter->record->body; body; body = body->outer) {
         if (body->kind != TSI_BODY_ACCESS && (body->lender || body->name)) {
-            const void *key = body->lender ? (const void *)tsi_chunk_caller(body) : body->name;
+            const bool by_name = !body->lender || (body->kind == TSI_BODY_CHUNK && tsi_loop_is_async(body->activity));
+            const void *key = by_name ? body->name : (const void *)tsi_chunk_caller(body);
             keep(self, (keeping){.key = key, .keeper = waiter, .body = body});
         }
         if (body->kind == TSI_BODY_TASK && body->activity) {

@@ -15,6 +15,8 @@
  * A chunk's caller may hold a lock that more urgent work wants, so no runner of a blocking loop suspends to let
  * that work in. Runner 0 lends its seat for a moment. A helper leaves, and queues its job again.
  *
+ * An async loop that borrows has a snapshot of its starter as its caller: see borrow.c.
+ *
  * A loop is created with the holds of runner 0's helpers. If the caller of a blocking loop runs it
  * and takes all of those back unstarted, nobody else has seen the loop, and it ends with no atomic step. */
 #include "parallel/loop.h"
@@ -22,6 +24,7 @@
 #include "base/options.h"
 #include "base/probes.h"
 #include "base/range.h"
+#include "parallel/borrow.h"
 #include "parallel/pace.h"
 #include "pipe/grants.h"
 #include "task/task.h"
@@ -51,7 +54,7 @@ struct loop {
     const tsi_span *span; /* The span of the traced code that waits for the loop, or NULL. */
     size_t most_runners;  /* its width if there were workers to spare */
 
-    /* Only a blocking loop has a caller. */
+    /* Only a loop that blocks or borrows has a caller. */
     const tsi_body *caller;
     tsi_grants shared;
 
@@ -113,6 +116,12 @@ static bool has_more(const loop *self)
 static bool has_work(const loop *self) { return has_more(self) && !is_stopped(self); }
 
 bool tsi_loop_has_work(struct tsi_activity *activity) { return has_work(TSI_CONTAINER(activity, loop, activity)); }
+
+/* Nobody but its caller can claim a blocking loop, so that is never READY. */
+bool tsi_loop_is_async(struct tsi_activity *activity)
+{
+    return tsi_load(&TSI_CONTAINER(activity, loop, activity)->task.state) & TSI_TASK_READY;
+}
 
 /* Half of what is left of a share, but no crumb that would take less time than moving it to another core. */
 static size_t size_in_share(tsi_range unclaimed, const void *arg)
@@ -312,7 +321,8 @@ static void run(loop *self, unsigned runner, tsi_thread *thread)
             tsi_note_spent(thread, tsi_task_priority(task));
         }
     }
-    if (runner == 0 && first + unstarted == end && self->caller && !tsi_task_is_watched(task)) {
+    /* READY: it is an async loop. WATCHED: its caller is waiting, and so is not the one who runs this. */
+    if (runner == 0 && first + unstarted == end && !(tsi_load(&task->state) & (TSI_TASK_READY | TSI_TASK_WATCHED))) {
         tsi_task_settle_unshared(task, conclude(self));
         return;
     }
@@ -371,13 +381,24 @@ static const char *complaint_about(size_t count, ts_range_fn fn, const ts_parall
     return (unsigned)options->balance > TS_BALANCE_SINGLE ? "the balance is not a ts_balance" : NULL;
 }
 
-static loop *create(const char *call, ts_site site, size_t count, ts_range_fn fn, void *arg,
-                    const ts_parallel_options *options, bool has_shares)
+static bool is_guarded(const ts_task *task)
 {
+    const tsi_body *caller = ((const loop *)(const void *)task)->caller;
+    return caller && tsi_body_is_guarded(caller);
+}
+
+#define ROOM_FOR_SHARES SIZE_MAX
+
+/* `room` is what the block needs after the helpers: a size, or ROOM_FOR_SHARES. */
+static loop *create(const char *call, ts_site site, size_t count, ts_range_fn fn, void *arg,
+                    const ts_parallel_options *options, size_t room)
+{
+    const bool has_shares = room == ROOM_FOR_SHARES;
     static const tsi_task_type type = {.job = TSI_CLAIMABLE_JOB,
                                        .kind = "loop",
                                        .size = sizeof(loop),
                                        .execute = execute,
+                                       .is_guarded = is_guarded,
                                        .activity_at = offsetof(loop, activity),
                                        .keeps_caller = true};
     static const ts_parallel_options defaults;
@@ -416,8 +437,8 @@ static loop *create(const char *call, ts_site site, size_t count, ts_range_fn fn
                                 .site = site,
                                 .arg = arg,
                                 .options = is_plain ? NULL : &as_task,
-                                .tail_size =
-                                    (width - 1) * sizeof(helper) + (has_shares ? (width + 1) * sizeof(tsi_share) : 0)};
+                                .tail_size = (width - 1) * sizeof(helper) +
+                                             (has_shares ? (width + 1) * sizeof(tsi_share) : room)};
     ts_task *task = tsi_task_create(thread, &request);
     if (!task) {
         return NULL;
@@ -454,10 +475,31 @@ static loop *create(const char *call, ts_site site, size_t count, ts_range_fn fn
     return self;
 }
 
+static const char async_call[] = "ts_parallel_for_async";
+
+/* The options have yet to be checked, and rubbish may not be read as a bool. */
+static bool asks_to_borrow(const ts_parallel_options *options)
+{
+    return options && *(const unsigned char *)&options->borrow;
+}
+
+static TSI_NOINLINE loop *create_borrower(ts_site site, size_t count, ts_range_fn fn, void *arg,
+                                          const ts_parallel_options *options)
+{
+    tsi_body *starter = tsi_body_current(tsi_thread_self());
+    loop *self = create(async_call, site, count, fn, arg, options, tsi_room_for_snapshot(starter));
+    if (self) {
+        self->caller = tsi_lend_to_loop(starter, &self->task, self->helpers + self->width - 1);
+        self->shared.outer = self->caller->grants;
+    }
+    return self;
+}
+
 ts_task *ts_parallel_for_async_at(ts_site site, size_t count, ts_range_fn fn, void *arg,
                                   const ts_parallel_options *options)
 {
-    loop *self = create("ts_parallel_for_async", site, count, fn, arg, options, false);
+    loop *self = asks_to_borrow(options) ? create_borrower(site, count, fn, arg, options)
+                                         : create(async_call, site, count, fn, arg, options, 0);
     if (!self) {
         return TSI_NO_HANDLE(TSI_TASK_TAG);
     }
@@ -470,7 +512,7 @@ static TSI_ALWAYS_INLINE ts_status run_and_wait(ts_site site, size_t count, ts_r
                                                 const ts_parallel_options *options, tsi_chunk_kind kind)
 {
     static const char call[] = "ts_parallel_for";
-    loop *self = create(call, site, count, fn, arg, options, kind == TSI_CHUNK_TILES);
+    loop *self = create(call, site, count, fn, arg, options, kind == TSI_CHUNK_TILES ? ROOM_FOR_SHARES : 0);
     if (!self) {
         return ts_error_status();
     }

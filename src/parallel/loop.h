@@ -14,4 +14,7 @@ ts_status tsi_parallel_for_kind(ts_site site, size_t count, ts_range_fn fn, void
 struct tsi_activity;
 bool tsi_loop_has_work(struct tsi_activity *activity);
 
+/* Whether it was started by ts_parallel_for_async. */
+bool tsi_loop_is_async(struct tsi_activity *activity);
+
 #endif

@@ -2,6 +2,7 @@
 
 #include "task/hooks.h"
 #include "task/loans.h"
+#include "task/task.h"
 
 const tsi_link *tsi_grants_floor(const tsi_grants *frame, uintptr_t address)
 {
@@ -50,6 +51,41 @@ bool tsi_grants_include(const tsi_grants *frame, const ts_guarded *object)
     return frame != NULL;
 }
 
+tsi_grants tsi_grants_of_guards(const tsi_body *body, tsi_link *links, tsi_grants_kind kind)
+{
+    size_t count = 0;
+    const tsi_grants *frame = body->grants;
+    for (const tsi_open_guard *guard = body->guards; guard; guard = guard->earlier, frame = frame->outer) {
+        for (const tsi_link *link = frame->links; link < frame->links + frame->count; link++) {
+            links[count++] = (tsi_link){.object = link->object, .rank = link->rank, .mode = link->mode};
+        }
+    }
+    return (tsi_grants){.outer = frame, .links = links, .count = tsi_links_normalise(links, count), .kind = kind};
+}
+
+/* It reads the state itself, since audit must not take this look for a join. */
+const tsi_loan *tsi_loop_sharing(const tsi_body *body, const ts_guarded *object)
+{
+    for (; body; body = body->lender) {
+        for (const tsi_loan *loan = tsi_latest_loop_of(body); loan; loan = loan->earlier_loop) {
+            if (tsi_status_in(tsi_load_acquire(&loan->borrower->state)) == TS_PENDING &&
+                tsi_grants_include(loan->snapshot->grants, object)) {
+                return loan;
+            }
+        }
+    }
+    return NULL;
+}
+
+static TSI_NOINLINE tsi_standing standing_with_loans(const tsi_body *body, const ts_guarded *object, ts_mode mode,
+                                                     bool shared)
+{
+    if (tsi_loan_of(body, object, mode)) {
+        return TSI_ON_LOAN;
+    }
+    return shared || (mode == TS_MODE_WRITE && tsi_loop_sharing(body, object)) ? TSI_HELD_SHARED : TSI_HELD;
+}
+
 tsi_standing tsi_standing_of(const tsi_body *body, const ts_guarded *object, ts_mode mode)
 {
     tsi_standing best = TSI_NOT_HELD;
@@ -66,7 +102,10 @@ tsi_standing tsi_standing_of(const tsi_body *body, const ts_guarded *object, ts_
             return best == TSI_NOT_HELD ? TSI_HELD_BY_STARTER : best;
         }
         if (link->mode >= mode) {
-            return tsi_loan_of(body, object, mode) ? TSI_ON_LOAN : shared ? TSI_HELD_SHARED : TSI_HELD;
+            if (TSI_UNLIKELY(tsi_has_loans(body))) {
+                return standing_with_loans(body, object, mode, shared);
+            }
+            return shared ? TSI_HELD_SHARED : TSI_HELD;
         }
         best = TSI_HELD_READ_ONLY;
     }
@@ -81,18 +120,24 @@ bool ts_holds(const ts_guarded *object, ts_mode mode)
 
 /* ---- Lending ---- */
 
-static TSI_NORETURN TSI_COLD void refuse_to_lend(const tsi_body *body, const ts_guarded *object, ts_mode mode,
+static TSI_NORETURN TSI_COLD void refuse_to_lend(const tsi_body *body, const ts_guarded *object, tsi_standing standing,
                                                  const char *call, ts_site site)
 {
     const tsi_label asker = tsi_label_of(call, NULL, site);
     const tsi_label what = tsi_object_label(object);
     const tsi_label holder = tsi_body_label(body);
-    switch (tsi_standing_of(body, object, mode)) {
+    const tsi_loan *loop = tsi_loop_sharing(body, object);
+    switch (standing) {
     case TSI_HELD_READ_ONLY:
         tsi_fatal("write under a read grant: %s asks to write %s, which %s holds only for reading\n"
                   "  fix: declare TS_WRITE on it from the start; a grant cannot be upgraded",
                   asker.text, what.text, holder.text);
     case TSI_HELD_SHARED:
+        if (loop) {
+            tsi_fatal("%s in %s asks to write %s, whose grant is shared by the chunks of an unfinished %s\n"
+                      "  fix: join the loop first, or write what no chunk touches through the pointer that you have",
+                      asker.text, holder.text, what.text, tsi_task_label(loop->borrower).text);
+        }
         tsi_fatal("%s asks to write %s, whose grant is shared by the chunks of a loop, in %s\n"
                   "  fix: write only the chunk's own elements, through the caller's pointer, or write after the loop",
                   asker.text, what.text, holder.text);
@@ -111,7 +156,7 @@ bool tsi_can_lend(const tsi_body *body, const ts_guarded *object, ts_mode mode, 
     const tsi_standing standing = tsi_standing_of(body, object, mode);
     const bool lends = standing == TSI_HELD || (standing == TSI_HELD_SHARED && mode == TS_MODE_READ);
     if (!lends && standing != TSI_NOT_HELD) {
-        refuse_to_lend(body, object, mode, call, site);
+        refuse_to_lend(body, object, standing, call, site);
     }
     return lends;
 }

@@ -72,16 +72,33 @@ const tsi_link *tsi_grants_find(const tsi_grants *frame, const ts_guarded *objec
 /* Whether the frame, or any beyond it, has the object. */
 bool tsi_grants_include(const tsi_grants *frame, const ts_guarded *object);
 
+/* The first frame that is not that of one of the body's own guards. Adds the links of those to *count. */
+static inline const tsi_grants *tsi_grants_under_guards(const tsi_body *body, size_t *count)
+{
+    const tsi_grants *frame = body->grants;
+    for (const tsi_open_guard *guard = body->guards; guard; guard = guard->earlier, frame = frame->outer) {
+        *count += frame->count;
+    }
+    return frame;
+}
+
+/* One frame in place of those guards', for work that goes on while the body begins and ends others. `links` has room
+ * for that count. */
+tsi_grants tsi_grants_of_guards(const tsi_body *body, tsi_link *links, tsi_grants_kind kind);
+
 typedef enum tsi_standing {
     TSI_NOT_HELD,
     TSI_HELD,
-    TSI_HELD_SHARED,    /* All the chunks of a loop hold it together. */
+    TSI_HELD_SHARED,    /* All the chunks of a loop hold it together, and so does the starter of an async one. */
     TSI_HELD_READ_ONLY, /* The body may read it, but asked to write. */
     TSI_HELD_BY_STARTER,
     TSI_ON_LOAN /* held, but an unfinished run is using it in a conflicting mode */
 } tsi_standing;
 
 tsi_standing tsi_standing_of(const tsi_body *body, const ts_guarded *object, ts_mode mode);
+
+/* The loan by which the body, or a lender of its, shares the object with an unfinished loop; or NULL. */
+const struct tsi_loan *tsi_loop_sharing(const tsi_body *body, const ts_guarded *object);
 
 /* Whether the body can lend the object in that mode; if not, the borrower must take a turn. Fatal if
  * it holds the object in a way that allows neither. */

@@ -117,11 +117,26 @@ void *ts_guard_write_at(ts_site site, ts_guarded *object)
     return begin_one("ts_guard_write", site, TS_WRITE(object));
 }
 
-static void check_not_lent(const guard *self, tsi_body *body)
+/* The body's own loops that have a guard's object were started under that guard. */
+static void check_not_shared(const guard *self, const tsi_body *body, const ts_guarded *object)
+{
+    for (const tsi_loan *loan = tsi_latest_loop_of(body); loan; loan = loan->earlier_loop) {
+        if (tsi_grants_include(loan->snapshot->grants, object) && tsi_task_status(loan->borrower) == TS_PENDING) {
+            tsi_fatal("ts_guard_end: the guard (%s) on %s is lent to an unfinished %s\n  fix: join the loop first",
+                      self->open.site, tsi_object_label(object).text, tsi_task_label(loan->borrower).text);
+        }
+    }
+}
+
+static TSI_NOINLINE void check_not_lent(const guard *self, tsi_body *body)
 {
     for (size_t i = 0; i < self->turn.link_count; i++) {
         const tsi_link *link = &self->links[i];
-        const tsi_loan *loan = link->lent ? NULL : tsi_loan_of(body, link->object, TS_MODE_WRITE);
+        if (link->lent) {
+            continue;
+        }
+        check_not_shared(self, body, link->object);
+        const tsi_loan *loan = tsi_loan_of(body, link->object, TS_MODE_WRITE);
         if (loan) {
             tsi_fatal("ts_guard_end: the guard (%s) on %s is lent to an unfinished run, %s\n"
                       "  fix: start the run from a ts_access body, which waits for it, or with `detach`",

@@ -166,13 +166,28 @@ ts_status tsi_task_start_and_join(ts_task *task, tsi_body *body, const char *cal
     return status;
 }
 
+#if TS_ENABLED_RULES & TS_RULE_AWAIT_UNDER_GUARD
+static TSI_NOINLINE void check_await_under_guard(const ts_task *task, const tsi_body *body, const char *call,
+                                                 ts_site site)
+{
+    const tsi_task_type *type = tsi_task_type_of(task);
+    if (!type->is_guarded || !type->is_guarded(task)) {
+        tsi_wait_under_guard(body, call, site);
+    }
+}
+#endif
+
 static inline tsi_body *begin_await(tsi_thread *thread, ts_task *task, const char *call, ts_site site)
 {
     tsi_body *body = tsi_body_current(thread);
     TSI_HOOK(tsi_task_check(task, call, site));
-    tsi_body_may_wait(body, call, site);
+#if TS_ENABLED_RULES & TS_RULE_AWAIT_UNDER_GUARD
+    if (TSI_UNLIKELY(tsi_body_is_guarded(body))) {
+        check_await_under_guard(task, body, call, site);
+    }
+#endif
     TSI_RANK_HOOK(if (body->grants) { tsi_on_holder_awaits(body, &task, 1, call, site); });
-    (void)task;
+    (void)task, (void)call, (void)site;
     return body;
 }
 

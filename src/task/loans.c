@@ -1,8 +1,9 @@
 /* A loan ends when its borrower settles, and nobody tells the lender. So ended loans stay in the body's list and index
  * until those have doubled in size, and then both are built again from the rest.
  *
- * A loan is made only if it conflicts with no unfinished one. An object's unfinished loans are therefore one write or
- * some reads, and the latest of them answers for all.
+ * A loan to a run is made only if it conflicts with no unfinished one. An object's unfinished loans are therefore one
+ * write or some reads, and the latest of them answers for all. A loan to a loop takes nothing from the body, which
+ * shares its grants with the chunks. So it is not in the index, but on a list of its own: see parallel/borrow.c.
  *
  * The body changes its loans only while it runs. The chunks of a loop that it waits for read them together, and each
  * may move an object's `latest` past loans that have ended. A late store can move that back, which only costs steps. */
@@ -31,11 +32,23 @@ static void enter(tsi_body *body, tsi_loan *loan)
     loan->next = body->loans;
     loan->book = loan->next ? loan->next->book : (tsi_loan_book){0};
     loan->book.size += 1 + loan->count;
-    for (tsi_lent *lent = loan->objects; lent < loan->objects + loan->count; lent++) {
-        lent->loan = loan;
-        index_object(&loan->book.index, lent);
+    if (loan->snapshot) {
+        loan->earlier_loop = loan->book.latest_loop;
+        loan->book.latest_loop = loan;
+    }
+    for (size_t i = 0; i < loan->count; i++) {
+        loan->objects[i].loan = loan;
+        index_object(&loan->book.index, &loan->objects[i]);
     }
     body->loans = loan;
+}
+
+static void forget(const tsi_loan *loan)
+{
+    for (const tsi_loan *copy = loan->snapshot ? loan->snapshot->loans : NULL; copy; copy = copy->next) {
+        ts_task_release(copy->borrower);
+    }
+    ts_task_release(loan->borrower);
 }
 
 void tsi_loans_prune(tsi_body *body)
@@ -48,7 +61,7 @@ void tsi_loans_prune(tsi_body *body)
         if (is_unfinished(loan)) {
             enter(body, loan);
         } else {
-            ts_task_release(loan->borrower);
+            forget(loan);
         }
     }
     if (body->loans) {
@@ -64,6 +77,37 @@ void tsi_loans_add(tsi_body *body, tsi_loan *loan)
     ts_task_retain(loan->borrower);
     enter(body, loan);
     tsi_body_loses_rights(body);
+}
+
+static bool has_lent_objects(const tsi_body *body) { return body->loans && body->loans->book.index; }
+
+static bool needs_copy(const tsi_loan *loan) { return loan->count > 0 && is_unfinished(loan); }
+
+size_t tsi_room_to_copy_loans(const tsi_body *body)
+{
+    size_t room = 0;
+    for (const tsi_loan *loan = has_lent_objects(body) ? body->loans : NULL; loan; loan = loan->next) {
+        room += needs_copy(loan) ? sizeof(tsi_loan) + loan->count * sizeof(tsi_lent) : 0;
+    }
+    return room;
+}
+
+void tsi_loans_copy(tsi_body *snapshot, const tsi_body *body, void *room)
+{
+    for (const tsi_loan *loan = has_lent_objects(body) ? body->loans : NULL; loan; loan = loan->next) {
+        if (!needs_copy(loan)) {
+            continue;
+        }
+        tsi_loan *copy = room;
+        tsi_lent *objects = (tsi_lent *)(void *)(copy + 1);
+        *copy = (tsi_loan){.borrower = ts_task_retain(loan->borrower), .objects = objects, .count = loan->count};
+        for (size_t i = 0; i < loan->count; i++) {
+            objects[i].in_index.address = loan->objects[i].in_index.address;
+            objects[i].mode = loan->objects[i].mode;
+        }
+        enter(snapshot, copy);
+        room = objects + loan->count;
+    }
 }
 
 void tsi_loans_await(tsi_body *body)

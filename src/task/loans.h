@@ -1,4 +1,4 @@
-/* The asynchronous runs that a body has started and must outlast, and what it has lent to them. */
+/* The asynchronous runs and loops that a body has started and must outlast, and what it has lent to them. */
 #ifndef TSI_LOANS_H
 #define TSI_LOANS_H
 
@@ -17,6 +17,7 @@ typedef struct tsi_lent {
 /* What a body knows of all its loans. */
 typedef struct tsi_loan_book {
     tsi_address_node *index;
+    const struct tsi_loan *latest_loop;
     size_t size;     /* the number of loans, plus that of their objects */
     size_t prune_at; /* a size */
 } tsi_loan_book;
@@ -26,16 +27,18 @@ typedef struct tsi_loan {
     ts_task *borrower;
     tsi_lent *objects; /* each once */
     size_t count;
+    tsi_body *snapshot; /* Only a loop's, which lists no objects: it shares all the grants of this. */
+    const struct tsi_loan *earlier_loop;
     struct tsi_loan *next;
     tsi_loan_book book; /* only in the body's latest loan */
 } tsi_loan;
 
-/* The loan's first three fields are set, and each object's address and mode. tsi_loan_of finds none of those. */
+/* The loan's first four fields are set, and each object's address and mode. tsi_loan_of finds none of those. */
 void tsi_loans_add(tsi_body *body, tsi_loan *loan);
 
 const tsi_loan *tsi_loan_among(const tsi_loan *loans, const ts_guarded *object, ts_mode mode);
 
-/* An unfinished loan in a conflicting mode that the body, or a lender of its, has made of the object; or NULL. */
+/* An unfinished run's loan in a conflicting mode that the body, or a lender of its, has made of the object; or NULL. */
 static inline const tsi_loan *tsi_loan_of(const tsi_body *body, const ts_guarded *object, ts_mode mode)
 {
     for (; body; body = body->lender) {
@@ -46,6 +49,25 @@ static inline const tsi_loan *tsi_loan_of(const tsi_body *body, const ts_guarded
     }
     return NULL;
 }
+
+static inline bool tsi_has_loans(const tsi_body *body)
+{
+    while (body && !body->loans) {
+        body = body->lender;
+    }
+    return body != NULL;
+}
+
+/* The first of the body's loans to loops, which may have ended. `earlier_loop` leads to the rest. */
+static inline const tsi_loan *tsi_latest_loop_of(const tsi_body *body)
+{
+    return body->loans ? body->loans->book.latest_loop : NULL;
+}
+
+/* Gives a snapshot of the body, which has no loans yet, its own copies of the loans to unfinished runs. They need that
+ * much room, aligned as a pointer is, and are given up when the body forgets the loan that has the snapshot. */
+size_t tsi_room_to_copy_loans(const tsi_body *body);
+void tsi_loans_copy(tsi_body *snapshot, const tsi_body *body, void *room);
 
 /* Forgets the loans whose borrowers have settled. */
 void tsi_loans_prune(tsi_body *body);

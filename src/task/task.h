@@ -44,6 +44,8 @@ typedef struct tsi_task_type {
     const char *(*culprit)(const ts_task *task);
     /* Optional: passes a raise on to what the task is queued behind. It may be called after the task has settled. */
     void (*raise)(ts_task *task, ts_priority priority);
+    /* Optional: whether its bodies count as under a guard. They cannot wait, so a guard's holder may wait for them. */
+    bool (*is_guarded)(const ts_task *task);
     /* If it has many bodies: the offset of their tsi_activity. Its job's ownership then always has its own owner. */
     size_t activity_at;
     bool keeps_caller;  /* whoever starts and joins it has an exclusive join */

@@ -189,7 +189,7 @@ CASE(a_task_that_a_holder_joins, "if that holds the object and waits for the tas
     run_node("hud", TS_USES(TS_WRITE(score)), fork_and_join);
 }
 
-CASE(an_async_loop, "fix: an async loop holds nothing", "Call ts_parallel_for", "ts_access_async")
+CASE(an_async_loop, "fix: an async loop holds nothing", "Set `borrow`", "call ts_parallel_for", "ts_access_async")
 {
     EXPECT_OK(ts_join(fixed ? ts_access_async(TS_USES(TS_READ(score)), loop_body, NULL, NULL)
                             : ts_parallel_for_async(1, read_range, NULL, NULL)));
