@@ -1,10 +1,11 @@
-/* Runs a physics engine's tasks on ts. adapter_enqueue and adapter_finish have the types of enqueueTask
- * and finishTask in Box2D 3.0 and 3.1. Give each world an Adapter of its own as the user context.
+/* Runs a physics engine's tasks on ts, with the grants of whoever steps the world. The callbacks have Box2D's types:
  *
- * Such an engine enqueues its solver as tasks of one item each. The first can do all the work, and the
- * others spin until it has. ts starts tasks in any order, so spinners could take every worker while the
- * first is still queued. Therefore a task of one item waits, which frees its worker, until the one
- * before it has started. */
+ *                      enqueueTask             finishTask       userTaskContext
+ *     3.0 and 3.1      adapter_enqueue         adapter_finish   an Adapter for each world
+ *     plain tasks      adapter_enqueue_plain   adapter_finish   NULL
+ *
+ * The engine's solver is one task for each worker. The first can do all the work, and the others spin until it has.
+ * ts starts tasks in any order, so spinners must not take every worker while the first is still queued. */
 #ifndef ADAPTER_H
 #define ADAPTER_H
 
@@ -13,63 +14,123 @@
 #include <stdlib.h>
 #include <ts/ts.h>
 
-typedef void EngineTask(int begin, int end, uint32_t worker, void *context);
+/* The engine has no way to hear of a failure, such as a lack of memory. */
+static inline void adapter_require(bool succeeded)
+{
+    if (!succeeded) {
+        fprintf(stderr, "middleware: %s\n", ts_error_message());
+        abort();
+    }
+}
 
-typedef struct Adapter {
-    unsigned workers;  /* as told to the engine, which sizes its own arrays by it */
-    ts_signal *latest; /* the start of the latest task of one item; release it with the world */
-} Adapter;
+static inline void *adapter_start(size_t count, ts_range_fn fn, void *arg, ts_parallel_options options)
+{
+    options.borrow = true;
+    ts_task *loop = ts_parallel_for_async(count, fn, arg, &options);
+    adapter_require(loop != NULL);
+    return loop;
+}
+
+/* Without workers, a task that spins would never let another run. */
+static inline bool adapter_is_serial(void) { return ts_scheduler_current_config().single_threaded; }
+
+/* ---- Plain tasks. The stepping thread does the solver's first task itself if no worker has begun it. ---- */
+
+typedef struct AdapterCall {
+    void (*task)(void *context);
+    void *context;
+} AdapterCall;
+
+static inline void adapter_run_plain(size_t begin, size_t end, unsigned slot, void *arg)
+{
+    (void)begin, (void)end, (void)slot;
+    const AdapterCall *call = arg;
+    call->task(call->context);
+}
+
+static inline void *adapter_enqueue_plain(void (*task)(void *context), void *context, void *user)
+{
+    (void)user;
+    if (adapter_is_serial()) {
+        task(context);
+        return NULL; /* which tells the engine that it is done */
+    }
+    AdapterCall call = {task, context};
+    return adapter_start(1, adapter_run_plain, &call, (ts_parallel_options){.arg_size = sizeof call});
+}
+
+/* ---- Ranges. The solver's tasks have one item each. Such tasks are held back until the engine next enqueues a range
+ * or waits for one of them, and then become the items of one loop, which starts them in order. ---- */
+
+typedef void EngineTask(int begin, int end, uint32_t worker, void *context);
 
 typedef struct AdapterJob {
     EngineTask *task;
     void *context;
-    ts_signal *turn, *started;
 } AdapterJob;
 
-static inline void adapter_run(size_t begin, size_t end, unsigned slot, void *arg)
+enum { ADAPTER_MAX_HELD = 72 };
+
+typedef struct Adapter {
+    unsigned workers; /* as told to the engine, which sizes its own arrays by it; the rest starts as zero */
+    size_t held_count;
+    AdapterJob held[ADAPTER_MAX_HELD];
+    ts_task *beside_range; /* those that a range has set off */
+} Adapter;
+
+static inline void adapter_run_range(size_t begin, size_t end, unsigned slot, void *arg)
 {
     const AdapterJob *job = arg;
-    if (job->turn) {
-        ts_signal_wait(job->turn);
-        ts_signal_release(job->turn);
-    }
-    if (job->started) {
-        ts_signal_trigger(job->started);
-        ts_signal_release(job->started);
-    }
     job->task((int)begin, (int)end, slot, job->context);
 }
 
-/* The engine has no way to hear of a failure, and the only one possible is a lack of memory. */
-static inline void adapter_require(bool succeeded)
+static inline void adapter_run_held(size_t begin, size_t end, unsigned slot, void *jobs)
 {
-    if (!succeeded) {
-        fprintf(stderr, "physics adapter: %s\n", ts_error_message());
-        abort();
+    for (size_t i = begin; i < end; i++) {
+        adapter_run_range(0, 1, slot, (AdapterJob *)jobs + i);
     }
+}
+
+static inline ts_task *adapter_start_held(Adapter *adapter)
+{
+    const size_t count = adapter->held_count;
+    adapter->held_count = 0;
+    return adapter_start(count, adapter_run_held, adapter->held,
+                         (ts_parallel_options){.balance = TS_BALANCE_SINGLE,
+                                               .max_workers = adapter_is_serial() ? 1 : adapter->workers,
+                                               .arg_size = count * sizeof(AdapterJob)});
+}
+
+/* The handle of every task of one item is the adapter, so finishing one finishes them all. */
+static inline void adapter_finish(void *handle, void *user)
+{
+    if (handle != user) {
+        adapter_require(ts_join(handle) == TS_OK);
+        return;
+    }
+    Adapter *adapter = user;
+    adapter_require(adapter->held_count == 0 || ts_join(adapter_start_held(adapter)) == TS_OK);
+    adapter_require(!adapter->beside_range || ts_join(adapter->beside_range) == TS_OK);
+    adapter->beside_range = NULL;
 }
 
 static inline void *adapter_enqueue(EngineTask *task, int count, int min_range, void *context, void *user)
 {
     Adapter *adapter = user;
-    AdapterJob job = {.task = task, .context = context};
+    AdapterJob job = {task, context};
     if (count == 1) {
-        job.turn = adapter->latest;
-        adapter->latest = ts_signal_create(NULL);
-        adapter_require(adapter->latest != NULL);
-        job.started = ts_signal_retain(adapter->latest);
+        if (adapter->held_count == ADAPTER_MAX_HELD) {
+            adapter_finish(adapter, adapter);
+        }
+        adapter->held[adapter->held_count++] = job;
+        return adapter;
     }
-    const ts_parallel_options options = {
-        .grain = (size_t)min_range, .max_workers = adapter->workers, .arg_size = sizeof job};
-    ts_task *handle = ts_parallel_for_async((size_t)count, adapter_run, &job, &options);
-    adapter_require(handle != NULL);
-    return handle;
-}
-
-static inline void adapter_finish(void *handle, void *user)
-{
-    (void)user;
-    adapter_require(ts_join(handle) == TS_OK);
+    if (adapter->held_count > 0 && !adapter->beside_range) {
+        adapter->beside_range = adapter_start_held(adapter);
+    }
+    return adapter_start(
+        (size_t)count, adapter_run_range, &job,
+        (ts_parallel_options){.grain = (size_t)min_range, .max_workers = adapter->workers, .arg_size = sizeof job});
 }
 
 #endif
