@@ -1,10 +1,18 @@
 option(TS_BUILD_PEERS "With the tests, build the C++ programs of docs/comparison.md" OFF)
 add_compile_options($<$<C_COMPILER_ID:MSVC>:/Zc:preprocessor>)
 
-add_executable(test_docs limits.c)
+set(page "${PROJECT_SOURCE_DIR}/docs/middleware.md")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${page}")
+execute_process(COMMAND "${CMAKE_COMMAND}" "-DPAGES=${page}" "-DOUTPUT=${CMAKE_CURRENT_BINARY_DIR}/middleware.inc"
+    -P "${PROJECT_SOURCE_DIR}/tests/typed/extract_code.cmake" COMMAND_ERROR_IS_FATAL ANY)
+
+add_executable(test_docs limits.c middleware.c)
+target_include_directories(test_docs PRIVATE "${CMAKE_CURRENT_BINARY_DIR}" "${PROJECT_SOURCE_DIR}/samples/middleware")
 target_link_libraries(test_docs PRIVATE ts_test_support)
-add_test(NAME docs/limits COMMAND test_docs)
-set_tests_properties(docs/limits PROPERTIES TIMEOUT ${TS_TEST_TIMEOUT})
+foreach(file limits middleware)
+    add_test(NAME docs/${file} COMMAND test_docs ${file}.c)
+    set_tests_properties(docs/${file} PROPERTIES TIMEOUT ${TS_TEST_TIMEOUT})
+endforeach()
 
 set(page "${PROJECT_SOURCE_DIR}/docs/comparison.md")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${page}")
