@@ -35,7 +35,7 @@ static inline void together_run_one(size_t begin, size_t end, unsigned slot, voi
  * TS_LIMIT, if the scheduler can never have so many threads. */
 static inline ts_status run_together(size_t count, ts_index_fn task, void *context)
 {
-    if (count > (ts_scheduler_current_config().single_threaded ? 1U : TS_MAX_STANDBY_THREADS)) {
+    if (count > TS_MAX_STANDBY_THREADS || (count > 1 && ts_scheduler_current_config().single_threaded)) {
         return TS_LIMIT;
     }
     ts_task *loops[TS_MAX_STANDBY_THREADS];

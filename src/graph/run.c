@@ -140,7 +140,6 @@ static void init(tsi_run *run, ts_graph *graph, const tsi_body *starter)
     run->loan.borrower = &run->task;
     run->loan.objects = NULL;
     run->loan.count = 0;
-    run->loan.snapshot = NULL;
 }
 
 /* Makes a run that is not in its graph's sequence yet. */
@@ -220,6 +219,7 @@ ts_task *ts_graph_run_async_at(ts_site site, ts_graph *graph, const ts_run_optio
     }
     /* A thread's own body never ends, so it needs a loan only to guard what it lent. */
     if (run->starter && (starter->kind != TSI_BODY_THREAD || run->borrows)) {
+        run->loan.snapshot = NULL;
         tsi_loans_add(starter, &run->loan);
     }
     if (tsi_sequence_enter(run, call)) {

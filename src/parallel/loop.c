@@ -387,13 +387,10 @@ static bool is_guarded(const ts_task *task)
     return caller && tsi_body_is_guarded(caller);
 }
 
-#define ROOM_FOR_SHARES SIZE_MAX
-
-/* `room` is what the block needs after the helpers: a size, or ROOM_FOR_SHARES. */
-static loop *create(const char *call, ts_site site, size_t count, ts_range_fn fn, void *arg,
-                    const ts_parallel_options *options, size_t room)
+/* `room` is how many bytes the caller needs after the helpers, if there are no shares. */
+static TSI_ALWAYS_INLINE loop *create_with_room(const char *call, ts_site site, size_t count, ts_range_fn fn, void *arg,
+                                                const ts_parallel_options *options, bool has_shares, size_t room)
 {
-    const bool has_shares = room == ROOM_FOR_SHARES;
     static const tsi_task_type type = {.job = TSI_CLAIMABLE_JOB,
                                        .kind = "loop",
                                        .size = sizeof(loop),
@@ -475,6 +472,12 @@ static loop *create(const char *call, ts_site site, size_t count, ts_range_fn fn
     return self;
 }
 
+static loop *create(const char *call, ts_site site, size_t count, ts_range_fn fn, void *arg,
+                    const ts_parallel_options *options, bool has_shares)
+{
+    return create_with_room(call, site, count, fn, arg, options, has_shares, 0);
+}
+
 static const char async_call[] = "ts_parallel_for_async";
 
 /* The options have yet to be checked, and rubbish may not be read as a bool. */
@@ -487,7 +490,7 @@ static TSI_NOINLINE loop *create_borrower(ts_site site, size_t count, ts_range_f
                                           const ts_parallel_options *options)
 {
     tsi_body *starter = tsi_body_current(tsi_thread_self());
-    loop *self = create(async_call, site, count, fn, arg, options, tsi_room_for_snapshot(starter));
+    loop *self = create_with_room(async_call, site, count, fn, arg, options, false, tsi_room_for_snapshot(starter));
     if (self) {
         self->caller = tsi_lend_to_loop(starter, &self->task, self->helpers + self->width - 1);
         self->shared.outer = self->caller->grants;
@@ -499,11 +502,12 @@ ts_task *ts_parallel_for_async_at(ts_site site, size_t count, ts_range_fn fn, vo
                                   const ts_parallel_options *options)
 {
     loop *self = asks_to_borrow(options) ? create_borrower(site, count, fn, arg, options)
-                                         : create(async_call, site, count, fn, arg, options, 0);
+                                         : create(async_call, site, count, fn, arg, options, false);
     if (!self) {
         return TSI_NO_HANDLE(TSI_TASK_TAG);
     }
-    tsi_task_make_ready(&self->task);
+    tsi_store(&self->task.state, tsi_load(&self->task.state) + TSI_TASK_READY); /* nobody else has seen it yet */
+    tsi_submit(tsi_thread_self(), &self->task.job, tsi_task_priority(&self->task));
     TSI_SHUFFLE(at_launch());
     return &self->task;
 }
@@ -512,7 +516,7 @@ static TSI_ALWAYS_INLINE ts_status run_and_wait(ts_site site, size_t count, ts_r
                                                 const ts_parallel_options *options, tsi_chunk_kind kind)
 {
     static const char call[] = "ts_parallel_for";
-    loop *self = create(call, site, count, fn, arg, options, kind == TSI_CHUNK_TILES ? ROOM_FOR_SHARES : 0);
+    loop *self = create(call, site, count, fn, arg, options, kind == TSI_CHUNK_TILES);
     if (!self) {
         return ts_error_status();
     }
