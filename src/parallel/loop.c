@@ -388,8 +388,8 @@ static bool is_guarded(const ts_task *task)
 }
 
 /* `room` is how many bytes the caller needs after the helpers, if there are no shares. */
-static TSI_ALWAYS_INLINE loop *create_with_room(const char *call, ts_site site, size_t count, ts_range_fn fn, void *arg,
-                                                const ts_parallel_options *options, bool has_shares, size_t room)
+static TSI_ALWAYS_INLINE loop *create(const char *call, ts_site site, size_t count, ts_range_fn fn, void *arg,
+                                      const ts_parallel_options *options, bool has_shares, size_t room)
 {
     static const tsi_task_type type = {.job = TSI_CLAIMABLE_JOB,
                                        .kind = "loop",
@@ -472,12 +472,6 @@ static TSI_ALWAYS_INLINE loop *create_with_room(const char *call, ts_site site, 
     return self;
 }
 
-static loop *create(const char *call, ts_site site, size_t count, ts_range_fn fn, void *arg,
-                    const ts_parallel_options *options, bool has_shares)
-{
-    return create_with_room(call, site, count, fn, arg, options, has_shares, 0);
-}
-
 static const char async_call[] = "ts_parallel_for_async";
 
 /* The options have yet to be checked, and rubbish may not be read as a bool. */
@@ -486,37 +480,44 @@ static bool asks_to_borrow(const ts_parallel_options *options)
     return options && *(const unsigned char *)&options->borrow;
 }
 
-static TSI_NOINLINE loop *create_borrower(ts_site site, size_t count, ts_range_fn fn, void *arg,
-                                          const ts_parallel_options *options)
+/* Nobody else has seen the loop yet, so it becomes READY with no atomic step. */
+static TSI_ALWAYS_INLINE ts_task *submit(loop *self)
+{
+    ts_task *task = &self->task;
+    tsi_store(&task->state, tsi_load(&task->state) + TSI_TASK_READY);
+    tsi_submit(tsi_thread_self(), &task->job, tsi_task_priority(task));
+    TSI_SHUFFLE(at_launch());
+    return task;
+}
+
+static TSI_NOINLINE ts_task *start_borrower(ts_site site, size_t count, ts_range_fn fn, void *arg,
+                                            const ts_parallel_options *options)
 {
     tsi_body *starter = tsi_body_current(tsi_thread_self());
-    loop *self = create_with_room(async_call, site, count, fn, arg, options, false, tsi_room_for_snapshot(starter));
-    if (self) {
-        self->caller = tsi_lend_to_loop(starter, &self->task, self->helpers + self->width - 1);
-        self->shared.outer = self->caller->grants;
+    loop *self = create(async_call, site, count, fn, arg, options, false, tsi_room_for_snapshot(starter));
+    if (!self) {
+        return TSI_NO_HANDLE(TSI_TASK_TAG);
     }
-    return self;
+    self->caller = tsi_lend_to_loop(starter, &self->task, self->helpers + self->width - 1);
+    self->shared.outer = self->caller->grants;
+    return submit(self);
 }
 
 ts_task *ts_parallel_for_async_at(ts_site site, size_t count, ts_range_fn fn, void *arg,
                                   const ts_parallel_options *options)
 {
-    loop *self = asks_to_borrow(options) ? create_borrower(site, count, fn, arg, options)
-                                         : create(async_call, site, count, fn, arg, options, false);
-    if (!self) {
-        return TSI_NO_HANDLE(TSI_TASK_TAG);
+    if (TSI_UNLIKELY(asks_to_borrow(options))) {
+        return start_borrower(site, count, fn, arg, options);
     }
-    tsi_store(&self->task.state, tsi_load(&self->task.state) + TSI_TASK_READY); /* nobody else has seen it yet */
-    tsi_submit(tsi_thread_self(), &self->task.job, tsi_task_priority(&self->task));
-    TSI_SHUFFLE(at_launch());
-    return &self->task;
+    loop *self = create(async_call, site, count, fn, arg, options, false, 0);
+    return self ? submit(self) : TSI_NO_HANDLE(TSI_TASK_TAG);
 }
 
 static TSI_ALWAYS_INLINE ts_status run_and_wait(ts_site site, size_t count, ts_range_fn fn, void *arg,
                                                 const ts_parallel_options *options, tsi_chunk_kind kind)
 {
     static const char call[] = "ts_parallel_for";
-    loop *self = create(call, site, count, fn, arg, options, kind == TSI_CHUNK_TILES);
+    loop *self = create(call, site, count, fn, arg, options, kind == TSI_CHUNK_TILES, 0);
     if (!self) {
         return ts_error_status();
     }
