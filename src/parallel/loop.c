@@ -494,9 +494,15 @@ static TSI_NOINLINE ts_task *start_borrower(ts_site site, size_t count, ts_range
                                             const ts_parallel_options *options)
 {
     tsi_body *starter = tsi_body_current(tsi_thread_self());
-    loop *self = create(async_call, site, count, fn, arg, options, false, tsi_room_for_snapshot(starter));
+    const size_t room = tsi_room_for_snapshot(starter);
+    loop *self = create(async_call, site, count, fn, arg, options, false, room);
     if (!self) {
         return TSI_NO_HANDLE(TSI_TASK_TAG);
+    }
+    if (options->arg_construct && tsi_room_for_snapshot(starter) > room) {
+        tsi_fatal("%s: its arg_construct has left a guard open or a run unfinished, and so changed what it borrows\n"
+                  "  fix: do that before or after the call",
+                  tsi_label_of(async_call, options->name, site).text);
     }
     self->caller = tsi_lend_to_loop(starter, &self->task, self->helpers + self->width - 1);
     self->shared.outer = self->caller->grants;

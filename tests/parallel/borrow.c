@@ -303,6 +303,19 @@ DEATH_TEST_IN(SINGLE_THREADED, ending_a_guard_that_a_loop_has_borrowed_is_fatal,
     ts_guard_end();
 }
 
+static ts_status leave_guard_open(void *to, const void *from)
+{
+    (void)to;
+    return ts_guard_try(TS_USES(TS_WRITE(((const scene *)from)->world)), NULL);
+}
+
+DEATH_TEST_IN(SINGLE_THREADED, an_arg_construct_may_not_add_to_what_is_borrowed, "arg_construct has left a guard open")
+{
+    scene self = scene_create();
+    const ts_parallel_options options = {.arg_size = 1, .arg_construct = leave_guard_open, .borrow = true};
+    ts_join(ts_parallel_for_async(1, forbidden_range, &self, &options));
+}
+
 #if TS_ENABLED_RULES & TS_RULE_AWAIT_UNDER_GUARD
 DEATH_TEST_IN(SINGLE_THREADED, a_chunk_may_not_wait_under_its_starters_guard, "await_under_guard", "ts_signal_wait",
               "\"world\"")
