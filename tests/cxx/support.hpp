@@ -3,6 +3,7 @@
 #define TESTS_CXX_SUPPORT_HPP
 
 #include "support/test.h"
+#undef fail /* Check defines it, and streams have a member of that name. */
 
 #include <memory>
 #include <string>

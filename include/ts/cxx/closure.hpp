@@ -105,7 +105,7 @@ template <class Closure, class Result, class Options> constexpr Options describe
 }
 
 template <class Closure, class Result>
-TS_HIDDEN_ inline constexpr ts_task_options described_defaults = described<Closure, Result>(ts_task_options{});
+static constexpr ts_task_options described_defaults = described<Closure, Result>(ts_task_options{});
 
 /* Returns what start(arg, options) does. The options are NULL where they can be, since that is faster. */
 template <class Result, class Body, class Start>

@@ -22,7 +22,7 @@
 #define TS_DIALECT_ without_exceptions
 #endif
 
-/* GCC would keep a plug-in loaded for the sake of a static variable that is not hidden. */
+/* GCC would keep a plug-in loaded for the sake of a variable here that is neither hidden nor static. */
 #if defined(__GNUC__) && !defined(_WIN32)
 #define TS_HIDDEN_ __attribute__((visibility("hidden")))
 #else
@@ -170,7 +170,7 @@ inline ts_site text_of(site where) noexcept { return ts_site_of_(where.file, whe
 
 /* The same, sooner for the first site that asks with this Key, which is a lambda's type. Whoever sets `text` alone sets
  * `key`, so the two agree. Audit would take the cache for an order between its users. */
-template <class Key> TS_HIDDEN_ inline ts_site text_for(site where) noexcept
+template <class Key> static ts_site text_for(site where) noexcept
 {
 #ifdef TS_AUDIT
     return text_of(where);
