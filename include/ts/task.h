@@ -17,7 +17,7 @@ typedef void (*ts_task_fn)(void *arg);
 typedef void (*ts_destroy_fn)(void *value);
 
 /* Makes a value in new memory, where a copy of its bytes would not do. `from` is whatever the call was given. A status
- * other than TS_OK says that it made nothing, and fails that call. For an `arg`, it must not wait. */
+ * other than TS_OK says that it made nothing, and fails that call. */
 typedef ts_status (*ts_construct_fn)(void *to, const void *from);
 
 /* The most that arg_size or result_size may be; more is TS_LIMIT. */

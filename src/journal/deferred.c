@@ -3,6 +3,7 @@
 #include "journal/journal.h"
 #include "task/task.h"
 
+#include <ts/cxx/bridge.h>
 #include <ts/deferred.h>
 
 struct ts_deferred {
@@ -39,6 +40,8 @@ ts_deferred *ts_deferred_create_at(ts_site site, ts_guarded *target, const ts_de
     }
     return self ? self : TSI_NO_HANDLE(TSI_DEFERRED_TAG);
 }
+
+void ts_deferred_give_up_(ts_deferred *deferred) { deferred->journal.is_given_up = true; }
 
 void ts_deferred_destroy(ts_deferred *deferred)
 {

@@ -42,8 +42,9 @@ void tsi_refusal_fail_body(tsi_failure *refusal)
 {
     if (refusal) {
         tsi_body *body = tsi_body_current(tsi_thread_self());
-        tsi_failure_release(body->failure);
-        body->failure = refusal;
+        const bool has_thrown = tsi_failure_has_cause(body->failure);
+        tsi_failure_release(has_thrown ? refusal : body->failure);
+        body->failure = has_thrown ? body->failure : refusal;
     }
 }
 
@@ -290,7 +291,7 @@ void tsi_journal_drain(tsi_journal *journal, const char *call)
     TSI_LIST_EACH(node, &journal->recorders) {
         const ts_recorder *recorder = TSI_CONTAINER(node, ts_recorder, in_journal);
         check_unused(recorder, call);
-        if (TS_SAFETY_CHECKS && has_staged(recorder)) {
+        if (TS_SAFETY_CHECKS && !journal->is_given_up && has_staged(recorder)) {
             tsi_fatal("%s: %s still has commands staged on %s, which would be lost\n"
                       "  fix: apply them first, or discard them on purpose",
                       call, tsi_journal_label(journal).text, tsi_recorder_label(recorder).text);

@@ -127,6 +127,7 @@ typedef struct tsi_journal {
     tsi_list recorders;
     ts_recorder *batch; /* The consumer's: the recorders that have a part in it. */
 
+    bool is_given_up; /* It may be destroyed with commands staged. */
     tsi_first_failure refusal;
     tsi_marker *marker; /* Nodes that stage read it, and those that commit or publish write it. */
     TSI_HARNESS_FIELD(tsi_batches batches)

@@ -4,6 +4,7 @@
 #include "base/options.h"
 
 #include <string.h>
+#include <ts/cxx/bridge.h>
 #include <ts/timers.h>
 
 /* The previous version stays visible after its publish has returned, so no command could bring it up to date in time.
@@ -170,6 +171,8 @@ static void outlast_holders(ts_versioned *self, const char *call)
         tsi_turn_release(&turn);
     }
 }
+
+void ts_versioned_give_up_(ts_versioned *versioned) { versioned->journal.is_given_up = true; }
 
 void ts_versioned_destroy(ts_versioned *versioned)
 {

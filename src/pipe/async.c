@@ -42,7 +42,7 @@ static void execute(ts_task *task, tsi_thread *thread)
     thread = tsi_thread_self();
     if (admitted && self->queued) {
         /* The thread may keep the next turn for itself only if no user code runs before it is back in its loop. */
-        locals->is_returning = !locals->body && !task->result_destroy && !task->placement.stack_units;
+        locals->is_returning = !locals->body && !task->result_destroy && !failure && !task->placement.stack_units;
         tsi_turn_release_queued(&self->turn);
         locals->is_returning = false;
     } else if (admitted) {

@@ -5,6 +5,8 @@
 #include "task/scratch.h"
 #include "task/task.h"
 
+#include <ts/cxx/bridge.h>
+
 TSI_THREAD_LOCAL tsi_locals tsi_this_threads_locals;
 
 TSI_NOINLINE tsi_locals *tsi_own_locals(void)
@@ -115,6 +117,8 @@ void tsi_call_destructor(ts_destroy_fn destroy, void *value, ts_site site, const
     tsi_body_leave(locals, &body);
     tsi_failure_release(body.failure);
 }
+
+bool ts_is_guarded_(void) { return tsi_body_is_guarded(tsi_body_current(tsi_thread_self())); }
 
 ts_token *ts_current_token(void) { return tsi_body_current(tsi_thread_self())->token; }
 

@@ -166,6 +166,14 @@ static TSI_ALWAYS_INLINE tsi_locals *tsi_locals_here(void)
     return TSI_UNLIKELY(!fiber) ? &tsi_this_threads_locals : tsi_fiber_locals(fiber);
 }
 
+/* For user code that ts calls in the middle of a call of its own. Returns the mobility to put back. */
+static inline uint8_t tsi_body_pin(tsi_body *body)
+{
+    const uint8_t mobility = body->mobility;
+    body->mobility = TSI_PINNED;
+    return mobility;
+}
+
 static inline tsi_mobility tsi_mobility_of(bool pinned, bool may_migrate)
 {
     return pinned ? TSI_PINNED : may_migrate ? TSI_MIGRATES : TSI_STAYS;

@@ -62,15 +62,27 @@ tsi_failure *tsi_failure_retain(tsi_failure *failure)
     return failure;
 }
 
+/* Pinned, since whoever releases a failure may go on to use its thread. */
+static void destroy_cause(void *arg)
+{
+    const tsi_failure *failure = arg;
+    tsi_body *body = tsi_body_current(tsi_thread_self());
+    const uint8_t mobility = tsi_body_pin(body);
+    failure->destroy_cause(failure->cause);
+    body->mobility = mobility;
+}
+
 void tsi_failure_release(tsi_failure *failure)
 {
     if (failure && failure->is_counted && tsi_subtract(&failure->references, 1) == 1) {
         if (failure->cause) {
-            failure->destroy_cause(failure->cause);
+            tsi_call_destructor(destroy_cause, failure, NULL, failure);
         }
         tsi_free(tsi_thread_self()->cache, failure);
     }
 }
+
+bool tsi_failure_has_cause(const tsi_failure *failure) { return failure && failure->cause; }
 
 ts_status tsi_failure_status(const tsi_failure *failure) { return failure ? failure->status : TS_OK; }
 
@@ -156,10 +168,12 @@ void ts_fail_with(ts_status status, const char *format, ...)
 
 void ts_fail_because_(ts_status status, const char *message, void *cause, ts_destroy_fn destroy)
 {
+    status = status == TS_OK ? TS_FAILED : status;
     tsi_failure *failure = tsi_failure_create(status, "%s", *message ? message : "an exception");
     if (failure->is_counted) {
         failure->cause = cause;
         failure->destroy_cause = destroy;
+        TSI_AUDIT(release(failure));
     } else if (cause) {
         destroy(cause);
     }

@@ -3,9 +3,9 @@
  * A failure never changes, and is counted, so it passes from a body to its task, group, loop or run as one pointer.
  * Those that must need no memory are static, and counting them does nothing.
  *
- * A failure from C++ also owns a *cause*, the exception, which goes with the last reference. A call returns only a
- * status, so one whose site is from C++ leaves a reference with its thread, as *told*, and ts/ts.hpp collects that
- * before anything else can run there. A C caller is told nothing, so no exception outlives its handles. */
+ * A failure from C++ also owns a *cause*, the exception, which the last release destroys, as user code. A call returns
+ * only a status, so one whose site is from C++ leaves a reference with its thread, as *told*, and ts/ts.hpp collects
+ * that before anything else can run there. A C caller is told nothing, so no exception outlives its handles. */
 #ifndef TSI_FAILURE_H
 #define TSI_FAILURE_H
 
@@ -37,6 +37,7 @@ TSI_COLD tsi_failure *tsi_failure_create_list(ts_status status, const char *form
 TSI_COLD tsi_failure *tsi_failure_retain(tsi_failure *failure);
 TSI_COLD void tsi_failure_release(tsi_failure *failure);
 TSI_COLD ts_status tsi_failure_status(const tsi_failure *failure);
+TSI_COLD bool tsi_failure_has_cause(const tsi_failure *failure);
 
 /* Records the error "`what` failed with STATUS: message", or "`what` was cancelled", and returns the status. `caller`
  * is the site of the call that will return it. */

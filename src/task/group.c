@@ -52,7 +52,6 @@ typedef struct bulk {
 static void drop_reference(ts_group *group)
 {
     if (tsi_subtract(&group->references, 1) == 1) {
-        tsi_failure_release(tsi_failure_inherit(&group->failure));
         ts_token_release(group->token);
         tsi_free(tsi_thread_self()->cache, group);
     }
@@ -522,5 +521,6 @@ void ts_group_destroy(ts_group *group)
     TSI_AUDIT(acquire(&group->activity));
     tsi_lock_acquire(&group->lock);
     tsi_lock_release(&group->lock);
+    tsi_failure_release(tsi_failure_take(&group->failure));
     drop_reference(group);
 }

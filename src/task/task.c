@@ -68,9 +68,12 @@ ts_task *tsi_task_create_in_full(tsi_thread *thread, tsi_task_request *request)
     char *block = (char *)task;
     request->tail = block + tail_at;
     void *arg = options->arg_size > 0 ? block + arg_at : request->arg;
+    tsi_body *caller = tsi_body_current(thread);
+    const uint8_t mobility = tsi_body_pin(caller);
     const ts_status status = tsi_construct(options->arg_construct, arg, request->arg, options->arg_size);
+    caller->mobility = mobility;
     if (TSI_UNLIKELY(status != TS_OK)) {
-        tsi_free(tsi_thread_self()->cache, task);
+        tsi_free(thread->cache, task);
         return refuse(request, status, "its arg_construct has failed");
     }
     tsi_task_init(task, request->type, arg, tsi_site_keep(request->site));
@@ -252,6 +255,9 @@ void tsi_task_settle(ts_task *task, tsi_thread *thread, tsi_failure *failure)
             has_result = false;
             tsi_call_destructor(task->result_destroy, tsi_task_result(task), task->site, tsi_task_ending(task));
             thread = tsi_thread_self();
+        } else if (TSI_UNLIKELY(failure) && state < TSI_TASK_HANDLE) {
+            failure = NULL;
+            strip_failure(task);
         } else if (TSI_UNLIKELY(state & TSI_TASK_LOCKED)) {
             tsi_back_off(&steps);
         } else if (state & TSI_TASK_WATCHED) {

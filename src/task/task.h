@@ -249,7 +249,7 @@ static inline void tsi_task_free(ts_task *task, tsi_thread *thread)
 }
 
 /* Wakes the waiters, and uses up one hold and the reference to the failure, which is NULL if the task completed. It
- * runs user code only for a task with a result. */
+ * runs user code only for a task with a result, or a failure with a cause. */
 void tsi_task_settle(ts_task *task, tsi_thread *thread, tsi_failure *failure);
 
 /* Stores the failure, and returns the bits of `state` that publish it. */

@@ -37,6 +37,8 @@ struct World {
         frame.add_each(count, [](std::vector<int> &, size_t, size_t) {}, list); /* only its own items */
         frame.add_each(count, [n = 0](size_t, size_t) mutable { n++; }); /* several threads */
         frame.add_each(list, [](size_t, size_t) {}); /* number of items */
+        frame.add([] { return TS_FAILED; }); /* pass it to ts_fail */
+        ts::parallel_reduce(9, 0, [](size_t, size_t, int &sum) { return sum + 1; }); /* that returns nothing */
         TS_CREATE(Health, nullptr); /* skip this type's constructor */
 #endif
 #ifdef SECOND
@@ -51,7 +53,7 @@ struct World {
         ts::parallel_reduce(9, 0, [](size_t, size_t, int) {}); /* a reduction takes */
         ts::parallel_sort(*list.write()); /* keys of a sort */
         group.launch_bulk(9, [] {}); /* bulk launch takes */
-        recorder.stage([](int) {}); /* a command takes */
+        recorder.stage([](auto) {}); /* a command takes */
         const ts::guarded<std::string> bad(1.0, nullptr, 3); /* no constructor */
         (void)score.front().write(); /* use read */
 #endif

@@ -173,6 +173,7 @@ TEST(a_failure_names_the_line_of_the_call)
         names(TS_SITE, [&] { ts::guard(ts::object<int>()); });
         names(TS_SITE, [&] { ts::graph().add(read, ts::object<int>()); });
         names(TS_SITE, [&] { ts::graph().run(); });
+        names(TS_SITE, [&] { ts::graph().run({}, site_without_exceptions()); });
     }
 }
 
@@ -231,6 +232,40 @@ TEST(a_command_that_throws_reaches_the_committer_and_the_rest_apply)
               }).wait());
     EXPECT_EQ(*total.read(), 3);
     EXPECT_EQ(Tracked::alive(), 0);
+}
+
+TEST(an_exception_discards_what_it_leaves_staged)
+{
+    EXPECT_EQ(thrown_by([] {
+                  ts::guarded<int> total;
+                  const ts::deferred edits(total);
+                  const ts::versioned<int> state;
+                  edits.create_recorder().stage([own = Tracked()](int &) { EXPECT(false); });
+                  state.create_recorder().stage([own = Tracked()](int &) { EXPECT(false); });
+                  throw Thrown();
+              }),
+              7);
+    EXPECT_EQ(Tracked::alive(), 0);
+}
+
+TEST(a_refusal_does_not_replace_an_exception)
+{
+    ts::guarded<int> total;
+    const ts::deferred edits(total);
+    const auto recorder = edits.create_recorder();
+    recorder.stage([](int &) { throw Thrown(); });
+    ts_stage_options keyed{};
+    keyed.key = 1;
+    EXPECT_STATUS(error_of([&] { recorder.stage(add_one, keyed); }).status(), TS_INVALID);
+    EXPECT_EQ(thrown_by([&] { edits.commit_async().join(); }), 7);
+}
+
+TEST(a_value_that_cannot_be_copied_can_be_replayed)
+{
+    const ts::versioned<std::vector<std::unique_ptr<int>>> state;
+    state.create_recorder().stage([](auto &all) { all.push_back(std::make_unique<int>(3)); });
+    state.publish();
+    EXPECT_EQ(*state.front().read()->at(0), 3);
 }
 
 DUAL_TEST(a_versioned_keeps_replicas_of_a_value_that_owns_memory)

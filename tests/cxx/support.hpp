@@ -35,6 +35,8 @@ size_t news();
 
 bool holds(const std::string &text, const std::string &phrase);
 
+ts::site site_without_exceptions(ts::site where = {});
+
 #if TS_EXCEPTIONS_
 /* Has no base class, so only the exception itself can pass for it. */
 struct Thrown {

@@ -102,6 +102,67 @@ DUAL_TEST(a_task_outlives_its_handle_unless_an_exception_skips_the_join)
         throw Thrown();
     });
     EXPECT(has_ended);
+
+    const ts::signal never;
+    thrown_by([&] {
+        const ts::task<> endless = never.as_task();
+        throw Thrown();
+    });
+}
+
+DUAL_TEST(an_exception_waits_for_no_task_that_could_not_have_been_joined)
+{
+    ts::guarded<int> held, other;
+    const auto add_later = [](ts::guarded<int> &object) {
+        const auto task = ts::access_async([amount = 1](int &value) { value += amount; }, object);
+        throw Thrown();
+    };
+    EXPECT_EQ(thrown_by([&] { ts::access([&](int &) { add_later(held); }, held); }), 7);
+    EXPECT_EQ(thrown_by([&] {
+                  const ts::guard guard(held);
+                  add_later(other);
+              }),
+              7);
+    EXPECT_EQ(*held.read(), 1);
+    EXPECT_EQ(*other.read(), 1);
+}
+
+DUAL_TEST(an_error_that_claims_success_still_fails_its_body)
+{
+    auto task = ts::launch([]() -> std::string { throw ts::error(TS_OK, "odd"); });
+    EXPECT_STATUS(task.wait(), TS_FAILED);
+}
+
+extern "C" const void *thread_id(void);
+
+TEST(a_copy_or_an_exception_that_waits_inside_a_call_keeps_its_thread)
+{
+    struct Sleepy {
+        Sleepy() = default;
+        Sleepy(const Sleepy &) { wait(); }
+        ~Sleepy() { is_thrown ? wait() : void(); }
+        static void wait()
+        {
+            const void *before = thread_id();
+            ts::launch_after(std::chrono::duration<float>(0), [] {}).wait();
+            EXPECT(thread_id() == before);
+        }
+        bool is_thrown = false;
+    };
+    ts_task_options options{};
+    options.may_migrate = true;
+    const ts::group group;
+    group.launch_bulk(
+        20,
+        [](size_t) {
+            const auto body = [own = Sleepy()] {};
+            ts::launch(body).join();
+            auto thrown = std::make_shared<Sleepy>();
+            thrown->is_thrown = true;
+            throw std::move(thrown);
+        },
+        options);
+    EXPECT_STATUS(ts_group_wait(group.get()), TS_FAILED);
 }
 
 DUAL_TEST(a_group_gives_one_exception_and_can_be_used_again)

@@ -3,6 +3,8 @@
 
 static_assert(!TS_EXCEPTIONS_);
 
+ts::site site_without_exceptions(ts::site where) { return where; }
+
 DUAL_TEST(everything_works_without_exceptions)
 {
     ts::guarded<std::vector<int>> list(size_t{10});

@@ -369,8 +369,8 @@ test_cxx_header() {
     done
 
     # A plug-in with a unique symbol can never be unloaded.
-    g++ -std=c++17 -Iprefix/include -c -fPIC "$here/cxx/engine.cpp"
-    if nm -C engine.o | grep ' u .*ts::'; then
+    g++ -std=c++17 -Iprefix/include -shared -fPIC "$here/cxx/engine.cpp" prefix/lib/libts.a -o engine.so
+    if nm -C -D engine.so | grep ' u .*ts::'; then
         fail "the header has static variables that are not hidden"
     fi
 }

@@ -2,7 +2,8 @@
 #ifndef TS_CXX_BRIDGE_H
 #define TS_CXX_BRIDGE_H
 
-#include <ts/task.h>
+#include <ts/deferred.h>
+#include <ts/versioned.h>
 
 TS_BEGIN_DECLS
 
@@ -19,6 +20,13 @@ TS_API void ts_collect_cause_(ts_construct_fn copy, void *to);
 
 /* Whether the running body has failed. */
 TS_API bool ts_has_failed_(void);
+
+/* Whether the caller is under an open guard, and so must not wait. */
+TS_API bool ts_is_guarded_(void);
+
+/* After these, destroying it discards what is still staged, in checked builds too. */
+TS_API void ts_deferred_give_up_(ts_deferred *deferred);
+TS_API void ts_versioned_give_up_(ts_versioned *versioned);
 
 /* Reports a failure that the caller has no way to return, and aborts. */
 TS_API void ts_fail_fatally_(ts_site site, const char *message);

@@ -65,6 +65,15 @@ template <class Given, bool may_pack> struct closure {
     }
 };
 
+/* Whether a body may refer to its launcher's locals. */
+template <class Body> constexpr bool captures = std::is_class_v<plain<Body>> && !std::is_empty_v<plain<Body>>;
+
+/* For a body whose result nobody would look at. */
+template <class Result> constexpr void refuse_status()
+{
+    static_assert(!std::is_same_v<Result, ts_status>, "returning a status does not fail this body: pass it to ts_fail");
+}
+
 /* A task's result. Plain bytes are copied in and out, so their alignment does not matter. */
 template <class Result> struct result {
     static constexpr bool is_bytes = std::is_trivially_copyable_v<Result>;
@@ -105,7 +114,7 @@ template <class Closure, class Result, class Options> constexpr Options describe
 }
 
 template <class Closure, class Result>
-static constexpr ts_task_options described_defaults = described<Closure, Result>(ts_task_options{});
+TS_HIDDEN_ inline constexpr ts_task_options described_defaults = described<Closure, Result>(ts_task_options{});
 
 /* Returns what start(arg, options) does. The options are NULL where they can be, since that is faster. */
 template <class Result, class Body, class Start>

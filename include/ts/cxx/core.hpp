@@ -22,7 +22,7 @@
 #define TS_DIALECT_ without_exceptions
 #endif
 
-/* GCC would keep a plug-in loaded for the sake of a variable here that is neither hidden nor static. */
+/* GCC would keep a plug-in loaded for the sake of a variable here that is not hidden. */
 #if defined(__GNUC__) && !defined(_WIN32)
 #define TS_HIDDEN_ __attribute__((visibility("hidden")))
 #else
@@ -66,12 +66,15 @@ class named
     const char *name_;
 };
 
-inline namespace TS_DIALECT_
+namespace detail
 {
+struct no_argument {
+};
+} // namespace detail
 
 /* Where a call was made. A function of yours can take one as `ts::site where = {}`, and pass it on. */
 struct site {
-    site(const char *in_file = __builtin_FILE(), unsigned at_line = __builtin_LINE()) noexcept
+    site(detail::no_argument = {}, const char *in_file = __builtin_FILE(), unsigned at_line = __builtin_LINE()) noexcept
         : file(in_file), line(at_line)
     {
     }
@@ -79,10 +82,17 @@ struct site {
     unsigned line;
 };
 
-} // namespace TS_DIALECT_
-
 namespace detail
 {
+inline namespace TS_DIALECT_
+{
+
+/* The same, as the functions here take it. */
+struct call_site : site {
+    call_site(site where = {}) noexcept : site(where) {}
+};
+
+} // namespace TS_DIALECT_
 
 template <class T> using plain = std::remove_cv_t<std::remove_reference_t<T>>;
 template <class T> constexpr bool never = false;
@@ -166,11 +176,11 @@ template <class T> void *address_of(T &value) noexcept
 inline namespace TS_DIALECT_
 {
 
-inline ts_site text_of(site where) noexcept { return ts_site_of_(where.file, where.line); }
+inline ts_site text_of(call_site where) noexcept { return ts_site_of_(where.file, where.line); }
 
 /* The same, sooner for the first site that asks with this Key, which is a lambda's type. Whoever sets `text` alone sets
  * `key`, so the two agree. Audit would take the cache for an order between its users. */
-template <class Key> static ts_site text_for(site where) noexcept
+template <class Key> TS_HIDDEN_ inline ts_site text_for(call_site where) noexcept
 {
 #ifdef TS_AUDIT
     return text_of(where);
@@ -321,11 +331,13 @@ template <class Work> errand<Work> make_errand(Work work) { return {std::move(wo
 } // namespace TS_DIALECT_
 } // namespace detail
 
+using detail::call_site;
+
 /* ts_scheduler_create and ts_scheduler_destroy. */
 class scheduler
 {
   public:
-    explicit scheduler(const ts_scheduler_config &config = {}, site = {})
+    explicit scheduler(const ts_scheduler_config &config = {}, call_site = {})
         : is_running_(detail::checked(ts_scheduler_create(&config)) == TS_OK)
     {
     }

@@ -57,8 +57,9 @@ enum class fault {
 /* With `auto` it is compiled at once, while the compiler can still name the user's line. */
 template <fault found> auto report()
 {
-    static_assert(found != fault::unknown, "ts reads the uses from the body's parameters, so the body must be a lambda "
-                                           "or a function, and they cannot be `auto`: write `const T &` or `T &`");
+    static_assert(found != fault::unknown,
+                  "ts cannot read this body's parameters. It must be a function or a lambda, and they cannot be "
+                  "`auto`. Only this call's options, or ts::named, may come before it");
     static_assert(found != fault::count, "the body must have one parameter for each object that follows it");
     static_assert(found != fault::range, "an item-wise body ends with the parameters (size_t begin, size_t end)");
     static_assert(found != fault::not_a_handle, "only objects can follow a body, such as a ts::guarded<T> or a "
@@ -158,13 +159,13 @@ inline namespace TS_DIALECT_
 
 /* No default argument can follow a call's objects. So the first of them converts to this, which notes the site. */
 template <class Declaration> struct first_object {
-    first_object(site at = {}) noexcept : where(at)
+    first_object(call_site at = {}) noexcept : where(at)
     {
         report<Declaration::own_fault == fault::none && Declaration::count == 1 ? fault::count : fault::none>();
     }
 
     template <class Handle, class = std::enable_if_t<!std::is_same_v<plain<Handle>, first_object>>>
-    first_object(Handle &&handle, site at = {}) noexcept : where(at)
+    first_object(Handle &&handle, call_site at = {}) noexcept : where(at)
     {
         constexpr fault found = Declaration::template fault_of<0, Handle>();
         if constexpr (Declaration::own_fault == fault::none && found == fault::none) {
@@ -175,7 +176,7 @@ template <class Declaration> struct first_object {
     }
 
     ts_use use = {};
-    site where;
+    call_site where;
 };
 
 /* Through `self`, so that nothing is deduced from it. */

@@ -74,19 +74,25 @@ template <class Result = void> class node
     explicit operator bool() const noexcept { return handle_ != nullptr; }
 
     /* Explicit edges, to a node or to the one of that name. Each returns this node. */
-    node after(node<> other, site where = {}) const { return edge(ts_graph_node_after(handle_, other.get()), where); }
-    node before(node<> other, site where = {}) const { return edge(ts_graph_node_before(handle_, other.get()), where); }
-    node after(const char *name, const ts_graph_edge_options &options = {}, site where = {}) const
+    node after(node<> other, call_site where = {}) const
+    {
+        return edge(ts_graph_node_after(handle_, other.get()), where);
+    }
+    node before(node<> other, call_site where = {}) const
+    {
+        return edge(ts_graph_node_before(handle_, other.get()), where);
+    }
+    node after(const char *name, const ts_graph_edge_options &options = {}, call_site where = {}) const
     {
         return edge(ts_graph_node_after_named(handle_, name, &options), where);
     }
-    node before(const char *name, const ts_graph_edge_options &options = {}, site where = {}) const
+    node before(const char *name, const ts_graph_edge_options &options = {}, call_site where = {}) const
     {
         return edge(ts_graph_node_before_named(handle_, name, &options), where);
     }
 
     /* What the body returns, as an object for later nodes to read. */
-    auto result(site = {}) const
+    auto result(call_site = {}) const
     {
         if constexpr (std::is_void_v<Result>) {
             static_assert(detail::never<Result>, "this node's body returns nothing");
@@ -96,7 +102,7 @@ template <class Result = void> class node
         }
     }
 
-    ts_status remove(site = {})
+    ts_status remove(call_site = {})
     {
         const ts_status status = detail::checked(ts_graph_node_remove(handle_));
         handle_ = status == TS_OK ? nullptr : handle_;
@@ -104,7 +110,7 @@ template <class Result = void> class node
     }
 
   private:
-    node edge(ts_status status, site) const
+    node edge(ts_status status, call_site) const
     {
         detail::checked(status);
         return *this;
@@ -117,8 +123,8 @@ template <class Result = void> class node
 class graph : public detail::owner<ts_graph, ts_graph_destroy>
 {
   public:
-    graph(site where = {}) : graph(ts_graph_options{}, where) {}
-    explicit graph(const ts_graph_options &options, site where = {})
+    graph(call_site where = {}) : graph(ts_graph_options{}, where) {}
+    explicit graph(const ts_graph_options &options, call_site where = {})
         : owner(detail::checked(ts_graph_create_at(detail::text_of(where), &options)))
     {
     }
@@ -129,6 +135,7 @@ class graph : public detail::owner<ts_graph, ts_graph_destroy>
     {
         using declared = detail::declaration<Body>;
         using Result = typename declared::result;
+        detail::refuse_status<Result>();
         if constexpr (!std::is_void_v<Result>) {
             static_assert(std::is_trivially_copyable_v<Result> && alignof(Result) <= 64,
                           "a node can return only plain bytes: have it write anything else to a ts::guarded");
@@ -181,24 +188,24 @@ class graph : public detail::owner<ts_graph, ts_graph_destroy>
     }
 
     template <class T>
-    node<> add_publish(const versioned<T> &state, const ts_graph_node_options &options = {}, site where = {})
+    node<> add_publish(const versioned<T> &state, const ts_graph_node_options &options = {}, call_site where = {})
     {
         return node<>(detail::checked(ts_graph_add_publish_at(detail::text_of(where), get(), state.get(), &options)));
     }
 
-    ts_status clear(site = {}) { return detail::checked(ts_graph_clear(get())); }
-    ts_status compile(const ts_compile_options &options = {}, site = {})
+    ts_status clear(call_site = {}) { return detail::checked(ts_graph_clear(get())); }
+    ts_status compile(const ts_compile_options &options = {}, call_site = {})
     {
         return detail::checked(ts_graph_compile(get(), &options));
     }
 
-    ts_status run(const ts_run_options &options = detail::defaults<ts_run_options>, site where = {}) const
+    ts_status run(const ts_run_options &options = detail::defaults<ts_run_options>, call_site where = {}) const
     {
         return detail::checked(ts_graph_run_at(detail::text_of(where), get(), detail::unless_defaults(options)));
     }
-    [[nodiscard]] task<> run_async(const ts_run_options &options = {}, site where = {}) const
+    [[nodiscard]] task<> run_async(const ts_run_options &options = {}, call_site where = {}) const
     {
-        return task<>(detail::checked(ts_graph_run_async_at(detail::text_of(where), get(), &options)));
+        return task<>(detail::checked(ts_graph_run_async_at(detail::text_of(where), get(), &options)), true);
     }
 };
 

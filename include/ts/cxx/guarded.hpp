@@ -14,8 +14,6 @@ namespace detail
 {
 struct if_free {
 };
-struct no_argument {
-};
 } // namespace detail
 
 /* Refers to an object that something else owns. An object<const T> can only be read. */
@@ -34,10 +32,10 @@ template <class T> class object
     ts_guarded *get() const noexcept { return handle_; }
     explicit operator bool() const noexcept { return handle_ != nullptr; }
 
-    [[nodiscard]] guard<const T> read(site where = {}) const { return {*this, where}; }
-    [[nodiscard]] guard<const T> try_read(site where = {}) const { return {detail::if_free(), *this, where}; }
-    [[nodiscard]] guard<T> write(site where = {}) const { return {writable(), where}; }
-    [[nodiscard]] guard<T> try_write(site where = {}) const { return {detail::if_free(), writable(), where}; }
+    [[nodiscard]] guard<const T> read(call_site where = {}) const { return {*this, where}; }
+    [[nodiscard]] guard<const T> try_read(call_site where = {}) const { return {detail::if_free(), *this, where}; }
+    [[nodiscard]] guard<T> write(call_site where = {}) const { return {writable(), where}; }
+    [[nodiscard]] guard<T> try_write(call_site where = {}) const { return {detail::if_free(), writable(), where}; }
 
   private:
     object writable() const noexcept
@@ -85,7 +83,8 @@ template <class T> void destroy(void *value) noexcept { argument<T>::from(value)
 
 /* Keeps a constructor from taking its options, or another handle, for the value's first argument. */
 template <class First, class Options, class Self>
-using unless_own = std::enable_if_t<!std::is_base_of_v<Self, plain<First>> && !std::is_convertible_v<First, Options>>;
+using unless_own = std::enable_if_t<!std::is_base_of_v<Self, plain<First>> && !std::is_base_of_v<site, plain<First>> &&
+                                    !std::is_convertible_v<First, Options>>;
 
 } // namespace detail
 
@@ -96,23 +95,23 @@ template <class T> class guarded : public detail::owner<ts_guarded, ts_guarded_d
                   "the value of a ts::guarded cannot be const, a reference or a C array");
 
   public:
-    guarded(site where = {}) : guarded(ts_guarded_options{}, where) {}
-    explicit guarded(const ts_guarded_options &options, site where = {}) : owner(create(options, where)) {}
+    guarded(call_site where = {}) : guarded(ts_guarded_options{}, where) {}
+    explicit guarded(const ts_guarded_options &options, call_site where = {}) : owner(create(options, where)) {}
 
     template <class A, TS_ARGUMENT_TYPES_, class = detail::unless_own<A, ts_guarded_options, guarded>>
-    explicit guarded(A &&a, TS_ARGUMENTS_, site where = {})
+    explicit guarded(A &&a, TS_ARGUMENTS_, call_site where = {})
         : owner(create({}, where, std::forward<A>(a), TS_FORWARD_ARGUMENTS_))
     {
     }
 
     template <class A, TS_ARGUMENT_TYPES_, class = detail::unless_own<A, ts_guarded_options, site>>
-    guarded(const ts_guarded_options &options, A &&a, TS_ARGUMENTS_, site where = {})
+    guarded(const ts_guarded_options &options, A &&a, TS_ARGUMENTS_, call_site where = {})
         : owner(create(options, where, std::forward<A>(a), TS_FORWARD_ARGUMENTS_))
     {
     }
 
     /* ts_guarded_adopt: the value stays the caller's, and must outlive the object. */
-    static guarded adopt(T &value, const ts_guarded_options &options = {}, site where = {})
+    static guarded adopt(T &value, const ts_guarded_options &options = {}, call_site where = {})
     {
         return own(detail::checked(
             ts_guarded_adopt_at(detail::text_of(where), detail::address_of(value), sizeof(T), &options)));
@@ -121,15 +120,16 @@ template <class T> class guarded : public detail::owner<ts_guarded, ts_guarded_d
     /* Takes over a C handle, whose value is a T. */
     static guarded own(ts_guarded *handle) noexcept { return guarded(detail::if_free(), handle, nullptr); }
 
-    [[nodiscard]] guard<const T> read(site where = {}) const { return object<T>(get()).read(where); }
-    [[nodiscard]] guard<const T> try_read(site where = {}) const { return object<T>(get()).try_read(where); }
-    [[nodiscard]] guard<T> write(site where = {}) { return object<T>(get()).write(where); }
-    [[nodiscard]] guard<T> try_write(site where = {}) { return object<T>(get()).try_write(where); }
+    [[nodiscard]] guard<const T> read(call_site where = {}) const { return object<T>(get()).read(where); }
+    [[nodiscard]] guard<const T> try_read(call_site where = {}) const { return object<T>(get()).try_read(where); }
+    [[nodiscard]] guard<T> write(call_site where = {}) { return object<T>(get()).write(where); }
+    [[nodiscard]] guard<T> try_write(call_site where = {}) { return object<T>(get()).try_write(where); }
 
   private:
     guarded(detail::if_free, ts_guarded *handle, std::nullptr_t) noexcept : owner(handle) {}
 
-    template <class... Arguments> static ts_guarded *create(ts_guarded_options options, site where, Arguments &&...all)
+    template <class... Arguments>
+    static ts_guarded *create(ts_guarded_options options, call_site where, Arguments &&...all)
     {
         const auto maker =
             detail::make_errand([&](void *at) { detail::construct<T>(at, std::forward<Arguments>(all)...); });
@@ -168,7 +168,7 @@ template <class Handle> using held_by = typename handle_traits<std::remove_refer
 template <class... T> class guard
 {
   public:
-    guard(object<T>... objects, site where = {})
+    guard(object<T>... objects, call_site where = {})
     {
         const ts_use uses[] = {detail::object_traits<T>::use(objects, !std::is_const_v<T>)...};
         const ts_site text = detail::text_of(where);
@@ -181,7 +181,7 @@ template <class... T> class guard
         }
         holds_ = true;
     }
-    guard(detail::if_free, object<T>... objects, site where)
+    guard(detail::if_free, object<T>... objects, call_site where)
     {
         const ts_use uses[] = {detail::object_traits<T>::use(objects, !std::is_const_v<T>)...};
         const ts_site text = detail::text_of(where);
@@ -280,15 +280,20 @@ template <class Body, class... Rest>
 {
     using declared = detail::declaration<Body>;
     using Result = typename declared::result;
-    return task<Result>(detail::with_uses<declared, ts_task *>(
+    bool borrows = detail::captures<Body>;
+    ts_task *const handle = detail::with_uses<declared, ts_task *>(
         [&](auto uses) {
+            for (size_t i = 0; borrows && i < declared::count; i++) {
+                borrows = !uses[i].object || !ts_holds(uses[i].object, TS_MODE_READ); /* its holder could not join it */
+            }
             using kept = std::conditional_t<detail::never<decltype(uses)>, void, detail::closure<Body, true>>;
             return detail::start_task<Result>(std::forward<Body>(body), options, [&](void *arg, const auto *all) {
                 return ts_access_async_at(detail::text_for<typename declared::body>(first.where), uses, declared::count,
                                           detail::call_with_objects<declared, kept>, arg, all);
             });
         },
-        first.use, rest...));
+        first.use, rest...);
+    return task<Result>(handle, borrows);
 }
 
 template <class Body, class... Rest, class = detail::unless_options<Body, ts_task_options>>

@@ -9,14 +9,21 @@ namespace ts
 namespace detail
 {
 
-template <class Command> constexpr bool takes_a_copy()
+/* Where an exception has skipped the commit, a report of the commands that are left would hide it. */
+inline void end_deferred(ts_deferred *handle)
 {
-    using parameters = typename declaration<Command>::parameters;
-    if constexpr (parameters::count == 1) {
-        return !std::is_reference_v<typename parameters::template at<0>>;
-    } else {
-        return false;
+    if (std::uncaught_exceptions() > 0) {
+        ts_deferred_give_up_(handle);
     }
+    ts_deferred_destroy(handle);
+}
+
+inline void end_versioned(ts_versioned *handle)
+{
+    if (std::uncaught_exceptions() > 0) {
+        ts_versioned_give_up_(handle);
+    }
+    ts_versioned_destroy(handle);
 }
 
 } // namespace detail
@@ -31,10 +38,10 @@ template <class T> class recorder : public detail::owner<ts_recorder, ts_recorde
     /* The command takes a `T &`. If it will be replayed, it must leave its captures as they are. */
     template <class Command>
     ts_status stage(Command &&command, const ts_stage_options &options = detail::defaults<ts_stage_options>,
-                    site where = {}) const
+                    call_site where = {}) const
     {
         using type = std::decay_t<Command>;
-        if constexpr (!std::is_invocable_v<type &, T &> || detail::takes_a_copy<type>()) {
+        if constexpr (!std::is_invocable_v<type &, T &> || std::is_invocable_v<type &, T>) {
             static_assert(detail::never<Command>, "a command takes one parameter, the value to write, as `T &`");
             return TS_INVALID;
         } else if constexpr (std::is_trivially_destructible_v<type> && alignof(type) <= detail::malloc_alignment) {
@@ -49,7 +56,7 @@ template <class T> class recorder : public detail::owner<ts_recorder, ts_recorde
 
   private:
     template <class Type, class Command>
-    ts_status stage_as(Command &&command, const ts_stage_options *options, site) const
+    ts_status stage_as(Command &&command, const ts_stage_options *options, call_site) const
     {
         const ts_command_fn fn = [](void *value, void *payload) {
             detail::as_body([&] { detail::argument<Type>::from(payload)(detail::argument<T>::from(value)); });
@@ -66,29 +73,29 @@ template <class T> class recorder : public detail::owner<ts_recorder, ts_recorde
 };
 
 /* Among a node's objects, it declares that the node commits, and the body takes a `ts::deferred<T> &`. */
-template <class T> class deferred : public detail::owner<ts_deferred, ts_deferred_destroy>
+template <class T> class deferred : public detail::owner<ts_deferred, detail::end_deferred>
 {
   public:
-    explicit deferred(object<T> target, const ts_deferred_options &options = {}, site where = {})
+    explicit deferred(object<T> target, const ts_deferred_options &options = {}, call_site where = {})
         : owner(detail::checked(ts_deferred_create_at(detail::text_of(where), target.get(), &options)))
     {
     }
     explicit deferred(ts_deferred *handle) noexcept : owner(handle) {}
 
-    [[nodiscard]] recorder<T> create_recorder(const ts_recorder_options &options = {}, site where = {}) const
+    [[nodiscard]] recorder<T> create_recorder(const ts_recorder_options &options = {}, call_site where = {}) const
     {
         return recorder<T>(detail::checked(ts_deferred_create_recorder_at(detail::text_of(where), get(), &options)));
     }
 
-    ts_status commit(const ts_commit_options &options = {}, site where = {}) const
+    ts_status commit(const ts_commit_options &options = {}, call_site where = {}) const
     {
         return detail::checked(ts_deferred_commit_at(detail::text_of(where), get(), &options));
     }
-    [[nodiscard]] task<> commit_async(const ts_commit_options &options = {}, site where = {}) const
+    [[nodiscard]] task<> commit_async(const ts_commit_options &options = {}, call_site where = {}) const
     {
         return task<>(detail::checked(ts_deferred_commit_async_at(detail::text_of(where), get(), &options)));
     }
-    ts_status discard(site where = {}) const
+    ts_status discard(call_site where = {}) const
     {
         return detail::checked(ts_deferred_discard_at(detail::text_of(where), get()));
     }
@@ -97,27 +104,33 @@ template <class T> class deferred : public detail::owner<ts_deferred, ts_deferre
 template <class T> deferred(guarded<T> &, const ts_deferred_options & = {}) -> deferred<T>;
 
 /* Each replica is constructed from the same arguments, and copied by assignment where the options ask for a copy. */
-template <class T> class versioned : public detail::owner<ts_versioned, ts_versioned_destroy>
+template <class T> class versioned : public detail::owner<ts_versioned, detail::end_versioned>
 {
   public:
-    versioned(site where = {}) : versioned(ts_versioned_options{}, where) {}
-    explicit versioned(const ts_versioned_options &options, site where = {}) : owner(create(options, where)) {}
+    versioned(call_site where = {}) : owner(create<false>({}, where)) {}
+    explicit versioned(const ts_versioned_options &options, call_site where = {}) : owner(create<true>(options, where))
+    {
+    }
 
     template <class A, TS_ARGUMENT_TYPES_, class = detail::unless_own<A, ts_versioned_options, versioned>>
-    explicit versioned(A &&a, TS_ARGUMENTS_, site where = {}) : owner(create({}, where, a, b, c, d, e, f, g, h))
+    explicit versioned(A &&a, TS_ARGUMENTS_, call_site where = {})
+        : owner(create<false>({}, where, a, b, c, d, e, f, g, h))
     {
     }
 
     template <class A, TS_ARGUMENT_TYPES_, class = detail::unless_own<A, ts_versioned_options, site>>
-    versioned(const ts_versioned_options &options, A &&a, TS_ARGUMENTS_, site where = {})
-        : owner(create(options, where, a, b, c, d, e, f, g, h))
+    versioned(const ts_versioned_options &options, A &&a, TS_ARGUMENTS_, call_site where = {})
+        : owner(create<true>(options, where, a, b, c, d, e, f, g, h))
     {
     }
 
-    object<const T> front(site = {}) const { return object<const T>(detail::checked(ts_versioned_front(get()))); }
-    object<const T> previous(site = {}) const { return object<const T>(detail::checked(ts_versioned_previous(get()))); }
+    object<const T> front(call_site = {}) const { return object<const T>(detail::checked(ts_versioned_front(get()))); }
+    object<const T> previous(call_site = {}) const
+    {
+        return object<const T>(detail::checked(ts_versioned_previous(get())));
+    }
 
-    ts_front_info info(site where = {}) const
+    ts_front_info info(call_site where = {}) const
     {
         ts_front_info found{};
         const ts_site text = detail::text_of(where);
@@ -125,20 +138,20 @@ template <class T> class versioned : public detail::owner<ts_versioned, ts_versi
         return found;
     }
 
-    [[nodiscard]] recorder<T> create_recorder(const ts_recorder_options &options = {}, site where = {}) const
+    [[nodiscard]] recorder<T> create_recorder(const ts_recorder_options &options = {}, call_site where = {}) const
     {
         return recorder<T>(detail::checked(ts_versioned_create_recorder_at(detail::text_of(where), get(), &options)));
     }
 
-    ts_status publish(const ts_publish_options &options = {}, site where = {}) const
+    ts_status publish(const ts_publish_options &options = {}, call_site where = {}) const
     {
         return detail::checked(ts_versioned_publish_at(detail::text_of(where), get(), &options));
     }
-    [[nodiscard]] task<> publish_async(const ts_publish_options &options = {}, site where = {}) const
+    [[nodiscard]] task<> publish_async(const ts_publish_options &options = {}, call_site where = {}) const
     {
         return task<>(detail::checked(ts_versioned_publish_async_at(detail::text_of(where), get(), &options)));
     }
-    ts_status discard(site where = {}) const
+    ts_status discard(call_site where = {}) const
     {
         return detail::checked(ts_versioned_discard_at(detail::text_of(where), get()));
     }
@@ -149,8 +162,8 @@ template <class T> class versioned : public detail::owner<ts_versioned, ts_versi
         *static_cast<T *>(to) = *static_cast<const T *>(from);
     }
 
-    template <class... Arguments>
-    static ts_versioned *create(ts_versioned_options options, site where, Arguments &...all)
+    template <bool may_copy, class... Arguments>
+    static ts_versioned *create(ts_versioned_options options, call_site where, Arguments &...all)
     {
         const ts_site text = detail::text_of(where);
         if (options.user) {
@@ -162,7 +175,7 @@ template <class T> class versioned : public detail::owner<ts_versioned, ts_versi
         options.init = [](void *value, void *user) { return decltype(maker)::construct(value, user); };
         options.destroy = std::is_trivially_destructible_v<T> ? nullptr : detail::destroy<T>;
         options.alignment = options.alignment > alignof(T) ? options.alignment : alignof(T);
-        if constexpr (std::is_copy_assignable_v<T>) {
+        if constexpr (may_copy && std::is_copy_assignable_v<T>) {
             const bool copies =
                 options.resync == TS_RESYNC_COPY || (options.keep_previous && options.resync == TS_RESYNC_REPLAY);
             options.copy = copies && !options.copy ? assign : options.copy;

@@ -31,7 +31,7 @@ template <class Body> void call_range(const Body &body, size_t begin, size_t end
 struct branch {
     template <class Body, class = std::enable_if_t<!std::is_same_v<plain<Body>, branch> &&
                                                    !std::is_convertible_v<Body, ts_invoke_options>>>
-    branch(Body &&body, site at = {}) noexcept : where(at)
+    branch(Body &&body, call_site at = {}) noexcept : where(at)
     {
         using type = std::remove_reference_t<Body>;
         if constexpr (std::is_function_v<type>) {
@@ -44,7 +44,7 @@ struct branch {
     }
 
     ts_branch call = {};
-    site where;
+    call_site where;
 };
 
 template <class... Rest> ts_status invoke(const ts_invoke_options *options, const branch &first, Rest &...rest)
@@ -59,7 +59,7 @@ template <class... Rest> ts_status invoke(const ts_invoke_options *options, cons
 /* The body takes (size_t index), (size_t begin, size_t end), or those two and the slot. */
 template <class Body>
 ts_status parallel_for(size_t count, const Body &body,
-                       const ts_parallel_options &options = detail::defaults<ts_parallel_options>, site where = {})
+                       const ts_parallel_options &options = detail::defaults<ts_parallel_options>, call_site where = {})
 {
     using type = std::decay_t<Body>;
     const type &callable = body;
@@ -71,7 +71,8 @@ ts_status parallel_for(size_t count, const Body &body,
 }
 
 template <class Body>
-[[nodiscard]] task<> parallel_for_async(size_t count, Body &&body, ts_parallel_options options = {}, site where = {})
+[[nodiscard]] task<> parallel_for_async(size_t count, Body &&body, ts_parallel_options options = {},
+                                        call_site where = {})
 {
     using kept = detail::closure<Body, true>;
     const ts_range_fn fn = [](size_t begin, size_t end, unsigned slot, void *arg) {
@@ -79,9 +80,12 @@ template <class Body>
             [&] { kept::open(arg, [&](const auto &shared) { detail::call_range(shared, begin, end, slot); }); });
     };
     kept::describe(options);
-    return task<>(kept::hand_over(std::forward<Body>(body), [&](void *arg) {
-        return ts_parallel_for_async_at(detail::text_for<typename kept::type>(where), count, fn, arg, &options);
-    }));
+    return task<>(kept::hand_over(std::forward<Body>(body),
+                                  [&](void *arg) {
+                                      return ts_parallel_for_async_at(detail::text_for<typename kept::type>(where),
+                                                                      count, fn, arg, &options);
+                                  }),
+                  detail::captures<Body>);
 }
 
 template <class... Rest> ts_status parallel_invoke(detail::branch first, Rest &&...rest)

@@ -44,11 +44,12 @@ inline ts_status require_size(size_t size, size_t wanted, ts_site where)
 /* fold(begin, end, T &partial) adds a block, and combine(T, T) returns the sum of two partials. */
 template <class T, class Fold, class Combine = std::plus<T>>
 T parallel_reduce(size_t count, T identity, const Fold &fold, const Combine &combine = {},
-                  const ts_pattern_options &options = {}, site where = {})
+                  const ts_pattern_options &options = {}, call_site where = {})
 {
     detail::require_bytes<T>();
     if constexpr (std::is_invocable_v<const Fold &, size_t, size_t, T &> &&
                   !std::is_invocable_v<const Fold &, size_t, size_t, T> &&
+                  std::is_void_v<detail::result_t<Fold, size_t, size_t, T &>> &&
                   std::is_invocable_r_v<T, const Combine &, const T &, const T &>) {
         const auto adder =
             detail::make_errand([&](T *into, const T *from) { *into = combine(std::as_const(*into), *from); });
@@ -65,8 +66,9 @@ T parallel_reduce(size_t count, T identity, const Fold &fold, const Combine &com
                                                        sizeof(T), &both, &options);
         detail::insist(adder.checked(status), text);
     } else {
-        static_assert(detail::never<T>, "a reduction takes fold(size_t begin, size_t end, T &partial), and "
-                                        "combine(T, T) that returns a T, where T is the type of the identity");
+        static_assert(detail::never<T>,
+                      "a reduction takes fold(size_t begin, size_t end, T &partial) that returns nothing, and "
+                      "combine(T, T) that returns a T, where T is the type of the identity");
     }
     return identity;
 }
@@ -76,9 +78,10 @@ template <class T, class Merge = std::plus<T>>
 class accumulator : public detail::owner<ts_accumulator, ts_accumulator_destroy>
 {
   public:
-    accumulator(site where = {}) : accumulator(ts_accumulator_options{}, where) {}
-    explicit accumulator(const ts_accumulator_options &options, site where = {})
-        : owner(detail::checked(ts_accumulator_create_at(detail::text_of(where), sizeof(T), merge<site>, &options)))
+    accumulator(call_site where = {}) : accumulator(ts_accumulator_options{}, where) {}
+    explicit accumulator(const ts_accumulator_options &options, call_site where = {})
+        : owner(
+              detail::checked(ts_accumulator_create_at(detail::text_of(where), sizeof(T), merge<call_site>, &options)))
     {
         detail::require_bytes<T>();
     }
@@ -97,7 +100,7 @@ class accumulator : public detail::owner<ts_accumulator, ts_accumulator_destroy>
 /* fold(begin, end, T *partial) may add to any of as many elements as `totals` has. */
 template <class T, class Merge, class Fold, class Totals>
 ts_status parallel_accumulate(accumulator<T, Merge> &partials, size_t count, const Fold &fold, Totals &&totals,
-                              const ts_pattern_options &options = {}, site where = {})
+                              const ts_pattern_options &options = {}, call_site where = {})
 {
     const ts_fold_fn fn = [](size_t begin, size_t end, void *partial, void *arg) {
         detail::as_body([&] { (*static_cast<const Fold *>(arg))(begin, end, static_cast<T *>(partial)); });
@@ -124,7 +127,7 @@ template <class Message> class outbox
 /* gather(source, ts::outbox<Message> &) posts, and apply(target, const Message &) gets each message. */
 template <class Message, class Gather, class Apply>
 ts_status parallel_gather_apply(size_t source_count, const Gather &gather, size_t target_count, const Apply &apply,
-                                const ts_pattern_options &options = {}, site where = {})
+                                const ts_pattern_options &options = {}, call_site where = {})
 {
     detail::require_bytes<Message>();
     static_assert(alignof(Message) <= detail::malloc_alignment, "a message is aligned only as by malloc");
@@ -154,7 +157,7 @@ ts_status parallel_gather_apply(size_t source_count, const Gather &gather, size_
 /* Returns the total. */
 template <class Counts, class Offsets>
 uint32_t parallel_prefix_sum(const Counts &counts, Offsets &&offsets, const ts_pattern_options &options = {},
-                             site where = {})
+                             call_site where = {})
 {
     const ts_site text = detail::text_of(where);
     detail::require_size(std::size(offsets), std::size(counts), text);
@@ -172,12 +175,12 @@ inline namespace TS_DIALECT_
 
 struct flags {
     template <class Array, class = element_of<const Array>>
-    flags(const Array &array, site at = {}) noexcept : keep(std::data(array)), count(std::size(array)), where(at)
+    flags(const Array &array, call_site at = {}) noexcept : keep(std::data(array)), count(std::size(array)), where(at)
     {
     }
     const uint8_t *keep;
     size_t count;
-    site where;
+    call_site where;
 };
 
 } // namespace TS_DIALECT_
@@ -219,18 +222,23 @@ ts_status sort(ts_site where, Key *keys, uint32_t *values, size_t count, const t
 
 } // namespace detail
 
-template <class Keys> ts_status parallel_sort(Keys &&keys, const ts_pattern_options &options = {}, site where = {})
+template <class Keys> ts_status parallel_sort(Keys &&keys, const ts_pattern_options &options = {}, call_site where = {})
 {
     return detail::checked(detail::sort(detail::text_of(where), std::data(keys), nullptr, std::size(keys), options));
 }
 
 /* The values are uint32_t, and move with their keys. */
 template <class Keys, class Values, class = detail::element_of<Values>>
-ts_status parallel_sort(Keys &&keys, Values &&values, const ts_pattern_options &options = {}, site where = {})
+ts_status parallel_sort(Keys &&keys, Values &&values, const ts_pattern_options &options = {}, call_site where = {})
 {
     const ts_site text = detail::text_of(where);
     detail::require_size(std::size(values), std::size(keys), text);
-    return detail::checked(detail::sort(text, std::data(keys), std::data(values), std::size(keys), options));
+    if constexpr (std::is_same_v<detail::element_of<Values>, uint32_t>) {
+        return detail::checked(detail::sort(text, std::data(keys), std::data(values), std::size(keys), options));
+    } else {
+        static_assert(detail::never<Values>, "the values of a sort are uint32_t, such as indices");
+        return TS_INVALID;
+    }
 }
 
 /* ---- Colouring and islands ---- */
@@ -238,24 +246,24 @@ ts_status parallel_sort(Keys &&keys, Values &&values, const ts_pattern_options &
 class colouring : public detail::owner<ts_colouring, ts_colouring_destroy>
 {
   public:
-    colouring(size_t item_count, size_t entity_count, const ts_colouring_options &options = {}, site where = {})
+    colouring(size_t item_count, size_t entity_count, const ts_colouring_options &options = {}, call_site where = {})
         : owner(detail::checked(ts_colouring_create_at(detail::text_of(where), item_count, entity_count, &options)))
     {
     }
 
     template <class Entities = std::initializer_list<uint32_t>>
-    ts_status add(size_t item, const Entities &entities, site = {})
+    ts_status add(size_t item, const Entities &entities, call_site = {})
     {
         return detail::checked(ts_colouring_add(get(), item, std::data(entities), std::size(entities)));
     }
-    ts_status remove(size_t item, site = {}) { return detail::checked(ts_colouring_remove(get(), item)); }
-    ts_status clear(site = {}) { return detail::checked(ts_colouring_clear(get())); }
+    ts_status remove(size_t item, call_site = {}) { return detail::checked(ts_colouring_remove(get(), item)); }
+    ts_status clear(call_site = {}) { return detail::checked(ts_colouring_clear(get())); }
 };
 
 /* The body takes (item, round). */
 template <class Body>
 ts_status parallel_for_coloured(colouring &bands, unsigned rounds, const Body &body,
-                                const ts_pattern_options &options = {}, site where = {})
+                                const ts_pattern_options &options = {}, call_site where = {})
 {
     const ts_band_fn fn = [](ts_indices items, unsigned round, unsigned, void *arg) {
         detail::as_body([&] {
@@ -271,13 +279,13 @@ ts_status parallel_for_coloured(colouring &bands, unsigned rounds, const Body &b
 class union_find : public detail::owner<ts_union_find, ts_union_find_destroy>
 {
   public:
-    explicit union_find(size_t count, const ts_union_find_options &options = {}, site where = {})
+    explicit union_find(size_t count, const ts_union_find_options &options = {}, call_site where = {})
         : owner(detail::checked(ts_union_find_create_at(detail::text_of(where), count, &options)))
     {
     }
 
-    ts_status reset(size_t count, site = {}) { return detail::checked(ts_union_find_reset(get(), count)); }
-    ts_status unite(size_t first, size_t second, site = {})
+    ts_status reset(size_t count, call_site = {}) { return detail::checked(ts_union_find_reset(get(), count)); }
+    ts_status unite(size_t first, size_t second, call_site = {})
     {
         return detail::checked(ts_union_find_unite(get(), first, second));
     }

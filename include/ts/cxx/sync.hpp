@@ -10,8 +10,8 @@ namespace ts
 class signal : public detail::sharer<ts_signal, ts_signal_retain, ts_signal_release>
 {
   public:
-    signal(site where = {}) : signal(ts_signal_options{}, where) {}
-    explicit signal(const ts_signal_options &options, site where = {})
+    signal(call_site where = {}) : signal(ts_signal_options{}, where) {}
+    explicit signal(const ts_signal_options &options, call_site where = {})
         : sharer(detail::checked(ts_signal_create_at(detail::text_of(where), &options)))
     {
     }
@@ -19,17 +19,20 @@ class signal : public detail::sharer<ts_signal, ts_signal_retain, ts_signal_rele
 
     void trigger() const noexcept { ts_signal_trigger(get()); }
     void reset() const noexcept { ts_signal_reset(get()); }
-    ts_status wait(site where = {}) const { return detail::checked(ts_signal_wait_at(detail::text_of(where), get())); }
-    [[nodiscard]] task<> as_task(site = {}) const { return task<>(detail::checked(ts_signal_task(get()))); }
+    ts_status wait(call_site where = {}) const
+    {
+        return detail::checked(ts_signal_wait_at(detail::text_of(where), get()));
+    }
+    [[nodiscard]] task<> as_task(call_site = {}) const { return task<>(detail::checked(ts_signal_task(get()))); }
 };
 
 class token : public detail::sharer<ts_token, ts_token_retain, ts_token_release>
 {
   public:
-    token(site = {}) : sharer(detail::checked(ts_token_create())) {}
+    token(call_site = {}) : sharer(detail::checked(ts_token_create())) {}
     explicit token(ts_token *handle) noexcept : sharer(handle) {}
 
-    [[nodiscard]] token child(site = {}) const { return token(detail::checked(ts_token_create_child(get()))); }
+    [[nodiscard]] token child(call_site = {}) const { return token(detail::checked(ts_token_create_child(get()))); }
     void cancel() const noexcept { ts_token_cancel(get()); }
     bool cancelled() const noexcept { return ts_token_cancelled(get()); }
 
@@ -44,10 +47,10 @@ class token : public detail::sharer<ts_token, ts_token_retain, ts_token_release>
 };
 
 /* For as long as it lives, cancelling the token calls the function, which must not throw. */
-template <class Function> class on_cancel
+template <class Function> class [[nodiscard]] on_cancel
 {
   public:
-    on_cancel(const token &of, Function function, site = {})
+    on_cancel(const token &of, Function function, call_site = {})
         : function_(std::move(function)), callback_(detail::checked(ts_token_register(of.get(), call, this)))
     {
     }
