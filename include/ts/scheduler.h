@@ -46,6 +46,20 @@ typedef struct ts_allocator {
     void *reserved[8];
 } ts_allocator;
 
+/* What a conservative garbage collector gives ts, so that it can see the stacks of tasks: see also ts_scan_stacks.
+ * All four functions are required, and none may call ts. A stack's base is the address just above its oldest frame.
+ *
+ * ts calls `lock` before a thread changes stacks. On the new stack it calls `set_base`, and then `unlock`. It also
+ * takes the lock at other times, even on threads that run no bodies, but never twice on one thread. */
+typedef struct ts_collector {
+    void (*lock)(void *user); /* waits out a collection, and lets none begin; several threads may hold it at once */
+    void (*unlock)(void *user);
+    void *(*get_base)(void *user);            /* the calling thread's, as it leaves its own stack; before `lock` */
+    void (*set_base)(void *base, void *user); /* the calling thread's stack now runs from its stack pointer to here */
+    void *user;
+    void *reserved[8];
+} ts_collector;
+
 /* Called on a thread that ts made, before its first body or after its last. `worker` is -1 on a
  * background or standby thread. A hook must not schedule work or wait in ts. */
 typedef void (*ts_thread_fn)(int worker, void *arg);
@@ -69,7 +83,8 @@ typedef struct ts_scheduler_config {
     const struct ts_profiler *profiler; /* copied; see ts/profiler.h */
     uint64_t shuffle_seed;              /* checked builds: single_threaded, in a random order; 0: $TS_SHUFFLE, or off */
     bool may_migrate;                   /* every body has may_migrate; no_migration overrides this */
-    void *reserved[7];
+    const ts_collector *collector;      /* copied; used until ts_scheduler_destroy returns */
+    void *reserved[6];
 } ts_scheduler_config;
 
 /* Starts the workers. Every task begins in the floating-point mode that the caller has now.
@@ -103,6 +118,16 @@ TS_API int ts_worker_index(void);
  * created the scheduler, and with single_threaded all other work and due timers too, unless another
  * thread is running them. Never waits, and does nothing inside a task. */
 TS_API void ts_pump(void);
+
+/* The memory from `low` up to, but not including, `high`. */
+typedef void (*ts_scan_fn)(void *low, void *high, void *arg);
+
+/* For a collector's search for roots: calls fn with the part in use of each stack that a thread has left and will need
+ * again, which includes the registers that it had. Those are the stacks of suspended bodies, and the own stacks of
+ * threads that are running bodies. No thread may hold the `lock` of the config's collector on ts's behalf meanwhile.
+ * Takes no lock and allocates nothing, so the world may be stopped. Finds nothing without a collector or a scheduler.
+ */
+TS_API void ts_scan_stacks(ts_scan_fn fn, void *arg);
 
 TS_END_DECLS
 

@@ -1,5 +1,6 @@
 #include "fiber/stack.h"
 
+#include "fiber/collector.h"
 #include "platform/asan.h"
 
 #if TSI_TSAN
@@ -17,6 +18,9 @@ static void enter(tsi_context *context)
     tsi_stack *stack = TSI_CONTAINER(context, tsi_stack, context);
     if (TSI_ASAN_IS_RUNNING) {
         arrive_under_asan(stack);
+    }
+    if (tsi_has_collector()) {
+        tsi_collector_enter(stack);
     }
     stack->main(stack);
 }
@@ -87,8 +91,26 @@ static inline void switch_once(tsi_stack *from, tsi_stack *to)
     }
 }
 
-void tsi_stack_switch(tsi_stack *from, tsi_stack *to)
+void tsi_stack_switch_unannounced(tsi_stack *from, tsi_stack *to)
 {
     switch_once(from, to);
     TSI_WATCH_HOOK(while (TSI_UNLIKELY(from->visit)) { switch_once(from, tsi_on_stack_visited(from)); });
+}
+
+void tsi_stack_switch(tsi_stack *from, tsi_stack *to)
+{
+    if (tsi_has_collector()) {
+        tsi_collector_switch(from, to, true);
+    } else {
+        tsi_stack_switch_unannounced(from, to);
+    }
+}
+
+void tsi_stack_retire(tsi_stack *from, tsi_stack *to)
+{
+    if (tsi_has_collector()) {
+        tsi_collector_switch(from, to, false);
+    } else {
+        tsi_stack_switch_unannounced(from, to);
+    }
 }

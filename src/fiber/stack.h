@@ -35,6 +35,12 @@ void tsi_stack_release_thread(tsi_stack *stack);
 
 void tsi_stack_switch(tsi_stack *from, tsi_stack *to);
 
+/* The same, from a pooled stack that has nothing of the user's on it. */
+void tsi_stack_retire(tsi_stack *from, tsi_stack *to);
+
+/* The same, for collector.c. */
+void tsi_stack_switch_unannounced(tsi_stack *from, tsi_stack *to);
+
 /* The unused part of a pooled stack, which must be the running one. */
 static inline size_t tsi_stack_left(const tsi_stack *stack)
 {

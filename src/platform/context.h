@@ -52,4 +52,8 @@ void tsi_context_release_thread(tsi_context *context);
 /* Leaves `from`, which is running, for `to`. Returns when something switches back to `from`. */
 void tsi_context_switch(tsi_context *from, tsi_context *to);
 
+/* Calls fn(arg) below a frame that holds, as plain words, every register that a call keeps. A switch may save them
+ * elsewhere, or scrambled. */
+void tsi_call_with_registers_on_stack(void (*fn)(void *arg), void *arg);
+
 #endif

@@ -11,6 +11,7 @@
 #include "platform/context.h"
 
 #include "platform/atomic.h"
+#include "platform/compiler.h"
 #include "platform/guard_budget.h"
 
 #include <errno.h>
@@ -170,3 +171,10 @@ bool tsi_context_adopt_thread(tsi_context *context)
 }
 
 void tsi_context_release_thread(tsi_context *context) { (void)context; }
+
+TSI_NOINLINE void tsi_call_with_registers_on_stack(void (*fn)(void *arg), void *arg)
+{
+    __builtin_unwind_init();
+    fn(arg);
+    TSI_LAUNDER(arg); /* A tail call would give up the frame. */
+}

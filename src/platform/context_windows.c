@@ -2,6 +2,8 @@
  * that made the thread a fiber: an engine may have done so already. */
 #include "platform/context.h"
 
+#include "platform/compiler.h"
+
 #include <errno.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -60,4 +62,12 @@ void tsi_context_switch(tsi_context *from, tsi_context *to)
 {
     (void)from;
     SwitchToFiber(to->saved);
+}
+
+TSI_NOINLINE void tsi_call_with_registers_on_stack(void (*fn)(void *arg), void *arg)
+{
+    CONTEXT registers = {0};
+    RtlCaptureContext(&registers);
+    fn(arg);
+    (void)*(volatile DWORD *)&registers.ContextFlags; /* A tail call would give up the frame. */
 }

@@ -1,6 +1,7 @@
 /* The threads of os.h on POSIX systems. Their CPUs and their lowest priority are in cpu_count_posix.c. */
 #include "platform/os.h"
 
+#include "platform/masking.h"
 #include "platform/unbound.h"
 
 #include <limits.h>
@@ -126,6 +127,10 @@ static void *run_thread(void *argument)
     return NULL;
 }
 
+static tsi_atomic masking_hook;
+
+void tsi_os_watch_masking(tsi_masking_fn fn) { tsi_store_release(&masking_hook, (size_t)fn); }
+
 /* The caller lends its own mask to the new thread, which so has no moment in which it could take a signal. A
  * profiler's SIGPROF is left alone, or this thread's time would be charged to whichever took it instead. */
 int tsi_os_thread_start(tsi_os_thread *thread, void (*main)(tsi_os_thread *thread), const char *name)
@@ -139,9 +144,16 @@ int tsi_os_thread_start(tsi_os_thread *thread, void (*main)(tsi_os_thread *threa
     sigdelset(&quiet, SIGPROF);
 
     pthread_t handle;
+    const tsi_masking_fn hook = (tsi_masking_fn)tsi_load_acquire(&masking_hook);
+    if (hook) {
+        hook(true);
+    }
     pthread_sigmask(SIG_BLOCK, &quiet, &before);
     const int error = tsi_pthread_create_unbound(&handle, run_thread, thread);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (hook) {
+        hook(false);
+    }
     if (error == 0) {
         memcpy(&thread->handle, &handle, sizeof(pthread_t));
     }

@@ -2,6 +2,7 @@
 #include "base/options.h"
 #include "base/pages.h"
 #include "digest/environment.h"
+#include "fiber/collector.h"
 #include "harness/lifetime.h"
 #include "platform/flavour.h"
 #include "sync/gate.h"
@@ -21,6 +22,7 @@ TSI_FORGET_AT_FORK(phase);
 
 /* What the running config points to. */
 static ts_allocator allocator;
+static ts_collector collector;
 static ts_profiler profiler;
 static char thread_name[32];
 
@@ -33,6 +35,7 @@ static ts_status check_config(const ts_scheduler_config *config)
     }
     if (!TSI_OPTIONS_ARE_KNOWN(config, call, NULL) ||
         !TSI_OPTIONS_ARE_KNOWN(config->allocator, "the allocator", NULL) ||
+        !TSI_OPTIONS_ARE_KNOWN(config->collector, "the collector", NULL) ||
         !TSI_OPTIONS_ARE_KNOWN(config->profiler, "the profiler", NULL)) {
         return TS_INVALID;
     }
@@ -60,6 +63,10 @@ static ts_status check_config(const ts_scheduler_config *config)
     if (config->allocator && (!config->allocator->allocate || !config->allocator->deallocate)) {
         return TSI_ERROR(TS_INVALID, "%s: the allocator lacks allocate or deallocate", call);
     }
+    const ts_collector *hooks = config->collector;
+    if (hooks && (!hooks->lock || !hooks->unlock || !hooks->get_base || !hooks->set_base)) {
+        return TSI_ERROR(TS_INVALID, "%s: the collector lacks lock, unlock, get_base or set_base", call);
+    }
     return TS_OK;
 }
 
@@ -74,6 +81,10 @@ static ts_scheduler_config with_defaults(ts_scheduler_config config)
     if (config.allocator) {
         allocator = *config.allocator;
         config.allocator = &allocator;
+    }
+    if (config.collector) {
+        collector = *config.collector;
+        config.collector = &collector;
     }
     if (config.profiler) {
         profiler = *config.profiler;
@@ -94,6 +105,7 @@ static ts_status start(const ts_scheduler_config *config)
         return TSI_ERROR(TS_NO_MEMORY, "ts_scheduler_create: no memory for the heap");
     }
     tsi_pages_open();
+    tsi_collector_set(config->collector);
     TSI_HOOK(tsi_overflow_reports_start());
     ts_status status = tsi_timers_start(!config->single_threaded);
     if (status == TS_OK) {
@@ -102,6 +114,7 @@ static ts_status start(const ts_scheduler_config *config)
     if (status != TS_OK) {
         tsi_timers_stop();
         TSI_HOOK(tsi_overflow_reports_stop());
+        tsi_collector_set(NULL);
         tsi_pages_close();
         tsi_heap_close();
     }
@@ -157,6 +170,7 @@ void ts_scheduler_destroy(void)
     TSI_HOOK(tsi_store(&tsi_scheduler_settings.simulated_workers, 0));
     TSI_HOOK(tsi_overflow_reports_stop());
     tsi_gates_set_cancelled(false);
+    tsi_collector_set(NULL);
     tsi_pages_close();
     tsi_heap_close();
     tsi_store_release(&phase, STOPPED);

@@ -157,6 +157,15 @@ static tsi_thread *switch_to(tsi_thread *thread, tsi_fiber *fiber)
     return arrive();
 }
 
+/* The same, from a fiber that has no body on it. */
+static tsi_thread *retire_to(tsi_thread *thread, tsi_fiber *fiber)
+{
+    thread->retired = thread->fiber;
+    thread->fiber = fiber;
+    tsi_stack_retire(&thread->retired->stack, fiber ? &fiber->stack : &thread->own_stack);
+    return arrive();
+}
+
 /* ---- The loop ---- */
 
 /* A thread with a join acts as a helper, whatever its role. */
@@ -191,8 +200,7 @@ void tsi_fiber_main(tsi_stack *stack)
             job->type->run(job, thread);
             thread = tsi_thread_self();
         } else {
-            thread->retired = self;
-            thread = switch_to(thread, tsi_fiber_resumed_by(job));
+            thread = retire_to(thread, tsi_fiber_resumed_by(job));
         }
     }
 }
@@ -254,9 +262,7 @@ static void run_and_return(tsi_job *job, tsi_thread *thread)
 {
     const rerun *self = TSI_CONTAINER(job, rerun, job);
     self->inner->type->run(self->inner, thread);
-    thread = tsi_thread_self();
-    thread->retired = thread->fiber;
-    switch_to(thread, self->origin);
+    retire_to(tsi_thread_self(), self->origin);
 }
 
 bool tsi_rerun_with_stack(tsi_thread *thread, tsi_job *job, size_t stack_size)
