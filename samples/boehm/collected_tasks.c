@@ -1,4 +1,4 @@
-/* Tasks hold the only pointers to objects of the Boehm collector's, while another thread collects without pause.
+/* Tasks hold the only pointers to objects of the Boehm collector's, while another thread keeps collecting.
  * A finalizer marks each object that the collector takes for garbage, so one that it misses is noticed at once.
  *
  *     collected_tasks [WORKERS]      0 runs without workers */
@@ -74,7 +74,10 @@ static void *collect(void *arg)
     while (!tally(&stop_requests, 0)) {
         GC_gcollect();
         tally(&collections, 1);
-        sched_yield();
+        /* Its lock is not fair, so leave the others time to take it. */
+        for (const uint64_t end = ts_now() + TS_MILLISECONDS(1); ts_now() < end;) {
+            sched_yield();
+        }
     }
     return arg;
 }
