@@ -3,10 +3,10 @@
  * access holds nothing until it can hold everything that it declared, so it cannot deadlock.
  *
  * A body that holds objects may wait for another only if that one's rank is above all of theirs, and
- * only through a request made under those grants: an access, an async, a nested run, or a loop that blocks or borrows.
- * Such a request passes those that are queued from lower ranks or none, its submitter's own
- * included, though a stream of them does not keep the others out for ever. A launched task, a
- * group or a detached run passes nothing, so a holder that awaits one which takes objects can deadlock. */
+ * only through a request made under those grants: an access, an async, a nested run, or a loop that
+ * blocks or borrows. Such a request passes those that are queued from lower ranks or none, its
+ * submitter's own included, though a stream of them does not keep the others out for ever. A launched
+ * task, a group or a detached run passes nothing, so a holder that awaits one which takes objects can deadlock. */
 #ifndef TS_GUARDED_H
 #define TS_GUARDED_H
 

@@ -104,14 +104,17 @@ static inline ts_task *adapter_start_held(Adapter *adapter)
 /* The handle of every task of one item is the adapter, so finishing one finishes them all. */
 static inline void adapter_finish(void *handle, void *user)
 {
+    if (!handle) {
+        return;
+    }
     if (handle != user) {
         adapter_require(ts_join(handle) == TS_OK);
         return;
     }
     Adapter *adapter = user;
-    adapter_require(adapter->held_count == 0 || ts_join(adapter_start_held(adapter)) == TS_OK);
-    adapter_require(!adapter->beside_range || ts_join(adapter->beside_range) == TS_OK);
+    adapter_require(!adapter->beside_range || ts_join(adapter->beside_range) == TS_OK); /* they came first */
     adapter->beside_range = NULL;
+    adapter_require(adapter->held_count == 0 || ts_join(adapter_start_held(adapter)) == TS_OK);
 }
 
 static inline void *adapter_enqueue(EngineTask *task, int count, int min_range, void *context, void *user)

@@ -7,6 +7,9 @@
 #include <stdlib.h>
 #include <ts/ts.h>
 
+/* The other standby threads are left for the callers' joins, and for other work that blocks. */
+enum { TOGETHER_MAX_TASKS = TS_MAX_STANDBY_THREADS / 2 };
+
 typedef struct TogetherCall {
     ts_index_fn task;
     size_t index;
@@ -32,13 +35,13 @@ static inline void together_run_one(size_t begin, size_t end, unsigned slot, voi
 }
 
 /* Calls task(0, context) to task(count - 1, context), and returns the first failure. It calls none, and returns
- * TS_LIMIT, if the scheduler can never have so many threads. */
+ * TS_LIMIT, if it cannot count on so many threads. */
 static inline ts_status run_together(size_t count, ts_index_fn task, void *context)
 {
-    if (count > TS_MAX_STANDBY_THREADS || (count > 1 && ts_scheduler_current_config().single_threaded)) {
+    if (count > TOGETHER_MAX_TASKS || (count > 1 && ts_scheduler_current_config().single_threaded)) {
         return TS_LIMIT;
     }
-    ts_task *loops[TS_MAX_STANDBY_THREADS];
+    ts_task *loops[TOGETHER_MAX_TASKS];
     for (size_t i = 0; i < count; i++) {
         TogetherCall call = {task, i, context};
         const ts_parallel_options options = {.arg_size = sizeof call, .borrow = true};

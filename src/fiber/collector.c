@@ -14,7 +14,7 @@
  * Two other stretches are under the collector's lock, and change nothing:
  *
  * - The harness's visit to a suspended stack, there and back. The visitor may be a thread that the collector does not
- * know.
+ *   know.
  * - Starting a thread, for which the starter blocks its signals. It may then want a lock of the C library's. If the
  *   holder of that had been stopped, the collector would wait for ever for the starter to stop too. */
 #include "fiber/collector.h"

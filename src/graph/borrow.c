@@ -37,8 +37,10 @@ static void add_to_loan(tsi_loan *loan, tsi_address_node **seen, const tsi_link 
 static bool may_borrow(const tsi_run *run, const tsi_body *starter, const tsi_link *link, const char *call)
 {
     const tsi_loan *earlier = tsi_loan_of(starter, link->object, link->mode);
-    return (earlier && tsi_run_of_task(earlier->borrower)->graph == run->graph) ||
-           tsi_can_lend(starter, link->object, link->mode, call, run->task.site);
+    if (earlier && tsi_run_of_task(earlier->borrower)->graph == run->graph) {
+        return tsi_can_lend_again(starter, link->object, link->mode, call, run->task.site);
+    }
+    return tsi_can_lend(starter, link->object, link->mode, call, run->task.site);
 }
 
 void tsi_run_borrow(tsi_run *run, const tsi_body *starter, tsi_link *tail, tsi_borrower_room room, const char *call)

@@ -14,7 +14,7 @@
  * - its loans to unfinished runs, whose objects the chunks may not touch either.
  *
  * All else that the snapshot points to belongs to the starter or to a body that waits for it, and is constant until
- * the starter ends, or leaves a gate's step. Both wait for its loans first.
+ * the starter ends, or leaves the gate's step in which it began the loop. Both wait for the loop first.
  *
  * Under a guard the chunks may not wait, as a blocking loop's may not. That is why the loop may be joined there. */
 #include "parallel/borrow.h"

@@ -77,16 +77,7 @@ const tsi_loan *tsi_loop_sharing(const tsi_body *body, const ts_guarded *object)
     return NULL;
 }
 
-static TSI_NOINLINE tsi_standing standing_with_loans(const tsi_body *body, const ts_guarded *object, ts_mode mode,
-                                                     bool shared)
-{
-    if (tsi_loan_of(body, object, mode)) {
-        return TSI_ON_LOAN;
-    }
-    return shared || (mode == TS_MODE_WRITE && tsi_loop_sharing(body, object)) ? TSI_HELD_SHARED : TSI_HELD;
-}
-
-tsi_standing tsi_standing_of(const tsi_body *body, const ts_guarded *object, ts_mode mode)
+static inline tsi_standing standing_in_frames(const tsi_body *body, const ts_guarded *object, ts_mode mode)
 {
     tsi_standing best = TSI_NOT_HELD;
     bool shared = false;
@@ -102,9 +93,6 @@ tsi_standing tsi_standing_of(const tsi_body *body, const ts_guarded *object, ts_
             return best == TSI_NOT_HELD ? TSI_HELD_BY_STARTER : best;
         }
         if (link->mode >= mode) {
-            if (TSI_UNLIKELY(tsi_has_loans(body))) {
-                return standing_with_loans(body, object, mode, shared);
-            }
             return shared ? TSI_HELD_SHARED : TSI_HELD;
         }
         best = TSI_HELD_READ_ONLY;
@@ -112,10 +100,33 @@ tsi_standing tsi_standing_of(const tsi_body *body, const ts_guarded *object, ts_
     return best;
 }
 
+static bool is_held(tsi_standing standing) { return standing == TSI_HELD || standing == TSI_HELD_SHARED; }
+
+static tsi_standing standing_beside_loops(const tsi_body *body, const ts_guarded *object, ts_mode mode,
+                                          tsi_standing in_frames)
+{
+    const bool shares = in_frames == TSI_HELD && mode == TS_MODE_WRITE && tsi_loop_sharing(body, object);
+    return shares ? TSI_HELD_SHARED : in_frames;
+}
+
+static TSI_NOINLINE tsi_standing standing_with_loans(const tsi_body *body, const ts_guarded *object, ts_mode mode,
+                                                     tsi_standing in_frames)
+{
+    return tsi_loan_of(body, object, mode) ? TSI_ON_LOAN : standing_beside_loops(body, object, mode, in_frames);
+}
+
+tsi_standing tsi_standing_of(const tsi_body *body, const ts_guarded *object, ts_mode mode)
+{
+    const tsi_standing in_frames = standing_in_frames(body, object, mode);
+    if (TSI_UNLIKELY(is_held(in_frames) && tsi_has_loans(body))) {
+        return standing_with_loans(body, object, mode, in_frames);
+    }
+    return in_frames;
+}
+
 bool ts_holds(const ts_guarded *object, ts_mode mode)
 {
-    const tsi_standing standing = tsi_standing_of(tsi_body_current(tsi_thread_self()), object, mode);
-    return standing == TSI_HELD || standing == TSI_HELD_SHARED;
+    return is_held(tsi_standing_of(tsi_body_current(tsi_thread_self()), object, mode));
 }
 
 /* ---- Lending ---- */
@@ -151,14 +162,25 @@ static TSI_NORETURN TSI_COLD void refuse_to_lend(const tsi_body *body, const ts_
     }
 }
 
-bool tsi_can_lend(const tsi_body *body, const ts_guarded *object, ts_mode mode, const char *call, ts_site site)
+static inline bool can_lend_with(tsi_standing standing, const tsi_body *body, const ts_guarded *object, ts_mode mode,
+                                 const char *call, ts_site site)
 {
-    const tsi_standing standing = tsi_standing_of(body, object, mode);
     const bool lends = standing == TSI_HELD || (standing == TSI_HELD_SHARED && mode == TS_MODE_READ);
     if (!lends && standing != TSI_NOT_HELD) {
         refuse_to_lend(body, object, standing, call, site);
     }
     return lends;
+}
+
+bool tsi_can_lend(const tsi_body *body, const ts_guarded *object, ts_mode mode, const char *call, ts_site site)
+{
+    return can_lend_with(tsi_standing_of(body, object, mode), body, object, mode, call, site);
+}
+
+bool tsi_can_lend_again(const tsi_body *body, const ts_guarded *object, ts_mode mode, const char *call, ts_site site)
+{
+    const tsi_standing standing = standing_beside_loops(body, object, mode, standing_in_frames(body, object, mode));
+    return can_lend_with(standing, body, object, mode, call, site);
 }
 
 /* ---- Ranks ---- */

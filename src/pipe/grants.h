@@ -104,6 +104,9 @@ const struct tsi_loan *tsi_loop_sharing(const tsi_body *body, const ts_guarded *
  * it holds the object in a way that allows neither. */
 bool tsi_can_lend(const tsi_body *body, const ts_guarded *object, ts_mode mode, const char *call, ts_site site);
 
+/* The same, for a borrower that is kept apart from the runs that have the object on loan. */
+bool tsi_can_lend_again(const tsi_body *body, const ts_guarded *object, ts_mode mode, const char *call, ts_site site);
+
 /* Whether a holder of those grants may wait for the turn: all of its objects rank above all of them. */
 bool tsi_turn_outranks(const tsi_turn *turn, const tsi_grants *held);
 

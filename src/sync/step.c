@@ -47,6 +47,14 @@ void tsi_step_pass_on(tsi_step *step)
 
 /* ---- The current script ---- */
 
+static void for_each_body_of_script(tsi_body *body, void (*visit)(tsi_body *))
+{
+    for (; body->kind == TSI_BODY_ACCESS; body = body->outer) {
+        visit(body);
+    }
+    visit(body);
+}
+
 void tsi_step_enter(tsi_step *step, tsi_body *body)
 {
     tsi_body *script = tsi_script_of(body);
@@ -54,6 +62,7 @@ void tsi_step_enter(tsi_step *step, tsi_body *body)
     if (script->kind != TSI_BODY_TASK) {
         return;
     }
+    for_each_body_of_script(body, tsi_loans_mark);
     step->own_priority = script->priority;
     step->has_borrowed = !body->grants && !tsi_grants_are_empty(step->stepper->grants);
     script->priority = tsi_more_urgent(step->priority, script->priority);
@@ -67,15 +76,6 @@ void tsi_step_enter(tsi_step *step, tsi_body *body)
             tsi_probe_script_begin(&step->span, locals, step->stepper_span);
         }
     }
-}
-
-/* A run uses its starter's grants, and refers to the node around that, which may be the stepper. */
-static void await_runs(tsi_body *body)
-{
-    for (; body->kind == TSI_BODY_ACCESS; body = body->outer) {
-        tsi_loans_await(body);
-    }
-    tsi_loans_await(body);
 }
 
 static void give_back(const tsi_step *step, tsi_body *script)
@@ -99,7 +99,8 @@ tsi_step *tsi_step_leave(tsi_body *body, const char *call, ts_site site)
                       "borrowed from ts_gate_step\n  fix: wait at the gate after the access or the guard has ended",
                       tsi_body_label(body).text, tsi_label_of(call, NULL, site).text);
         }
-        await_runs(body);
+        /* They use their starter's grants, and refer to the node around that, which may be the stepper. */
+        for_each_body_of_script(body, tsi_loans_await_since_mark);
         give_back(step, script);
     }
     script->step = NULL;

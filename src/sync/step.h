@@ -14,10 +14,10 @@
  * instead, and the stepper releases it at the end: going on at once, it would run beside the next script.
  *
  * The stepper cannot go on before the current script has left, so it may be that script's lender, as a loop's caller
- * is for the chunks. Nothing borrowed may outlast that: a script that leaves waits for the runs that it has started,
- * and if it has borrowed grants, may not be inside an access or a guard. A script that holds objects of its own as it
- * enters borrows none, since its chain of frames is made already. Only tasks get a lender. A chunk has one, and a
- * node's rights are its graph's.
+ * is for the chunks. Nothing borrowed may outlast that: a script that leaves waits for the runs and borrowing loops
+ * that it has started in the step, and if it has borrowed grants, may not be inside an access or a guard. A script that
+ * holds objects of its own as it enters borrows none, since its chain of frames is made already. Only tasks get a
+ * lender. A chunk has one, and a node's rights are its graph's.
  *
  * A trace credits a task's time in the step to the stepper, unless its fiber has a span already and so counts for
  * another node. The script's span is thus the lowest on its fiber, and those above it have ended when it leaves. So

@@ -75,6 +75,7 @@ void tsi_loans_add(tsi_body *body, tsi_loan *loan)
         tsi_loans_prune(body);
     }
     ts_task_retain(loan->borrower);
+    loan->is_marked = false;
     enter(body, loan);
     tsi_body_loses_rights(body);
 }
@@ -110,13 +111,33 @@ void tsi_loans_copy(tsi_body *snapshot, const tsi_body *body, void *room)
     }
 }
 
-void tsi_loans_await(tsi_body *body)
+/* A wait may run a loop's arg_destroy in this body, and that may make more loans. They go in front of the rest, which
+ * stay in place, since nothing is pruned meanwhile. */
+static void await_loans(tsi_body *body, bool marked_too)
 {
-    for (const tsi_loan *loan = body->loans; loan; loan = loan->next) {
-        tsi_task_wait(loan->borrower, body, "the end of a body", body->site);
+    for (const tsi_loan *awaited = NULL; body->loans != awaited;) {
+        tsi_loan *first = body->loans;
+        first->book.prune_at = SIZE_MAX;
+        for (const tsi_loan *loan = first; loan != awaited; loan = loan->next) {
+            if (marked_too || !loan->is_marked) {
+                tsi_task_wait(loan->borrower, body, "the end of a body", body->site);
+            }
+        }
+        awaited = first;
     }
     tsi_loans_prune(body);
 }
+
+void tsi_loans_await(tsi_body *body) { await_loans(body, true); }
+
+void tsi_loans_mark(tsi_body *body)
+{
+    for (tsi_loan *loan = body->loans; loan; loan = loan->next) {
+        loan->is_marked = true;
+    }
+}
+
+void tsi_loans_await_since_mark(tsi_body *body) { await_loans(body, false); }
 
 static const tsi_lent *latest_unfinished(tsi_lent *first)
 {

@@ -30,6 +30,7 @@ typedef struct tsi_loan {
     tsi_body *snapshot; /* Only a loop's, which lists no objects: it shares all the grants of this. */
     const struct tsi_loan *earlier_loop;
     struct tsi_loan *next;
+    bool is_marked;
     tsi_loan_book book; /* only in the body's latest loan */
 } tsi_loan;
 
@@ -74,5 +75,9 @@ void tsi_loans_prune(tsi_body *body);
 
 /* Waits for all the borrowers, and forgets the loans. */
 void tsi_loans_await(tsi_body *body);
+
+/* The same, but only for the loans that the body has made since it last marked them. */
+void tsi_loans_mark(tsi_body *body);
+void tsi_loans_await_since_mark(tsi_body *body);
 
 #endif

@@ -203,6 +203,24 @@ BODY(start_many)
 
 DUAL_TEST(a_body_outlasts_all_of_many_loops) { in_access(start_many, 100 * ITEMS); }
 
+static void start_another(void *arg) { EXPECT_OK(ts_detach(start(arg, use_world))); }
+
+RANGE(do_nothing) { (void)self; }
+
+BODY(leave_loops_that_start_more)
+{
+    for (int i = 0; i < 10; i++) {
+        const ts_parallel_options options = {.arg_destroy = start_another, .borrow = true};
+        EXPECT_OK(ts_detach(ts_parallel_for_async(1, do_nothing, self, &options)));
+    }
+}
+
+/* In a task without workers, the body's last wait runs the loops in line, and so their arg_destroy. */
+TASK_TEST_IN(SINGLE_THREADED, a_body_outlasts_the_loops_that_begin_during_its_last_wait)
+{
+    in_access(leave_loops_that_start_more, 10 + 10 * ITEMS);
+}
+
 typedef struct scripted {
     scene scene;
     ts_gate *gate;
@@ -231,6 +249,28 @@ TEST(a_script_does_not_leave_its_step_before_its_loop_has_ended)
     ASSERT_OK(ts_access(TS_USES(TS_WRITE(self.scene.world)), step_once, &self, NULL));
     ASSERT_OK(ts_gate_step(self.gate));
     ASSERT_OK(ts_join(script));
+    ts_gate_destroy(self.gate);
+    scene_destroy(&self.scene);
+}
+
+static void loop_across_a_step(void *arg)
+{
+    scripted *self = arg;
+    ts_task *loop = start(&self->scene, wait_with_nothing);
+    EXPECT_OK(ts_gate_next(self->gate));
+    EXPECT_OK(ts_gate_next(self->gate));
+    EXPECT_OK(ts_join(loop));
+}
+
+TEST(a_step_does_not_wait_for_a_loop_that_began_before_it)
+{
+    scripted self = {.scene = scene_create(), .gate = ts_gate_create(NULL)};
+    ts_task *script = launch_until_suspended(loop_across_a_step, &self, NULL);
+    ASSERT_OK(ts_gate_step(self.gate));
+    ts_signal_trigger(self.scene.go);
+    ASSERT_OK(ts_gate_step(self.gate));
+    ASSERT_OK(ts_join(script));
+    EXPECT_EQ(counter_get(&self.scene.items), ITEMS);
     ts_gate_destroy(self.gate);
     scene_destroy(&self.scene);
 }
@@ -384,6 +424,40 @@ BODY(lend_to_run_and_loop)
 }
 
 DUAL_TEST(what_is_lent_to_a_run_is_not_lent_to_the_chunks) { in_access(lend_to_run_and_loop, 2 * ITEMS); }
+
+BODY(run_again_beside_loop)
+{
+    ts_graph *graph = graph_of_one(TS_USES(TS_WRITE(self->world)), wait_body, self->go);
+    EXPECT_OK(ts_graph_compile(graph, &(ts_compile_options){.runs_in_flight = 2}));
+    EXPECT_OK(ts_detach(ts_graph_run_async(graph, NULL)));
+    EXPECT_OK(ts_detach(start(self, wait_and_use_world)));
+    ts_detach(ts_graph_run_async(graph, NULL));
+}
+
+/* The chunks get the object once the first run has ended. */
+DEATH_TEST_IN(SINGLE_THREADED, a_second_run_may_not_write_beside_a_loop, "chunks of an unfinished loop", "\"world\"")
+{
+    in_access(run_again_beside_loop, 0);
+}
+
+static void run_in_chunk(size_t begin, size_t end, unsigned slot, void *graph)
+{
+    (void)begin, (void)end, (void)slot;
+    ts_detach(ts_graph_run_async(graph, NULL));
+}
+
+BODY(run_again_in_chunk)
+{
+    ts_graph *graph = graph_of_one(TS_USES(TS_WRITE(self->world)), wait_body, self->go);
+    EXPECT_OK(ts_graph_compile(graph, &(ts_compile_options){.runs_in_flight = 2}));
+    EXPECT_OK(ts_detach(ts_graph_run_async(graph, NULL)));
+    ts_parallel_for(1, run_in_chunk, graph, NULL);
+}
+
+DEATH_TEST_IN(SINGLE_THREADED, a_chunk_may_not_start_a_second_run_that_writes, "shared by the chunks of a loop")
+{
+    in_access(run_again_in_chunk, 0);
+}
 
 static void expect_run_arg(size_t begin, size_t end, unsigned slot, void *arg)
 {

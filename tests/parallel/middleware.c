@@ -242,3 +242,30 @@ TEST(more_tasks_of_one_item_than_the_adapter_can_hold_all_run)
     }
     EXPECT_EQ(counter_get(&calls), TASKS);
 }
+
+static void await_call(int begin, int end, uint32_t worker, void *calls)
+{
+    (void)begin, (void)end, (void)worker;
+    counter_block(calls, 1);
+}
+
+DUAL_TEST_IN(THREADED, a_leader_that_a_range_has_set_off_runs_before_later_spinners)
+{
+    Adapter adapter = {.workers = ts_worker_count()};
+    counter leader_calls = {0}, items = {0};
+    void *leader = adapter_enqueue(count_call, 1, 1, &leader_calls, &adapter);
+    void *range = adapter_enqueue(count_call, 8, 1, &items, &adapter);
+    for (unsigned i = 0; i < adapter.workers; i++) {
+        adapter_enqueue(await_call, 1, 1, &leader_calls, &adapter);
+    }
+    adapter_finish(leader, &adapter);
+    adapter_finish(range, &adapter);
+    EXPECT_EQ(counter_get(&items), 8);
+}
+
+TEST(finishing_a_plain_task_has_run_it_even_without_a_handle)
+{
+    counter calls = {0};
+    adapter_finish(adapter_enqueue_plain(count_task, &calls, NULL), NULL);
+    EXPECT_EQ(counter_get(&calls), 1);
+}

@@ -97,10 +97,11 @@ TEST_IN(SINGLE_THREADED, without_workers_only_one_task_is_accepted)
     run_library(1, NULL);
 }
 
-TEST_IN(ONE_WORKER, more_tasks_than_there_can_be_standbys_are_refused)
+DUAL_TEST_IN(TWO_WORKERS, the_most_tasks_run_at_once_and_one_more_is_refused)
 {
+    run_library(TOGETHER_MAX_TASKS, NULL);
     counter calls = {0};
-    ASSERT_STATUS(run_together(TS_MAX_STANDBY_THREADS + 1, count_index, &calls), TS_LIMIT);
+    ASSERT_STATUS(run_together(TOGETHER_MAX_TASKS + 1, count_index, &calls), TS_LIMIT);
     EXPECT_EQ(counter_get(&calls), 0);
 }
 
@@ -116,11 +117,11 @@ static void block_for_ever(void *blocked)
 TEST_DEFINE(running_out_of_standbys_midway_aborts_and_says_why, ONE_WORKER, FROM_THREAD,
             "run_together: ", "standby threads are in use")
 {
-    enum { OTHERS = 4 };
+    enum { OTHERS = TS_MAX_STANDBY_THREADS - TASKS / 2 };
     counter blocked = {0};
     for (int i = 0; i < OTHERS; i++) {
         EXPECT_OK(ts_detach(ts_launch(block_for_ever, &blocked, NULL)));
     }
     counter_block(&blocked, OTHERS);
-    run_library(TS_MAX_STANDBY_THREADS, NULL);
+    run_library(TASKS, NULL);
 }
