@@ -361,9 +361,9 @@ test_cxx_header() {
     cat "$tests/objects.cpp" "$tests/tasks.cpp" "$tests/frames.cpp" >all.cpp
     for compiler in g++ clang++-19 x86_64-w64-mingw32-g++; do
         for standard in 17 20; do
-            $compiler -std=c++$standard "$@" -I"$tests" all.cpp &
-            $compiler -std=c++$standard "$@" -fno-exceptions -fno-rtti "$tests/without_exceptions.cpp"
-            $compiler -std=c++$standard "$@" -Wold-style-cast -include "$here/neighbours.h" "$here/cxx/engine.cpp"
+            $compiler -std=c++"$standard" "$@" -I"$tests" all.cpp &
+            $compiler -std=c++"$standard" "$@" -fno-exceptions -fno-rtti "$tests/without_exceptions.cpp"
+            $compiler -std=c++"$standard" "$@" -Wold-style-cast -include "$here/neighbours.h" "$here/cxx/engine.cpp"
             wait $!
         done
     done
