@@ -21,14 +21,9 @@ static const ts_scheduler_config *const config = &tsi_scheduler_settings.config;
 
 static TSI_THREAD_LOCAL bool is_pool_thread;
 
-void tsi_scheduler_missing(const char *call, ts_site site)
+void tsi_scheduler_refuse_other_copy(const char *call, ts_site site)
 {
-    if (is_pool_thread) {
-        tsi_fatal("%s was called from on_thread_start or on_thread_stop, while the scheduler starts or stops\n"
-                  "  fix: do the work in the hook itself, or with ts_on_every_worker",
-                  tsi_label_of(call, NULL, site).text);
-    }
-    if (tsi_os_other_copy_has_scheduler()) {
+    if (!tsi_scheduler_is_running() && tsi_os_other_copy_has_scheduler()) {
         const tsi_module_name library = tsi_os_own_library();
         tsi_fatal("%s: %s has its own copy of ts, and the scheduler that is running belongs to another copy\n"
                   "  fix: link every module with the one shared library (BUILD_SHARED_LIBS=ON), or call "
@@ -36,6 +31,16 @@ void tsi_scheduler_missing(const char *call, ts_site site)
                   tsi_label_of(call, NULL, site).text,
                   library.text[0] ? tsi_label_of("the library", library.text, NULL).text : "the program");
     }
+}
+
+void tsi_scheduler_missing(const char *call, ts_site site)
+{
+    if (is_pool_thread) {
+        tsi_fatal("%s was called from on_thread_start or on_thread_stop, while the scheduler starts or stops\n"
+                  "  fix: do the work in the hook itself, or with ts_on_every_worker",
+                  tsi_label_of(call, NULL, site).text);
+    }
+    tsi_scheduler_refuse_other_copy(call, site);
     tsi_fatal("%s: no scheduler is running\n  fix: call ts_scheduler_create first",
               tsi_label_of(call, NULL, site).text);
 }

@@ -12,6 +12,9 @@ void tsi_scheduler_stop(void);
 
 TSI_NORETURN TSI_COLD void tsi_scheduler_missing(const char *call, ts_site site);
 
+/* Fatal if the only scheduler that runs is that of another copy of ts. */
+TSI_COLD void tsi_scheduler_refuse_other_copy(const char *call, ts_site site);
+
 /* ts_scheduler_running for ts's own use, which the deadlock net does not take for a poll. */
 static inline bool tsi_scheduler_is_running(void) { return tsi_load_acquire(&tsi_scheduler_settings.running); }
 

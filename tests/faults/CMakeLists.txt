@@ -68,6 +68,7 @@ if(NOT CMAKE_EXE_LINKER_FLAGS MATCHES "-static( |$)" OR WIN32)
                 FAIL_REGULAR_EXPRESSION "does not hold")
         endfunction()
         add_copies_test(launch_in_other_copy "second_copy[.a-z]*\" has its own copy of ts.*BUILD_SHARED_LIBS")
+        add_copies_test(fail_in_other_copy "ts_fail.*second_copy[.a-z]*\" has its own copy of ts")
         add_copies_test(launch_with_no_scheduler "no scheduler is running")
         # musl unloads nothing.
         check_symbol_exists(__GLIBC__ stdio.h TS_HAVE_GLIBC)

@@ -29,6 +29,12 @@ static void launch_in_other_copy(void)
     call(1, "copy_launch");
 }
 
+static void fail_in_other_copy(void)
+{
+    call(0, "copy_start");
+    call(1, "copy_fail");
+}
+
 static void launch_with_no_scheduler(void)
 {
     call(0, "copy_start");
@@ -212,6 +218,7 @@ int main(int argc, char **argv)
         void (*run)(void);
     } cases[] = {
         CASE(launch_in_other_copy),
+        CASE(fail_in_other_copy),
         CASE(launch_with_no_scheduler),
 #ifdef __GLIBC__
         CASE(unload_in_every_order),

@@ -8,6 +8,7 @@ bool copy_stop(void);
 bool copy_stop_at_unload(void);
 bool copy_launch(void);
 bool copy_overflow(void);
+bool copy_fail(void);
 
 static bool stops_at_unload;
 
@@ -38,6 +39,13 @@ static bool run_to_depth(size_t depth)
 bool copy_launch(void) { return run_to_depth(1); }
 
 bool copy_overflow(void) { return run_to_depth(1000000); }
+
+bool copy_fail(void)
+{
+    ts_set_fatal_handler(print_and_exit, NULL);
+    ts_fail(TS_FAILED);
+    return true;
+}
 
 bool copy_start(void) { return ts_scheduler_create(&(ts_scheduler_config){.single_threaded = true}) == TS_OK; }
 
