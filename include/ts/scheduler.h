@@ -54,7 +54,7 @@ typedef struct ts_allocator {
 typedef struct ts_collector {
     void (*lock)(void *user); /* waits out a collection, and lets none begin; several threads may hold it at once */
     void (*unlock)(void *user);
-    void *(*get_base)(void *user);            /* the calling thread's, as it leaves its own stack; before `lock` */
+    void *(*get_base)(void *user);            /* the calling thread's, on a stack that is not ts's; before `lock` */
     void (*set_base)(void *base, void *user); /* the calling thread's stack now runs from its stack pointer to here */
     void *user;
     void *reserved[8];

@@ -44,8 +44,10 @@ _Static_assert(sizeof(tsi_header) == TSI_BLOCK_HEADER, "ts needs a 64-bit target
 
 static tsi_lock lock;
 static tsi_heap *open_heap;
+static ptrdiff_t from_c_heap; /* allocations that have not been freed */
 TSI_FORGET_AT_FORK(lock);
 TSI_FORGET_AT_FORK(open_heap);
+TSI_FORGET_AT_FORK(from_c_heap);
 
 #if TS_SAFETY_CHECKS
 static TSI_THREAD_LOCAL bool holds_lock;
@@ -88,7 +90,9 @@ static allocation *allocation_of(void *memory) { return (allocation *)(void *)ts
 static void *allocate_from_c_heap(size_t size, size_t alignment, void *user)
 {
     (void)user;
-    return tsi_os_allocate(size, alignment);
+    void *memory = tsi_os_allocate(size, alignment);
+    from_c_heap += memory != NULL;
+    return memory;
 }
 
 static void deallocate_to_c_heap(void *memory, size_t size, void *user)
@@ -96,6 +100,7 @@ static void deallocate_to_c_heap(void *memory, size_t size, void *user)
     (void)size;
     (void)user;
     tsi_os_deallocate(memory);
+    from_c_heap--;
 }
 
 static const ts_allocator c_heap = {.allocate = allocate_from_c_heap, .deallocate = deallocate_to_c_heap};
@@ -200,6 +205,14 @@ void tsi_heap_close(void)
     settle_account(open_heap, 1);
     open_heap = NULL;
     unlock_heaps();
+}
+
+bool tsi_c_heap_is_in_use(void)
+{
+    lock_heaps();
+    const bool is_in_use = from_c_heap > 0;
+    unlock_heaps();
+    return is_in_use;
 }
 
 void tsi_cache_init(tsi_cache *cache) { *cache = (tsi_cache){.heap = open_heap}; }

@@ -17,6 +17,9 @@ bool tsi_heap_open(const ts_allocator *allocator, unsigned cache_count);
 /* Every cache must have been flushed. */
 void tsi_heap_close(void);
 
+/* Whether anything is left that was made while no heap was open, or in a heap that had no allocator. */
+bool tsi_c_heap_is_in_use(void);
+
 void tsi_cache_init(tsi_cache *cache);
 void tsi_cache_flush(tsi_cache *cache);
 

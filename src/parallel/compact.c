@@ -117,6 +117,15 @@ static stretch exposed_in(const compaction *self, const ts_column *column, size_
 
 static bool has_room(const bookmark *mark, size_t size) { return mark->at && mark->room >= size; }
 
+/* A page may have the only copy of a pointer, which a garbage collector sees only if it is aligned. */
+static void begin_column(bookmark *mark)
+{
+    if (mark->at) {
+        mark->at += mark->room % sizeof(void *);
+        mark->room -= mark->room % sizeof(void *);
+    }
+}
+
 /* Makes sure that there is a page for one more item. False if there is no memory. */
 static bool provide(const bookmark *mark, size_t size)
 {
@@ -184,6 +193,7 @@ static void save_block(void *arg, size_t block, size_t begin, size_t end)
     for (size_t c = 0; c < self->column_count; c++) {
         const ts_column *column = &self->columns[c];
         const size_t size = column->item_size;
+        begin_column(&mark);
         for (stretch left = exposed_in(self, column, block, begin, end); left.begin < left.end;) {
             if (!provide(&mark, size)) {
                 ts_fail(TS_NO_MEMORY);
@@ -204,6 +214,7 @@ static void move_block(void *arg, size_t block, size_t begin, size_t end)
     for (size_t c = 0; c < self->column_count; c++) {
         const ts_column *column = &self->columns[c];
         const size_t size = column->item_size;
+        begin_column(&mark);
         stretch left = exposed_in(self, column, block, begin, end);
         char *to = (char *)column->items + self->starts[block] * size;
         to = filter(to, source_of(column) + begin * size, self->keep + begin, left.begin - begin, size);

@@ -99,6 +99,11 @@ static ts_scheduler_config with_defaults(ts_scheduler_config config)
 
 static ts_status start(const ts_scheduler_config *config)
 {
+    if (config->collector && config->allocator && tsi_c_heap_is_in_use()) {
+        return TSI_ERROR(TS_INVALID,
+                         "ts_scheduler_create: the collector would not see into an object, graph or handle that "
+                         "was made earlier, without this allocator; create the scheduler first");
+    }
     void (*in_child)(void) = NULL;
     TSI_HOOK(in_child = tsi_on_scheduler_forgotten);
     if (!tsi_os_watch_forks(&phase, in_child) || !tsi_heap_open(config->allocator, config->workers)) {

@@ -15,6 +15,7 @@ static struct {
 static TSI_THREAD_LOCAL struct {
     char **base;
     char *own_base;
+    char *coroutine_base;
     bool has_lock;
 } me;
 
@@ -46,7 +47,7 @@ static void unlock(void *user)
 
 static void *get_base(void *user)
 {
-    EXPECT(user == &world && !me.has_lock && *me.base == me.own_base);
+    EXPECT(user == &world && !me.has_lock && (*me.base == me.own_base || *me.base == me.coroutine_base));
     return *me.base;
 }
 
@@ -291,6 +292,52 @@ TEST_IN(SINGLE_THREADED, a_word_of_a_body_that_has_gone_on_to_a_large_stack_is_f
     finish();
 }
 
+/* The sanitizers would have to be told of the switches. */
+#if !TSI_ASAN && !TSI_TSAN
+
+typedef struct coroutine {
+    tsi_context own;
+    tsi_context resumer;
+    keeper *keeper;
+} coroutine;
+
+static void wait_in_coroutine(tsi_context *context)
+{
+    coroutine *self = (coroutine *)context;
+    char *resumers_base = present_base();
+    *me.base = me.coroutine_base = (char *)(uintptr_t)TSI_STACK_POINTER();
+    keep_words(self->keeper);
+    *me.base = resumers_base;
+    tsi_context_switch(&self->own, &self->resumer);
+}
+
+static void resume_coroutine(void *arg)
+{
+    coroutine *self = arg;
+    EXPECT(tsi_context_adopt_thread(&self->resumer));
+    tsi_context_switch(&self->resumer, &self->own);
+    tsi_context_release_thread(&self->resumer);
+}
+
+TEST_IN(SINGLE_THREADED, a_body_that_waits_in_a_coroutine_of_its_own_leaves_that_stack_reported)
+{
+    start(TSI_STACK_POINTER());
+    choose_new_words();
+    keeper held = {.waiting = ts_signal_create(NULL), .go = ts_signal_create(NULL)};
+    coroutine self = {.keeper = &held};
+    ck_assert_int_eq(tsi_context_create(&self.own, 1 << 18, wait_in_coroutine), 0);
+    ts_task *task = ts_launch(resume_coroutine, &self, NULL);
+    ASSERT_OK(ts_signal_wait(held.waiting));
+    ck_assert_uint_eq(scan((search){.address = (uintptr_t)held.base - 1}).with_address, 1);
+    ck_assert_uint_eq(scan((search){.address = (uintptr_t)held.base}).with_address, 0);
+    expect_words(NULL);
+    join_keeper(&held, task);
+    tsi_context_destroy(&self.own);
+    finish();
+}
+
+#endif
+
 TEST(a_dump_visits_a_suspended_body_and_leaves_it_reported)
 {
     start(TSI_STACK_POINTER());
@@ -380,6 +427,79 @@ TEST_IN(SINGLE_THREADED, a_thread_is_started_under_the_lock)
     finish();
 }
 #endif
+
+/* ---- The heap ---- */
+
+static struct {
+    char *start;
+    size_t size;
+} allocations[256];
+static size_t allocation_count;
+
+static void *allocate_and_note(size_t size, size_t alignment, void *user)
+{
+    void *memory = counting_allocator.allocate(size, alignment, user);
+    EXPECT(allocation_count < COUNT_OF(allocations));
+    allocations[allocation_count % COUNT_OF(allocations)].start = memset(memory, 0, size);
+    allocations[allocation_count++ % COUNT_OF(allocations)].size = size;
+    return memory;
+}
+
+static void deallocate_and_note(void *memory, size_t size, void *user)
+{
+    for (size_t i = 0; i < allocation_count; i++) {
+        allocations[i].size = allocations[i].start == memory ? 0 : allocations[i].size;
+    }
+    counting_allocator.deallocate(memory, size, user);
+}
+
+TEST_IN(TWO_WORKERS, a_compaction_keeps_the_pointers_that_it_sets_aside_aligned)
+{
+    enum { ITEMS = 1000, DROPPED = 101 };
+    static uint8_t keep[ITEMS], flags[ITEMS];
+    static uintptr_t pointers[ITEMS];
+    choose_new_words();
+    for (size_t i = 0; i < ITEMS; i++) {
+        keep[i] = i >= DROPPED;
+        pointers[i] = make_word(0);
+    }
+    const ts_allocator noting = {
+        .allocate = allocate_and_note, .deallocate = deallocate_and_note, .user = counting_allocator.user};
+    ts_scheduler_config config = test_config();
+    config.allocator = &noting;
+    allocation_count = 0;
+    test_restart(&config);
+    ts_signal *keeps_the_heap = ts_signal_create(NULL);
+    const ts_column columns[] = {{flags, 1, NULL}, {pointers, sizeof *pointers, NULL}};
+    ASSERT_OK(ts_parallel_compact(columns, 2, keep, ITEMS, NULL, &(ts_pattern_options){.grain = 1}));
+    ts_scheduler_destroy();
+    search found = {.inverted_word = inverted(0)};
+    for (size_t i = 0; i < allocation_count; i++) {
+        search_range(allocations[i].start, allocations[i].start + allocations[i].size / 8 * 8, &found);
+    }
+    ck_assert_uint_gt(found.with_word, DROPPED / 2);
+    ts_signal_release(keeps_the_heap);
+}
+
+TEST_IN(NO_SCHEDULER, a_collector_is_refused_while_anything_is_left_on_the_c_heap)
+{
+    const ts_scheduler_config config = {
+        .single_threaded = true, .collector = &collector, .allocator = &counting_allocator};
+    ts_guarded *early = int_create("early", 0);
+    ASSERT_STATUS(ts_scheduler_create(&config), TS_INVALID);
+    EXPECT_ERROR(TS_INVALID, "create the scheduler first");
+
+    ASSERT_OK(ts_scheduler_create(NULL));
+    ts_signal *left_over = ts_signal_create(NULL);
+    ts_scheduler_destroy();
+    ts_guarded_destroy(early);
+    ASSERT_STATUS(ts_scheduler_create(&config), TS_INVALID);
+
+    ts_signal_release(left_over);
+    register_thread(TSI_STACK_POINTER());
+    ASSERT_OK(ts_scheduler_create(&config));
+    finish();
+}
 
 /* ---- The config ---- */
 
