@@ -21,6 +21,7 @@
   <elf-symbol name="ts_clock_create_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_clock_destroy" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_clock_wait_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_collect_cause_" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_colouring_add" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_colouring_band" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_colouring_band_count" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
@@ -35,6 +36,7 @@
   <elf-symbol name="ts_deferred_create_recorder_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_deferred_destroy" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_deferred_discard_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_deferred_give_up_" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_deferred_use" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_detach" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_digest_compare" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
@@ -52,6 +54,8 @@
   <elf-symbol name="ts_external_wait_begin" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_external_wait_end" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_fail" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_fail_because_" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_fail_fatally_" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_fail_with" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_gate_create_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_gate_destroy" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
@@ -93,8 +97,10 @@
   <elf-symbol name="ts_guarded_destroy" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_guarded_register_block" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_guarded_unregister_block" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_has_failed_" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_hash_bytes" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_holds" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_is_guarded_" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_join_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_join_result_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_launch_after_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
@@ -123,6 +129,7 @@
   <elf-symbol name="ts_result" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_run_arg" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_run_scratch" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_scan_stacks" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_scheduler_create" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_scheduler_current_config" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_scheduler_destroy" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
@@ -139,6 +146,7 @@
   <elf-symbol name="ts_signal_task" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_signal_trigger" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_signal_wait_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_site_of_" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_sleep_async_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_sleep_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_stage" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
@@ -179,6 +187,7 @@
   <elf-symbol name="ts_versioned_destroy" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_versioned_discard_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_versioned_front" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
+  <elf-symbol name="ts_versioned_give_up_" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_versioned_info_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_versioned_previous" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
   <elf-symbol name="ts_versioned_publish_async_at" type="func-type" binding="global-binding" visibility="default-visibility" is-defined="yes" />
@@ -189,28 +198,31 @@
  </elf-function-symbols>
  <abi-instr address-size="64" path="ts" language="LANG_C11">
   <array-type-def dimensions="1" type-id="eaa32e2f" size-in-bits="512" id="2095f7e3">
-   <subrange length="8" type-id="f0981eeb" id="56e0c0b1" />
+   <subrange length="8" type-id="f0981eec" id="56e0c0b1" />
   </array-type-def>
   <array-type-def dimensions="1" type-id="eaa32e2f" size-in-bits="448" id="20a74104">
-   <subrange length="7" type-id="f0981eeb" id="16fc326e" />
+   <subrange length="7" type-id="f0981eec" id="16fc326e" />
   </array-type-def>
   <array-type-def dimensions="1" type-id="eaa32e2f" size-in-bits="192" id="20b03b60">
-   <subrange length="3" type-id="f0981eeb" id="56f209d2" />
+   <subrange length="3" type-id="f0981eec" id="56f209d2" />
   </array-type-def>
   <array-type-def dimensions="1" type-id="eaa32e2f" size-in-bits="128" id="24ae0315">
-   <subrange length="2" type-id="f0981eeb" id="52efc4ef" />
+   <subrange length="2" type-id="f0981eec" id="52efc4ef" />
   </array-type-def>
   <array-type-def dimensions="1" type-id="a84c031d" size-in-bits="768" id="53f428e8">
-   <subrange length="96" type-id="f0981eeb" id="1df62250" />
+   <subrange length="96" type-id="f0981eec" id="1df62250" />
   </array-type-def>
   <array-type-def dimensions="1" type-id="a0eb0f08" size-in-bits="4160" id="d50cafef">
-   <subrange length="65" type-id="f0981eeb" id="b50e2e4a" />
+   <subrange length="65" type-id="f0981eec" id="b50e2e4a" />
+  </array-type-def>
+  <array-type-def dimensions="1" type-id="eaa32e2f" size-in-bits="320" id="e4a26562">
+   <subrange length="5" type-id="f0981eec" id="53010e10" />
   </array-type-def>
   <array-type-def dimensions="1" type-id="eaa32e2f" size-in-bits="384" id="e4a4a3f9">
-   <subrange length="6" type-id="f0981eeb" id="52fa524b" />
+   <subrange length="6" type-id="f0981eec" id="52fa524b" />
   </array-type-def>
   <array-type-def dimensions="1" type-id="eaa32e2f" size-in-bits="64" id="e4ab5fbe">
-   <subrange length="1" type-id="f0981eeb" id="52f813b4" />
+   <subrange length="1" type-id="f0981eec" id="52f813b4" />
   </array-type-def>
   <class-decl name="_IO_FILE" is-struct="yes" id="ec1ed955" is-declaration-only="yes" />
   <class-decl name="ts_access_options" size-in-bits="640" is-struct="yes" visibility="default" id="f17b5722">
@@ -276,16 +288,36 @@
     <var-decl name="reserved" type-id="2095f7e3" visibility="default" />
    </data-member>
   </class-decl>
+  <class-decl name="ts_collector" size-in-bits="832" is-struct="yes" visibility="default" id="a8a7fd98">
+   <data-member access="public" layout-offset-in-bits="0">
+    <var-decl name="lock" type-id="b7f9d8e6" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="64">
+    <var-decl name="unlock" type-id="b7f9d8e6" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="128">
+    <var-decl name="get_base" type-id="5ad9edb6" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="192">
+    <var-decl name="set_base" type-id="debb4ee8" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="256">
+    <var-decl name="user" type-id="eaa32e2f" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="320">
+    <var-decl name="reserved" type-id="2095f7e3" visibility="default" />
+   </data-member>
+  </class-decl>
   <class-decl name="ts_colouring" is-struct="yes" id="d1a9fe23" is-declaration-only="yes" />
   <class-decl name="ts_colouring_options" size-in-bits="640" is-struct="yes" visibility="default" id="37d3fb6a">
    <data-member access="public" layout-offset-in-bits="0">
     <var-decl name="name" type-id="80f4b756" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="64">
-    <var-decl name="colours" type-id="f0981eed" visibility="default" />
+    <var-decl name="colours" type-id="f0981eeb" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="96">
-    <var-decl name="entities_per_item" type-id="f0981eed" visibility="default" />
+    <var-decl name="entities_per_item" type-id="f0981eeb" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="128">
     <var-decl name="reserved" type-id="2095f7e3" visibility="default" />
@@ -330,7 +362,7 @@
     <var-decl name="first_come" type-id="c894953d" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="160">
-    <var-decl name="runs_in_flight" type-id="f0981eed" visibility="default" />
+    <var-decl name="runs_in_flight" type-id="f0981eeb" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="192">
     <var-decl name="learn_uses" type-id="c894953d" visibility="default" />
@@ -462,7 +494,7 @@
     <var-decl name="affinity" type-id="2e5c01ba" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="288">
-    <var-decl name="worker" type-id="f0981eed" visibility="default" />
+    <var-decl name="worker" type-id="f0981eeb" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="320">
     <var-decl name="stack_size" type-id="b59d7dce" visibility="default" />
@@ -486,7 +518,10 @@
     <var-decl name="result_hash" type-id="af683e83" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="704">
-    <var-decl name="reserved" type-id="e4a4a3f9" visibility="default" />
+    <var-decl name="arg_construct" type-id="f0524fa8" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="768">
+    <var-decl name="reserved" type-id="e4a26562" visibility="default" />
    </data-member>
   </class-decl>
   <class-decl name="ts_graph_options" size-in-bits="640" is-struct="yes" visibility="default" id="77873796">
@@ -524,7 +559,7 @@
     <var-decl name="alignment" type-id="b59d7dce" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="192">
-    <var-decl name="rank" type-id="f0981eed" visibility="default" />
+    <var-decl name="rank" type-id="f0981eeb" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="256">
     <var-decl name="destroy" type-id="c80921a1" visibility="default" />
@@ -536,7 +571,10 @@
     <var-decl name="hash_user" type-id="eaa32e2f" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="448">
-    <var-decl name="reserved" type-id="e4a4a3f9" visibility="default" />
+    <var-decl name="construct" type-id="f0524fa8" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="512">
+    <var-decl name="reserved" type-id="e4a26562" visibility="default" />
    </data-member>
   </class-decl>
   <class-decl name="ts_implicit_order" size-in-bits="832" is-struct="yes" visibility="default" id="fdc6a1bd">
@@ -641,7 +679,7 @@
     <var-decl name="grain" type-id="b59d7dce" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="192">
-    <var-decl name="max_workers" type-id="f0981eed" visibility="default" />
+    <var-decl name="max_workers" type-id="f0981eeb" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="256">
     <var-decl name="token" type-id="2aeba7c0" visibility="default" />
@@ -653,7 +691,13 @@
     <var-decl name="arg_destroy" type-id="c80921a1" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="448">
-    <var-decl name="reserved" type-id="2095f7e3" visibility="default" />
+    <var-decl name="arg_construct" type-id="f0524fa8" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="512">
+    <var-decl name="borrow" type-id="c894953d" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="576">
+    <var-decl name="reserved" type-id="e4a4a3f9" visibility="default" />
    </data-member>
   </class-decl>
   <class-decl name="ts_pattern_options" size-in-bits="832" is-struct="yes" visibility="default" id="7def0fcc">
@@ -667,7 +711,7 @@
     <var-decl name="grain" type-id="b59d7dce" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="192">
-    <var-decl name="max_workers" type-id="f0981eed" visibility="default" />
+    <var-decl name="max_workers" type-id="f0981eeb" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="256">
     <var-decl name="token" type-id="2aeba7c0" visibility="default" />
@@ -770,7 +814,7 @@
   </class-decl>
   <class-decl name="ts_scheduler_config" size-in-bits="1280" is-struct="yes" visibility="default" id="b4a9b50d">
    <data-member access="public" layout-offset-in-bits="0">
-    <var-decl name="workers" type-id="f0981eed" visibility="default" />
+    <var-decl name="workers" type-id="f0981eeb" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="32">
     <var-decl name="single_threaded" type-id="c894953d" visibility="default" />
@@ -791,7 +835,7 @@
     <var-decl name="max_stacks" type-id="b59d7dce" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="320">
-    <var-decl name="background_workers" type-id="f0981eed" visibility="default" />
+    <var-decl name="background_workers" type-id="f0981eeb" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="352">
     <var-decl name="bind_workers" type-id="c894953d" visibility="default" />
@@ -818,7 +862,10 @@
     <var-decl name="may_migrate" type-id="c894953d" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="832">
-    <var-decl name="reserved" type-id="20a74104" visibility="default" />
+    <var-decl name="collector" type-id="384a3cc1" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="896">
+    <var-decl name="reserved" type-id="e4a4a3f9" visibility="default" />
    </data-member>
   </class-decl>
   <class-decl name="ts_signal" is-struct="yes" id="8d40cb89" is-declaration-only="yes" />
@@ -885,7 +932,7 @@
     <var-decl name="affinity" type-id="2e5c01ba" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="480">
-    <var-decl name="worker" type-id="f0981eed" visibility="default" />
+    <var-decl name="worker" type-id="f0981eeb" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="512">
     <var-decl name="stack_size" type-id="b59d7dce" visibility="default" />
@@ -897,7 +944,10 @@
     <var-decl name="between_runs" type-id="c894953d" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="640">
-    <var-decl name="reserved" type-id="20a74104" visibility="default" />
+    <var-decl name="arg_construct" type-id="f0524fa8" visibility="default" />
+   </data-member>
+   <data-member access="public" layout-offset-in-bits="704">
+    <var-decl name="reserved" type-id="e4a4a3f9" visibility="default" />
    </data-member>
   </class-decl>
   <class-decl name="ts_token" is-struct="yes" id="e37182b2" is-declaration-only="yes" />
@@ -923,7 +973,7 @@
     <var-decl name="text" type-id="80f4b756" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="384">
-    <var-decl name="runs_in_flight" type-id="f0981eed" visibility="default" />
+    <var-decl name="runs_in_flight" type-id="f0981eeb" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="448">
     <var-decl name="rows_time" type-id="a0eb0f08" visibility="default" />
@@ -1117,7 +1167,7 @@
     <var-decl name="latency" type-id="7408d286" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="192">
-    <var-decl name="runs_in_flight" type-id="f0981eed" visibility="default" />
+    <var-decl name="runs_in_flight" type-id="f0981eeb" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="256">
     <var-decl name="reserved" type-id="e4a4a3f9" visibility="default" />
@@ -1128,7 +1178,7 @@
     <var-decl name="name" type-id="80f4b756" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="64">
-    <var-decl name="workers" type-id="f0981eed" visibility="default" />
+    <var-decl name="workers" type-id="f0981eeb" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="128">
     <var-decl name="runs" type-id="9c313c2d" visibility="default" />
@@ -1173,7 +1223,7 @@
     <var-decl name="advice_count" type-id="b59d7dce" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="1216">
-    <var-decl name="advice_workers" type-id="f0981eed" visibility="default" />
+    <var-decl name="advice_workers" type-id="f0981eeb" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="1280">
     <var-decl name="advice_makespan" type-id="a0eb0f08" visibility="default" />
@@ -1191,7 +1241,7 @@
     <var-decl name="overlap" type-id="6b065ccb" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="5888">
-    <var-decl name="runs_in_flight" type-id="f0981eed" visibility="default" />
+    <var-decl name="runs_in_flight" type-id="f0981eeb" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="5952">
     <var-decl name="rows" type-id="2697aa82" visibility="default" />
@@ -1205,7 +1255,7 @@
     <var-decl name="one_worker" type-id="e16e9718" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="64">
-    <var-decl name="advice_workers" type-id="f0981eed" visibility="default" />
+    <var-decl name="advice_workers" type-id="f0981eeb" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="128">
     <var-decl name="reserved" type-id="2095f7e3" visibility="default" />
@@ -1242,7 +1292,7 @@
     <var-decl name="end" type-id="a0eb0f08" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="192">
-    <var-decl name="worker" type-id="f0981eed" visibility="default" />
+    <var-decl name="worker" type-id="f0981eeb" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="224">
     <var-decl name="spread" type-id="c894953d" visibility="default" />
@@ -1319,7 +1369,7 @@
     <var-decl name="alignment" type-id="b59d7dce" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="192">
-    <var-decl name="rank" type-id="f0981eed" visibility="default" />
+    <var-decl name="rank" type-id="f0981eeb" visibility="default" />
    </data-member>
    <data-member access="public" layout-offset-in-bits="224">
     <var-decl name="resync" type-id="6c111ae0" visibility="default" />
@@ -1570,6 +1620,11 @@
    <parameter type-id="5f29ab4d" />
    <return type-id="9c313c2d" />
   </function-decl>
+  <function-decl name="ts_collect_cause_" mangled-name="ts_collect_cause_" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_collect_cause_">
+   <parameter type-id="f0524fa8" />
+   <parameter type-id="eaa32e2f" />
+   <return type-id="48b5725f" />
+  </function-decl>
   <function-decl name="ts_colouring_add" mangled-name="ts_colouring_add" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_colouring_add">
    <parameter type-id="35adef63" />
    <parameter type-id="b59d7dce" />
@@ -1579,12 +1634,12 @@
   </function-decl>
   <function-decl name="ts_colouring_band" mangled-name="ts_colouring_band" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_colouring_band">
    <parameter type-id="fca32a08" />
-   <parameter type-id="f0981eed" />
+   <parameter type-id="f0981eeb" />
    <return type-id="e110343f" />
   </function-decl>
   <function-decl name="ts_colouring_band_count" mangled-name="ts_colouring_band_count" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_colouring_band_count">
    <parameter type-id="fca32a08" />
-   <return type-id="f0981eed" />
+   <return type-id="f0981eeb" />
   </function-decl>
   <function-decl name="ts_colouring_clear" mangled-name="ts_colouring_clear" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_colouring_clear">
    <parameter type-id="35adef63" />
@@ -1641,6 +1696,10 @@
    <parameter type-id="bede3289" />
    <parameter type-id="032b6df8" />
    <return type-id="33eaf8e4" />
+  </function-decl>
+  <function-decl name="ts_deferred_give_up_" mangled-name="ts_deferred_give_up_" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_deferred_give_up_">
+   <parameter type-id="032b6df8" />
+   <return type-id="48b5725f" />
   </function-decl>
   <function-decl name="ts_deferred_use" mangled-name="ts_deferred_use" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_deferred_use">
    <parameter type-id="032b6df8" />
@@ -1709,6 +1768,18 @@
   </function-decl>
   <function-decl name="ts_fail" mangled-name="ts_fail" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_fail">
    <parameter type-id="33eaf8e4" />
+   <return type-id="48b5725f" />
+  </function-decl>
+  <function-decl name="ts_fail_because_" mangled-name="ts_fail_because_" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_fail_because_">
+   <parameter type-id="33eaf8e4" />
+   <parameter type-id="80f4b756" />
+   <parameter type-id="eaa32e2f" />
+   <parameter type-id="c80921a1" />
+   <return type-id="48b5725f" />
+  </function-decl>
+  <function-decl name="ts_fail_fatally_" mangled-name="ts_fail_fatally_" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_fail_fatally_">
+   <parameter type-id="bede3289" />
+   <parameter type-id="80f4b756" />
    <return type-id="48b5725f" />
   </function-decl>
   <function-decl name="ts_fail_with" mangled-name="ts_fail_with" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_fail_with">
@@ -1942,6 +2013,9 @@
    <parameter type-id="eaa32e2f" />
    <return type-id="48b5725f" />
   </function-decl>
+  <function-decl name="ts_has_failed_" mangled-name="ts_has_failed_" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_has_failed_">
+   <return type-id="c894953d" />
+  </function-decl>
   <function-decl name="ts_hash_bytes" mangled-name="ts_hash_bytes" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_hash_bytes">
    <parameter type-id="9c313c2d" />
    <parameter type-id="eaa32e2f" />
@@ -1951,6 +2025,9 @@
   <function-decl name="ts_holds" mangled-name="ts_holds" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_holds">
    <parameter type-id="f75da578" />
    <parameter type-id="f08233c1" />
+   <return type-id="c894953d" />
+  </function-decl>
+  <function-decl name="ts_is_guarded_" mangled-name="ts_is_guarded_" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_is_guarded_">
    <return type-id="c894953d" />
   </function-decl>
   <function-decl name="ts_join_at" mangled-name="ts_join_at" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_join_at">
@@ -2040,7 +2117,7 @@
   <function-decl name="ts_parallel_for_coloured_at" mangled-name="ts_parallel_for_coloured_at" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_parallel_for_coloured_at">
    <parameter type-id="bede3289" />
    <parameter type-id="35adef63" />
-   <parameter type-id="f0981eed" />
+   <parameter type-id="f0981eeb" />
    <parameter type-id="66534c4e" />
    <parameter type-id="eaa32e2f" />
    <parameter type-id="abaad765" />
@@ -2116,7 +2193,7 @@
    <return type-id="4d68179d" />
   </function-decl>
   <function-decl name="ts_relaxed_begin" mangled-name="ts_relaxed_begin" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_relaxed_begin">
-   <parameter type-id="f0981eed" />
+   <parameter type-id="f0981eeb" />
    <return type-id="33eaf8e4" />
   </function-decl>
   <function-decl name="ts_relaxed_end" mangled-name="ts_relaxed_end" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_relaxed_end">
@@ -2132,6 +2209,11 @@
   <function-decl name="ts_run_scratch" mangled-name="ts_run_scratch" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_run_scratch">
    <parameter type-id="b59d7dce" />
    <return type-id="eaa32e2f" />
+  </function-decl>
+  <function-decl name="ts_scan_stacks" mangled-name="ts_scan_stacks" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_scan_stacks">
+   <parameter type-id="1c2af9a4" />
+   <parameter type-id="eaa32e2f" />
+   <return type-id="48b5725f" />
   </function-decl>
   <function-decl name="ts_scheduler_create" mangled-name="ts_scheduler_create" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_scheduler_create">
    <parameter type-id="d8c4f504" />
@@ -2165,7 +2247,7 @@
    <return type-id="48b5725f" />
   </function-decl>
   <function-decl name="ts_set_relaxed_rules" mangled-name="ts_set_relaxed_rules" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_set_relaxed_rules">
-   <parameter type-id="f0981eed" />
+   <parameter type-id="f0981eeb" />
    <return type-id="33eaf8e4" />
   </function-decl>
   <function-decl name="ts_signal_create_at" mangled-name="ts_signal_create_at" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_signal_create_at">
@@ -2197,6 +2279,11 @@
    <parameter type-id="bede3289" />
    <parameter type-id="d5af6d81" />
    <return type-id="33eaf8e4" />
+  </function-decl>
+  <function-decl name="ts_site_of_" mangled-name="ts_site_of_" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_site_of_">
+   <parameter type-id="80f4b756" />
+   <parameter type-id="f0981eeb" />
+   <return type-id="bede3289" />
   </function-decl>
   <function-decl name="ts_sleep_async_at" mangled-name="ts_sleep_async_at" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_sleep_async_at">
    <parameter type-id="bede3289" />
@@ -2316,7 +2403,7 @@
   </function-decl>
   <function-decl name="ts_trace_report_predict" mangled-name="ts_trace_report_predict" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_trace_report_predict">
    <parameter type-id="e16e9718" />
-   <parameter type-id="f0981eed" />
+   <parameter type-id="f0981eeb" />
    <parameter type-id="7408d286" />
    <parameter type-id="a8977cfe" />
    <return type-id="33eaf8e4" />
@@ -2389,6 +2476,10 @@
    <parameter type-id="21531727" />
    <return type-id="d0adbe67" />
   </function-decl>
+  <function-decl name="ts_versioned_give_up_" mangled-name="ts_versioned_give_up_" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_versioned_give_up_">
+   <parameter type-id="af085b0c" />
+   <return type-id="48b5725f" />
+  </function-decl>
   <function-decl name="ts_versioned_info_at" mangled-name="ts_versioned_info_at" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_versioned_info_at">
    <parameter type-id="bede3289" />
    <parameter type-id="af085b0c" />
@@ -2412,7 +2503,7 @@
    <return type-id="33eaf8e4" />
   </function-decl>
   <function-decl name="ts_worker_count" mangled-name="ts_worker_count" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_worker_count">
-   <return type-id="f0981eed" />
+   <return type-id="f0981eeb" />
   </function-decl>
   <function-decl name="ts_worker_index" mangled-name="ts_worker_index" visibility="default" binding="global" size-in-bits="64" elf-symbol-id="ts_worker_index">
    <return type-id="95e97e5e" />
@@ -2440,8 +2531,8 @@
   </function-type>
   <function-type size-in-bits="64" id="3085bcc7">
    <parameter type-id="e110343f" />
-   <parameter type-id="f0981eed" />
-   <parameter type-id="f0981eed" />
+   <parameter type-id="f0981eeb" />
+   <parameter type-id="f0981eeb" />
    <parameter type-id="eaa32e2f" />
    <return type-id="48b5725f" />
   </function-type>
@@ -2467,7 +2558,7 @@
   <function-type size-in-bits="64" id="5ee8e92e">
    <parameter type-id="b59d7dce" />
    <parameter type-id="b59d7dce" />
-   <parameter type-id="f0981eed" />
+   <parameter type-id="f0981eeb" />
    <parameter type-id="eaa32e2f" />
    <return type-id="48b5725f" />
   </function-type>
@@ -2523,6 +2614,10 @@
    <parameter type-id="eaa32e2f" />
    <return type-id="48b5725f" />
   </function-type>
+  <function-type size-in-bits="64" id="cd5d79f4">
+   <parameter type-id="eaa32e2f" />
+   <return type-id="eaa32e2f" />
+  </function-type>
   <function-type size-in-bits="64" id="d3554da0">
    <parameter type-id="eaa32e2f" />
    <parameter type-id="eaa32e2f" />
@@ -2530,7 +2625,7 @@
    <return type-id="48b5725f" />
   </function-type>
   <function-type size-in-bits="64" id="e54274f6">
-   <parameter type-id="f0981eed" />
+   <parameter type-id="f0981eeb" />
    <parameter type-id="eaa32e2f" />
    <return type-id="48b5725f" />
   </function-type>
@@ -2579,6 +2674,7 @@
   <pointer-type-def type-id="2072010a" size-in-bits="64" id="3377c560" />
   <pointer-type-def type-id="5f789fc0" size-in-bits="64" id="34e3bd5e" />
   <pointer-type-def type-id="82bfe0c2" size-in-bits="64" id="35adef63" />
+  <pointer-type-def type-id="c7b20cf1" size-in-bits="64" id="384a3cc1" />
   <pointer-type-def type-id="9d5944a3" size-in-bits="64" id="3c86e3ab" />
   <pointer-type-def type-id="d74c647c" size-in-bits="64" id="4341f362" />
   <pointer-type-def type-id="946a228b" size-in-bits="64" id="44148373" />
@@ -2590,6 +2686,7 @@
   <pointer-type-def type-id="97556b33" size-in-bits="64" id="5477985b" />
   <pointer-type-def type-id="3eb3e78a" size-in-bits="64" id="5535a0e0" />
   <pointer-type-def type-id="d3554da0" size-in-bits="64" id="58c2ecf2" />
+  <pointer-type-def type-id="cd5d79f4" size-in-bits="64" id="5ad9edb6" />
   <pointer-type-def type-id="a800806e" size-in-bits="64" id="5b6cac1f" />
   <pointer-type-def type-id="9a8f15fb" size-in-bits="64" id="5c60543f" />
   <pointer-type-def type-id="bc750c92" size-in-bits="64" id="5d1dd8bc" />
@@ -2715,6 +2812,7 @@
   <qualified-type-def type-id="4d68179d" const="yes" id="bfc4ad4d" />
   <qualified-type-def type-id="256b7dc1" const="yes" id="c07a0b31" />
   <qualified-type-def type-id="f43d3863" const="yes" id="c0c00fd3" />
+  <qualified-type-def type-id="3a1e6c01" const="yes" id="c7b20cf1" />
   <qualified-type-def type-id="575e3e26" const="yes" id="ca5dd2d6" />
   <qualified-type-def type-id="35463232" const="yes" id="cd6f92e2" />
   <qualified-type-def type-id="cb062114" const="yes" id="cf1c492f" />
@@ -2735,14 +2833,14 @@
   <type-decl name="int" size-in-bits="32" id="95e97e5e" />
   <type-decl name="unnamed-enum-underlying-type-32" is-anonymous="yes" size-in-bits="32" alignment-in-bits="32" id="9cac1fee" />
   <type-decl name="unsigned char" size-in-bits="8" id="002ac4a6" />
-  <type-decl name="unsigned int" size-in-bits="32" id="f0981eed" />
-  <type-decl name="unsigned long int" size-in-bits="64" id="f0981eeb" />
+  <type-decl name="unsigned int" size-in-bits="32" id="f0981eeb" />
+  <type-decl name="unsigned long int" size-in-bits="64" id="f0981eec" />
   <type-decl name="void" id="48b5725f" />
   <typedef-decl name="FILE" type-id="ec1ed955" id="aa12d1ba" />
-  <typedef-decl name="__uint32_t" type-id="f0981eed" id="62f1140c" />
-  <typedef-decl name="__uint64_t" type-id="f0981eeb" id="8910171f" />
+  <typedef-decl name="__uint32_t" type-id="f0981eeb" id="62f1140c" />
+  <typedef-decl name="__uint64_t" type-id="f0981eec" id="8910171f" />
   <typedef-decl name="__uint8_t" type-id="002ac4a6" id="c51d6389" />
-  <typedef-decl name="size_t" type-id="f0981eeb" id="b59d7dce" />
+  <typedef-decl name="size_t" type-id="f0981eec" id="b59d7dce" />
   <typedef-decl name="ts_access_options" type-id="f17b5722" id="541a4e21" />
   <typedef-decl name="ts_accumulator" type-id="52921a99" id="fb70739c" />
   <typedef-decl name="ts_accumulator_options" type-id="b466e5bc" id="256b7dc1" />
@@ -2756,6 +2854,7 @@
   <typedef-decl name="ts_cancel_fn" type-id="b7f9d8e6" id="01b84325" />
   <typedef-decl name="ts_clock" type-id="649ba7dd" id="db166df4" />
   <typedef-decl name="ts_clock_options" type-id="bae7af08" id="cf54e149" />
+  <typedef-decl name="ts_collector" type-id="a8a7fd98" id="3a1e6c01" />
   <typedef-decl name="ts_colouring" type-id="d1a9fe23" id="82bfe0c2" />
   <typedef-decl name="ts_colouring_options" type-id="37d3fb6a" id="ffe8e7f3" />
   <typedef-decl name="ts_column" type-id="c5bde3a7" id="88f83068" />
@@ -2763,6 +2862,7 @@
   <typedef-decl name="ts_command_fn" type-id="debb4ee8" id="2a12bc40" />
   <typedef-decl name="ts_commit_options" type-id="3e7cda61" id="575e3e26" />
   <typedef-decl name="ts_compile_options" type-id="0e7bdb27" id="143382ba" />
+  <typedef-decl name="ts_construct_fn" type-id="5c60543f" id="f0524fa8" />
   <typedef-decl name="ts_deferred" type-id="4d23fc2a" id="4d8cd6a9" />
   <typedef-decl name="ts_deferred_options" type-id="aebf308b" id="a2c478cc" />
   <typedef-decl name="ts_destroy_fn" type-id="b7f9d8e6" id="c80921a1" />
@@ -2813,6 +2913,7 @@
   <typedef-decl name="ts_report_fn" type-id="f30b7aa7" id="101b894d" />
   <typedef-decl name="ts_resync" type-id="f8c80a2c" id="6c111ae0" />
   <typedef-decl name="ts_run_options" type-id="dae412eb" id="35463232" />
+  <typedef-decl name="ts_scan_fn" type-id="58c2ecf2" id="1c2af9a4" />
   <typedef-decl name="ts_scheduler_config" type-id="b4a9b50d" id="16f91d36" />
   <typedef-decl name="ts_signal" type-id="8d40cb89" id="daa3605a" />
   <typedef-decl name="ts_signal_options" type-id="197724ec" id="25eef1fb" />
@@ -2856,13 +2957,13 @@
   <typedef-decl name="uint32_t" type-id="62f1140c" id="8f92235e" />
   <typedef-decl name="uint64_t" type-id="8910171f" id="9c313c2d" />
   <typedef-decl name="uint8_t" type-id="c51d6389" id="b96825af" />
-  <typedef-decl name="uintptr_t" type-id="f0981eeb" id="e475ab95" />
+  <typedef-decl name="uintptr_t" type-id="f0981eec" id="e475ab95" />
   <union-decl name="__anonymous_union__" size-in-bits="32" is-anonymous="yes" visibility="default" id="ac5ab599">
    <data-member access="public">
-    <var-decl name="slots" type-id="f0981eed" visibility="default" />
+    <var-decl name="slots" type-id="f0981eeb" visibility="default" />
    </data-member>
    <data-member access="public">
-    <var-decl name="slot_count" type-id="f0981eed" visibility="default" />
+    <var-decl name="slot_count" type-id="f0981eeb" visibility="default" />
    </data-member>
   </union-decl>
  </abi-instr>
