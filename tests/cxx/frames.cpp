@@ -45,6 +45,7 @@ DUAL_TEST(a_graph_orders_its_nodes_by_their_parameters)
 TEST(an_add_that_fails_keeps_nothing_and_fails_the_compile)
 {
     ts::graph frame;
+    /* NOLINTNEXTLINE(bugprone-exception-escape): moving this lambda is meant to throw */
     EXPECT_EQ(thrown_by([&] { frame.add([copy = CannotBeCopied()] {}); }), 7);
     EXPECT_STATUS(error_of([&] { frame.compile(); }).status(), TS_FAILED);
     EXPECT_STATUS(error_of([&] { frame.add([own = Tracked()](int &) {}, ts::object<int>()); }).status(), TS_INVALID);

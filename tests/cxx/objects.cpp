@@ -206,6 +206,7 @@ DUAL_TEST(commands_are_moved_in_and_destroyed)
     const auto recorder = edits.create_recorder();
     recorder.stage([item = Tracked(1)](std::vector<int> &to) { to.push_back(item.number()); });
     recorder.stage([wide = Wide()](std::vector<int> &to) { to.push_back(wide.is_aligned() + 1); });
+    /* NOLINTNEXTLINE(bugprone-exception-escape): moving this lambda is meant to throw */
     EXPECT_EQ(thrown_by([&] { recorder.stage([bad = CannotBeCopied()](std::vector<int> &) {}); }), 7);
     edits.commit_async().join();
     recorder.stage([item = Tracked(3)](std::vector<int> &to) { to.push_back(item.number()); });

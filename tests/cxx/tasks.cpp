@@ -42,6 +42,7 @@ DUAL_TEST(captures_and_results_are_destroyed_however_the_task_ends)
     ts_task_options bad{};
     bad.worker = 1;
     EXPECT_STATUS(error_of([&] { ts::launch([own = Tracked()] {}, bad).detach(); }).status(), TS_INVALID);
+    /* NOLINTNEXTLINE(bugprone-exception-escape): moving this lambda is meant to throw */
     EXPECT_EQ(thrown_by([] { ts::launch([copy = CannotBeCopied()] {}).detach(); }), 7);
     EXPECT_EQ(Tracked::alive(), 0);
 }

@@ -64,10 +64,10 @@ namespace detail
 template <class T, size_t... index, class... All>
 void construct_from(void *at, std::index_sequence<index...>, [[maybe_unused]] std::tuple<All...> all)
 {
-    if constexpr (std::is_constructible_v<T, std::tuple_element_t<index, std::tuple<All...>>...>) {
-        ::new (at) T(std::get<index>(std::move(all))...);
+    if constexpr (std::is_constructible_v<T, std::tuple_element_t<index, decltype(all)>...>) {
+        ::new (at) T(std::forward<std::tuple_element_t<index, decltype(all)>>(std::get<index>(all))...);
     } else if constexpr (std::is_aggregate_v<T> && sizeof...(index) > 0) {
-        ::new (at) T{std::get<index>(std::move(all))...};
+        ::new (at) T{std::forward<std::tuple_element_t<index, decltype(all)>>(std::get<index>(all))...};
     } else {
         static_assert(never<T>, "the value has no constructor that takes these arguments");
     }
