@@ -50,15 +50,15 @@ static TSI_NOINLINE ts_task *launch_in_full(ts_site site, ts_task_fn fn, void *a
 static inline bool only_sizes_are_set(const ts_task_options *options)
 {
     enum { SMALL = 256 };
-    uintptr_t others = (uintptr_t)options->name | (unsigned)options->priority | options->pinned |
-                       (uintptr_t)options->token | (uintptr_t)options->arg_destroy |
-                       (uintptr_t)options->result_destroy | (unsigned)options->affinity | options->worker |
-                       options->stack_size | options->may_migrate | options->between_runs |
+    uintptr_t others = (uintptr_t)options->name | (unsigned)options->priority | (uintptr_t)options->token |
+                       (uintptr_t)options->arg_destroy | (uintptr_t)options->result_destroy |
+                       (unsigned)options->affinity | options->worker | options->stack_size |
                        (uintptr_t)options->arg_construct | (options->arg_size | options->result_size) / SMALL;
     for (size_t i = 0; i < sizeof options->reserved / sizeof *options->reserved; i++) {
         others |= (uintptr_t)options->reserved[i];
     }
-    return !others;
+    /* The flags come last: in options that were never initialised they are not even bools. */
+    return !others && !options->pinned && !options->may_migrate && !options->between_runs;
 }
 
 /* The next commonest case, and that of most lambdas. */
