@@ -101,6 +101,7 @@ tsi_step *tsi_step_leave(tsi_body *body, const char *call, ts_site site)
         }
         /* They use their starter's grants, and refer to the node around that, which may be the stepper. */
         for_each_body_of_script(body, tsi_loans_await_since_mark);
+        tsi_loans_await_since_mark(body); /* An arg_destroy that ran in those waits made its loans here. */
         give_back(step, script);
     }
     script->step = NULL;

@@ -253,6 +253,41 @@ TEST(a_script_does_not_leave_its_step_before_its_loop_has_ended)
     scene_destroy(&self.scene);
 }
 
+static void start_one_that_waits(void *arg) { EXPECT_OK(ts_detach(start(arg, wait_with_nothing))); }
+
+static void wait_at_gate(void *const objects[], void *gate)
+{
+    (void)objects;
+    EXPECT_OK(ts_gate_next(gate));
+}
+
+static void leave_step_inside_access(void *arg)
+{
+    scripted *self = arg;
+    const ts_parallel_options options = {.arg_destroy = start_one_that_waits, .borrow = true};
+    EXPECT_OK(ts_gate_next(self->gate));
+    EXPECT_OK(ts_detach(ts_parallel_for_async(1, do_nothing, &self->scene, &options)));
+    EXPECT_OK(ts_access(TS_NO_USES, wait_at_gate, self->gate, NULL));
+}
+
+static void step_gate(void *gate) { EXPECT_OK(ts_gate_step(gate)); }
+
+TEST_IN(SINGLE_THREADED, a_step_waits_for_a_loop_that_begins_in_an_access_as_the_script_leaves)
+{
+    scripted self = {.scene = scene_create(), .gate = ts_gate_create(NULL)};
+    ts_task *script = launch_until_suspended(leave_step_inside_access, &self, NULL);
+    ts_task *stepper = ts_launch(step_gate, self.gate, NULL);
+    ts_pump();
+    ASSERT_STATUS(ts_poll(stepper), TS_PENDING);
+    ts_signal_trigger(self.scene.go);
+    ASSERT_OK(ts_join(stepper));
+    EXPECT_EQ(counter_get(&self.scene.items), 1 + ITEMS);
+    ASSERT_OK(ts_gate_step(self.gate));
+    ASSERT_OK(ts_join(script));
+    ts_gate_destroy(self.gate);
+    scene_destroy(&self.scene);
+}
+
 static void loop_across_a_step(void *arg)
 {
     scripted *self = arg;
