@@ -89,7 +89,8 @@ typedef struct ts_scheduler_config {
 
 /* Starts the workers. Every task begins in the floating-point mode that the caller has now.
  * TS_INVALID if a scheduler is running or the config is bad (single_threaded allows 0 or 1
- * workers), TS_LIMIT above TS_MAX_WORKERS, TS_NO_MEMORY, or TS_SYSTEM_ERROR.
+ * workers), TS_LIMIT above TS_MAX_WORKERS, TS_NO_MEMORY, or TS_SYSTEM_ERROR. A collector with an
+ * allocator is also TS_INVALID while anything is left that ts made on the C heap.
  *
  * A child that is forked while a scheduler runs has none. It may create its own, but must not use or
  * free any handle from before the fork. Forked from inside a body, it may only exec or _exit. */
