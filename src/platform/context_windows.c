@@ -60,7 +60,7 @@ void tsi_context_release_thread(tsi_context *context)
 
 void tsi_context_switch(tsi_context *from, tsi_context *to)
 {
-    (void)from;
+    from->saved = GetCurrentFiber(); /* which is the user's, if a body waits in a fiber of its own */
     SwitchToFiber(to->saved);
 }
 
