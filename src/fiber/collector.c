@@ -75,7 +75,7 @@ void tsi_collector_set(const ts_collector *hooks)
 /* Of the running stack. Only the collector knows that of a thread's own, or of a coroutine of the user's. */
 static void *base_of(const tsi_stack *stack)
 {
-    const bool is_ours = stack->main && tsi_stack_left(stack) < stack->context.stack_size;
+    const bool is_ours = stack->main && tsi_stack_left(stack) <= stack->context.stack_size;
     return is_ours ? stack->context.stack_low + stack->context.stack_size
                    : tsi_the_collector.hooks->get_base(tsi_the_collector.hooks->user);
 }
