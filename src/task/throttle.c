@@ -246,13 +246,19 @@ static void raise_limit(lane *self)
     self->interval *= self->interval < LONGEST_INTERVAL_NS ? 2 : 1;
 }
 
+static void lower_limit(lane *self) { self->extra -= (self->extra + 3) / 4; }
+
 static void review(lane *self, uint64_t now)
 {
+    const bool flows = self->has_resumed && self->has_released;
     if (!is_holding(self)) {
         const bool has_drained = tsi_load(&self->contenders) < usual_limit();
         self->interval = has_drained || self->has_resumed ? FIRST_INTERVAL_NS : self->interval;
         self->stalled_for = 0;
         self->extra = has_drained ? 0 : self->extra;
+        if (flows) {
+            lower_limit(self); /* A bulk launch is one job, which is held only now and then. */
+        }
     } else if (!self->since) {
         release_if_room(self); /* this is the first tick */
     } else if (now < self->since + (may_be_needed(self) ? HOLDER_WAITS_INTERVAL_NS : self->interval)) {
@@ -260,8 +266,8 @@ static void review(lane *self, uint64_t now)
         return;
     } else {
         self->stalled_for = self->has_resumed ? 0 : self->stalled_for + (now - self->since);
-        if (self->has_resumed && self->has_released) {
-            self->extra -= (self->extra + 3) / 4;
+        if (flows) {
+            lower_limit(self);
         } else if (!has_room(self) && (!self->has_released || may_be_needed(self))) {
             raise_limit(self);
         }
