@@ -89,6 +89,7 @@ void ts_colouring_destroy(ts_colouring *colouring)
 
 /* ---- Checking an edit ---- */
 
+/* Comes before an edit begins, so that chunks which try one together are all refused, and not taken for editors. */
 static ts_status check_idle(const ts_colouring *self)
 {
     return tsi_load(&self->loops) > 0 ? TSI_ERROR(TS_INVALID, "%s cannot be edited during a loop", label_of(self).text)
@@ -105,7 +106,7 @@ static ts_status check_item(const ts_colouring *self, size_t item, bool present)
         return TSI_ERROR(TS_INVALID, "%s: item %zu is %s", label_of(self).text, item,
                          present ? "not there" : "there already");
     }
-    return check_idle(self);
+    return TS_OK;
 }
 
 static ts_status check_entities(const ts_colouring *self, size_t item, const uint32_t *entities, size_t count)
@@ -192,12 +193,15 @@ ts_status ts_colouring_add(ts_colouring *colouring, size_t item, const uint32_t 
     if (!colouring) {
         return tsi_error_of_null(TSI_COLOURING_TAG, "ts_colouring_add");
     }
-    TSI_HOOK(tsi_edit_begin(&colouring->editing, kind, colouring->name, colouring->site));
-    const ts_status status = add(colouring, item, entities, count);
+    ts_status status = check_idle(colouring);
+    if (status == TS_OK) {
+        TSI_HOOK(tsi_edit_begin(&colouring->editing, kind, colouring->name, colouring->site));
+        status = add(colouring, item, entities, count);
+        TSI_HOOK(tsi_edit_end(&colouring->editing));
+    }
     if (status != TS_OK && !(item < colouring->item_count && colouring->places[item].present)) {
         tsi_cas(&colouring->refusal, TS_OK, status);
     }
-    TSI_HOOK(tsi_edit_end(&colouring->editing));
     return status;
 }
 
@@ -230,8 +234,12 @@ ts_status ts_colouring_remove(ts_colouring *colouring, size_t item)
     if (!colouring) {
         return tsi_error_of_null(TSI_COLOURING_TAG, "ts_colouring_remove");
     }
+    ts_status status = check_idle(colouring);
+    if (status != TS_OK) {
+        return status;
+    }
     TSI_HOOK(tsi_edit_begin(&colouring->editing, kind, colouring->name, colouring->site));
-    const ts_status status = check_item(colouring, item, true);
+    status = check_item(colouring, item, true);
     if (status == TS_OK) {
         take_out(colouring, item);
     }

@@ -1,5 +1,6 @@
 /* Colourings, and the loop over one. */
 #include "parallel/patterns.h"
+#include "support/patience.h"
 
 enum { ITEMS = 600, ENTITIES = 200, ROUNDS = 5 };
 
@@ -317,6 +318,31 @@ TEST(editing_during_a_loop_and_bad_arguments_are_refused)
     ASSERT_OK(ts_colouring_clear(colouring));
     ASSERT_OK(ts_parallel_for_coloured(colouring, ROUNDS, mix, NULL, NULL));
     ts_colouring_destroy(colouring);
+}
+
+typedef struct editors {
+    ts_colouring *colouring;
+    counter arrived;
+} editors;
+
+static void edit_beside_another(ts_indices items, unsigned round, unsigned slot, void *arg)
+{
+    (void)round, (void)slot;
+    editors *self = arg;
+    counter_add(&self->arrived, 1);
+    EXPECT(counter_reaches(&self->arrived, 2));
+    for (unsigned i = 0; i < 5000; i++) {
+        EXPECT_STATUS(ts_colouring_remove(self->colouring, items.at[0]), TS_INVALID);
+        EXPECT_STATUS(add_item(self->colouring, items.at[0]), TS_INVALID);
+    }
+}
+
+TEST_IN(TWO_WORKERS, chunks_that_edit_at_the_same_time_are_all_refused)
+{
+    editors self = {.colouring = stack_of(1, 2)};
+    ASSERT_OK(
+        ts_parallel_for_coloured(self.colouring, 1, edit_beside_another, &self, &(ts_pattern_options){.grain = 1}));
+    ts_colouring_destroy(self.colouring);
 }
 
 static void destroy_it(ts_indices items, unsigned round, unsigned slot, void *colouring)
