@@ -47,10 +47,11 @@ void tsi_step_pass_on(tsi_step *step)
 
 /* ---- The current script ---- */
 
+/* The innermost comes last, since a wait for any of them may run an arg_destroy that makes loans in it. */
 static void for_each_body_of_script(tsi_body *body, void (*visit)(tsi_body *))
 {
-    for (; body->kind == TSI_BODY_ACCESS; body = body->outer) {
-        visit(body);
+    if (body->kind == TSI_BODY_ACCESS) {
+        for_each_body_of_script(body->outer, visit);
     }
     visit(body);
 }
@@ -101,7 +102,6 @@ tsi_step *tsi_step_leave(tsi_body *body, const char *call, ts_site site)
         }
         /* They use their starter's grants, and refer to the node around that, which may be the stepper. */
         for_each_body_of_script(body, tsi_loans_await_since_mark);
-        tsi_loans_await_since_mark(body); /* An arg_destroy that ran in those waits made its loans here. */
         give_back(step, script);
     }
     script->step = NULL;
