@@ -125,7 +125,7 @@ static tsi_body *body_to_fail(const char *call, ts_status status)
 {
     tsi_body *body = tsi_body_current(tsi_thread_self());
     if (body->kind == TSI_BODY_THREAD) {
-        tsi_scheduler_refuse_other_copy(call, (ts_site){0});
+        tsi_scheduler_refuse_other_copy(call, NULL);
         tsi_fatal("%s(%s) was called outside any task, node, loop or access\n"
                   "  fix: call it from a body; elsewhere, return the status yourself",
                   call, ts_status_name(status));
