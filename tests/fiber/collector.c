@@ -1,5 +1,6 @@
 /* The contract with a garbage collector, against one that only looks. Its lock is shared, as the contract allows. */
 #include "platform/context.h"
+#include "support/coroutine.h"
 #include "support/test.h"
 
 enum { MOST_THREADS = 300, LARGE_STACK = 2 << 20, COLLECTING = 1 << 20 };
@@ -295,28 +296,14 @@ TEST_IN(SINGLE_THREADED, a_word_of_a_body_that_has_gone_on_to_a_large_stack_is_f
 /* The sanitizers would have to be told of the switches. */
 #if !TSI_ASAN && !TSI_TSAN
 
-typedef struct coroutine {
-    tsi_context own;
-    tsi_context resumer;
-    keeper *keeper;
-} coroutine;
-
 static void wait_in_coroutine(tsi_context *context)
 {
     coroutine *self = (coroutine *)context;
     char *resumers_base = present_base();
     *me.base = me.coroutine_base = (char *)(uintptr_t)TSI_STACK_POINTER();
-    keep_words(self->keeper);
+    keep_words(self->arg);
     *me.base = resumers_base;
-    tsi_context_switch(&self->own, &self->resumer);
-}
-
-static void resume_coroutine(void *arg)
-{
-    coroutine *self = arg;
-    EXPECT(tsi_context_adopt_thread(&self->resumer));
-    tsi_context_switch(&self->resumer, &self->own);
-    tsi_context_release_thread(&self->resumer);
+    coroutine_yield(self);
 }
 
 TEST_IN(SINGLE_THREADED, a_body_that_waits_in_a_coroutine_of_its_own_leaves_that_stack_reported)
@@ -324,9 +311,9 @@ TEST_IN(SINGLE_THREADED, a_body_that_waits_in_a_coroutine_of_its_own_leaves_that
     start(TSI_STACK_POINTER());
     choose_new_words();
     keeper held = {.waiting = ts_signal_create(NULL), .go = ts_signal_create(NULL)};
-    coroutine self = {.keeper = &held};
+    coroutine self = {.arg = &held};
     ck_assert_int_eq(tsi_context_create(&self.own, 1 << 18, wait_in_coroutine), 0);
-    ts_task *task = ts_launch(resume_coroutine, &self, NULL);
+    ts_task *task = ts_launch(coroutine_resume, &self, NULL);
     ASSERT_OK(ts_signal_wait(held.waiting));
     ck_assert_uint_eq(scan((search){.address = (uintptr_t)held.base - 1}).with_address, 1);
     ck_assert_uint_eq(scan((search){.address = (uintptr_t)held.base}).with_address, 0);

@@ -1,5 +1,6 @@
 /* A script's error handling jumps out of a body. */
 #include "platform/context.h"
+#include "support/coroutine.h"
 #include "support/test.h"
 
 #include <setjmp.h>
@@ -32,45 +33,36 @@ DUAL_TEST(a_jump_within_one_body_is_no_fault)
 /* The sanitizers would have to be told of the switches. */
 #if !TSI_ASAN && !TSI_TSAN
 
-typedef struct coroutine {
-    tsi_context own;
-    tsi_context resumer;
-    ts_guarded *object;
-} coroutine;
-
 static void use_ts_and_yield(tsi_context *context)
 {
     coroutine *self = (coroutine *)context;
     for (;;) {
-        EXPECT_OK(ts_access(TS_USES(TS_WRITE(self->object)), increment_body, NULL, NULL));
-        tsi_context_switch(&self->own, &self->resumer);
+        EXPECT_OK(ts_access(TS_USES(TS_WRITE(self->arg)), increment_body, NULL, NULL));
+        coroutine_yield(self);
     }
 }
 
 static void resume(void *const objects[], void *arg)
 {
     (void)objects;
-    coroutine *self = arg;
-    EXPECT(tsi_context_adopt_thread(&self->resumer));
-    tsi_context_switch(&self->resumer, &self->own);
-    tsi_context_release_thread(&self->resumer);
+    coroutine_resume(arg);
 }
 
 /* One stack is made before the scheduler's and one after, so that they lie on either side. */
 TEST(a_body_may_call_ts_from_a_coroutine_of_its_own)
 {
-    coroutine both[2] = {{.object = int_create("first", 0)}, {.object = int_create("second", 0)}};
+    coroutine both[2] = {{.arg = int_create("first", 0)}, {.arg = int_create("second", 0)}};
     const ts_scheduler_config config = test_config();
     ts_scheduler_destroy();
     ck_assert_int_eq(tsi_context_create(&both[0].own, 1 << 16, use_ts_and_yield), 0);
     ASSERT_OK(ts_scheduler_create(&config));
     ck_assert_int_eq(tsi_context_create(&both[1].own, 1 << 16, use_ts_and_yield), 0);
     for (coroutine *each = both; each < both + 2; each++) {
-        EXPECT_OK(ts_access(TS_USES(TS_WRITE(each->object)), resume, each, NULL));
-        EXPECT_OK(ts_join(ts_access_async(TS_USES(TS_WRITE(each->object)), resume, each, NULL)));
-        EXPECT_EQ(int_read(each->object), 2);
+        EXPECT_OK(ts_access(TS_USES(TS_WRITE(each->arg)), resume, each, NULL));
+        EXPECT_OK(ts_join(ts_access_async(TS_USES(TS_WRITE(each->arg)), resume, each, NULL)));
+        EXPECT_EQ(int_read(each->arg), 2);
         tsi_context_destroy(&each->own);
-        ts_guarded_destroy(each->object);
+        ts_guarded_destroy(each->arg);
     }
 }
 

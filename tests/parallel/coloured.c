@@ -1,6 +1,5 @@
 /* Colourings, and the loop over one. */
 #include "parallel/patterns.h"
-#include "support/patience.h"
 
 enum { ITEMS = 600, ENTITIES = 200, ROUNDS = 5 };
 
@@ -329,8 +328,7 @@ static void edit_beside_another(ts_indices items, unsigned round, unsigned slot,
 {
     (void)round, (void)slot;
     editors *self = arg;
-    counter_add(&self->arrived, 1);
-    EXPECT(counter_reaches(&self->arrived, 2));
+    counter_meet(&self->arrived, 2);
     for (unsigned i = 0; i < 5000; i++) {
         EXPECT_STATUS(ts_colouring_remove(self->colouring, items.at[0]), TS_INVALID);
         EXPECT_STATUS(add_item(self->colouring, items.at[0]), TS_INVALID);
