@@ -75,7 +75,7 @@ typedef struct ts_scheduler_config {
     const ts_allocator *allocator; /* copied; must keep working until the last handle is gone */
     size_t max_stacks;             /* each suspended task keeps one; 0: 131,072 */
     unsigned background_workers;   /* threads at the lowest OS priority, for TS_AFFINITY_BACKGROUND */
-    bool bind_workers;             /* worker n is bound to the process's nth CPU, wrapping round; Linux and Windows */
+    bool bind_workers;             /* each worker stays on one CPU: fast cores first, siblings last; Linux, Windows */
     const char *thread_name;       /* threads are "NAME worker 0" and so on; copied, up to 31 bytes; NULL: "ts" */
     ts_thread_fn on_thread_start;
     ts_thread_fn on_thread_stop;

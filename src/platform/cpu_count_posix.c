@@ -5,6 +5,7 @@
  * process had when this library was loaded count too. Under `taskset -c 3` those are the same single CPU. */
 #include "platform/os.h"
 
+#include "platform/topology.h"
 #include "platform/unbound.h"
 
 #include <unistd.h>
@@ -86,33 +87,52 @@ int tsi_pthread_create_unbound(pthread_t *handle, void *(*main)(void *argument),
     return error;
 }
 
-unsigned tsi_os_cpu_count(void)
+/* What the kernel would allow a thread that ts made now. */
+static bool get_process_mask(cpus *process)
 {
     cpus own;
-    cpus process;
     const bool was_bound = unbind(&own);
-    const unsigned allowed = get_mask(0, &process) ? (unsigned)count_of(&process) : online_cpus();
+    const bool is_known = get_mask(0, process);
     if (was_bound) {
         set_own_mask(&own);
     }
+    return is_known;
+}
+
+unsigned tsi_os_cpu_count(void)
+{
+    cpus process;
+    const unsigned allowed = get_process_mask(&process) ? (unsigned)count_of(&process) : online_cpus();
     const unsigned quota = tsi_cgroup_cpu_limit("");
     return allowed < quota ? allowed : quota;
 }
 
-void tsi_os_bind_thread(int nth)
+tsi_cpu_order *tsi_os_cpu_order(void *(*allocate)(size_t size, size_t alignment))
 {
-    cpus mask;
-    unbind(&mask);
-    if (nth == TSI_ANY_CPU || !get_mask(0, &mask)) {
-        return;
+    cpus process;
+    const size_t count = get_process_mask(&process) ? (size_t)count_of(&process) : 0;
+    tsi_cpu_order *order = allocate(tsi_cpu_order_size(count), _Alignof(tsi_cpu_order));
+    if (!order) {
+        return NULL;
     }
-    int skip = nth % count_of(&mask);
-    for (size_t cpu = 0; cpu < sizeof mask * 8; cpu++) {
-        if (CPU_ISSET_S(cpu, sizeof mask, mask.sets) && skip-- != 0) {
-            CPU_CLR_S(cpu, sizeof mask, mask.sets);
+    order->count = 0;
+    for (uint32_t id = 0; order->count < count; id++) {
+        if (CPU_ISSET_S(id, sizeof process, process.sets)) {
+            order->cpus[order->count++].id = id;
         }
     }
-    set_own_mask(&mask);
+    tsi_cpu_order_read_sysfs(order, "");
+    tsi_cpu_order_sort(order);
+    return order;
+}
+
+void tsi_os_bind_thread(const tsi_cpu_order *order, unsigned nth)
+{
+    if (order->count > 0) {
+        cpus one = {0};
+        CPU_SET_S(order->cpus[nth % order->count].id, sizeof one, one.sets);
+        set_own_mask(&one);
+    }
 }
 
 void tsi_os_lower_thread_priority(void)
@@ -135,7 +155,17 @@ int tsi_pthread_create_unbound(pthread_t *handle, void *(*main)(void *argument),
 
 unsigned tsi_os_cpu_count(void) { return online_cpus(); }
 
-void tsi_os_bind_thread(int nth) { (void)nth; }
+/* Threads are not bound here, so the order is empty. */
+tsi_cpu_order *tsi_os_cpu_order(void *(*allocate)(size_t size, size_t alignment))
+{
+    tsi_cpu_order *order = allocate(tsi_cpu_order_size(0), _Alignof(tsi_cpu_order));
+    if (order) {
+        order->count = 0;
+    }
+    return order;
+}
+
+void tsi_os_bind_thread(const tsi_cpu_order *order, unsigned nth) { (void)order, (void)nth; }
 
 void tsi_os_lower_thread_priority(void)
 {

@@ -70,10 +70,16 @@ void tsi_os_yield(void);
  * does not matter whether the caller is bound. */
 unsigned tsi_os_cpu_count(void);
 
-/* Keeps the caller on the nth of the process's CPUs, wrapping round; TSI_ANY_CPU allows them all.
- * This and the next are hints, which a system may ignore. */
-enum { TSI_ANY_CPU = -1 };
-void tsi_os_bind_thread(int nth);
+/* The CPUs that this process may use, in the order in which to give them to workers; see topology.h. */
+typedef struct tsi_cpu_order tsi_cpu_order;
+
+/* Reads the topology, which is slow. The result is one block from `allocate`, for the caller to free; NULL if that
+ * refuses. It does not matter whether the caller is bound. */
+tsi_cpu_order *tsi_os_cpu_order(void *(*allocate)(size_t size, size_t alignment));
+
+/* Keeps the caller on the nth CPU of the order, wrapping round. This and the next are hints, which a system may
+ * ignore. */
+void tsi_os_bind_thread(const tsi_cpu_order *order, unsigned nth);
 
 /* From now on the caller runs only when no ordinary thread wants its core. */
 void tsi_os_lower_thread_priority(void);

@@ -1,8 +1,6 @@
 /* os.h on Windows 10 and later. */
 #include "platform/os.h"
 
-#include "platform/cpu_groups.h"
-
 #include <errno.h>
 #include <malloc.h>
 #include <process.h>
@@ -147,48 +145,6 @@ unsigned tsi_os_cpu_count(void)
     const unsigned quota = job_quota(all_cpus);
     const unsigned count = allowed < quota ? allowed : quota;
     return count > 0 ? count : 1;
-}
-
-/* A process whose mask leaves CPUs out is confined to one group, which is then the caller's. Any other may use all. */
-static tsi_cpu_groups cpus_of_process(unsigned own_group)
-{
-    tsi_cpu_groups groups = {0};
-    DWORD_PTR mask = 0;
-    DWORD_PTR system_mask = 0;
-    if (GetProcessAffinityMask(GetCurrentProcess(), &mask, &system_mask) && mask != 0 && mask != system_mask) {
-        groups.masks[own_group] = mask;
-        return groups;
-    }
-    struct {
-        SYSTEM_LOGICAL_PROCESSOR_INFORMATION_EX head;
-        PROCESSOR_GROUP_INFO rest[TSI_MOST_CPU_GROUPS - 1];
-    } answer;
-    DWORD size = sizeof answer;
-    if (GetLogicalProcessorInformationEx(RelationGroup, &answer.head, &size)) {
-        const size_t first_at = offsetof(SYSTEM_LOGICAL_PROCESSOR_INFORMATION_EX, Group.GroupInfo);
-        for (size_t i = 0; i < answer.head.Group.ActiveGroupCount; i++) {
-            PROCESSOR_GROUP_INFO group;
-            memcpy(&group, (const char *)&answer + first_at + i * sizeof group, sizeof group);
-            groups.masks[i] = group.ActiveProcessorMask;
-        }
-    }
-    return groups;
-}
-
-/* The count starts in the caller's own group, so a pool that fits there stays there. No call allows a thread on
- * several groups, so TSI_ANY_CPU is all of its own. */
-void tsi_os_bind_thread(int nth)
-{
-    GROUP_AFFINITY own;
-    if (!GetThreadGroupAffinity(GetCurrentThread(), &own) || own.Group >= TSI_MOST_CPU_GROUPS) {
-        return;
-    }
-    const tsi_cpu_groups groups = cpus_of_process(own.Group);
-    const tsi_cpu cpu = nth == TSI_ANY_CPU ? (tsi_cpu){own.Group, groups.masks[own.Group]}
-                                           : tsi_nth_cpu(&groups, own.Group, (unsigned)nth);
-    if (cpu.mask != 0) {
-        SetThreadGroupAffinity(GetCurrentThread(), &(GROUP_AFFINITY){.Mask = cpu.mask, .Group = (WORD)cpu.group}, NULL);
-    }
 }
 
 void tsi_os_lower_thread_priority(void) { SetThreadPriority(GetCurrentThread(), THREAD_PRIORITY_IDLE); }

@@ -20,6 +20,7 @@ static tsi_pool *const pool = &tsi_the_pool;
 static const ts_scheduler_config *const config = &tsi_scheduler_settings.config;
 
 static TSI_THREAD_LOCAL bool is_pool_thread;
+static tsi_cpu_order *cpu_order; /* Each start sets it, to NULL unless workers are bound. */
 
 void tsi_scheduler_refuse_other_copy(const char *call, ts_site site)
 {
@@ -71,7 +72,7 @@ static void thread_main(tsi_os_thread *os)
     is_pool_thread = true;
     tsi_traits_adopt(self);
     if (config->bind_workers && self->worker >= 0) {
-        tsi_os_bind_thread(self->worker);
+        tsi_os_bind_thread(cpu_order, (unsigned)self->worker);
     }
     if (config->on_thread_start) {
         config->on_thread_start(self->worker, config->thread_user);
@@ -184,6 +185,7 @@ static void dismantle(void)
     }
     tsi_stack_pool_close();
     tsi_free(NULL, pool->seats);
+    tsi_free(NULL, cpu_order);
 }
 
 static const tsi_role *role_for_visitors(void)
@@ -197,6 +199,11 @@ ts_status tsi_scheduler_start(void)
     tsi_seat *seats = tsi_allocate(config->workers * sizeof *seats, TSI_CACHE_LINE);
     if (!seats) {
         return TSI_ERROR(TS_NO_MEMORY, "ts_scheduler_create: no memory for %u workers", config->workers);
+    }
+    cpu_order = config->bind_workers ? tsi_os_cpu_order(tsi_allocate) : NULL;
+    if (config->bind_workers && !cpu_order) {
+        tsi_free(NULL, seats);
+        return TSI_ERROR(TS_NO_MEMORY, "ts_scheduler_create: no memory for the order of the CPUs");
     }
     set_up(seats);
     tsi_traits_note_creator();

@@ -5,6 +5,7 @@
 #endif
 
 #include "platform/cgroup.h"
+#include "platform/topology.h"
 #include "support/test.h"
 
 #include <dirent.h>
@@ -29,19 +30,37 @@ static unsigned count_of(cpus mask) { return (unsigned)CPU_COUNT_S(sizeof mask, 
 
 static bool same(cpus first, cpus second) { return CPU_EQUAL_S(sizeof first, first.sets, second.sets); }
 
-static cpus nth_of(cpus mask, unsigned nth)
+static cpus only(size_t cpu)
 {
-    size_t cpu = 0;
-    for (unsigned skip = nth % count_of(mask); !CPU_ISSET_S(cpu, sizeof mask, mask.sets) || skip-- != 0;) {
-        cpu++;
-    }
     cpus one = {0};
     CPU_SET_S(cpu, sizeof one, one.sets);
     return one;
 }
 
 /* Not the first, which a wrong count from zero would also give. */
-static cpus last_of(cpus mask) { return nth_of(mask, count_of(mask) - 1); }
+static cpus last_of(cpus mask)
+{
+    size_t cpu = sizeof mask * 8 - 1;
+    while (!CPU_ISSET_S(cpu, sizeof mask, mask.sets)) {
+        cpu--;
+    }
+    return only(cpu);
+}
+
+/* The order of those CPUs on this machine. The caller frees it. */
+static tsi_cpu_order *order_of(cpus mask)
+{
+    tsi_cpu_order *order = calloc(1, tsi_cpu_order_size(count_of(mask)));
+    ck_assert_ptr_nonnull(order);
+    for (uint32_t cpu = 0; cpu < sizeof mask * 8; cpu++) {
+        if (CPU_ISSET_S(cpu, sizeof mask, mask.sets)) {
+            order->cpus[order->count++].id = cpu;
+        }
+    }
+    tsi_cpu_order_read_sysfs(order, "");
+    tsi_cpu_order_sort(order);
+    return order;
+}
 
 static unsigned threads_allowed_on(cpus wanted)
 {
@@ -61,15 +80,20 @@ static unsigned threads_allowed_on(cpus wanted)
 
 typedef struct pool {
     cpus process;
-    bool bind_workers;
-    counter others; /* background and standby threads that have started */
+    tsi_cpu_order *order; /* NULL unless workers are bound. */
+    counter others;       /* background and standby threads that have started */
 } pool;
 
 static void expect_its_cpus(int worker, void *arg)
 {
     pool *self = arg;
-    const bool bound = self->bind_workers && worker >= 0;
-    EXPECT(same(mask_of(0), bound ? nth_of(self->process, (unsigned)worker) : self->process));
+    if (self->order && worker >= 0) {
+        const uint32_t cpu = self->order->cpus[(size_t)worker % self->order->count].id;
+        EXPECT(same(mask_of(0), only(cpu)));
+        EXPECT_EQ(sched_getcpu(), cpu);
+    } else {
+        EXPECT(same(mask_of(0), self->process));
+    }
     counter_add(&self->others, worker < 0);
 }
 
@@ -87,7 +111,7 @@ static void start_a_standby_while_bound(void *arg)
 
 static void check_pool(cpus process, unsigned workers, bool bind_workers)
 {
-    pool self = {.process = process, .bind_workers = bind_workers};
+    pool self = {.process = process, .order = bind_workers ? order_of(process) : NULL};
     const cpus own = mask_of(0);
     const unsigned quota = tsi_cgroup_cpu_limit("");
     EXPECT_OK(ts_scheduler_create(&(ts_scheduler_config){.workers = workers,
@@ -101,6 +125,7 @@ static void check_pool(cpus process, unsigned workers, bool bind_workers)
         ts_join(ts_launch(start_a_standby_while_bound, &self, &(ts_task_options){.affinity = TS_AFFINITY_WORKER})));
     ts_scheduler_destroy();
     EXPECT(same(mask_of(0), own));
+    free(self.order);
 }
 
 static void check_pool_of_bound_creator(unsigned workers, bool bind_workers)

@@ -5,6 +5,7 @@
 #endif
 
 #include "platform/cgroup.h"
+#include "platform/topology.h"
 #include "support/test.h"
 
 #include <errno.h>
@@ -63,17 +64,20 @@ static void expect_process_has(unsigned cpus, unsigned count)
     const unsigned quota = tsi_cgroup_cpu_limit("");
     EXPECT_EQ(tsi_os_cpu_count(), count < quota ? count : quota);
     EXPECT_EQ(kernel.mask, own);
-    tsi_os_bind_thread(TSI_ANY_CPU);
-    EXPECT_EQ(kernel.mask, cpus);
 
-    unsigned rest = cpus;
-    for (int nth = 0; nth < 10; nth++) {
-        kernel.mask = own;
-        tsi_os_bind_thread(nth);
-        EXPECT_EQ(kernel.mask, rest & ~(rest - 1));
-        rest &= rest - 1;
-        rest = rest != 0 ? rest : cpus;
+    /* The order is that of the real machine's topology, but it must have each of these CPUs once. */
+    tsi_cpu_order *order = tsi_os_cpu_order(tsi_os_allocate);
+    ck_assert_ptr_nonnull(order);
+    EXPECT_EQ(kernel.mask, own);
+    ck_assert_uint_eq(order->count, count);
+    unsigned used = 0;
+    for (unsigned nth = 0; nth < 10; nth++) {
+        tsi_os_bind_thread(order, nth);
+        EXPECT_EQ(kernel.mask, 1U << order->cpus[nth % order->count].id);
+        used |= kernel.mask;
     }
+    EXPECT_EQ(used, cpus);
+    tsi_os_deallocate(order);
 }
 
 TEST_IN(NO_SCHEDULER, a_bound_main_thread_leaves_the_process_what_it_started_with)

@@ -1,5 +1,5 @@
 #include "platform/cpu.h"
-#include "platform/cpu_groups.h"
+#include "platform/topology.h"
 #include "support/test.h"
 
 #include <errno.h>
@@ -48,52 +48,57 @@ TEST_IN(NO_SCHEDULER, no_wake_up_is_lost)
     ck_assert_uint_eq(tsi_load32(&turn), TURNS);
 }
 
-TEST_IN(NO_SCHEDULER, a_bound_thread_counts_the_cpus_of_the_process)
-{
-    const unsigned cpus = tsi_os_cpu_count();
-    tsi_os_bind_thread(1);
-    EXPECT_EQ(tsi_os_cpu_count(), cpus);
-    tsi_os_bind_thread(TSI_ANY_CPU);
-}
-
-static void expect_cpu(tsi_cpu cpu, unsigned group, unsigned bit)
-{
-    EXPECT_EQ(cpu.group, group);
-    EXPECT(cpu.mask == UINT64_C(1) << bit);
-}
-
-TEST_IN(NO_SCHEDULER, the_nth_cpu_is_counted_across_groups_and_wraps_round)
-{
-    const tsi_cpu_groups groups = {{UINT64_MAX, 0, 0x0a}};
-    expect_cpu(tsi_nth_cpu(&groups, 0, 63), 0, 63);
-    expect_cpu(tsi_nth_cpu(&groups, 0, 64), 2, 1);
-    expect_cpu(tsi_nth_cpu(&groups, 0, 65), 2, 3);
-    expect_cpu(tsi_nth_cpu(&groups, 0, 66), 0, 0);
-    expect_cpu(tsi_nth_cpu(&groups, 2, 0), 2, 1);
-    expect_cpu(tsi_nth_cpu(&groups, 2, 2), 0, 0);
-    expect_cpu(tsi_nth_cpu(&(tsi_cpu_groups){{0, 0x10}}, 0, 1023), 1, 4);
-    EXPECT(tsi_nth_cpu(&(tsi_cpu_groups){{0}}, 0, 5).mask == 0);
-}
-
 #ifdef _WIN32
 #include <windows.h>
 
-static KAFFINITY own_cpus(void)
+static void expect_bound_to(uint32_t id)
 {
     GROUP_AFFINITY own = {0};
     EXPECT(GetThreadGroupAffinity(GetCurrentThread(), &own));
-    return own.Mask;
+    EXPECT_EQ(own.Group, id / 64);
+    EXPECT(own.Mask == (KAFFINITY)1 << id % 64);
 }
 
-TEST_IN(NO_SCHEDULER, binding_leaves_a_thread_one_cpu_and_can_be_undone)
+static void bind_to_each_in_turn(void *arg)
 {
-    const KAFFINITY all = own_cpus();
-    tsi_os_bind_thread(0);
-    EXPECT(own_cpus() == (all & ~(all - 1)));
-    tsi_os_bind_thread(TSI_ANY_CPU);
-    EXPECT(own_cpus() == all);
+    const tsi_cpu_order *order = arg;
+    for (unsigned nth = 0; nth <= order->count; nth++) {
+        tsi_os_bind_thread(order, nth);
+        expect_bound_to(order->cpus[nth % order->count].id);
+    }
+}
+
+TEST_IN(NO_SCHEDULER, binding_follows_the_order_and_wraps_round)
+{
+    tsi_cpu_order *order = tsi_os_cpu_order(tsi_os_allocate);
+    ck_assert(order && order->count >= tsi_os_cpu_count());
+    outside_thread thread;
+    thread_start(&thread, bind_to_each_in_turn, order);
+    thread_join(&thread);
+    tsi_os_deallocate(order);
 }
 #endif
+
+static void bind_and_count(void *arg)
+{
+    const tsi_cpu_order *order = arg;
+    const unsigned cpus = tsi_os_cpu_count();
+    tsi_os_bind_thread(order, 1);
+    EXPECT_EQ(tsi_os_cpu_count(), cpus);
+    tsi_cpu_order *again = tsi_os_cpu_order(tsi_os_allocate);
+    EXPECT(again && again->count == order->count);
+    tsi_os_deallocate(again);
+}
+
+TEST_IN(NO_SCHEDULER, a_bound_thread_counts_the_cpus_of_the_process)
+{
+    tsi_cpu_order *order = tsi_os_cpu_order(tsi_os_allocate);
+    ck_assert_ptr_nonnull(order);
+    outside_thread thread;
+    thread_start(&thread, bind_and_count, order);
+    thread_join(&thread);
+    tsi_os_deallocate(order);
+}
 
 TEST_IN(NO_SCHEDULER, memory_has_the_alignment_asked_for)
 {
