@@ -1,4 +1,4 @@
-set(files os)
+set(files os topology)
 
 # A sanitizer has to be told of every switch, which is the job of src/fiber; its tests cover that.
 if(CMAKE_C_FLAGS MATCHES "sanitize=[a-z,]*(address|thread)")
@@ -33,10 +33,13 @@ else()
 endif()
 
 if(TS_IS_LINUX)
-    list(APPEND files affinity cgroup)
+    list(APPEND files affinity cgroup sysfs)
     set(fixtures "${CMAKE_CURRENT_BINARY_DIR}/cgroups")
     include(cgroup_fixtures.cmake)
     set_property(SOURCE cgroup.c PROPERTY COMPILE_DEFINITIONS "CGROUP_FIXTURES=\"${fixtures}\"")
+    set(fixtures "${CMAKE_CURRENT_BINARY_DIR}/topologies")
+    include(sysfs_fixtures.cmake)
+    set_property(SOURCE sysfs.c PROPERTY COMPILE_DEFINITIONS "SYSFS_FIXTURES=\"${fixtures}\"")
 
     # A sanitizer's runtime has a sched_getaffinity of its own.
     if(NOT sanitizer)
