@@ -19,17 +19,22 @@ add_library(bench_workloads STATIC
     workloads/graphs.c
     workloads/hammer.c
     workloads/loops.c
+    workloads/physics.c
     workloads/sampling.c
     workloads/settings.c
     workloads/shapes.c
+    workloads/stages.c
+    workloads/steady_loops.c
     workloads/tasks.c
-    workloads/ticks.c)
+    workloads/ticks.c
+    workloads/trees.c)
 target_include_directories(bench_workloads PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 target_compile_definitions(bench_workloads PUBLIC _GNU_SOURCE)
 target_link_libraries(bench_workloads PUBLIC Threads::Threads m)
 set_target_properties(bench_workloads PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF)
 
 add_library(bench_with_ts STATIC drivers/ts_driver.c workloads/declared.c)
+target_include_directories(bench_with_ts PRIVATE "${PROJECT_SOURCE_DIR}/samples")
 target_link_libraries(bench_with_ts PUBLIC bench_workloads ts::ts)
 
 add_executable(bench_cliffs
@@ -66,6 +71,7 @@ add_driver(openmp "" openmp.c OpenMP::OpenMP_C c_std_11)
 add_driver(taskflow "${Taskflow_VERSION}" taskflow.cpp Taskflow::Taskflow cxx_std_20)
 add_driver(boost_fiber "${Boost_VERSION}" boost_fiber.cpp Boost::fiber cxx_std_17)
 add_driver(pthread "" pthread.c Threads::Threads c_std_11)
+add_driver(serial "" serial.c Threads::Threads c_std_11)
 
 string(REGEX MATCH "^[0-9]+" compiler_major "${CMAKE_C_COMPILER_VERSION}")
 file(WRITE "${CMAKE_CURRENT_BINARY_DIR}/drivers.txt" "${drivers}")

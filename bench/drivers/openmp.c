@@ -58,6 +58,30 @@ static long fib(int n)
 
 static void answer_fib(void) { wl_fib_answer(fib(wl.fib)); }
 
+static void solve_subtree(wl_subtree *tree)
+{
+    wl_subtree children[WL_MOST_CHILDREN];
+    int count = wl_expand(tree, children);
+    if (count == 0) {
+        return;
+    }
+    for (int i = 0; i < count; i++) {
+#pragma omp task shared(children)
+        solve_subtree(&children[i]);
+    }
+#pragma omp taskwait
+    for (int i = 0; i < count; i++) {
+        tree->total += children[i].total;
+    }
+}
+
+static void answer_tree(void)
+{
+    wl_subtree root = {0};
+    solve_subtree(&root);
+    wl_tree_answer(root.total);
+}
+
 static void graph(void)
 {
     for (int i = 0; i < wl_graph.node_count; i++) {
@@ -105,6 +129,8 @@ static void run_spawn_bulk(void) { in_team(spawn_bulk); }
 
 static void run_fib(void) { in_team(answer_fib); }
 
+static void run_tree(void) { in_team(answer_tree); }
+
 static void run_chain(void) { in_team(chain); }
 
 static void run_graph(void) { in_team(graph); }
@@ -119,10 +145,11 @@ int main(int argc, char **argv)
         {WL_SPAWN | WL_SPAWN_BULK, "task", run_spawn, NULL},
         {WL_SPAWN_BULK, "taskloop", run_spawn_bulk, NULL},
         {WL_FIB, "task", run_fib, NULL},
+        {WL_TREE, "task", run_tree, NULL},
         {WL_CHAIN, "task", run_chain, NULL},
         {WL_GRAPH, "depend", run_graph, NULL},
-        {WL_LOOP, "static", run_static_loop, NULL},
-        {WL_LOOP, "dynamic", run_dynamic_loop, NULL},
+        {WL_LOOP | WL_DEFAULT_LOOP | WL_BULK_LOOP, "static", run_static_loop, NULL},
+        {WL_LOOP | WL_BULK_LOOP, "dynamic", run_dynamic_loop, NULL},
         {WL_HOT, "depend", run_hot, NULL},
     };
     return wl_main(&(wl_driver){spellings, BENCH_COUNT(spellings), start, NULL}, argc, argv);

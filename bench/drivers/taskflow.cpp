@@ -49,6 +49,30 @@ long fib(int n)
 
 void answer_fib() { wl_fib_answer(fib(wl.fib)); }
 
+void solve_subtree(wl_subtree &tree)
+{
+    wl_subtree children[WL_MOST_CHILDREN];
+    int count = wl_expand(&tree, children);
+    if (count == 0) {
+        return;
+    }
+    tf::TaskGroup group = executor->task_group();
+    for (int i = 0; i < count; i++) {
+        group.silent_async([&child = children[i]] { solve_subtree(child); });
+    }
+    group.corun();
+    for (int i = 0; i < count; i++) {
+        tree.total += children[i].total;
+    }
+}
+
+void answer_tree()
+{
+    wl_subtree root = {};
+    solve_subtree(root);
+    wl_tree_answer(root.total);
+}
+
 void build_graph()
 {
     std::vector<tf::Task> tasks;
@@ -88,12 +112,13 @@ template <wl_fn build> void host(wl_fn run)
 const wl_spelling spellings[] = {
     {WL_SPAWN | WL_SPAWN_BULK, "task_group", in_task<spawn>, nullptr},
     {WL_FIB, "task_group", in_task<answer_fib>, nullptr},
+    {WL_TREE, "task_group", in_task<answer_tree>, nullptr},
     {WL_CHAIN, "task_group", in_task<chain>, nullptr},
     {WL_GRAPH, "run", run_and_wait, host<build_graph>},
     {WL_GRAPH, "corun", corun, host<build_graph>},
-    {WL_LOOP, "guided", run_and_wait, host<build_loop<tf::GuidedPartitioner<>>>},
-    {WL_LOOP, "guided_corun", corun, host<build_loop<tf::GuidedPartitioner<>>>},
-    {WL_LOOP, "static_corun", corun, host<build_loop<tf::StaticPartitioner<>>>},
+    {WL_LOOP | WL_DEFAULT_LOOP, "guided", run_and_wait, host<build_loop<tf::GuidedPartitioner<>>>},
+    {WL_LOOP | WL_DEFAULT_LOOP | WL_BULK_LOOP, "guided_corun", corun, host<build_loop<tf::GuidedPartitioner<>>>},
+    {WL_LOOP | WL_DEFAULT_LOOP | WL_BULK_LOOP, "static_corun", corun, host<build_loop<tf::StaticPartitioner<>>>},
 };
 } // namespace
 

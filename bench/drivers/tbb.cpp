@@ -10,6 +10,7 @@
 #include <oneapi/tbb/parallel_invoke.h>
 #include <oneapi/tbb/spin_mutex.h>
 #include <oneapi/tbb/task.h>
+#include <oneapi/tbb/task_arena.h>
 #include <oneapi/tbb/task_group.h>
 
 namespace
@@ -59,6 +60,30 @@ long fib_by_invoke(int n)
     long second = 0;
     tbb::parallel_invoke([&] { first = fib_by_invoke(n - 1); }, [&] { second = fib_by_invoke(n - 2); });
     return first + second;
+}
+
+void solve_subtree(wl_subtree &tree)
+{
+    wl_subtree children[WL_MOST_CHILDREN];
+    int count = wl_expand(&tree, children);
+    if (count == 0) {
+        return;
+    }
+    tbb::task_group group;
+    for (int i = 0; i < count; i++) {
+        group.run([&child = children[i]] { solve_subtree(child); });
+    }
+    group.wait();
+    for (int i = 0; i < count; i++) {
+        tree.total += children[i].total;
+    }
+}
+
+void answer_tree()
+{
+    wl_subtree root = {};
+    solve_subtree(root);
+    wl_tree_answer(root.total);
 }
 
 // Each player parks itself and resumes the one that was parked. The first to park is side 0.
@@ -129,6 +154,47 @@ template <class Partitioner> void run_loop()
     tbb::parallel_for(Range(0, wl_loop.count), body, Partitioner());
 }
 
+// Each task of a step has a group, which is its handle.
+struct PhysicsTasks {
+    tbb::task_group groups[WL_PHYSICS_MOST_TASKS];
+    int used = 0;
+};
+
+PhysicsTasks *physics_tasks;
+
+void *enqueue_physics(wl_physics_task *task, int count, int min_range, void *context, void *)
+{
+    using Range = tbb::blocked_range<int>;
+    auto body = [=](const Range &range) {
+        task(range.begin(), range.end(), tbb::this_task_arena::current_thread_index(), context);
+    };
+    tbb::task_group &group = physics_tasks->groups[physics_tasks->used++];
+    if (count == 1) {
+        group.run([=] { body(Range(0, 1)); });
+    } else {
+        // A range is halved while it is above its grain, so the pieces are at least half of that.
+        group.run([=] { tbb::parallel_for(Range(0, count, 2 * static_cast<size_t>(min_range) - 1), body); });
+    }
+    return &group;
+}
+
+void finish_physics(void *group, void *) { static_cast<tbb::task_group *>(group)->wait(); }
+
+void step_physics()
+{
+    const wl_physics_callbacks callbacks = {enqueue_physics, finish_physics, nullptr};
+    physics_tasks->used = 0;
+    wl_physics_step(&callbacks);
+}
+
+void host_physics(wl_fn run)
+{
+    PhysicsTasks tasks;
+    physics_tasks = &tasks;
+    wl_measure(run);
+    physics_tasks = nullptr;
+}
+
 template <class Mutex> void run_accesses()
 {
     static Mutex mutex;
@@ -163,12 +229,14 @@ const wl_spelling spellings[] = {
     {WL_SPAWN | WL_SPAWN_BULK, "task_group", in_task<spawn>, nullptr},
     {WL_FIB, "task_group", [] { wl_fib_answer(fib_by_group(wl.fib)); }, nullptr},
     {WL_FIB, "invoke", [] { wl_fib_answer(fib_by_invoke(wl.fib)); }, nullptr},
+    {WL_TREE, "task_group", in_task<answer_tree>, nullptr},
     {WL_CHAIN, "task_group", in_task<chain>, nullptr},
     {WL_SUSPEND, "suspend", run_suspend, nullptr},
     {WL_GRAPH, "flow", run_graph, host_graph<>},
     {WL_GRAPH, "lightweight", run_graph, host_graph<flow::lightweight>},
-    {WL_LOOP, "auto", run_loop<tbb::auto_partitioner>, nullptr},
-    {WL_LOOP, "static", run_loop<tbb::static_partitioner>, nullptr},
+    {WL_LOOP | WL_DEFAULT_LOOP | WL_BULK_LOOP, "auto", run_loop<tbb::auto_partitioner>, nullptr},
+    {WL_LOOP | WL_DEFAULT_LOOP | WL_BULK_LOOP, "static", run_loop<tbb::static_partitioner>, nullptr},
+    {WL_PHYSICS, "task_group", step_physics, host_physics},
     {WL_ACCESS, "mutex", run_accesses<tbb::mutex>, nullptr},
     {WL_ACCESS, "spin_mutex", run_accesses<tbb::spin_mutex>, nullptr},
     {WL_HOT, "serial_node", run_hot, nullptr},

@@ -1,6 +1,7 @@
 /* ts in its default configuration, but for the number of workers. Every status is checked. */
 #include "drivers/ts_driver.h"
 
+#include "middleware/adapter.h"
 #include "support/require.h"
 #include "workloads/declared.h"
 
@@ -93,6 +94,28 @@ static void answer_fib(ts_task_fn fib)
     long n = wl.fib;
     REQUIRE_OK(ts_join(ts_launch(fib, &n, NULL)));
     wl_fib_answer(n);
+}
+
+static void solve_subtree(void *arg)
+{
+    wl_subtree *tree = arg;
+    wl_subtree children[WL_MOST_CHILDREN];
+    ts_task *tasks[WL_MOST_CHILDREN];
+    int count = wl_expand(tree, children);
+    for (int i = 0; i < count; i++) {
+        tasks[i] = ts_launch(solve_subtree, &children[i], NULL);
+    }
+    for (int i = count - 1; i >= 0; i--) {
+        REQUIRE_OK(ts_join(tasks[i]));
+        tree->total += children[i].total;
+    }
+}
+
+static void run_tree(void)
+{
+    wl_subtree root = {0};
+    REQUIRE_OK(ts_join(ts_launch(solve_subtree, &root, NULL)));
+    wl_tree_answer(root.total);
 }
 
 typedef struct player {
@@ -190,6 +213,54 @@ static void run_even_loop(void)
     REQUIRE_OK(ts_parallel_for((size_t)wl_loop.count, run_range, NULL, &even));
 }
 
+static void run_member(size_t index, void *unused)
+{
+    (void)unused;
+    wl_loop.range((int)index, (int)index + 1);
+}
+
+static void run_bulk_loop(void)
+{
+    ts_group *group = REQUIRE(ts_group_create(NULL));
+    REQUIRE_OK(ts_group_launch_bulk(group, (size_t)wl_loop.count, run_member, NULL, NULL));
+    REQUIRE_OK(ts_group_wait(group));
+    ts_group_destroy(group);
+}
+
+/* Physics, through the adapter of the middleware sample */
+
+static Adapter adapter;
+static ts_graph *physics_graph;
+
+static void step_physics(void) { wl_physics_step(&(wl_physics_callbacks){adapter_enqueue, adapter_finish, &adapter}); }
+
+static void step_physics_node(void *const objects[], void *unused)
+{
+    (void)objects;
+    (void)unused;
+    step_physics();
+}
+
+static void host_physics(wl_fn run)
+{
+    adapter = (Adapter){.workers = (unsigned)wl_physics_workers()};
+    wl_measure(run);
+}
+
+/* The node writes an object, so that the engine's tasks have a grant to borrow. */
+static void host_physics_graph(wl_fn run)
+{
+    ts_guarded *world = REQUIRE(ts_guarded_adopt(&adapter, sizeof adapter, NULL));
+    physics_graph = REQUIRE(ts_graph_create(NULL));
+    REQUIRE(ts_graph_add(physics_graph, TS_USES(TS_WRITE(world)), step_physics_node, NULL, NULL));
+    REQUIRE_OK(ts_graph_compile(physics_graph, NULL));
+    host_physics(run);
+    ts_graph_destroy(physics_graph);
+    ts_guarded_destroy(world);
+}
+
+static void run_physics_graph(void) { REQUIRE_OK(ts_graph_run(physics_graph, NULL)); }
+
 /* One object */
 
 static ts_guarded *shared;
@@ -245,14 +316,18 @@ static const wl_spelling spellings[] = {
     {WL_SPAWN_BULK, "bulk", run_spawn_bulk, NULL},
     {WL_FIB, "launch", run_fib_by_launch, NULL},
     {WL_FIB, "invoke", run_fib_by_invoke, NULL},
+    {WL_TREE, "launch", run_tree, NULL},
     {WL_CHAIN, "launch", run_chain, NULL},
     {WL_SUSPEND, "signals", run_suspend, NULL},
     {WL_SUSPEND, "may_migrate", run_suspend_migrating, NULL},
     {WL_GRAPH | WL_HAMMERED_GRAPH, "run", run_graph, host_graph},
     {WL_GRAPH, "run_in_task", run_graph, host_graph_in_task},
-    {WL_LOOP, "guided", run_guided_loop, NULL},
+    {WL_LOOP | WL_DEFAULT_LOOP | WL_SHORT_LOOP, "guided", run_guided_loop, NULL},
     {WL_LOOP, "guided_in_task", run_guided_loop, measure_in_task},
     {WL_LOOP, "even_in_task", run_even_loop, measure_in_task},
+    {WL_BULK_LOOP, "bulk", run_bulk_loop, measure_in_task},
+    {WL_PHYSICS, "main", step_physics, host_physics},
+    {WL_PHYSICS, "node", run_physics_graph, host_physics_graph},
     {WL_ACCESS, "access", run_accesses, host_shared},
     {WL_HOT, "access_async", run_hot, host_shared},
 };

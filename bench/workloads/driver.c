@@ -4,7 +4,7 @@
 
 typedef struct workload {
     const char *name;
-    wl_kind kind;
+    unsigned kinds; /* a set of wl_kind; a spelling of any of them will do */
     wl_fn prepare;
     wl_result (*measure)(wl_fn run);
 } workload;
@@ -13,6 +13,10 @@ static const workload workloads[] = {
     {"spawn", WL_SPAWN, NULL, wl_measure_spawn},
     {"spawn_bulk", WL_SPAWN_BULK, NULL, wl_measure_spawn},
     {"fib", WL_FIB, NULL, wl_measure_fib},
+    {"fib_1us", WL_TREE, wl_prepare_fib_1us, wl_measure_tree_efficiency},
+    {"nqueens", WL_TREE, wl_prepare_nqueens, wl_measure_tree},
+    {"skynet", WL_TREE, wl_prepare_skynet, wl_measure_tree},
+    {"bulk_1us", WL_BULK_LOOP, wl_prepare_bulk_1us, wl_measure_steady_loop_efficiency},
     {"chain", WL_CHAIN, NULL, wl_measure_chain},
     {"suspend", WL_SUSPEND, NULL, wl_measure_suspend},
     {"graph_chain", WL_GRAPH, wl_prepare_graph_chain, wl_measure_empty_graph},
@@ -22,8 +26,15 @@ static const workload workloads[] = {
     {"frame10_gap", WL_GRAPH, wl_prepare_frame10, wl_measure_frame_after_gap},
     {"frame1_hammered", WL_HAMMERED_GRAPH, wl_prepare_frame1, wl_measure_hammered_frame},
     {"frame10_hammered", WL_HAMMERED_GRAPH, wl_prepare_frame10, wl_measure_hammered_frame},
-    {"pfor_small", WL_LOOP, wl_prepare_small_loop, wl_measure_small_loop},
+    {"wide_frame", WL_GRAPH, wl_prepare_wide_frame, wl_measure_frame_efficiency},
+    {"pfor_small", WL_LOOP | WL_SHORT_LOOP, wl_prepare_small_loop, wl_measure_small_loop},
+    {"pfor_50", WL_SHORT_LOOP, wl_prepare_pfor_50, wl_measure_steady_loop},
+    {"pfor_200", WL_DEFAULT_LOOP | WL_SHORT_LOOP, wl_prepare_pfor_200, wl_measure_steady_loop},
+    {"pfor_1000", WL_DEFAULT_LOOP | WL_SHORT_LOOP, wl_prepare_pfor_1000, wl_measure_steady_loop},
+    {"pfor_5000", WL_DEFAULT_LOOP | WL_SHORT_LOOP, wl_prepare_pfor_5000, wl_measure_steady_loop},
+    {"pfor_20us", WL_DEFAULT_LOOP, wl_prepare_pfor_20us, wl_measure_steady_loop_efficiency},
     {"pfor_big", WL_LOOP, wl_prepare_big_loop, wl_measure_big_loop},
+    {"physics", WL_PHYSICS, wl_prepare_physics, wl_measure_physics},
     {"access", WL_ACCESS, NULL, wl_measure_access},
     {"hot", WL_HOT, NULL, wl_measure_hot},
 };
@@ -47,7 +58,7 @@ static const wl_spelling *find_spelling(const wl_driver *driver, const workload 
 {
     for (size_t i = 0; i < driver->spelling_count; i++) {
         const wl_spelling *spelling = &driver->spellings[i];
-        if ((spelling->kinds & work->kind) && (!name || strcmp(spelling->name, name) == 0)) {
+        if ((spelling->kinds & work->kinds) && (!name || strcmp(spelling->name, name) == 0)) {
             return spelling;
         }
     }
@@ -79,7 +90,7 @@ static void list_spellings(const wl_driver *driver)
 {
     for (size_t i = 0; i < BENCH_COUNT(workloads); i++) {
         for (size_t j = 0; j < driver->spelling_count; j++) {
-            if (driver->spellings[j].kinds & workloads[i].kind) {
+            if (driver->spellings[j].kinds & workloads[i].kinds) {
                 printf("%s %s\n", workloads[i].name, driver->spellings[j].name);
             }
         }

@@ -5,7 +5,10 @@
 #include "workloads/exclusion.h"
 #include "workloads/graphs.h"
 #include "workloads/loops.h"
+#include "workloads/physics.h"
+#include "workloads/steady_loops.h"
 #include "workloads/tasks.h"
+#include "workloads/trees.h"
 
 BENCH_BEGIN_DECLS
 
@@ -20,7 +23,12 @@ typedef enum wl_kind {
     WL_HAMMERED_GRAPH = 1 << 6,
     WL_LOOP = 1 << 7,
     WL_ACCESS = 1 << 8,
-    WL_HOT = 1 << 9
+    WL_HOT = 1 << 9,
+    WL_DEFAULT_LOOP = 1 << 10, /* a loop that ts must run from the main thread, with no options */
+    WL_SHORT_LOOP = 1 << 11,   /* a loop on which ts is also held against the serial form */
+    WL_BULK_LOOP = 1 << 12,    /* a loop that ts must run as a bulk launch, with a member for each item */
+    WL_TREE = 1 << 13,
+    WL_PHYSICS = 1 << 14
 } wl_kind;
 
 typedef struct wl_spelling {

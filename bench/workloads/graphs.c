@@ -47,6 +47,8 @@ void wl_prepare_frame1(void) { prepare(wl_shape_frame((uint64_t)wl.seed, wl.fram
 
 void wl_prepare_frame10(void) { prepare(wl_shape_frame((uint64_t)wl.seed, wl.frame_nodes, wl.frame_objects, 10)); }
 
+void wl_prepare_wide_frame(void) { prepare(wl_shape_wide(wl.wide_nodes, 10)); }
+
 static void run_serially(void)
 {
     for (int i = 0; i < wl_graph.node_count; i++) {
@@ -104,6 +106,14 @@ static wl_result sample_frames(wl_fn run, wl_sampling sampling, double least_ns)
 }
 
 wl_result wl_measure_frame(wl_fn run) { return sample_frames(run, back_to_back(), least_frame_ns(back_to_back())); }
+
+/* A sample has a frame for every four threads, so that it stays long beside the waking of a large pool. */
+wl_result wl_measure_frame_efficiency(wl_fn run)
+{
+    wl_sampling sampling = {.runs = (wl.threads + 3) / 4, .verify = verify_objects};
+    wl_result frame = sample_frames(run, sampling, least_frame_ns(sampling));
+    return (wl_result){.run_ns = frame.run_ns, .value = frame.efficiency};
+}
 
 wl_result wl_measure_frame_after_gap(wl_fn run)
 {

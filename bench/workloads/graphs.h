@@ -22,6 +22,7 @@ void wl_prepare_graph_chain(void);
 void wl_prepare_graph_wave(void);
 void wl_prepare_frame1(void);
 void wl_prepare_frame10(void);
+void wl_prepare_wide_frame(void);
 
 /* Nanoseconds per node. */
 wl_result wl_measure_empty_graph(wl_fn run);
@@ -30,6 +31,9 @@ wl_result wl_measure_empty_graph(wl_fn run);
 wl_result wl_measure_frame(wl_fn run);
 wl_result wl_measure_frame_after_gap(wl_fn run);
 wl_result wl_measure_hammered_frame(wl_fn run);
+
+/* Percent of the best speed that the frame allows, back to back. */
+wl_result wl_measure_frame_efficiency(wl_fn run);
 
 /* How code outside the graph gets at an object: calls body on wl_objects[index] when no node
  * conflicts. A driver sets this before it measures a hammered frame. */

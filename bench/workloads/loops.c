@@ -10,6 +10,8 @@ static float *small_items;
 static uint32_t *big_items;
 static uint64_t expected_hash;
 
+void wl_run_loop_serially(void) { wl_loop.range(0, wl_loop.count); }
+
 BENCH_KERNEL static void small_range(int begin, int end)
 {
     float *items = small_items;
@@ -56,8 +58,6 @@ BENCH_KERNEL static void big_range(int begin, int end)
     }
 }
 
-static void run_big_serially(void) { big_range(0, wl_loop.count); }
-
 static void verify_big(void)
 {
     uint64_t hash = 1;
@@ -78,8 +78,5 @@ void wl_prepare_big_loop(void)
 
 wl_result wl_measure_big_loop(wl_fn run)
 {
-    wl_sampling sampling = {.runs = 1, .verify = verify_big};
-    double least_ns = wl_sample_serial_ns(run_big_serially, sampling) / wl.threads;
-    double ns = wl_sample_ns(run, sampling);
-    return (wl_result){.run_ns = ns, .value = 100 * least_ns / ns};
+    return wl_sample_efficiency(run, wl_run_loop_serially, (wl_sampling){.runs = 1, .verify = verify_big});
 }

@@ -13,6 +13,8 @@ typedef struct wl_loop_work {
 
 extern wl_loop_work wl_loop;
 
+void wl_run_loop_serially(void);
+
 /* One addition an item, so that the loop is hardly worth sharing. Nanoseconds per loop. */
 void wl_prepare_small_loop(void);
 wl_result wl_measure_small_loop(wl_fn run);

@@ -40,6 +40,13 @@ double wl_sample_serial_ns(wl_fn run, wl_sampling sampling)
     return sample_within_ns(wl.budget_ms * 1e6 / 5, run, &sampling);
 }
 
+wl_result wl_sample_efficiency(wl_fn run, wl_fn serial, wl_sampling sampling)
+{
+    double least_ns = wl_sample_serial_ns(serial, sampling) / wl.threads;
+    double ns = wl_sample_ns(run, sampling);
+    return (wl_result){.run_ns = ns, .value = 100 * least_ns / ns};
+}
+
 void wl_check_hash(uint64_t *expected, uint64_t hash)
 {
     if (*expected == 0) {

@@ -29,6 +29,9 @@ double wl_sample_ns(wl_fn run, wl_sampling sampling);
 /* The same for the serial version of a workload: it is steadier, so it gets less time, and no gap. */
 double wl_sample_serial_ns(wl_fn run, wl_sampling sampling);
 
+/* Samples `serial` and then `run`. The value is the percentage of a perfect split among wl.threads. */
+wl_result wl_sample_efficiency(wl_fn run, wl_fn serial, wl_sampling sampling);
+
 /* Checks that the state that a sample left is what the first, serial, sample left. `expected` starts at 0. */
 void wl_check_hash(uint64_t *expected, uint64_t hash);
 

@@ -104,6 +104,16 @@ wl_shape wl_shape_wave(int side)
     return shape;
 }
 
+wl_shape wl_shape_wide(int nodes, int node_us)
+{
+    wl_shape shape = allocate_shape(nodes, nodes);
+    for (int i = 0; i < nodes; i++) {
+        shape.nodes[i] = (wl_node){.write = i, .steps = (uint32_t)node_us * BENCH_STEPS_PER_US};
+    }
+    add_up_costs(&shape);
+    return shape;
+}
+
 static int random_below(uint64_t *random, int limit) { return (int)(bench_random(random) % (uint64_t)limit); }
 
 /* The sum of twelve uniform numbers is close to normal, with variance 1. */

@@ -33,6 +33,9 @@ wl_shape wl_shape_chain(int nodes);
 /* A square, in which each node writes its own object and reads those above it and to its left. */
 wl_shape wl_shape_wave(int side);
 
+/* Each node writes its own object, reads nothing, and costs the same. */
+wl_shape wl_shape_wide(int nodes, int node_us);
+
 /* Each node writes a random object and reads up to three more. Costs are log-normal, with sigma 1. */
 wl_shape wl_shape_frame(uint64_t seed, int nodes, int objects, int mean_us);
 
