@@ -31,6 +31,22 @@ def rule(x: float, bottom: float, colour: str) -> str:
     return f'<path d="M{x:.1f} {BARS_TOP - 5}V{bottom}" stroke="{colour}"/>'
 
 
+def document(title: str, shapes: list[str], bottom: int, footnote: str) -> str:
+    """A whole chart: the title, the shapes, which end at `bottom`, and the footnote."""
+    notes = textwrap.wrap(footnote, 140)
+    height = bottom + 30 + NOTE_LINE * len(notes) + MARGIN // 2
+    size = f'width="{WIDTH}" height="{height}" viewBox="0 0 {WIDTH} {height}"'
+    head = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" {size} role="img">',
+        f"<title>{title}</title>",
+        f"<style>{STYLE}</style>",
+        f'<rect width="{WIDTH}" height="{height}" rx="8" fill="#fff"/>',
+        text(MARGIN, 34, title, "title"),
+    ]
+    foot = [text(MARGIN, bottom + 30 + NOTE_LINE * index, note, "note") for index, note in enumerate(notes)]
+    return "\n".join([*head, *shapes, *foot, "</svg>\n"])
+
+
 def draw_row(standing: Standing, top: float, scale: float) -> list[str]:
     peer, ratio = standing.peer, standing.ratio
     assert peer and ratio
@@ -52,13 +68,7 @@ def as_svg(standings: list[Standing], conditions: str) -> str:
     fastest = max([1.0, *(1 / standing.ratio for standing in rows if standing.ratio)])
     scale = BARS_WIDTH / fastest
     bottom = BARS_TOP + ROW * len(rows) - 5
-    notes = textwrap.wrap(f"A percentage is a share of the ideal speed. {conditions}", 140)
-    height = bottom + 30 + NOTE_LINE * len(notes) + MARGIN // 2
-
-    title = "Speed of ts over the best peer on each workload"
     shapes = [
-        f'<rect width="{WIDTH}" height="{height}" rx="8" fill="#fff"/>',
-        text(MARGIN, 34, title, "title"),
         text(MARGIN, 54, "Longer is faster. The dark line is the peer.", "quiet"),
         text(TS_RIGHT, BARS_TOP - 12, "ts", "strong", "end"),
         text(PEER_RIGHT + 8, BARS_TOP - 12, "peer", "strong", "end"),
@@ -69,8 +79,5 @@ def as_svg(standings: list[Standing], conditions: str) -> str:
     for index, standing in enumerate(rows):
         shapes += draw_row(standing, BARS_TOP + ROW * index, scale)
     shapes.append(rule(BARS_LEFT + scale, bottom, "#1f2328"))
-    shapes += [text(MARGIN, bottom + 30 + NOTE_LINE * index, note, "note") for index, note in enumerate(notes)]
-
-    size = f'width="{WIDTH}" height="{height}" viewBox="0 0 {WIDTH} {height}"'
-    head = [f'<svg xmlns="http://www.w3.org/2000/svg" {size} role="img">', f"<title>{title}</title>"]
-    return "\n".join([*head, f"<style>{STYLE}</style>", *shapes, "</svg>\n"])
+    title = "Speed of ts over the best peer on each workload"
+    return document(title, shapes, bottom, f"A percentage is a share of the ideal speed. {conditions}")

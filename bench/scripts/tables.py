@@ -1,8 +1,10 @@
-"""The standings as text and as Markdown."""
+"""The standings, or a sweep, as text and as Markdown."""
 
 from scripts.standings import Entry, Standing
+from scripts.sweep import Curve
 
-HEADINGS = ["workload", "ts", "best peer", "its result", "ratio", "target", "met"]
+HEADINGS = ["workload", "ts", "best peer", "its result", "ratio", "target", "met", "ts / serial"]
+SWEEP_HEADINGS = ["workload", "workers", "ts", "speed-up", "best peer", "its result", "ratio"]
 DETAILS = {
     "efficiency": "{:.0f}% efficient",
     "top_share": "{:.0f}% on the busiest thread",
@@ -23,22 +25,47 @@ def amount_and_spread(entry: Entry) -> str:
 
 def target(standing: Standing) -> str:
     workload = standing.workload
-    if workload.target is None:
-        return ""
-    return f"≥ {workload.target:g}%" if workload.is_score else f"≤ {workload.target:g}x"
+    if workload.least_score is not None:
+        return f"≥ {workload.least_score:g}%"
+    return "" if workload.target is None else f"≤ {workload.target:g}x"
+
+
+def times(ratio: float | None) -> str:
+    return "" if ratio is None else f"{ratio:.2f}x"
+
+
+def ts_cell(standing: Standing) -> str:
+    several = sum(entry.library == "ts" for entry in standing.entries) > 1
+    return amount_and_spread(standing.ts) + (f" ({standing.ts.spelling})" if several else "")
+
+
+def peer_cells(standing: Standing) -> list[str]:
+    peer = standing.peer
+    return [peer.label, amount_and_spread(peer), times(standing.ratio)] if peer else ["", "", ""]
 
 
 def summary_row(standing: Standing) -> list[str]:
-    peer = standing.peer
-    several = sum(entry.library == "ts" for entry in standing.entries) > 1
     return [
         standing.workload.name,
-        amount_and_spread(standing.ts) + (f" ({standing.ts.spelling})" if several else ""),
-        peer.label if peer else "",
-        amount_and_spread(peer) if peer else "",
-        "" if standing.ratio is None else f"{standing.ratio:.2f}x",
+        ts_cell(standing),
+        *peer_cells(standing),
         target(standing),
         {True: "yes", False: "NO", None: ""}[standing.met],
+        times(standing.serial_ratio),
+    ]
+
+
+def sweep_rows(curves: list[Curve]) -> list[list[str]]:
+    return [
+        [
+            curve.workload.name if count == 1 else "",
+            str(count),
+            ts_cell(standing),
+            times(curve.speed_up(standing.ts)),
+            *peer_cells(standing),
+        ]
+        for curve in curves
+        for count, standing in curve.standings.items()
     ]
 
 
@@ -54,14 +81,25 @@ def align(rows: list[list[str]]) -> str:
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
+def markdown_table(headings: list[str], rows: list[list[str]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in [headings, ["---"] * len(headings), *rows])
+
+
+def sweep_as_text(curves: list[Curve], conditions: str) -> str:
+    return f"{align([SWEEP_HEADINGS, *sweep_rows(curves)])}\n\n{conditions}"
+
+
+def sweep_as_markdown(curves: list[Curve], conditions: str) -> str:
+    return f"{markdown_table(SWEEP_HEADINGS, sweep_rows(curves))}\n\n{conditions}\n"
+
+
 def as_text(standings: list[Standing], conditions: str) -> str:
     details = [detail_row(entry, i == 0) for standing in standings for i, entry in enumerate(standing.entries)]
     return "\n\n".join([align(details), align([HEADINGS, *map(summary_row, standings)]), conditions])
 
 
 def as_markdown(standings: list[Standing], conditions: str) -> str:
-    rows = [HEADINGS, ["---"] * len(HEADINGS), *map(summary_row, standings)]
-    parts = ["\n".join(f"| {' | '.join(row)} |" for row in rows), conditions]
+    parts = [markdown_table(HEADINGS, [*map(summary_row, standings)]), conditions]
     unranked = [
         f"- {entry.workload.name}: {entry.label}, {amount(entry)}; {entry.why_unranked}."
         for standing in standings
