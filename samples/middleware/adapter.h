@@ -1,8 +1,8 @@
 /* Runs a physics engine's tasks on ts, with the grants of whoever steps the world. The callbacks have Box2D's types:
  *
- *                      enqueueTask             finishTask       userTaskContext
- *     3.0 and 3.1      adapter_enqueue         adapter_finish   an Adapter for each world
- *     plain tasks      adapter_enqueue_plain   adapter_finish   NULL
+ *                      enqueueTask             finishTask             userTaskContext
+ *     3.0 and 3.1      adapter_enqueue         adapter_finish         an Adapter for each world
+ *     plain tasks      adapter_enqueue_plain   adapter_finish_plain   the same
  *
  * The engine's solver is one task for each worker. The first can do all the work, and the others spin until it has.
  * ts starts tasks in any order, so spinners must not take every worker while the first is still queued. */
@@ -34,31 +34,6 @@ static inline void *adapter_start(size_t count, ts_range_fn fn, void *arg, ts_pa
 /* Without workers, a task that spins would never let another run. */
 static inline bool adapter_is_serial(void) { return ts_scheduler_current_config().single_threaded; }
 
-/* ---- Plain tasks. The stepping thread does the solver's first task itself if no worker has begun it. ---- */
-
-typedef struct AdapterCall {
-    void (*task)(void *context);
-    void *context;
-} AdapterCall;
-
-static inline void adapter_run_plain(size_t begin, size_t end, unsigned slot, void *arg)
-{
-    (void)begin, (void)end, (void)slot;
-    const AdapterCall *call = arg;
-    call->task(call->context);
-}
-
-static inline void *adapter_enqueue_plain(void (*task)(void *context), void *context, void *user)
-{
-    (void)user;
-    if (adapter_is_serial()) {
-        task(context);
-        return NULL; /* which tells the engine that it is done */
-    }
-    AdapterCall call = {task, context};
-    return adapter_start(1, adapter_run_plain, &call, (ts_parallel_options){.arg_size = sizeof call});
-}
-
 /* ---- Ranges. The solver's tasks have one item each. Such tasks are held back until the engine next enqueues a range
  * or waits for one of them, and then become the items of one loop, which starts them in order. ---- */
 
@@ -76,6 +51,8 @@ typedef struct Adapter {
     size_t held_count;
     AdapterJob held[ADAPTER_MAX_HELD];
     ts_task *beside_range; /* those that a range has set off */
+    size_t open_count;
+    ts_task *open[ADAPTER_MAX_HELD]; /* plain tasks that are not finished, the oldest first */
 } Adapter;
 
 static inline void adapter_run_range(size_t begin, size_t end, unsigned slot, void *arg)
@@ -134,6 +111,51 @@ static inline void *adapter_enqueue(EngineTask *task, int count, int min_range, 
     return adapter_start(
         (size_t)count, adapter_run_range, &job,
         (ts_parallel_options){.grain = (size_t)min_range, .max_workers = adapter->workers, .arg_size = sizeof job});
+}
+
+/* ---- Plain tasks. The stepping thread does the solver's first task itself if no worker has begun it. ---- */
+
+typedef struct AdapterCall {
+    void (*task)(void *context);
+    void *context;
+} AdapterCall;
+
+static inline void adapter_run_plain(size_t begin, size_t end, unsigned slot, void *arg)
+{
+    (void)begin, (void)end, (void)slot;
+    const AdapterCall *call = arg;
+    call->task(call->context);
+}
+
+static inline void *adapter_enqueue_plain(void (*task)(void *context), void *context, void *user)
+{
+    Adapter *adapter = user;
+    if (adapter_is_serial()) {
+        task(context);
+        return NULL; /* which tells the engine that it is done */
+    }
+    AdapterCall call = {task, context};
+    ts_task *handle = adapter_start(1, adapter_run_plain, &call, (ts_parallel_options){.arg_size = sizeof call});
+    if (adapter->open_count < ADAPTER_MAX_HELD) {
+        adapter->open[adapter->open_count++] = handle;
+    }
+    return handle;
+}
+
+/* The engine finishes its tasks oldest first, which is also how workers take them. A join helps only with its own task,
+ * so this awaits the later ones first: those that no worker has begun then run here. So no later task
+ * may wait for what the engine does after this call, and none of Box2D's does. */
+static inline void adapter_finish_plain(void *handle, void *user)
+{
+    Adapter *adapter = user;
+    size_t place = 0;
+    while (place < adapter->open_count && adapter->open[place] != handle) {
+        place++;
+    }
+    while (adapter->open_count > place) {
+        adapter_require(ts_await(adapter->open[--adapter->open_count]) == TS_OK);
+    }
+    adapter_require(!handle || ts_join(handle) == TS_OK);
 }
 
 #endif

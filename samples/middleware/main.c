@@ -105,11 +105,14 @@ int main(void)
         return EXIT_FAILURE;
     }
     const int workers = ts_worker_count() < MAX_WORKERS ? (int)ts_worker_count() : MAX_WORKERS;
-    static Adapter adapter;
-    adapter.workers = (unsigned)workers;
+    static Adapter adapters[WORLDS];
+    adapters[0].workers = (unsigned)workers;
     static World worlds[WORLDS] = {
-        {.enqueue_range = adapter_enqueue, .finish = adapter_finish, .user = &adapter, .on_bounce = on_bounce},
-        {.enqueue_plain = adapter_enqueue_plain, .finish = adapter_finish, .on_bounce = on_bounce},
+        {.enqueue_range = adapter_enqueue, .finish = adapter_finish, .user = &adapters[0], .on_bounce = on_bounce},
+        {.enqueue_plain = adapter_enqueue_plain,
+         .finish = adapter_finish_plain,
+         .user = &adapters[1],
+         .on_bounce = on_bounce},
     };
     ts_guarded *objects[WORLDS];
     ts_graph *frame = ts_graph_create(NULL);

@@ -114,7 +114,7 @@ static void step(world *self)
     void *solvers[MAX_WORKERS];
     for (unsigned i = 0; i < workers; i++) {
         tasks[i] = (solver_task){self, i == 0};
-        solvers[i] = self->is_plain ? adapter_enqueue_plain(solve_plainly, &tasks[i], NULL)
+        solvers[i] = self->is_plain ? adapter_enqueue_plain(solve_plainly, &tasks[i], adapter)
                                     : adapter_enqueue(solve, 1, 1, &tasks[i], adapter);
     }
     if (self->is_plain) {
@@ -123,7 +123,7 @@ static void step(world *self)
     adapter_finish(split, adapter);
     for (unsigned i = 0; i < workers; i++) {
         if (solvers[i]) {
-            adapter_finish(solvers[i], adapter);
+            (self->is_plain ? adapter_finish_plain : adapter_finish)(solvers[i], adapter);
         }
     }
     adapter_finish(tree, adapter);
@@ -266,6 +266,25 @@ DUAL_TEST_IN(THREADED, a_leader_that_a_range_has_set_off_runs_before_later_spinn
 TEST(finishing_a_plain_task_has_run_it_even_without_a_handle)
 {
     counter calls = {0};
-    adapter_finish(adapter_enqueue_plain(count_task, &calls, NULL), NULL);
+    Adapter adapter = {0};
+    adapter_finish_plain(adapter_enqueue_plain(count_task, &calls, &adapter), &adapter);
     EXPECT_EQ(counter_get(&calls), 1);
+}
+
+DUAL_TEST(finishing_a_plain_task_finishes_the_later_ones_and_any_number_can_be_open)
+{
+    enum { TASKS = ADAPTER_MAX_HELD + 5 };
+    counter calls = {0};
+    Adapter adapter = {0};
+    void *handles[TASKS];
+    for (size_t i = 0; i < TASKS; i++) {
+        handles[i] = adapter_enqueue_plain(count_task, &calls, &adapter);
+    }
+    adapter_finish_plain(handles[0], &adapter);
+    EXPECT(counter_get(&calls) >= ADAPTER_MAX_HELD);
+    for (size_t i = 1; i < TASKS; i++) {
+        adapter_finish_plain(handles[i], &adapter);
+    }
+    EXPECT_EQ(counter_get(&calls), TASKS);
+    EXPECT_EQ(adapter.open_count, 0);
 }
