@@ -61,7 +61,8 @@ TS_API void ts_external_wait_end(void);
  * stack. Also lists the work that is ready for one thread only, and what that thread is doing instead.
  * Any thread, at any time; but a POSIX signal handler must leave it to a thread that it wakes. Those
  * listed cannot go on until it has looked at them all. A NULL stream is stderr, so a debugger can
- * `call ts_dump_tasks(0)`. Returns how many tasks and threads wait. Shipping lists none, and says so. */
+ * `call ts_dump_tasks(0)`. Returns how many tasks and threads wait. Shipping with its default rules lists none, and
+ * says so. */
 TS_API size_t ts_dump_tasks(FILE *stream);
 
 /* Lists the handles that have not been released or destroyed, each with the site that made it, and

@@ -32,7 +32,7 @@ typedef enum ts_affinity {
 } ts_affinity;
 
 typedef enum ts_idle_policy {
-    TS_IDLE_SPIN_THEN_BLOCK = 0, /* a few idle workers look for work briefly, then sleep */
+    TS_IDLE_SPIN_THEN_BLOCK = 0, /* idle workers look for work briefly, then sleep */
     TS_IDLE_SPIN,                /* idle workers keep looking: lowest latency, and busy cores */
     TS_IDLE_HANDOFF              /* one looks; on finding work it wakes the next to look */
 } ts_idle_policy;

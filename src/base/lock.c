@@ -2,13 +2,18 @@
 
 #include "platform/cpu.h"
 
-enum { SPINS = 100, LONGEST_PAUSE = 256 };
+enum { SPINS = 100, LONGEST_PAUSE = 256, FEWEST_TRIES = 5 };
+
+static tsi_atomic32 rivals;
+
+void tsi_locks_expect(unsigned running_threads) { tsi_store32(&rivals, running_threads > 2 ? running_threads - 2 : 0); }
 
 void tsi_lock_acquire_contended(tsi_lock *lock)
 {
     /* Ever longer pauses let the holder take the lock several times while its line is at hand. */
-    for (int pauses = 16; pauses <= LONGEST_PAUSE; pauses *= 2) {
-        for (int pause = 0; pause < pauses; pause++) {
+    const unsigned tries = FEWEST_TRIES + tsi_load32(&rivals);
+    for (unsigned tried = 0, pauses = 16; tried < tries; tried++, pauses *= pauses < LONGEST_PAUSE ? 2 : 1) {
+        for (unsigned pause = 0; pause < pauses; pause++) {
             tsi_cpu_relax();
         }
         if (tsi_load32(&lock->word) == TSI_LOCK_FREE && tsi_cas32(&lock->word, TSI_LOCK_FREE, TSI_LOCK_HELD)) {
@@ -34,5 +39,16 @@ void tsi_back_off(unsigned *steps)
         tsi_cpu_relax();
     } else {
         tsi_os_yield();
+    }
+}
+
+/* Each retry takes the line from the thread that would win next, so without this a crowd takes quadratic time. */
+void tsi_lose_race(unsigned *losses)
+{
+    enum { FIRST_PAUSE = 4 };
+    const unsigned pauses = tsi_load32(&rivals) ? (unsigned)FIRST_PAUSE << *losses : 0;
+    *losses += pauses < LONGEST_PAUSE && pauses < 8 * tsi_load32(&rivals);
+    for (unsigned pause = 0; pause < pauses; pause++) {
+        tsi_cpu_relax();
     }
 }

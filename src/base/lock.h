@@ -16,6 +16,10 @@ typedef struct tsi_lock {
 
 enum { TSI_LOCK_FREE, TSI_LOCK_HELD, TSI_LOCK_CONTENDED };
 
+/* With many threads running, a long wait seldom means that the holder has lost its core. So waiters spin for longer:
+ * once they park, each hand-over takes a wake-up. */
+void tsi_locks_expect(unsigned running_threads);
+
 void tsi_lock_acquire_contended(tsi_lock *lock);
 
 static inline bool tsi_lock_try(tsi_lock *lock) { return tsi_cas32(&lock->word, TSI_LOCK_FREE, TSI_LOCK_HELD); }
@@ -34,6 +38,9 @@ static inline void tsi_lock_release(tsi_lock *lock)
         tsi_os_unpark_one(&lock->word);
     }
 }
+
+/* After losing a compare-and-swap that many threads may be retrying. `losses` starts at 0. */
+void tsi_lose_race(unsigned *losses);
 
 /* One step of waiting for another thread's few instructions. `steps` starts at 0. */
 void tsi_back_off(unsigned *steps);

@@ -89,32 +89,47 @@ typedef struct tsi_shares {
     size_t count;
 } tsi_shares;
 
-/* Divides [0, end) among `count` shares in `memory`, in consecutive parts whose lengths differ by one at most. A user
- * that names a range in each claim passes an `end` of 0, which leaves every cursor at 0. */
-static inline void tsi_shares_init(tsi_shares *shares, tsi_share *memory, size_t count, size_t end)
+/* The index of the share that a thread visits at `step` of its walk from `home`. Both are below the count. */
+static inline size_t tsi_shares_walk(const tsi_shares *shares, size_t home, size_t step)
+{
+    return home + step < shares->count ? home + step : home + step - shares->count;
+}
+
+/* Every thread walks all the shares, so with more threads than this, some start on the same one. */
+enum { TSI_MOST_SHARES = 64 };
+
+/* Divides the range among `count` shares in `memory`, in consecutive parts whose lengths differ by one at most. A user
+ * that names a range in each claim passes an empty one at 0. */
+static inline void tsi_shares_init(tsi_shares *shares, tsi_share *memory, size_t count, tsi_range range)
 {
     *shares = (tsi_shares){memory, count};
-    for (size_t i = 0, begin = 0; i < count; begin = memory[i++].end) {
+    const size_t all = range.end - range.begin;
+    const size_t length = count > 1 ? all / count : all;
+    for (size_t i = 0, begin = range.begin; i < count; begin = memory[i++].end) {
         tsi_cursor_init(&memory[i].cursor, begin);
-        memory[i].end = begin + (end - begin) / (count - i);
+        memory[i].end = begin + length + (i < all - length * count);
     }
 }
 
 /* Whether any index that tsi_shares_init divided is unclaimed. */
-static inline bool tsi_shares_have_more(const tsi_shares *shares)
+static inline bool tsi_shares_have_more(const tsi_shares *shares, size_t home)
 {
-    for (size_t i = 0; i < shares->count; i++) {
-        if (tsi_cursor_has_more(&shares->each[i].cursor, shares->each[i].end)) {
+    for (size_t step = 0; step < shares->count; step++) {
+        const tsi_share *share = &shares->each[tsi_shares_walk(shares, home, step)];
+        if (tsi_cursor_has_more(&share->cursor, share->end)) {
             return true;
         }
     }
     return false;
 }
 
-/* The index of the share that a thread visits at `step` of its walk from `home`. Both are below the count. */
-static inline size_t tsi_shares_walk(const tsi_shares *shares, size_t home, size_t step)
+/* For a thread that has found the share at that step exhausted. Most of the next are too, so it fetches several. */
+static inline void tsi_shares_prefetch(const tsi_shares *shares, size_t home, size_t step)
 {
-    return home + step < shares->count ? home + step : home + step - shares->count;
+    enum { AHEAD = 16 };
+    for (size_t next = step + 2; step % AHEAD == 0 && next <= step + AHEAD && next < shares->count; next++) {
+        TSI_PREFETCH_TO_READ(&shares->each[tsi_shares_walk(shares, home, next)]);
+    }
 }
 
 #endif

@@ -303,6 +303,20 @@ static inline bool visit(runner *self, tsi_run *run, tsi_node_state *state, ts_g
 
 /* ---- What follows it ---- */
 
+/* The run and its graph may be gone afterwards. */
+static void count_sink(tsi_run *run, const ts_graph_node *node, tsi_thread *thread)
+{
+    tsi_sink_count *counts = run->state->sink_counts;
+    if (TSI_UNLIKELY(counts)) {
+        tsi_sink_count *count = &counts[node->position / TSI_NODES_A_SINK_COUNT];
+        if (tsi_add32(&count->unfinished, 0U - 1) != 1) {
+            return;
+        }
+        tsi_store32(&count->unfinished, count->sinks);
+    }
+    tsi_sequence_count_end(run, thread);
+}
+
 static bool is_preferred(const ts_graph_node *node, const ts_graph_node *kept, const tsi_urgency *urgency)
 {
     if (node->preference != kept->preference && (!urgency || node->preference + kept->preference > TSI_KEPT_USUALLY)) {
@@ -416,24 +430,55 @@ static TSI_NOINLINE void prefetch_around(const tsi_run *run, const ts_graph_node
     }
 }
 
-static void run_release_job(tsi_job *job, tsi_thread *thread);
+enum { SHORTEST_SPLIT = 8 };
 
-/* Like release_nodes, but releases only the first slice of a long list, and offers one job for the rest. A
- * thief then gets many nodes for one steal, the deque stays short, and a node is still in the caches when it
- * runs. The list is not split under shuffle, which has to see every ready node. */
+static void run_release_job(tsi_job *job, tsi_thread *thread);
+static void run_spare_release_job(tsi_job *job, tsi_thread *thread);
+
+static void offer_release(tsi_release_job *rest, const tsi_job_type *type, tsi_run *run, const tsi_position *nodes,
+                          size_t count, tsi_thread *thread)
+{
+    *rest = (tsi_release_job){{.type = type, .ownership = run->ownership}, run, nodes, count};
+    tsi_offer(thread, &rest->job, priority_of_release_job(&rest->job));
+}
+
+/* Offers jobs for all but the first nodes of a long list, and returns how many those are. A thief then gets many nodes
+ * for one steal, the deques stay short, and a node is still in the caches when it runs. In a large pool the list is
+ * halved until each seat could have a part, so that it spreads in few steps; if there is no memory for that, it does
+ * without. Where nodes go by urgency, only those in one part are compared, so the parts are no smaller than that. */
+static TSI_NOINLINE size_t split_list(tsi_run *run, tsi_release_job *rest, const tsi_position *nodes, size_t count,
+                                      tsi_thread *thread)
+{
+    enum { LONGEST_SLICE = 128, SHORTEST_PART = 4, FEW_SEATS = 4, WORTH_A_WAKE_NS = 80000 };
+    static const tsi_job_type own_type = {.run = run_release_job, .priority = priority_of_release_job};
+    static const tsi_job_type spare_type = {.run = run_spare_release_job, .priority = priority_of_release_job};
+    const size_t seats = tsi_concurrency();
+    const size_t fair = run->graph->node_count / seats > SHORTEST_PART ? run->graph->node_count / seats : SHORTEST_PART;
+    if (rest && seats > FEW_SEATS && run->state->urgency) {
+        const uint64_t worth = count * run->state->urgency->mean / WORTH_A_WAKE_NS;
+        tsi_wake_many((size_t)(worth < count ? worth : count));
+    }
+    for (tsi_release_job *spare;
+         seats > FEW_SEATS && count > fair + fair / 2 && (spare = tsi_block_allocate(thread->cache, sizeof *spare));
+         count /= 2) {
+        offer_release(spare, &spare_type, run, nodes + count / 2, count - count / 2, thread);
+    }
+    if (rest && !has_ready_sets(run) && count >= SHORTEST_SPLIT) {
+        const size_t slice = count / 2 < LONGEST_SLICE ? count / 2 : LONGEST_SLICE;
+        offer_release(rest, &own_type, run, nodes + slice, count - slice, thread);
+        count = slice;
+    }
+    prefetch_counts(run, nodes, count);
+    return count;
+}
+
+/* Like release_nodes, but it may leave much of a long list to others. `rest` is optional room for a job. The list is
+ * not split under shuffle, which has to see every ready node. */
 static TSI_ALWAYS_INLINE tsi_node_state *release_slice(tsi_run *run, tsi_release_job *rest, const tsi_position *nodes,
                                                        size_t count, tsi_thread *thread)
 {
-    enum { SHORTEST_SPLIT = 8, LONGEST_SLICE = 128 };
-    static const tsi_job_type release_job_type = {.run = run_release_job, .priority = priority_of_release_job};
-    if (TSI_UNLIKELY(count >= SHORTEST_SPLIT) && run->graph->plan.is_uniform && !has_ready_sets(run) &&
-        tsi_takes_shortcuts()) {
-        const size_t slice = count / 2 < LONGEST_SLICE ? count / 2 : LONGEST_SLICE;
-        prefetch_counts(run, nodes, slice);
-        *rest = (tsi_release_job){
-            {.type = &release_job_type, .ownership = run->ownership}, run, nodes + slice, count - slice};
-        tsi_offer(thread, &rest->job, priority_of(run, &run->nodes[nodes[0]]));
-        count = slice;
+    if (TSI_UNLIKELY(count >= SHORTEST_SPLIT) && run->graph->plan.is_uniform && tsi_takes_shortcuts()) {
+        count = split_list(run, rest, nodes, count, thread);
     }
     return go_on_with(run, release_nodes(run, nodes, count, NULL, thread), thread);
 }
@@ -460,7 +505,7 @@ static TSI_NOINLINE tsi_node_state *release_in_both_runs(tsi_run *run, tsi_node_
         tsi_node_offer(later, thread);
     }
     if (node->successor_count == 0) {
-        tsi_sequence_count_sink(run, thread);
+        count_sink(run, node, thread);
         return NULL;
     }
     if (goes_on) {
@@ -480,7 +525,7 @@ static tsi_node_state *release_company(tsi_run *run, const tsi_company *company,
             tsi_node_offer(later, thread);
         }
         if (node->successor_count == 0) {
-            tsi_sequence_count_sink(run, thread);
+            count_sink(run, node, thread);
         } else {
             kept = release_nodes(run, node->successors, node->successor_count, kept, thread);
         }
@@ -546,7 +591,7 @@ static void run_from(tsi_run *run, tsi_node_state *state, tsi_thread *thread)
         } else if (node->successor_count > 0) {
             state = release_slice(run, &state->release_job, node->successors, node->successor_count, thread);
         } else {
-            tsi_sequence_count_sink(run, thread);
+            count_sink(run, node, thread);
             return;
         }
         node = state ? state->node : NULL;
@@ -564,6 +609,13 @@ static void run_release_job(tsi_job *job, tsi_thread *thread)
 {
     tsi_release_job *rest = TSI_CONTAINER(job, tsi_release_job, job);
     release_and_run(rest->run, rest, rest->nodes, rest->count, thread);
+}
+
+static void run_spare_release_job(tsi_job *job, tsi_thread *thread)
+{
+    const tsi_release_job rest = *TSI_CONTAINER(job, tsi_release_job, job);
+    tsi_free(thread->cache, job);
+    release_and_run(rest.run, NULL, rest.nodes, rest.count, thread);
 }
 
 static void run_placed(tsi_node_state *state, tsi_job *job, tsi_thread *thread)
@@ -597,7 +649,7 @@ void tsi_run_start(tsi_job *job, tsi_thread *thread)
     tsi_run *run = tsi_run_of_task(tsi_task_of_job(job));
     const tsi_plan *plan = &run->graph->plan;
     if (plan->root_count == 0) {
-        tsi_sequence_count_sink(run, thread);
+        tsi_sequence_count_end(run, thread);
     } else {
         prefetch_counts(run, plan->roots, plan->root_count);
         release_and_run(run, &run->release_job, plan->roots, plan->root_count, thread);

@@ -106,7 +106,8 @@ typedef struct tsi_plan {
     tsi_position *roots;
     size_t root_count;
     size_t sink_count;
-    tsi_edge *edges; /* Sorted by `to`. */
+    size_t end_count; /* what a run counts down: its sinks, or the tsi_sink_counts that have any */
+    tsi_edge *edges;  /* Sorted by `to`. */
     size_t edge_count;
     tsi_edge *carried; /* The derived edges from one run to another node of the next, if runs overlap. */
     size_t carried_count;

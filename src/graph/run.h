@@ -44,10 +44,19 @@ _Static_assert(sizeof(tsi_node_state) == (size_t)2 * TSI_CACHE_LINE &&
                    offsetof(tsi_node_state, lease_entry) < TSI_CACHE_LINE,
                "a node's state is one pair of cache lines");
 
+/* Counts down the sinks among some neighbours in the compiled order, so that few threads write the run's own count. */
+typedef struct tsi_sink_count {
+    _Alignas(TSI_CACHE_LINE) tsi_atomic32 unfinished; /* It is `sinks` again as soon as it has reached zero. */
+    uint32_t sinks;
+} tsi_sink_count;
+
+enum { TSI_NODES_A_SINK_COUNT = 16 };
+
 /* What a run needs that grows with its graph. There is one for each run in flight, and they are used in rotation. */
 typedef struct tsi_run_state {
-    tsi_run *run;          /* that has it now, or had it last */
-    tsi_node_state *nodes; /* by position */
+    tsi_run *run;                /* that has it now, or had it last */
+    tsi_node_state *nodes;       /* by position */
+    tsi_sink_count *sink_counts; /* NULL if the sinks are few */
     struct tsi_run_state *next;
     struct tsi_row_state *rows;
     struct tsi_urgency *urgency; /* NULL until a run creates it. */
@@ -83,7 +92,7 @@ struct tsi_run {
 
     char culprit[256]; /* Names what failed or was cancelled. Written before the run settles. */
 
-    tsi_atomic unfinished;       /* Its sinks, and the run before it. */
+    tsi_atomic unfinished;       /* Its plan's `end_count`, and the run before it. */
     tsi_release_job release_job; /* Releases some of the roots. */
     tsi_scratch_page *scratch;   /* See scratch.c. */
     tsi_lock scratch_lock;
@@ -172,8 +181,8 @@ void tsi_sequence_reserve(ts_graph *graph, const char *call, ts_site site);
 /* Puts a new run last. True if it has begun, and the caller must start it; otherwise that is done later. */
 bool tsi_sequence_enter(tsi_run *run, const char *call);
 
-/* Counts one of the run's sinks. The run and its graph may be gone afterwards. */
-void tsi_sequence_count_sink(tsi_run *run, tsi_thread *thread);
+/* Counts one of the run's ends. The run and its graph may be gone afterwards. */
+void tsi_sequence_count_end(tsi_run *run, tsi_thread *thread);
 
 /* A run's `raise`. */
 void tsi_sequence_raise(ts_task *task, ts_priority priority);

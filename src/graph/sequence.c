@@ -154,9 +154,9 @@ static void check_may_follow(const tsi_run *run, const tsi_run *before, const ch
 
 static void insert(tsi_sequence *sequence, tsi_run *run, tsi_run *before)
 {
-    const size_t sinks = run->graph->plan.sink_count;
+    const size_t ends = run->graph->plan.end_count;
     tsi_list_insert_after(&sequence->runs, before ? &before->in_sequence : NULL, &run->in_sequence);
-    tsi_store(&run->unfinished, (sinks > 0 ? sinks : 1) + (before != NULL));
+    tsi_store(&run->unfinished, (ends > 0 ? ends : 1) + (before != NULL));
     if (before && run->overlaps) {
         tsi_store32(&before->activity.is_overlapped, true);
     }
@@ -215,7 +215,7 @@ static tsi_run *end(tsi_run *run, tsi_thread *thread)
     return next;
 }
 
-void tsi_sequence_count_sink(tsi_run *run, tsi_thread *thread)
+void tsi_sequence_count_end(tsi_run *run, tsi_thread *thread)
 {
     while (run && tsi_subtract(&run->unfinished, 1) == 1) {
         run = end(run, thread);

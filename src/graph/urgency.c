@@ -116,13 +116,26 @@ static void assign_bits(tsi_urgency *self, const ts_graph *graph)
     }
 }
 
+/* No order can gain more than the paths differ by. */
+static bool order_could_matter(const tsi_urgency *self, size_t count, uint64_t mean)
+{
+    enum { LEAST_GAIN_IN = 50 };
+    uint64_t longest = 0, shortest = UINT64_MAX;
+    for (size_t position = 0; position < count; position++) {
+        longest = self->paths[position] > longest ? self->paths[position] : longest;
+        shortest = self->paths[position] < shortest ? self->paths[position] : shortest;
+    }
+    return longest - shortest > mean / 2 && (longest - shortest) * LEAST_GAIN_IN > mean * count / tsi_concurrency();
+}
+
 static void digest_weights(tsi_urgency *self, const tsi_run *run)
 {
     const ts_graph *graph = run->graph;
     const uint64_t mean = measure_paths(self, run) / graph->node_count + 1;
     const uint64_t period = TIMING_BUDGET_NS / mean < LONGEST_PERIOD ? TIMING_BUDGET_NS / mean : LONGEST_PERIOD;
     self->runs_to_skip = self->timed_runs < WARM_UP_RUNS ? 0 : (unsigned)period;
-    self->worth_sorting = mean > SORT_ABOVE_NS;
+    self->worth_sorting = mean > SORT_ABOVE_NS && order_could_matter(self, graph->node_count, mean);
+    self->mean = mean;
     self->worth_leasing = mean < LEASE_BELOW_NS;
     if (self->worth_sorting && self->set_count > 0) {
         assign_bits(self, graph);

@@ -9,6 +9,7 @@ typedef struct tsi_urgency {
     uint64_t *weights;      /* by position: nanoseconds, smoothed; not used in a row */
     uint64_t *paths;        /* by position: the weight of the longest path from that node to a sink */
     uint64_t *serial_paths; /* the same without the rows, whose work all workers share */
+    uint64_t mean;          /* of the weights, or 0 */
     unsigned runs_to_skip;  /* before the next is timed */
     unsigned timed_runs;
     bool stale; /* the weights have changed */

@@ -1,8 +1,8 @@
 /* The coloured loop.
  *
  * A stage is one non-empty band in one round. One ts_parallel_for starts the runners, and each stays
- * until the end. `stage` is the one that is open. Its blocks are split into a share for each runner,
- * which works through its own share first and then takes from the others. So a runner keeps to the
+ * until the end. `stage` is the one that is open. Its blocks are split into shares. Each runner
+ * works through its own share first and then takes from the others. So a runner keeps to the
  * same part of every band, whose entities are in its cache, and any one runner can finish alone.
  *
  * The shares' cursors (see base/range.h) are never reset. Each stage numbers its blocks above those of the
@@ -41,7 +41,7 @@ typedef struct sweep {
     size_t band_count;
     size_t stage_count;
     size_t runner_count;
-    tsi_shares shares; /* One for each runner. */
+    tsi_shares shares;
     band bands[TS_MAX_COLOURS + 1];
 
     _Alignas(TSI_CACHE_LINE) tsi_atomic stage; /* written under `lock` */
@@ -158,8 +158,8 @@ static size_t drain_share(const runner *me, const stage *now, size_t index)
     sweep *self = me->sweep;
     const size_t first = now->number * INDICES_PER_STAGE;
     const size_t blocks = now->band->blocks.count;
-    const tsi_range range = {first + blocks * index / self->runner_count,
-                             first + blocks * (index + 1) / self->runner_count};
+    const tsi_range range = {first + blocks * index / self->shares.count,
+                             first + blocks * (index + 1) / self->shares.count};
     tsi_cursor *cursor = &self->shares.each[index].cursor;
     size_t ran = 0;
     tsi_range claimed;
@@ -176,6 +176,7 @@ static bool work_on(const runner *me, const stage *now)
     size_t ran = 0;
     for (size_t step = 0; step < self->shares.count; step++) {
         ran += drain_share(me, now, tsi_shares_walk(&self->shares, me->home, step));
+        tsi_shares_prefetch(&self->shares, me->home, step);
     }
     return ran > 0 && tsi_add(&self->finished, ran) + ran == now->band->blocks.count;
 }
@@ -203,7 +204,7 @@ static void run_stages(size_t begin, size_t end, unsigned slot, void *arg)
 {
     (void)end;
     sweep *self = arg;
-    const runner me = {self, tsi_body_current(tsi_thread_self()), begin, slot};
+    const runner me = {self, tsi_body_current(tsi_thread_self()), begin % self->shares.count, slot};
     for (size_t number; (number = tsi_load_acquire(&self->stage)) != OVER;) {
         const stage now = stage_at(self, number);
         if (work_on(&me, &now)) {
@@ -216,11 +217,12 @@ static void run_stages(size_t begin, size_t end, unsigned slot, void *arg)
 
 static ts_status run_with_one_loop(sweep *self)
 {
-    tsi_share *shares = tsi_block_allocate(tsi_thread_self()->cache, self->runner_count * sizeof *shares);
+    const size_t count = self->runner_count < TSI_MOST_SHARES ? self->runner_count : TSI_MOST_SHARES;
+    tsi_share *shares = tsi_block_allocate(tsi_thread_self()->cache, count * sizeof *shares);
     if (!shares) {
         return tsi_pattern_refuse(&self->pattern, TS_NO_MEMORY, "no memory for the loop");
     }
-    tsi_shares_init(&self->shares, shares, self->runner_count, 0);
+    tsi_shares_init(&self->shares, shares, count, (tsi_range){0, 0});
     const ts_parallel_options options = tsi_pattern_loop_options(&self->pattern, TS_BALANCE_SINGLE);
     const ts_status status = ts_parallel_for_at(self->pattern.site, self->runner_count, run_stages, self, &options);
     tsi_free(tsi_thread_self()->cache, shares);

@@ -1,4 +1,4 @@
-/* What the patterns, ts_parallel_invoke and the harness need of loops. */
+/* What the patterns, graphs and the harness need of loops. */
 #ifndef TSI_PARALLEL_LOOP_H
 #define TSI_PARALLEL_LOOP_H
 

@@ -5,11 +5,11 @@
 #include "base/audit_hooks.h"
 #include "scheduler/fairness.h"
 
-/* Chunks are timed in stretches, so that a short loop seldom reads the clock. */
+/* Chunks are timed in stretches, so that a short loop seldom reads the clock. Sizes are in grains. */
 typedef struct tsi_pace {
-    size_t most; /* items in the next chunk: what is left of the stretch */
-    size_t done; /* items in the stretch so far */
-    size_t grain;
+    size_t most;  /* in the next chunk: what is left of the stretch */
+    size_t done;  /* in the stretch so far */
+    size_t crumb; /* so many take less time than moving them to another core would */
     uint64_t began;
     uint64_t aim; /* how long a stretch should take; 0 if chunks are not bounded */
     unsigned slow_stretches;
@@ -17,19 +17,15 @@ typedef struct tsi_pace {
     uint64_t last_time;
 } tsi_pace;
 
-#define TSI_NO_PACE ((tsi_pace){.most = SIZE_MAX})
-
 /* Nothing is known of the items at first, so the first chunk is a grain. Without workers, a schedule must repeat. */
-static inline tsi_pace tsi_pace_begin(size_t grain, ts_priority priority)
+static inline tsi_pace tsi_pace_begin(size_t count, ts_priority priority)
 {
-    enum { CHUNK_NS = 100000, LOW_CHUNK_NS = 20000 };
+    enum { CHUNK_NS = 100000, LOW_CHUNK_NS = 20000, UNTIMED_CRUMBS = 64 };
     if (tsi_scheduler_settings.config.single_threaded || TSI_AUDIT_IS_ON) {
-        return TSI_NO_PACE;
+        return (tsi_pace){.most = SIZE_MAX, .crumb = count / UNTIMED_CRUMBS};
     }
-    return (tsi_pace){.most = grain,
-                      .grain = grain,
-                      .began = tsi_rough_now(),
-                      .aim = priority == TS_PRIORITY_LOW ? LOW_CHUNK_NS : CHUNK_NS};
+    return (tsi_pace){
+        .most = 1, .began = tsi_rough_now(), .aim = priority == TS_PRIORITY_LOW ? LOW_CHUNK_NS : CHUNK_NS};
 }
 
 /* After the runner has given way, which is no part of a stretch. */
@@ -43,10 +39,10 @@ static inline void tsi_pace_resume(tsi_pace *self)
  * cannot shrink is doubled now and then, and stays so if that hardly lengthens it. */
 static TSI_ALWAYS_INLINE void tsi_pace_after(tsi_pace *self, size_t size)
 {
-    enum { MOST_GROWTH = 64, PROBE_PERIOD = 64 };
+    enum { MOST_GROWTH = 64, PROBE_PERIOD = 64, CRUMB_NS = 600 };
     self->done += size;
     self->most -= size < self->most ? size : self->most;
-    if (!self->aim || self->most >= self->grain) {
+    if (!self->aim || self->most > 0) {
         return;
     }
     size = self->done;
@@ -55,7 +51,7 @@ static TSI_ALWAYS_INLINE void tsi_pace_after(tsi_pace *self, size_t size)
     const uint64_t time = now - self->began + 1;
     const bool is_slow = time > self->aim / 2;
     const bool doubling_was_cheap = size == 2 * self->last_size && time < self->last_time + self->last_time / 2;
-    if (is_slow && (doubling_was_cheap || (size <= self->grain && self->slow_stretches++ % PROBE_PERIOD == 2))) {
+    if (is_slow && (doubling_was_cheap || (size == 1 && self->slow_stretches++ % PROBE_PERIOD == 2))) {
         self->aim = doubling_was_cheap && time > self->aim ? time : self->aim;
         self->most = 2 * size;
     } else {
@@ -63,6 +59,7 @@ static TSI_ALWAYS_INLINE void tsi_pace_after(tsi_pace *self, size_t size)
         const double fitting = (double)size * (growth < MOST_GROWTH ? growth : MOST_GROWTH);
         self->most = fitting < (double)PTRDIFF_MAX ? (size_t)fitting : SIZE_MAX;
     }
+    self->crumb = time > CRUMB_NS ? size / (time / CRUMB_NS) : size * (CRUMB_NS / time);
     self->last_size = size;
     self->last_time = time;
     self->began = now;

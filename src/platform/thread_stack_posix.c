@@ -37,12 +37,15 @@ static stack_range ask_system(void)
 #endif
 }
 
-bool tsi_os_is_on_thread_stack(const void *address)
+bool tsi_os_thread_stack_has(const void *address, size_t below)
 {
     enum { MOST = 256 << 20 }; /* A stack with no limit is said to reach the heap, which then grows into that range. */
     static TSI_THREAD_LOCAL stack_range own;
-    if (!own.top) {
+    static TSI_THREAD_LOCAL bool has_asked;
+    if (!has_asked) {
         own = ask_system();
+        has_asked = true;
     }
-    return own.top - 1 - (uintptr_t)address < (own.size < MOST ? own.size : MOST);
+    const size_t size = own.size < MOST ? own.size : MOST;
+    return below < size && own.top - 1 - (uintptr_t)address < size - below;
 }

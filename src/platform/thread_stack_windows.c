@@ -3,10 +3,10 @@
 #include <windows.h>
 
 /* On a fiber, the limits are the fiber's. */
-bool tsi_os_is_on_thread_stack(const void *address)
+bool tsi_os_thread_stack_has(const void *address, size_t below)
 {
     ULONG_PTR low = 0;
     ULONG_PTR high = 0;
     GetCurrentThreadStackLimits(&low, &high);
-    return !IsThreadAFiber() && (ULONG_PTR)address - low < high - low;
+    return !IsThreadAFiber() && (ULONG_PTR)address - low < high - low && (ULONG_PTR)address - low >= below;
 }

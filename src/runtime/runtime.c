@@ -157,7 +157,7 @@ ts_status ts_scheduler_create(const ts_scheduler_config *config)
 void ts_scheduler_destroy(void)
 {
     tsi_thread *thread = tsi_thread_self();
-    if (thread->fiber) {
+    if (thread->fiber || thread->has_body_on_own_stack) {
         tsi_fatal("ts_scheduler_destroy was called from %s, which it would wait for\n"
                   "  fix: destroy the scheduler from a thread outside the pool",
                   tsi_body_label(tsi_body_current(thread)).text);

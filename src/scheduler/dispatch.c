@@ -1,13 +1,15 @@
 /* Where a job goes, and which one a seat takes next.
  *
  * A seat's holder puts jobs of normal priority on its deque. Every other job goes to the shared queue
- * of its priority, unless it is for certain threads and goes to their mailbox. A holder takes high before
- * normal before low, and within one priority its mail, its own newest job, the shared queue's oldest, and
- * then a job of another seat.
+ * of its priority (see pool_queues.c), unless it is for certain threads and goes to their mailbox. A holder takes high
+ * before normal before low, and within one priority its mail, its own newest job, the shared queue's oldest, and then a
+ * job of another seat.
  *
  * That order alone would starve, so a job that is overdue comes before all of those: see fairness.c. */
 #include "scheduler/fairness.h"
 #include "scheduler/roles/roles.h"
+
+#include <limits.h>
 
 /* ---- Submitting ---- */
 
@@ -19,50 +21,76 @@ static void spill(tsi_thread *thread)
     while (tsi_deque_size(deque) > TSI_DEQUE_CAPACITY / 2) {
         tsi_job *job = tsi_deque_take_oldest(deque, TSI_ANY_JOB);
         if (job) {
-            tsi_queue_push(tsi_queue_for(TS_PRIORITY_NORMAL), job);
+            tsi_queue_push(&tsi_queue_for(TS_PRIORITY_NORMAL)->jobs, job);
         }
     }
 }
 
-static inline void wake_a_taker(void)
+/* With more workers than CPUs, each is woken by the last, which first sees whether there is a core for it. */
+bool tsi_wake_for(size_t takers)
 {
-    tsi_fence(); /* with the fence after every change to `idle`: see seats.c */
-    tsi_wake_if_needed();
+    takers = tsi_the_pool.cpu_limit && takers > 1 ? 1 : takers;
+    const size_t idle = tsi_load(&tsi_the_pool.idle);
+    return idle >= TSI_SLEEPER && idle % TSI_SLEEPER < takers && tsi_wake_one(takers);
 }
 
-static void wake_a_taker_for(const tsi_thread *thread, ts_priority priority)
+/* A deep backlog shows that the threads which are awake or waking do not keep up. */
+void tsi_wake_for_backlog(ptrdiff_t backlog)
 {
-    wake_a_taker();
+    enum { DEEP = 8 };
+    tsi_wake_for(backlog >= DEEP ? SIZE_MAX : backlog > 2 ? (size_t)backlog - 1 : 1);
+}
+
+static void share_and_wake(const tsi_thread *thread, tsi_job *job, ts_priority priority)
+{
+    tsi_queue_job(thread->seat, job, priority);
+    if (tsi_any_seat_sleeps()) {
+        tsi_wake_for_backlog(tsi_queue_size(&tsi_queue_of(thread->seat, priority)->jobs));
+    }
     if (!thread->seat && tsi_nobody_idle()) {
         tsi_watch_if_vacant(priority);
     }
 }
 
-static TSI_NOINLINE void enqueue_slowly(tsi_thread *thread, tsi_job *job, ts_priority priority, bool offer)
+TSI_NOINLINE void tsi_enqueue_slowly(tsi_thread *thread, tsi_job *job, ts_priority priority, bool offer)
 {
-    if (thread->seat && priority == TS_PRIORITY_NORMAL) {
-        while (!tsi_deque_push(&thread->seat->deque, job, offer)) {
-            spill(thread);
-        }
-    } else {
-        tsi_queue_push(tsi_queue_for(priority), job);
+    if (!thread->seat || priority != TS_PRIORITY_NORMAL) {
+        share_and_wake(thread, job, priority);
+        return;
     }
-    wake_a_taker_for(thread, priority);
-}
-
-static inline void enqueue(tsi_thread *thread, tsi_job *job, ts_priority priority, bool offer)
-{
-    if (TSI_LIKELY(thread->seat && priority == TS_PRIORITY_NORMAL &&
-                   tsi_deque_push(&thread->seat->deque, job, offer))) {
-        wake_a_taker();
-    } else {
-        enqueue_slowly(thread, job, priority, offer);
+    while (!tsi_push_and_wake(&thread->seat->deque, job, offer)) {
+        spill(thread);
     }
 }
 
-void tsi_submit(tsi_thread *thread, tsi_job *job, ts_priority priority) { enqueue(thread, job, priority, false); }
+void tsi_submit(tsi_thread *thread, tsi_job *job, ts_priority priority) { tsi_enqueue(thread, job, priority, false); }
 
-void tsi_offer(tsi_thread *thread, tsi_job *job, ts_priority priority) { enqueue(thread, job, priority, true); }
+void tsi_offer(tsi_thread *thread, tsi_job *job, ts_priority priority) { tsi_enqueue(thread, job, priority, true); }
+
+bool tsi_invite(tsi_job *job, ts_priority priority, unsigned index)
+{
+    const unsigned count = tsi_the_pool.seat_count;
+    tsi_seat *seat = &tsi_the_pool.seats[index < count ? index : index % count];
+    return tsi_cas(&seat->invitation, TSI_INVITABLE, (uintptr_t)job + priority); /* with the acquire in idle.c */
+}
+
+/* A holder looks for jobs before its seat is idle, so one that wakes nobody is not stranded. */
+bool tsi_offer_optional(tsi_thread *thread, tsi_job *job, ts_priority priority, bool may_wake)
+{
+    tsi_seat *seat = thread->seat;
+    if (seat && priority != TS_PRIORITY_NORMAL) {
+        tsi_queue_job(seat, job, priority);
+    } else if (!seat || !tsi_deque_push(&seat->deque, job, true)) {
+        tsi_enqueue_slowly(thread, job, priority, true);
+        return false;
+    }
+    if (may_wake) {
+        tsi_fence(); /* as after any submission */
+    }
+    return may_wake && tsi_wake_for(SIZE_MAX);
+}
+
+size_t tsi_sleeping_seats(void) { return tsi_load(&tsi_the_pool.idle) / TSI_SLEEPER; }
 
 void tsi_submit_to(tsi_thread *thread, tsi_job *job, ts_priority priority, tsi_place place)
 {
@@ -92,8 +120,7 @@ bool tsi_pass_on(tsi_thread *thread, tsi_taken taken)
     if (tsi_discard_if_spent(thread, taken.job)) {
         return false;
     }
-    tsi_queue_push(tsi_queue_for(taken.priority), taken.job);
-    wake_a_taker_for(thread, taken.priority);
+    share_and_wake(thread, taken.job, taken.priority);
     return true;
 }
 
@@ -115,7 +142,7 @@ bool tsi_retract(tsi_thread *thread, tsi_job *job, ts_priority priority)
         (tsi_deque_pop(&seat->deque, TSI_ONLY_JOB(job)) || tsi_deque_take_oldest(&seat->deque, TSI_ONLY_JOB(job)))) {
         return true;
     }
-    return tsi_take_shared(priority, TSI_ONLY_JOB(job)).job != NULL;
+    return tsi_take_shared(thread->seat, priority, TSI_ONLY_JOB(job)).job != NULL;
 }
 
 /* Jobs that wait for their join may stay on a deque for long. One behind them would too, and be in their joiner's way.
@@ -140,10 +167,10 @@ void tsi_note_spent(tsi_thread *thread, ts_priority priority)
     thread->seat->spent = 0;
     tsi_taken taken;
     do {
-        taken = tsi_take_shared(priority, TSI_ANY_JOB);
+        taken = tsi_take_shared(thread->seat, priority, TSI_ANY_JOB);
     } while (taken.job && !tsi_pass_on(thread, taken));
     if (taken.job) {
-        tsi_note_passed_over(priority);
+        tsi_store32(&tsi_queue_of(thread->seat, priority)->age.is_passed_over, true);
     }
 }
 
@@ -154,14 +181,7 @@ tsi_job *tsi_retract_owned(tsi_thread *thread, tsi_ownership ownership)
 
 /* ---- Looking ---- */
 
-bool tsi_shared_work_visible(void)
-{
-    TSI_HOOK(if (tsi_load(&tsi_the_pool.set_aside) > 0) { return true; });
-    return tsi_queue_has_work(tsi_queue_for(TS_PRIORITY_HIGH)) ||
-           tsi_queue_has_work(tsi_queue_for(TS_PRIORITY_NORMAL)) || tsi_queue_has_work(tsi_queue_for(TS_PRIORITY_LOW));
-}
-
-static bool local_work_visible(void)
+bool tsi_deques_have_work(void)
 {
     for (unsigned i = 0; i < tsi_the_pool.seat_count; i++) {
         if (tsi_deque_size(&tsi_the_pool.seats[i].deque) > 0) {
@@ -171,12 +191,17 @@ static bool local_work_visible(void)
     return false;
 }
 
-bool tsi_work_visible(void) { return local_work_visible() || tsi_shared_work_visible(); }
+bool tsi_work_visible(void)
+{
+    return tsi_deques_have_work() || tsi_shared_work_visible() ||
+           (tsi_the_pool.own_queues &&
+            (tsi_own_queues_have_work(TS_PRIORITY_HIGH) || tsi_own_queues_have_work(TS_PRIORITY_LOW)));
+}
 
 bool tsi_pool_has_more_urgent(ts_priority than)
 {
-    return (than != TS_PRIORITY_HIGH && tsi_queue_has_work(tsi_queue_for(TS_PRIORITY_HIGH))) ||
-           (than == TS_PRIORITY_LOW && (tsi_queue_has_work(tsi_queue_for(TS_PRIORITY_NORMAL)) || local_work_visible()));
+    return (than != TS_PRIORITY_HIGH && tsi_queues_have_work(TS_PRIORITY_HIGH)) ||
+           (than == TS_PRIORITY_LOW && (tsi_queues_have_work(TS_PRIORITY_NORMAL) || tsi_deques_have_work()));
 }
 
 /* A body of the pool's that has no seat may be waiting for one, or keeping one that has been assigned to it. Without
@@ -224,20 +249,29 @@ bool tsi_hand_on(tsi_thread *thread, tsi_job *job, ts_priority priority)
 
 /* ---- Taking ---- */
 
-static tsi_job *steal(tsi_seat *thief, tsi_filter filter, bool greedy)
+tsi_job *tsi_steal_from(tsi_seat *thief, tsi_deque *deque, tsi_filter filter)
+{
+    tsi_pace_thief(thief, deque);
+    tsi_job *job = tsi_deque_steal(deque, filter);
+    thief->stolen = job;
+    return job;
+}
+
+/* A thief tries a few seats, and the next time carries on from there. What it misses, it sees when it spins. */
+enum { USUAL_VICTIMS = 3 };
+
+static tsi_job *steal(tsi_seat *thief, tsi_filter filter, bool greedy, unsigned victims)
 {
     const unsigned count = tsi_the_pool.seat_count;
-    unsigned index = thief->victim;
-    for (unsigned tried = 0; tried < count; tried++, index = index + 1 < count ? index + 1 : 0) {
-        tsi_deque *deque = &tsi_the_pool.seats[index].deque;
-        if (index != thief->index && (greedy ? tsi_deque_size(deque) > 0 : tsi_deque_has_surplus(deque))) {
-            tsi_pace_thief(thief, deque);
-            tsi_job *job = tsi_deque_steal(deque, filter);
+    for (unsigned tried = 0; tried < count && tried < victims; tried++) {
+        tsi_deque *deque = &tsi_the_pool.seats[thief->victim].deque;
+        if (deque != &thief->deque && (greedy ? tsi_deque_size(deque) > 0 : tsi_deque_has_surplus(deque))) {
+            tsi_job *job = tsi_steal_from(thief, deque, filter);
             if (job) {
-                thief->victim = index;
                 return job;
             }
         }
+        thief->victim = thief->victim + 1 < count ? thief->victim + 1 : 0;
     }
     return NULL;
 }
@@ -263,23 +297,30 @@ static inline tsi_taken take_own_mail(tsi_thread *thread, ts_priority priority)
     return TSI_UNLIKELY(tsi_load(&mailbox->occupied) & bit) ? tsi_take_mail(thread, mailbox, bit) : (tsi_taken){0};
 }
 
-static inline tsi_taken take_normal(tsi_seat *seat, tsi_filter filter, bool greedy)
+static inline tsi_taken take_normal(tsi_seat *seat, tsi_filter filter, bool greedy, unsigned victims)
 {
     tsi_job *job = tsi_deque_pop(&seat->deque, filter);
-    job = job ? job : tsi_take_shared(TS_PRIORITY_NORMAL, filter).job;
-    return normal(job ? job : steal(seat, filter, greedy));
+    job = job ? job : tsi_take_shared(seat, TS_PRIORITY_NORMAL, filter).job;
+    return normal(job ? job : steal(seat, filter, greedy, victims));
 }
 
-tsi_taken tsi_take_normal_with(tsi_seat *seat, tsi_filter filter, bool greedy)
+tsi_taken tsi_take_normal_with(tsi_seat *seat, tsi_filter filter, bool steals)
 {
-    const tsi_taken taken = take_normal(seat, filter, greedy);
+    const tsi_taken taken = take_normal(seat, filter, false, steals ? USUAL_VICTIMS : 0);
     return taken.job ? taken : normal(tsi_deque_take_oldest(&seat->deque, filter)); /* the newest may be refused */
 }
 
 tsi_taken tsi_take_more_urgent(tsi_seat *seat, ts_priority than)
 {
-    const tsi_taken high = than != TS_PRIORITY_HIGH ? tsi_take_shared(TS_PRIORITY_HIGH, TSI_ANY_JOB) : (tsi_taken){0};
-    return high.job || than != TS_PRIORITY_LOW ? high : tsi_take_normal_with(seat, TSI_ANY_JOB, true);
+    const tsi_taken high =
+        than != TS_PRIORITY_HIGH ? tsi_take_shared(seat, TS_PRIORITY_HIGH, TSI_ANY_JOB) : (tsi_taken){0};
+    return high.job || than != TS_PRIORITY_LOW ? high : take_normal(seat, TSI_ANY_JOB, true, UINT_MAX);
+}
+
+/* Its own queue first, which spares it a look at the others'. */
+static inline bool low_work_waits(const tsi_seat *seat)
+{
+    return tsi_queue_has_work(&tsi_queue_of(seat, TS_PRIORITY_LOW)->jobs) || tsi_queues_have_work(TS_PRIORITY_LOW);
 }
 
 tsi_taken tsi_take_any(tsi_thread *thread, bool greedy)
@@ -290,19 +331,19 @@ tsi_taken tsi_take_any(tsi_thread *thread, bool greedy)
         taken = take_own_mail(thread, TS_PRIORITY_HIGH);
     }
     if (!taken.job) {
-        taken = tsi_take_shared(TS_PRIORITY_HIGH, TSI_ANY_JOB);
+        taken = tsi_take_shared(seat, TS_PRIORITY_HIGH, TSI_ANY_JOB);
     }
     if (!taken.job) {
         taken = take_own_mail(thread, TS_PRIORITY_NORMAL);
     }
     if (!taken.job) {
-        taken = take_normal(seat, TSI_ANY_JOB, greedy);
+        taken = take_normal(seat, TSI_ANY_JOB, greedy, USUAL_VICTIMS);
     }
-    if (!taken.job && (tsi_queue_has_work(tsi_queue_for(TS_PRIORITY_LOW)) || tsi_has_mail(thread))) {
+    if (!taken.job && (low_work_waits(seat) || tsi_has_mail(thread))) {
         /* A job that is alone on another deque is more urgent than what would run instead. */
-        taken = normal(steal(seat, TSI_ANY_JOB, true));
+        taken = normal(steal(seat, TSI_ANY_JOB, true, UINT_MAX));
         taken = taken.job ? taken : tsi_take_mail(thread, &thread->remote->mailbox, TSI_ALL_PRIORITIES);
-        taken = taken.job ? taken : tsi_take_shared(TS_PRIORITY_LOW, TSI_ANY_JOB);
+        taken = taken.job ? taken : tsi_take_shared(seat, TS_PRIORITY_LOW, TSI_ANY_JOB);
     }
     if (!taken.job) {
         tsi_lookout_rest(seat);

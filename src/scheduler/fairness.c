@@ -30,7 +30,6 @@ enum {
     SLICE_US = 400,
     SHORT_GAP_US = 25, /* between looks: the stride doubles */
     LONG_GAP_US = 100, /* it starts again from 1 */
-    LONGEST_STRIDE = 32,
     SERIAL_LOOK_US = TSI_EQUAL_US / 2,
 };
 
@@ -149,8 +148,7 @@ static void consider(search *self, tsi_source source, tsi_ticks age, bool is_bac
 
 static tsi_age *age_of(tsi_source source)
 {
-    return source.kind == TSI_DEQUE ? &source.seat->deque_age
-                                    : &tsi_the_survey.queues[tsi_priority_index(source.priority)];
+    return source.kind == TSI_DEQUE ? &source.seat->deque_age : &source.queue->age;
 }
 
 static void consider_pools(search *self, tsi_source source)
@@ -165,7 +163,7 @@ static void consider_pools(search *self, tsi_source source)
 bool tsi_look_is_due(tsi_seat *seat)
 {
     tsi_lookout *lookout = &seat->lookout;
-    if (lookout->stride < LONGEST_STRIDE || lookout->overdue.kind != TSI_NO_SOURCE || is_serial() ||
+    if (lookout->stride < TSI_LONGEST_STRIDE || lookout->overdue.kind != TSI_NO_SOURCE || is_serial() ||
         tsi_rough_now() - lookout->rough_time >= (uint64_t)SHORT_GAP_US * 1000) {
         lookout->countdown = 0; /* work that cannot look may pass any number of points */
         return true;
@@ -183,8 +181,8 @@ static tsi_ticks pace(tsi_lookout *lookout)
     const tsi_ticks now = tsi_ticks_now();
     const tsi_ticks gap = is_serial() ? 0 : tsi_elapsed(lookout->last_look, now);
     if (gap > LONG_GAP_US || !lookout->last_look) {
-        lookout->stride = is_serial() ? LONGEST_STRIDE : 1;
-    } else if (gap < SHORT_GAP_US && lookout->stride < LONGEST_STRIDE) {
+        lookout->stride = is_serial() ? TSI_LONGEST_STRIDE : 1;
+    } else if (gap < SHORT_GAP_US && lookout->stride < TSI_LONGEST_STRIDE) {
         lookout->stride *= 2;
     }
     lookout->countdown = lookout->stride;
@@ -250,9 +248,14 @@ static tsi_source look(tsi_thread *thread, ts_priority running, bool with_mail, 
         tsi_mailbox_sort(mailbox);
     }
     for (size_t i = 0; i < TSI_PRIORITIES; i++) {
-        consider_pools(&self, (tsi_source){.kind = TSI_QUEUE, .priority = tsi_priority_at(i)});
+        const ts_priority priority = tsi_priority_at(i);
+        consider_pools(&self, (tsi_source){.kind = TSI_QUEUE, .priority = priority, .queue = tsi_queue_for(priority)});
+        if (tsi_own_queues_are_in_use(priority)) {
+            tsi_pool_queue *oldest = tsi_own_queue(priority, tsi_load32(&tsi_the_survey.oldest_own_queues[i]));
+            consider_pools(&self, (tsi_source){.kind = TSI_QUEUE, .priority = priority, .queue = oldest});
+        }
         if (with_mail && tsi_load(&mailbox->occupied) >> i & 1) {
-            const tsi_source mail = {.kind = TSI_MAIL, .priority = tsi_priority_at(i)};
+            const tsi_source mail = {.kind = TSI_MAIL, .priority = priority};
             consider(&self, mail, age_of_mail(mailbox, i, self.now), false);
         }
     }
@@ -295,7 +298,7 @@ static tsi_taken take_oldest(tsi_thread *thread, tsi_source source, taker by)
     for (unsigned passed = 0; passed < MOST_PASSED;) {
         const tsi_taken taken =
             source.kind == TSI_QUEUE
-                ? tsi_take_shared(source.priority, TSI_ANY_JOB)
+                ? tsi_take_from(source.queue, source.priority, TSI_ANY_JOB, true)
                 : (tsi_taken){tsi_deque_steal(&source.seat->deque, TSI_ANY_JOB), TS_PRIORITY_NORMAL, false};
         if (taken.job && tsi_discard_if_spent(thread, taken.job)) {
             continue;
@@ -347,7 +350,10 @@ tsi_taken tsi_take_in_slice(tsi_thread *thread)
         if (priority == TS_PRIORITY_NORMAL && (ptrdiff_t)(tsi_load(&seat->deque.bottom) - slice->bottom) > 0) {
             taken.job = tsi_deque_pop(&seat->deque, TSI_ANY_JOB);
         }
-        taken = taken.job ? taken : take_oldest(thread, (tsi_source){.kind = TSI_QUEUE, .priority = priority}, by);
+        const tsi_source queue = {.kind = TSI_QUEUE,
+                                  .priority = priority,
+                                  .queue = slice->source.queue ? slice->source.queue : tsi_queue_for(priority)};
+        taken = taken.job ? taken : take_oldest(thread, queue, by);
         if (!taken.job && slice->source.kind == TSI_DEQUE && tsi_deque_has_offer(&slice->source.seat->deque)) {
             taken = take_oldest(thread, slice->source, by);
         }
@@ -427,7 +433,8 @@ bool tsi_must_give_way(tsi_thread *thread, ts_priority priority, const tsi_job *
     }
     tsi_seat *seat = thread->seat;
     tsi_store(&seat->priority, priority);
-    const tsi_source overdue = is_time_to_look(seat) ? look(thread, priority, may_suspend, true) : (tsi_source){0};
+    const bool looks = is_time_to_look(seat);
+    const tsi_source overdue = looks ? look(thread, priority, may_suspend, true) : (tsi_source){0};
     const size_t mail =
         more_urgent_mail(thread, priority) | (overdue.kind == TSI_MAIL ? tsi_priority_bit(overdue.priority) : 0);
     if (may_suspend && mail) {
@@ -435,7 +442,8 @@ bool tsi_must_give_way(tsi_thread *thread, ts_priority priority, const tsi_job *
         return tsi_start_on_seat(seat, *to) != NULL;
     }
     const ts_priority wanted = (ts_priority)tsi_load(&seat->wanted);
-    if (wanted && (wanted < priority || tsi_has_had_its_turn(seat, priority))) {
+    if (wanted &&
+        (wanted < priority || ((looks || !tsi_points_are_close(seat)) && tsi_has_had_its_turn(seat, priority)))) {
         return true;
     }
     *to = tsi_nobody_idle() ? take_for_loan(thread, priority, overdue, own) : *to;
@@ -455,5 +463,16 @@ void tsi_lend_seat(tsi_thread *thread, ts_priority priority, tsi_taken to)
         tsi_set_lending(thread, false);
     } else {
         tsi_seat_await(thread, priority, tsi_os_now() + TSI_LOOP_PATIENCE_NS);
+    }
+}
+
+/* With no deque it would fill the shared queue with tiny jobs, for which others would lend their seats in turn. But a
+ * seat's holder may be blocked on one of its locks, so after waiting in vain it goes on for several times as long. */
+void tsi_wait_out_turn(tsi_thread *thread, ts_priority priority)
+{
+    const uint64_t patience = (uint64_t)4 * TSI_LOOP_PATIENCE_NS;
+    const uint64_t now = tsi_os_now();
+    if (now >= thread->goes_unseated_until && !tsi_seat_await(thread, priority, now + patience)) {
+        thread->goes_unseated_until = now + 4 * patience;
     }
 }

@@ -9,7 +9,8 @@ static inline bool tsi_anything_urgent(const tsi_thread *thread)
 {
     return TSI_UNLIKELY(!thread->seat) ||
            TSI_UNLIKELY(tsi_load(&thread->seat->wanted) | tsi_load(&thread->remote->mailbox.occupied)) ||
-           TSI_UNLIKELY(tsi_queue_has_work(tsi_queue_for(TS_PRIORITY_HIGH)));
+           TSI_UNLIKELY(tsi_queue_has_work(&tsi_queue_for(TS_PRIORITY_HIGH)->jobs) ||
+                        tsi_own_queues_are_in_use(TS_PRIORITY_HIGH));
 }
 
 /* Reads the clock. If the last look was only a moment ago, puts the next off and returns false. */
@@ -24,6 +25,14 @@ static inline bool tsi_count_point(tsi_seat *seat)
 static inline bool tsi_point_needs_care(tsi_thread *thread, ts_priority priority)
 {
     return tsi_anything_urgent(thread) || tsi_count_point(thread->seat) || priority == TS_PRIORITY_LOW;
+}
+
+enum { TSI_LONGEST_STRIDE = 32 };
+
+/* Whether the seat's points have lately been under a few microseconds apart. */
+static inline bool tsi_points_are_close(const tsi_seat *seat)
+{
+    return seat->lookout.stride == TSI_LONGEST_STRIDE && !seat->lookout.has_rested;
 }
 
 /* For work whose points may be much further apart than those before: looks at the next one. */
@@ -45,9 +54,6 @@ static inline void tsi_lookout_rest(tsi_seat *seat)
 
 /* ---- For a point that needs care ---- */
 
-/* Says that the oldest job of that priority's queue has gone to the back. */
-void tsi_note_passed_over(ts_priority priority);
-
 /* Gives the owner of the seat's running work, and whether that is deep in joins that run in line. */
 void tsi_note_recursion(tsi_seat *seat, tsi_owner owner, bool is_deep);
 
@@ -63,6 +69,9 @@ static inline bool tsi_can_give_way(const tsi_thread *thread)
  * caller then owes
  * `*to` a start. That is mail, if the body `may_suspend`; or a job, or none for a thread that wants the seat. */
 bool tsi_must_give_way(tsi_thread *thread, ts_priority priority, const tsi_job *own, bool may_suspend, tsi_taken *to);
+
+/* For a recursion that has no seat: blocks the thread for a moment, in which it will probably get one. */
+void tsi_wait_out_turn(tsi_thread *thread, ts_priority priority);
 
 /* For all but mail: lends the seat for a moment, and runs nothing else on this thread. */
 void tsi_lend_seat(tsi_thread *thread, ts_priority priority, tsi_taken to);

@@ -408,7 +408,7 @@ static TSI_NOINLINE void wait_on_own_stack(tsi_thread *thread, tsi_waiter *waite
 void ts_pump(void)
 {
     tsi_thread *thread = tsi_thread_self();
-    if (thread->role) {
+    if (thread->role || thread->has_body_on_own_stack) {
         TSI_NET_HOOK(tsi_on_poll_begun(TSI_POLL_LOOK));
         return;
     }

@@ -141,6 +141,12 @@ static unsigned spinner_cap(unsigned cpus)
     return cap < MOST_SPINNERS ? cap : MOST_SPINNERS;
 }
 
+/* They follow the seats in one allocation. */
+static size_t own_queue_count(void)
+{
+    return config->workers > TSI_MOST_SEATS_ON_ONE_QUEUE ? 2 * (size_t)config->workers : 0;
+}
+
 static void set_up(tsi_seat *seats)
 {
     for (unsigned i = 0; i < config->workers; i++) {
@@ -157,12 +163,20 @@ static void set_up(tsi_seat *seats)
         .cache_count = config->workers,
         .main = tsi_fiber_main,
     });
+    tsi_scheduler_settings.generation++;
     tsi_fairness_start();
-    const unsigned cpus = tsi_os_cpu_count();
+    const unsigned cpus =
+        tsi_scheduler_settings.assumed_cpus ? tsi_scheduler_settings.assumed_cpus : tsi_os_cpu_count();
+    tsi_locks_expect(cpus < config->workers ? cpus : config->workers);
     tsi_pool_lock();
     pool->seats = seats;
     pool->seat_count = config->workers;
+    pool->own_queues =
+        own_queue_count() ? memset(seats + config->workers, 0, own_queue_count() * sizeof(tsi_pool_queue)) : NULL;
     pool->spinner_cap = spinner_cap(cpus);
+    const bool has_lingerers =
+        config->workers > 2 && config->workers <= cpus && config->idle_policy == TS_IDLE_SPIN_THEN_BLOCK;
+    pool->first_lingerer = has_lingerers ? pool->spinner_cap : config->workers;
     pool->cpu_limit = config->workers > cpus && config->idle_policy == TS_IDLE_SPIN_THEN_BLOCK ? cpus : 0;
     tsi_store(&pool->unseated_pending, 0);
     tsi_store(&pool->draining, false);
@@ -196,7 +210,8 @@ static const tsi_role *role_for_visitors(void)
 
 ts_status tsi_scheduler_start(void)
 {
-    tsi_seat *seats = tsi_allocate(config->workers * sizeof *seats, TSI_CACHE_LINE);
+    tsi_seat *seats =
+        tsi_allocate(config->workers * sizeof *seats + own_queue_count() * sizeof(tsi_pool_queue), TSI_CACHE_LINE);
     if (!seats) {
         return TSI_ERROR(TS_NO_MEMORY, "ts_scheduler_create: no memory for %u workers", config->workers);
     }

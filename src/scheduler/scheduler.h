@@ -39,6 +39,11 @@ static inline bool tsi_can_run_inline(const tsi_thread *thread)
            tsi_stack_left(&thread->fiber->stack) >= tsi_scheduler_settings.config.stack_size + TSI_STACK_SLACK;
 }
 
+/* For an outside thread: whether a body could start on its own stack, with as much of it. If so, the body counts as
+ * one of the pool's until tsi_own_stack_end, although it has no seat. */
+bool tsi_own_stack_begin(tsi_thread *thread);
+void tsi_own_stack_end(tsi_thread *thread);
+
 /* For a job that has just been started. If this stack is too small, runs the job again on a larger
  * one and returns true. False also if there is none, which tsi_has_stack then tells. */
 bool tsi_rerun_with_stack(tsi_thread *thread, tsi_job *job, size_t stack_size);
@@ -56,6 +61,23 @@ void tsi_submit(tsi_thread *thread, tsi_job *job, ts_priority priority);
 
 /* The same, from a submitter that has other work to do: thieves take the job at once. */
 void tsi_offer(tsi_thread *thread, tsi_job *job, ts_priority priority);
+
+/* From a job: gives an optional one to the keeper of the seat with that index, which wraps round, if that is watching
+ * for work. It starts sooner than a stolen one, and cannot be retracted. False if nothing was done. */
+bool tsi_invite(tsi_job *job, ts_priority priority, unsigned index);
+
+/* tsi_offer for an optional job. It wakes a thread for this job, however many spin, or else none. True if it did. */
+bool tsi_offer_optional(tsi_thread *thread, tsi_job *job, ts_priority priority, bool may_wake);
+
+/* A snapshot. */
+size_t tsi_sleeping_seats(void);
+static inline bool tsi_any_seat_sleeps(void) { return tsi_sleeping_seats() > 0; }
+
+/* For work that could use that many more threads: wakes one, unless as many spin or are waking. False if it did not. */
+bool tsi_wake_for(size_t takers);
+
+/* For work that is about to be submitted, and is known to be worth that many more threads: wakes them now. */
+void tsi_wake_many(size_t takers);
 
 /* A ts_affinity, plus the worker's index for TS_AFFINITY_WORKER. */
 typedef uint16_t tsi_place;
@@ -170,6 +192,7 @@ typedef enum tsi_progress {
 /* A wait for work that the waiter's thread helps with, and starts nothing else meanwhile: see roles/helper.c. */
 struct tsi_join {
     tsi_owner owner; /* of the jobs to help with; may be none */
+    unsigned seat;   /* optional: one more than the index of the seat that the work has started on */
     bool exclusive;  /* a blocking loop's: the thread does not even serve its mailbox */
     tsi_job *first;  /* optional: a job not yet submitted, to start on */
     ts_priority first_priority;

@@ -12,10 +12,12 @@ typedef struct tsi_settings {
     _Alignas(TSI_CACHE_LINE) tsi_atomic running;
     TSI_HARNESS_FIELD(tsi_atomic simulated_workers) /* how many one seat plays in turn; 0 if it does not */
     ts_scheduler_config config;                     /* with the defaults filled in */
+    size_t generation;                              /* how many schedulers have started */
     size_t locals_size;                             /* see tsi_fiber */
     tsi_float_mode float_mode;                      /* every task starts in it */
     tsi_atomic32 sets_mode_unread; /* see tsi_float_mode_is_slow_to_read; a wait may read it at any time */
     bool nothing_is_overdue;       /* set only by tests that pin an order, while no scheduler runs */
+    unsigned assumed_cpus;         /* likewise, by tests that idle as on a larger machine */
 } tsi_settings;
 
 extern tsi_settings tsi_scheduler_settings;

@@ -12,7 +12,7 @@ enum {
     SURVEY_US = 100,
     SORT_COST_FACTOR = 8, /* sorting takes no more than this part of one seat's time */
     RECURSION_MEMORY_US = 5000,
-    RECURSIONS = 251,
+    RECURSIONS = 1021,
 };
 
 /* Work that has lately been deep in joins that run in line. One may overwrite another's entry. */
@@ -42,7 +42,9 @@ void tsi_survey_start(void)
     tsi_store(&pool->has_raised, false);
     surveyor.sort_cost = 0;
     for (size_t i = 0; i < TSI_PRIORITIES; i++) {
-        tsi_the_survey.queues[i] = (tsi_age){0};
+        pool->queues[i].age = (tsi_age){0};
+        tsi_store32(&tsi_the_survey.oldest_own_queues[i], 0);
+        tsi_store32(&pool->own_queues_in_use[i], false);
         tsi_store32(&surveyor.raised[i], false);
     }
 }
@@ -59,13 +61,13 @@ void tsi_priorities_raised(ts_priority to)
 
 static void requeue(tsi_taken taken)
 {
-    tsi_queue_push(tsi_queue_for(tsi_job_priority(taken.job, taken.priority)), taken.job);
+    tsi_queue_push(&tsi_queue_for(tsi_job_priority(taken.job, taken.priority))->jobs, taken.job);
 }
 
-static void sort_queue(ts_priority priority)
+static void sort_queue(tsi_pool_queue *source, ts_priority priority)
 {
-    tsi_queue *queue = tsi_queue_for(priority);
-    tsi_age *age = &tsi_the_survey.queues[tsi_priority_index(priority)];
+    tsi_queue *queue = &source->jobs;
+    tsi_age *age = &source->age;
     const bool kept_its_head = age->head == tsi_load(&queue->head);
     for (tsi_job_list raised = tsi_queue_take_raised(queue, priority); raised.first;) {
         requeue((tsi_taken){tsi_job_list_remove_after(&raised, NULL), priority, false});
@@ -106,9 +108,12 @@ static void sort(tsi_ticks now)
             break;
         }
     }
-    sort_queue(TS_PRIORITY_LOW);
+    sort_queue(tsi_queue_for(TS_PRIORITY_LOW), TS_PRIORITY_LOW);
+    for (unsigned seat = 0; seat < tsi_own_queue_count(TS_PRIORITY_LOW); seat++) {
+        sort_queue(tsi_own_queue(TS_PRIORITY_LOW, seat), TS_PRIORITY_LOW);
+    }
     if (to_high) {
-        sort_queue(TS_PRIORITY_NORMAL);
+        sort_queue(tsi_queue_for(TS_PRIORITY_NORMAL), TS_PRIORITY_NORMAL);
         for (unsigned i = 0; i < pool->seat_count; i++) {
             sort_deque(&pool->seats[i].deque);
         }
@@ -139,9 +144,29 @@ static void note_age(tsi_age *age, bool occupied, size_t head, size_t tail, tsi_
     }
 }
 
-void tsi_note_passed_over(ts_priority priority)
+static void note_age_of(tsi_pool_queue *queue, tsi_ticks now)
 {
-    tsi_store32(&tsi_the_survey.queues[tsi_priority_index(priority)].is_passed_over, true);
+    const tsi_queue *jobs = &queue->jobs;
+    note_age(&queue->age, tsi_queue_has_work(jobs), tsi_load(&jobs->head), tsi_load(&jobs->tail), now);
+}
+
+static void survey_own_queues(ts_priority priority, tsi_ticks now)
+{
+    unsigned oldest = 0;
+    uint64_t longest = 0; /* one more than its wait */
+    for (unsigned seat = 0; seat < pool->seat_count; seat++) {
+        tsi_pool_queue *queue = tsi_own_queue(priority, seat);
+        note_age_of(queue, now);
+        const tsi_ticks since = tsi_load32(&queue->age.since);
+        if (since && tsi_elapsed(since, now) >= longest) {
+            longest = (uint64_t)tsi_elapsed(since, now) + 1;
+            oldest = seat;
+        }
+    }
+    tsi_store32(&tsi_the_survey.oldest_own_queues[tsi_priority_index(priority)], oldest);
+    if (longest == 0) {
+        tsi_own_queues_rest(priority);
+    }
 }
 
 static recursion *recursion_for(tsi_owner owner) { return &surveyor.recursions[owner / TSI_RELATIONS % RECURSIONS]; }
@@ -163,8 +188,10 @@ static bool may_be_joined(tsi_ownership ownership, uint32_t now)
 /* A recursion also has points near its root. Other jobs must not lie buried in a deque that is left alone. */
 void tsi_note_recursion(tsi_seat *seat, tsi_owner owner, bool is_deep)
 {
-    /* If a look follows, it must not take the time since the last for the end of the recursion. */
-    const tsi_ticks now = seat->lookout.countdown <= 1 ? tsi_ticks_now() : seat->lookout.last_look;
+    if (seat->lookout.countdown > 1) {
+        return; /* While another thread wants the seat, every point comes here. Only a look needs the answer. */
+    }
+    const tsi_ticks now = tsi_ticks_now();
     recursion *entry = recursion_for(owner);
     if (is_deep && (tsi_load(&entry->owner) != owner || tsi_elapsed(tsi_load32(&entry->seen), now) > TSI_EQUAL_US)) {
         tsi_store(&entry->owner, owner);
@@ -209,9 +236,10 @@ static void survey(tsi_ticks now)
         sort(now);
     }
     for (size_t i = 0; i < TSI_PRIORITIES; i++) {
-        const tsi_queue *queue = &pool->queues[i];
-        note_age(&tsi_the_survey.queues[i], tsi_queue_has_work(queue), tsi_load(&queue->head), tsi_load(&queue->tail),
-                 now);
+        note_age_of(&pool->queues[i], now);
+        if (tsi_own_queues_are_in_use(tsi_priority_at(i))) {
+            survey_own_queues(tsi_priority_at(i), now);
+        }
     }
     const tsi_seat *oldest = pool->seats;
     for (tsi_seat *seat = pool->seats; seat < pool->seats + pool->seat_count; seat++) {

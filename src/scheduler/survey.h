@@ -1,4 +1,4 @@
-/* How long the pool's jobs have waited. For fairness.c alone; see survey.c. */
+/* How long the pool's jobs have waited. See survey.c. */
 #ifndef TSI_SURVEY_H
 #define TSI_SURVEY_H
 
@@ -11,7 +11,7 @@ typedef struct tsi_survey {
     _Alignas(TSI_CACHE_LINE) tsi_atomic32 surveyed; /* when */
     tsi_atomic32 sorts;                             /* so far */
     tsi_atomic32 oldest_deque;                      /* a seat's index, for a fresh job if there is one */
-    tsi_age queues[TSI_PRIORITIES];
+    tsi_atomic32 oldest_own_queues[TSI_PRIORITIES]; /* likewise */
 } tsi_survey;
 
 extern tsi_survey tsi_the_survey;

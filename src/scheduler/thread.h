@@ -110,8 +110,11 @@ struct tsi_thread {
     tsi_seat *indexed;              /* whose index its present job uses: see seats/index.c */
     ts_priority delegated_priority; /* of the job that its seat came with, or 0 */
     unsigned sorts;                 /* how many of the pool's it has applied to its mailbox: see fairness.c */
+    uint64_t goes_unseated_until;   /* likewise */
     tsi_fiber *spare;               /* for its next job */
     uint64_t shares_core_until;     /* see seats/spin.c */
+    unsigned lost_races;            /* likewise */
+    bool has_body_on_own_stack;     /* see tsi_own_stack_begin */
 
     /* See blocking.c. */
     bool is_watched;

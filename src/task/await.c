@@ -7,7 +7,7 @@
 
 static bool is_claimable(size_t state) { return (state & (TSI_TASK_READY | TSI_TASK_CLAIMED)) == TSI_TASK_READY; }
 
-static bool may_call(const ts_task *task, const tsi_thread *thread)
+static inline bool may_call(const ts_task *task, const tsi_thread *thread)
 {
     return tsi_can_run_inline(thread) && tsi_runs_pool_work(thread) && !tsi_placement_matters(task->placement);
 }
@@ -84,6 +84,7 @@ static bool prepare_join(single_wait *self, tsi_thread *thread)
         self->join.activity = (const tsi_activity *)(const void *)((const char *)task + activity_at);
         /* An outside thread may start nothing of the later run, so its seat is of more use to a worker. */
         const bool helps = thread->fiber || !tsi_load32(&self->join.activity->is_overlapped);
+        join->seat = tsi_load32(&self->join.activity->seat);
         join->owner = helps ? tsi_owner_in(task->job.ownership) : TSI_NO_OWNER;
         return true;
     }
@@ -91,6 +92,7 @@ static bool prepare_join(single_wait *self, tsi_thread *thread)
     join->owner = join->first                                   ? tsi_owner_new(thread)
                   : thread->fiber && state & TSI_TASK_HAS_OWNER ? task->job.ownership
                                                                 : TSI_NO_OWNER;
+    join->seat = join->owner && !join->first ? task->seat : 0;
     return join->first || progress_of_task(join) == TSI_RUNNING;
 }
 
@@ -212,11 +214,12 @@ ts_status ts_sync_at(ts_site site, ts_task *task)
 
 /* A joiner that has the only handle, and has taken the job back, has the task to itself. So it needs
  * no atomic step to claim it, nor, if all goes well and nobody is to be told, to settle it. */
-static bool take_for_itself(ts_task *task, tsi_thread *thread)
+static TSI_ALWAYS_INLINE bool take_for_itself(ts_task *task, tsi_thread *thread)
 {
     const size_t untouched = TSI_TASK_HANDLE + TSI_TASK_HOLD + TSI_TASK_READY;
     if (tsi_load_acquire(&task->state) != untouched || tsi_task_type_of(task) != &tsi_plain_task ||
-        task->result_destroy || !may_call(task, thread) || !tsi_retract(thread, &task->job, tsi_task_priority(task))) {
+        task->result_destroy || !may_call(task, thread) ||
+        !tsi_retract_newest(thread, &task->job, tsi_task_priority(task))) {
         return false;
     }
     tsi_store(&task->state, untouched + TSI_TASK_CLAIMED);
@@ -264,7 +267,7 @@ TSI_NOINLINE ts_status ts_join_at(ts_site site, ts_task *task)
         return tsi_error_of_null(TSI_TASK_TAG, call);
     }
     TSI_SHUFFLE(at_call());
-    tsi_thread *thread = tsi_thread_self();
+    tsi_thread *thread = TS_SAFETY_CHECKS ? tsi_thread_self() : &tsi_this_thread; /* shuffle may have moved it */
     TSI_HOOK(tsi_on_body_used_from(tsi_locals_of(thread), TSI_STACK_POINTER()));
     tsi_body *body = begin_await(thread, task, call, site);
     return join_alone(task, thread, body, NULL) ? TS_OK : join_in_full(task, body, call, site);

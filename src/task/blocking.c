@@ -21,6 +21,7 @@ bool ts_blocking_begin(void)
     tsi_ambient ambient;
     tsi_ambient_save(&ambient);
     TSI_WATCH_HOOK(if (locals->blocking == 1) { tsi_on_body_goes_on(thread); });
+    tsi_release_index(thread);
     const ts_status status = thread->fiber ? tsi_scope_begin(thread) : TS_OK;
     tsi_ambient_restore(&ambient);
     return status == TS_OK;

@@ -43,6 +43,7 @@ typedef struct tsi_activity {
     tsi_atomic32 inherited;     /* the ts_priority of its most urgent waiter, or 0: see inherit.c */
     tsi_atomic32 has_low;       /* a group's: it has had a member of low priority */
     tsi_atomic32 is_overlapped; /* a run's: a later one overlaps it */
+    tsi_atomic32 seat;          /* a fork's: that of its first helper, as in a tsi_join */
 } tsi_activity;
 
 /* The priority of one of its parts. */

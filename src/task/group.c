@@ -9,7 +9,7 @@
  * A member is a task block with no handle, and its job is a part of the group's owner. A bulk launch is one
  * block and one job. Whoever takes that job offers it again before claiming indices, so while any
  * index is unclaimed the job is queued, and a member that waits holds up no sibling. The indices are
- * divided into shares (see base/range.h), and each runner's home is the share after the previous runner's.
+ * divided into shares (see base/range.h), and each runner's home is the one that its seat stands for.
  * The last runner counts the launch out, even if its job is still queued. That job has a hold on the block, and a
  * runner joins only while `runners` is not zero, so one that comes late never touches the group. */
 #include "base/lock.h"
@@ -30,6 +30,7 @@ struct ts_group {
     tsi_atomic references;
     tsi_lock lock;
     tsi_wait_list waiters;
+    char padding[TSI_CACHE_LINE - sizeof(ts_token *)]; /* Every member reads the token, and writes the count. */
     ts_token *token;
     const char *name;
     ts_site site;
@@ -44,6 +45,7 @@ typedef struct bulk {
     ts_task task;
     ts_index_fn fn;
     tsi_shares shares;
+    size_t width;       /* the threads that it could use */
     size_t starts;      /* belongs to whoever has the job */
     tsi_atomic runners; /* plus one until it `is_closed` */
     tsi_atomic is_closed;
@@ -111,11 +113,20 @@ static TSI_NOINLINE bool leave_last(ts_group *group, size_t leaving)
 static void count_out(ts_group *group, size_t finished)
 {
     const size_t leaving = finished * MEMBER;
-    for (bool left = false; !left;) {
+    for (unsigned losses = 0;; tsi_lose_race(&losses)) {
         const size_t members = tsi_load(&group->members);
-        left = members == leaving + WAITING ? leave_last(group, leaving)
-                                            : tsi_cas(&group->members, members, members - leaving);
+        if (members == leaving + WAITING ? leave_last(group, leaving)
+                                         : tsi_cas(&group->members, members, members - leaving)) {
+            return;
+        }
     }
+}
+
+/* A single member cannot outlast its group, and so has no reference to the group's token. */
+static void free_single(ts_task *member, tsi_thread *thread)
+{
+    member->token = member->token == member->group->token ? NULL : member->token;
+    tsi_task_free(member, thread);
 }
 
 static void call_single(ts_task *member, tsi_thread *thread)
@@ -131,7 +142,7 @@ static void run_single(tsi_job *job, tsi_thread *thread)
         thread->fiber->owner = tsi_owner_in(job->ownership);
         call_single(member, thread);
         ts_group *group = member->group;
-        tsi_task_free(member, tsi_thread_self());
+        free_single(member, tsi_thread_self());
         count_out(group, 1);
     }
 }
@@ -155,6 +166,9 @@ static bool run_share(bulk *self, tsi_share *share, tsi_locals *locals)
 {
     ts_task *task = &self->task;
     const bool may_return = !locals->body && !task->placement.place;
+    if (!tsi_cursor_has_more(&share->cursor, share->end)) {
+        return true; /* without writing a line that every other runner will read */
+    }
     for (size_t index; tsi_cursor_claim_next(&share->cursor, share->end, &index);) {
         tsi_failure *obstacle = tsi_task_obstacle(task);
         if (obstacle) {
@@ -194,18 +208,31 @@ static void run_shares(bulk *self, tsi_thread *thread)
     ts_task *task = &self->task;
     tsi_locals *locals = tsi_fiber_locals(thread->fiber);
     thread->fiber->owner = locals->body ? thread->fiber->owner : tsi_owner_in(task->job.ownership);
-    const size_t home = self->starts++ % self->shares.count;
+    const size_t starts = ++self->starts;
+    const size_t home = (thread->seat && tsi_takes_shortcuts() ? thread->seat->index : starts - 1) % self->shares.count;
     tsi_add(&task->group->members, MEMBER);
     tsi_task_hold(task);
-    submit_bulk(task, thread);
+    if (starts < self->width && !task->placement.place) {
+        tsi_add(&task->group->references, 1);
+        tsi_offer(thread, &task->job, priority_of_member(&task->job));
+    } else {
+        submit_bulk(task, thread);
+    }
+    if (starts == 1 && self->width > 2 && !task->placement.place) {
+        enum { INDICES_WORTH_A_WAKE = 16 };
+        const size_t worth = self->shares.each[self->shares.count - 1].end / INDICES_WORTH_A_WAKE;
+        tsi_wake_many(worth < self->width ? worth : self->width - 1);
+    } else if (starts + 1 < self->width && !task->placement.place && tsi_wake_for(self->width - starts)) {
+        (void)tsi_wake_for(self->width - starts);
+    }
     tsi_look_soon(thread->seat);
     size_t step = 0;
     while (step < self->shares.count &&
            run_share(self, &self->shares.each[tsi_shares_walk(&self->shares, home, step)], locals)) {
-        step++;
+        tsi_shares_prefetch(&self->shares, home, step++);
     }
     thread = tsi_thread_self();
-    if (!tsi_shares_have_more(&self->shares) && !task->placement.place &&
+    if (!tsi_shares_have_more(&self->shares, 0) && !task->placement.place &&
         tsi_retract(thread, &task->job, priority_of_member(&task->job))) {
         drop_bulk_job(task); /* left in the queue, it would only wake somebody */
     }
@@ -225,7 +252,7 @@ static void run_bulk(tsi_job *job, tsi_thread *thread)
 {
     ts_task *task = tsi_task_of_job(job);
     bulk *self = TSI_CONTAINER(task, bulk, task);
-    const bool has_indices = tsi_shares_have_more(&self->shares);
+    const bool has_indices = tsi_shares_have_more(&self->shares, 0);
     if (has_indices &&
         (tsi_throttle_holds(task, priority_of_member, thread) || tsi_placement_reruns(task->placement, job, thread))) {
         return;
@@ -236,7 +263,7 @@ static void run_bulk(tsi_job *job, tsi_thread *thread)
         if (has_indices) {
             run_shares(self, thread);
         }
-        const size_t leaving = 1U + (!tsi_shares_have_more(&self->shares) && tsi_cas(&self->is_closed, false, true));
+        const size_t leaving = 1U + (!tsi_shares_have_more(&self->shares, 0) && tsi_cas(&self->is_closed, false, true));
         has_ended = tsi_subtract(&self->runners, leaving) == leaving;
     }
     if (has_ended && task->arg_destroy) {
@@ -289,9 +316,10 @@ static TSI_ALWAYS_INLINE ts_task *create_member(ts_group *group, tsi_task_reques
     if (member) {
         member->group = group;
         tsi_throttle_note_launch(member, tsi_thread_self());
-        if (!member->token && group->token) {
-            member->token = ts_token_retain(group->token);
+        if (TSI_UNLIKELY(member->token) && member->token == group->token) {
+            ts_token_release(member->token);
         }
+        member->token = member->token ? member->token : group->token;
         if (TSI_UNLIKELY(tsi_task_priority(member) == TS_PRIORITY_LOW)) {
             tsi_store32(&group->activity.has_low, true);
         }
@@ -341,15 +369,20 @@ ts_status ts_group_launch_bulk_at(ts_site site, ts_group *group, size_t count, t
         return keep_refusal(group);
     }
     const size_t workers = ts_worker_count();
-    const size_t share_count = count < workers ? count : workers;
+    const size_t width = count < workers ? count : workers;
+    const size_t share_count = width < TSI_MOST_SHARES ? width : TSI_MOST_SHARES;
     request.tail_size = (share_count + 1) * sizeof(tsi_share); /* the first only keeps the rest apart */
     ts_task *member = create_member(group, &request, fn != NULL);
     if (!member) {
         return keep_refusal(group);
     }
     bulk *self = TSI_CONTAINER(member, bulk, task);
+    if (member->token == group->token) {
+        (void)ts_token_retain(member->token);
+    }
     self->fn = fn;
-    tsi_shares_init(&self->shares, (tsi_share *)request.tail + 1, share_count, count);
+    tsi_shares_init(&self->shares, (tsi_share *)request.tail + 1, share_count, (tsi_range){0, count});
+    self->width = width;
     self->starts = 0;
     tsi_store(&self->runners, 1);
     tsi_store(&self->is_closed, false);
@@ -380,7 +413,7 @@ static void run_members_here(ts_group *group, const tsi_body *body)
         if (job->type->run == run_single) {
             call_single(member, thread);
             thread = tsi_thread_self();
-            tsi_task_free(member, thread);
+            free_single(member, thread);
             finished++;
             if (tsi_point_needs_care(thread, TS_PRIORITY_NORMAL)) {
                 count_out(group, finished); /* other waiters should not wait for this body */

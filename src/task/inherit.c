@@ -116,7 +116,7 @@ static ts_priority pass_on(tsi_heir *heir)
             pass_to_work(wait, inherited);
         }
     } else if (priority != heir->passed_on) {
-        if (heir->fiber) {
+        if (heir->fiber || tsi_thread_self()->has_body_on_own_stack) {
             pass_to_work(wait, priority);
         }
         if (wait->turn && priority < heir->body->priority) {

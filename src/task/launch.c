@@ -101,7 +101,7 @@ TSI_NOINLINE ts_task *ts_launch_at(ts_site site, ts_task_fn fn, void *arg, const
     }
     tsi_task_init(task, &tsi_plain_task, arg, site);
     prepare(task, fn, thread);
-    tsi_submit(thread, &task->job, TS_PRIORITY_NORMAL);
+    tsi_enqueue(thread, &task->job, TS_PRIORITY_NORMAL, false);
     return task;
 }
 

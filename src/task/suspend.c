@@ -164,6 +164,9 @@ void tsi_body_give_way(const tsi_body *body, ts_priority at_least, const tsi_job
         return;
     }
     const ts_priority priority = tsi_more_urgent(tsi_body_priority(body), at_least);
+    if (!thread->seat && is_recursing(body)) {
+        tsi_wait_out_turn(thread, priority);
+    }
     if (thread->seat) {
         tsi_note_recursion(thread->seat, thread->fiber->owner, is_recursing(body));
     }
@@ -215,6 +218,7 @@ static void yield(void)
     tsi_throttle_note_yield(body);
     TSI_SHUFFLE(note_yield());
     if (!thread->fiber) {
+        tsi_release_index(thread);
         tsi_pump_briefly(thread, 0);
         return;
     }

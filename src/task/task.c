@@ -3,6 +3,7 @@
 
 #include "base/lock.h"
 #include "base/options.h"
+#include "scheduler/lineage.h"
 
 #include <string.h>
 
@@ -204,14 +205,20 @@ void tsi_task_run_job(tsi_job *job, tsi_thread *thread)
     if (tsi_placement_reruns(task->placement, job, thread)) {
         return;
     }
+    const tsi_ownership origin = job->ownership;
     if (!tsi_task_type_of(task)->activity_at) {
         job->ownership = tsi_owner_new(thread);
+        task->seat = (uint16_t)tsi_seat_hint(thread);
     }
     thread->fiber->owner = tsi_owner_in(job->ownership);
     for (size_t state = tsi_load(&task->state); !(state & TSI_TASK_CLAIMED); state = tsi_load(&task->state)) {
         const bool is_unseen = !(state & TSI_TASK_READY) && state < TSI_TASK_HANDLE; /* by rivals and joiners */
         if (is_unseen || tsi_cas(&task->state, state, state | TSI_TASK_CLAIMED | TSI_TASK_HAS_OWNER)) {
+            const bool may_be_joined =
+                tsi_was_stolen(thread, job) && state >= TSI_TASK_HANDLE && job->ownership != origin;
+            tsi_descent *descent = may_be_joined ? tsi_descent_begin(job->ownership, origin) : NULL;
             tsi_task_type_of(task)->execute(task, thread);
+            tsi_descent_end(descent);
             return;
         }
     }

@@ -88,6 +88,7 @@ struct ts_task {
     uint8_t mobility : 2;     /* a tsi_mobility */
     uint8_t own_priority : 5; /* what `priority` was before any raise; fills the byte, so that one store sets it */
     bool is_for_holder : 1;   /* see throttle.c */
+    uint16_t seat;            /* with TSI_TASK_HAS_OWNER: as in a tsi_join */
 #if TSI_TASK_NAMES
     char name[51];
 #endif

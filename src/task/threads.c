@@ -8,6 +8,9 @@ int ts_worker_index(void)
 {
     tsi_thread *thread = tsi_thread_self();
     const tsi_body *body = thread->fiber ? tsi_fiber_locals(thread->fiber)->body : NULL;
+    if (!thread->fiber && tsi_own_locals()->blocking) {
+        return -1;
+    }
     int index = tsi_worker_index(thread, body && body->mobility == TSI_PINNED); /* as a worker's affinity makes it */
     TSI_AUDIT(worker_index_given(&index));
     return index;

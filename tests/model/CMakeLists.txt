@@ -23,7 +23,8 @@ file(GLOB model_sources CONFIGURE_DEPENDS models/*.c)
 add_library(model_subject STATIC ${library_sources} ${model_sources})
 target_compile_options(model_subject PRIVATE -O1 -fsanitize=thread -fno-sanitize-thread-func-entry-exit -femulated-tls
     -Wno-unused-value)
-target_compile_definitions(model_subject PRIVATE TSI_DEQUE_CAPACITY=2 TSI_QUEUE_CAPACITY=2 __errno_location=model_errno)
+target_compile_definitions(model_subject PRIVATE TSI_DEQUE_CAPACITY=2 TSI_QUEUE_CAPACITY=2 TSI_LINEAGE_BUCKETS=1
+    TSI_MOST_SEATS_ON_ONE_QUEUE=2 __errno_location=model_errno)
 
 # The heap tells AddressSanitizer which of its blocks are free, and so tells the checker.
 target_compile_definitions(model_subject PRIVATE __SANITIZE_ADDRESS__)

@@ -93,3 +93,24 @@ DUAL_TEST(a_quicksort_of_guarded_data_runs_under_the_callers_grant)
     EXPECT_OK(ts_access(TS_USES(TS_WRITE(object)), shuffle_and_sort, NULL, NULL));
     ts_guarded_destroy(object);
 }
+
+/* Deep in a recursion of tiny branches, a call may make no loop. */
+static void fork_and_misuse(void *arg)
+{
+    const int depth = *(const int *)arg;
+    const ts_branch forbidden[] = {{forbidden_task, NULL}};
+    if (depth == 0) {
+        return;
+    }
+    int below = depth - 1;
+    EXPECT_OK(ts_parallel_invoke((ts_branch[]){{fork_and_misuse, &below}, {fork_and_misuse, &below}}, 2, NULL));
+    if (depth == 8) {
+        const ts_invoke_options cancelled = {.token = cancelled_token()};
+        EXPECT_STATUS(ts_parallel_invoke(forbidden, (size_t)-1, NULL), TS_INVALID);
+        EXPECT_STATUS(ts_parallel_invoke(forbidden, 1, &cancelled), TS_CANCELLED);
+        EXPECT_STATUS(ts_parallel_invoke((ts_branch[]){{fail_task, NULL}}, 1, NULL), TS_FAILED);
+        ts_token_release(cancelled.token);
+    }
+}
+
+TASK_TEST(calls_deep_in_a_recursion_are_checked_and_cancelled_and_fail_as_others_do) { fork_and_misuse(&(int){13}); }

@@ -56,10 +56,11 @@ static void expect_every_shape_covered(ts_balance balance)
     static const size_t counts[] = {1, 2, 9, 64, MAX_COUNT};
     static const ts_parallel_options shapes[] = {{.grain = 0},       {.grain = 7},       {.grain = SIZE_MAX},
                                                  {.max_workers = 1}, {.max_workers = 3}, {.max_workers = 999}};
+    static const char sites[2 * COUNT_OF(counts) * COUNT_OF(shapes)] = {0}; /* so that none has a forecast */
     for (size_t i = 0; i < 2 * COUNT_OF(counts) * COUNT_OF(shapes); i++) {
         coverage self = {.count = counts[i / 2 % COUNT_OF(counts)], .options = shapes[i / 2 / COUNT_OF(counts)]};
         self.options.balance = balance;
-        EXPECT_OK(i % 2 ? ts_parallel_for(self.count, record_chunk, &self, &self.options)
+        EXPECT_OK(i % 2 ? ts_parallel_for_at(sites + i, self.count, record_chunk, &self, &self.options)
                         : ts_join(ts_parallel_for_async(self.count, record_chunk, &self, &self.options)));
         expect_covered(&self);
     }

@@ -13,6 +13,7 @@ list(TRANSFORM library_sources PREPEND "${PROJECT_SOURCE_DIR}/src/")
 add_library(simulated OBJECT ${library_sources} workloads.c)
 target_include_directories(simulated PUBLIC . "${PROJECT_SOURCE_DIR}/src" "${PROJECT_SOURCE_DIR}/include")
 target_compile_definitions(simulated PUBLIC TS_SAFETY_CHECKS=0)
+target_compile_definitions(simulated PRIVATE __errno_location=machine_errno)
 target_compile_options(simulated PRIVATE -femulated-tls -Wno-unused-value
     -fsanitize-coverage=bb,no-prune,trace-pc,trace-loads,trace-stores)
 
@@ -23,3 +24,6 @@ target_link_options(simulate PRIVATE -no-pie LINKER:--allow-multiple-definition
 
 add_executable(simulate_native main.c native.c workloads.c)
 target_link_libraries(simulate_native PRIVATE ts)
+
+add_custom_target(simulator DEPENDS simulate simulate_native)
+add_test(NAME simulator/short COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/check.py" "$<TARGET_FILE:simulate>" --short)

@@ -7,7 +7,7 @@
 
 extern const bool host_is_simulated;
 
-/* Calls `main` on the first thread. */
+/* Calls `main` on the first thread. The real machine first puts what it measures in `settings.transfer_ns`. */
 void host_run(void (*main)(void *arg), void *arg);
 
 uint64_t host_now(void);

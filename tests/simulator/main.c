@@ -31,7 +31,7 @@ void fail(const char *format, ...)
     _Exit(EXIT_FAILURE);
 }
 
-static void fail_with_usage(const char *unknown)
+static void print_usage(void)
 {
     fputs("Usage: simulate WORKLOAD [NAME=VALUE]...\n\n", stderr);
     for (const workload *work = workloads; work->name; work++) {
@@ -41,6 +41,11 @@ static void fail_with_usage(const char *unknown)
     for (const struct setting *setting = known; setting->name; setting++) {
         fprintf(stderr, "  %-12s %6u  %s\n", setting->name, setting->initial, setting->meaning);
     }
+}
+
+static _Noreturn void fail_with_usage(const char *unknown)
+{
+    print_usage();
     fail("\n'%s' is none of these", unknown);
 }
 
@@ -103,9 +108,12 @@ static void measure(void *chosen)
     ts_scheduler_destroy();
 
     const double time = median(times);
-    printf("%s %s on %u cores: %.1f µs, %.1f%% efficient", host_is_simulated ? "simulated" : "measured", work->name,
-           settings.cores, time / 1000, 100 * (double)done.work_ns / settings.cores / time);
-    if (settings.asleep) {
+    printf("%s %s with cores=%u transfer_ns=%u: %.1f µs, %.1f%% efficient",
+           host_is_simulated ? "simulated" : "measured", work->name, settings.cores, settings.transfer_ns, time / 1000,
+           100 * (double)done.work_ns / settings.cores / time);
+    if (settings.asleep && isinf(median(starts))) {
+        printf(", and it ended before all were busy");
+    } else if (settings.asleep) {
         printf(", all busy after %.2f wake-up latencies", median(starts) / settings.wake_ns);
     }
     putchar('\n');
@@ -113,15 +121,22 @@ static void measure(void *chosen)
 
 int main(int argc, char **argv)
 {
+    if (argc < 2 || strcmp(argv[1], "--help") == 0) {
+        print_usage();
+        return EXIT_SUCCESS;
+    }
     const workload *work = workloads;
-    while (work->name && !(argc > 1 && strcmp(work->name, argv[1]) == 0)) {
+    while (work->name && strcmp(work->name, argv[1]) != 0) {
         work++;
     }
     if (!work->name) {
-        fail_with_usage(argc > 1 ? argv[1] : "");
+        fail_with_usage(argv[1]);
     }
     for (int i = 2; i < argc; i++) {
         set(argv[i]);
+    }
+    if (settings.hot && !host_is_simulated) {
+        fail("hot=1 needs the virtual machine: use simulate");
     }
     host_run(measure, (void *)work);
     return EXIT_SUCCESS;

@@ -1,6 +1,8 @@
 /* The real machine. */
 #include "host.h"
+#include "settings.h"
 
+#include <stdatomic.h>
 #include <threads.h>
 #include <time.h>
 
@@ -28,6 +30,48 @@ uint64_t host_now(void)
     return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
 }
 
+/* ---- Two threads take turns with one word. A turn is two transfers: to write the line, and to read it ---- */
+
+enum { BATCHES = 50, TURNS = 1000 };
+
+static _Alignas(128) atomic_uint turn;
+
+static void take_turns(unsigned first, unsigned end)
+{
+    for (unsigned own = first; own < end; own += 2) {
+        for (unsigned looks = 1; turn != own; looks++) {
+            if (looks % 100000 == 0) {
+                thrd_yield(); /* in case both are on one core */
+            }
+        }
+        atomic_store_explicit(&turn, own + 1, memory_order_release);
+    }
+}
+
+static int take_odd_turns(void *unused)
+{
+    (void)unused;
+    take_turns(1, BATCHES * TURNS);
+    return 0;
+}
+
+static unsigned measure_transfer(void)
+{
+    thrd_t other;
+    if (thrd_create(&other, take_odd_turns, NULL) != thrd_success) {
+        fail("no second thread");
+    }
+    uint64_t quickest = UINT64_MAX;
+    for (unsigned batch = 0; batch < BATCHES; batch++) {
+        const uint64_t began = host_now();
+        take_turns(batch * TURNS, (batch + 1) * TURNS);
+        const uint64_t time = host_now() - began;
+        quickest = time < quickest ? time : quickest;
+    }
+    thrd_join(other, NULL);
+    return (unsigned)(quickest / TURNS / 2) + 1;
+}
+
 void host_run(void (*main)(void *arg), void *arg)
 {
     enum { TRIALS = 50, STEPS = 200000 };
@@ -37,6 +81,7 @@ void host_run(void (*main)(void *arg), void *arg)
         const double pace = STEPS / (double)(host_now() - began);
         steps_per_ns = pace > steps_per_ns ? pace : steps_per_ns;
     }
+    settings.transfer_ns = settings.cores > 1 ? measure_transfer() : settings.transfer_ns;
     main(arg);
 }
 

@@ -10,6 +10,7 @@ enum { MOST_CORES = 256, MOST_ROUNDS = 10000 };
     X(seed, 1, 0, 1000000000, "varies the time that each wake-up takes") \
     X(rounds, 9, 1, MOST_ROUNDS, "that are timed, after the warm-up") \
     X(work, 100, 0, 100000, "percent of the usual time for each body or item") \
+    X(leaves, 10000, 1, 1000000, "of fib and invoke, at least, for each core") \
     X(asleep, 0, 0, 1, "1: let the pool sleep before each round, and time until all workers are busy") \
     X(hot, 0, 0, 1, "1: list the hottest cache lines and locks") \
     X(transfer_ns, 95, 1, 10000, "for a cache line to go from one core to another") \

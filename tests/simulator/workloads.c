@@ -69,7 +69,7 @@ UNCHARGED tally take_tally(void)
 
 /* ---- Tasks ---- */
 
-enum { LEAF_NS = 1000, LEAVES_A_CORE = 1000, MEMBER_NS = 10000, MEMBERS_A_CORE = 100 };
+enum { LEAF_NS = 1000, INDICES_A_CORE = 1000, MEMBER_NS = 10000, MEMBERS_A_CORE = 100 };
 
 static int fib_depth;
 static ts_group *group;
@@ -79,7 +79,7 @@ static void prepare_fib(void)
 {
     uint64_t leaves = 1;
     fib_depth = 1;
-    for (uint64_t before = 1; leaves < (uint64_t)LEAVES_A_CORE * settings.cores; fib_depth++) {
+    for (uint64_t before = 1; leaves < (uint64_t)settings.leaves * settings.cores; fib_depth++) {
         leaves += before;
         before = leaves - before;
     }
@@ -118,7 +118,7 @@ static void prepare_group(void)
     token = ts_token_create();
     group = ts_group_create(&(ts_group_options){.token = token});
     REQUIRE(token && group);
-    expected_units = (uint64_t)LEAVES_A_CORE * LEAF_NS * settings.cores;
+    expected_units = (uint64_t)INDICES_A_CORE * LEAF_NS * settings.cores;
 }
 
 static void finish_group(void)
@@ -135,7 +135,7 @@ static void leaf_at(size_t index, void *arg)
 
 static void run_bulk(void)
 {
-    REQUIRE(ts_group_launch_bulk(group, (size_t)LEAVES_A_CORE * settings.cores, leaf_at, NULL, NULL) == TS_OK);
+    REQUIRE(ts_group_launch_bulk(group, (size_t)INDICES_A_CORE * settings.cores, leaf_at, NULL, NULL) == TS_OK);
     REQUIRE(ts_group_wait(group) == TS_OK);
 }
 
@@ -217,7 +217,7 @@ static void run_loops(void)
 }
 
 const workload workloads[] = {
-    {"fib", "fib by launch and join, with at least 1,000 leaves of 1 µs for each core", prepare_fib, run_fib, NULL},
+    {"fib", "fib by launch and join, with leaves of 1 µs", prepare_fib, run_fib, NULL},
     {"invoke", "the same by ts_parallel_invoke", prepare_fib, run_invoke, NULL},
     {"bulk", "a bulk launch, with 1,000 members of 1 µs for each core", prepare_group, run_bulk, finish_group},
     {"group", "100 members of 10 µs for each core, launched one by one", prepare_group, run_group, finish_group},

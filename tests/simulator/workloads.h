@@ -8,8 +8,8 @@ typedef struct workload {
     const char *name; /* NULL ends the list */
     const char *summary;
     void (*prepare)(void);
-    void (*run)(void);     /* one round */
-    void (*finish)(void);  /* optional */
+    void (*run)(void);    /* one round */
+    void (*finish)(void); /* optional */
 } workload;
 
 extern const workload workloads[];

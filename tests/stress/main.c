@@ -6,6 +6,8 @@
  * but not the timing. A round that outlasts the patience counts as a hang. */
 #include "stress.h"
 
+#include "scheduler/settings.h"
+
 #include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -125,6 +127,9 @@ static void call_from_threads(caller *callers, unsigned count)
 
 static void run_on_scheduler(caller *callers, unsigned count)
 {
+#ifndef TS_SHARED /* Half of the pools idle as they would with a CPU for each worker. */
+    tsi_scheduler_settings.assumed_cpus = callers[0].seed % 2 ? MAX_WORKERS : 0;
+#endif
     CHECK_OK(ts_scheduler_create(&world.config));
     adopt_cells(world.cells, world.objects, SHARED_CELLS, 1, 1);
     shared_journals_create();

@@ -47,6 +47,13 @@ static inline bool tsi_deque_has_surplus(const tsi_deque *deque)
     return size > 1 || (size == 1 && (ptrdiff_t)(tsi_load(&deque->offered) - tsi_load(&deque->top)) > 0);
 }
 
+/* A snapshot, for anyone. TSI_NO_OWNER if it is empty. */
+static inline tsi_ownership tsi_deque_oldest_ownership(const tsi_deque *deque)
+{
+    return tsi_deque_size(deque) > 0 ? tsi_load(&deque->entries[tsi_load(&deque->top) % TSI_DEQUE_CAPACITY].ownership)
+                                     : TSI_NO_OWNER;
+}
+
 /* For the holder: whether no entry has been offered, and the ownership of each of the newest passes the test. */
 static inline bool tsi_deque_keeps_only(const tsi_deque *deque, bool (*test)(tsi_ownership ownership, uint32_t time),
                                         uint32_t time)
@@ -59,6 +66,13 @@ static inline bool tsi_deque_keeps_only(const tsi_deque *deque, bool (*test)(tsi
         passes = test(tsi_load(&deque->entries[(bottom - (size_t)i) % TSI_DEQUE_CAPACITY].ownership), time);
     }
     return passes;
+}
+
+/* For the holder: whether there are that many entries, and the oldest of the newest so many has that ownership. */
+static inline bool tsi_deque_has_own(const tsi_deque *deque, size_t count, tsi_ownership ownership)
+{
+    return tsi_deque_size(deque) >= (ptrdiff_t)count &&
+           tsi_load(&deque->entries[(tsi_load(&deque->bottom) - count) % TSI_DEQUE_CAPACITY].ownership) == ownership;
 }
 
 /* For the holder: if the job is the newest entry, filters no longer take it for a part of its owner. Returns the

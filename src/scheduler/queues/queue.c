@@ -16,7 +16,7 @@ static size_t empty_phase(size_t position) { return position / TSI_QUEUE_CAPACIT
 
 static bool ring_push(tsi_queue *queue, tsi_job *job)
 {
-    for (;;) {
+    for (unsigned losses = 0;; tsi_lose_race(&losses)) {
         const size_t tail = tsi_load(&queue->tail);
         struct tsi_cell *cell = &queue->cells[tail % TSI_QUEUE_CAPACITY];
         const size_t phase = tsi_load_acquire(&cell->phase);
@@ -31,9 +31,9 @@ static bool ring_push(tsi_queue *queue, tsi_job *job)
     }
 }
 
-static tsi_job *ring_pop(tsi_queue *queue, tsi_filter filter)
+static tsi_job *ring_pop(tsi_queue *queue, tsi_filter filter, bool retries)
 {
-    for (;;) {
+    do {
         const size_t head = tsi_load(&queue->head);
         struct tsi_cell *cell = &queue->cells[head % TSI_QUEUE_CAPACITY];
         const size_t phase = tsi_load_acquire(&cell->phase);
@@ -50,7 +50,8 @@ static tsi_job *ring_pop(tsi_queue *queue, tsi_filter filter)
                 return job;
             }
         }
-    }
+    } while (retries);
+    return NULL;
 }
 
 void tsi_queue_push(tsi_queue *queue, tsi_job *job)
@@ -80,12 +81,12 @@ static void refill_ring(tsi_queue *queue)
     tsi_lock_release(&queue->lock);
 }
 
-tsi_job *tsi_queue_pop(tsi_queue *queue, tsi_filter filter)
+tsi_job *tsi_queue_pop(tsi_queue *queue, tsi_filter filter, bool retries)
 {
     if (tsi_load(&queue->overflowing) && tsi_load(&queue->head) == tsi_load(&queue->tail)) {
         refill_ring(queue);
     }
-    return ring_pop(queue, filter);
+    return ring_pop(queue, filter, retries);
 }
 
 /* The ring's jobs go to the front of the list, where they can be read. Meanwhile the queue counts as having work. */
@@ -97,7 +98,7 @@ tsi_job_list tsi_queue_take_raised(tsi_queue *queue, ts_priority priority)
     }
     tsi_lock_acquire(&queue->lock);
     tsi_store(&queue->overflowing, true);
-    for (tsi_job *job; (job = ring_pop(queue, TSI_ANY_JOB));) {
+    for (tsi_job *job; (job = ring_pop(queue, TSI_ANY_JOB, true));) {
         tsi_job_list_append(&all, job);
     }
     if (all.first) {

@@ -27,11 +27,19 @@ typedef struct tsi_queue {
 
 void tsi_queue_push(tsi_queue *queue, tsi_job *job);
 
-/* The oldest job, if the filter accepts it. NULL also while that job's push is still under way. */
-tsi_job *tsi_queue_pop(tsi_queue *queue, tsi_filter filter);
+/* The oldest job, if the filter accepts it. NULL also while that job's push is still under way, and unless the caller
+ * `retries`, if a rival gets it. */
+tsi_job *tsi_queue_pop(tsi_queue *queue, tsi_filter filter, bool retries);
 
 /* Takes out the jobs that are now more urgent than the queue's priority. The rest keep their order. */
 tsi_job_list tsi_queue_take_raised(tsi_queue *queue, ts_priority priority);
+
+/* A snapshot, which leaves out the overflow. */
+static inline ptrdiff_t tsi_queue_size(const tsi_queue *queue)
+{
+    const size_t head = tsi_load(&queue->head);
+    return (ptrdiff_t)(tsi_load(&queue->tail) - head);
+}
 
 /* A snapshot. It counts a push that is under way. */
 static inline bool tsi_queue_has_work(const tsi_queue *queue)

@@ -5,6 +5,7 @@
  * Its suspended bodies come back through its mailbox too, which is static because the thread may leave ts.
  * A thread becomes a reader of the mailbox when it first has to park, and then looks once more. */
 #include "base/error.h"
+#include "platform/thread_stack.h"
 #include "scheduler/roles/roles.h"
 
 static const ts_scheduler_config *const config = &tsi_scheduler_settings.config;
@@ -51,6 +52,22 @@ void tsi_expect_main_jobs(ptrdiff_t change) { tsi_add(&dedicated.main.expected, 
 bool tsi_is_main_thread(const tsi_thread *thread) { return tsi_load(&dedicated.main_thread) == (uintptr_t)thread; }
 
 void tsi_duty_begin(tsi_thread *thread) { thread->duty = tsi_is_main_thread(thread) ? &dedicated.main : NULL; }
+
+/* Only the main thread's stack is known, since the system may allocate to find one. */
+bool tsi_own_stack_begin(tsi_thread *thread)
+{
+    if (thread->has_body_on_own_stack || !tsi_is_main_thread(thread) || thread->role || !thread->errno_address) {
+        return false;
+    }
+    thread->has_body_on_own_stack = tsi_os_thread_stack_has(TSI_STACK_POINTER(), config->stack_size + TSI_STACK_SLACK);
+    return thread->has_body_on_own_stack;
+}
+
+void tsi_own_stack_end(tsi_thread *thread)
+{
+    thread->has_body_on_own_stack = false;
+    tsi_release_index(thread);
+}
 
 static bool stretch_is_over(const tsi_thread *thread)
 {
@@ -155,6 +172,7 @@ ts_status tsi_dedicated_start(void)
         }
     }
     tsi_store(&dedicated.main_thread, (uintptr_t)tsi_thread_self());
+    (void)tsi_os_is_on_thread_stack(TSI_STACK_POINTER()); /* so that no loop makes the first call */
     return TS_OK;
 }
 

@@ -12,7 +12,9 @@
  * chunks keep running. Once the work stalls, it may need this thread, so a body's join lapses into an ordinary
  * suspension. Nobody says when: the thread asks between jobs, and at intervals while it is parked. */
 #include "scheduler/fairness.h"
+#include "scheduler/lineage.h"
 #include "scheduler/roles/roles.h"
+#include "scheduler/survey.h"
 
 enum {
     FIRST_POLL_NS = 1000000,
@@ -125,16 +127,26 @@ static tsi_filter parts_of(const tsi_join *join)
     return (tsi_filter){NULL, join->owner, join->owner + (join->exclusive ? TSI_NESTED_LOOP : TSI_PART)};
 }
 
-/* A task that the work has launched may outlast it, and may be about to be detached. So it is left to an idle
- * thread if there is one, and is never started by a visitor or in the way of a more urgent joiner. */
-static tsi_taken take_normal_part(tsi_thread *thread, const tsi_join *join, bool greedy)
+static bool is_in_recursion(const tsi_join *join)
 {
-    tsi_filter filter = parts_of(join);
-    if (!join->exclusive && !thread->role->is_visitor && join->priority != TS_PRIORITY_HIGH && tsi_nobody_idle()) {
-        filter.highest = join->owner + TSI_LAUNCHED;
-    }
-    tsi_taken taken = tsi_take_normal_with(thread->seat, filter, greedy);
-    if (taken.job && taken.job->ownership == join->owner + TSI_LAUNCHED && taken.job->type->is_detached(taken.job)) {
+    const tsi_owner joiner = joiner_of(join)->owner;
+    const tsi_ticks now = tsi_ticks_now();
+    return tsi_is_recursing(joiner, now) || tsi_is_recursing(join->owner, now) ||
+           (tsi_origin_of(joiner) && tsi_origin_of(join->owner)); /* too young to have been seen at a look */
+}
+
+/* A task that the work has launched may outlast it, and may be about to be detached. So it is left to an idle thread if
+ * there is one, unless it is to be stolen in a recursion. It is never started by a visitor, or in the way of a more
+ * urgent joiner. */
+static bool may_start_launched(const tsi_thread *thread, const tsi_join *join, bool as_descendant)
+{
+    return !join->exclusive && !thread->role->is_visitor && join->priority != TS_PRIORITY_HIGH &&
+           (tsi_nobody_idle() || (as_descendant && is_in_recursion(join)));
+}
+
+static tsi_taken unless_detached(tsi_thread *thread, tsi_taken taken)
+{
+    if (taken.job && taken.job->ownership % TSI_RELATIONS == TSI_LAUNCHED && taken.job->type->is_detached(taken.job)) {
         taken.job->ownership = TSI_NO_OWNER;
         tsi_pass_on(thread, taken);
         taken.job = NULL;
@@ -142,14 +154,29 @@ static tsi_taken take_normal_part(tsi_thread *thread, const tsi_join *join, bool
     return taken;
 }
 
-static tsi_taken take_part(tsi_thread *thread, const tsi_join *join, bool greedy)
+/* The oldest job of that seat, if it comes of the joined work through any number of thieves. */
+static tsi_taken take_descendant(tsi_thread *thread, const tsi_join *join, unsigned seat)
 {
-    tsi_taken taken = tsi_take_shared(TS_PRIORITY_HIGH, parts_of(join));
+    tsi_deque *deque = &tsi_the_pool.seats[seat].deque;
+    const tsi_ownership oldest = tsi_deque_oldest_ownership(deque);
+    const bool is_related =
+        tsi_priority_allowed(thread, TS_PRIORITY_NORMAL) &&
+        tsi_descends_from(oldest, join->owner, join->exclusive ? TSI_NESTED_LOOP : TSI_LAUNCHED) &&
+        (join->exclusive || may_start_launched(thread, join, true) || tsi_descends_from(oldest, join->owner, TSI_PART));
+    tsi_job *job = is_related ? tsi_steal_from(thread->seat, deque, (tsi_filter){NULL, oldest, oldest}) : NULL;
+    return unless_detached(thread, (tsi_taken){job, TS_PRIORITY_NORMAL, false});
+}
+
+static tsi_taken take_part(tsi_thread *thread, const tsi_join *join, bool steals)
+{
+    tsi_taken taken = tsi_take_shared(thread->seat, TS_PRIORITY_HIGH, parts_of(join));
     if (!taken.job && tsi_priority_allowed(thread, TS_PRIORITY_NORMAL)) {
-        taken = take_normal_part(thread, join, greedy);
+        tsi_filter filter = parts_of(join);
+        filter.highest = may_start_launched(thread, join, false) ? join->owner + TSI_LAUNCHED : filter.highest;
+        taken = unless_detached(thread, tsi_take_normal_with(thread->seat, filter, steals));
     }
     if (!taken.job && tsi_priority_allowed(thread, TS_PRIORITY_LOW)) {
-        taken = tsi_take_shared(TS_PRIORITY_LOW, parts_of(join));
+        taken = tsi_take_shared(thread->seat, TS_PRIORITY_LOW, parts_of(join));
     }
     return taken;
 }
@@ -182,7 +209,7 @@ static tsi_job *find_job(tsi_thread *thread, const tsi_join *join, bool open)
         other = tsi_take_more_urgent(seat, to_beat);
     }
     const tsi_taken part =
-        other.job || of_mail || !helps(thread, join) ? (tsi_taken){0} : take_part(thread, join, false);
+        other.job || of_mail || !helps(thread, join) ? (tsi_taken){0} : take_part(thread, join, !join->seat);
     if (part.job && may_look) {
         other = tsi_take_overdue(thread, open);
     }
@@ -258,27 +285,54 @@ static bool borrow(tsi_thread *thread, tsi_join *join)
 }
 
 /* How long to keep the seat from work that stays in sight and is not this join's. A body that gives its seat up
- * costs two wake-ups, and then for a moment one thread too many. */
+ * costs two wake-ups, and then for a moment one thread too many. In a large recursion, many would queue to do that. */
 static uint64_t patience_for(const tsi_join *join)
 {
-    enum { WHILE_OTHERS_WAKE_NS = 200000, BODY_NS = 40000, VISITOR_NS = 2000 };
-    return !tsi_nobody_idle() ? WHILE_OTHERS_WAKE_NS : joiner_of(join) ? BODY_NS : VISITOR_NS;
+    enum { WHILE_OTHERS_WAKE_NS = 200000, BODY_NS = 40000, VISITOR_NS = 2000, FOR_EACH_SEAT_NS = 3000 };
+    const uint64_t in_recursion = join->seat ? (uint64_t)tsi_the_pool.seat_count * FOR_EACH_SEAT_NS : 0;
+    if (!tsi_nobody_idle() || in_recursion > WHILE_OTHERS_WAKE_NS) {
+        return WHILE_OTHERS_WAKE_NS;
+    }
+    return !joiner_of(join) ? VISITOR_NS : in_recursion > BODY_NS ? in_recursion : BODY_NS;
+}
+
+static bool may_spin(const tsi_thread *thread, const tsi_join *join, unsigned seen)
+{
+    return tsi_parker_read(&thread->remote->parker) == seen && !tsi_load(&thread->seat->wanted) &&
+           helps(thread, join) && !must_lapse(thread, join);
+}
+
+static bool is_in_the_way(void) { return tsi_nobody_idle() && tsi_queues_have_work(TS_PRIORITY_HIGH); }
+
+/* Where the work is known to have started, the helper looks only there at first, and disturbs no other seat. */
+static tsi_job *spin_at_its_seat(tsi_thread *thread, const tsi_join *join, unsigned seen)
+{
+    enum { LOOKS = 6, GAP_NS = 800 };
+    for (int look = 0; join->seat && look < LOOKS && !is_in_the_way() && may_spin(thread, join, seen); look++) {
+        const bool has_surplus = tsi_deque_has_surplus(&tsi_the_pool.seats[join->seat - 1].deque);
+        const tsi_taken taken = has_surplus ? take_descendant(thread, join, join->seat - 1) : (tsi_taken){0};
+        if (taken.job) {
+            return tsi_start_on_seat(thread->seat, taken);
+        }
+        tsi_pause_for(GAP_NS, &thread->remote->parker, seen);
+    }
+    return NULL;
 }
 
 static tsi_job *spin_for_part(tsi_thread *thread, const tsi_join *join, unsigned seen)
 {
     const tsi_parker *parker = &thread->remote->parker;
+    tsi_job *first = spin_at_its_seat(thread, join, seen);
     uint64_t in_sight_since = 0;
-    for (tsi_spin spin = tsi_spin_begin(); tsi_parker_read(parker) == seen && !tsi_load(&thread->seat->wanted) &&
-                                           helps(thread, join) && !must_lapse(thread, join);) {
+    for (tsi_spin spin = tsi_spin_begin(thread->seat); !first && may_spin(thread, join, seen);) {
         const tsi_sighting sighting = tsi_spin_step(&spin, parker, seen);
         if (sighting == TSI_SAW_NOTHING) {
             in_sight_since = 0;
             continue;
         }
-        tsi_job *job = tsi_start_on_seat(thread->seat, take_part(thread, join, true));
-        if (job || sighting == TSI_SAW_ENOUGH ||
-            (tsi_nobody_idle() && tsi_queue_has_work(tsi_queue_for(TS_PRIORITY_HIGH)))) {
+        const tsi_taken taken = take_descendant(thread, join, spin.seat);
+        tsi_job *job = tsi_start_on_seat(thread->seat, taken.job ? taken : take_part(thread, join, false));
+        if (job || sighting == TSI_SAW_ENOUGH || is_in_the_way()) {
             return job;
         }
         const uint64_t now = tsi_os_now();
@@ -287,7 +341,7 @@ static tsi_job *spin_for_part(tsi_thread *thread, const tsi_join *join, unsigned
             break;
         }
     }
-    return NULL;
+    return first;
 }
 
 static void park(tsi_thread *thread, tsi_join *join, unsigned seen)
@@ -330,7 +384,8 @@ static tsi_job *idle(tsi_thread *thread, unsigned seen)
         return NULL;
     }
     tsi_job *job = thread->seat ? spin_for_part(thread, join, seen) : NULL;
-    if (job || tsi_parker_read(&thread->remote->parker) != seen || lapse_stalled_joins(thread)) {
+    if (job || tsi_parker_read(&thread->remote->parker) != seen || tsi_waiter_woken(join->waiter) ||
+        lapse_stalled_joins(thread)) {
         return job;
     }
     if (!tsi_seat_kept_by(thread->remote) || tsi_step_away(thread) == TS_OK) {

@@ -172,7 +172,7 @@ static void advance(tsi_thread *thread, ptrdiff_t steps)
         rank_job(job, &held);
     }
     for (size_t priority = 0; priority < TSI_PRIORITIES; priority++) {
-        for (tsi_job *job; (job = tsi_queue_pop(&tsi_the_pool.queues[priority], TSI_ANY_JOB));) {
+        for (tsi_job *job; (job = tsi_queue_pop(&tsi_the_pool.queues[priority].jobs, TSI_ANY_JOB, true));) {
             rank_job(job, &held);
         }
     }

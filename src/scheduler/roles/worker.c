@@ -85,6 +85,18 @@ static ts_priority floor_of(const tsi_thread *thread)
     return index < TSI_PRIORITIES ? tsi_priority_at(index) : TS_PRIORITY_DEFAULT;
 }
 
+/* For a keeper that has been invited, or has seen work. */
+static tsi_job *answer(tsi_thread *thread, tsi_taken invited)
+{
+    tsi_job *job = invited.job ? tsi_start_on_seat(thread->seat, invited) : find_job(thread, true);
+    if (job) {
+        thread->lost_races -= thread->lost_races > 0;
+    } else if (2U << thread->lost_races < tsi_the_pool.seat_count * 2) {
+        thread->lost_races++;
+    }
+    return job;
+}
+
 tsi_job *tsi_keeper_idle(tsi_thread *thread, unsigned seen, tsi_job *(*sleep)(tsi_thread *thread, unsigned seen))
 {
     tsi_store(&thread->remote->floor, floor_of(thread));
@@ -95,10 +107,19 @@ tsi_job *tsi_keeper_idle(tsi_thread *thread, unsigned seen, tsi_job *(*sleep)(ts
     if (tsi_has_mail(thread) && !(kept && tsi_load32(&kept->state) == TSI_SEAT_SPINNING)) {
         return tsi_await_seat_for_mail(thread, seen);
     }
-    if (!tsi_keeper_spin(thread)) {
-        return tsi_has_mail(thread) ? NULL : sleep(thread, seen);
+    tsi_idling idling = {0};
+    while (tsi_keeper_linger(thread, seen, &idling)) {
+        tsi_job *job = answer(thread, idling.invited);
+        if (job || tsi_parker_read(&thread->remote->parker) != seen) {
+            return job;
+        }
     }
-    tsi_job *job = find_job(thread, true);
+    if (!tsi_keeper_spin(thread, &idling)) {
+        tsi_job *call = tsi_has_mail(thread) ? NULL : sleep(thread, seen);
+        tsi_wake_those_owed();
+        return call;
+    }
+    tsi_job *job = answer(thread, idling.invited);
     if (!tsi_nobody_idle() && (tsi_work_visible() || (job && config->idle_policy == TS_IDLE_HANDOFF))) {
         tsi_wake_if_needed();
     }

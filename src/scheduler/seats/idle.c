@@ -4,6 +4,15 @@
  * the keeper, or have missed a request. That is safe because whoever spins on a seat stays until it is no
  * longer SPINNING: if in doubt it takes the seat, and then deals with it as any holder does.
  *
+ * Only a few seats may be SPINNING at once, and each change to that is a write to one word. So in a large pool the
+ * other keepers first *linger*: they watch for work and keep their seats HELD. The rules of seats.c take them for busy.
+ * So if seats sleep and none is SPINNING, one of them starts to spin, which spares the next submitter a wake-up.
+ *
+ * A keeper that watches in either way can be idling->invited*. It moves its seat's `invitation` from TSI_NOT_INVITABLE
+ * to TSI_INVITABLE, and anyone may replace that with an optional job. Only the same keeper moves it back, and it then
+ * has any job that was there. All but that last store are compare-and-swaps. If its seat has gone meanwhile, it passes
+ * the job on. The pool cannot stop under it: it counts itself first, and if the pool has drained, the job is spent.
+ *
  * With more workers than CPUs, one more awake would only take a core from another. A spinner that finds the
  * pool so crowded pauses instead, and still counts as a spinner, so that nobody is woken. It stops for any job
  * that has lain still through a whole pause. One paused spinner is enough; the others sleep. */
@@ -11,13 +20,13 @@
 
 static tsi_pool *const pool = &tsi_the_pool;
 
-static bool start_spinning(tsi_thread *thread)
+/* False if that many spin already. */
+static bool start_spinning(tsi_thread *thread, size_t cap)
 {
     tsi_seat *seat = thread->seat;
     if (seat != tsi_seat_kept_by(thread->remote) || thread->is_counted || tsi_load(&seat->wanted)) {
         return false;
     }
-    const size_t cap = pool->spinner_cap + (tsi_load(&pool->paused) != 0);
     for (size_t idle = tsi_load(&pool->idle); idle % TSI_SLEEPER < cap; idle = tsi_load(&pool->idle)) {
         if (tsi_cas(&pool->idle, idle, idle + TSI_SPINNER)) {
             tsi_thread_sit(thread, NULL);
@@ -68,16 +77,81 @@ static void pause_while_crowded(tsi_seat *seat, tsi_remote *remote)
     tsi_store_release(&pool->paused, 0);
 }
 
-static bool spin_for_seat(tsi_seat *seat, tsi_remote *remote)
+/* ---- Invitations ---- */
+
+/* A thread with suspended bodies might have to delegate the job. */
+static tsi_spin begin_watching(const tsi_thread *thread, tsi_seat *seat)
+{
+    tsi_spin spin = tsi_spin_begin(seat);
+    spin.lost_races = thread->lost_races;
+    if (thread->resident_bodies == 0 && tsi_cas(&seat->invitation, TSI_NOT_INVITABLE, TSI_INVITABLE)) {
+        spin.invitation = &seat->invitation;
+    }
+    return spin;
+}
+
+/* The job's line then arrives while the keeper takes its seat. */
+static bool is_invited(const tsi_spin *spin)
+{
+    const size_t invitation = spin->invitation ? tsi_load(spin->invitation) : TSI_INVITABLE;
+    if (invitation != TSI_INVITABLE) {
+        TSI_PREFETCH((const void *)invitation);
+    }
+    return invitation != TSI_INVITABLE;
+}
+
+static tsi_taken stop_watching(const tsi_spin *spin, tsi_seat *seat)
+{
+    if (!spin->invitation || (!is_invited(spin) && tsi_cas(&seat->invitation, TSI_INVITABLE, TSI_NOT_INVITABLE))) {
+        return (tsi_taken){0};
+    }
+    const size_t invitation = tsi_load_acquire(&seat->invitation);
+    const size_t priority = invitation % _Alignof(tsi_job);
+    tsi_job *job = (tsi_job *)(invitation - priority);
+    tsi_store(&seat->invitation, TSI_NOT_INVITABLE);
+    return (tsi_taken){job, (ts_priority)priority, false};
+}
+
+/* ---- Watching ---- */
+
+bool tsi_keeper_linger(tsi_thread *thread, unsigned seen, tsi_idling *idling)
+{
+    enum { LINGER_NS = 100000 };
+    tsi_seat *seat = thread->seat;
+    const tsi_remote *remote = thread->remote;
+    if (!seat || seat->index < pool->first_lingerer || thread->is_counted || is_needed(seat, remote)) {
+        return false;
+    }
+    idling->began = idling->began ? idling->began : tsi_os_now();
+    tsi_spin spin = begin_watching(thread, seat);
+    tsi_sighting sighting = TSI_SAW_NOTHING;
+    for (bool is_first = true;
+         sighting == TSI_SAW_NOTHING && !is_invited(&spin) && (is_first || !tsi_submitter_would_wake());
+         is_first = false) {
+        if (tsi_parker_read(&remote->parker) != seen || is_needed(seat, remote)) {
+            sighting = TSI_SAW_WORK;
+        } else if (tsi_os_now() - idling->began > LINGER_NS || tsi_load(&pool->draining)) {
+            sighting = TSI_SAW_ENOUGH;
+        } else {
+            sighting = tsi_spin_step(&spin, &remote->parker, seen);
+        }
+    }
+    idling->invited = stop_watching(&spin, seat);
+    seat->victim = spin.seat;
+    if (!idling->invited.job && sighting == TSI_SAW_NOTHING) {
+        idling->spinning = start_spinning(thread, 1) ? seat : NULL;
+        return !idling->spinning;
+    }
+    return idling->invited.job || sighting == TSI_SAW_WORK;
+}
+
+static bool spin_for_seat(tsi_seat *seat, const tsi_remote *remote, tsi_spin *spin)
 {
     const bool for_ever = tsi_scheduler_settings.config.idle_policy == TS_IDLE_SPIN;
-    if (pool->cpu_limit > 0 && is_crowded(seat, remote)) {
-        pause_while_crowded(seat, remote);
-    }
-    for (tsi_spin spin = tsi_spin_begin(); tsi_load32(&seat->state) == TSI_SEAT_SPINNING;) {
+    while (tsi_load32(&seat->state) == TSI_SEAT_SPINNING) {
         const unsigned seen = tsi_parker_read(&remote->parker);
         const tsi_sighting sighting =
-            is_needed(seat, remote) ? TSI_SAW_WORK : tsi_spin_step(&spin, &remote->parker, seen);
+            is_invited(spin) || is_needed(seat, remote) ? TSI_SAW_WORK : tsi_spin_step(spin, &remote->parker, seen);
         if (sighting == TSI_SAW_WORK && tsi_seat_take_spinning(seat)) {
             return true;
         }
@@ -90,15 +164,29 @@ static bool spin_for_seat(tsi_seat *seat, tsi_remote *remote)
     return false;
 }
 
-bool tsi_keeper_spin(tsi_thread *thread)
+bool tsi_keeper_spin(tsi_thread *thread, tsi_idling *idling)
 {
-    tsi_seat *seat = thread->seat;
-    if (!seat || !start_spinning(thread)) {
+    tsi_seat *seat = idling->spinning ? idling->spinning : thread->seat;
+    if (!idling->spinning && (!seat || !start_spinning(thread, pool->spinner_cap + (tsi_load(&pool->paused) != 0)))) {
         tsi_stand_down(thread);
         seat = tsi_seat_kept_by(thread->remote);
     }
-    if (seat && spin_for_seat(seat, thread->remote)) {
-        tsi_thread_sit(thread, seat);
+    if (seat && pool->cpu_limit > 0 && is_crowded(seat, thread->remote)) {
+        pause_while_crowded(seat, thread->remote);
     }
-    return thread->seat != NULL;
+    if (!seat || tsi_load32(&seat->state) != TSI_SEAT_SPINNING) {
+        return false;
+    }
+    tsi_spin spin = begin_watching(thread, seat);
+    const bool holds = spin_for_seat(seat, thread->remote, &spin);
+    idling->invited = stop_watching(&spin, seat);
+    if (holds) {
+        tsi_thread_sit(thread, seat);
+        seat->victim = spin.seat;
+    } else if (idling->invited.job) {
+        tsi_count_unseated(thread);
+        tsi_pass_on(thread, idling->invited);
+        tsi_stand_down(thread);
+    }
+    return holds;
 }

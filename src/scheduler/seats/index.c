@@ -25,7 +25,7 @@ static bool take_any(tsi_thread *thread, bool only_own)
 int tsi_worker_index(tsi_thread *thread, bool only_own)
 {
     enum { LOOK_AGAIN_NS = 100000 };
-    if (!thread->fiber || (!thread->seat && !tsi_runs_pool_work(thread))) {
+    if (thread->fiber ? !thread->seat && !tsi_runs_pool_work(thread) : !thread->has_body_on_own_stack) {
         return -1;
     }
     TSI_NET_HOOK(tsi_polling spin = {0});

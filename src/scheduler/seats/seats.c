@@ -20,7 +20,13 @@
  *      it does not take, acts as its submitter.
  *
  * By the two fences, either the submitter sees the change to `idle` or the changer sees the job. If
- * there is neither spinner nor sleeper, every seat is held, and each holder looks when it is done.
+ * there is neither spinner nor sleeper, every seat is held, and each holder looks when it is done. A submitter with
+ * a backlog wakes more than the first rule asks, and so do those that it wakes, so a pool wakes as a tree.
+ *
+ * One submission skips its fence: a push after which its deque still has three older jobs. For the two to miss each
+ * other, thieves must take all three, run them and go to sleep before one store has left its core. Even then the job is
+ * on a held seat, whose holder looks when it is done, waits, yields or opens a blocking scope. So it could only start
+ * late.
  *
  * A thread that needs a seat and finds none idle joins `requests`, and marks as `wanted` each seat that
  * would do: the one that it keeps, or else all. A holder that sees the mark between two jobs hands its seat
@@ -72,25 +78,59 @@ static void wake_seat(tsi_seat *seat)
     tsi_pool_wake(seat->keeper);
 }
 
-static void wake_unless_spinning(void)
+static bool wake_if_fewer_spin(size_t than)
 {
-    if (pool->sleepers.first && spinners() == 0) {
+    const bool wakes = pool->sleepers.first && spinners() < than;
+    if (wakes) {
         wake_seat(sleeper_at(pool->sleepers.first));
     }
+    return wakes;
 }
 
 static void wake_for_visible_work(void)
 {
     if (pool->sleepers.first && spinners() == 0 && tsi_work_visible()) {
-        wake_unless_spinning();
+        wake_if_fewer_spin(1);
     }
 }
 
-void tsi_wake_one(void)
+bool tsi_wake_one(size_t if_fewer_than)
 {
     tsi_pool_lock();
-    wake_unless_spinning();
+    const bool woke = wake_if_fewer_spin(if_fewer_than);
     tsi_pool_unlock();
+    return woke;
+}
+
+/* Those that it wakes help with the rest, so the pool is awake after a few steps. */
+static void pay_wakes(size_t more)
+{
+    for (bool woke = true; woke; more = 0) {
+        tsi_pool_lock();
+        const size_t lacking = more > spinners() ? more - spinners() : 0;
+        const size_t owed = lacking > tsi_load(&pool->wakes_owed) ? lacking : tsi_load(&pool->wakes_owed);
+        woke = owed > 0 && wake_if_fewer_spin(SIZE_MAX);
+        tsi_store(&pool->wakes_owed, woke ? owed - 1 : 0);
+        tsi_pool_unlock();
+    }
+}
+
+void tsi_wake_many(size_t takers)
+{
+    const size_t idle = tsi_load(&pool->idle);
+    const size_t awake = pool->seat_count - idle / TSI_SLEEPER; /* Some may linger, so all count as free. */
+    if (pool->cpu_limit) {
+        (void)tsi_wake_for(takers);
+    } else if (idle >= TSI_SLEEPER && takers >= awake) {
+        pay_wakes(takers + 1 - awake + idle % TSI_SLEEPER);
+    }
+}
+
+void tsi_wake_those_owed(void)
+{
+    if (tsi_load(&pool->wakes_owed)) {
+        pay_wakes(0);
+    }
 }
 
 /* The latest to sleep is the warmest; but a keeper with suspended bodies should stay free for them. */
@@ -104,7 +144,7 @@ static void put_to_sleep(tsi_seat *seat)
     if (seat->keeper && tsi_scheduler_settings.config.idle_policy == TS_IDLE_SPIN && !tsi_load(&pool->draining)) {
         wake_seat(seat);
     } else if (spinners() == 0 && tsi_work_visible()) {
-        wake_unless_spinning();
+        wake_if_fewer_spin(1);
     } else {
         seat->was_taken_from_eager_spinner = false;
     }
@@ -365,7 +405,7 @@ tsi_seat *tsi_seat_detach(tsi_thread *thread)
     tsi_seat *assigned = (tsi_seat *)tsi_load(&remote->assigned);
     tsi_seat *seat = assigned ? assigned : thread->seat;
     if (assigned && remote->delegated.job) {
-        tsi_queue_push(tsi_queue_for(remote->delegated.priority), remote->delegated.job);
+        tsi_queue_push(&tsi_queue_for(remote->delegated.priority)->jobs, remote->delegated.job);
     }
     tsi_store(&remote->assigned, 0);
     withdraw_request(remote);

@@ -16,7 +16,8 @@ typedef struct tsi_source {
     enum { TSI_NO_SOURCE, TSI_QUEUE, TSI_DEQUE, TSI_MAIL } kind;
     ts_priority priority;
     bool is_backlog;
-    tsi_seat *seat; /* a deque's */
+    struct tsi_pool_queue *queue; /* a queue's */
+    tsi_seat *seat;               /* a deque's */
 } tsi_source;
 
 /* What the last survey saw of a queue or a deque. */
@@ -52,7 +53,8 @@ struct tsi_seat {
     /* The holder's, except where a field says otherwise. */
     _Alignas(TSI_CACHE_LINE) unsigned index;
     tsi_lookout lookout;
-    unsigned victim; /* where stealing starts */
+    unsigned victim;       /* where stealing starts */
+    const tsi_job *stolen; /* its latest, and only to compare */
     unsigned tiny_steals;
     unsigned spent; /* see tsi_note_spent */
     uint64_t last_steal;
@@ -75,16 +77,27 @@ struct tsi_seat {
     tsi_node among_sleepers;
     bool was_taken_from_eager_spinner; /* see take_any_idle */
 
-    /* Idle threads': how they last saw the deque. */
-    _Alignas(TSI_CACHE_LINE) tsi_atomic last_seen;
-    size_t top_before_pause;
+    _Alignas(TSI_CACHE_LINE) tsi_atomic invitation; /* see idle.c */
 
     _Alignas(TSI_CACHE_LINE) tsi_age deque_age;
+    size_t top_before_pause; /* the paused spinner's */
 
     /* See vacancy.c. */
     _Alignas(TSI_CACHE_LINE) tsi_atomic vacated_by;
     tsi_atomic32 unserved_since; /* ticks */
 };
+
+/* A queue that any seat may take from. */
+typedef struct tsi_pool_queue {
+    tsi_queue jobs;
+    _Alignas(TSI_CACHE_LINE) tsi_age age;
+    size_t head_before_pause; /* the paused spinner's */
+} tsi_pool_queue;
+
+/* In a larger pool than this, each seat has queues of its own for high and low priority: see pool_queues.c. */
+#ifndef TSI_MOST_SEATS_ON_ONE_QUEUE
+#define TSI_MOST_SEATS_ON_ONE_QUEUE 4
+#endif
 
 /* Static, because a thread that has submitted a job may still be waking a worker for it after the
  * job has run and the scheduler has been destroyed. */
@@ -92,30 +105,33 @@ typedef struct tsi_pool {
     /* Fixed while the scheduler runs. */
     tsi_seat *seats;
     unsigned seat_count;
+    tsi_pool_queue *own_queues; /* the seats' high ones and then their low ones, or NULL */
     unsigned spinner_cap;
+    unsigned first_lingerer; /* a seat's index, or `seat_count`: see idle.c */
     unsigned cpu_limit;      /* the CPUs, if there are more workers than that and they may pause; otherwise 0 */
     tsi_atomic visitor_role; /* the tsi_role of outside threads; 0: a helper's. Written under the lock. */
     tsi_atomic draining;
     tsi_atomic stopping;
-    tsi_atomic has_raised;                  /* some priority has been, since the scheduler started */
-    tsi_atomic has_vacancies;               /* seldom written: see vacancy.c */
-    TSI_HARNESS_FIELD(tsi_atomic set_aside) /* ready jobs that a role keeps outside the queues */
+    tsi_atomic has_raised;                          /* some priority has been, since the scheduler started */
+    tsi_atomic has_vacancies;                       /* seldom written: see vacancy.c */
+    tsi_atomic32 own_queues_in_use[TSI_PRIORITIES]; /* seldom written: see pool_queues.c */
+    TSI_HARNESS_FIELD(tsi_atomic set_aside)         /* ready jobs that a role keeps outside the queues */
 
     _Alignas(TSI_CACHE_LINE) tsi_atomic idle; /* the SPINNING seats, and TSI_SLEEPER times the ASLEEP ones */
     tsi_atomic paused;                        /* see idle.c: the tsi_remote of a spinner, or 0 */
-    size_t heads_before_pause[TSI_PRIORITIES];
 
     _Alignas(TSI_CACHE_LINE) tsi_lock lock;
     tsi_parker *to_unpark; /* once the lock is released */
     tsi_list sleepers;     /* seats, in the order in which to wake them */
     tsi_list requests;     /* threads that want a seat, in the order in which they asked */
+    tsi_atomic wakes_owed; /* see tsi_wake_many; read with no lock, as a hint */
     unsigned unseated;     /* threads that may be running a job without a seat */
     tsi_atomic lenders;    /* those of them that gave way to other work; needs no lock, and orders nothing */
     tsi_waiter *drainer;
     tsi_atomic unseated_pending;
     TSI_WATCH_FIELD(tsi_atomic unseated_jobs_started)
 
-    tsi_queue queues[TSI_PRIORITIES];
+    tsi_pool_queue queues[TSI_PRIORITIES];
 } tsi_pool;
 
 extern tsi_pool tsi_the_pool;
@@ -149,14 +165,23 @@ static inline void tsi_count_job(tsi_seat *seat, const tsi_job *job)
 static inline void tsi_pool_lock(void) { tsi_lock_acquire(&tsi_the_pool.lock); }
 void tsi_pool_unlock(void);
 
-void tsi_wake_one(void);
+/* Wakes a sleeper if there are fewer spinners than that. False if it did not. */
+bool tsi_wake_one(size_t if_fewer_than);
+
+/* For a thread that has just been woken: does its part of tsi_wake_many. */
+void tsi_wake_those_owed(void);
+
+static inline bool tsi_submitter_would_wake(void)
+{
+    const size_t idle = tsi_load(&tsi_the_pool.idle);
+    return idle % TSI_SLEEPER == 0 && idle != 0;
+}
 
 /* After publishing a job and a fence: makes sure that somebody will look. */
 static inline void tsi_wake_if_needed(void)
 {
-    const size_t idle = tsi_load(&tsi_the_pool.idle);
-    if (TSI_UNLIKELY(idle % TSI_SLEEPER == 0 && idle != 0)) {
-        tsi_wake_one();
+    if (TSI_UNLIKELY(tsi_submitter_would_wake())) {
+        tsi_wake_one(1);
     }
 }
 
@@ -207,9 +232,22 @@ tsi_seat *tsi_seat_detach(tsi_thread *thread);
 
 /* ---- idle.c ---- */
 
-/* For a keeper that has found no job. Spins while its seat is SPINNING, and returns true if it then holds
- * it. Returns false when the keeper should park. */
-bool tsi_keeper_spin(tsi_thread *thread);
+/* A seat's `invitation` is one of these, or a job's address plus its ts_priority. */
+enum { TSI_NOT_INVITABLE, TSI_INVITABLE };
+
+/* One spell of a keeper's watching for work. It starts as zero. */
+typedef struct tsi_idling {
+    uint64_t began;
+    tsi_seat *spinning; /* the seat, if lingering has made it SPINNING */
+    tsi_taken invited;
+} tsi_idling;
+
+/* For a keeper that has found no job. Watches for work without letting go of its seat, and returns true if there may be
+ * some. False once it should go on to tsi_keeper_spin. */
+bool tsi_keeper_linger(tsi_thread *thread, unsigned seen, tsi_idling *idling);
+
+/* Spins while its seat is SPINNING, and returns true if it then holds it. Returns false when the keeper should park. */
+bool tsi_keeper_spin(tsi_thread *thread, tsi_idling *idling);
 
 /* ---- vacancy.c ---- */
 
@@ -250,12 +288,21 @@ static inline void tsi_release_index(tsi_thread *thread)
 
 /* One stretch of looking for work. */
 typedef struct tsi_spin {
-    uint64_t since; /* when it last saw a sign of life */
+    const tsi_atomic *invitation; /* optional: it pauses only while this is TSI_INVITABLE */
+    uint64_t since;               /* when it last saw a sign of life */
     uint64_t patience;
-    bool saw_activity; /* at the last look */
+    unsigned lost_races;     /* it first pauses for these */
+    unsigned seat;           /* where it last saw a job; the next look starts after that */
+    const tsi_seat *suspect; /* one that had a lone job at the last look, */
+    size_t suspect_top;      /* in this place */
+    size_t tops;             /* their sum at the last look */
+    bool saw_activity;       /* at the last look */
 } tsi_spin;
 
 typedef enum tsi_sighting { TSI_SAW_NOTHING, TSI_SAW_WORK, TSI_SAW_ENOUGH } tsi_sighting;
+
+/* It ends early if the parker is no longer as it was `seen`. */
+void tsi_pause_for(uint64_t time, const tsi_parker *parker, unsigned seen);
 
 /* Before a steal. It may pause for a few microseconds. */
 void tsi_pace_thief(tsi_seat *thief, const tsi_deque *deque);
@@ -263,7 +310,7 @@ void tsi_pace_thief(tsi_seat *thief, const tsi_deque *deque);
 /* For the paused spinner: whether some queue or deque has the same oldest job as at its last call. */
 bool tsi_any_job_lay_still(void);
 
-tsi_spin tsi_spin_begin(void);
+tsi_spin tsi_spin_begin(const tsi_seat *seat);
 
 /* Looks once, without needing a seat. If there is nothing to take it pauses, but only while the parker
  * is as it was `seen`. */

@@ -4,7 +4,11 @@
  * join, or one task waking another. Stealing it would cost more than it saves, so a spinner takes
  * it only if it is still there at the next look. Taking a deque's last job advances `top`, which is
  * how a spinner tells one job from the next. Each look costs the busy seat a cache miss, so looks
- * grow rarer while they find only such jobs, or only that some have come and gone.
+ * grow rarer while they find only such jobs, or only that some have come and gone. A look writes nothing, starts at
+ * the spinner's neighbour, and pauses after every few seats, so that many spinners seldom fall on one job together.
+ *
+ * One that keeps losing the race for a job that it saw waits twice as long each time. Otherwise the losers would
+ * keep a deque's line from its holder, and from whichever of them is about to win.
  *
  * A spinner that has seen nothing for a while yields its core. A thread that has lent its seat would keep that for a
  * whole time slice, during which the spinner still counts as one and so nobody is woken. Beside such a thread it
@@ -26,46 +30,84 @@ enum {
     TINY_JOB_NS = 600, /* from one steal to the next */
     TINY_STEALS_ALLOWED = 3,
     MOST_TINY_STEALS = 11,
+    RACE_NS = 300,
+    SEATS_TO_A_SHARED_LOOK = 16,
+    SEATS_A_GLANCE = 2,
+    STEPS_A_GLANCE = 16,
 };
 
 static const ts_scheduler_config *const config = &tsi_scheduler_settings.config;
 
 typedef enum activity { QUIET, MOVED, FRESH_JOB, RIPE_JOB } activity;
 
-static activity look_at(tsi_seat *seat)
+/* What ends a pause. */
+typedef struct interruption {
+    const tsi_parker *parker;
+    unsigned seen;
+    const tsi_atomic *invitation; /* optional */
+} interruption;
+
+static bool has_rung(const interruption *self)
 {
-    if (tsi_deque_has_surplus(&seat->deque)) {
-        return RIPE_JOB;
-    }
-    const bool occupied = tsi_deque_size(&seat->deque) > 0;
-    const size_t seen = tsi_load(&seat->deque.top) * 2 + occupied;
-    if (tsi_load(&seat->last_seen) == seen) {
-        return occupied ? RIPE_JOB : QUIET;
-    }
-    tsi_store(&seat->last_seen, seen);
-    return occupied ? FRESH_JOB : MOVED;
+    return self && (tsi_parker_read(self->parker) != self->seen ||
+                    (self->invitation && tsi_load(self->invitation) != TSI_INVITABLE));
 }
 
-static activity look_around(void)
+/* False if the alarm, which is optional, has cut that short. */
+static bool relax(int steps, const interruption *alarm)
 {
-    activity most = tsi_shared_work_visible() ? RIPE_JOB : QUIET;
-    for (unsigned i = 0; i < tsi_the_pool.seat_count && most != RIPE_JOB; i++) {
-        const activity here = look_at(&tsi_the_pool.seats[i]);
-        most = here > most ? here : most;
+    for (; steps > 0 && !has_rung(alarm); steps--) {
+        tsi_cpu_relax();
     }
-    return most;
+    return steps == 0;
 }
 
-/* The parker is optional. */
-static uint64_t pause_until(uint64_t time, const tsi_parker *parker, unsigned seen)
+static uint64_t pause_until(uint64_t time, const interruption *alarm)
 {
+    enum { STEPS_A_CLOCK = 8 }; /* reading the clock would slow another thread on this core */
     uint64_t now = tsi_os_now();
-    for (; now < time && (!parker || tsi_parker_read(parker) == seen); now = tsi_os_now()) {
-        for (int pause = 0; pause < 8; pause++) { /* reading the clock would slow another thread on this core */
-            tsi_cpu_relax();
-        }
+    while (now < time && relax(STEPS_A_CLOCK, alarm)) {
+        now = tsi_os_now();
     }
     return now;
+}
+
+void tsi_pause_for(uint64_t time, const tsi_parker *parker, unsigned seen)
+{
+    pause_until(tsi_os_now() + time, &(interruption){parker, seen, NULL});
+}
+
+static activity look_around(tsi_spin *spin, const interruption *alarm)
+{
+    const unsigned count = tsi_the_pool.seat_count;
+    const tsi_seat *lone = NULL;
+    size_t lone_top = 0, tops = 0;
+    for (unsigned step = 1; step <= count; step++) {
+        const unsigned index = spin->seat + step < count ? spin->seat + step : spin->seat + step - count;
+        const tsi_seat *seat = &tsi_the_pool.seats[index];
+        const size_t top = tsi_load(&seat->deque.top);
+        const bool is_occupied = tsi_deque_size(&seat->deque) > 0;
+        if ((step % SEATS_TO_A_SHARED_LOOK == 1 && tsi_shared_work_visible()) || tsi_seat_queues_have_work(index) ||
+            (is_occupied &&
+             (tsi_deque_has_surplus(&seat->deque) || (seat == spin->suspect && top == spin->suspect_top)))) {
+            spin->seat = index;
+            return RIPE_JOB;
+        }
+        if (is_occupied && !lone) {
+            lone = seat;
+            lone_top = top;
+        }
+        tops += top;
+        if (step % SEATS_A_GLANCE == 0 && step < count && !relax(STEPS_A_GLANCE, alarm)) {
+            return QUIET;
+        }
+    }
+    const bool has_moved = spin->since != 0 && tops != spin->tops;
+    spin->tops = tops;
+    spin->suspect = lone;
+    spin->suspect_top = lone_top;
+    spin->seat = lone ? (unsigned)(lone - tsi_the_pool.seats) : spin->seat;
+    return lone ? FRESH_JOB : has_moved ? MOVED : QUIET;
 }
 
 void tsi_pace_thief(tsi_seat *thief, const tsi_deque *deque)
@@ -80,7 +122,7 @@ void tsi_pace_thief(tsi_seat *thief, const tsi_deque *deque)
         thief->tiny_steals /= 2;
     } else if (++thief->tiny_steals > TINY_STEALS_ALLOWED) {
         thief->tiny_steals = thief->tiny_steals < MOST_TINY_STEALS ? thief->tiny_steals : MOST_TINY_STEALS;
-        now = pause_until(now + (uint64_t)MIN_PATIENCE_NS * (thief->tiny_steals - TINY_STEALS_ALLOWED), NULL, 0);
+        now = pause_until(now + (uint64_t)MIN_PATIENCE_NS * (thief->tiny_steals - TINY_STEALS_ALLOWED), NULL);
     }
     thief->last_steal = now;
 }
@@ -93,12 +135,19 @@ static bool lay_still(size_t *before, bool occupied, size_t position)
     return still;
 }
 
+static bool queue_lay_still(tsi_pool_queue *queue)
+{
+    return lay_still(&queue->head_before_pause, tsi_queue_has_work(&queue->jobs), tsi_load(&queue->jobs.head));
+}
+
 bool tsi_any_job_lay_still(void)
 {
     bool still = false;
     for (size_t i = 0; i < TSI_PRIORITIES; i++) {
-        const tsi_queue *queue = &tsi_the_pool.queues[i];
-        still |= lay_still(&tsi_the_pool.heads_before_pause[i], tsi_queue_has_work(queue), tsi_load(&queue->head));
+        still |= queue_lay_still(&tsi_the_pool.queues[i]);
+        for (unsigned seat = 0; seat < tsi_own_queue_count(tsi_priority_at(i)); seat++) {
+            still |= queue_lay_still(tsi_own_queue(tsi_priority_at(i), seat));
+        }
     }
     for (tsi_seat *seat = tsi_the_pool.seats; seat < tsi_the_pool.seats + tsi_the_pool.seat_count; seat++) {
         still |= lay_still(&seat->top_before_pause, tsi_deque_size(&seat->deque) > 0, tsi_load(&seat->deque.top));
@@ -119,13 +168,25 @@ static bool try_yield(uint64_t now)
     return true;
 }
 
-tsi_spin tsi_spin_begin(void) { return (tsi_spin){.since = 0, .patience = MIN_PATIENCE_NS}; }
+tsi_spin tsi_spin_begin(const tsi_seat *seat)
+{
+    return (tsi_spin){.patience = MIN_PATIENCE_NS, .seat = (unsigned)(seat - tsi_the_pool.seats)};
+}
 
 tsi_sighting tsi_spin_step(tsi_spin *spin, const tsi_parker *parker, unsigned seen)
 {
-    const activity sight = look_around();
+    const interruption alarm = {parker, seen, spin->invitation};
+    if (spin->lost_races > 0) {
+        const unsigned rivals = 1U << (spin->lost_races - 1);
+        spin->lost_races = 0;
+        pause_until(tsi_os_now() + (uint64_t)rivals * RACE_NS, &alarm);
+    }
+    const activity sight = look_around(spin, &alarm);
     if (sight == RIPE_JOB) {
         return TSI_SAW_WORK;
+    }
+    if (has_rung(&alarm)) {
+        return TSI_SAW_NOTHING;
     }
     const uint64_t now = tsi_os_now();
     if (sight != QUIET || spin->since == 0) {
@@ -134,7 +195,7 @@ tsi_sighting tsi_spin_step(tsi_spin *spin, const tsi_parker *parker, unsigned se
     const bool busy_again = sight == MOVED && spin->saw_activity;
     spin->saw_activity = sight != QUIET;
     if (sight == FRESH_JOB || busy_again) {
-        pause_until(now + spin->patience, parker, seen);
+        pause_until(now + spin->patience, &alarm);
         spin->patience = spin->patience < MAX_PATIENCE_NS ? spin->patience * 2 : MAX_PATIENCE_NS;
     } else if (now - spin->since > YIELD_AFTER_NS && config->background_workers == 0) {
         if (!try_yield(now)) {

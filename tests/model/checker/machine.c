@@ -7,6 +7,7 @@
 #include "platform/exceptions.h"
 #include "platform/os.h"
 #include "platform/semaphore.h"
+#include "platform/thread_stack.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -149,6 +150,13 @@ void tsi_os_semaphore_wait(tsi_os_semaphore *semaphore)
 bool tsi_os_semaphore_is_inherited(const tsi_os_semaphore *semaphore)
 {
     (void)semaphore;
+    return false;
+}
+
+/* No stack of the checker's is a real thread's. */
+bool tsi_os_thread_stack_has(const void *address, size_t below)
+{
+    (void)address, (void)below;
     return false;
 }
 

@@ -10,7 +10,7 @@ enum { MAX_SITES = 512 };
 
 static const model *const models[] = {&deque_model,   &queue_model, &sleep_model, &settle_model,
                                       &signals_model, &pipe_model,  &runs_model,  &rows_model,
-                                      &threads_model, &joins_model, &misuse_model};
+                                      &threads_model, &joins_model, &loops_model, &misuse_model};
 static const char *const ordering_names[] = {"relaxed", "acquire", "release", "update", "fence"};
 
 static const model *chosen;

@@ -21,7 +21,7 @@ typedef struct model {
 #define WITHOUT(ordering, file) {"src/" file, 0, MODEL_##ordering}
 
 extern const model deque_model, queue_model, sleep_model, settle_model, signals_model, pipe_model, runs_model,
-    rows_model, threads_model, joins_model, misuse_model;
+    rows_model, threads_model, joins_model, loops_model, misuse_model;
 
 #define CHECK(condition) ((condition) ? (void)0 : model_fail(__FILE__ ": " #condition))
 

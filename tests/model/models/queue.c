@@ -31,7 +31,7 @@ static void *produce(void *arg)
 
 static bool consume_one(consumer *self)
 {
-    item *taken = (item *)tsi_queue_pop(&queue, TSI_ANY_JOB);
+    item *taken = (item *)tsi_queue_pop(&queue, TSI_ANY_JOB, true);
     if (taken) {
         CHECK(taken->takers++ == 0);
         CHECK(taken->number > self->latest[taken->producer]);
@@ -76,7 +76,7 @@ static void *consume_all_but_one(void *arg)
     for (int i = 1; i < JOBS_EACH; i++) {
         CHECK(consume_one(&self));
     }
-    CHECK(!tsi_queue_pop(&queue, (tsi_filter){NULL, 1, 1}));
+    CHECK(!tsi_queue_pop(&queue, (tsi_filter){NULL, 1, 1}, true));
     return arg;
 }
 

@@ -180,6 +180,8 @@ void cores_unpark(const void *word, unsigned most)
             const picoseconds due = running->now + cores_jitter((picoseconds)settings.wake_ns * NS);
             other->parked_on = NULL;
             schedule(other, other->in_agenda && other->due < due ? other->due : due);
+            hot_note(BEING_WOKEN, due - running->now);
+            hot_note(WAKING_OTHERS, (picoseconds)settings.waker_ns * NS);
             running->now += (picoseconds)settings.waker_ns * NS;
             most--;
         }

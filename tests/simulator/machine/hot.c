@@ -20,7 +20,9 @@ typedef struct table {
 
 static table lines, writers, locks;
 static bool is_measuring;
-static picoseconds began, measured;
+static picoseconds began, measured, spent[PASTIMES];
+
+void hot_note(pastime what, picoseconds time) { spent[what] += is_measuring ? time : 0; }
 
 void hot_begin(void)
 {
@@ -85,7 +87,11 @@ static int by_queue(const void *a, const void *b)
 static void list(table *self, const char *title, int (*order)(const void *a, const void *b))
 {
     qsort(self->slots, SLOTS, sizeof *self->slots, order);
-    printf("\n%s\n%10s %7s %7s\n", title, "times", "waited", order == by_queue ? "busy" : "");
+    if (self->count == 0) {
+        printf("\n%s: none\n", title);
+        return;
+    }
+    printf("\n%s\n%10s %7s %7s\n", title, "count", "waited", order == by_queue ? "busy" : "");
     for (const spot *at = self->slots; at < self->slots + LISTED && at->heat.count > 0; at++) {
         printf("%10llu %6.1f%% ", (unsigned long long)at->heat.count,
                100.0 * (double)at->heat.waited / (double)measured / settings.cores);
@@ -100,6 +106,14 @@ static void list(table *self, const char *title, int (*order)(const void *a, con
 
 void hot_report(void)
 {
+    static const char *const names[PASTIMES] = {"in bodies", "pausing in spins", "waking others", "being woken"};
+    printf("\nOf the cores' time");
+    double rest = 100;
+    for (size_t i = 0; i < PASTIMES; i++) {
+        rest -= 100.0 * (double)spent[i] / (double)measured / settings.cores;
+        printf("%s %.1f%% %s", i ? "," : ":", 100.0 * (double)spent[i] / (double)measured / settings.cores, names[i]);
+    }
+    printf(", and %.1f%% in ts's own code or asleep\n", rest);
     list(&lines, "The busiest cache lines, and what last wrote each", by_queue);
     list(&writers, "The writes whose lines were waited for longest, over all lines", by_waits);
     list(&locks, "The locks that were waited for longest, and who last waited", by_waits);

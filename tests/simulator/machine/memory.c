@@ -18,8 +18,8 @@ enum {
     PAGE_LINES = 64,
     PAGE_SLOTS = 1 << 18,
 
-    BLOCK_PS = 60, /* a basic block */
-    ACCESS_PS = 110,
+    BLOCK_PS = 80, /* a basic block */
+    ACCESS_PS = 125,
     UPDATE_PS = 4400,
     PAUSE_PS = 21500,
     FLOAT_MODE_PS = 3000,
@@ -182,7 +182,11 @@ void machine_prefetch(const void *address, bool to_write)
     }
 }
 
-void machine_pause(void) { running->now += PAUSE_PS; }
+void machine_pause(void)
+{
+    running->now += PAUSE_PS;
+    hot_note(PAUSING, PAUSE_PS);
+}
 
 void machine_read_float_mode(void) { running->now += FLOAT_MODE_PS; }
 

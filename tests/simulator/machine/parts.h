@@ -30,9 +30,9 @@ typedef struct thread {
     void *arg;
 
     picoseconds now;
-    picoseconds due;   /* its key in the agenda */
-    size_t in_agenda;  /* its place there, from 1; 0 if it is not there */
-    unsigned core;     /* that it has, or had last */
+    picoseconds due;  /* its key in the agenda */
+    size_t in_agenda; /* its place there, from 1; 0 if it is not there */
+    unsigned core;    /* that it has, or had last */
     bool has_core;
     picoseconds slice_began;
     struct thread *next_for_core;
@@ -45,6 +45,7 @@ typedef struct thread {
     picoseconds stores_end;
 
     void *locals[MOST_THREAD_LOCALS];
+    _Alignas(64) int error_number;
 } thread;
 
 /* ---- cores.c ---- */
@@ -56,7 +57,8 @@ extern picoseconds horizon;
 
 void cores_switch(void);
 
-/* Comes before anything that another thread could observe. Lets the threads that are more than `lead` behind go first. */
+/* Comes before anything that another thread could observe. Lets the threads that are more than `lead` behind go first.
+ */
 static inline void cores_keep_order(picoseconds lead)
 {
     if (running->now > horizon && running->now - horizon > lead) {
@@ -94,6 +96,10 @@ typedef struct heat {
 heat *hot_line(uintptr_t address);
 heat *hot_writer(uintptr_t code);
 heat *hot_lock(uintptr_t address);
+
+typedef enum pastime { WORKING, PAUSING, WAKING_OTHERS, BEING_WOKEN, PASTIMES } pastime;
+
+void hot_note(pastime what, picoseconds time);
 
 void hot_begin(void);
 void hot_end(void);

@@ -4,6 +4,7 @@
 #include "host.h"
 #include "machine/parts.h"
 #include "platform/exceptions.h"
+#include "platform/thread_stack.h"
 
 #include <limits.h>
 #include <string.h>
@@ -25,7 +26,11 @@ void host_run(void (*main)(void *arg), void *arg)
 
 uint64_t host_now(void) { return BOOTED_NS + running->now / NS; }
 
-void host_spend(uint64_t ns) { running->now += ns * NS; }
+void host_spend(uint64_t ns)
+{
+    running->now += ns * NS;
+    hot_note(WORKING, ns * NS);
+}
 
 void host_sleep(uint64_t ns)
 {
@@ -65,17 +70,23 @@ void tsi_os_yield(void) { cores_yield(); }
 
 static void run_thread(void *arg) { ((tsi_os_thread *)arg)->main(arg); }
 
-int tsi_os_thread_start(tsi_os_thread *os, void (*main)(tsi_os_thread *os), const char *name)
+int tsi_os_thread_start(tsi_os_thread *thread, void (*main)(tsi_os_thread *thread), const char *name)
 {
     (void)name;
-    os->main = main;
-    os->handle = (uintptr_t)cores_start(run_thread, os);
+    thread->main = main;
+    thread->handle = (uintptr_t)cores_start(run_thread, thread);
     return 0;
 }
 
-void tsi_os_thread_join(tsi_os_thread *os) { cores_join((thread *)os->handle); }
+void tsi_os_thread_join(tsi_os_thread *thread) { cores_join((struct thread *)thread->handle); }
 
 unsigned tsi_os_cpu_count(void) { return settings.cores; }
+
+bool tsi_os_thread_stack_has(const void *address, size_t below)
+{
+    const size_t height = (uintptr_t)address - (uintptr_t)running->context.stack_low;
+    return height >= below && height < running->context.stack_size;
+}
 
 void *tsi_os_allocate(size_t size, size_t alignment) { return memory_carve(size, alignment); }
 
@@ -84,6 +95,8 @@ void tsi_os_deallocate(void *memory) { (void)memory; }
 tsi_exceptions *tsi_os_exceptions(void) { return NULL; }
 
 /* ---- What the linker and the compiler call ---- */
+
+int *machine_errno(void) { return &running->error_number; }
 
 void __real_tsi_lock_acquire_contended(tsi_lock *lock);
 
