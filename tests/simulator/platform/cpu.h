@@ -1,4 +1,5 @@
-/* Charges for the instructions that the compiler does not report, and makes the library's choices the same on any host. */
+/* Charges for the instructions that the compiler does not report, and makes the library's choices the same on any host.
+ */
 #ifndef SIMULATOR_CPU_H
 #define SIMULATOR_CPU_H
 
