@@ -62,8 +62,8 @@ tsi_ownership tsi_origin_of(tsi_owner owner)
 
 bool tsi_descends_from(tsi_ownership ownership, tsi_owner ancestor, tsi_relation furthest)
 {
-    for (int left = MOST_GENERATIONS; left > 0 && tsi_owner_in(ownership) && ownership % TSI_RELATIONS <= furthest;
-         left--) {
+    for (int left = MOST_GENERATIONS;
+         left > 0 && tsi_owner_in(ownership) && ownership % TSI_RELATIONS <= (size_t)furthest; left--) {
         if (tsi_owner_in(ownership) == ancestor) {
             return true;
         }
