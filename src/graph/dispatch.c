@@ -4,7 +4,7 @@
  * the next run and makes the node ready; those updates also carry the predecessors' writes. Of the
  * nodes that it readies, a worker keeps one to run straight away and offers the rest: as they are, or
  * through its ready set if the run goes by urgency (see urgency.c). It may leave the end of a long list
- * of successors, not yet counted down, to a release job.
+ * of successors, not yet counted down, to a release job (see lists.c).
  *
  * When a worker comes to a ready node, the node takes its turn unless a lease covers it. If work outside
  * the run holds one of its objects, the turn queues and the worker moves on; admission submits the node
@@ -43,12 +43,6 @@ static ts_priority priority_of_admitted(tsi_job *job)
     const tsi_node_state *state = TSI_CONTAINER(job, tsi_node_state, admitted);
     const ts_priority own = priority_of(run_of(state), state);
     return state->queued ? tsi_more_urgent(own, tsi_resolved_turn_priority(&state->node->turn)) : own;
-}
-
-static ts_priority priority_of_release_job(tsi_job *job)
-{
-    const tsi_release_job *rest = TSI_CONTAINER(job, tsi_release_job, job);
-    return priority_of(rest->run, &rest->run->nodes[rest->nodes[0]]);
 }
 
 static const tsi_job_type node_job = {.run = run_node, .priority = priority_of_node_job};
@@ -303,20 +297,6 @@ static inline bool visit(runner *self, tsi_run *run, tsi_node_state *state, ts_g
 
 /* ---- What follows it ---- */
 
-/* The run and its graph may be gone afterwards. */
-static void count_sink(tsi_run *run, const ts_graph_node *node, tsi_thread *thread)
-{
-    tsi_sink_count *counts = run->state->sink_counts;
-    if (TSI_UNLIKELY(counts)) {
-        tsi_sink_count *count = &counts[node->position / TSI_NODES_A_SINK_COUNT];
-        if (tsi_add32(&count->unfinished, 0U - 1) != 1) {
-            return;
-        }
-        tsi_store32(&count->unfinished, count->sinks);
-    }
-    tsi_sequence_count_end(run, thread);
-}
-
 static bool is_preferred(const ts_graph_node *node, const ts_graph_node *kept, const tsi_urgency *urgency)
 {
     if (node->preference != kept->preference && (!urgency || node->preference + kept->preference > TSI_KEPT_USUALLY)) {
@@ -327,8 +307,6 @@ static bool is_preferred(const ts_graph_node *node, const ts_graph_node *kept, c
     }
     return urgency->paths[node->position] >= urgency->paths[kept->position];
 }
-
-static bool has_ready_sets(const tsi_run *run) { return run->active_urgency && run->active_urgency->set_count > 0; }
 
 static bool needs_its_place(const tsi_node_state *state)
 {
@@ -344,7 +322,7 @@ static TSI_ALWAYS_INLINE void offer(const tsi_run *run, tsi_node_state *state, t
         tsi_placement_submit(state->node->placement, &state->job, priority, thread);
         return;
     }
-    if (has_ready_sets(run) && thread->seat && !tsi_placement_matters(state->node->placement)) {
+    if (tsi_has_ready_sets(run) && thread->seat && !tsi_placement_matters(state->node->placement)) {
         state->job.type = &pick_job;
         state->ready_set = (uint8_t)tsi_seat_index(thread->seat); /* If that wraps, the set is the same. */
         tsi_ready_set_put(run->active_urgency, tsi_ready_set_of(run->active_urgency, state->ready_set),
@@ -413,8 +391,8 @@ static TSI_ALWAYS_INLINE tsi_node_state *go_on_with(const tsi_run *run, tsi_node
         tsi_node_offer(kept, thread);
         return NULL;
     }
-    return has_ready_sets(run) && !kept->disabled ? tsi_ready_set_exchange(run, tsi_seat_index(thread->seat), kept)
-                                                  : kept;
+    return tsi_has_ready_sets(run) && !kept->disabled ? tsi_ready_set_exchange(run, tsi_seat_index(thread->seat), kept)
+                                                      : kept;
 }
 
 /* A large graph does not fit the caches, so prefetch what is likely to run next: the node's successors
@@ -430,55 +408,14 @@ static TSI_NOINLINE void prefetch_around(const tsi_run *run, const ts_graph_node
     }
 }
 
-enum { SHORTEST_SPLIT = 8 };
-
-static void run_release_job(tsi_job *job, tsi_thread *thread);
-static void run_spare_release_job(tsi_job *job, tsi_thread *thread);
-
-static void offer_release(tsi_release_job *rest, const tsi_job_type *type, tsi_run *run, const tsi_position *nodes,
-                          size_t count, tsi_thread *thread)
-{
-    *rest = (tsi_release_job){{.type = type, .ownership = run->ownership}, run, nodes, count};
-    tsi_offer(thread, &rest->job, priority_of_release_job(&rest->job));
-}
-
-/* Offers jobs for all but the first nodes of a long list, and returns how many those are. A thief then gets many nodes
- * for one steal, the deques stay short, and a node is still in the caches when it runs. In a large pool the list is
- * halved until each seat could have a part, so that it spreads in few steps; if there is no memory for that, it does
- * without. Where nodes go by urgency, only those in one part are compared, so the parts are no smaller than that. */
-static TSI_NOINLINE size_t split_list(tsi_run *run, tsi_release_job *rest, const tsi_position *nodes, size_t count,
-                                      tsi_thread *thread)
-{
-    enum { LONGEST_SLICE = 128, SHORTEST_PART = 4, FEW_SEATS = 4, WORTH_A_WAKE_NS = 80000 };
-    static const tsi_job_type own_type = {.run = run_release_job, .priority = priority_of_release_job};
-    static const tsi_job_type spare_type = {.run = run_spare_release_job, .priority = priority_of_release_job};
-    const size_t seats = tsi_concurrency();
-    const size_t fair = run->graph->node_count / seats > SHORTEST_PART ? run->graph->node_count / seats : SHORTEST_PART;
-    if (rest && seats > FEW_SEATS && run->state->urgency) {
-        const uint64_t worth = count * run->state->urgency->mean / WORTH_A_WAKE_NS;
-        tsi_wake_many((size_t)(worth < count ? worth : count));
-    }
-    for (tsi_release_job *spare;
-         seats > FEW_SEATS && count > fair + fair / 2 && (spare = tsi_block_allocate(thread->cache, sizeof *spare));
-         count /= 2) {
-        offer_release(spare, &spare_type, run, nodes + count / 2, count - count / 2, thread);
-    }
-    if (rest && !has_ready_sets(run) && count >= SHORTEST_SPLIT) {
-        const size_t slice = count / 2 < LONGEST_SLICE ? count / 2 : LONGEST_SLICE;
-        offer_release(rest, &own_type, run, nodes + slice, count - slice, thread);
-        count = slice;
-    }
-    prefetch_counts(run, nodes, count);
-    return count;
-}
-
 /* Like release_nodes, but it may leave much of a long list to others. `rest` is optional room for a job. The list is
  * not split under shuffle, which has to see every ready node. */
 static TSI_ALWAYS_INLINE tsi_node_state *release_slice(tsi_run *run, tsi_release_job *rest, const tsi_position *nodes,
                                                        size_t count, tsi_thread *thread)
 {
-    if (TSI_UNLIKELY(count >= SHORTEST_SPLIT) && run->graph->plan.is_uniform && tsi_takes_shortcuts()) {
-        count = split_list(run, rest, nodes, count, thread);
+    if (TSI_UNLIKELY(count >= TSI_SHORTEST_SPLIT) && run->graph->plan.is_uniform && tsi_takes_shortcuts()) {
+        count = tsi_split_list(run, rest, nodes, count, thread);
+        prefetch_counts(run, nodes, count);
     }
     return go_on_with(run, release_nodes(run, nodes, count, NULL, thread), thread);
 }
@@ -505,7 +442,7 @@ static TSI_NOINLINE tsi_node_state *release_in_both_runs(tsi_run *run, tsi_node_
         tsi_node_offer(later, thread);
     }
     if (node->successor_count == 0) {
-        count_sink(run, node, thread);
+        tsi_sequence_count_sink(run, node, thread);
         return NULL;
     }
     if (goes_on) {
@@ -525,7 +462,7 @@ static tsi_node_state *release_company(tsi_run *run, const tsi_company *company,
             tsi_node_offer(later, thread);
         }
         if (node->successor_count == 0) {
-            count_sink(run, node, thread);
+            tsi_sequence_count_sink(run, node, thread);
         } else {
             kept = release_nodes(run, node->successors, node->successor_count, kept, thread);
         }
@@ -591,31 +528,18 @@ static void run_from(tsi_run *run, tsi_node_state *state, tsi_thread *thread)
         } else if (node->successor_count > 0) {
             state = release_slice(run, &state->release_job, node->successors, node->successor_count, thread);
         } else {
-            count_sink(run, node, thread);
+            tsi_sequence_count_sink(run, node, thread);
             return;
         }
         node = state ? state->node : NULL;
     }
 }
 
-static void release_and_run(tsi_run *run, tsi_release_job *rest, const tsi_position *nodes, size_t count,
-                            tsi_thread *thread)
+void tsi_release_and_run(tsi_run *run, tsi_release_job *rest, const tsi_position *nodes, size_t count,
+                         tsi_thread *thread)
 {
     thread->fiber->owner = tsi_owner_in(run->ownership);
     run_from(run, release_slice(run, rest, nodes, count, thread), thread);
-}
-
-static void run_release_job(tsi_job *job, tsi_thread *thread)
-{
-    tsi_release_job *rest = TSI_CONTAINER(job, tsi_release_job, job);
-    release_and_run(rest->run, rest, rest->nodes, rest->count, thread);
-}
-
-static void run_spare_release_job(tsi_job *job, tsi_thread *thread)
-{
-    const tsi_release_job rest = *TSI_CONTAINER(job, tsi_release_job, job);
-    tsi_free(thread->cache, job);
-    release_and_run(rest.run, NULL, rest.nodes, rest.count, thread);
 }
 
 static void run_placed(tsi_node_state *state, tsi_job *job, tsi_thread *thread)
@@ -652,7 +576,7 @@ void tsi_run_start(tsi_job *job, tsi_thread *thread)
         tsi_sequence_count_end(run, thread);
     } else {
         prefetch_counts(run, plan->roots, plan->root_count);
-        release_and_run(run, &run->release_job, plan->roots, plan->root_count, thread);
+        tsi_release_and_run(run, &run->release_job, plan->roots, plan->root_count, thread);
     }
 }
 

@@ -184,6 +184,9 @@ bool tsi_sequence_enter(tsi_run *run, const char *call);
 /* Counts one of the run's ends. The run and its graph may be gone afterwards. */
 void tsi_sequence_count_end(tsi_run *run, tsi_thread *thread);
 
+/* The same, for a sink that has finished. */
+void tsi_sequence_count_sink(tsi_run *run, const ts_graph_node *node, tsi_thread *thread);
+
 /* A run's `raise`. */
 void tsi_sequence_raise(ts_task *task, ts_priority priority);
 
@@ -212,7 +215,19 @@ void tsi_overlap_prepare(const ts_graph *graph);
 /* Counts down what waits for the node in the next run. Offers those that become ready but one, which it returns. */
 tsi_node_state *tsi_overlap_release(const tsi_run *run, const ts_graph_node *node, tsi_thread *thread);
 
+/* ---- lists.c ---- */
+
+enum { TSI_SHORTEST_SPLIT = 8 };
+
+/* Offers jobs for all but the first nodes of a long list, and returns how many those are. `rest` is optional room for
+ * one. */
+size_t tsi_split_list(tsi_run *run, tsi_release_job *rest, const tsi_position *nodes, size_t count, tsi_thread *thread);
+
 /* ---- dispatch.c ---- */
+
+/* What a release job does: counts the nodes down, and runs on from one that becomes ready. */
+void tsi_release_and_run(tsi_run *run, tsi_release_job *rest, const tsi_position *nodes, size_t count,
+                         tsi_thread *thread);
 
 /* The run's job, which starts the roots. */
 void tsi_run_start(tsi_job *job, tsi_thread *thread);

@@ -222,6 +222,19 @@ void tsi_sequence_count_end(tsi_run *run, tsi_thread *thread)
     }
 }
 
+void tsi_sequence_count_sink(tsi_run *run, const ts_graph_node *node, tsi_thread *thread)
+{
+    tsi_sink_count *counts = run->state->sink_counts;
+    if (TSI_UNLIKELY(counts)) {
+        tsi_sink_count *count = &counts[node->position / TSI_NODES_A_SINK_COUNT];
+        if (tsi_add32(&count->unfinished, 0U - 1) != 1) {
+            return;
+        }
+        tsi_store32(&count->unfinished, count->sinks);
+    }
+    tsi_sequence_count_end(run, thread);
+}
+
 /* ---- Raising ---- */
 
 /* False if the run has settled. Only the task's lock keeps the graph alive, and that comes second. */

@@ -32,6 +32,11 @@ void tsi_urgency_prepare(tsi_run *run);
 /* Takes a node's time in a run that has `weights`. */
 void tsi_urgency_record(uint64_t *weight, uint64_t elapsed);
 
+static inline bool tsi_has_ready_sets(const tsi_run *run)
+{
+    return run->active_urgency && run->active_urgency->set_count > 0;
+}
+
 static inline tsi_atomic *tsi_ready_set_of(const tsi_urgency *self, size_t seat)
 {
     return self->ready_sets + (seat < self->set_count ? seat : seat % self->set_count) * self->set_stride;
