@@ -95,7 +95,6 @@ ts_status tsi_scope_begin(tsi_thread *thread)
 {
     tsi_release_index(thread);
     tsi_seat_reclaim(thread);
-    thread->was_lending |= thread->is_lending;
     tsi_set_lending(thread, false);
     const ts_status status = thread->role->can_be_replaced ? tsi_step_away(thread) : TS_OK;
     if (!thread->fiber->in_scope) {
@@ -110,7 +109,6 @@ void tsi_scope_end(tsi_thread *thread, ts_priority priority)
     tsi_thread_unblocks(thread);
     thread->fiber->in_scope = false;
     if (thread->role->can_be_replaced && priority != TS_PRIORITY_DEFAULT && !tsi_seat_request(thread, priority)) {
-        tsi_set_lending(thread, thread->was_lending);
+        tsi_set_lending(thread, true); /* Its seat has gone to other work, and it is one thread too many. */
     }
-    thread->was_lending = false;
 }

@@ -118,7 +118,6 @@ struct tsi_thread {
 
     /* See blocking.c. */
     bool is_watched;
-    bool was_lending; /* when its open scope began */
     tsi_node among_blocked;
     uint64_t stuck_since;
 

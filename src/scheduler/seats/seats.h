@@ -206,7 +206,7 @@ bool tsi_seat_hand_over(tsi_thread *thread);
 /* Keeps the scheduler from stopping while the thread works without a seat. */
 void tsi_count_unseated(tsi_thread *thread);
 
-/* A thread is lending from when it gives way until it sits or stands down, but not during a blocking scope. */
+/* A thread is lending from when it gives way, or ends a scope without a seat, until it sits, stands down or blocks. */
 static inline void tsi_set_lending(tsi_thread *thread, bool is_lending)
 {
     if (thread->is_lending != is_lending) {
