@@ -91,7 +91,7 @@ static tsi_job *answer(tsi_thread *thread, tsi_taken invited)
     tsi_job *job = invited.job ? tsi_start_on_seat(thread->seat, invited) : find_job(thread, true);
     if (job) {
         thread->lost_races -= thread->lost_races > 0;
-    } else if (2U << thread->lost_races < tsi_the_pool.seat_count * 2) {
+    } else if (1U << thread->lost_races < tsi_the_pool.seat_count) {
         thread->lost_races++;
     }
     return job;

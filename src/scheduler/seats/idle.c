@@ -8,7 +8,7 @@
  * other keepers first *linger*: they watch for work and keep their seats HELD. The rules of seats.c take them for busy.
  * So if seats sleep and none is SPINNING, one of them starts to spin, which spares the next submitter a wake-up.
  *
- * A keeper that watches in either way can be idling->invited*. It moves its seat's `invitation` from TSI_NOT_INVITABLE
+ * A keeper that watches in either way can be *invited*. It moves its seat's `invitation` from TSI_NOT_INVITABLE
  * to TSI_INVITABLE, and anyone may replace that with an optional job. Only the same keeper moves it back, and it then
  * has any job that was there. All but that last store are compare-and-swaps. If its seat has gone meanwhile, it passes
  * the job on. The pool cannot stop under it: it counts itself first, and if the pool has drained, the job is spent.
