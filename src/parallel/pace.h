@@ -12,6 +12,7 @@ typedef struct tsi_pace {
     size_t crumb; /* so many take less time than moving them to another core would */
     uint64_t began;
     uint64_t aim; /* how long a stretch should take; 0 if chunks are not bounded */
+    uint32_t usual_aim;
     unsigned slow_stretches;
     size_t last_size;
     uint64_t last_time;
@@ -24,8 +25,8 @@ static inline tsi_pace tsi_pace_begin(size_t count, ts_priority priority)
     if (tsi_scheduler_settings.config.single_threaded || TSI_AUDIT_IS_ON) {
         return (tsi_pace){.most = SIZE_MAX, .crumb = count / UNTIMED_CRUMBS};
     }
-    return (tsi_pace){
-        .most = 1, .began = tsi_rough_now(), .aim = priority == TS_PRIORITY_LOW ? LOW_CHUNK_NS : CHUNK_NS};
+    const uint32_t aim = priority == TS_PRIORITY_LOW ? LOW_CHUNK_NS : CHUNK_NS;
+    return (tsi_pace){.most = 1, .began = tsi_rough_now(), .aim = aim, .usual_aim = aim};
 }
 
 /* After the runner has given way, which is no part of a stretch. */
@@ -36,7 +37,8 @@ static inline void tsi_pace_resume(tsi_pace *self)
 }
 
 /* After a chunk of that size. A chunk may have a cost of its own, which no size avoids. So one that is too long and
- * cannot shrink is doubled now and then, and stays so if that hardly lengthens it. */
+ * cannot shrink is doubled now and then, and stays so if that hardly lengthens it; until a quick one shows that only
+ * some items were heavy. */
 static TSI_ALWAYS_INLINE void tsi_pace_after(tsi_pace *self, size_t size)
 {
     enum { MOST_GROWTH = 64, PROBE_PERIOD = 64, CRUMB_NS = 600 };
@@ -49,6 +51,7 @@ static TSI_ALWAYS_INLINE void tsi_pace_after(tsi_pace *self, size_t size)
     self->done = 0;
     const uint64_t now = tsi_rough_now();
     const uint64_t time = now - self->began + 1;
+    self->aim = time > self->aim / 2 ? self->aim : self->usual_aim;
     const bool is_slow = time > self->aim / 2;
     const bool doubling_was_cheap = size == 2 * self->last_size && time < self->last_time + self->last_time / 2;
     if (is_slow && (doubling_was_cheap || (size == 1 && self->slow_stretches++ % PROBE_PERIOD == 2))) {

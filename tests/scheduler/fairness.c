@@ -524,10 +524,11 @@ TEST_IN(SERIAL | TWO_WORKERS, a_child_of_any_priority_runs_while_every_worker_po
 
 /* ---- Chunks ---- */
 
-enum { CHUNKS_WATCHED = 200, SMALL_CHUNK = 200 / ITEM_US, HUGE_CHUNK = 10000 };
+enum { CHUNKS_WATCHED = 200, SMALL_CHUNK = 200 / ITEM_US, HUGE_CHUNK = 10000, HEAVY_ITEM_US = 3000 };
 
 typedef struct chunk_sizes {
     ts_token *stop;
+    size_t heavy_items; /* at the start */
     counter all;
     counter small;
 } chunk_sizes;
@@ -541,18 +542,28 @@ static void note_chunk_size(size_t begin, size_t end, unsigned slot, void *arg)
     if (counter_add(&self->all, 1) >= CHUNKS_WATCHED || size >= HUGE_CHUNK) {
         ts_token_cancel(self->stop);
     } else {
-        work_for_us((unsigned)size * ITEM_US);
+        work_for_us((unsigned)size * ITEM_US + (begin < self->heavy_items ? HEAVY_ITEM_US : 0));
     }
 }
 
 /* A preempted chunk may mislead its runner, so a few may be larger. */
-DUAL_TEST_IN(THREADED, default_chunks_of_slow_items_are_small_however_long_the_loop)
+static void expect_small_chunks(size_t heavy_items, unsigned max_workers)
 {
-    chunk_sizes sizes = {.stop = ts_token_create()};
-    const ts_parallel_options options = {.token = sizes.stop};
+    chunk_sizes sizes = {.stop = ts_token_create(), .heavy_items = heavy_items};
+    const ts_parallel_options options = {.token = sizes.stop, .max_workers = max_workers};
     EXPECT_STATUS(ts_parallel_for((size_t)1 << 30, note_chunk_size, &sizes, &options), TS_CANCELLED);
     EXPECT(counter_get(&sizes.small) >= CHUNKS_WATCHED / 2);
     ts_token_release(sizes.stop);
+}
+
+DUAL_TEST_IN(THREADED, default_chunks_of_slow_items_are_small_however_long_the_loop) { expect_small_chunks(0, 0); }
+
+/* To their runner, those look like a cost that every chunk has. */
+TEST_IN(ONE_WORKER, default_chunks_become_small_again_after_a_few_heavy_items)
+{
+    for (size_t heavy_items = 1; heavy_items <= 8; heavy_items++) {
+        expect_small_chunks(heavy_items, 1);
+    }
 }
 
 /* ---- A ready body beside an urgent one that is suspended on the same thread ---- */
