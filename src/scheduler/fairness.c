@@ -99,7 +99,8 @@ size_t tsi_mail_to_serve(tsi_mailbox *mailbox, size_t priorities)
         tsi_add32(&fairness.serial_time, SERIAL_LOOK_US / 2);
     }
     for (size_t index = 1; lower >> index; index++) {
-        if (lower >> index & 1 && age_of_mail(mailbox, index, tsi_ticks_now()) >= TSI_LOWER_US) {
+        if (lower >> index & 1 &&
+            age_of_mail(mailbox, index, tsi_ticks_now()) >= limit_for(tsi_priority_at(index), TS_PRIORITY_HIGH)) {
             return (size_t)1 << index;
         }
     }

@@ -97,7 +97,7 @@ static void queue_two_and_join(void *const objects[], void *arg)
     join_needy();
 }
 
-DEATH_TEST_IN(SERIAL, a_cycle_may_pass_through_a_queued_access_and_a_queued_node, "circular_wait",
+DEATH_TEST_IN(ORDERED, a_cycle_may_pass_through_a_queued_access_and_a_queued_node, "circular_wait",
               "behind ts_access (visitor.c:3)", "for object \"the hall\"", "behind node \"sweeper\"", "the door")
 {
     hold_door_and_carry_on(queue_two_and_join);

@@ -122,6 +122,10 @@ DUAL_TEST_IN(SERIAL, a_spin_under_a_guard_is_reported)
     ts_guarded_destroy(object);
 }
 
+/* A sleeper is often ready for a moment. If the machine stalls its thread then, that is another report, and a true one.
+ */
+#define SLEEPERS_WINDOW (10 * WINDOW)
+
 static void poll_for_sibling(size_t begin, size_t end, unsigned slot, void *sleeps)
 {
     (void)end, (void)slot;
@@ -133,6 +137,7 @@ static void poll_for_sibling(size_t begin, size_t end, unsigned slot, void *slee
 static void loop_that_needs_its_second_item(void *sleeps)
 {
     watch();
+    ts_set_deadlock_window(sleeps ? SLEEPERS_WINDOW : WINDOW);
     EXPECT_OK(ts_parallel_for(2, poll_for_sibling, sleeps, &(ts_parallel_options){.name = "wave", .max_workers = 1}));
     expect_reports(1);
     EXPECT_SAYS("a chunk of loop \"wave\"");
@@ -146,6 +151,7 @@ TEST_IN(SERIAL, a_chunk_that_sleeps_for_a_sibling_is_reported) { loop_that_needs
 TEST_IN(SERIAL, a_chunk_that_sleeps_for_a_later_item_of_its_own_is_reported)
 {
     watch();
+    ts_set_deadlock_window(SLEEPERS_WINDOW);
     EXPECT_OK(ts_parallel_for(2, poll_for_sibling, &start, &(ts_parallel_options){.grain = 2}));
     expect_reports(1);
     EXPECT_SAYS("within one chunk");
