@@ -114,12 +114,19 @@ static tsi_taken stop_watching(const tsi_spin *spin, tsi_seat *seat)
 
 /* ---- Watching ---- */
 
+/* The first seats are those that spin, unless others have taken their places. Those that are being woken do. */
+static bool should_linger(const tsi_seat *seat)
+{
+    return seat->index >= pool->first_lingerer ||
+           (pool->first_lingerer < pool->seat_count && tsi_load(&pool->idle) % TSI_SLEEPER >= pool->spinner_cap);
+}
+
 bool tsi_keeper_linger(tsi_thread *thread, unsigned seen, tsi_idling *idling)
 {
     enum { LINGER_NS = 100000 };
     tsi_seat *seat = thread->seat;
     const tsi_remote *remote = thread->remote;
-    if (!seat || seat->index < pool->first_lingerer || thread->is_counted || is_needed(seat, remote)) {
+    if (!seat || !should_linger(seat) || thread->is_counted || is_needed(seat, remote)) {
         return false;
     }
     idling->began = idling->began ? idling->began : tsi_os_now();
@@ -167,6 +174,7 @@ static bool spin_for_seat(tsi_seat *seat, const tsi_remote *remote, tsi_spin *sp
 bool tsi_keeper_spin(tsi_thread *thread, tsi_idling *idling)
 {
     tsi_seat *seat = idling->spinning ? idling->spinning : thread->seat;
+    const bool was_woken = !seat;
     if (!idling->spinning && (!seat || !start_spinning(thread, pool->spinner_cap + (tsi_load(&pool->paused) != 0)))) {
         tsi_stand_down(thread);
         seat = tsi_seat_kept_by(thread->remote);
@@ -178,6 +186,7 @@ bool tsi_keeper_spin(tsi_thread *thread, tsi_idling *idling)
         return false;
     }
     tsi_spin spin = begin_watching(thread, seat);
+    spin.expects_work = was_woken;
     const bool holds = spin_for_seat(seat, thread->remote, &spin);
     idling->invited = stop_watching(&spin, seat);
     if (holds) {

@@ -66,16 +66,25 @@ void tsi_pool_unlock(void)
 
 /* ---- Sleeping and waking ---- */
 
+/* Makes those seats SPINNING in one step, and has each keeper woken in that way. There are that many, with keepers. */
+static inline void wake_seats(tsi_node *first, size_t count, void (*wake)(tsi_remote *keeper))
+{
+    change_idle((ptrdiff_t)count * (TSI_SPINNER - TSI_SLEEPER));
+    for (tsi_node *node = first, *next; count > 0; node = next, count--) {
+        next = node->next;
+        tsi_list_remove(&pool->sleepers, node);
+        tsi_store32_release(&sleeper_at(node)->state, TSI_SEAT_SPINNING);
+        wake(sleeper_at(node)->keeper);
+    }
+}
+
 static void wake_seat(tsi_seat *seat)
 {
-    if (!seat->keeper) {
+    if (seat->keeper) {
+        wake_seats(&seat->among_sleepers, 1, tsi_pool_wake);
+    } else {
         tsi_wake_visitors_locked();
-        return;
     }
-    tsi_list_remove(&pool->sleepers, &seat->among_sleepers);
-    change_idle(TSI_SPINNER - TSI_SLEEPER);
-    tsi_store32_release(&seat->state, TSI_SEAT_SPINNING);
-    tsi_pool_wake(seat->keeper);
 }
 
 static bool wake_if_fewer_spin(size_t than)
@@ -102,34 +111,35 @@ bool tsi_wake_one(size_t if_fewer_than)
     return woke;
 }
 
-/* Those that it wakes help with the rest, so the pool is awake after a few steps. */
-static void pay_wakes(size_t more)
+/* So that their cache misses overlap. */
+static void prefetch_sleepers(size_t count)
 {
-    for (bool woke = true; woke; more = 0) {
-        tsi_pool_lock();
-        const size_t lacking = more > spinners() ? more - spinners() : 0;
-        const size_t owed = lacking > tsi_load(&pool->wakes_owed) ? lacking : tsi_load(&pool->wakes_owed);
-        woke = owed > 0 && wake_if_fewer_spin(SIZE_MAX);
-        tsi_store(&pool->wakes_owed, woke ? owed - 1 : 0);
-        tsi_pool_unlock();
+    for (unsigned i = 0; count > pool->seat_count / 4 && i < pool->seat_count; i++) {
+        TSI_PREFETCH(&pool->seats[i].state);
     }
+    for (tsi_node *node = pool->sleepers.first; count > 0; node = node->next, count--) {
+        TSI_PREFETCH(&sleeper_at(node)->keeper->parker);
+    }
+}
+
+/* For more takers than there are seats awake. Some of those may linger, so all count as free. */
+static size_t seats_lacking(size_t takers)
+{
+    const size_t asleep = tsi_sleeping_seats(), awake = pool->seat_count - asleep;
+    return takers < awake || asleep == 0 ? 0 : takers + 1 - awake < asleep ? takers + 1 - awake : asleep;
 }
 
 void tsi_wake_many(size_t takers)
 {
-    const size_t idle = tsi_load(&pool->idle);
-    const size_t awake = pool->seat_count - idle / TSI_SLEEPER; /* Some may linger, so all count as free. */
-    if (pool->cpu_limit) {
+    if (pool->cpu_limit || pool->seat_count == 1) {
         (void)tsi_wake_for(takers);
-    } else if (idle >= TSI_SLEEPER && takers >= awake) {
-        pay_wakes(takers + 1 - awake + idle % TSI_SLEEPER);
-    }
-}
-
-void tsi_wake_those_owed(void)
-{
-    if (tsi_load(&pool->wakes_owed)) {
-        pay_wakes(0);
+    } else if (seats_lacking(takers) > 0 && tsi_wake_one(SIZE_MAX) && seats_lacking(takers) > 0) {
+        tsi_pool_lock();
+        const size_t count = seats_lacking(takers);
+        prefetch_sleepers(count);
+        wake_seats(pool->sleepers.first, count, tsi_owe_wake);
+        tsi_pool_unlock();
+        tsi_wake_those_owed();
     }
 }
 

@@ -124,7 +124,6 @@ typedef struct tsi_pool {
     tsi_parker *to_unpark; /* once the lock is released */
     tsi_list sleepers;     /* seats, in the order in which to wake them */
     tsi_list requests;     /* threads that want a seat, in the order in which they asked */
-    tsi_atomic wakes_owed; /* see tsi_wake_many; read with no lock, as a hint */
     unsigned unseated;     /* threads that may be running a job without a seat */
     tsi_atomic lenders;    /* those of them that gave way to other work; needs no lock, and orders nothing */
     tsi_waiter *drainer;
@@ -167,9 +166,6 @@ void tsi_pool_unlock(void);
 
 /* Wakes a sleeper if there are fewer spinners than that. False if it did not. */
 bool tsi_wake_one(size_t if_fewer_than);
-
-/* For a thread that has just been woken: does its part of tsi_wake_many. */
-void tsi_wake_those_owed(void);
 
 static inline bool tsi_submitter_would_wake(void)
 {
@@ -229,6 +225,14 @@ void tsi_seat_ask(tsi_thread *thread, ts_priority priority);
 
 /* Takes the thread's request away, and its seat, which is returned. It then counts as unseated. */
 tsi_seat *tsi_seat_detach(tsi_thread *thread);
+
+/* ---- owed.c ---- */
+
+/* tsi_pool_wake, but the caller must follow it with tsi_wake_those_owed once it has unlocked. */
+void tsi_owe_wake(tsi_remote *remote);
+
+/* Also for any thread that has just been woken, as its part of tsi_wake_many. */
+void tsi_wake_those_owed(void);
 
 /* ---- idle.c ---- */
 
@@ -297,6 +301,7 @@ typedef struct tsi_spin {
     size_t suspect_top;      /* in this place */
     size_t tops;             /* their sum at the last look */
     bool saw_activity;       /* at the last look */
+    bool expects_work;       /* at the next, since it has been woken for some */
 } tsi_spin;
 
 typedef enum tsi_sighting { TSI_SAW_NOTHING, TSI_SAW_WORK, TSI_SAW_ENOUGH } tsi_sighting;

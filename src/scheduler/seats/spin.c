@@ -6,6 +6,7 @@
  * how a spinner tells one job from the next. Each look costs the busy seat a cache miss, so looks
  * grow rarer while they find only such jobs, or only that some have come and gone. A look writes nothing, starts at
  * the spinner's neighbour, and pauses after every few seats, so that many spinners seldom fall on one job together.
+ * The first look after a wake-up has no pauses.
  *
  * One that keeps losing the race for a job that it saw waits twice as long each time. Otherwise the losers would
  * keep a deque's line from its holder, and from whichever of them is about to win.
@@ -98,7 +99,7 @@ static activity look_around(tsi_spin *spin, const interruption *alarm)
             lone_top = top;
         }
         tops += top;
-        if (step % SEATS_A_GLANCE == 0 && step < count && !relax(STEPS_A_GLANCE, alarm)) {
+        if (step % SEATS_A_GLANCE == 0 && step < count && !spin->expects_work && !relax(STEPS_A_GLANCE, alarm)) {
             return QUIET;
         }
     }
@@ -182,6 +183,7 @@ tsi_sighting tsi_spin_step(tsi_spin *spin, const tsi_parker *parker, unsigned se
         pause_until(tsi_os_now() + (uint64_t)rivals * RACE_NS, &alarm);
     }
     const activity sight = look_around(spin, &alarm);
+    spin->expects_work = false;
     if (sight == RIPE_JOB) {
         return TSI_SAW_WORK;
     }
