@@ -30,13 +30,13 @@ static inline uint8_t *tsi_word_put(uint8_t *at, uint64_t word)
     return at + TSI_WORD;
 }
 
-typedef struct tsi_cursor {
+typedef struct tsi_byte_reader {
     const uint8_t *at;
     size_t left;
     bool has_overrun; /* Each read past the end gives 0 or "". */
-} tsi_cursor;
+} tsi_byte_reader;
 
-static inline bool tsi_cursor_skip(tsi_cursor *cursor, size_t size)
+static inline bool tsi_byte_reader_skip(tsi_byte_reader *cursor, size_t size)
 {
     cursor->has_overrun |= size > cursor->left;
     if (!cursor->has_overrun) {
@@ -46,17 +46,17 @@ static inline bool tsi_cursor_skip(tsi_cursor *cursor, size_t size)
     return !cursor->has_overrun;
 }
 
-static inline uint64_t tsi_cursor_word(tsi_cursor *cursor)
+static inline uint64_t tsi_byte_reader_word(tsi_byte_reader *cursor)
 {
     const uint8_t *word = cursor->at;
-    return tsi_cursor_skip(cursor, TSI_WORD) ? tsi_word_at(word) : 0;
+    return tsi_byte_reader_skip(cursor, TSI_WORD) ? tsi_word_at(word) : 0;
 }
 
-static inline const char *tsi_cursor_text(tsi_cursor *cursor)
+static inline const char *tsi_byte_reader_text(tsi_byte_reader *cursor)
 {
     const uint8_t *text = cursor->at;
     const uint8_t *end = cursor->has_overrun ? NULL : memchr(text, 0, cursor->left);
-    return tsi_cursor_skip(cursor, end ? (size_t)(end - text) + 1 : SIZE_MAX) ? (const char *)text : "";
+    return tsi_byte_reader_skip(cursor, end ? (size_t)(end - text) + 1 : SIZE_MAX) ? (const char *)text : "";
 }
 
 #endif

@@ -65,14 +65,14 @@ size_t tsi_record_encode_head(const tsi_record *record, uint8_t head[TSI_LONGEST
     return (size_t)(at - head);
 }
 
-static bool take_fields(tsi_record *record, tsi_cursor *cursor)
+static bool take_fields(tsi_record *record, tsi_byte_reader *cursor)
 {
     const tsi_shape *shape = record->shape;
     for (size_t i = 0; i < TSI_RUN_WORDS; i++) {
-        *(uint64_t *)(void *)((char *)record + word_offsets[i]) = tsi_cursor_word(cursor);
+        *(uint64_t *)(void *)((char *)record + word_offsets[i]) = tsi_byte_reader_word(cursor);
     }
     for (size_t i = 0; i < tsi_count_steps(&record->order); i++) {
-        record->order.steps[i] = tsi_cursor_word(cursor);
+        record->order.steps[i] = tsi_byte_reader_word(cursor);
     }
     if (cursor->has_overrun || cursor->left != tsi_body_size_of(shape)) {
         return false;
@@ -92,7 +92,7 @@ ts_status tsi_record_decode(const uint8_t *bytes, size_t size, tsi_shape *shape,
     if (!made) {
         return TS_NO_MEMORY;
     }
-    if (!take_fields(made, &(tsi_cursor){.at = bytes, .left = size})) {
+    if (!take_fields(made, &(tsi_byte_reader){.at = bytes, .left = size})) {
         tsi_record_destroy(made);
         return TS_INVALID;
     }

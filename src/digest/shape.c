@@ -4,19 +4,19 @@
 /* Two empty texts and a word. */
 enum { SMALLEST_ITEM = 2 + TSI_WORD };
 
-static tsi_title take_title(tsi_shape *shape, tsi_cursor *cursor)
+static tsi_title take_title(tsi_shape *shape, tsi_byte_reader *cursor)
 {
-    const char *name = tsi_cursor_text(cursor);
+    const char *name = tsi_byte_reader_text(cursor);
     shape->identity = tsi_hash_name(shape->identity, name);
-    return (tsi_title){name, tsi_cursor_text(cursor)};
+    return (tsi_title){name, tsi_byte_reader_text(cursor)};
 }
 
-static bool take_nodes(tsi_shape *shape, tsi_cursor *cursor)
+static bool take_nodes(tsi_shape *shape, tsi_byte_reader *cursor)
 {
     size_t taken = 0;
     for (size_t i = 0; i < shape->node_count; i++) {
         const tsi_title title = take_title(shape, cursor);
-        const uint64_t count = tsi_cursor_word(cursor);
+        const uint64_t count = tsi_byte_reader_word(cursor);
         if (count > shape->write_count - taken) {
             return false;
         }
@@ -24,7 +24,7 @@ static bool take_nodes(tsi_shape *shape, tsi_cursor *cursor)
         shape->identity = tsi_hash_word(shape->identity, count);
         for (const size_t end = taken + (size_t)count; taken < end; taken++) {
             shape->writes[taken].title = take_title(shape, cursor);
-            shape->writes[taken].size = tsi_cursor_word(cursor);
+            shape->writes[taken].size = tsi_byte_reader_word(cursor);
         }
     }
     return taken == shape->write_count && !cursor->has_overrun && cursor->left == 0;
@@ -50,9 +50,9 @@ static tsi_shape *allocate(size_t node_count, size_t write_count, size_t size, t
 
 ts_status tsi_shape_decode(const uint8_t *bytes, size_t size, tsi_memory memory, tsi_shape **shape)
 {
-    tsi_cursor cursor = {.at = bytes, .left = size};
-    const uint64_t node_count = tsi_cursor_word(&cursor);
-    const uint64_t write_count = tsi_cursor_word(&cursor);
+    tsi_byte_reader cursor = {.at = bytes, .left = size};
+    const uint64_t node_count = tsi_byte_reader_word(&cursor);
+    const uint64_t write_count = tsi_byte_reader_word(&cursor);
     if (cursor.has_overrun || node_count > size / SMALLEST_ITEM || write_count > size / SMALLEST_ITEM) {
         return TS_INVALID;
     }

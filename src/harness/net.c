@@ -92,7 +92,8 @@ static bool seats_are_idle(size_t *progress)
                 !has_work(tsi_dedicated_mailbox(TS_AFFINITY_BACKGROUND));
     *progress += tsi_load(&pool->unseated_jobs_started);
     for (unsigned i = 0; idle && i < pool->seat_count; i++) {
-        idle = tsi_load32_acquire(&pool->seats[i].state) != TSI_SEAT_HELD && !has_work(tsi_worker_mailbox(i));
+        idle = tsi_load32_acquire(&pool->seats[i].state) != TSI_SEAT_HELD && !tsi_seat_is_invited(&pool->seats[i]) &&
+               !has_work(tsi_worker_mailbox(i));
         *progress += tsi_load(&pool->seats[i].jobs_started);
     }
     return idle;

@@ -114,10 +114,11 @@ void tsi_on_job_taken(const tsi_thread *thread, tsi_job *job)
         return;
     }
     const ts_graph_node *node = tsi_node_of_job(job);
+    const bool is_task = job->type->run == tsi_task_run_job || job->type == &tsi_plain_task.job;
+    const ts_task *task = is_task ? tsi_task_of_job(job) : tsi_member_of_job(job);
     if (node) {
         fill(thread, (running){.kind = "node", .site = node->site, .may_have_gone_on = true}, node->name);
-    } else if (job->type->run == tsi_task_run_job || job->type == &tsi_plain_task.job || tsi_job_is_member(job)) {
-        const ts_task *task = tsi_task_of_job(job);
+    } else if (task) {
         fill(thread, (running){.kind = tsi_task_type_of(task)->kind, .site = task->site}, tsi_task_name(task));
     } else if (!thread->fiber->stack.large_size) { /* which only reruns the job before */
         fill(thread, (running){0}, NULL);

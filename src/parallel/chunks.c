@@ -13,9 +13,6 @@ typedef struct chunk {
     unsigned slot;
 } chunk;
 
-static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
-static size_t larger(size_t a, size_t b) { return a > b ? a : b; }
-
 static const tsi_chunks *chunks_with(struct tsi_activity *activity)
 {
     return TSI_CONTAINER(activity, tsi_chunks, activity);
@@ -48,11 +45,11 @@ static TSI_ALWAYS_INLINE claimant begin_claiming(const tsi_loop *self, unsigned 
 {
     const size_t grains = self->grain == 1 ? self->count : self->count / self->grain;
     claimant me = {.pace = tsi_pace_begin(grains, tsi_task_priority(&self->task)),
-                   .largest = larger(grains / 2 / self->first_width, 1),
+                   .largest = tsi_larger(grains / 2 / self->first_width, 1),
                    .parts = 2 * (((size_t)self->first_width + TSI_MOST_SHARES - 1) / TSI_MOST_SHARES),
-                   .home = tsi_home_share(self, runner, thread)};
+                   .home = tsi_home_share(&self->shares, runner, thread)};
     if (self->is_short && self->first_width == 1 && self->width > 1) { /* it may yet need the others */
-        me.largest = larger(grains / TSI_MOST_LONE_CHUNKS, 1);
+        me.largest = tsi_larger(grains / TSI_MOST_LONE_CHUNKS, 1);
     }
     me.pace.most = self->is_short ? me.largest : me.pace.most;
     return me;
@@ -64,8 +61,8 @@ static size_t guided_size(tsi_range unclaimed, const void *arg)
     const claimant *me = arg;
     const size_t left = unclaimed.end - unclaimed.begin;
     const size_t part = me->parts == 2 ? left / 2 : left / me->parts;
-    const size_t wanted = left / 2 > me->pace.crumb ? larger(part, me->pace.crumb) : left;
-    return larger(smaller(smaller(wanted, me->largest), me->pace.most), 1);
+    const size_t wanted = left / 2 > me->pace.crumb ? tsi_larger(part, me->pace.crumb) : left;
+    return tsi_larger(tsi_smaller(tsi_smaller(wanted, me->largest), me->pace.most), 1);
 }
 
 static TSI_ALWAYS_INLINE bool claim_guided(const tsi_loop *self, claimant *me, chunk *next)
@@ -75,7 +72,7 @@ static TSI_ALWAYS_INLINE bool claim_guided(const tsi_loop *self, claimant *me, c
         tsi_range claimed;
         if (tsi_cursor_claim(&share->cursor, (tsi_range){0, share->end}, guided_size, me, &claimed)) {
             next->grains = claimed.end - claimed.begin;
-            next->items = (tsi_range){claimed.begin * self->grain, smaller(claimed.end * self->grain, self->count)};
+            next->items = (tsi_range){claimed.begin * self->grain, tsi_smaller(claimed.end * self->grain, self->count)};
             return true;
         }
         tsi_shares_prefetch(&self->shares, me->home, me->exhausted);
@@ -92,10 +89,10 @@ static TSI_ALWAYS_INLINE bool claim_in_order(const tsi_loop *self, chunk *next)
     }
     if (self->balance == TS_BALANCE_SINGLE) {
         next->items.begin = index * self->grain;
-        next->items.end = smaller(next->items.begin + self->grain, self->count);
+        next->items.end = tsi_smaller(next->items.begin + self->grain, self->count);
     } else {
         const size_t longer = self->count % all->end;
-        next->items.begin = index * (self->count / all->end) + smaller(index, longer);
+        next->items.begin = index * (self->count / all->end) + tsi_smaller(index, longer);
         next->items.end = next->items.begin + self->count / all->end + (index < longer);
         next->slot = (unsigned)index;
     }

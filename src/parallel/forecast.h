@@ -2,7 +2,7 @@
 #ifndef TSI_FORECAST_H
 #define TSI_FORECAST_H
 
-#include "scheduler/settings.h"
+#include "scheduler/scheduler.h"
 
 #include <ts/parallel_for.h>
 
@@ -10,7 +10,6 @@
 enum {
     TSI_WORTH_A_RUNNER_NS = 600, /* of work for each, if there are two or more */
     TSI_MOST_LONE_CHUNKS = 8,
-    TSI_WORTH_A_WAKE_NS = 80000, /* ten times what that costs the waker */
 };
 
 typedef enum tsi_outlook {

@@ -8,9 +8,6 @@
 
 static const ts_parallel_options defaults;
 
-static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
-static size_t larger(size_t a, size_t b) { return a > b ? a : b; }
-
 /* ---- Making one ---- */
 
 static TSI_ALWAYS_INLINE bool is_valid(const char *name, tsi_loop_call *call)
@@ -44,17 +41,17 @@ static TSI_ALWAYS_INLINE layout lay_out(const tsi_loop_call *call, const tsi_thr
     const size_t left = call->count - call->done;
     const unsigned workers = thread->fiber && thread->role->runs_loops_alone ? 1 : tsi_concurrency();
     const unsigned most = tsi_slot_count();
-    layout self = {.grain = larger(smaller(options->grain, call->count), 1), .shares = 1};
+    layout self = {.grain = tsi_larger(tsi_smaller(options->grain, call->count), 1), .shares = 1};
     self.slots = options->max_workers && options->max_workers < most ? options->max_workers : most;
     const size_t whole = self.grain == 1 ? left : left / self.grain;
     self.grains = whole + (whole * self.grain < left);
     const size_t chunks = options->balance == TS_BALANCE_EVEN ? whole : self.grains;
-    self.width = (unsigned)larger(smaller(smaller(self.slots, workers), chunks), 1);
+    self.width = (unsigned)tsi_larger(tsi_smaller(tsi_smaller(self.slots, workers), chunks), 1);
     self.first_width = worth && worth < self.width ? worth : self.width;
     self.steps.begin = self.grain == 1 ? call->done : call->done / self.grain;
     self.steps.end =
-        self.steps.begin + (options->balance == TS_BALANCE_EVEN ? smaller(self.slots, whole) : self.grains);
-    self.shares = options->balance == TS_BALANCE_GUIDED ? (unsigned)smaller(self.first_width, TSI_MOST_SHARES) : 1;
+        self.steps.begin + (options->balance == TS_BALANCE_EVEN ? tsi_smaller(self.slots, whole) : self.grains);
+    self.shares = options->balance == TS_BALANCE_GUIDED ? (unsigned)tsi_smaller(self.first_width, TSI_MOST_SHARES) : 1;
     return self;
 }
 
@@ -122,7 +119,7 @@ static TSI_ALWAYS_INLINE tsi_loop *create(const char *name, const tsi_loop_call 
     tsi_float_mode_get(&self->float_mode);
     self->name = tsi_task_name(task);
     self->span = NULL;
-    self->most_runners = options->max_workers ? smaller(options->max_workers, cut.grains) : cut.grains;
+    self->most_runners = options->max_workers ? tsi_smaller(options->max_workers, cut.grains) : cut.grains;
     self->sample = NULL;
     self->caller = NULL;
     self->chunk_token = task->token;

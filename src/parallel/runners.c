@@ -202,7 +202,7 @@ static void run_helper(tsi_job *job, tsi_thread *thread)
     tsi_loop *self = runner->loop;
     prefetch_loop(self, runner);
     tsi_shift shift = {runner, (unsigned)(runner - self->runners), runner->has_started ? 0 : runner->span - 1U, NULL};
-    const size_t home = tsi_home_share(self, shift.number, thread);
+    const size_t home = tsi_home_share(&self->shares, shift.number, thread);
     TSI_PREFETCH(&self->shares.each[home]);
     runner->has_started = true;
     const bool is_in = count_in(runner);

@@ -98,15 +98,6 @@ static inline bool tsi_loop_needs_runners(const tsi_loop *self, size_t home)
     return tsi_loop_has_more(self, home) && !tsi_loop_is_stopped(self);
 }
 
-/* The share that a runner on that thread starts with. */
-static inline size_t tsi_home_share(const tsi_loop *self, unsigned runner, const tsi_thread *thread)
-{
-    if (self->shares.count == 1) {
-        return 0;
-    }
-    return (thread->seat && tsi_takes_shortcuts() ? thread->seat->index : runner) % (unsigned)self->shares.count;
-}
-
 /* Claims and calls chunks. True if it has left some, to give way. */
 bool tsi_run_chunks(tsi_loop *self, tsi_shift *shift, tsi_thread *thread);
 

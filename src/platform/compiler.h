@@ -107,4 +107,7 @@ void *_AddressOfReturnAddress(void);
 #define TSI_STACK_POINTER() ((const char *)__builtin_dwarf_cfa())
 #endif
 
+static inline size_t tsi_smaller(size_t a, size_t b) { return a < b ? a : b; }
+static inline size_t tsi_larger(size_t a, size_t b) { return a > b ? a : b; }
+
 #endif

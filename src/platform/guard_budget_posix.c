@@ -1,6 +1,8 @@
 /* Guards take a small share of each resource, so that they do not cause the program to run out of any. */
 #include "platform/guard_budget.h"
 
+#include "platform/compiler.h"
+
 #include "platform/atomic.h"
 #include "platform/context.h"
 
@@ -16,13 +18,11 @@
 
 enum { SHARE_OF_ADDRESSES = 16, SHARE_OF_MAPPINGS = 4, SHARE_OF_MEMORY = 8 };
 
-static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
-
 static size_t wide_guards_in(size_t address_space)
 {
     struct rlimit limit;
     if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY) {
-        address_space = smaller(address_space, (size_t)limit.rlim_cur);
+        address_space = tsi_smaller(address_space, (size_t)limit.rlim_cur);
     }
     return address_space / SHARE_OF_ADDRESSES / TSI_WIDE_GUARD_SIZE;
 }
@@ -51,8 +51,9 @@ static size_t memory_size(size_t page)
     static tsi_atomic version_2;
     const long pages = sysconf(_SC_PHYS_PAGES);
     const size_t machine = pages > 0 ? (size_t)pages * page : 0;
-    return smaller(machine, smaller(kernel_setting(&version_1, "/sys/fs/cgroup/memory/memory.limit_in_bytes", machine),
-                                    kernel_setting(&version_2, "/sys/fs/cgroup/memory.max", machine)));
+    return tsi_smaller(machine,
+                       tsi_smaller(kernel_setting(&version_1, "/sys/fs/cgroup/memory/memory.limit_in_bytes", machine),
+                                   kernel_setting(&version_2, "/sys/fs/cgroup/memory.max", machine)));
 }
 
 /* Markers fill page tables, and lie in a writable mapping, which two kinds of limit count as memory. */
@@ -76,7 +77,7 @@ tsi_guard_budget tsi_guard_budget_now(void)
     const size_t mapped = kernel_setting(&mappings, "/proc/sys/vm/max_map_count", USUAL_MAPPINGS) / SHARE_OF_MAPPINGS /
                           MAPPINGS_PER_STACK;
     const size_t highest_address = getauxval(AT_RANDOM); /* It points into the first stack, which is at the top. */
-    return (tsi_guard_budget){smaller(wide_guards_in(highest_address), mapped + wide_guards_of_markers()), mapped};
+    return (tsi_guard_budget){tsi_smaller(wide_guards_in(highest_address), mapped + wide_guards_of_markers()), mapped};
 }
 
 #else

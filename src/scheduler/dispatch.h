@@ -2,6 +2,7 @@
 #ifndef TSI_DISPATCH_H
 #define TSI_DISPATCH_H
 
+#include "base/range.h"
 #include "scheduler/seats/seats.h"
 
 /* ---- pool_queues.c ---- */
@@ -119,6 +120,15 @@ static inline bool tsi_was_stolen(const tsi_thread *thread, const tsi_job *job)
 }
 
 static inline bool tsi_has_mail(const tsi_thread *thread) { return tsi_mailbox_has_work(&thread->remote->mailbox); }
+
+/* The share that a runner starts with: the one that its seat stands for, or else its number. */
+static inline size_t tsi_home_share(const tsi_shares *shares, size_t runner, const tsi_thread *thread)
+{
+    if (shares->count == 1) {
+        return 0;
+    }
+    return (thread->seat && tsi_takes_shortcuts() ? thread->seat->index : (unsigned)runner) % (unsigned)shares->count;
+}
 
 /* For a tsi_join's `seat`. */
 static inline unsigned tsi_seat_hint(const tsi_thread *thread) { return thread->seat ? thread->seat->index + 1 : 0; }

@@ -174,9 +174,8 @@ static void set_up(tsi_seat *seats)
     pool->own_queues =
         own_queue_count() ? memset(seats + config->workers, 0, own_queue_count() * sizeof(tsi_pool_queue)) : NULL;
     pool->spinner_cap = spinner_cap(cpus);
-    const bool has_lingerers =
+    pool->has_lingerers =
         config->workers > 2 && config->workers <= cpus && config->idle_policy == TS_IDLE_SPIN_THEN_BLOCK;
-    pool->first_lingerer = has_lingerers ? pool->spinner_cap : config->workers;
     pool->cpu_limit = config->workers > cpus && config->idle_policy == TS_IDLE_SPIN_THEN_BLOCK ? cpus : 0;
     tsi_store(&pool->unseated_pending, 0);
     tsi_store(&pool->draining, false);

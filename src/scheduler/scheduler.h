@@ -62,7 +62,7 @@ void tsi_submit(tsi_thread *thread, tsi_job *job, ts_priority priority);
 /* The same, from a submitter that has other work to do: thieves take the job at once. */
 void tsi_offer(tsi_thread *thread, tsi_job *job, ts_priority priority);
 
-/* From a job: gives an optional one to the keeper of the seat with that index, which wraps round, if that is watching
+/* From a job: gives another to the keeper of the seat with that index, which wraps round, if that is watching
  * for work. It starts sooner than a stolen one, and cannot be retracted. False if nothing was done. */
 bool tsi_invite(tsi_job *job, ts_priority priority, unsigned index);
 
@@ -75,6 +75,11 @@ static inline bool tsi_any_seat_sleeps(void) { return tsi_sleeping_seats() > 0; 
 
 /* For work that could use that many more threads: wakes one, unless as many spin or are waking. False if it did not. */
 bool tsi_wake_for(size_t takers);
+
+enum {
+    TSI_WORTH_A_WAKE_NS = 80000, /* of work: ten times what that costs the waker */
+    TSI_FEW_SEATS = 4,           /* Work that passes from one to the next reaches so many soon enough. */
+};
 
 /* For work that is about to be submitted, and is known to be worth that many more threads: wakes them now. */
 void tsi_wake_many(size_t takers);

@@ -347,8 +347,8 @@ static TSI_ALWAYS_INLINE tsi_failure *tsi_task_call(ts_task *task, tsi_thread *t
 
 extern const tsi_task_type tsi_plain_task;
 
-/* group.c, for the harness: whether the job is that of a group's member, and so starts a ts_task. */
-bool tsi_job_is_member(const tsi_job *job);
+/* group.c, for the harness: the group's member that the job starts, or NULL. */
+const ts_task *tsi_member_of_job(tsi_job *job);
 
 /* ---- await.c ---- */
 

@@ -52,7 +52,7 @@ if(CHECKS OR rules)
 endif()
 expect(${watching} "no relaxed scope is open" tsi_census_ tsi_waits_ tsi_on_wait_ tsi_relax tsi_dump_frozen
     tsi_stack_pool_lock tsi_timers_look tsi_turn_of_async tsi_running_ tsi_ready_work_ tsi_node_of_job
-    tsi_job_is_member)
+    tsi_member_of_job)
 
 # Whatever is added later: no hook at all, and the public calls that remain keep no state.
 expect(${watching} "runs inside %s, which awaits it" tsi_on_)

@@ -9,9 +9,11 @@
  * So if seats sleep and none is SPINNING, one of them starts to spin, which spares the next submitter a wake-up.
  *
  * A keeper that watches in either way can be *invited*. It moves its seat's `invitation` from TSI_NOT_INVITABLE
- * to TSI_INVITABLE, and anyone may replace that with an optional job. Only the same keeper moves it back, and it then
- * has any job that was there. All but that last store are compare-and-swaps. If its seat has gone meanwhile, it passes
- * the job on. The pool cannot stop under it: it counts itself first, and if the pool has drained, the job is spent.
+ * to TSI_INVITABLE, and anyone may replace that with a job. Only the same keeper moves it back, and it then
+ * has any job that was there. All but that last store are compare-and-swaps. It also moves it back for as long as it
+ * yields its core, since nobody else could take the job. If its seat has gone meanwhile, it passes the job on. The pool
+ * is never at rest meanwhile: an invitation counts as work, and a keeper with no seat counts itself as unseated before
+ * it takes that away.
  *
  * With more workers than CPUs, one more awake would only take a core from another. A spinner that finds the
  * pool so crowded pauses instead, and still counts as a spinner, so that nobody is woken. It stops for any job
@@ -100,7 +102,7 @@ static bool is_invited(const tsi_spin *spin)
     return invitation != TSI_INVITABLE;
 }
 
-static tsi_taken stop_watching(const tsi_spin *spin, tsi_seat *seat)
+static tsi_taken stop_watching(tsi_thread *thread, const tsi_spin *spin, tsi_seat *seat)
 {
     if (!spin->invitation || (!is_invited(spin) && tsi_cas(&seat->invitation, TSI_INVITABLE, TSI_NOT_INVITABLE))) {
         return (tsi_taken){0};
@@ -108,17 +110,19 @@ static tsi_taken stop_watching(const tsi_spin *spin, tsi_seat *seat)
     const size_t invitation = tsi_load_acquire(&seat->invitation);
     const size_t priority = invitation % _Alignof(tsi_job);
     tsi_job *job = (tsi_job *)(invitation - priority);
+    if (!thread->seat) {
+        tsi_count_unseated(thread);
+    }
     tsi_store(&seat->invitation, TSI_NOT_INVITABLE);
     return (tsi_taken){job, (ts_priority)priority, false};
 }
 
 /* ---- Watching ---- */
 
-/* The first seats are those that spin, unless others have taken their places. Those that are being woken do. */
+/* One spinner is enough to have a seat at hand for a visitor. Seats that are being woken count as spinners. */
 static bool should_linger(const tsi_seat *seat)
 {
-    return seat->index >= pool->first_lingerer ||
-           (pool->first_lingerer < pool->seat_count && tsi_load(&pool->idle) % TSI_SLEEPER >= pool->spinner_cap);
+    return pool->has_lingerers && (seat->index > 0 || tsi_load(&pool->idle) % TSI_SLEEPER > 0);
 }
 
 bool tsi_keeper_linger(tsi_thread *thread, unsigned seen, tsi_idling *idling)
@@ -143,7 +147,7 @@ bool tsi_keeper_linger(tsi_thread *thread, unsigned seen, tsi_idling *idling)
             sighting = tsi_spin_step(&spin, &remote->parker, seen);
         }
     }
-    idling->invited = stop_watching(&spin, seat);
+    idling->invited = stop_watching(thread, &spin, seat);
     seat->victim = spin.seat;
     if (!idling->invited.job && sighting == TSI_SAW_NOTHING) {
         idling->spinning = start_spinning(thread, 1) ? seat : NULL;
@@ -188,12 +192,12 @@ bool tsi_keeper_spin(tsi_thread *thread, tsi_idling *idling)
     tsi_spin spin = begin_watching(thread, seat);
     spin.expects_work = was_woken;
     const bool holds = spin_for_seat(seat, thread->remote, &spin);
-    idling->invited = stop_watching(&spin, seat);
     if (holds) {
         tsi_thread_sit(thread, seat);
         seat->victim = spin.seat;
-    } else if (idling->invited.job) {
-        tsi_count_unseated(thread);
+    }
+    idling->invited = stop_watching(thread, &spin, seat);
+    if (!holds && idling->invited.job) {
         tsi_pass_on(thread, idling->invited);
         tsi_stand_down(thread);
     }

@@ -461,7 +461,7 @@ bool tsi_pool_drained(void)
     }
     size_t pending = tsi_load(&pool->unseated_pending);
     for (unsigned i = 0; i < pool->seat_count; i++) {
-        pending += tsi_load(&pool->seats[i].pending);
+        pending += tsi_load(&pool->seats[i].pending) + tsi_seat_is_invited(&pool->seats[i]);
     }
     return pending == 0 && !tsi_work_visible();
 }

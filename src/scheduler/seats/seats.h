@@ -107,7 +107,7 @@ typedef struct tsi_pool {
     unsigned seat_count;
     tsi_pool_queue *own_queues; /* the seats' high ones and then their low ones, or NULL */
     unsigned spinner_cap;
-    unsigned first_lingerer; /* a seat's index, or `seat_count`: see idle.c */
+    bool has_lingerers;      /* see idle.c */
     unsigned cpu_limit;      /* the CPUs, if there are more workers than that and they may pause; otherwise 0 */
     tsi_atomic visitor_role; /* the tsi_role of outside threads; 0: a helper's. Written under the lock. */
     tsi_atomic draining;
@@ -239,6 +239,8 @@ void tsi_wake_those_owed(void);
 /* A seat's `invitation` is one of these, or a job's address plus its ts_priority. */
 enum { TSI_NOT_INVITABLE, TSI_INVITABLE };
 
+static inline bool tsi_seat_is_invited(const tsi_seat *seat) { return tsi_load(&seat->invitation) > TSI_INVITABLE; }
+
 /* One spell of a keeper's watching for work. It starts as zero. */
 typedef struct tsi_idling {
     uint64_t began;
@@ -292,8 +294,8 @@ static inline void tsi_release_index(tsi_thread *thread)
 
 /* One stretch of looking for work. */
 typedef struct tsi_spin {
-    const tsi_atomic *invitation; /* optional: it pauses only while this is TSI_INVITABLE */
-    uint64_t since;               /* when it last saw a sign of life */
+    tsi_atomic *invitation; /* optional: it pauses only while this is TSI_INVITABLE */
+    uint64_t since;         /* when it last saw a sign of life */
     uint64_t patience;
     unsigned lost_races;     /* it first pauses for these */
     unsigned seat;           /* where it last saw a job; the next look starts after that */

@@ -157,13 +157,19 @@ bool tsi_any_job_lay_still(void)
 }
 
 /* False if the thread had better sleep. */
-static bool try_yield(uint64_t now)
+static bool try_yield(tsi_spin *spin, uint64_t now)
 {
     uint64_t *shares_core_until = &tsi_thread_self()->shares_core_until;
     if ((tsi_load(&tsi_the_pool.lenders) || now < *shares_core_until) && config->idle_policy != TS_IDLE_SPIN) {
         return false;
     }
+    if (spin->invitation && !tsi_cas(spin->invitation, TSI_INVITABLE, TSI_NOT_INVITABLE)) {
+        return true; /* it has been invited: see idle.c */
+    }
     tsi_os_yield();
+    if (spin->invitation && !tsi_cas(spin->invitation, TSI_NOT_INVITABLE, TSI_INVITABLE)) {
+        spin->invitation = NULL; /* another keeper watches the seat */
+    }
     const uint64_t back = tsi_os_now();
     *shares_core_until = back - now > LONG_YIELD_NS ? back + SHARED_CORE_NS : 0;
     return true;
@@ -200,7 +206,7 @@ tsi_sighting tsi_spin_step(tsi_spin *spin, const tsi_parker *parker, unsigned se
         pause_until(now + spin->patience, &alarm);
         spin->patience = spin->patience < MAX_PATIENCE_NS ? spin->patience * 2 : MAX_PATIENCE_NS;
     } else if (now - spin->since > YIELD_AFTER_NS && config->background_workers == 0) {
-        if (!try_yield(now)) {
+        if (!try_yield(spin, now)) {
             return TSI_SAW_ENOUGH;
         }
     } else {
