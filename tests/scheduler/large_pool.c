@@ -1,9 +1,11 @@
 /* What only a pool of many workers on as many CPUs does: it lingers, invites, and gives each seat its own queues. */
+#include "support/patience.h"
 #include "support/test.h"
 
 #ifndef TS_SHARED /* which hides the library's own functions */
 
 #include "scheduler/lineage.h"
+#include "scheduler/queues/queue.h"
 #include "scheduler/settings.h"
 
 enum { WORKERS = 12 };
@@ -58,6 +60,66 @@ TEST_IN(EIGHT_WORKERS, wide_work_of_any_priority_reaches_every_worker_round_afte
     ts_group_destroy(group);
 }
 
+enum { MEMBERS = 500 };
+
+typedef struct tally {
+    ts_token *stop;
+    size_t stops_at;
+    int calls[MEMBERS];
+    counter ends;
+    int calls_at_end;
+} tally;
+
+static void count_call(size_t index, void *arg)
+{
+    tally *self = *(tally **)arg;
+    self->calls[index]++;
+    if (index == self->stops_at) {
+        ts_token_cancel(self->stop);
+    } else if (index % 50 == 0) {
+        ts_yield();
+    }
+    work_for_us(2);
+}
+
+static void end_tally(void *arg)
+{
+    tally *self = *(tally **)arg;
+    counter_add(&self->ends, 1);
+    for (size_t i = 0; i < MEMBERS; i++) {
+        EXPECT(self->calls[i] <= 1);
+        self->calls_at_end += self->calls[i];
+    }
+}
+
+/* The group goes at once, while recruits may still be on their way. */
+static void launch_wide_bulks(void *arg)
+{
+    (void)arg;
+    for (size_t round = 0; round < 60; round++) {
+        const bool stops = round % 2;
+        tally self = {.stop = ts_token_create(), .stops_at = stops ? round : SIZE_MAX};
+        tally *copied = &self;
+        ts_group *group = ts_group_create(&(ts_group_options){.token = self.stop});
+        const ts_task_options options = {
+            .priority = (ts_priority)(round % 3 + 1), .arg_size = sizeof(tally *), .arg_destroy = end_tally};
+        EXPECT_OK(ts_group_launch_bulk(group, MEMBERS, count_call, (void *)&copied, &options));
+        const ts_status status = ts_group_wait(group);
+        ts_group_destroy(group);
+        EXPECT_STATUS(status, self.calls_at_end == MEMBERS ? TS_OK : TS_CANCELLED);
+        EXPECT(stops || self.calls_at_end == MEMBERS);
+        EXPECT_EQ(counter_get(&self.ends), 1);
+        ts_token_release(self.stop);
+    }
+}
+
+TEST_IN(EIGHT_WORKERS, a_wide_bulk_launch_ends_once_and_after_its_members_even_if_cancelled)
+{
+    restart_large();
+    launch_wide_bulks(NULL);
+    EXPECT_OK(ts_join(ts_launch(launch_wide_bulks, NULL, NULL)));
+}
+
 static void add_one(void *const objects[], void *arg)
 {
     (void)objects;
@@ -87,6 +149,27 @@ TEST_IN(EIGHT_WORKERS, a_run_with_many_roots_and_sinks_ends_after_each_has_run_o
     }
 }
 
+TEST_IN(EIGHT_WORKERS, destroying_the_scheduler_waits_for_the_parts_of_a_run_that_have_been_handed_out)
+{
+    enum { NODES = 100 };
+    int calls[NODES] = {0};
+    ts_graph *graph = ts_graph_create(NULL);
+    for (int i = 0; i < NODES; i++) {
+        ts_graph_add(graph, TS_NO_USES, add_one, &calls[i], NULL);
+    }
+    ASSERT_OK(ts_graph_compile(graph, NULL));
+    restart_large();
+    for (int round = 1; round <= 10; round++) {
+        EXPECT_OK(ts_graph_run(graph, NULL));
+        EXPECT_OK(ts_detach(ts_graph_run_async(graph, NULL)));
+        restart_large();
+        for (int i = 0; i < NODES; i++) {
+            EXPECT_EQ(calls[i], 2 * round);
+        }
+    }
+    ts_graph_destroy(graph);
+}
+
 static void keep_busy_at_high_priority(void *arg)
 {
     if (counter_get(arg) < 2) {
@@ -114,7 +197,7 @@ TEST_IN(EIGHT_WORKERS, jobs_in_the_queues_of_a_seat_that_is_stuck_are_taken_by_b
     EXPECT_EQ(counter_get(&ran), 2);
 }
 
-enum { HIGH_TASKS = 250, LOW_TASKS = 20 };
+enum { HIGH_TASKS = 2 * TSI_QUEUE_CAPACITY, LOW_TASKS = 20 };
 
 /* Each worker may have taken a high one that it has yet to start. */
 static void expect_no_high_one_queued(void *started) { EXPECT(counter_get(started) + ts_worker_count() >= HIGH_TASKS); }

@@ -6,8 +6,9 @@
  * by advancing `head`, and releases the next lap's even phase. `head` only grows, so a consumer that
  * read a reused cell loses.
  *
- * While the list has jobs every push goes there, and a consumer that finds the ring empty moves a
- * batch across. So the ring's jobs are the older ones, and neither part starves. */
+ * While the list has jobs every push goes there, and a consumer that finds the ring empty takes the list's first and
+ * moves a batch across. So the ring's jobs are the older ones, and neither part starves. It takes that job itself,
+ * since a consumer that has lost its core may keep a cell from being filled. */
 #include "scheduler/queues/queue.h"
 
 enum { REFILL_BATCH = 64 };
@@ -31,13 +32,15 @@ static bool ring_push(tsi_queue *queue, tsi_job *job)
     }
 }
 
-static tsi_job *ring_pop(tsi_queue *queue, tsi_filter filter, bool retries)
+/* Sets `*is_dry` if it has found no job at all. */
+static inline tsi_job *ring_pop(tsi_queue *queue, tsi_filter filter, bool retries, bool *is_dry)
 {
     do {
         const size_t head = tsi_load(&queue->head);
         struct tsi_cell *cell = &queue->cells[head % TSI_QUEUE_CAPACITY];
         const size_t phase = tsi_load_acquire(&cell->phase);
         if (phase <= empty_phase(head)) {
+            *is_dry = true;
             return NULL;
         }
         if (phase == empty_phase(head) + 1) {
@@ -65,9 +68,9 @@ void tsi_queue_push(tsi_queue *queue, tsi_job *job)
     tsi_lock_release(&queue->lock);
 }
 
+/* Needs the lock. */
 static void refill_ring(tsi_queue *queue)
 {
-    tsi_lock_acquire(&queue->lock);
     tsi_job_list *overflow = &queue->overflow;
     for (int moved = 0; moved < REFILL_BATCH && overflow->first; moved++) {
         /* Read first: once in the ring the job may run and be gone. */
@@ -78,15 +81,31 @@ static void refill_ring(tsi_queue *queue)
         *overflow = (tsi_job_list){next, next ? overflow->last : NULL};
     }
     tsi_store_release(&queue->overflowing, overflow->first != NULL);
+}
+
+static TSI_NOINLINE tsi_job *pop_and_refill(tsi_queue *queue, tsi_filter filter)
+{
+    bool is_dry = false;
+    tsi_lock_acquire(&queue->lock);
+    tsi_job *job = ring_pop(queue, filter, true, &is_dry); /* another may just have refilled it */
+    if (is_dry && tsi_queue_size(queue) == 0) {
+        const tsi_job *first = queue->overflow.first;
+        job = first && tsi_filter_accepts(filter, first, first->ownership)
+                  ? tsi_job_list_remove_after(&queue->overflow, NULL)
+                  : NULL;
+        refill_ring(queue);
+    }
     tsi_lock_release(&queue->lock);
+    return job;
 }
 
 tsi_job *tsi_queue_pop(tsi_queue *queue, tsi_filter filter, bool retries)
 {
-    if (tsi_load(&queue->overflowing) && tsi_load(&queue->head) == tsi_load(&queue->tail)) {
-        refill_ring(queue);
-    }
-    return ring_pop(queue, filter, retries);
+    /* Acquire, with the store that clears it: the ring then has the last of the list. */
+    const bool overflows = tsi_load_acquire(&queue->overflowing);
+    bool is_dry = false;
+    tsi_job *job = ring_pop(queue, filter, retries, &is_dry);
+    return TSI_UNLIKELY(overflows) && is_dry ? pop_and_refill(queue, filter) : job;
 }
 
 /* The ring's jobs go to the front of the list, where they can be read. Meanwhile the queue counts as having work. */
@@ -98,7 +117,8 @@ tsi_job_list tsi_queue_take_raised(tsi_queue *queue, ts_priority priority)
     }
     tsi_lock_acquire(&queue->lock);
     tsi_store(&queue->overflowing, true);
-    for (tsi_job *job; (job = ring_pop(queue, TSI_ANY_JOB, true));) {
+    bool is_dry = false;
+    for (tsi_job *job; (job = ring_pop(queue, TSI_ANY_JOB, true, &is_dry));) {
         tsi_job_list_append(&all, job);
     }
     if (all.first) {
@@ -106,7 +126,7 @@ tsi_job_list tsi_queue_take_raised(tsi_queue *queue, ts_priority priority)
         queue->overflow = (tsi_job_list){all.first, queue->overflow.last ? queue->overflow.last : all.last};
     }
     const tsi_job_list raised = tsi_job_list_take_raised(&queue->overflow, priority);
-    tsi_lock_release(&queue->lock);
     refill_ring(queue);
+    tsi_lock_release(&queue->lock);
     return raised;
 }

@@ -1,4 +1,5 @@
-/* A loop's tree of runners, in a pool that is large enough to linger, to be invited and to have queues for each seat.
+/* The trees that spread loops, bulk launches and long lists of nodes, in a pool that is large enough to linger, to be
+ * invited and to have queues for each seat.
  */
 #include "models/models.h"
 #include "platform/os.h"
@@ -69,6 +70,50 @@ static void a_seat_is_borrowed_from_under_an_invited_keeper(void)
     model_join(other);
 }
 
+static void increment_at(size_t index, void *counts) { increment((int *)counts + index); }
+
+/* With many members, the first wakes the whole pool at once. */
+static void bulk_launches_spread_and_their_groups_go(void)
+{
+    enum { MOST = 48 };
+    start_scheduler(5);
+    int counts[MOST] = {0};
+    const ts_task_options options = {.priority = any_priority()};
+    const size_t first_count = model_choose(4) == 0 ? MOST : ITEMS;
+    for (int round = 1; round <= 2; round++) {
+        ts_group *group = ts_group_create(NULL);
+        CHECK(ts_group_launch_bulk(group, round == 1 ? first_count : ITEMS, increment_at, counts, &options) == TS_OK);
+        ts_group_destroy(group);
+        for (int i = 0; i < ITEMS; i++) {
+            CHECK(counts[i] == round);
+        }
+    }
+}
+
+static void increment_in_node(void *const objects[], void *counter)
+{
+    (void)objects;
+    increment(counter);
+}
+
+static void the_pool_stops_only_after_the_parts_of_a_run(void)
+{
+    enum { NODES = 8 };
+    start_scheduler(5);
+    int counts[NODES] = {0};
+    ts_graph *graph = ts_graph_create(NULL);
+    for (int i = 0; i < NODES; i++) {
+        ts_graph_add(graph, TS_NO_USES, increment_in_node, &counts[i], NULL);
+    }
+    CHECK(ts_graph_compile(graph, NULL) == TS_OK && ts_graph_run(graph, NULL) == TS_OK);
+    CHECK(ts_detach(ts_graph_run_async(graph, NULL)) == TS_OK);
+    ts_scheduler_destroy();
+    for (int i = 0; i < NODES; i++) {
+        CHECK(counts[i] == 2);
+    }
+    ts_graph_destroy(graph);
+}
+
 /* Owners are multiples of 4. Both threads' work falls in the one bucket that the models have. */
 static void *begin_and_end_work(void *arg)
 {
@@ -93,6 +138,8 @@ static void execute(void)
         helpers_leave_and_come_back,
         a_body_calls_loops,
         a_seat_is_borrowed_from_under_an_invited_keeper,
+        bulk_launches_spread_and_their_groups_go,
+        the_pool_stops_only_after_the_parts_of_a_run,
         no_work_is_given_anothers_origin,
     };
     RUN_ONE_OF(scenes);
@@ -102,7 +149,8 @@ static void execute(void)
 const model loops_model = {
     .name = "loops",
     .execute = execute,
-    .executions = 12000,
+    .executions = 15000,
     .weakenings = {WITHOUT(UPDATE, "parallel/runners"), WITHOUT(ACQUIRE, "parallel/runners"),
-                   WITHOUT(ACQUIRE, "scheduler/seats/idle"), WITHOUT(ACQUIRE, "scheduler/lineage")},
+                   WITHOUT(ACQUIRE, "scheduler/seats/idle"), WITHOUT(ACQUIRE, "scheduler/lineage"),
+                   WITHOUT(UPDATE, "task/bulk")},
 };
