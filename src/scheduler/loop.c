@@ -15,6 +15,7 @@
  *
  * A thread that waits on its own stack takes a role for that long, and is woken through its parker. */
 #include "base/error.h"
+#include "platform/cpu.h"
 #include "scheduler/fairness.h"
 #include "scheduler/hooks.h"
 #include "scheduler/roles/roles.h"
@@ -428,12 +429,26 @@ void tsi_pump_briefly(tsi_thread *thread, unsigned most_yields)
     }
 }
 
+/* A wake-up from another core moves several cache lines once the fiber has been left, and one before. So a thread that
+ * would only idle stays in the body for a moment. A join has its own spin. */
+static bool is_woken_soon(const tsi_thread *thread, const tsi_waiter *waiter)
+{
+    enum { STEPS = 50 };
+    const bool would_idle = thread->seat && tsi_deque_size(&thread->seat->deque) <= 0 && tsi_the_pool.seat_count > 1 &&
+                            !tsi_the_pool.cpu_limit && !tsi_others_are_ready(thread);
+    for (int step = 0; would_idle && step < STEPS && !tsi_waiter_woken(waiter); step++) {
+        tsi_cpu_relax();
+    }
+    return tsi_waiter_woken(waiter);
+}
+
 void tsi_waiter_wait(tsi_waiter *waiter, const tsi_wait_terms *terms)
 {
+    tsi_thread *thread = tsi_thread_self();
     if (!waiter->fiber) {
-        wait_on_own_stack(tsi_thread_self(), waiter, terms);
-    } else if (!tsi_waiter_woken(waiter) || (terms->join && terms->join->first)) {
-        wait_on_fiber(tsi_thread_self(), waiter, terms);
+        wait_on_own_stack(thread, waiter, terms);
+    } else if (terms->join ? terms->join->first || !tsi_waiter_woken(waiter) : !is_woken_soon(thread, waiter)) {
+        wait_on_fiber(thread, waiter, terms);
     }
 }
 
