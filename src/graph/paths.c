@@ -1,6 +1,6 @@
 /* Each derived edge is a *question*: does an explicit path lead from its source to its target?
  *
- * A *round* takes 64 nodes, and finds with one bit for each which nodes lead to it and which it leads to. That answers
+ * A *round* takes 512 nodes, and finds with one bit for each which nodes lead to it and which it leads to. That answers
  * yes for every path through one of them, so they are then removed from the graph. A question whose source or target
  * has been removed without a yes has the answer no. The answers are right whichever nodes the rounds take.
  *
@@ -14,7 +14,7 @@
  * proportion to those that the rounds took, so neither method spends much on a graph that suits the other.
  *
  * No method is known that is linear on every graph. The worst case has no small cuts and questions whose ends both
- * reach far. It takes up to n / 32 rounds that each reach much of the graph. */
+ * reach far. It takes up to n / 256 rounds that each reach much of the graph. */
 #include "graph/paths.h"
 
 #include "base/hash.h"
@@ -22,7 +22,12 @@
 
 #include <string.h>
 
-enum { ROUND = 64, BUSY = 64, PROBE_STEPS_PER_ROUND_STEP = 2, POSITION_BITS = 32 };
+enum { WORDS = 8, ROUND = 64 * WORDS, BUSY = 64, PROBE_STEPS_PER_ROUND_STEP = 2, POSITION_BITS = 32 };
+
+/* A bit for each node of a round. */
+typedef struct bits {
+    uint64_t words[WORDS];
+} bits;
 
 /* A list for each node. That of node n is items[first[n]] up to items[first[n + 1]]. */
 typedef struct lists {
@@ -33,7 +38,8 @@ typedef struct lists {
 /* The explicit edges in one direction, and what the present round or probe has reached along them. */
 typedef struct direction {
     lists neighbours;
-    uint64_t *marks; /* by position: a bit for each node of the round that reaches it; 1 in a probe */
+    bits *marks;     /* by position: the nodes of the round that reach it */
+    bool *is_probed; /* by position: the probe has reached it */
     tsi_position *reached;
     size_t reached_count;
 } direction;
@@ -74,8 +80,8 @@ static size_t lay_out(search *self, char *memory, size_t explicit_count, size_t 
     const size_t nodes = self->node_count;
     lists *const all[] = {&self->forward.neighbours, &self->backward.neighbours, &self->questions};
     size_t used = 0;
-    self->forward.marks = carve(memory, &used, nodes * sizeof(uint64_t));
-    self->backward.marks = carve(memory, &used, nodes * sizeof(uint64_t));
+    self->forward.marks = carve(memory, &used, nodes * sizeof(bits));
+    self->backward.marks = carve(memory, &used, nodes * sizeof(bits));
     self->forward.reached = carve(memory, &used, nodes * sizeof(tsi_position));
     self->backward.reached = carve(memory, &used, nodes * sizeof(tsi_position));
     self->unvisited = carve(memory, &used, nodes * sizeof(uint32_t));
@@ -86,6 +92,8 @@ static size_t lay_out(search *self, char *memory, size_t explicit_count, size_t 
         all[i]->first = carve(memory, &used, (nodes + 1) * sizeof(uint32_t));
         all[i]->items = carve(memory, &used, items * sizeof(uint32_t));
     }
+    self->forward.is_probed = carve(memory, &used, nodes);
+    self->backward.is_probed = carve(memory, &used, nodes);
     self->removed = carve(memory, &used, nodes);
     return used;
 }
@@ -214,13 +222,13 @@ static void spread(search *self, direction *way)
     count_edges(self, way);
     size_t count = 0;
     for (size_t i = 0; i < self->round_size; i++) {
-        way->marks[self->round[i]] = UINT64_C(1) << i;
+        way->marks[self->round[i]].words[i / 64] = UINT64_C(1) << i % 64;
         if (--self->unvisited[self->round[i]] == 0) {
             way->reached[count++] = self->round[i];
         }
     }
     for (size_t i = 0; i < count; i++) {
-        const uint64_t marks = way->marks[way->reached[i]];
+        const bits marks = way->marks[way->reached[i]];
         self->round_steps += 1 + length_of(&way->neighbours, way->reached[i]);
         const uint32_t *first = &way->neighbours.first[way->reached[i]];
         for (uint32_t item = first[0], end = first[1]; item < end; item++) {
@@ -228,7 +236,9 @@ static void spread(search *self, direction *way)
             if (self->removed[next]) {
                 continue;
             }
-            way->marks[next] |= marks;
+            for (size_t word = 0; word < WORDS; word++) {
+                way->marks[next].words[word] |= marks.words[word];
+            }
             if (--self->unvisited[next] == 0) {
                 way->reached[count++] = next;
             }
@@ -240,8 +250,17 @@ static void spread(search *self, direction *way)
 static void clear_marks(const direction *way)
 {
     for (size_t i = 0; i < way->reached_count; i++) {
-        way->marks[way->reached[i]] = 0;
+        way->marks[way->reached[i]] = (bits){0};
     }
+}
+
+static bool overlap(const bits *a, const bits *b)
+{
+    uint64_t both = 0;
+    for (size_t word = 0; word < WORDS; word++) {
+        both |= a->words[word] & b->words[word];
+    }
+    return both != 0;
 }
 
 static void play_round(search *self)
@@ -252,7 +271,8 @@ static void play_round(search *self)
         const tsi_position source = self->backward.reached[i];
         for (uint32_t item = self->questions.first[source]; item < self->questions.first[source + 1]; item++) {
             const uint32_t edge = self->questions.items[item];
-            self->backed[edge] |= (self->backward.marks[source] & self->forward.marks[self->plan->edges[edge].to]) != 0;
+            self->backed[edge] |=
+                overlap(&self->backward.marks[source], &self->forward.marks[self->plan->edges[edge].to]);
         }
     }
     clear_marks(&self->forward);
@@ -280,7 +300,7 @@ static size_t front_size(const probe_end *end) { return end->way->reached_count 
 
 static probe_end start_at(const search *self, tsi_position node, direction *way, uint32_t flip)
 {
-    way->marks[node] = 1;
+    way->is_probed[node] = true;
     way->reached[0] = node;
     way->reached_count = 1;
     return (probe_end){way, flip, 0, node ^ flip, self->depths[node] ^ flip};
@@ -299,14 +319,14 @@ static answer advance(const search *self, probe_end *end, const probe_end *other
         const uint32_t *first = &way->neighbours.first[way->reached[i]];
         for (uint32_t item = first[0], last = first[1]; item < last; item++) {
             const tsi_position next = way->neighbours.items[item];
-            if (other->way->marks[next]) {
+            if (other->way->is_probed[next]) {
                 return ANSWER_YES;
             }
             const uint32_t position = next ^ moved.flip;
             const uint32_t depth = self->depths[next] ^ moved.flip;
-            if (position < ~other->least_position && depth < ~other->least_depth && !way->marks[next] &&
+            if (position < ~other->least_position && depth < ~other->least_depth && !way->is_probed[next] &&
                 !self->removed[next]) {
-                way->marks[next] = 1;
+                way->is_probed[next] = true;
                 way->reached[way->reached_count++] = next;
                 moved.least_position = position < moved.least_position ? position : moved.least_position;
                 moved.least_depth = depth < moved.least_depth ? depth : moved.least_depth;
@@ -326,8 +346,11 @@ static answer probe(search *self, const tsi_edge *question, int64_t *steps_left)
         const size_t smaller = front_size(&ends[1]) <= front_size(&ends[0]);
         found = advance(self, &ends[smaller], &ends[1 - smaller], steps_left);
     }
-    clear_marks(&self->forward);
-    clear_marks(&self->backward);
+    for (const probe_end *end = ends; end < ends + 2; end++) {
+        for (size_t i = 0; i < end->way->reached_count; i++) {
+            end->way->is_probed[end->way->reached[i]] = false;
+        }
+    }
     return found;
 }
 

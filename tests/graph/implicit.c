@@ -32,7 +32,8 @@ TEST_IN(NO_SCHEDULER, a_conflict_with_no_explicit_path_is_reported_or_refused)
 
 /* ---- Against a plain search ---- */
 
-enum { NODES = 1500, MOST_OBJECTS = 500 };
+/* Enough for many of the rounds in graph/paths.c. */
+enum { NODES = 6000, MOST_OBJECTS = 500 };
 
 /* No node is the target of more than one derived edge. */
 static struct {
@@ -65,9 +66,9 @@ static void model_add_conflict(unsigned from, unsigned to)
 static void cross_off(const ts_implicit_order *pair, void *arg)
 {
     EXPECT(strstr(pair->message, "declared first") != NULL);
-    size_t to = 0;
+    static size_t to; /* the next is seldom far on */
     while (model.nodes[to] != pair->second) {
-        to++;
+        to = (to + 1) % NODES;
     }
     EXPECT(model.unbacked_source[to] == pair->first);
     model.unbacked_source[to] = NULL;
