@@ -3,8 +3,14 @@
  */
 #include "parallel/runners.h"
 
+/* How a short loop is cut up. */
+typedef struct cut {
+    uint64_t began;
+    size_t later_size; /* of each chunk after the first */
+} cut;
+
 /* How the caller goes on: it returns the end of the next chunk, or `done` to stop. */
-typedef size_t (*next_end_fn)(const tsi_loop_call *call, tsi_sample *sample);
+typedef size_t (*next_end_fn)(const tsi_loop_call *call, cut *how);
 
 static TSI_COLD ts_status explain(const tsi_loop_call *call, tsi_failure *failure)
 {
@@ -14,32 +20,27 @@ static TSI_COLD ts_status explain(const tsi_loop_call *call, tsi_failure *failur
     return status;
 }
 
-static TSI_ALWAYS_INLINE ts_status run_alone(tsi_loop_call *call, tsi_thread *thread, next_end_fn next_end,
-                                             tsi_sample *sample)
+/* `how` is NULL for branches. */
+static TSI_ALWAYS_INLINE ts_status run_alone(tsi_loop_call *call, tsi_thread *thread, next_end_fn next_end, cut *how)
 {
-    const bool has_branches = !sample;
     tsi_locals *locals = tsi_locals_of(thread);
     const tsi_body *caller = tsi_body_current(thread);
     ts_token *token = call->options->token;
-    tsi_chunks chunks = {.shared = {.outer = caller->grants, .kind = TSI_GRANTS_SHARED}};
-    tsi_body body;
-    tsi_body_init(&body, TSI_BODY_CHUNK, call->options->name, call->site, caller->priority);
-    body.lender = caller;
-    body.grants = caller->grants ? &chunks.shared : NULL;
-    body.token = token ? token : caller->token;
-    body.activity = &chunks.activity;
-    body.under_guard = tsi_body_is_guarded(caller);
+    tsi_chunks chunks;
+    tsi_chunks_init(&chunks, NULL, token);
+    tsi_chunks_set_caller(&chunks, caller);
     tsi_ambient ambient;
     tsi_ambient_save_on(thread, &ambient);
-    tsi_body_enter(locals, &body);
-    for (size_t end; !body.failure && !tsi_token_cancelled(token) && (end = next_end(call, sample)) > call->done;) {
+    tsi_body body;
+    tsi_body_init(&body, TSI_BODY_CHUNK, call->options->name, call->site, caller->priority);
+    tsi_chunks_enter(&chunks, locals, &body);
+    for (size_t end; !body.failure && !tsi_token_cancelled(token) && (end = next_end(call, how)) > call->done;) {
         TSI_NET_HOOK(body.spin.began = 0; body.has_several_items = end - call->done > 1;
                      chunks.caller_has_more = end < call->count);
-        if (has_branches) {
-            const ts_branch *branch = *(const ts_branch **)call->arg + call->done;
-            branch->fn(branch->arg);
-        } else {
+        if (how) {
             call->fn(call->done, end, 0, call->arg);
+        } else {
+            tsi_call_branch(call->arg, call->done);
         }
         tsi_body_finish(&body);
         call->done = end;
@@ -60,16 +61,15 @@ static bool may_run_alone(const tsi_thread *thread, const ts_parallel_options *o
 
 /* ---- A loop that is forecast to be short ---- */
 
-/* The first chunk is an eighth. Until the end, the sample's time is that at which the loop began, and its items are the
- * size of the later chunks. */
-static inline size_t end_while_short(const tsi_loop_call *call, tsi_sample *sample)
+/* The first chunk is an eighth. */
+static inline size_t end_while_short(const tsi_loop_call *call, cut *how)
 {
     const size_t count = call->count, done = call->done;
     const size_t grain = call->options->grain ? call->options->grain : 1;
-    size_t size = done == 0 ? count / TSI_MOST_LONE_CHUNKS : sample->items;
+    size_t size = done == 0 ? count / TSI_MOST_LONE_CHUNKS : how->later_size;
     if (done == 0) {
-        sample->time = tsi_rough_now();
-    } else if (done < count && tsi_has_outlasted_forecast(done, count, tsi_rough_now() - sample->time)) {
+        how->began = tsi_rough_now();
+    } else if (done < count && tsi_has_outlasted_forecast(done, count, tsi_rough_now() - how->began)) {
         return done;
     }
     size = size <= grain ? grain : grain == 1 ? size : size - size % grain;
@@ -85,9 +85,9 @@ ts_status tsi_run_short_loop(tsi_loop_call *call, unsigned chunks, tsi_sample *s
         return TS_OK;
     }
     const size_t later = call->count - call->count / TSI_MOST_LONE_CHUNKS;
-    sample->items = chunks == 2 ? later : (later + chunks - 2) / (chunks - 1);
-    const ts_status status = run_alone(call, thread, end_while_short, sample);
-    *sample = (tsi_sample){.items = call->done, .time = tsi_rough_now() - sample->time, .was_alone = true};
+    cut how = {.later_size = chunks == 2 ? later : (later + chunks - 2) / (chunks - 1)};
+    const ts_status status = run_alone(call, thread, end_while_short, &how);
+    *sample = (tsi_sample){.items = call->done, .time = tsi_rough_now() - how.began, .was_alone = true};
     if (on_own_stack) {
         tsi_own_stack_end(thread);
     }
@@ -108,9 +108,9 @@ static inline bool has_offered_enough(const tsi_thread *thread)
              tsi_nobody_idle()));
 }
 
-static inline size_t end_while_offered(const tsi_loop_call *call, tsi_sample *sample)
+static inline size_t end_while_offered(const tsi_loop_call *call, cut *how)
 {
-    (void)sample;
+    (void)how;
     const size_t left = call->count - call->done;
     return call->done + (left == 1 || (left > 1 && (call->done == 0 || has_offered_enough(tsi_thread_self()))));
 }

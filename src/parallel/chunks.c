@@ -170,12 +170,7 @@ bool tsi_run_chunks(tsi_loop *self, tsi_shift *shift, tsi_thread *thread)
     tsi_locals *locals = tsi_fiber_locals(thread->fiber);
     tsi_body body;
     tsi_body_init(&body, TSI_BODY_CHUNK, self->name, task->site, tsi_task_priority(task));
-    body.lender = self->caller;
-    body.grants = self->chunks.shared.outer ? &self->chunks.shared : NULL;
-    body.token = self->chunk_token;
-    body.activity = &self->chunks.activity;
-    body.under_guard = self->under_guard;
-    tsi_body_enter(locals, &body);
+    tsi_chunks_enter(&self->chunks, locals, &body);
     tsi_span span;
     if (TSI_UNLIKELY(self->span)) {
         tsi_probe_runner_begin(&span, locals, self->span, self->most_runners);

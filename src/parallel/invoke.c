@@ -10,8 +10,7 @@ static void call_branch(size_t begin, size_t end, unsigned slot, void *arg)
 {
     (void)end;
     (void)slot;
-    const ts_branch *branch = *(const ts_branch **)arg + begin;
-    branch->fn(branch->arg);
+    tsi_call_branch(arg, begin);
 }
 
 ts_status ts_parallel_invoke_at(ts_site site, const ts_branch *branches, size_t count, const ts_invoke_options *options)

@@ -55,7 +55,7 @@ static TSI_ALWAYS_INLINE layout lay_out(const tsi_loop_call *call, const tsi_thr
     return self;
 }
 
-static bool is_guarded(const ts_task *task) { return ((const tsi_loop *)(const void *)task)->under_guard; }
+static bool is_guarded(const ts_task *task) { return ((const tsi_loop *)(const void *)task)->chunks.under_guard; }
 
 static TSI_ALWAYS_INLINE ts_task *create_task(const char *name, const tsi_loop_call *call, tsi_thread *thread,
                                               size_t tail_size, void **tail)
@@ -115,30 +115,19 @@ static TSI_ALWAYS_INLINE tsi_loop *create(const char *name, const tsi_loop_call 
     self->vacates =
         tsi_task_priority(task) == TS_PRIORITY_LOW && (options->balance == TS_BALANCE_EVEN || cut.grain > 1);
     self->is_fork = call->kind == TSI_CHUNK_BRANCH;
-    self->under_guard = false;
     tsi_float_mode_get(&self->float_mode);
     self->name = tsi_task_name(task);
     self->span = NULL;
     self->most_runners = options->max_workers ? tsi_smaller(options->max_workers, cut.grains) : cut.grains;
     self->sample = NULL;
-    self->caller = NULL;
-    self->chunk_token = task->token;
     self->helper_ownership = task->job.ownership;
     self->failure = (tsi_first_failure){0};
-    self->chunks = (tsi_chunks){.shared.kind = TSI_GRANTS_SHARED, .loop = self};
+    tsi_chunks_init(&self->chunks, self, task->token);
     TSI_HOOK(if (TSI_AUDIT_IS_ON) { self->audit = ((tsi_audit_loop){.start = task, .slots = cut.slots}); });
     return self;
 }
 
 static void *end_of(const tsi_loop *self) { return self->shares.each + self->shares.count; }
-
-static inline void set_caller(tsi_loop *self, const tsi_body *caller)
-{
-    self->caller = caller;
-    self->chunks.shared.outer = caller->grants;
-    self->chunk_token = self->chunk_token ? self->chunk_token : caller->token;
-    self->under_guard = tsi_body_is_guarded(caller);
-}
 
 /* ---- Asynchronous loops ---- */
 
@@ -164,7 +153,7 @@ ts_task *ts_parallel_for_async_at(ts_site site, size_t count, ts_range_fn fn, vo
                   tsi_label_of(async_call, options->name, site).text);
     }
     if (starter) {
-        set_caller(self, tsi_lend_to_loop(starter, task, end_of(self)));
+        tsi_chunks_set_caller(&self->chunks, tsi_lend_to_loop(starter, task, end_of(self)));
     }
     tsi_store(&task->state, tsi_load(&task->state) + TSI_TASK_READY); /* nobody else has seen it yet */
     tsi_submit(tsi_thread_self(), &task->job, tsi_task_priority(task));
@@ -185,7 +174,7 @@ static TSI_NOINLINE ts_status run_as_task(const tsi_loop_call *call, unsigned wo
     const tsi_chunk_kind kind = call->kind;
     tsi_thread *thread = tsi_thread_self();
     tsi_body *caller = tsi_body_current(thread);
-    set_caller(self, caller);
+    tsi_chunks_set_caller(&self->chunks, caller);
     self->span = tsi_locals_of(thread)->span;
     self->name = call->options->name;
     self->sample = sample;

@@ -177,7 +177,7 @@ static void prefetch_loop(const tsi_loop *self, const tsi_runner *runner)
          line += TSI_CACHE_LINE) {
         TSI_PREFETCH_TO_READ(line);
     }
-    TSI_PREFETCH_TO_READ(&self->chunks.loop);
+    TSI_PREFETCH_TO_READ(&self->chunks.under_guard);
 }
 
 /* True if it has left some chunks. The first helper of a fork tells its joiners where the work has gone. */

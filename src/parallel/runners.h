@@ -16,9 +16,43 @@ typedef struct tsi_loop tsi_loop;
 typedef struct tsi_chunks {
     tsi_activity activity;
     tsi_grants shared;
+    const tsi_body *caller; /* only if it blocks or borrows */
+    ts_token *token;
     const tsi_loop *loop; /* NULL while the caller runs them alone */
     bool caller_has_more; /* if so: whether a chunk follows the running one */
+    bool under_guard;
 } tsi_chunks;
+
+/* Field by field, since GCC would clear so much with a slow string instruction. */
+static inline void tsi_chunks_init(tsi_chunks *self, const tsi_loop *loop, ts_token *token)
+{
+    self->activity = (tsi_activity){0};
+    self->shared = (tsi_grants){.kind = TSI_GRANTS_SHARED};
+    self->caller = NULL;
+    self->token = token;
+    self->loop = loop;
+    self->caller_has_more = false;
+    self->under_guard = false;
+}
+
+static inline void tsi_chunks_set_caller(tsi_chunks *self, const tsi_body *caller)
+{
+    self->caller = caller;
+    self->shared.outer = caller->grants;
+    self->token = self->token ? self->token : caller->token;
+    self->under_guard = tsi_body_is_guarded(caller);
+}
+
+/* Starts one runner's body, which has been initialised. */
+static inline void tsi_chunks_enter(tsi_chunks *self, tsi_locals *locals, tsi_body *body)
+{
+    body->lender = self->caller;
+    body->grants = self->shared.outer ? &self->shared : NULL;
+    body->token = self->token;
+    body->activity = &self->activity;
+    body->under_guard = self->under_guard;
+    tsi_body_enter(locals, body);
+}
 
 /* See runners.c. Its number is its place in the loop's array, and its slot. */
 typedef struct tsi_runner {
@@ -54,15 +88,12 @@ struct tsi_loop {
     bool is_eager;        /* Its recruits start at once, and are not left a moment to their maker. */
     bool is_fork;         /* Its chunks are branches, and so likely to fork again. */
     bool vacates;         /* its chunks may be long: see scheduler/seats/vacancy.c */
-    bool under_guard;
     tsi_float_mode float_mode;
     const char *name;
     const tsi_span *span; /* The span of the traced code that waits for the loop, or NULL. */
     size_t most_runners;  /* its width if there were workers to spare */
     tsi_sample *sample;   /* optional, and runner 0's to fill in */
 
-    const tsi_body *caller; /* only if it blocks or borrows */
-    ts_token *chunk_token;
     tsi_ownership helper_ownership;
     tsi_first_failure failure;
     tsi_chunks chunks;
@@ -116,6 +147,12 @@ typedef struct tsi_loop_call {
 
 /* For ts_parallel_invoke, whose options are never NULL, and whose `arg` is the address of its `branches`. */
 ts_status tsi_run_branches(tsi_loop_call *call);
+
+static inline void tsi_call_branch(void *arg, size_t index)
+{
+    const ts_branch *branch = *(const ts_branch **)arg + index;
+    branch->fn(branch->arg);
+}
 
 /* These run the first items of a blocking loop, or all of them, without making it a task; and adds those to `done`. The
  * first is for a guided loop, and fills in the sample if it does any. */

@@ -84,8 +84,8 @@ bool tsi_offer_optional(tsi_thread *thread, tsi_job *job, ts_priority priority, 
         tsi_enqueue_slowly(thread, job, priority, true);
         return false;
     }
-    if (may_wake) {
-        tsi_fence(); /* as after any submission */
+    if (may_wake && priority == TS_PRIORITY_NORMAL) {
+        tsi_fence(); /* as after any submission; a queue's has had one */
     }
     return may_wake && tsi_wake_for(SIZE_MAX);
 }
