@@ -12,7 +12,7 @@
 TS_BEGIN_DECLS
 
 typedef struct ts_wait_options {
-    uint64_t timeout_ns; /* 0: none. To look without waiting, use ts_poll. */
+    uint64_t timeout_ns; /* 0: none, so add 1 to a budget that may run out. To only look, use ts_poll. */
     ts_token *token;     /* stops the wait, not the tasks */
     void *reserved[8];
 } ts_wait_options;

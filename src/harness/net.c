@@ -10,6 +10,7 @@
  * unless something waits for a gate, a token's callback or a POSIX signal handler.
  *
  * A timer that never fires is nothing to expect. But a program may mean to sleep for ever, so it only gets the warning.
+ * So does a thread that needs a signal or a gate while every timer is distant: an autosave must not hide a deadlock.
  *
  * No sample depends on how fast anything runs: a worker without a core still holds its seat or has a
  * job in sight, and a woken thread without one shows as woken. The gap between two samples counts for
@@ -76,10 +77,11 @@ static bool has_work(const tsi_mailbox *mailbox) { return mailbox && tsi_mailbox
 typedef struct scene {
     size_t progress;
     bool has_scheduler;
-    bool has_endless_timer;
+    tsi_timers_state timers;
     bool is_alone; /* There is no thread that ts cannot see. */
     size_t waiting_threads;
     size_t threads_awaiting_handlers;
+    bool thread_awaits_event; /* as opposed to a timer, or work that may sleep */
     bool main_thread_waits;
     bool step_is_stuck;
     unsigned events; /* that any thread or task awaits */
@@ -106,9 +108,8 @@ static bool nothing_is_under_way(scene *found)
     if (ended != tsi_load(&external_waits_begun)) {
         return false;
     }
-    const tsi_timers_state timers = tsi_timers_look();
-    found->has_endless_timer = timers == TSI_ONLY_ENDLESS_TIMERS;
-    if (timers == TSI_TIMER_PENDING) {
+    found->timers = tsi_timers_look(tsi_deadline_after(tsi_larger(10 * TSI_SECOND, tsi_net_window())));
+    if (found->timers == TSI_TIMER_PENDING) {
         return false;
     }
     tsi_pool_lock();
@@ -176,17 +177,18 @@ static const tsi_wait_record *record_of(const ts_task *task, const tsi_wait_reco
     return NULL;
 }
 
-/* Itself, or through the one task that it waits for. The chain may be a cycle, so it is followed only so far. */
-static bool awaits_handler(const tsi_wait_record *record, const tsi_wait_record *frozen)
+/* Follows waits for one task each. The chain may be a cycle, so it is followed only so far. */
+static const tsi_wait_record *end_of_chain(const tsi_wait_record *record, const tsi_wait_record *frozen)
 {
     enum { MOST_LINKS = 8 };
-    for (int links = 0; record && links < MOST_LINKS; links++) {
-        if (outside_events_of(record) & AWAITS_HANDLER) {
-            return true;
+    for (int links = 1; links < MOST_LINKS && record->wait->task_count == 1; links++) {
+        const tsi_wait_record *next = record_of(record->wait->tasks[0], frozen);
+        if (!next) {
+            break;
         }
-        record = record->wait->task_count == 1 ? record_of(record->wait->tasks[0], frozen) : NULL;
+        record = next;
     }
-    return false;
+    return record;
 }
 
 /* The current script of a gate's step, if the fiber has one. */
@@ -207,7 +209,9 @@ static void survey(scene *found, const tsi_wait_record *frozen)
         found->step_is_stuck |= script_of(record) != NULL;
         if (!tsi_record_is_task(record)) {
             found->waiting_threads++;
-            found->threads_awaiting_handlers += awaits_handler(record, frozen);
+            const tsi_wait_record *end = end_of_chain(record, frozen);
+            found->threads_awaiting_handlers += (outside_events_of(end) & AWAITS_HANDLER) != 0;
+            found->thread_awaits_event |= end->subject.kind && !end->subject.group;
             found->main_thread_waits |= record->thread.number == TSI_MAIN_THREAD;
         }
     }
@@ -230,10 +234,13 @@ typedef enum verdict { NOTHING_TO_SAY, WARNING, FATAL } verdict;
 static verdict judge(const scene *found)
 {
     const bool is_vouched_for = tsi_load(&window_is_set) && found->has_scheduler && !found->events;
-    if (!found->has_endless_timer && ((samples.was_alone && found->is_alone) || is_vouched_for)) {
+    if (found->timers == TSI_ONLY_DISTANT_TIMERS && !found->thread_awaits_event && !found->step_is_stuck) {
+        return NOTHING_TO_SAY;
+    }
+    if (found->timers == TSI_NO_TIMER && ((samples.was_alone && found->is_alone) || is_vouched_for)) {
         return FATAL;
     }
-    const bool will_be_fatal = found->is_alone && !found->has_endless_timer;
+    const bool will_be_fatal = found->is_alone && found->timers == TSI_NO_TIMER;
     return samples.has_warned || will_be_fatal || is_usual(found) ? NOTHING_TO_SAY : WARNING;
 }
 
@@ -243,7 +250,7 @@ static const char *fix_for(const scene *found)
         return "no scheduler is running and no other thread is left, so nothing can end these waits. A forked child "
                "must not wait for anything from before the fork";
     }
-    if (found->has_endless_timer) {
+    if (found->timers == TSI_ONLY_ENDLESS_TIMERS) {
         return "a sleep or a time-out is so long that it never ends. If that is a time minus ts_now(), check that the "
                "difference is not negative";
     }
@@ -280,8 +287,9 @@ static verdict describe(tsi_report *report, tsi_wait_record *frozen, const scene
     }
     const bool warns = given == WARNING;
     tsi_report_add(
-        report, "%sdeadlock_net: a thread waits, and for %llu ms no task has run and nothing has been pending%s\n",
+        report, "%sdeadlock_net: a thread waits, and for %llu ms no task has run and nothing has been pending%s%s\n",
         warns ? "ts: warning: " : "", (unsigned long long)(samples.quiet_for / (TSI_SECOND / 1000)),
+        found->timers == TSI_ONLY_DISTANT_TIMERS ? " but a timer that is far off" : "",
         warns ? ". This is a deadlock unless something that ts cannot see ends a wait, so ts keeps waiting" : "");
     name_current_scripts(report, frozen);
     tsi_dump_frozen(report, frozen);

@@ -148,10 +148,13 @@ TSI_NOINLINE void tsi_on_poll_begun(tsi_poll_kind kind)
     tsi_body *body = tsi_body_current(thread);
     const uint64_t now = tsi_os_now();
     const uint64_t brief = BRIEF_NS + BRIEF_LOOKUPS * (now - entered);
+    /* The main thread's own work waits for as long as it only looks, whatever it does in between. */
+    const bool looks_in_vain = kind == TSI_POLL_LOOK && !thread->fiber && keeps_work_out(thread);
+    const uint64_t idle_ns = looks_in_vain ? UINT64_MAX : brief < IDLE_NS ? brief : IDLE_NS;
     /* A poll for the end outweighs a slow one of another kind in the same loop. */
     const bool spins = kind == TSI_POLL_FOR_END ? count_poll(&body->spin, now, UINT64_MAX, 2 * (int64_t)HEAVIEST_NS)
                        : kind == TSI_POLL_SLEEP ? count_poll(&body->spin, now, IDLE_NS, IDLE_NS)
-                                                : count_poll(&body->spin, now, brief < IDLE_NS ? brief : IDLE_NS, 0);
+                                                : count_poll(&body->spin, now, idle_ns, 0);
     body->spin.has_yielded |= kind == TSI_POLL_YIELD || kind == TSI_POLL_SLEEP;
     body->spin.was_unguarded |= !tsi_body_is_guarded(body);
     body->spin.has_slept |= kind == TSI_POLL_SLEEP;

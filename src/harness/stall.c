@@ -4,6 +4,9 @@
  * job has started since the sample before. Resuming a body is a job, so the work has then been ready all along. A
  * whole window of stalled samples is reported once. It proves nothing, since the thread may only be slow.
  *
+ * A game keeps starting jobs beside a stuck thread. So each sample also adds its time to the `neglect` of each of the
+ * pool's threads' mailboxes that has work. Two windows of that are reported too, and once until the mailbox is served.
+ *
  * The watch is ASLEEP, and costs nothing, until an alert says that such work may have appeared. Each sample turns
  * ALERTED into QUIET. One that finds it QUIET still, with no job started and nothing left to report, puts it back to
  * sleep. An alert has no fence, but what it stands for has been visible for a whole tick by then. */
@@ -15,6 +18,7 @@
 #if TS_ENABLED_RULES & TS_RULE_DEADLOCK_NET
 
 enum { ASLEEP, QUIET, ALERTED };
+enum { REPORTED = -1 };
 
 static struct {
     _Alignas(TSI_CACHE_LINE) tsi_atomic alertness;
@@ -60,12 +64,46 @@ static bool caller_awaits_seat(void)
     return awaits;
 }
 
-static void describe(tsi_report *report, const tsi_wait_record *frozen, bool seat_is_awaited)
+/* Once a mailbox has been reported, its neglect stays negative. */
+static uint64_t add_neglect(tsi_mailbox *mailbox, int64_t time)
 {
+    if (!tsi_mailbox_has_work(mailbox)) {
+        return 0;
+    }
+    tsi_lock_acquire(&mailbox->lock);
+    if (mailbox->neglect >= 0 && tsi_mailbox_has_work(mailbox)) {
+        mailbox->neglect = time < 0 ? time : mailbox->neglect + time;
+    }
+    const int64_t neglect = mailbox->neglect;
+    tsi_lock_release(&mailbox->lock);
+    return neglect < 0 ? 0 : (uint64_t)neglect;
+}
+
+/* Adds that time to each, or with REPORTED marks them. Returns the longest. */
+static uint64_t note_neglect(int64_t time)
+{
+    uint64_t longest = 0;
+    tsi_pool_lock();
+    const bool has_threads = tsi_scheduler_is_running() && !tsi_scheduler_settings.config.single_threaded;
+    for (unsigned i = 0; has_threads && i < tsi_the_pool.seat_count; i++) {
+        longest = tsi_larger(longest, add_neglect(tsi_worker_mailbox(i), time));
+    }
+    for (size_t i = 0; has_threads && tsi_standby_mailbox(i); i++) {
+        longest = tsi_larger(longest, add_neglect(tsi_standby_mailbox(i), time));
+    }
+    tsi_pool_unlock();
+    return longest;
+}
+
+static void describe(tsi_report *report, const tsi_wait_record *frozen, uint64_t time, const char *meanwhile,
+                     bool seat_is_awaited)
+{
+    watch.has_reported = true;
+    note_neglect(REPORTED);
     tsi_report_add(report,
-                   "ts: warning: deadlock_net: work is ready but stuck behind its thread, and for %llu ms no job has "
-                   "started. This is a deadlock unless that thread is only slow, so ts keeps waiting\n",
-                   (unsigned long long)(watch.stalled_for / (TSI_SECOND / 1000)));
+                   "ts: warning: deadlock_net: work is ready but stuck behind its thread, and for %llu ms %s. This is "
+                   "a deadlock unless that thread is only slow, so ts keeps waiting\n",
+                   (unsigned long long)(time / (TSI_SECOND / 1000)), meanwhile);
     tsi_dump_frozen(report, frozen);
     if (seat_is_awaited) {
         tsi_report_add(report, "  there are no workers, and a caller waits for the body that another is running\n"
@@ -83,9 +121,15 @@ static void describe(tsi_report *report, const tsi_wait_record *frozen, bool sea
 static bool take_sample(tsi_report *report, uint64_t limit, uint64_t gap)
 {
     const size_t progress = count_progress();
+    const uint64_t neglect = note_neglect((int64_t)gap);
     if (progress != watch.progress) {
         watch.progress = progress;
         watch.was_stalled = watch.has_reported = false;
+        if (neglect / 2 >= limit) {
+            tsi_wait_record *frozen = tsi_waits_freeze();
+            describe(report, frozen, neglect, "that thread has taken none", false);
+            tsi_waits_thaw(frozen);
+        }
         return true;
     }
     if (watch.has_reported) {
@@ -97,8 +141,7 @@ static bool take_sample(tsi_report *report, uint64_t limit, uint64_t gap)
     watch.stalled_for = stalled && watch.was_stalled ? watch.stalled_for + gap : 0;
     watch.was_stalled = stalled;
     if (watch.stalled_for >= limit) {
-        describe(report, frozen, seat_is_awaited);
-        watch.has_reported = true;
+        describe(report, frozen, watch.stalled_for, "no job has started", seat_is_awaited);
     }
     tsi_waits_thaw(frozen);
     return stalled;

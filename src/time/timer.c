@@ -197,11 +197,12 @@ uint64_t tsi_poll_timers(void)
 
 #if TSI_WATCHING
 
-tsi_timers_state tsi_timers_look(void)
+tsi_timers_state tsi_timers_look(uint64_t horizon)
 {
     tsi_lock_acquire(&timers.lock);
     const tsi_timers_state state = !timers.root                           ? TSI_NO_TIMER
                                    : timers.root->deadline == TSI_FOREVER ? TSI_ONLY_ENDLESS_TIMERS
+                                   : timers.root->deadline > horizon      ? TSI_ONLY_DISTANT_TIMERS
                                                                           : TSI_TIMER_PENDING;
     tsi_lock_release(&timers.lock);
     return state;

@@ -44,8 +44,13 @@ void tsi_timers_cancel(void);
 void tsi_timers_stop(void);
 
 /* For the harness: which timers are armed or firing; and making whoever polls do so again. */
-typedef enum tsi_timers_state { TSI_NO_TIMER, TSI_ONLY_ENDLESS_TIMERS, TSI_TIMER_PENDING } tsi_timers_state;
-tsi_timers_state tsi_timers_look(void);
+typedef enum tsi_timers_state {
+    TSI_NO_TIMER,
+    TSI_ONLY_ENDLESS_TIMERS,
+    TSI_ONLY_DISTANT_TIMERS, /* past the horizon */
+    TSI_TIMER_PENDING
+} tsi_timers_state;
+tsi_timers_state tsi_timers_look(uint64_t horizon);
 void tsi_timers_wake(void);
 
 /* The time; but without workers a count of the callers' polls, so that a run repeats. They poll between jobs, and at

@@ -1,6 +1,7 @@
 /* Code that keeps running or looking, and gets nowhere: the net's warnings. The first warning ends each spin. */
 #include "base/hooks.h"
 #include "harness/net.h"
+#include "support/patience.h"
 #include "support/test.h"
 
 #if TS_ENABLED_RULES & TS_RULE_DEADLOCK_NET && !defined(TS_SHARED) /* which hides the library's own variables */
@@ -177,6 +178,18 @@ TASK_TEST_IN(SINGLE_THREADED, a_task_that_only_polls_is_reported) { poll_without
 TASK_TEST_IN(SINGLE_THREADED, a_task_that_only_pumps_is_reported) { poll_without_yielding(NULL, true); }
 
 TEST_IN(THREADED, a_main_thread_that_only_polls_its_own_work_is_reported) { poll_without_yielding(&on_main, false); }
+
+TEST_IN(THREADED, a_main_thread_that_draws_frames_between_such_polls_is_reported_too)
+{
+    watch();
+    ts_task *task = ts_launch(idle_task, NULL, &on_main);
+    while (is_unreported() && ts_poll(task) == TS_PENDING) {
+        work_for_us(1000);
+    }
+    EXPECT_OK(ts_join(task));
+    expect_reports(1);
+    EXPECT_SAYS("has polled and never yielded");
+}
 
 /* ---- The scheduler's end ---- */
 

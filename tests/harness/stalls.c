@@ -130,6 +130,30 @@ TEST_IN(TWO_WORKERS, a_task_that_is_queued_for_a_blocked_worker_is_reported_once
     scene_end(1);
 }
 
+static void keep_starting_jobs(void *arg)
+{
+    (void)arg;
+    while (counter_get(&scene.released) == 0) {
+        EXPECT_OK(ts_sleep(TS_MILLISECONDS(1), NULL));
+    }
+}
+
+TEST_IN(TWO_WORKERS, work_behind_a_blocked_worker_is_reported_once_although_other_jobs_keep_starting)
+{
+    scene_begin();
+    ts_task *hog = launch_on_worker(1, block, NULL);
+    counter_wait(&scene.blocked, 1);
+    ts_task *queued = launch_on_worker(1, idle_task, NULL);
+    ts_task *frames = launch_on_worker(0, keep_starting_jobs, NULL);
+    expect_one_report();
+    EXPECT_SAYS("is queued for worker 1\n");
+    counter_add(&scene.released, 1);
+    EXPECT_OK(ts_join(hog));
+    EXPECT_OK(ts_join(queued));
+    EXPECT_OK(ts_join(frames));
+    scene_end(1);
+}
+
 /* The net tells progress by a sum of counts. If a new scheduler's started again from 0, one of these steps down would
  * make up for the waits in between. */
 TEST_IN(TWO_WORKERS, a_stall_is_reported_although_the_last_scheduler_had_one_after_as_many_jobs)

@@ -345,4 +345,55 @@ TEST_IN(SERIAL, a_deadlock_through_unregistering_a_callback_is_warned_of)
     ts_signal_release(callback_may_end);
 }
 
+/* ---- A timer that is far off ---- */
+
+static void sleep_long(void *token)
+{
+    EXPECT_STATUS(ts_sleep(TS_SECONDS(3600), &(ts_sleep_options){.token = token}), TS_CANCELLED);
+}
+
+static void trigger_and_join_after_warning(ts_task_fn wait)
+{
+    ts_token *stop = ts_token_create();
+    ts_task *autosave = launch_until_suspended(sleep_long, stop, NULL);
+    ts_signal *done = ts_signal_create(&(ts_signal_options){.name = "decoded"});
+    outside_thread thread;
+    listen_for_warnings();
+    ts_set_deadlock_window(WINDOW);
+    thread_start(&thread, trigger_after_warning, done);
+    wait(done);
+    thread_join(&thread);
+    expect_warnings(1, "but a timer that is far off");
+    ts_token_cancel(stop);
+    EXPECT_OK(ts_join(autosave));
+    ts_signal_release(done);
+    ts_token_release(stop);
+}
+
+TEST_IN(SERIAL, a_distant_timer_does_not_hide_a_wait_for_a_signal)
+{
+    trigger_and_join_after_warning(wait_task);
+    trigger_and_join_after_warning(join_a_waiter);
+}
+
+static void cancel_after_dawdling(void *token)
+{
+    dawdle();
+    ts_token_cancel(token);
+}
+
+TEST_IN(SERIAL, a_wait_for_a_long_sleep_gets_no_warning)
+{
+    ts_token *stop = ts_token_create();
+    ts_task *autosave = launch_until_suspended(sleep_long, stop, NULL);
+    outside_thread thread;
+    listen_for_warnings();
+    ts_set_deadlock_window(WINDOW);
+    thread_start(&thread, cancel_after_dawdling, stop);
+    EXPECT_OK(ts_join(autosave));
+    thread_join(&thread);
+    expect_warnings(0, NULL);
+    ts_token_release(stop);
+}
+
 #endif

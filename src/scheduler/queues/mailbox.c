@@ -37,6 +37,7 @@ static tsi_job *remove_after(tsi_mailbox *mailbox, size_t index, tsi_job *previo
 {
     tsi_job *job = tsi_job_list_remove_after(&mailbox->lists[index], previous);
     tsi_store32(&mailbox->since[index], 0);
+    TSI_WATCH_HOOK(mailbox->neglect = 0);
     if (!mailbox->lists[index].first) {
         tsi_store(&mailbox->occupied, tsi_load(&mailbox->occupied) & ~((size_t)1 << index));
     }

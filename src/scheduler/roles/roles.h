@@ -85,6 +85,9 @@ tsi_job *tsi_keeper_idle(tsi_thread *thread, unsigned seen, tsi_job *(*sleep)(ts
 
 void tsi_standbys_stop(void);
 
+/* For the harness, under the pool's lock. NULL past the last. */
+tsi_mailbox *tsi_standby_mailbox(size_t index);
+
 /* For a thread that will take no work for a while: gives up its seat, and if it is a keeper, makes a standby
  * the keeper. On failure it records the error, and then holds its seat or has asked for it. */
 ts_status tsi_step_away(tsi_thread *thread);

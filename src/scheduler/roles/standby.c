@@ -85,6 +85,13 @@ static const tsi_role standby_role = {
     .can_be_replaced = true,
 };
 
+#if TSI_WATCHING
+tsi_mailbox *tsi_standby_mailbox(size_t index)
+{
+    return index < standbys.end ? &standbys.all[index].thread.remote.mailbox : NULL;
+}
+#endif
+
 /* ---- Finding one. These are called with the pool's lock held ---- */
 
 /* Only a thread with no suspended body could start work of this priority. */
