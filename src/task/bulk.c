@@ -143,6 +143,7 @@ static void leave_runners(bulk *self)
     }
     drop_holds(self, 1);
     if (has_ended) {
+        tsi_add32(&group->bulk_launches, 0U - 1);
         tsi_group_count_out(group, 1);
     }
 }
@@ -303,6 +304,7 @@ ts_status ts_group_launch_bulk_at(ts_site site, ts_group *group, size_t count, t
     tsi_store(&self->is_closed, false);
     tsi_store(&self->holds, 1);
     tsi_add(&group->references, 1);
+    tsi_add32(&group->bulk_launches, 1);
     tsi_member_submit(member, tsi_thread_self());
     TSI_SHUFFLE(at_launch());
     return TS_OK;

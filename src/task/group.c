@@ -226,7 +226,9 @@ static tsi_progress progress_of_group(const tsi_join *join)
 {
     const ts_group *group = ((const group_join *)join)->group;
     const size_t waiting = tsi_load32(&group->activity.waiting);
-    return waiting > 0 && waiting >= tsi_load(&group->members) / TSI_GROUP_MEMBER ? TSI_STALLED : TSI_RUNNING;
+    const size_t bodiless = tsi_load32(&group->bulk_launches); /* Their runners are members too. */
+    return waiting > 0 && waiting + bodiless >= tsi_load(&group->members) / TSI_GROUP_MEMBER ? TSI_STALLED
+                                                                                             : TSI_RUNNING;
 }
 
 /* A waiter may have raised the group after its last member had left. */

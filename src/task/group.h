@@ -16,6 +16,7 @@ struct ts_group {
     tsi_atomic owner;          /* new each time that waiters are let go, so that they help with no later member */
     tsi_activity activity;
     tsi_atomic references;
+    tsi_atomic32 bulk_launches; /* among its `members`; only a hint */
     tsi_lock lock;
     tsi_wait_list waiters;
     char padding[TSI_CACHE_LINE - sizeof(ts_token *)]; /* Every member reads the token, and writes the count. */

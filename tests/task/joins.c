@@ -1,7 +1,7 @@
 /* What a body's thread does while it joins work that has started. */
 #include "support/test.h"
 
-typedef enum work_kind { TASK, GROUP, RUN, ASYNC_LOOP, WORK_KINDS } work_kind;
+typedef enum work_kind { TASK, GROUP, BULK, RUN, ASYNC_LOOP, WORK_KINDS } work_kind;
 
 typedef struct scene {
     work_kind kind;
@@ -29,6 +29,8 @@ static void work_in_chunk(size_t begin, size_t end, unsigned slot, void *arg)
     ((scene *)arg)->work(arg);
 }
 
+static void work_in_member(size_t index, void *arg) { work_in_chunk(index, index + 1, 0, arg); }
+
 /* Returns once the work has said that it has started, which is therefore on another thread. */
 static void start_work(scene *self)
 {
@@ -37,6 +39,9 @@ static void start_work(scene *self)
     } else if (self->kind == GROUP) {
         self->group = ts_group_create(NULL);
         EXPECT_OK(ts_group_launch(self->group, self->work, self, NULL));
+    } else if (self->kind == BULK) {
+        self->group = ts_group_create(NULL);
+        EXPECT_OK(ts_group_launch_bulk(self->group, 1, work_in_member, self, NULL));
     } else if (self->kind == RUN) {
         self->graph = graph_of_one(TS_NO_USES, work_in_node, self);
         self->task = ts_graph_run_async(self->graph, NULL);
