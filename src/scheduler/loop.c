@@ -434,8 +434,8 @@ void tsi_pump_briefly(tsi_thread *thread, unsigned most_yields)
 static bool is_woken_soon(const tsi_thread *thread, const tsi_waiter *waiter)
 {
     enum { STEPS = 50 };
-    const bool would_idle = thread->seat && tsi_deque_size(&thread->seat->deque) <= 0 && tsi_the_pool.seat_count > 1 &&
-                            !tsi_the_pool.cpu_limit && !tsi_others_are_ready(thread);
+    const bool would_idle = !tsi_waiter_woken(waiter) && thread->seat && tsi_deque_size(&thread->seat->deque) <= 0 &&
+                            tsi_the_pool.seat_count > 1 && !tsi_the_pool.cpu_limit && !tsi_others_are_ready(thread);
     for (int step = 0; would_idle && step < STEPS && !tsi_waiter_woken(waiter); step++) {
         tsi_cpu_relax();
     }

@@ -1,3 +1,4 @@
+#include "support/patience.h"
 #include "support/test.h"
 
 static void detach_note(char letter, ts_priority priority)
@@ -174,4 +175,40 @@ TEST_IN(THREADED, a_yield_outside_any_task_leaves_the_pools_work_to_workers)
     ts_yield();
     EXPECT_TEXT(notes(), "");
     workers_release();
+}
+
+typedef struct overtaking {
+    counter urgent_ran, second_ran;
+    counter *times;
+} overtaking;
+
+/* The caller keeps its seat, and stays awake so that the other worker does. That has both the urgent task and the
+ * second item. */
+static void note_overtaking(size_t begin, size_t end, unsigned slot, void *arg)
+{
+    (void)begin, (void)end;
+    overtaking *self = arg;
+    if (slot == 0) {
+        while (counter_get(&self->second_ran) == 0) {
+            work_for_us(1);
+        }
+    } else {
+        counter_add(self->times, counter_get(&self->urgent_ran) == 0);
+        counter_add(&self->second_ran, 1);
+    }
+}
+
+/* A worker looks at the queues in turn, so one that is preempted in between may now and then miss the task. */
+TASK_TEST_IN(TWO_WORKERS | NOTHING_OVERDUE, an_idle_worker_starts_urgent_work_before_the_loop_that_came_after_it)
+{
+    enum { ROUNDS = 200 };
+    counter times = {0};
+    for (int round = 0; round < ROUNDS; round++) {
+        overtaking self = {.times = &times};
+        work_for_us(3); /* for the other to become idle */
+        ts_task *urgent = ts_launch(count_task, &self.urgent_ran, &(ts_task_options){.priority = TS_PRIORITY_HIGH});
+        EXPECT_OK(ts_parallel_for(2, note_overtaking, &self, &(ts_parallel_options){.priority = TS_PRIORITY_LOW}));
+        EXPECT_OK(ts_join(urgent));
+    }
+    EXPECT(counter_get(&times) < ROUNDS / 20);
 }
