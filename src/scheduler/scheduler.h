@@ -78,7 +78,7 @@ bool tsi_wake_for(size_t takers);
 
 enum {
     TSI_WORTH_A_WAKE_NS = 80000, /* of work: ten times what that costs the waker */
-    TSI_FEW_SEATS = 4,           /* Work that passes from one to the next reaches so many soon enough. */
+    TSI_FEW_SEATS = 4,           /* What goes through the seats one by one is cheap enough for so many. */
 };
 
 /* For work that is about to be submitted, and is known to be worth that many more threads: wakes them now. */
