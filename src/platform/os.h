@@ -66,6 +66,9 @@ unsigned tsi_os_thread_count(void);
 /* Offers the rest of the caller's time slice to another thread. */
 void tsi_os_yield(void);
 
+/* The one that the caller is on, or was a moment ago. Negative where the system cannot say cheaply. */
+int tsi_os_current_cpu(void);
+
 /* The CPUs that this process may use, given its affinity mask and its CPU quota; at least 1. It
  * does not matter whether the caller is bound. */
 unsigned tsi_os_cpu_count(void);

@@ -84,6 +84,13 @@ void tsi_os_thread_join(tsi_os_thread *thread)
 
 void tsi_os_yield(void) { SwitchToThread(); }
 
+int tsi_os_current_cpu(void)
+{
+    PROCESSOR_NUMBER processor;
+    GetCurrentProcessorNumberEx(&processor);
+    return processor.Group * MAXIMUM_PROC_PER_GROUP + processor.Number;
+}
+
 /* Windows has no signal masks, and a thread inherits no priority. */
 tsi_os_traits tsi_os_own_traits(void) { return (tsi_os_traits){0}; }
 

@@ -169,6 +169,15 @@ void tsi_os_thread_join(tsi_os_thread *thread)
 
 void tsi_os_yield(void) { sched_yield(); }
 
+int tsi_os_current_cpu(void)
+{
+#ifdef __linux__
+    return sched_getcpu();
+#else
+    return -1;
+#endif
+}
+
 /* ---- Counting ---- */
 
 static unsigned all_threads(void)

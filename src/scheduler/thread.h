@@ -114,6 +114,7 @@ struct tsi_thread {
     tsi_fiber *spare;               /* for its next job */
     uint64_t shares_core_until;     /* see seats/spin.c */
     unsigned lost_races;            /* likewise */
+    unsigned idle_cpu;              /* see seats/cpus.c */
     bool has_body_on_own_stack;     /* see tsi_own_stack_begin */
 
     /* See blocking.c. */

@@ -6,6 +6,7 @@
 
 #include "platform/cgroup.h"
 #include "platform/topology.h"
+#include "scheduler/scheduler.h"
 #include "support/test.h"
 
 #include <dirent.h>
@@ -171,6 +172,38 @@ TEST_IN(NO_SCHEDULER, the_timer_thread_does_not_share_its_creators_binding)
         set_own_mask(all);
     }
 }
+
+#ifndef TS_SHARED /* which hides the scheduler's own functions */
+
+static void note_worker_index(size_t begin, size_t end, unsigned slot, void *index)
+{
+    (void)begin, (void)end, (void)slot;
+    *(int *)index = ts_worker_index();
+}
+
+TEST_IN(NO_SCHEDULER, an_outside_thread_borrows_the_seat_of_the_worker_on_its_own_cpu)
+{
+    const cpus all = mask_of(0);
+    const unsigned workers = count_of(all) > 1 ? 2 : 1;
+    tsi_cpu_order *order = order_of(all);
+    ASSERT_OK(ts_scheduler_create(&(ts_scheduler_config){.workers = workers, .bind_workers = true}));
+    for (unsigned round = 0; round < 4; round++) {
+        for (unsigned worker = 0; worker < workers; worker++) {
+            EXPECT_OK(ts_join(launch_on_worker(worker, idle_task, NULL)));
+        }
+        while (tsi_sleeping_seats() < workers) {
+            tsi_os_yield();
+        }
+        int index = -1;
+        set_own_mask(only(order->cpus[round % workers].id));
+        EXPECT_OK(ts_parallel_for(1, note_worker_index, &index, &(ts_parallel_options){.balance = TS_BALANCE_SINGLE}));
+        set_own_mask(all);
+        EXPECT_EQ(index, round % workers);
+    }
+    free(order);
+}
+
+#endif
 
 /* As taskset does, it sets a mask and then starts the program. */
 TEST_IN(NO_SCHEDULER, a_mask_on_the_whole_process_confines_the_pool)

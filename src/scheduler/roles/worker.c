@@ -116,6 +116,9 @@ tsi_job *tsi_keeper_idle(tsi_thread *thread, unsigned seen, tsi_job *(*sleep)(ts
     if (tsi_has_mail(thread) && !(kept && tsi_load32(&kept->state) == TSI_SEAT_SPINNING)) {
         return tsi_await_seat_for_mail(thread, seen);
     }
+    if (kept) {
+        tsi_note_idle_cpu(thread, kept);
+    }
     tsi_idling idling = {0};
     while (tsi_keeper_linger(thread, seen, &idling)) {
         tsi_job *job = answer(thread, idling.invited);

@@ -184,9 +184,18 @@ bool tsi_seat_take_idle(tsi_seat *seat)
     return true;
 }
 
-/* A sleeping seat is taken first, since a spinner is awake and can start work at once. A spinner that has work in
- * sight is eager. A `borrower` that came back often enough could keep it from ever starting, so it may take an
- * eager spinner's seat only once, until that seat has slept with nothing to do. */
+/* A spinner that has work in sight is eager. A borrower that came back often enough could keep it from ever starting,
+ * so it may take an eager spinner's seat only once, until that seat has slept with nothing to do. */
+static bool take_from_spinner(tsi_seat *seat, bool is_eager)
+{
+    const bool is_taken = !(is_eager && seat->was_taken_from_eager_spinner) && tsi_seat_take_idle(seat);
+    if (is_taken) {
+        seat->was_taken_from_eager_spinner = is_eager;
+    }
+    return is_taken;
+}
+
+/* A sleeping seat is taken first, since a spinner is awake and can start work at once. */
 static tsi_seat *take_any_idle(bool borrower)
 {
     if (pool->sleepers.first) {
@@ -195,13 +204,21 @@ static tsi_seat *take_any_idle(bool borrower)
     }
     const bool are_eager = borrower && spinners() > 0 && tsi_work_visible();
     for (unsigned i = 0; spinners() > 0 && i < pool->seat_count; i++) {
-        tsi_seat *seat = &pool->seats[i];
-        if (!(are_eager && seat->was_taken_from_eager_spinner) && tsi_seat_take_idle(seat)) {
-            seat->was_taken_from_eager_spinner = are_eager;
-            return seat;
+        if (take_from_spinner(&pool->seats[i], are_eager)) {
+            return &pool->seats[i];
         }
     }
     return NULL;
+}
+
+static tsi_seat *take_for_visitor(void)
+{
+    tsi_seat *here = tsi_seat_of_this_cpu();
+    const tsi_seat_state state = here ? (tsi_seat_state)tsi_load32(&here->state) : TSI_SEAT_HELD;
+    const bool is_taken = state == TSI_SEAT_ASLEEP
+                              ? tsi_seat_take_idle(here)
+                              : state == TSI_SEAT_SPINNING && take_from_spinner(here, tsi_work_visible());
+    return is_taken ? here : take_any_idle(true);
 }
 
 bool tsi_seat_borrow(tsi_thread *thread)
@@ -210,7 +227,7 @@ bool tsi_seat_borrow(tsi_thread *thread)
         return false;
     }
     tsi_pool_lock();
-    tsi_seat *seat = thread->remote->wants || tsi_load(&thread->remote->assigned) ? NULL : take_any_idle(true);
+    tsi_seat *seat = thread->remote->wants || tsi_load(&thread->remote->assigned) ? NULL : take_for_visitor();
     set_counted(thread, thread->is_counted && !seat);
     tsi_pool_unlock();
     tsi_thread_sit(thread, seat);

@@ -226,6 +226,13 @@ void tsi_seat_ask(tsi_thread *thread, ts_priority priority);
 /* Takes the thread's request away, and its seat, which is returned. It then counts as unseated. */
 tsi_seat *tsi_seat_detach(tsi_thread *thread);
 
+/* ---- cpus.c ---- */
+
+void tsi_note_idle_cpu(tsi_thread *keeper, const tsi_seat *seat);
+
+/* NULL if there is none. */
+tsi_seat *tsi_seat_of_this_cpu(void);
+
 /* ---- owed.c ---- */
 
 /* tsi_pool_wake, but the caller must follow it with tsi_wake_those_owed once it has unlocked. */

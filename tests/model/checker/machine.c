@@ -160,6 +160,9 @@ bool tsi_os_thread_stack_has(const void *address, size_t below)
     return false;
 }
 
+/* Threads share CPUs and move at random. */
+int tsi_os_current_cpu(void) { return (int)model_choose(3) - 1; }
+
 unsigned tsi_os_cpu_count(void) { return MODEL_THREADS; }
 
 void *tsi_os_allocate(size_t size, size_t alignment)

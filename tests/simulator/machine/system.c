@@ -80,6 +80,8 @@ int tsi_os_thread_start(tsi_os_thread *thread, void (*main)(tsi_os_thread *threa
 
 void tsi_os_thread_join(tsi_os_thread *thread) { cores_join((struct thread *)thread->handle); }
 
+int tsi_os_current_cpu(void) { return (int)running->core; }
+
 unsigned tsi_os_cpu_count(void) { return settings.cores; }
 
 bool tsi_os_thread_stack_has(const void *address, size_t below)
