@@ -211,9 +211,10 @@ static tsi_seat *take_any_idle(bool borrower)
     return NULL;
 }
 
+/* The scheduler may have stopped, and its seats be gone. None is then idle. */
 static tsi_seat *take_for_visitor(void)
 {
-    tsi_seat *here = tsi_seat_of_this_cpu();
+    tsi_seat *here = tsi_nobody_idle() ? NULL : tsi_seat_of_this_cpu();
     const tsi_seat_state state = here ? (tsi_seat_state)tsi_load32(&here->state) : TSI_SEAT_HELD;
     const bool is_taken = state == TSI_SEAT_ASLEEP
                               ? tsi_seat_take_idle(here)

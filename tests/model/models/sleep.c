@@ -102,6 +102,26 @@ static void a_suspended_node_calls_its_thread_back(void)
     ts_signal_release(signal);
 }
 
+static void *wait_for_group(void *group)
+{
+    CHECK(ts_group_wait(group) == TS_OK);
+    return NULL;
+}
+
+/* The waiter may still be on its way to borrow a seat. */
+static void the_pool_stops_while_a_thread_joins_its_last_work(void)
+{
+    start_scheduler(2);
+    int count = 0;
+    ts_group *group = ts_group_create(NULL);
+    CHECK(ts_group_launch(group, increment, &count, NULL) == TS_OK);
+    model_thread *waiter = model_start(wait_for_group, group);
+    ts_scheduler_destroy();
+    model_join(waiter);
+    CHECK(count == 1);
+    ts_group_destroy(group);
+}
+
 static void execute(void)
 {
     static void (*const scenes[])(void) = {
@@ -109,6 +129,7 @@ static void execute(void)
         a_job_is_not_stranded_behind_a_busy_worker,
         a_seat_is_lent_while_another_thread_submits,
         a_suspended_node_calls_its_thread_back,
+        the_pool_stops_while_a_thread_joins_its_last_work,
     };
     RUN_ONE_OF(scenes);
     ts_scheduler_destroy();
@@ -117,7 +138,7 @@ static void execute(void)
 const model sleep_model = {
     .name = "sleep",
     .execute = execute,
-    .executions = 30000,
+    .executions = 36000,
     .weakenings = {WITHOUT(FENCE, "scheduler/dispatch"), WITHOUT(FENCE, "scheduler/seats/seats"),
                    WITHOUT(ACQUIRE, "base/parker")},
 };
