@@ -41,6 +41,7 @@ static struct {
     size_t progress;
     uint64_t time;
     uint64_t quiet_for;
+    tsi_timers_state timers; /* A cancelled timer goes a moment before its task is ready. */
     bool was_quiet;
     bool was_alone;  /* the last sample found no thread that ts cannot see */
     bool has_warned; /* in this stretch of quiet samples */
@@ -191,6 +192,14 @@ static const tsi_wait_record *end_of_chain(const tsi_wait_record *record, const 
     return record;
 }
 
+/* A signal or a gate, or a task that stands for one. */
+static bool awaits_event(const tsi_wait_record *record)
+{
+    const tsi_wait *wait = record->wait;
+    const ts_task *task = wait->task_count == 1 && !wait->may_end_early ? wait->tasks[0] : NULL;
+    return task ? tsi_task_type_of(task)->is_event : record->subject.kind && !record->subject.group;
+}
+
 /* The current script of a gate's step, if the fiber has one. */
 static const tsi_body *script_of(const tsi_wait_record *record)
 {
@@ -211,7 +220,7 @@ static void survey(scene *found, const tsi_wait_record *frozen)
             found->waiting_threads++;
             const tsi_wait_record *end = end_of_chain(record, frozen);
             found->threads_awaiting_handlers += (outside_events_of(end) & AWAITS_HANDLER) != 0;
-            found->thread_awaits_event |= end->subject.kind && !end->subject.group;
+            found->thread_awaits_event |= awaits_event(end);
             found->main_thread_waits |= record->thread.number == TSI_MAIN_THREAD;
         }
     }
@@ -314,7 +323,7 @@ static void take_sample(uint64_t limit, uint64_t tick)
     if (quiet) {
         tsi_wait_record *frozen = tsi_waits_freeze();
         quiet = all_are_stuck(frozen);
-        if (quiet && samples.was_quiet && found.progress == samples.progress) {
+        if (quiet && samples.was_quiet && found.progress == samples.progress && found.timers == samples.timers) {
             samples.quiet_for += gap;
         } else {
             samples.quiet_for = 0;
@@ -331,6 +340,7 @@ static void take_sample(uint64_t limit, uint64_t tick)
     }
     samples.was_quiet = quiet;
     samples.progress = found.progress;
+    samples.timers = found.timers;
     samples.time = now;
     tsi_lock_release(&samples.lock);
     if (result == FATAL) {

@@ -5,7 +5,8 @@
  * whole window of stalled samples is reported once. It proves nothing, since the thread may only be slow.
  *
  * A game keeps starting jobs beside a stuck thread. So each sample also adds its time to the `neglect` of each of the
- * pool's threads' mailboxes that has work. Two windows of that are reported too, and once until the mailbox is served.
+ * pool's threads' mailboxes that has work. Two windows of that are reported too, and then not again until the mailbox
+ * is served.
  *
  * The watch is ASLEEP, and costs nothing, until an alert says that such work may have appeared. Each sample turns
  * ALERTED into QUIET. One that finds it QUIET still, with no job started and nothing left to report, puts it back to

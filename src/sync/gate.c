@@ -93,7 +93,8 @@ void tsi_gates_set_cancelled(bool cancelled)
 
 ts_gate *ts_gate_create_at(ts_site site, const ts_gate_options *options)
 {
-    static const tsi_task_type type = {.kind = "gate", .size = sizeof(ts_task), .paces_waiters = true};
+    static const tsi_task_type type = {
+        .kind = "gate", .size = sizeof(ts_task), .paces_waiters = true, .is_event = true};
     static const ts_gate_options defaults;
     if (!TSI_OPTIONS_ARE_KNOWN(options, "ts_gate_create", site)) {
         return TSI_NO_HANDLE(TSI_GATE_TAG);

@@ -13,7 +13,7 @@ struct ts_signal {
 
 static ts_signal *create_plain(const char *name, ts_site site)
 {
-    static const tsi_task_type type = {.kind = "signal", .size = sizeof(ts_task)};
+    static const tsi_task_type type = {.kind = "signal", .size = sizeof(ts_task), .is_event = true};
     ts_signal *signal = (ts_signal *)tsi_latch_create(sizeof *signal, &type, name, site);
     if (signal) {
         signal->relay = NULL;
@@ -23,7 +23,7 @@ static ts_signal *create_plain(const char *name, ts_site site)
 
 static ts_signal *create_relayed(const char *name, ts_site site)
 {
-    static const tsi_task_type type = {.kind = "signal", .size = sizeof(ts_task), .is_relayed = true};
+    static const tsi_task_type type = {.kind = "signal", .size = sizeof(ts_task), .is_event = true, .is_relayed = true};
     ts_signal *signal = (ts_signal *)tsi_latch_create(sizeof *signal + sizeof(tsi_relay), &type, name, site);
     if (!signal) {
         return NULL;

@@ -50,6 +50,7 @@ typedef struct tsi_task_type {
     size_t activity_at;
     bool keeps_caller;  /* whoever starts and joins it has an exclusive join */
     bool paces_waiters; /* waiters resume at its priority */
+    bool is_event;      /* it stands for a signal or a gate */
     bool is_relayed;    /* a POSIX signal handler may settle it */
 } tsi_task_type;
 

@@ -100,17 +100,19 @@ static bool reaches(counter *count, unsigned target, uint64_t patience)
     return counter_get(count) >= target;
 }
 
-static void expect_one_report(void)
+static void expect_one_report_within(uint64_t window)
 {
-    ts_set_deadlock_window(WINDOW);
+    ts_set_deadlock_window(window);
     EXPECT(reaches(&scene.reports, 1, PATIENCE));
-    EXPECT(!reaches(&scene.reports, 2, 3 * WINDOW));
+    EXPECT(!reaches(&scene.reports, 2, 3 * window));
     ts_set_deadlock_window(TS_SECONDS(3600));
     EXPECT_SAYS("ts: warning: deadlock_net");
     EXPECT_SAYS("fix: do not hold a lock");
     EXPECT_SAYS("may_migrate");
     EXPECT_SAYS("ts_blocking_call");
 }
+
+static void expect_one_report(void) { expect_one_report_within(WINDOW); }
 
 /* ---- Behind a worker ---- */
 
@@ -145,7 +147,7 @@ TEST_IN(TWO_WORKERS, work_behind_a_blocked_worker_is_reported_once_although_othe
     counter_wait(&scene.blocked, 1);
     ts_task *queued = launch_on_worker(1, idle_task, NULL);
     ts_task *frames = launch_on_worker(0, keep_starting_jobs, NULL);
-    expect_one_report();
+    expect_one_report_within(10 * WINDOW); /* A whole window without a job would be a second report. */
     EXPECT_SAYS("is queued for worker 1\n");
     counter_add(&scene.released, 1);
     EXPECT_OK(ts_join(hog));

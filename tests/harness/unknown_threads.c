@@ -352,6 +352,14 @@ static void sleep_long(void *token)
     EXPECT_STATUS(ts_sleep(TS_SECONDS(3600), &(ts_sleep_options){.token = token}), TS_CANCELLED);
 }
 
+/* The body that this wakes may be slow to resume, which within so short a window would be another warning. */
+static void relent_and_trigger_after_warning(void *signal)
+{
+    await_warning();
+    ts_set_deadlock_window(USUAL_WINDOW);
+    ts_signal_trigger(signal);
+}
+
 static void trigger_and_join_after_warning(ts_task_fn wait)
 {
     ts_token *stop = ts_token_create();
@@ -360,7 +368,7 @@ static void trigger_and_join_after_warning(ts_task_fn wait)
     outside_thread thread;
     listen_for_warnings();
     ts_set_deadlock_window(WINDOW);
-    thread_start(&thread, trigger_after_warning, done);
+    thread_start(&thread, relent_and_trigger_after_warning, done);
     wait(done);
     thread_join(&thread);
     expect_warnings(1, "but a timer that is far off");
@@ -374,11 +382,13 @@ TEST_IN(SERIAL, a_distant_timer_does_not_hide_a_wait_for_a_signal)
 {
     trigger_and_join_after_warning(wait_task);
     trigger_and_join_after_warning(join_a_waiter);
+    trigger_and_join_after_warning(join_its_task);
 }
 
 static void cancel_after_dawdling(void *token)
 {
     dawdle();
+    ts_set_deadlock_window(USUAL_WINDOW);
     ts_token_cancel(token);
 }
 
