@@ -220,7 +220,7 @@ static void survey(scene *found, const tsi_wait_record *frozen)
             found->waiting_threads++;
             const tsi_wait_record *end = end_of_chain(record, frozen);
             found->threads_awaiting_handlers += (outside_events_of(end) & AWAITS_HANDLER) != 0;
-            found->thread_awaits_event |= awaits_event(end);
+            found->thread_awaits_event |= !record->wait->may_end_early && awaits_event(end);
             found->main_thread_waits |= record->thread.number == TSI_MAIN_THREAD;
         }
     }
@@ -298,7 +298,7 @@ static verdict describe(tsi_report *report, tsi_wait_record *frozen, const scene
     tsi_report_add(
         report, "%sdeadlock_net: a thread waits, and for %llu ms no task has run and nothing has been pending%s%s\n",
         warns ? "ts: warning: " : "", (unsigned long long)(samples.quiet_for / (TSI_SECOND / 1000)),
-        found->timers == TSI_ONLY_DISTANT_TIMERS ? " but a timer that is far off" : "",
+        found->timers == TSI_ONLY_DISTANT_TIMERS ? " but a timer that is far off, which may yet end the wait" : "",
         warns ? ". This is a deadlock unless something that ts cannot see ends a wait, so ts keeps waiting" : "");
     name_current_scripts(report, frozen);
     tsi_dump_frozen(report, frozen);

@@ -33,7 +33,8 @@ static const diagnosis under_guard = {
 };
 static const diagnosis without_yielding = {
     "has polled and never yielded, while other work needs its thread",
-    "wait with ts_await, or call ts_yield between the polls. Inside a task, neither ts_poll nor ts_pump runs anything",
+    "wait with ts_await, or call ts_yield between the polls. The main thread may call ts_pump, but inside a task "
+    "neither that nor ts_poll runs anything",
 };
 static const diagnosis in_chunk = {
     "has polled within one chunk, and may be waiting for a part of its loop that comes after it on this thread",

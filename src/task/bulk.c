@@ -89,6 +89,8 @@ static bool run_share(bulk *self, tsi_share *share, tsi_locals *locals)
         self->fn(index, task->arg);
         tsi_body_finish(&body);
         tsi_thread *thread = tsi_thread_self();
+        /* Its job waits meanwhile for this very thread, which the net must not take for stuck. */
+        TSI_NET_HOOK(tsi_count_job(thread->seat, task->placement.place ? &task->job : NULL));
         bool returns = may_return && (!tsi_may_start(thread, body.priority) || tsi_duty_has_work(thread));
         if (!returns && tsi_point_needs_care(thread, body.priority)) {
             if (may_return) {

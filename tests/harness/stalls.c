@@ -1,6 +1,7 @@
 /* Work that is ready but stuck behind its thread: in the dump, and in the net's report that is not fatal. */
 #include "base/hooks.h"
 #include "harness/net.h"
+#include "support/patience.h"
 #include "support/test.h"
 
 #if TSI_WATCHING
@@ -154,6 +155,51 @@ TEST_IN(TWO_WORKERS, work_behind_a_blocked_worker_is_reported_once_although_othe
     EXPECT_OK(ts_join(queued));
     EXPECT_OK(ts_join(frames));
     scene_end(1);
+}
+
+static void meet_other_runner(size_t begin, size_t end, unsigned slot, void *met)
+{
+    (void)begin, (void)end;
+    counter_meet(met, 2);
+    work_for_us(slot > 0 ? 1000 : 0); /* so that the caller is suspended, and resumed through its mailbox */
+}
+
+static void call_loops(void *arg)
+{
+    (void)arg;
+    counter_add(&scene.blocked, 1);
+    while (counter_get(&scene.released) == 0) {
+        EXPECT_OK(ts_parallel_for(2, meet_other_runner, &(counter){0}, NULL));
+    }
+}
+
+TEST_IN(TWO_WORKERS, work_behind_a_worker_that_calls_loop_after_loop_is_reported_once)
+{
+    scene_begin();
+    ts_task *hog = launch_on_worker(1, call_loops, NULL);
+    counter_wait(&scene.blocked, 1);
+    ts_task *queued = launch_on_worker(1, idle_task, NULL);
+    expect_one_report_within(10 * WINDOW);
+    counter_add(&scene.released, 1);
+    EXPECT_OK(ts_join(hog));
+    EXPECT_OK(ts_join(queued));
+    scene_end(1);
+}
+
+static void work_briefly(size_t index, void *arg)
+{
+    (void)index, (void)arg;
+    work_for_us(1000);
+}
+
+TEST_IN(ONE_WORKER, a_long_bulk_launch_on_the_main_thread_is_not_reported)
+{
+    scene_begin();
+    ts_set_deadlock_window(10 * WINDOW);
+    ts_group *group = ts_group_create(NULL);
+    EXPECT_OK(ts_group_launch_bulk(group, 700, work_briefly, NULL, &(ts_task_options){.affinity = TS_AFFINITY_MAIN}));
+    ts_group_destroy(group);
+    scene_end(0);
 }
 
 /* The net tells progress by a sum of counts. If a new scheduler's started again from 0, one of these steps down would

@@ -37,10 +37,10 @@ static tsi_job *remove_after(tsi_mailbox *mailbox, size_t index, tsi_job *previo
 {
     tsi_job *job = tsi_job_list_remove_after(&mailbox->lists[index], previous);
     tsi_store32(&mailbox->since[index], 0);
-    TSI_WATCH_HOOK(mailbox->neglect = 0);
     if (!mailbox->lists[index].first) {
         tsi_store(&mailbox->occupied, tsi_load(&mailbox->occupied) & ~((size_t)1 << index));
     }
+    TSI_WATCH_HOOK(mailbox->neglect = tsi_mailbox_has_work(mailbox) ? mailbox->neglect : 0);
     return job;
 }
 
@@ -54,6 +54,7 @@ tsi_taken tsi_mailbox_take(tsi_mailbox *mailbox, size_t priorities)
     for (size_t index = 0; index < TSI_PRIORITIES && !taken.job; index++) {
         if (priorities & (size_t)1 << index && mailbox->lists[index].first) {
             taken = (tsi_taken){remove_after(mailbox, index, NULL), tsi_priority_at(index), true};
+            TSI_WATCH_HOOK(mailbox->neglect = 0);
         }
     }
     tsi_lock_release(&mailbox->lock);

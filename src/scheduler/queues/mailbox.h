@@ -23,7 +23,7 @@ typedef struct tsi_mailbox {
     tsi_atomic32 since[TSI_PRIORITIES]; /* when a reader noticed each list's first job, or 0: see fairness.c */
     tsi_job_list lists[TSI_PRIORITIES];
     tsi_list readers;
-    TSI_WATCH_FIELD(int64_t neglect) /* see harness/stall.c; each take makes it 0 */
+    TSI_WATCH_FIELD(int64_t neglect) /* see harness/stall.c; 0 again when it is taken from, or empty */
 } tsi_mailbox;
 
 enum { TSI_ALL_PRIORITIES = (1 << TSI_PRIORITIES) - 1 };
