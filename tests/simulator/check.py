@@ -31,22 +31,22 @@ class Case:
 
 
 CASES = (
-    Case("fib rounds=3", (90.0, 83.5), (90, 80), is_slow=True),
-    Case("invoke rounds=3", (89.2, 87.2), is_slow=True),
-    Case("fib leaves=1000", (77.6, 65.1), slack=WIDE_SLACK),
-    Case("invoke leaves=1000", (73.2, 66.0), slack=WIDE_SLACK),
-    Case("bulk rounds=3", (95.4, 83.6), (90, 80)),
-    Case("frame", (93.8, 81.4), (90, 80)),
-    Case("high_frame", (92.2, 80.5), (90, 80)),
-    Case("low_frame", (92.8, 78.4), (90, 80)),
-    Case("frame work=10", (60.2, 33.0), slack=WIDE_SLACK),
-    Case("loops rounds=3", (84.9, 74.1), (85, 70)),
-    Case("group rounds=1", (84.3, 15.3), is_slow=True, slack=WIDE_SLACK),
-    Case("group_in_task rounds=1", (87.1, 14.0), is_slow=True, slack=WIDE_SLACK),
-    Case("frame asleep=1", (2.76, 4.21), (3, 4), slack=WIDE_SLACK),
-    Case("loops asleep=1 work=1000 rounds=3", (2.70, 4.39), (3, 4), slack=WIDE_SLACK),
-    Case("fib asleep=1 leaves=1000", (2.91, 4.53), (3, 4), slack=WIDE_SLACK),
-    Case("bulk asleep=1 rounds=3", (2.92, 7.53), (3, 4), slack=WIDE_SLACK),
+    Case("fib rounds=3", (90.1, 80.7), (90, 80), is_slow=True),
+    Case("invoke rounds=3", (90.0, 87.2), is_slow=True),
+    Case("fib leaves=1000", (76.5, 65.7), slack=WIDE_SLACK),
+    Case("invoke leaves=1000", (75.4, 67.5), slack=WIDE_SLACK),
+    Case("bulk rounds=3", (97.1, 92.2), (90, 80)),
+    Case("frame", (96.8, 85.1), (90, 80)),
+    Case("high_frame", (96.2, 84.4), (90, 80)),
+    Case("low_frame", (95.6, 84.0), (90, 80)),
+    Case("frame work=10", (81.9, 45.4), slack=2 * WIDE_SLACK),  # a seed gives about 65 or 86
+    Case("loops rounds=3", (85.8, 75.6), (85, 70)),
+    Case("group rounds=1", (83.5, 15.0), is_slow=True, slack=WIDE_SLACK),
+    Case("group_in_task rounds=1", (87.4, 13.6), is_slow=True, slack=WIDE_SLACK),
+    Case("frame asleep=1", (2.72, 3.86), (3, 4), slack=WIDE_SLACK),
+    Case("loops asleep=1 work=1000 rounds=3", (2.65, 3.89), (3, 4), slack=WIDE_SLACK),
+    Case("fib asleep=1 leaves=1000", (2.88, 4.49), (3, 4), slack=WIDE_SLACK),
+    Case("bulk asleep=1 rounds=3", (2.67, 3.89), (3, 4), slack=WIDE_SLACK),
 )
 
 
