@@ -125,10 +125,8 @@ static void the_pool_stops_while_a_thread_joins_its_last_work(void)
 static void execute(void)
 {
     static void (*const scenes[])(void) = {
-        submissions_meet_workers_going_to_sleep,
-        a_job_is_not_stranded_behind_a_busy_worker,
-        a_seat_is_lent_while_another_thread_submits,
-        a_suspended_node_calls_its_thread_back,
+        submissions_meet_workers_going_to_sleep,           a_job_is_not_stranded_behind_a_busy_worker,
+        a_seat_is_lent_while_another_thread_submits,       a_suspended_node_calls_its_thread_back,
         the_pool_stops_while_a_thread_joins_its_last_work,
     };
     RUN_ONE_OF(scenes);
