@@ -148,7 +148,10 @@ static void join_each_kind(ts_task_fn work)
 }
 
 TEST_IN(TWO_WORKERS, a_joiner_does_not_start_a_detached_child_of_the_work) { join_each_kind(detach_child); }
-TEST_IN(TWO_WORKERS, a_joiner_helps_with_a_child_that_the_work_has_kept) { join_each_kind(keep_child); }
+TEST_IN(TWO_WORKERS | NOTHING_OVERDUE, a_joiner_helps_with_a_child_that_the_work_has_kept)
+{
+    join_each_kind(keep_child);
+}
 
 static void suspend_at_once(void *arg)
 {
