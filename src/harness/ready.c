@@ -37,8 +37,7 @@ static bool is_thread_awaiting_work(const tsi_wait_record *record)
     return !tsi_record_is_task(record) && (wait->task_count > 0 || wait->group) && !wait->may_end_early;
 }
 
-/* The workers' mailboxes last for as long as the scheduler runs, which the pool's lock holds still. */
-static unsigned lock_workers(void)
+unsigned tsi_lock_workers(void)
 {
     tsi_pool_lock();
     const bool exist = tsi_scheduler_is_running() && !tsi_scheduler_settings.config.single_threaded;
@@ -48,7 +47,7 @@ static unsigned lock_workers(void)
 static bool a_worker_has_mail(void)
 {
     bool found = false;
-    for (unsigned i = 0, count = lock_workers(); i < count; i++) {
+    for (unsigned i = 0, count = tsi_lock_workers(); i < count; i++) {
         found |= tsi_mailbox_has_work(tsi_worker_mailbox(i));
     }
     tsi_pool_unlock();
@@ -125,7 +124,7 @@ static void add_thread(tsi_report *report, tsi_thread_id id, const tsi_wait_reco
 void tsi_dump_held_up(tsi_report *report, const tsi_wait_record *frozen)
 {
     bool shown[TSI_THREAD_SLOTS] = {false};
-    for (unsigned i = 0, count = lock_workers(); i < count; i++) {
+    for (unsigned i = 0, count = tsi_lock_workers(); i < count; i++) {
         add_queued(report, tsi_worker_mailbox(i), (tsi_thread_id){.number = TSI_MAIN_THREAD + 1, .worker = (int)i});
     }
     tsi_pool_unlock();

@@ -84,12 +84,11 @@ static uint64_t add_neglect(tsi_mailbox *mailbox, int64_t time)
 static uint64_t note_neglect(int64_t time)
 {
     uint64_t longest = 0;
-    tsi_pool_lock();
-    const bool has_threads = tsi_scheduler_is_running() && !tsi_scheduler_settings.config.single_threaded;
-    for (unsigned i = 0; has_threads && i < tsi_the_pool.seat_count; i++) {
+    const unsigned workers = tsi_lock_workers();
+    for (unsigned i = 0; i < workers; i++) {
         longest = tsi_larger(longest, add_neglect(tsi_worker_mailbox(i), time));
     }
-    for (size_t i = 0; has_threads && tsi_standby_mailbox(i); i++) {
+    for (size_t i = 0; workers > 0 && tsi_standby_mailbox(i); i++) {
         longest = tsi_larger(longest, add_neglect(tsi_standby_mailbox(i), time));
     }
     tsi_pool_unlock();

@@ -41,6 +41,9 @@ size_t tsi_dump_frozen(tsi_report *report, const tsi_wait_record *frozen);
 
 /* ---- ready.c ---- */
 
+/* Takes the pool's lock, and returns how many workers there are. Their mailboxes last until it is released. */
+unsigned tsi_lock_workers(void);
+
 /* Whether a frozen fiber has been woken, and only the thread that it ran on may resume it. */
 bool tsi_record_awaits_thread(const tsi_wait_record *record);
 

@@ -151,6 +151,11 @@ static inline ts_priority tsi_mail_priority(const tsi_thread *thread, ts_priorit
     return occupied ? tsi_priority_at(tsi_lowest_bit(occupied)) : otherwise;
 }
 
+static inline size_t tsi_more_urgent_mail(const tsi_thread *thread, ts_priority than)
+{
+    return tsi_load(&thread->remote->mailbox.occupied) & (tsi_priority_bit(than) - 1);
+}
+
 /* Whether the thread may start work of that priority: none of its suspended bodies has a higher one. */
 static inline bool tsi_priority_allowed(const tsi_thread *thread, ts_priority priority)
 {

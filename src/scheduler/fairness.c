@@ -332,11 +332,6 @@ static tsi_taken take_from(tsi_thread *thread, tsi_source source, ts_priority ru
     return taken;
 }
 
-static size_t more_urgent_mail(const tsi_thread *thread, ts_priority than)
-{
-    return tsi_load(&thread->remote->mailbox.occupied) & (tsi_priority_bit(than) - 1);
-}
-
 /* What the slice has put on the deque comes first, and then the shared queue. */
 tsi_taken tsi_take_in_slice(tsi_thread *thread)
 {
@@ -347,7 +342,7 @@ tsi_taken tsi_take_in_slice(tsi_thread *thread)
     const taker by = wanted ? BORROWER : HOLDER;
     tsi_taken taken = {.priority = TS_PRIORITY_NORMAL};
     if (tsi_elapsed(slice->began, tsi_ticks_now()) < SLICE_US && !(wanted && wanted < priority) &&
-        !more_urgent_mail(thread, priority) && !tsi_pool_has_more_urgent(priority)) {
+        !tsi_more_urgent_mail(thread, priority) && !tsi_pool_has_more_urgent(priority)) {
         if (priority == TS_PRIORITY_NORMAL && (ptrdiff_t)(tsi_load(&seat->deque.bottom) - slice->bottom) > 0) {
             taken.job = tsi_deque_pop(&seat->deque, TSI_ANY_JOB);
         }
@@ -386,7 +381,7 @@ tsi_taken tsi_take_overdue_after_all(tsi_thread *thread, bool with_mail)
     if (source.kind == TSI_NO_SOURCE || (source.kind == TSI_MAIL && !with_mail)) {
         return (tsi_taken){0};
     }
-    if ((with_mail && more_urgent_mail(thread, running)) || tsi_pool_has_more_urgent(running)) {
+    if ((with_mail && tsi_more_urgent_mail(thread, running)) || tsi_pool_has_more_urgent(running)) {
         tsi_look_soon(seat);
         return (tsi_taken){0};
     }
@@ -437,7 +432,7 @@ bool tsi_must_give_way(tsi_thread *thread, ts_priority priority, const tsi_job *
     const bool looks = is_time_to_look(seat);
     const tsi_source overdue = looks ? look(thread, priority, may_suspend, true) : (tsi_source){0};
     const size_t mail =
-        more_urgent_mail(thread, priority) | (overdue.kind == TSI_MAIL ? tsi_priority_bit(overdue.priority) : 0);
+        tsi_more_urgent_mail(thread, priority) | (overdue.kind == TSI_MAIL ? tsi_priority_bit(overdue.priority) : 0);
     if (may_suspend && mail) {
         *to = tsi_take_mail(thread, &thread->remote->mailbox, mail);
         return tsi_start_on_seat(seat, *to) != NULL;

@@ -85,15 +85,11 @@ static ts_priority floor_of(const tsi_thread *thread)
     return index < TSI_PRIORITIES ? tsi_priority_at(index) : TS_PRIORITY_DEFAULT;
 }
 
-static bool has_more_urgent_work(const tsi_thread *thread, ts_priority than)
-{
-    return tsi_mail_priority(thread, than) < than || tsi_pool_has_more_urgent(than);
-}
-
 /* For a keeper that has been invited, or has seen work. What was queued just before an invitation has woken nobody. */
 static tsi_job *answer(tsi_thread *thread, tsi_taken invited)
 {
-    if (invited.job && TSI_UNLIKELY(has_more_urgent_work(thread, invited.priority))) {
+    if (invited.job &&
+        TSI_UNLIKELY(tsi_more_urgent_mail(thread, invited.priority) || tsi_pool_has_more_urgent(invited.priority))) {
         tsi_pass_on(thread, invited);
         invited.job = NULL;
     }

@@ -126,7 +126,7 @@ static void prefetch_sleepers(size_t count)
 static size_t seats_lacking(size_t takers)
 {
     const size_t asleep = tsi_sleeping_seats(), awake = pool->seat_count - asleep;
-    return takers < awake || asleep == 0 ? 0 : takers + 1 - awake < asleep ? takers + 1 - awake : asleep;
+    return takers < awake ? 0 : tsi_smaller(takers + 1 - awake, asleep);
 }
 
 void tsi_wake_many(size_t takers)
