@@ -10,7 +10,6 @@
 
 enum {
     SURVEY_US = 100,
-    MANY_DEQUES_US = 300, /* between looks at them, each of which costs the looker and the holder a cache miss */
     SORT_COST_FACTOR = 8, /* sorting takes no more than this part of one seat's time */
     RECURSION_MEMORY_US = 5000,
     RECURSIONS = 1021,
@@ -27,7 +26,6 @@ tsi_survey tsi_the_survey;
 static struct {
     _Alignas(TSI_CACHE_LINE) tsi_atomic32 raised[TSI_PRIORITIES];
     tsi_atomic32 is_surveying;
-    tsi_ticks deques_seen;
     tsi_ticks sorted;
     tsi_ticks sort_cost;
 
@@ -42,7 +40,6 @@ void tsi_survey_start(void)
     tsi_store32(&tsi_the_survey.oldest_deque, 0);
     tsi_store32(&surveyor.is_surveying, false);
     tsi_store(&pool->has_raised, false);
-    surveyor.deques_seen = 0;
     surveyor.sort_cost = 0;
     for (size_t i = 0; i < TSI_PRIORITIES; i++) {
         pool->queues[i].age = (tsi_age){0};
@@ -233,19 +230,6 @@ static bool goes_before(const tsi_age *age, const tsi_age *other, tsi_ticks now)
                               : tsi_elapsed(tsi_load32(&age->since), now) > tsi_elapsed(tsi_load32(&other->since), now);
 }
 
-static void survey_deques(tsi_ticks now)
-{
-    const tsi_seat *oldest = pool->seats;
-    for (tsi_seat *seat = pool->seats; seat < pool->seats + pool->seat_count; seat++) {
-        const size_t top = tsi_load(&seat->deque.top);
-        const ptrdiff_t size = tsi_deque_size(&seat->deque);
-        note_age(&seat->deque_age, size > 0, top, top + (size_t)size, now);
-        oldest = goes_before(&seat->deque_age, &oldest->deque_age, now) ? seat : oldest;
-    }
-    tsi_store32(&tsi_the_survey.oldest_deque, oldest->index);
-    surveyor.deques_seen = now;
-}
-
 static void survey(tsi_ticks now)
 {
     if (!surveyor.sort_cost || tsi_elapsed(surveyor.sorted, now) / SORT_COST_FACTOR >= surveyor.sort_cost) {
@@ -257,10 +241,14 @@ static void survey(tsi_ticks now)
             survey_own_queues(tsi_priority_at(i), now);
         }
     }
-    if (pool->seat_count <= TSI_FEW_SEATS || !surveyor.deques_seen ||
-        tsi_elapsed(surveyor.deques_seen, now) >= MANY_DEQUES_US) {
-        survey_deques(now);
+    const tsi_seat *oldest = pool->seats;
+    for (tsi_seat *seat = pool->seats; seat < pool->seats + pool->seat_count; seat++) {
+        const size_t top = tsi_load(&seat->deque.top);
+        const ptrdiff_t size = tsi_deque_size(&seat->deque);
+        note_age(&seat->deque_age, size > 0, top, top + (size_t)size, now);
+        oldest = goes_before(&seat->deque_age, &oldest->deque_age, now) ? seat : oldest;
     }
+    tsi_store32(&tsi_the_survey.oldest_deque, oldest->index);
     tsi_store32(&tsi_the_survey.surveyed, now);
 }
 
